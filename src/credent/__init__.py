@@ -1,0 +1,59 @@
+"""Bayesian neural networks for tables: predictions with error bars that hold, in seconds."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from credent._engines.density import Density
+    from credent._estimators.classifier import BNNClassifier
+    from credent._estimators.regressor import BNNRegressor
+    from credent._estimators.saving import load
+    from credent._inference.laplace import laplace
+    from credent._inference.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
+    from credent._inference.sampling import leapfrog, sample
+    from credent._inference.trace import Trace
+
+__version__ = version("credent")
+__all__ = [
+    "HMC",
+    "MAMS",
+    "MCLMC",
+    "NUTS",
+    "BNNClassifier",
+    "BNNRegressor",
+    "Density",
+    "Laplace",
+    "RandomWalk",
+    "Trace",
+    "laplace",
+    "leapfrog",
+    "load",
+    "sample",
+]
+
+# Names load on first use, so that `credent --help` does not wait for scikit-learn.
+_SUBPACKAGES = ("mc", "plots", "torch")
+_NAMES_BY_MODULE = {
+    "_engines.density": ("Density",),
+    "_estimators.classifier": ("BNNClassifier",),
+    "_estimators.regressor": ("BNNRegressor",),
+    "_estimators.saving": ("load",),
+    "_inference.laplace": ("laplace",),
+    "_inference.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
+    "_inference.sampling": ("leapfrog", "sample"),
+    "_inference.trace": ("Trace",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"credent.{name}")
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"credent.{module}"), name)
+    raise AttributeError(f"module 'credent' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBPACKAGES]

@@ -1,0 +1,1 @@
+"""What a posterior says: predictions, scores, the verdict, relevance, the next experiment."""

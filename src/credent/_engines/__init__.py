@@ -1,0 +1,1 @@
+"""Evaluate a model, and advance chains by a block of steps."""

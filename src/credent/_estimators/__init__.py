@@ -1,0 +1,1 @@
+"""The scikit-learn face: choose a model and a method, fit, save."""

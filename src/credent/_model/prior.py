@@ -1,0 +1,48 @@
+"""Gaussian priors on the parameters, whose scales may themselves be learned."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from credent._types import Array
+
+NO_SCALE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A prior in non-centred form, over positions (z, log s).
+
+    Parameter i is z[i] times the scale numbered `group[i]`, with z[i] ~ N(0, sd[i]²). Scale j is
+    s[j] ~ half-normal(1) times the scale numbered `parent[j]`, an earlier one. NO_SCALE stands
+    for a factor of 1, so without scales a position is simply the parameters.
+    """
+
+    sd: Array
+    group: Array
+    parent: Array
+
+    @classmethod
+    def fixed(cls, sd: Array) -> Self:
+        return cls(sd, np.full(len(sd), NO_SCALE), np.empty(0, dtype=np.int64))
+
+    @property
+    def dim(self) -> int:
+        return len(self.sd) + len(self.parent)
+
+    def parameters(self, positions: Array) -> Array:
+        """Map positions (..., dim) to parameters (..., n_parameters)."""
+        n_parameters = len(self.sd)
+        # The extra last column is the one that NO_SCALE indexes.
+        log_scales = np.zeros((*positions.shape[:-1], len(self.parent) + 1))
+        for scale, parent in enumerate(self.parent):
+            log_scales[..., scale] = positions[..., n_parameters + scale] + log_scales[..., parent]
+        return positions[..., :n_parameters] * np.exp(log_scales)[..., self.group]
+
+    def sample(self, rng: np.random.Generator, n: int) -> Array:
+        """Draw positions (n, dim)."""
+        positions = rng.standard_normal((n, self.dim))
+        positions[:, : len(self.sd)] *= self.sd
+        positions[:, len(self.sd) :] = np.log(np.abs(positions[:, len(self.sd) :]))
+        return positions
