@@ -1,0 +1,158 @@
+"""Rejection sampling in one dimension."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credent._checks import check_choice, check_count, check_positive
+from credent._types import Array
+from credent.mc._arguments import (
+    Function,
+    Seed,
+    Target,
+    check_interval,
+    check_proposal,
+    open_uniform,
+)
+from credent.mc._envelope import Envelope, fit_envelope, log_ratios
+
+MAX_BATCH = 1_000_000
+MAX_POINTS_KEPT = 1_000_000
+MAX_ATTEMPTS = 10
+# Acceptance is hopeless when it is this low and would also take this many proposals.
+LOW_ACCEPTANCE = 1e-3
+MAX_PROPOSALS = 1e8
+
+
+@dataclass(frozen=True, eq=False)
+class RejectionSample:
+    """Accepted draws, with what it took to get them.
+
+    samples: (n,).
+    tried, heights, accepted: (point,) for the first million proposals. A point lies at a uniform
+        height under bound·proposal, and is accepted if that is under the target too.
+    pdf: the target as it was sampled, so 0 outside the support.
+    """
+
+    samples: Array = field(repr=False)
+    acceptance_rate: float
+    log_bound: float
+    log_normalizer: float
+    tried: Array = field(repr=False)
+    heights: Array = field(repr=False)
+    accepted: Array = field(repr=False)
+    pdf: Callable[[ArrayLike], Array] = field(repr=False)
+    proposal: Any = field(repr=False)
+
+    @property
+    def bound(self) -> float:
+        return float(np.exp(self.log_bound))
+
+    @property
+    def normalizer(self) -> float:
+        """An estimate of the integral of `pdf`: the bound times the acceptance rate."""
+        return float(np.exp(self.log_normalizer))
+
+
+def rejection_sample(
+    pdf: Function,
+    proposal: Any,
+    n: int,
+    *,
+    bound: float | None = None,
+    support: tuple[float, float] | None = None,
+    log: bool = False,
+    on_violation: str = "raise",
+    seed: Seed = None,
+) -> RejectionSample:
+    """Draw `n` independent values from a density that is known up to a constant.
+
+    pdf: maps points (n,) to densities (n,), or with `log` to their logs.
+    proposal: a frozen univariate SciPy distribution.
+    bound: M such that pdf ≤ M·proposal.pdf, never as a log. By default the smallest is found.
+    support: (low, high) to truncate the target, which otherwise covers the whole line.
+    on_violation: where the envelope fails, "raise", or "warn" and return biased draws.
+    """
+    n = check_count("n", n)
+    check_choice("on_violation", on_violation, ("raise", "warn"))
+    check_proposal(proposal, "ppf", "logpdf")
+    if np.ndim(median := proposal.ppf(0.5)) or not np.isfinite(median):
+        raise ValueError("proposal must be one univariate distribution, with valid parameters.")
+    if support is not None and np.shape(support) != (2,):
+        raise ValueError(f"support must be a pair (low, high); got {support!r}.")
+    low, high = (-math.inf, math.inf) if support is None else check_interval(*support)
+    target = Target(pdf, low, high, log)
+    log_bound = None if bound is None else math.log(check_positive("bound", bound))
+    rng = np.random.default_rng(seed)
+
+    hints = np.empty(0)
+    for _ in range(MAX_ATTEMPTS):
+        envelope = fit_envelope(target, proposal, log_bound, hints)
+        if envelope.failure and on_violation == "raise":
+            raise ValueError(envelope.failure)
+        _refuse_if_hopeless(envelope.acceptance, n, envelope.peak)
+        outcome = _draw(target, proposal, envelope, n, rng)
+        if isinstance(outcome, RejectionSample):
+            if envelope.failure:
+                warnings.warn(envelope.failure, RuntimeWarning, stacklevel=2)
+            return outcome
+        hints = np.concatenate([hints, outcome])
+    raise ValueError(
+        f"The envelope keeps failing at new points, such as x = {hints[-1]:.6g}. pdf must give "
+        "the same value each time; if it does, pass a larger bound."
+    )
+
+
+def _draw(
+    target: Target, proposal: Any, envelope: Envelope, n: int, rng: np.random.Generator
+) -> RejectionSample | Array:
+    """The sample, or else points at which an envelope that seemed sound has failed."""
+    samples, history = [], []
+    n_tried, n_wanted = 0, n
+    while n_wanted:
+        size = min(MAX_BATCH, math.ceil(1.1 * n_wanted / envelope.acceptance) + 100)
+        x = proposal.ppf(open_uniform(rng, size))
+        log_q, log_u = proposal.logpdf(x), np.log(open_uniform(rng, size))
+        log_chances = log_ratios(target.logpdf(x), log_q) - envelope.log_bound
+        if envelope.failure is None and (log_chances > 0).any():
+            return x[log_chances > 0]
+
+        accepted = log_u < log_chances
+        hits = np.flatnonzero(accepted)[:n_wanted]
+        n_wanted -= len(hits)
+        used = size if n_wanted else hits[-1] + 1
+        samples.append(x[hits])
+        if n_tried < MAX_POINTS_KEPT:
+            kept = slice(min(used, MAX_POINTS_KEPT - n_tried))
+            history.append((x[kept], (log_u + log_q)[kept], accepted[kept]))
+        n_tried += used
+        if n_tried > MAX_PROPOSALS:
+            _refuse_if_hopeless((n - n_wanted) / n_tried, n, envelope.peak)
+
+    tried, log_heights, accepted = map(np.concatenate, zip(*history, strict=True))
+    with np.errstate(over="ignore"):
+        heights = np.exp(log_heights + envelope.log_bound)
+    return RejectionSample(
+        samples=np.concatenate(samples),
+        acceptance_rate=float(n / n_tried),
+        log_bound=float(envelope.log_bound),
+        log_normalizer=float(envelope.log_bound + math.log(n / n_tried)),
+        tried=tried,
+        heights=heights,
+        accepted=accepted,
+        pdf=target.pdf,
+        proposal=proposal,
+    )
+
+
+def _refuse_if_hopeless(acceptance: float, n: int, peak: float) -> None:
+    if acceptance < LOW_ACCEPTANCE and n > acceptance * MAX_PROPOSALS:
+        raise ValueError(
+            f"Acceptance is hopeless: only {acceptance:.2g} of the proposals would pass. Choose a "
+            f"proposal closer to the target, above all near x = {peak:.6g}, or a smaller bound."
+        )
