@@ -1,0 +1,128 @@
+"""The encoding of a whole table of inputs, which is learned once and stored with the model."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import accumulate
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from credent._encoding.columns import Category, Column, Quantity, learn_column
+from credent._encoding.frames import as_frame, check_distinct, column_names
+from credent._types import Array
+
+MAX_INPUTS = 10_000
+MAX_CELLS = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class InputEncoding:
+    """If `named`, a frame's columns are found by name. Otherwise they are taken in order."""
+
+    columns: list[Column]
+    named: bool
+
+    @classmethod
+    def learn(cls, X: Any, *, standardize: bool) -> Self:
+        frame = as_frame(X)
+        _check_size(*frame.shape, "Use fewer columns or rows.")
+        given = column_names(frame)
+        names = given or [f"x{position}" for position in range(frame.shape[1])]
+        check_distinct(names, "X")
+        columns = [
+            learn_column(name, frame.iloc[:, i], standardize) for i, name in enumerate(names)
+        ]
+        return cls(columns, named=given is not None)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def width(self) -> int:
+        return sum(column.width for column in self.columns)
+
+    @property
+    def blocks(self) -> dict[str, list[int]]:
+        """The inputs that each of the user's columns became."""
+        stops = accumulate(column.width for column in self.columns)
+        return {
+            column.name: list(range(stop - column.width, stop))
+            for column, stop in zip(self.columns, stops, strict=True)
+        }
+
+    def scaled_like(self, earlier: Self) -> Self | None:
+        """This training range with an earlier order and scaling, if those suit this table."""
+        current = {column.name: column for column in self.columns}
+        if current.keys() != set(earlier.names):
+            return None
+        columns = [kept for old in earlier.columns if (kept := current[old.name].scaled_like(old))]
+        return replace(self, columns=columns) if len(columns) == len(current) else None
+
+    def encode(self, X: Any) -> Array:
+        """The scaled matrix (row, input), all finite."""
+        frame = self.select(X)
+        self._check_room(len(frame))
+        matrix = np.empty((len(frame), self.width))
+        for (column, values), block in zip(self._pair(frame), self.blocks.values(), strict=True):
+            column.encode(values, matrix[:, block[0] : block[-1] + 1])
+        return matrix
+
+    def outside_range(self, X: Any) -> Array:
+        """Whether each row holds a value, a category or a gap unlike any in training."""
+        frame = self.select(X)
+        outside = np.zeros(len(frame), dtype=bool)
+        for column, values in self._pair(frame):
+            outside |= column.outside_range(values)
+        return outside
+
+    def select(self, X: Any) -> pd.DataFrame:
+        """The training columns of X, in training order."""
+        frame = as_frame(X)
+        given = column_names(frame)
+        if not self.named or given is None:
+            if frame.shape[1] != len(self.columns):
+                raise ValueError(
+                    f"X has {frame.shape[1]} features, but Credent is expecting "
+                    f"{len(self.columns)} features as input. Pass the columns used in training."
+                )
+            return frame
+        wanted, present = set(self.names), set(given)
+        if absent := [name for name in self.names if name not in present]:
+            raise ValueError(
+                f"X lacks {len(absent)} of the columns used in training: "
+                f"{', '.join(map(repr, absent[:10]))}. Add them, with NaN where unknown."
+            )
+        check_distinct([name for name in given if name in wanted], "X")
+        return frame.set_axis(given, axis="columns")[self.names]
+
+    def to_record(self) -> dict[str, Any]:
+        columns = [{"kind": column.kind, **asdict(column)} for column in self.columns]
+        return {"columns": columns, "named": self.named}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls([_column_from_record(**column) for column in record["columns"]], record["named"])
+
+    def _pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
+        return ((column, frame.iloc[:, i]) for i, column in enumerate(self.columns))
+
+    def _check_room(self, n_rows: int) -> None:
+        widest = max(self.columns, key=lambda column: column.width)
+        cure = "Use fewer columns, or fewer rows at a time."
+        if widest.width > self.width / 2:
+            cure = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
+        _check_size(n_rows, self.width, cure)
+
+
+def _column_from_record(kind: str, **fields: Any) -> Column:
+    return Category(**fields) if kind == Category.kind else Quantity(kind=kind, **fields)
+
+
+def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:
+    if n_inputs > MAX_INPUTS or n_rows * n_inputs > MAX_CELLS:
+        raise ValueError(
+            f"X makes {n_rows:,} rows of {n_inputs:,} inputs, and the limits are "
+            f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells. {cure}"
+        )
