@@ -1,0 +1,56 @@
+"""Work through rows a chunk at a time, so that memory never grows with draws × rows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from credent._inference.posterior import Posterior
+from credent._types import Array
+
+CHUNK_VALUES = 2**19
+CHUNK_ROWS = (16, 2048)
+
+
+def values_per_row(posterior: Posterior) -> int:
+    return math.prod(posterior.shape) * posterior.likelihood.n_functions
+
+
+def map_chunks(
+    function: Callable[[slice], Array],
+    posterior: Posterior,
+    n_rows: int,
+    *,
+    axis: int = 0,
+    n_jobs: int | None = 1,
+) -> Array:
+    """Call `function` on each chunk of rows, and join the results along `axis`."""
+    size = int(np.clip(CHUNK_VALUES // values_per_row(posterior), *CHUNK_ROWS))
+    chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
+    if len(chunks) == 1:
+        return function(chunks[0])
+    threads = Parallel(n_jobs=n_jobs, backend="threading")
+    return np.concatenate(threads(delayed(function)(rows) for rows in chunks), axis=axis)
+
+
+def spread_out(n: int, limit: int) -> Array:
+    """At most `limit` positions of `n`, evenly spaced: the way to thin draws."""
+    return np.linspace(0, n - 1, min(n, limit)).round().astype(np.intp)
+
+
+def some_rows(n: int, limit: int) -> Array:
+    """At most `limit` positions of `n`, always the same, and blind to any pattern in a table."""
+    return np.sort(np.random.default_rng(0).choice(n, min(n, limit), replace=False))
+
+
+def pooled_functions(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
+    """Function values (draw, row, function), with the chains pooled and thinned."""
+    kept = spread_out(math.prod(posterior.shape), max_draws)
+
+    def evaluate(rows: slice) -> Array:
+        values = posterior.functions(inputs[rows])
+        return values.reshape(-1, *values.shape[2:])[kept].astype(np.float64)
+
+    return map_chunks(evaluate, posterior, len(inputs), axis=1)

@@ -1,0 +1,145 @@
+"""The things that can be wrong with a fit. Each search yields what it finds, with the cure."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from credent._analysis.noise import NOISES
+from credent._analysis.probe import Probe
+from credent._inference.trace import Trace
+from credent._model import Likelihood
+from credent._types import Array
+
+# With 40 independent draws, a 90% interval has two of them beyond each end.
+MIN_DRAWS = 40
+# Halves this far apart put the pooled mean a quarter of an sd off, costing 0.03 in log-likelihood.
+MAX_DISAGREEMENT = 0.5
+# Gains in log-likelihood per value: noise that shrinks by a tenth, and noise twice as large.
+MAX_DRIFT = 0.1
+MAX_SHORTFALL = {"values": math.log(2), "classes": 0.25}
+MAX_ERROR_RATIO = 4.0
+MIN_MOVING_SHARE = 0.05
+MAX_DIVERGING_SHARE = 0.05
+# Noise that is 1.5 times too small makes a 90% interval cover 73%.
+MAX_NOISE_RATIO = 1.5
+SIGNIFICANT = 3.0  # standard errors
+
+LONGER = "Fit again with more effort, such as effort=4 (--effort 4), or more warmup and draws."
+
+
+def disagreement(probe: Probe) -> float:
+    """How far apart two halves of the ensemble predict, in predictive sds.
+
+    It is the root mean square over rows and over all ways to halve the chains, for the worst
+    target. A lone chain is halved in time.
+    """
+    predictions = probe.predictions
+    n_chains, n_draws = predictions.shape[:2]
+    if n_chains * n_draws < 2:
+        return math.nan
+    parts = list(predictions) if n_chains > 1 else np.array_split(predictions[0], 2)
+    between = np.var([part.mean(axis=0) for part in parts], axis=0, ddof=1)
+    total = predictions.var(axis=(0, 1)) + probe.noise_variance.mean(axis=(0, 1))
+    if probe.residuals is None:
+        between, total = between.sum(axis=1, keepdims=True), total.sum(axis=1, keepdims=True)
+    ratio = np.mean(between / (total + np.finfo(float).tiny), axis=0)
+    return float(2 * np.sqrt(ratio.max() / len(parts)))
+
+
+def unsettled(probe: Probe) -> Iterator[str]:
+    """Signs of a run that was too short."""
+    if probe.fit.size < MIN_DRAWS:
+        yield f"Too few draws to judge or to predict from: only {probe.fit.size}. {LONGER}"
+    elif (apart := disagreement(probe)) > MAX_DISAGREEMENT:
+        yield (
+            f"The prediction is not stable: two halves of the draws differ by {apart:.2f} "
+            f"predictive sds. More chains help most. {LONGER}"
+        )
+    n_chains, n_draws = probe.fit.shape
+    if n_draws >= 4:
+        early, late = np.array_split(probe.fit, 2, axis=1)
+        gains = late.mean(axis=1) - early.mean(axis=1)
+        stderr = gains.std(ddof=1) / math.sqrt(n_chains) if n_chains > 2 else late.std(axis=1).max()
+        n_values = 1 if probe.residuals is None else probe.residuals.shape[-1]
+        if gains.mean() > max(MAX_DRIFT * n_values, SIGNIFICANT * stderr):
+            yield (
+                "The chains were still learning when they stopped: the log-likelihood rose by "
+                f"{gains.mean():.2f} a row from the first half of the draws to the second. {LONGER}"
+            )
+
+
+def stuck_chains(probe: Probe, trace: Trace) -> Iterator[str]:
+    """Chains that stand still, or that fit the data far worse than the rest do."""
+    if trace.draws.shape[1] > 1:
+        moving = np.mean([np.any(np.diff(chain, axis=0), axis=1) for chain in trace.draws], axis=1)
+        if (still := moving < MIN_MOVING_SHARE).any():
+            yield (
+                f"{_chains(still)} stuck, hardly ever moving. "
+                "Leave step_size to be tuned, or lower it, and allow a longer warmup."
+            )
+    if len(probe.fit) == 1:
+        return
+    fit = np.median(probe.fit, axis=1)
+    if probe.residuals is None:
+        limit, far_off = MAX_SHORTFALL["classes"], np.zeros(len(fit), dtype=bool)
+    else:
+        # A chain can keep a good likelihood by calling a hard region noise. Its errors show it.
+        errors = np.median(np.sqrt(np.nansum(probe.residuals**2, axis=2)), axis=1)
+        far_off = np.any(errors > MAX_ERROR_RATIO * _median_of_others(errors), axis=1)
+        limit = MAX_SHORTFALL["values"] * probe.residuals.shape[-1]
+    wander = np.median(probe.fit.std(axis=1))
+    worse = far_off | (_median_of_others(fit) - fit > max(limit, SIGNIFICANT * wander))
+    if worse.any():
+        yield (
+            f"{_chains(worse)} stuck, fitting the data far worse than the others, which blurs "
+            f"the prediction. Another seed may be enough. {LONGER}"
+        )
+
+
+def diverging_chains(trace: Trace) -> Iterator[str]:
+    if "divergences" not in trace.stats:
+        return
+    counts = trace.stats["divergences"]
+    # MCLMC undoes single steps; the others abandon a whole trajectory, which is one draw.
+    if trace.method == "mclmc":
+        shares = counts.sum(axis=1) / np.maximum(trace.stats["gradients"].sum(axis=1), 1)
+        unit, cure = "steps", "method=MCLMC(energy_variance=1e-5)"
+    else:
+        shares = np.mean(counts > 0, axis=1)
+        unit, cure = "draws", "a target_acceptance nearer to 1 in the method's settings"
+    if (diverging := shares > MAX_DIVERGING_SHARE).any():
+        yield (
+            f"{_chains(diverging)} diverging, on up to {shares.max():.0%} of {unit}, so parts of "
+            f"the posterior may be missed. Take smaller steps, with {cure}."
+        )
+
+
+def noise_ratios(probe: Probe, likelihood: Likelihood) -> tuple[Array, Array]:
+    """Per target, the residuals' size over what the noise implies, and whether that is a misfit.
+
+    Under a correct model the residuals of any one posterior draw are distributed exactly as the
+    noise, however flexible the network (Johnson 2007, "Bayesian model assessment using pivotal
+    quantities"), so training rows serve. The median over draws ignores a stuck chain.
+    """
+    assert probe.residuals is not None
+    counts = np.isfinite(probe.residuals[0, 0]).sum(axis=0)
+    sizes = np.nansum(np.abs(probe.residuals) / np.sqrt(probe.noise_variance), axis=2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.median(sizes, axis=(0, 1)) / counts / NOISES[likelihood.family].mean_absolute
+        limits = np.maximum(math.log(MAX_NOISE_RATIO), SIGNIFICANT / np.sqrt(counts))
+        return ratios, np.abs(np.log(ratios)) > limits
+
+
+def _median_of_others(values: Array) -> Array:
+    return np.array([np.median(np.delete(values, i, axis=0), axis=0) for i in range(len(values))])
+
+
+def _chains(which: Array) -> str:
+    """The subject and verb of a sentence about some chains, numbered from 1."""
+    numbers = [str(chain + 1) for chain in np.flatnonzero(which)]
+    if len(numbers) == 1:
+        return f"Chain {numbers[0]} of {len(which)} is"
+    if which.all():
+        return "All the chains are"
+    return f"Chains {', '.join(numbers[:-1])} and {numbers[-1]} of {len(which)} are"

@@ -1,0 +1,66 @@
+"""How much of the target's variation each of the user's columns accounts for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credent._analysis.chunks import map_chunks, pooled_functions
+from credent._analysis.predictive import log_probabilities
+from credent._analysis.scores import LEVEL
+from credent._inference.posterior import Posterior
+from credent._types import Array
+
+PAIRS = 1024
+MAX_DRAWS = 200
+
+
+def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -> pd.DataFrame:
+    """Each column's total Sobol index, by Jansen's (1999) estimate, largest first.
+
+    That is half the mean squared change in the prediction when a row takes the column's value
+    from another row, over the target's whole variance, noise included. Every posterior draw gives
+    one figure, and "lower" and "upper" bound the central 90% of them.
+
+    columns: the encoded inputs that stand for each name. They are exchanged together.
+    """
+    rng = np.random.default_rng(0)
+    rows = np.resize(rng.permutation(len(inputs)), PAIRS)
+    base, donors = inputs[rows], inputs[rng.permutation(rows)]
+    before = _predictions(posterior, base)
+    variance = _total_variance(posterior, base, before)
+    # A Bayesian bootstrap, so that the intervals also allow for which pairs were taken.
+    weights = rng.dirichlet(np.ones(PAIRS), size=len(before))
+
+    shares = np.empty((len(before), len(columns)))
+    for position, encoded in enumerate(columns.values()):
+        mixed = base.copy()
+        mixed[:, encoded] = donors[:, encoded]
+        change = (_predictions(posterior, mixed) - before) ** 2 / (2 * variance[:, None])
+        shares[:, position] = np.sum(weights * change.mean(axis=-1), axis=1)
+
+    lower, upper = np.quantile(shares, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    table = pd.DataFrame(
+        {"relevance": np.median(shares, axis=0), "lower": lower, "upper": upper},
+        index=pd.Index(list(columns), name="column"),
+    )
+    return table.sort_values("relevance", ascending=False, kind="stable")
+
+
+def _predictions(posterior: Posterior, inputs: Array) -> Array:
+    """(draw, row, target or class)."""
+    values = pooled_functions(posterior, inputs, MAX_DRAWS)
+    return values if posterior.likelihood.is_regression else np.exp(log_probabilities(values))
+
+
+def _total_variance(posterior: Posterior, inputs: Array, predictions: Array) -> Array:
+    """Per draw: (draw, target), or for classes (draw, 1), the mean over their indicators."""
+    if not posterior.likelihood.is_regression:
+        shares = predictions.mean(axis=1)
+        return np.mean(shares * (1 - shares), axis=1, keepdims=True) + np.finfo(float).tiny
+
+    def noise_variance(rows: slice) -> Array:
+        return np.broadcast_arrays(*posterior.components(inputs[rows]))[2].mean(axis=0)
+
+    return predictions.var(axis=1) + map_chunks(noise_variance, posterior, len(inputs)).mean(axis=0)

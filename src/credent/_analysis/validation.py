@@ -1,0 +1,135 @@
+"""Cross-validation of an estimator, beside a linear model that reads the same columns."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
+from sklearn.utils import check_consistent_length
+
+from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, concatenate
+from credent._checks import check_count
+from credent._types import Array
+
+Fold = tuple[Array, Array]
+Scores = dict[str, dict[str, dict[str, float]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows as the user gave them. `y` and `y_err` are (row, target); labels are (row, 1)."""
+
+    X: pd.DataFrame
+    y: pd.DataFrame
+    y_err: Array | None
+
+    @classmethod
+    def of(cls, X: Any, y: Any, y_err: Any = None) -> Self:
+        check_consistent_length(X, y)
+        y = pd.DataFrame(y)
+        if y_err is not None:
+            errors = np.asarray(y_err, dtype=np.float64)
+            y_err = np.broadcast_to(errors[:, None] if errors.ndim == 1 else errors, y.shape)
+        return cls(pd.DataFrame(X), y, y_err)
+
+    def __getitem__(self, rows: Array) -> Self:
+        y_err = None if self.y_err is None else self.y_err[rows]
+        return type(self)(self.X.iloc[rows], self.y.iloc[rows], y_err)
+
+    @property
+    def classes(self) -> Array:
+        return np.unique(self.y.iloc[:, 0])
+
+    @property
+    def errors(self) -> dict[str, Array]:
+        """The `y_err` argument, which classifiers do not take."""
+        return {} if self.y_err is None else {"y_err": self.y_err}
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    y_err: Any = None,
+    groups: Any = None,
+    folds: int = 5,
+    seed: int = 0,
+) -> Scores:
+    """Scores over all held-out rows, as {target: {"credent" or "linear": {score: value}}}.
+
+    Values get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
+    classes "accuracy" and "log_loss". Rows that share a label in `groups` stay in one fold.
+    """
+    table = Table.of(X, y, y_err)
+    splits = make_folds(table, folds, groups=groups, seed=seed, stratify=is_classifier(estimator))
+    predictions = beside_linear(estimator, table, splits)
+    return {
+        str(name): {model: held.scores(target) for model, held in predictions.items()}
+        for target, name in enumerate(table.y.columns)
+    }
+
+
+def make_folds(table: Table, folds: int, *, groups: Any, seed: int, stratify: bool) -> list[Fold]:
+    """The (training, held-out) row positions of each fold."""
+    check_count("folds", folds, minimum=2)
+    if groups is not None:
+        check_consistent_length(table.X, groups)
+        codes, labels = pd.factorize(pd.Series(groups), use_na_sentinel=False)
+        _check_enough(len(labels), "groups", folds)
+        return list(GroupKFold(folds).split(codes, groups=codes))
+    _check_enough(len(table.X), "rows", folds)
+    codes = pd.factorize(table.y.iloc[:, 0], use_na_sentinel=False)[0]
+    splitter = StratifiedKFold if stratify and np.bincount(codes).max() >= folds else KFold
+    with warnings.catch_warnings():
+        # A rare class that is absent from some folds does no harm: scores pool all the folds.
+        warnings.filterwarnings("ignore", "The least populated class")
+        return list(splitter(folds, shuffle=True, random_state=seed % 2**32).split(codes, codes))
+
+
+def beside_linear(estimator: Any, table: Table, folds: list[Fold]) -> dict[str, Predictions]:
+    """Held-out predictions, fold after fold, from the estimator and from a linear baseline."""
+    models = {"credent": estimator, "linear": linear_baseline(estimator)}
+    return {
+        name: concatenate([_hold_out(model, table, fold) for fold in folds])
+        for name, model in models.items()
+    }
+
+
+def linear_baseline(estimator: Any) -> Any:
+    """Bayesian linear or logistic regression, with its prior scale and noise tuned by evidence."""
+    baseline = type(estimator)(hidden=[], random_state=0, progress=False)
+    if is_classifier(estimator):
+        return baseline.set_params(method="laplace")
+    likelihood = "lognormal" if estimator.likelihood == "lognormal" else "gaussian"
+    return baseline.set_params(method="exact", noise="constant", likelihood=likelihood)
+
+
+def predict_known(fitted: Any, table: Table, rows: Array) -> Predictions:
+    """Predict some of a table's rows. Classes are numbered as in the whole table."""
+    part = table[rows]
+    if not is_classifier(fitted):
+        observed = part.y.to_numpy(dtype=np.float64, na_value=np.nan)
+        return ValuePredictions.of(fitted.predict_dist(part.X, **part.errors), observed)
+    classes = pd.Index(table.classes)
+    probabilities = np.zeros((len(rows), len(classes)))
+    probabilities[:, classes.get_indexer(fitted.classes_)] = fitted.predict_proba(part.X)
+    return ClassPredictions(classes.get_indexer(part.y.iloc[:, 0]), probabilities)
+
+
+def _hold_out(estimator: Any, table: Table, fold: Fold) -> Predictions:
+    training = table[fold[0]]
+    y = training.y.iloc[:, 0] if is_classifier(estimator) else training.y
+    try:
+        fitted = clone(estimator).fit(training.X, y, **training.errors)
+    except ValueError as error:
+        raise ValueError(f"With one fold held out, the rest cannot be fitted. {error}") from error
+    return predict_known(fitted, table, fold[1])
+
+
+def _check_enough(count: int, what: str, folds: int) -> None:
+    if count < folds:
+        raise ValueError(f"{folds} folds need at least {folds} {what}; there are only {count}.")

@@ -1,0 +1,187 @@
+"""Can this fit be trusted? Judged on its predictions, never on its weights."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from credent._analysis import faults
+from credent._analysis.chunks import some_rows, spread_out, values_per_row
+from credent._analysis.loo import loo
+from credent._analysis.observed import take
+from credent._analysis.probe import Probe
+from credent._encoding.targets import TargetScale
+from credent._inference.methods import SAMPLERS
+from credent._inference.posterior import Posterior
+from credent._inference.statistics import ess, rhat
+from credent._inference.trace import Trace
+from credent._model import Data, Likelihood
+
+# The verdict reads a sample of rows, so that it costs the same on any table.
+PROBED_ROWS = (32, 500)
+PROBED_VALUES = 2**21
+MIXING_VALUES = 40
+MIXED_RHAT = 1.01
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnostics:
+    """The verdict on a fit. Print it to read it.
+
+    problems: what is wrong, each with what to change. The fit is `ok` if there are none.
+    notes: what is worth knowing besides.
+    disagreement: between the predictions of two halves of the chains, in predictive sds.
+    noise_ratio: per target, the residuals' size over what the noise implies.
+    rhat, ess: medians over function values at training rows.
+    A figure is None where it does not apply.
+    """
+
+    problems: tuple[str, ...]
+    notes: tuple[str, ...]
+    disagreement: float | None
+    noise_ratio: tuple[float | None, ...]
+    rhat: float | None
+    ess: float | None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def headline(self) -> str:
+        if self.ok:
+            return "OK: the checks found nothing wrong with this fit."
+        return "Not OK: do not rely on this fit yet."
+
+    def __repr__(self) -> str:
+        lines = [self.headline]
+        for mark, texts in (("! ", self.problems), ("- ", self.notes)):
+            for text in texts:
+                lines += textwrap.wrap(text, 78, initial_indent=mark, subsequent_indent="  ")
+        return "\n".join(lines)
+
+    def to_record(self) -> dict[str, Any]:
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        fields: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
+        return cls(**fields)
+
+
+def diagnose(
+    posterior: Posterior,
+    data: Data,
+    trace: Trace,
+    *,
+    scale: TargetScale | None = None,
+    target_names: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Diagnostics:
+    """`scale` puts the leave-one-out score in the user's units; `notes` are the method's own."""
+    n_rows = int(np.clip(PROBED_VALUES // values_per_row(posterior), *PROBED_ROWS))
+    sample = take(data, some_rows(len(data.inputs), n_rows))
+    probe = Probe.gather(posterior, sample)
+    problems, remarks = [], list(notes)
+    apart = median_rhat = median_ess = math.nan
+
+    if trace.partial:
+        problems.append("The fit was interrupted, so its draws are partial. Run it to the end.")
+    if not np.isfinite(probe.functions).all():
+        problems.append("Some draws predict values that are not finite. Check the inputs' scales.")
+        return Diagnostics(tuple(problems), tuple(remarks), None, (), None, None)
+    if trace.method in SAMPLERS:
+        problems += faults.stuck_chains(probe, trace)
+        problems += faults.diverging_chains(trace)
+        problems += faults.unsettled(probe)
+        apart = faults.disagreement(probe)
+        median_rhat, median_ess = _mixing(probe)
+        remarks += _sampling_notes(trace, apart, median_rhat, median_ess)
+    else:
+        remarks.append(_CLOSED_FORMS[trace.method])
+
+    ratios: Any = ()
+    if posterior.likelihood.is_regression:
+        ratios, misfits = faults.noise_ratios(probe, posterior.likelihood)
+        for target in np.flatnonzero(misfits):
+            name = target_names[target] if target_names else int(target) + 1
+            subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
+            text, serious = _misfit(ratios[target], posterior.likelihood, data, trace.method)
+            (problems if serious else remarks).append(f"{subject} are {text}")
+
+    score = str(loo(posterior, sample, scale))
+    if n_rows < len(data.inputs):
+        score += f" (These checks read {n_rows} of the {len(data.inputs):,} rows.)"
+    return Diagnostics(
+        problems=tuple(problems),
+        notes=(*remarks, score),
+        disagreement=_figure(apart),
+        noise_ratio=tuple(map(_figure, ratios)),
+        rhat=_figure(median_rhat),
+        ess=_figure(median_ess),
+    )
+
+
+_CLOSED_FORMS = {
+    "exact": "The posterior is exact if the truth is linear, which these checks do not test.",
+    "laplace": "Laplace's method sees one optimum only. Compare with method='auto' to check it.",
+    "map": "A point estimate has no model uncertainty, so its predictions are overconfident away "
+    "from the data. Use method='auto' for error bars.",
+}
+
+
+def _mixing(probe: Probe) -> tuple[float, float]:
+    """The median R-hat and effective sample size of function values."""
+    if probe.fit.shape[1] < 4:
+        return math.nan, math.nan
+    values = probe.functions.reshape(*probe.fit.shape, -1)
+    values = values[..., spread_out(values.shape[-1], MIXING_VALUES)]
+    return float(np.median(rhat(values))), float(np.median(ess(values)))
+
+
+def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iterator[str]:
+    if apart <= faults.MAX_DISAGREEMENT:
+        yield f"Two halves of the draws agree to {apart:.2f} predictive sds."
+    figures = f"function values have a median R-hat of {rhat:.2f} and ESS of {ess:,.0f}"
+    if len(trace.draws) == 1:
+        yield "A single chain cannot show what others would find. Use chains=4 or more."
+    elif rhat <= MIXED_RHAT:
+        yield f"The chains mixed: {figures}."
+    elif rhat > MIXED_RHAT:
+        yield (
+            f"The chains did not mix: {figures}. That is usual for networks. The prediction "
+            "pools separate local explorations and is not the exact posterior."
+        )
+    if trace.method != "mclmc" and (count := np.count_nonzero(trace.stats.get("divergences", 0))):
+        yield f"Divergences: {count:,} of {trace.draws[..., 0].size:,} draws."
+
+
+def _misfit(ratio: float, likelihood: Likelihood, data: Data, method: str) -> tuple[str, bool]:
+    """What residuals of the wrong size mean, and whether that spoils the fit."""
+    known = likelihood.noise == "known"
+    cure = "Check `noise` and `y_err`, or let the noise be learned with noise='varying'."
+    if ratio > 1:
+        if method == "laplace":
+            cure = (
+                "Laplace's method may not suit this posterior: try method='auto'. " + cure * known
+            )
+        elif not known:
+            cure = f"Outliers may call for likelihood='student'. {faults.LONGER}"
+        return f"{ratio:.3g} times as large as the noise allows. {cure}".strip(), True
+    size = f"only {ratio:.2g} times as large as the noise implies"
+    if method == "map":
+        return f"{size}, as happens when a point estimate overfits.", False
+    if known or data.errors is not None:
+        return f"{size}, so intervals are too wide. {cure}", True
+    return (
+        f"{size}, so most intervals are wider than they need be. The data may be free of noise, "
+        "or have outliers that call for likelihood='student'.",
+        False,
+    )
+
+
+def _figure(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
