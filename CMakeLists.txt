@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+project(credent LANGUAGES CXX)
+
+option(CREDENT_STRICT "Treat warnings as errors" OFF)
+option(CREDENT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+if(CREDENT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# One module per instruction set, from the same sources. Further arguments are its compiler flags.
+function(add_core name)
+  set(target _core_${name})
+  # NOMINSIZE turns off nanobind's -Os.
+  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS
+    cpp/module.cpp cpp/bind_network.cpp cpp/bind_samplers.cpp)
+  # Renaming the namespace keeps each module's types apart in nanobind's registry.
+  target_compile_definitions(${target} PRIVATE CREDENT_MODULE=${target} credent=credent_${name})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast -fno-math-errno ${ARGN}
+    $<$<BOOL:${CREDENT_STRICT}>:-Werror>)
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+  install(TARGETS ${target} LIBRARY DESTINATION credent/_engines)
+endfunction()
+
+add_core(baseline)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  target_compile_definitions(_core_baseline PRIVATE CREDENT_X86_BUILDS)
+  add_core(avx2 -mavx2 -mfma)
+  add_core(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()

@@ -1,0 +1,83 @@
+// Each activation gives its value and slope, or its value and a way to get the slope from that.
+#pragma once
+
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <variant>
+
+#include "simd.hpp"
+
+namespace credent {
+
+struct Activated {
+  Vec value, slope;
+};
+
+// Such an activation keeps no slopes between the passes, which halves its share of the cache.
+template <class A>
+concept SlopeFromValue = requires(Vec value) {
+  { A::slope(value) } -> std::same_as<Vec>;
+};
+
+struct Relu {
+  CREDENT_INLINE static Vec value(Vec z) { return at_least(z, Vec{}); }
+  CREDENT_INLINE static Vec slope(Vec value) { return value > 0.0f ? splat(1.0f) : Vec{}; }
+};
+
+struct Tanh {
+  CREDENT_INLINE static Vec value(Vec z) { return 1.0f - 2.0f / (1.0f + exp2(z * (2 * kLog2E))); }
+  CREDENT_INLINE static Vec slope(Vec value) { return 1.0f - value * value; }
+};
+
+struct Sigmoid {
+  CREDENT_INLINE static Vec value(Vec z) { return sigmoid(z); }
+  CREDENT_INLINE static Vec slope(Vec value) { return value - value * value; }
+};
+
+struct Rbf {
+  CREDENT_INLINE static Activated apply(Vec z) {
+    const Vec value = exp(-z * z);
+    return {value, -2.0f * z * value};
+  }
+};
+
+struct Silu {
+  CREDENT_INLINE static Activated apply(Vec z) {
+    const Vec gate = sigmoid(z), value = z * gate;
+    return {value, gate + value - value * gate};
+  }
+};
+
+struct Gelu {
+  // The normal distribution function is Abramowitz and Stegun's 26.2.17, good to 7.5e-8.
+  CREDENT_INLINE static Activated apply(Vec z) {
+    const Vec density = 0.39894228f * exp(-0.5f * z * z);
+    const Vec t = 1.0f / (1.0f + 0.2316419f * abs(z));
+    const Vec tail =
+        density * t *
+        polynomial(t, 1.330274429f, -1.821255978f, 1.781477937f, -0.356563782f, 0.319381530f);
+    const Vec gate = z > 0.0f ? 1.0f - tail : tail;
+    return {z * gate, gate + z * density};
+  }
+};
+
+using Activation = std::variant<Relu, Tanh, Sigmoid, Rbf, Silu, Gelu>;
+
+inline Activation activation_named(const std::string& name) {
+  if (name == "relu")
+    return Relu{};
+  if (name == "tanh")
+    return Tanh{};
+  if (name == "sigmoid")
+    return Sigmoid{};
+  if (name == "rbf")
+    return Rbf{};
+  if (name == "silu")
+    return Silu{};
+  if (name == "gelu")
+    return Gelu{};
+  throw std::invalid_argument("unknown activation " + name);
+}
+
+} // namespace credent

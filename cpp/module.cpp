@@ -1,0 +1,31 @@
+// Built once per instruction set, as separate modules, so that no wide instruction can reach the
+// baseline build through an inline function that the linker merges.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings.hpp"
+
+namespace {
+
+// Best first. The compiler's check includes whether the operating system saves the registers.
+std::vector<std::string> supported_instruction_sets() {
+  std::vector<std::string> names;
+#if defined(CREDENT_X86_BUILDS)
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl"))
+    names.emplace_back("avx512");
+  if (avx2)
+    names.emplace_back("avx2");
+#endif
+  names.emplace_back("baseline");
+  return names;
+}
+
+} // namespace
+
+NB_MODULE(CREDENT_MODULE, module) {
+  module.def("supported_instruction_sets", supported_instruction_sets);
+  credent::bind_samplers(module);
+  credent::bind_network(module);
+}

@@ -1,0 +1,129 @@
+// A tile's forward and backward pass through a fully connected network.
+#pragma once
+
+#include <stdexcept>
+#include <vector>
+
+#include "activations.hpp"
+#include "products.hpp"
+
+namespace credent {
+
+// It owns the activations between the two passes, so each thread needs its own copy.
+class Network {
+public:
+  Network(const std::vector<Index>& widths, Activation activation) : activation_(activation) {
+    if (widths.size() < 2 || std::ranges::min(widths) < 1)
+      throw std::invalid_argument("a network needs inputs, outputs and positive widths");
+    for (std::size_t i = 1; i < widths.size(); ++i) {
+      const Index fan_in = widths[i - 1], fan_out = widths[i];
+      layers_.push_back({fan_in, fan_out, n_weights_, std::vector(fan_out + 1, Strip::filled(1.0f)),
+                         std::vector<Strip>(fan_out)});
+      n_weights_ += (fan_in + 1) * fan_out;
+    }
+  }
+
+  Index n_weights() const { return n_weights_; }
+  Index n_inputs() const { return layers_.front().fan_in; }
+  Index n_outputs() const { return layers_.back().fan_out; }
+
+  // Returns the outputs. Before `backward`, the caller overwrites them with their gradients.
+  Strip* forward(const float* weights, const Strip* inputs, Index vectors) {
+    for (Layer& layer : layers_) {
+      const float* first = weights + layer.offset;
+      const Weights matrix{first,
+                           layer.fan_in,
+                           layer.fan_out,
+                           layer.fan_out,
+                           1,
+                           first + layer.fan_in * layer.fan_out};
+      Strip* values = layer.values.data();
+      if (&layer == &layers_.back())
+        multiply(matrix, inputs, vectors,
+                 [=](Index unit, Index vector, Vec sum) { values[unit][vector] = sum; });
+      else
+        std::visit(
+            [&]<class A>(A) {
+              multiply(matrix, inputs, vectors, Activate<A>{values, layer.slopes.data()});
+            },
+            activation_);
+      inputs = values;
+    }
+    return layers_.back().values.data();
+  }
+
+  // Adds this tile's share to `gradient`.
+  void backward(const float* weights, const Strip* inputs, Index vectors, float* gradient) {
+    for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
+      const Layer& layer = layers_[i];
+      const Strip* deltas = layer.values.data();
+      const Strip* in = i > 0 ? layers_[i - 1].values.data() : inputs;
+      add_gradient(in, layer.fan_in + 1, deltas, layer.fan_out, vectors, gradient + layer.offset);
+      if (i == 0)
+        break;
+      const Weights transposed{weights + layer.offset, layer.fan_out, 1,
+                               layer.fan_in,           layer.fan_out, nullptr};
+      Layer& below = layers_[i - 1];
+      std::visit(
+          [&]<class A>(A) {
+            multiply(transposed, deltas, vectors,
+                     ChainRule<A>{below.values.data(), below.slopes.data()});
+          },
+          activation_);
+    }
+  }
+
+private:
+  struct Layer {
+    Index fan_in, fan_out, offset;
+    std::vector<Strip> values; // then a strip of ones; the backward pass replaces them with deltas
+    std::vector<Strip> slopes;
+  };
+
+  template <class A> struct Activate {
+    Strip *values, *slopes;
+    CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
+      if constexpr (SlopeFromValue<A>) {
+        values[unit][vector] = A::value(sum);
+      } else {
+        const Activated result = A::apply(sum);
+        values[unit][vector] = result.value;
+        slopes[unit][vector] = result.slope;
+      }
+    }
+  };
+
+  template <class A> struct ChainRule {
+    Strip *values, *slopes;
+    CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
+      if constexpr (SlopeFromValue<A>)
+        values[unit][vector] = sum * A::slope(values[unit][vector]);
+      else
+        values[unit][vector] = sum * slopes[unit][vector];
+    }
+  };
+
+  Activation activation_;
+  Index n_weights_ = 0;
+  std::vector<Layer> layers_;
+};
+
+// Fills outputs (draw, row, output) from weights (draw, stride) and inputs (row, input).
+inline void predict(Network& network, const float* weights, Index draws, Index stride,
+                    const float* inputs, Index rows, float* outputs) {
+  [[maybe_unused]] const FlushSubnormals flush;
+  const Index n_inputs = network.n_inputs(), n_outputs = network.n_outputs();
+  for (Index first = 0; first < rows; first += kTileRows) {
+    const Index count = std::min<Index>(kTileRows, rows - first);
+    const Tiles tile = Tiles::of_inputs(inputs + first * n_inputs, count, n_inputs);
+    for (Index draw = 0; draw < draws; ++draw) {
+      const Strip* values = network.forward(weights + draw * stride, tile[0], tile.vectors_in(0));
+      float* destination = outputs + (draw * rows + first) * n_outputs;
+      for (Index output = 0; output < n_outputs; ++output)
+        for (Index row = 0; row < count; ++row)
+          destination[row * n_outputs + output] = values[output].at(row);
+    }
+  }
+}
+
+} // namespace credent

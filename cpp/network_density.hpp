@@ -1,0 +1,99 @@
+// A network's posterior as a Density.
+#pragma once
+
+#include <limits>
+#include <memory>
+
+#include "density.hpp"
+#include "likelihood.hpp"
+#include "network.hpp"
+#include "prior.hpp"
+#include "team.hpp"
+
+namespace credent {
+
+// Packed once, and shared by every chain.
+struct Dataset {
+  Dataset(const float* x, const float* y, const float* variances, Index rows, Index inputs,
+          Index targets)
+      : n_inputs(inputs), n_targets(targets), inputs(Tiles::of_inputs(x, rows, inputs)),
+        targets(y, rows, targets, std::numeric_limits<float>::quiet_NaN()),
+        known_variances(variances, rows, targets, 0.0f) {}
+
+  Index n_inputs, n_targets;
+  Tiles inputs, targets, known_variances;
+};
+
+// Threads take a shard each, and shards are summed in order, so the thread count changes nothing.
+inline constexpr Index kShardTiles = 32;
+
+class NetworkDensity final : public Density {
+public:
+  NetworkDensity(const Network& network, Likelihood likelihood, Prior prior,
+                 std::shared_ptr<const Dataset> data, int threads)
+      : likelihood_(std::move(likelihood)), prior_(std::move(prior)), data_(std::move(data)),
+        n_shards_((data_->inputs.size() + kShardTiles - 1) / kShardTiles),
+        parameters_(prior_.n_parameters()),
+        workers_(std::max<Index>(1, std::min<Index>(threads, n_shards_)),
+                 Worker{network, parameters_, 0}),
+        team_(static_cast<int>(workers_.size()),
+              [this](int member) { evaluate_shard(first_shard_ + member, workers_[member]); }) {
+    if (network.n_inputs() != data_->n_inputs || network.n_outputs() != likelihood_.n_outputs() ||
+        likelihood_.n_targets() != data_->n_targets ||
+        network.n_weights() + likelihood_.n_parameters() != std::ssize(parameters_))
+      throw std::invalid_argument("the network, likelihood, prior and data differ in shape");
+  }
+
+  std::size_t dim() const override { return prior_.dim(); }
+
+  double logp_and_grad(View position, std::span<double> gradient) override {
+    prior_.parameters(position, parameters_);
+    std::ranges::fill(gradient, 0.0);
+    double logp = 0;
+    for (first_shard_ = 0; first_shard_ < n_shards_; first_shard_ += std::ssize(workers_)) {
+      team_.run();
+      for (const Worker& worker :
+           std::span(workers_).first(std::min(std::ssize(workers_), n_shards_ - first_shard_))) {
+        logp += worker.log_likelihood;
+        for (std::size_t i = 0; i < worker.gradient.size(); ++i)
+          gradient[i] += worker.gradient[i];
+      }
+    }
+    return logp + prior_.logp_and_grad(position, gradient);
+  }
+
+private:
+  struct Worker {
+    Network network;
+    std::vector<float> gradient;
+    double log_likelihood;
+  };
+
+  void evaluate_shard(Index shard, Worker& worker) const {
+    [[maybe_unused]] const FlushSubnormals flush;
+    const float* weights = parameters_.data();
+    float* gradient = worker.gradient.data();
+    const Index n_weights = worker.network.n_weights();
+    const Index stop = std::min((shard + 1) * kShardTiles, data_->inputs.size());
+    std::ranges::fill(worker.gradient, 0.0f);
+    worker.log_likelihood = 0;
+    for (Index tile = shard * kShardTiles; tile < stop; ++tile) {
+      const Observations seen{data_->targets[tile], data_->known_variances[tile],
+                              data_->inputs.vectors_in(tile)};
+      Strip* outputs = worker.network.forward(weights, data_->inputs[tile], seen.vectors);
+      worker.log_likelihood +=
+          likelihood_.evaluate(outputs, seen, weights + n_weights, gradient + n_weights);
+      worker.network.backward(weights, data_->inputs[tile], seen.vectors, gradient);
+    }
+  }
+
+  Likelihood likelihood_;
+  Prior prior_;
+  std::shared_ptr<const Dataset> data_;
+  Index n_shards_, first_shard_ = 0;
+  std::vector<float> parameters_;
+  std::vector<Worker> workers_;
+  Team team_;
+};
+
+} // namespace credent

@@ -1,0 +1,115 @@
+// The multinomial no-U-turn sampler (Betancourt, arXiv 1701.02434, appendix A).
+#pragma once
+
+#include "transitions.hpp"
+
+namespace credent {
+
+class Nuts {
+public:
+  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
+    spares_.resize(tuning.max_depth);
+    draw_velocity<Hamiltonian>(chain);
+    for (End& end : ends_) {
+      end.point = chain.point;
+      end.momentum = chain.velocity;
+      end.energy_error = 0;
+    }
+    start_tree(whole_, ends_[0]);
+    Walk walk{landscape, chain.random, tuning.energy_limit};
+    bool forward = true;
+    for (int depth = 0; depth < tuning.max_depth; ++depth) {
+      if (chain.random.uniform() < 0.5) {
+        forward = !forward;
+        std::swap(whole_.first, whole_.last);
+      }
+      Tree& extension = spares_[depth];
+      if (!grow(extension, depth, ends_[forward], forward ? tuning.step_size : -tuning.step_size,
+                walk))
+        break;
+      // Favouring the newer half moves the chain further, and keeps it exact.
+      if (!join(whole_, extension,
+                std::log(chain.random.uniform()) < extension.log_weight - whole_.log_weight))
+        break;
+    }
+    std::swap(chain.point, whole_.candidate);
+    return {walk.acceptances / walk.steps, walk.divergences, whole_.candidate_error};
+  }
+
+private:
+  struct End {
+    Point point;
+    Vector momentum;
+    double energy_error = 0;
+  };
+
+  // `first` and `last` are the momenta at its ends, in the order of growth.
+  struct Tree {
+    Vector first, last, momentum_sum;
+    Point candidate;
+    double candidate_error = 0, log_weight = 0;
+  };
+
+  struct Walk {
+    Landscape& landscape;
+    Random& random;
+    double energy_limit, steps = 0, acceptances = 0, divergences = 0;
+  };
+
+  static void start_tree(Tree& tree, const End& end) {
+    tree.first = tree.last = tree.momentum_sum = end.momentum;
+    tree.candidate = end.point;
+    tree.candidate_error = end.energy_error;
+    tree.log_weight = -end.energy_error;
+  }
+
+  // Takes 2^depth steps from `end`. False if they diverge or turn back.
+  bool grow(Tree& tree, int depth, End& end, double step_size, Walk& walk) {
+    if (depth == 0) {
+      end.energy_error +=
+          leapfrog<Hamiltonian>(walk.landscape, end.point, end.momentum, step_size, end.point);
+      ++walk.steps;
+      walk.acceptances += acceptance_of(end.energy_error);
+      if (end.energy_error > walk.energy_limit) {
+        walk.divergences = 1;
+        return false;
+      }
+      start_tree(tree, end);
+      return true;
+    }
+    Tree& later = spares_[depth - 1];
+    if (!grow(tree, depth - 1, end, step_size, walk) ||
+        !grow(later, depth - 1, end, step_size, walk))
+      return false;
+    return join(tree, later,
+                walk.random.uniform() * (1 + std::exp(tree.log_weight - later.log_weight)) < 1);
+  }
+
+  // Appends `later` to `tree`. False if the result turns back.
+  static bool join(Tree& tree, Tree& later, bool take_later) {
+    if (take_later) {
+      std::swap(tree.candidate, later.candidate);
+      tree.candidate_error = later.candidate_error;
+    }
+    const auto [low, high] = std::minmax({tree.log_weight, later.log_weight});
+    tree.log_weight = high + std::log1p(std::exp(low - high));
+    // The two spans that just cross the seam catch turns that the whole and its halves miss.
+    const bool onward = heads_on(tree.first, later.last, tree.momentum_sum, later.momentum_sum) &&
+                        heads_on(tree.first, later.first, tree.momentum_sum, later.first) &&
+                        heads_on(tree.last, later.last, tree.last, later.momentum_sum);
+    add_scaled(tree.momentum_sum, 1, later.momentum_sum);
+    std::swap(tree.last, later.last);
+    return onward;
+  }
+
+  // Whether both ends of a span still move along its summed momentum, a + b.
+  static bool heads_on(View first, View last, View a, View b) {
+    return dot(first, a) + dot(first, b) > 0 && dot(last, a) + dot(last, b) > 0;
+  }
+
+  End ends_[2];
+  Tree whole_;
+  std::vector<Tree> spares_; // one for each depth
+};
+
+} // namespace credent

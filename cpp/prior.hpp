@@ -1,0 +1,94 @@
+// The non-centred prior that credent._model.Prior defines.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numbers>
+#include <stdexcept>
+
+#include "vectors.hpp"
+
+namespace credent {
+
+// It remembers the scales from `parameters` to `logp_and_grad`, so each thread needs its own copy.
+class Prior {
+public:
+  Prior(View sd, std::span<const std::int64_t> group, std::span<const std::int64_t> parent)
+      : scales_(parent.size() + 1, 1.0), scale_gradients_(parent.size() + 1) {
+    if (group.size() != sd.size())
+      throw std::invalid_argument("a prior needs a group for each parameter");
+    // Scales are numbered from 1 here, and scale 0 is the constant 1.
+    const auto checked = [](std::int64_t scale, std::size_t limit) {
+      if (scale < -1 || scale >= static_cast<std::int64_t>(limit))
+        throw std::invalid_argument("a prior refers to a scale that is not there");
+      return static_cast<std::size_t>(scale + 1);
+    };
+    for (std::size_t i = 0; i < sd.size(); ++i) {
+      if (i == 0 || group[i] != group[i - 1])
+        runs_.push_back({i, 0, checked(group[i], parent.size())});
+      ++runs_.back().size;
+      precisions_.push_back(1 / (sd[i] * sd[i]));
+      log_constant_ -= std::log(sd[i] * std::sqrt(2 * std::numbers::pi));
+    }
+    for (const std::int64_t scale : parent) {
+      parents_.push_back(checked(scale, parents_.size()));
+      log_constant_ += std::log(2 / std::numbers::pi) / 2;
+    }
+    own_scales_.resize(parent.size());
+  }
+
+  std::size_t n_parameters() const { return precisions_.size(); }
+  std::size_t dim() const { return precisions_.size() + parents_.size(); }
+
+  void parameters(View position, std::span<float> result) {
+    for (std::size_t j = 0; j < parents_.size(); ++j) {
+      own_scales_[j] = std::exp(position[n_parameters() + j]);
+      scales_[j + 1] = own_scales_[j] * scales_[parents_[j]];
+    }
+    for (const Run run : runs_) {
+      const double scale = scales_[run.scale];
+      for (std::size_t i = run.start; i < run.start + run.size; ++i)
+        result[i] = static_cast<float>(position[i] * scale);
+    }
+  }
+
+  // `gradient` comes in as the likelihood's for the parameters, and leaves as the posterior's.
+  double logp_and_grad(View position, std::span<double> gradient) {
+    std::ranges::fill(scale_gradients_, 0.0);
+    for (const Run run : runs_) {
+      if (run.scale == 0)
+        continue;
+      const double scale = scales_[run.scale];
+      const auto part = gradient.subspan(run.start, run.size);
+      scale_gradients_[run.scale] += scale * dot(part, position.subspan(run.start, run.size));
+      for (double& x : part)
+        x *= scale;
+    }
+    const std::size_t n = n_parameters();
+    pulls_.resize(n);
+    for (std::size_t i = 0; i < n; ++i) {
+      pulls_[i] = position[i] * precisions_[i];
+      gradient[i] -= pulls_[i];
+    }
+    double logp = log_constant_ - dot(pulls_, position.first(n)) / 2;
+    for (std::size_t j = parents_.size(); j-- > 0;) {
+      const double squared = own_scales_[j] * own_scales_[j];
+      scale_gradients_[parents_[j]] += scale_gradients_[j + 1];
+      gradient[n + j] = scale_gradients_[j + 1] + 1 - squared;
+      logp += position[n + j] - squared / 2;
+    }
+    return logp;
+  }
+
+private:
+  struct Run { // of neighbouring parameters under one scale
+    std::size_t start, size, scale;
+  };
+
+  std::vector<Run> runs_;
+  std::vector<std::size_t> parents_;
+  Vector precisions_, pulls_, own_scales_, scales_, scale_gradients_;
+  double log_constant_ = 0;
+};
+
+} // namespace credent

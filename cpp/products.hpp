@@ -1,0 +1,102 @@
+// The two matrix products of a dense layer, in blocks that fit the vector registers.
+#pragma once
+
+#include <type_traits>
+
+#include "tiles.hpp"
+
+namespace credent {
+
+inline constexpr int kBlockUnits = 4;
+inline constexpr int kBlockVectors = kLanes == 16 ? 4 : 2;
+
+// Covers [start, stop) with calls body(first, size), where each size is a compile-time constant.
+template <int Size, class Body> CREDENT_INLINE void in_blocks(Index start, Index stop, Body body) {
+  for (; start + Size <= stop; start += Size)
+    body(start, std::integral_constant<int, Size>{});
+  if constexpr (Size > 1)
+    in_blocks<Size - 1>(start, stop, body);
+}
+
+// Strides let one matrix serve a layer's forward pass and, transposed, its backward pass.
+struct Weights {
+  const float* values;
+  Index sources, source_stride, units, unit_stride;
+  const float* biases; // or null
+};
+
+template <int Units, int Vectors, class Finish>
+CREDENT_INLINE void multiply_block(const Weights& weights, const Strip* in, Index unit,
+                                   Index vector, Finish finish) {
+  Vec sums[Units][Vectors];
+  CREDENT_UNROLL
+  for (int u = 0; u < Units; ++u) {
+    CREDENT_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      sums[u][v] = splat(weights.biases ? weights.biases[unit + u] : 0.0f);
+  }
+  const float* from_source = weights.values + unit * weights.unit_stride;
+  for (Index source = 0; source < weights.sources; ++source) {
+    CREDENT_UNROLL
+    for (int u = 0; u < Units; ++u) {
+      const float weight = from_source[source * weights.source_stride + u * weights.unit_stride];
+      CREDENT_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        sums[u][v] += weight * in[source][vector + v];
+    }
+  }
+  CREDENT_UNROLL
+  for (int u = 0; u < Units; ++u) {
+    CREDENT_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      finish(unit + u, vector + v, sums[u][v]);
+  }
+}
+
+// Hands each weighted sum to finish(unit, vector, sum) while it is still in a register.
+template <class Finish>
+[[gnu::flatten]] void multiply(const Weights weights, const Strip* in, Index vectors,
+                               Finish finish) {
+  in_blocks<kBlockVectors>(0, vectors, [&](Index vector, auto n_vectors) {
+    in_blocks<kBlockUnits>(0, weights.units, [&](Index unit, auto n_units) {
+      multiply_block<n_units(), n_vectors()>(weights, in, unit, vector, finish);
+    });
+  });
+}
+
+// A block holds kLanes sums, so that one transposing reduction serves them all.
+inline constexpr int kBlockSources = kLanes / kBlockUnits;
+
+template <int Sources, int Units>
+CREDENT_INLINE void add_gradient_block(const Strip* in, const Strip* deltas, Index vectors,
+                                       float* gradient, Index stride) {
+  Vec sums[kLanes] = {};
+  for (Index vector = 0; vector < vectors; ++vector) {
+    CREDENT_UNROLL
+    for (int s = 0; s < Sources; ++s) {
+      CREDENT_UNROLL
+      for (int u = 0; u < Units; ++u)
+        sums[s * kBlockUnits + u] += in[s][vector] * deltas[u][vector];
+    }
+  }
+  const Vec totals = sum_each(sums);
+  CREDENT_UNROLL
+  for (int s = 0; s < Sources; ++s) {
+    CREDENT_UNROLL
+    for (int u = 0; u < Units; ++u)
+      gradient[s * stride + u] += totals[s * kBlockUnits + u];
+  }
+}
+
+// gradient[source][unit] += Σ over rows of in[source]·deltas[unit].
+[[gnu::flatten]] inline void add_gradient(const Strip* in, Index sources, const Strip* deltas,
+                                          Index units, Index vectors, float* gradient) {
+  in_blocks<kBlockSources>(0, sources, [&](Index source, auto n_sources) {
+    in_blocks<kBlockUnits>(0, units, [&](Index unit, auto n_units) {
+      add_gradient_block<n_sources(), n_units()>(in + source, deltas + unit, vectors,
+                                                 gradient + source * units + unit, units);
+    });
+  });
+}
+
+} // namespace credent

@@ -1,0 +1,136 @@
+// Vectors as wide as the instruction set being compiled for, and the functions of them we need.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <utility>
+
+#if defined(__SSE2__)
+#include <xmmintrin.h>
+#endif
+
+#define CREDENT_INLINE [[gnu::always_inline]] inline
+// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define CREDENT_UNROLL _Pragma("GCC unroll 16")
+
+namespace credent {
+
+#if defined(__AVX512F__)
+inline constexpr int kLanes = 16;
+#elif defined(__AVX2__)
+inline constexpr int kLanes = 8;
+#else
+inline constexpr int kLanes = 4;
+#endif
+
+using Vec = float __attribute__((vector_size(4 * kLanes)));
+using IntVec = std::int32_t __attribute__((vector_size(4 * kLanes)));
+using BitVec = std::uint32_t __attribute__((vector_size(4 * kLanes)));
+
+CREDENT_INLINE Vec splat(float x) { return x - Vec{}; }
+
+// Both pass on a NaN in `x`.
+CREDENT_INLINE Vec at_least(Vec x, Vec low) { return low > x ? low : x; }
+CREDENT_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
+
+CREDENT_INLINE Vec abs(Vec x) { return std::bit_cast<Vec>(std::bit_cast<BitVec>(x) & 0x7fffffffu); }
+
+// Coefficients run from the highest power down.
+template <class... Rest> CREDENT_INLINE Vec polynomial(Vec x, float highest, Rest... rest) {
+  Vec sum = splat(highest);
+  ((sum = sum * x + rest), ...);
+  return sum;
+}
+
+// 2^x to a relative 2e-7. It saturates rather than overflow.
+CREDENT_INLINE Vec exp2(Vec x) {
+  constexpr float kRounder = 0x1.8p23f; // adding it leaves the nearest integer in the low bits
+  x = at_most(at_least(x, splat(-125.0f)), splat(125.0f));
+  const Vec rounded = x + kRounder;
+  const Vec fraction = x - (rounded - kRounder);
+  const Vec whole_power = std::bit_cast<Vec>((std::bit_cast<BitVec>(rounded) + 127u) << 23);
+  return whole_power * polynomial(fraction, 1.32647272e-03f, 9.67151281e-03f, 5.55073374e-02f,
+                                  2.40222421e-01f, 6.93146978e-01f, 1.0f);
+}
+
+inline constexpr float kLog2E = std::numbers::log2e_v<float>;
+
+CREDENT_INLINE Vec exp(Vec x) { return exp2(x * kLog2E); }
+
+CREDENT_INLINE Vec sigmoid(Vec x) { return 1.0f / (1.0f + exp2(x * -kLog2E)); }
+
+// For x > 0, from the series of 2·atanh((m − 1)/(m + 1)) with the mantissa m in [√½, √2).
+CREDENT_INLINE Vec log(Vec x) {
+  constexpr auto kRootHalf = std::bit_cast<std::uint32_t>(std::numbers::sqrt2_v<float> / 2);
+  const BitVec bits = std::bit_cast<BitVec>(x);
+  const IntVec exponent = std::bit_cast<IntVec>(bits - kRootHalf) >> 23;
+  const Vec mantissa = std::bit_cast<Vec>(bits - (std::bit_cast<BitVec>(exponent) << 23));
+  const Vec ratio = (mantissa - 1.0f) / (mantissa + 1.0f);
+  const Vec series =
+      ratio * polynomial(ratio * ratio, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2.0f);
+  const Vec nan_unless_finite = x * 0.0f;
+  return __builtin_convertvector(exponent, Vec) * std::numbers::ln2_v<float> + series +
+         nan_unless_finite;
+}
+
+template <int... Lane> CREDENT_INLINE Vec shuffle(Vec a, Vec b) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, Lane...);
+#else
+  return __builtin_shuffle(a, b, IntVec{Lane...});
+#endif
+}
+
+// Adds lanes `Stride` apart: a's sums land where that bit of the lane is clear, b's where it is
+// set.
+template <int Stride, int... Lane>
+CREDENT_INLINE Vec fold(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
+  return shuffle<(Lane & Stride ? Lane + kLanes : Lane)...>(a, b) +
+         shuffle<(Lane & Stride ? Lane - Stride + kLanes : Lane + Stride)...>(a, b);
+}
+
+// Lane i of the result is the sum of all the lanes of vectors[i], which are overwritten.
+template <int Stride = kLanes / 2> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kLanes]) {
+  CREDENT_UNROLL
+  for (int i = 0; i < Stride; ++i)
+    vectors[i] =
+        fold<Stride>(vectors[i], vectors[i + Stride], std::make_integer_sequence<int, kLanes>{});
+  if constexpr (Stride == 1)
+    return vectors[0];
+  else
+    return sum_each<Stride / 2>(vectors);
+}
+
+// A float64 total of float32 vectors.
+class PreciseSum {
+public:
+  void add(Vec x) { lanes_ += __builtin_convertvector(x, Doubles); }
+
+  double total() const {
+    double sum = 0;
+    for (int lane = 0; lane < kLanes; ++lane)
+      sum += lanes_[lane];
+    return sum;
+  }
+
+private:
+  using Doubles = double __attribute__((vector_size(8 * kLanes)));
+  Doubles lanes_{};
+};
+
+// Saturated units give subnormal gradients, on which x86 is a hundred times slower.
+class FlushSubnormals {
+#if defined(__SSE2__)
+public:
+  FlushSubnormals() { _mm_setcsr(saved_ | kFlushResults | kFlushOperands); }
+  ~FlushSubnormals() { _mm_setcsr(saved_); }
+
+private:
+  static constexpr unsigned kFlushResults = 0x8000, kFlushOperands = 0x40;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+} // namespace credent

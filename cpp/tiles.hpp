@@ -1,0 +1,61 @@
+// Rows lie across the vector lanes, so a layer of any width needs no padding.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "simd.hpp"
+
+namespace credent {
+
+using Index = std::ptrdiff_t;
+
+// A tile goes forward and backward through the whole network while it is in cache.
+inline constexpr int kTileRows = 128;
+inline constexpr int kTileVectors = kTileRows / kLanes;
+
+// One unit's values over the rows of a tile.
+struct Strip {
+  Vec vectors[kTileVectors];
+
+  static Strip filled(float value) {
+    Strip strip;
+    std::ranges::fill(strip.vectors, splat(value));
+    return strip;
+  }
+  Vec& operator[](Index vector) { return vectors[vector]; }
+  const Vec& operator[](Index vector) const { return vectors[vector]; }
+  float at(Index row) const { return vectors[row / kLanes][row % kLanes]; }
+  void set(Index row, float value) { vectors[row / kLanes][row % kLanes] = value; }
+};
+
+// A row-major matrix, repacked as a strip per tile and column.
+class Tiles {
+public:
+  // `padding` fills the last tile, and `extra_columns` more columns.
+  Tiles(const float* values, Index rows, Index columns, float padding, Index extra_columns = 0)
+      : rows_(rows), stride_(columns + extra_columns),
+        strips_(size() * stride_, Strip::filled(padding)) {
+    for (Index row = 0; row < rows; ++row)
+      for (Index column = 0; column < columns; ++column)
+        strips_[row / kTileRows * stride_ + column].set(row % kTileRows,
+                                                        values[row * columns + column]);
+  }
+
+  // A last column of ones lets the biases be treated as weights.
+  static Tiles of_inputs(const float* values, Index rows, Index columns) {
+    return Tiles(values, rows, columns, 1.0f, 1);
+  }
+
+  Index size() const { return (rows_ + kTileRows - 1) / kTileRows; }
+  Index rows_in(Index tile) const { return std::min<Index>(kTileRows, rows_ - tile * kTileRows); }
+  Index vectors_in(Index tile) const { return (rows_in(tile) + kLanes - 1) / kLanes; }
+  const Strip* operator[](Index tile) const { return strips_.data() + tile * stride_; }
+
+private:
+  Index rows_, stride_;
+  std::vector<Strip> strips_;
+};
+
+} // namespace credent

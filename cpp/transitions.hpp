@@ -1,0 +1,125 @@
+// Each transition moves a chain by one iteration. Tuning happens outside, in Python.
+#pragma once
+
+#include <concepts>
+
+#include "dynamics.hpp"
+#include "random.hpp"
+
+namespace credent {
+
+// See credent._engines.chain.Tuning.
+struct Tuning {
+  double step_size, n_steps;
+  bool jitter;
+  int max_depth;
+  double memory_steps, energy_limit;
+};
+
+struct Chain {
+  Point point;
+  Vector velocity;
+  Random random;
+  Vector squared_gradient; // MCLMC's mean over its latest iteration
+};
+
+struct Outcome {
+  double acceptance, divergences, energy_error;
+};
+
+template <class T>
+concept Transition =
+    requires(T transition, Landscape& landscape, Chain& chain, const Tuning& tuning) {
+      { transition(landscape, chain, tuning) } -> std::same_as<Outcome>;
+    };
+
+inline double acceptance_of(double energy_error) { return std::exp(-std::max(0.0, energy_error)); }
+
+inline void metropolis(Chain& chain, Point& proposal, double energy_error) {
+  if (chain.random.uniform() < acceptance_of(energy_error))
+    std::swap(chain.point, proposal);
+}
+
+template <class Dynamics> void draw_velocity(Chain& chain) {
+  chain.random.fill_normal(chain.velocity);
+  if constexpr (Dynamics::kUnitSpeed)
+    normalise(chain.velocity);
+}
+
+struct RandomWalk {
+  Point proposal;
+
+  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
+    chain.random.fill_normal(chain.velocity);
+    proposal = chain.point;
+    landscape.move(proposal, chain.velocity, tuning.step_size, proposal);
+    const bool finite = std::isfinite(proposal.logp);
+    const double error = finite ? chain.point.logp - proposal.logp : kInfinity;
+    metropolis(chain, proposal, error);
+    return {acceptance_of(error), finite ? 0.0 : 1.0, error};
+  }
+};
+
+// A fresh velocity, a trajectory and an accept test: HMC or MAMS, according to the dynamics.
+template <class Dynamics> struct AdjustedTrajectory {
+  Point proposal;
+
+  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
+    const double steps =
+        tuning.jitter ? 2 * tuning.n_steps * chain.random.uniform() : tuning.n_steps;
+    draw_velocity<Dynamics>(chain);
+    proposal = chain.point;
+    double error = 0;
+    for (double step = 0; step < steps; ++step) {
+      error += leapfrog<Dynamics>(landscape, proposal, chain.velocity, tuning.step_size, proposal);
+      if (error > tuning.energy_limit)
+        return {0, 1, error};
+    }
+    metropolis(chain, proposal, error);
+    return {acceptance_of(error), 0, error};
+  }
+};
+
+// MCLMC. The acceptance is the share of steps not undone, and the energy error their RMS.
+struct MicrocanonicalLangevin {
+  Point next;
+  Vector noise;
+
+  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
+    // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
+    const long refresh_interval = std::lround(std::ceil(tuning.memory_steps / 4));
+    const long steps = std::lround(std::ceil(tuning.n_steps));
+    double squared_errors = 0, kept = 0;
+    next = chain.point;
+    std::ranges::fill(chain.squared_gradient, 0.0);
+    for (long step = 0; step < steps; ++step) {
+      if (step % refresh_interval == 0)
+        refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
+                           tuning.memory_steps);
+      const double error =
+          leapfrog<Microcanonical>(landscape, chain.point, chain.velocity, tuning.step_size, next);
+      if (std::abs(error) <= tuning.energy_limit) {
+        std::swap(chain.point, next);
+        squared_errors += error * error;
+        ++kept;
+      } else {
+        draw_velocity<Microcanonical>(chain);
+      }
+      const double share = 1 / static_cast<double>(steps);
+      for (std::size_t i = 0; i < chain.squared_gradient.size(); ++i)
+        chain.squared_gradient[i] += share * chain.point.gradient[i] * chain.point.gradient[i];
+    }
+    const auto total = static_cast<double>(steps);
+    return {kept / total, total - kept, std::sqrt(squared_errors / std::max(kept, 1.0))};
+  }
+
+  void refresh(Chain& chain, double memory_times) {
+    noise.resize(chain.velocity.size());
+    chain.random.fill_normal(noise);
+    add_scaled(chain.velocity,
+               std::sqrt(std::expm1(2 * memory_times) / static_cast<double>(noise.size())), noise);
+    normalise(chain.velocity);
+  }
+};
+
+} // namespace credent

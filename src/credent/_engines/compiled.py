@@ -1,0 +1,118 @@
+"""The compiled engine: the network's kernel and every sampler's inner loop, on the CPU."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from credent._engines.chain import STATISTICS, Advance, Block, Chain
+from credent._engines.core import load_core
+from credent._engines.density import Density
+from credent._model import Data, Model, Network
+from credent._types import Array
+
+# Squared, it still fits float32; a row with an error this large counts for nothing anyway.
+LARGEST_ERROR = 1e18
+
+
+class NetworkDensity(Density):
+    """A network's posterior on the float32 kernel, with all its normalising constants."""
+
+    def __init__(self, model: Model, data: Data) -> None:
+        super().__init__(lambda position: self._shared.logp_and_grad(position), model.prior.dim)
+        self.model, self.data = model, data
+        self._core = core = load_core()
+        errors = np.zeros(data.targets.shape) if data.errors is None else data.errors
+        variances = np.minimum(errors, LARGEST_ERROR) ** 2
+        self._dataset = core.Dataset(*map(_float32, (data.inputs, data.targets, variances)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NetworkDensity, (self.model, self.data)
+
+    def evaluator(self, threads: int) -> Any:
+        """A compiled density with working memory of its own, over the shared data."""
+        core, network = self._core, self.model.network
+        likelihood, prior = self.model.likelihood, self.model.prior
+        return core.NetworkDensity(
+            core.Network(network.widths, network.activation),
+            core.Likelihood(
+                likelihood.family, likelihood.n_functions, likelihood.noise, likelihood.noise_unit
+            ),
+            core.Prior(prior.sd, prior.group, prior.parent),
+            self._dataset,
+            threads,
+        )
+
+    @cached_property
+    def _shared(self) -> Any:
+        return self.evaluator(threads=1)  # it holds the GIL, so threads may share it
+
+
+def forward(network: Network, parameters: Array, inputs: Array) -> Array:
+    """Outputs (draw, row, output) in float32, from (draw, parameter) and (row, input)."""
+    outputs = np.empty((len(parameters), len(inputs), network.widths[-1]), dtype=np.float32)
+    compiled = load_core().Network(network.widths, network.activation)
+    compiled.predict(_float32(parameters), _float32(inputs), outputs)
+    return outputs
+
+
+@dataclass(frozen=True)
+class CompiledEngine:
+    density: Density
+    dim: int
+    batched = False
+
+    @property
+    def dtype(self) -> Any:
+        return np.float32 if isinstance(self.density, NetworkDensity) else np.float64
+
+    def start(self, sampler: str, threads: int, poll: Callable[[], None]) -> Advance:
+        core, density = self._compile(threads)
+
+        def advance_one(chain: Chain, iterations: int) -> Block:
+            tuning = chain.tuning
+            block = Block(
+                np.empty((iterations, self.dim)),
+                np.empty((iterations, len(STATISTICS))),
+                np.zeros(self.dim),
+            )
+            settings = core.Tuning(
+                tuning.step_size,
+                tuning.n_steps,
+                tuning.jitter,
+                tuning.max_depth,
+                tuning.memory_steps,
+                tuning.energy_limit,
+            )
+            state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
+            chain.logp = core.advance(
+                density, sampler, settings, tuning.scale, *state, *block, poll
+            )
+            return block
+
+        def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
+            return [advance_one(chain, iterations) for chain in chains]
+
+        return advance
+
+    def integrate(
+        self, dynamics: str, position: Array, velocity: Array, step_size: float, n_steps: int
+    ) -> float:
+        """Follow "hamiltonian" or "microcanonical" dynamics in place; return the energy error."""
+        core, density = self._compile(threads=1)
+        integrate = getattr(core, f"integrate_{dynamics}")
+        identity = np.ones(self.dim)
+        return integrate(density, identity, position, velocity, step_size, n_steps, lambda: None)
+
+    def _compile(self, threads: int) -> tuple[ModuleType, Any]:
+        if isinstance(self.density, NetworkDensity):
+            return self.density._core, self.density.evaluator(threads)
+        core = load_core()
+        return core, core.PythonDensity(self.density.logp_and_grad, self.dim)
+
+
+def _float32(array: Array) -> Array:
+    return np.ascontiguousarray(array, dtype=np.float32)
