@@ -1,0 +1,63 @@
+"""A run's state on disk, from which it goes on to the same draws as if it had never stopped."""
+
+import hashlib
+import json
+import math
+import time
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from credent._inference.history import History
+from credent._storage import read_archive, write_archive
+
+_KIND, _VERSION = "checkpoint", 1
+_MIN_INTERVAL = 1.0
+_MAX_SHARE_OF_TIME = 0.05
+
+
+class Checkpoint:
+    """`identity` names what the run depends on, such as {"data": …, "settings": …}."""
+
+    def __init__(self, path: str | PathLike[str], seed: int, identity: dict[str, Any]) -> None:
+        self._path, self._seed = Path(path), seed
+        self._digests = {name: _digest(part) for name, part in identity.items()}
+        self._due = -math.inf
+
+    def load(self) -> History | None:
+        if not self._path.exists():
+            return None
+        record = read_archive(self._path, _KIND, _VERSION)
+        for name, digest in self._digests.items():
+            if record["digests"].get(name) != digest:
+                raise ValueError(
+                    f"The checkpoint {self._path} was made from other {name}. "
+                    "Repeat the run that made it, or delete it or name another file to start anew."
+                )
+        return History.from_record(record["history"])
+
+    def save(self, history: History) -> None:
+        started = time.monotonic()
+        record = {"seed": self._seed, "digests": self._digests, "history": history.to_record()}
+        write_archive(self._path, _KIND, _VERSION, record)
+        cost = time.monotonic() - started
+        self._due = started + max(_MIN_INTERVAL, cost / _MAX_SHARE_OF_TIME)
+
+    def save_if_due(self, history: History) -> None:
+        if time.monotonic() >= self._due:
+            self.save(history)
+
+
+def checkpoint_seed(path: str | PathLike[str]) -> int | None:
+    """The seed of the run saved at `path`, if there is one."""
+    return read_archive(path, _KIND, _VERSION)["seed"] if Path(path).exists() else None
+
+
+def _digest(record: Any) -> str:
+    def describe(value: Any) -> list[Any]:
+        array = np.ascontiguousarray(value, dtype=np.float64)
+        return [array.shape, hashlib.sha256(array.data).hexdigest()]
+
+    return hashlib.sha256(json.dumps(record, sort_keys=True, default=describe).encode()).hexdigest()

@@ -1,0 +1,169 @@
+"""The one loop behind every sampler and engine: rounds of tasks, progress, checkpoints, Ctrl-C."""
+
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from credent._checks import check_count
+from credent._engines.chain import STATISTICS, Chain, Engine, Tuning
+from credent._inference.checkpoint import Checkpoint
+from credent._inference.history import History
+from credent._inference.methods import MAMS, MCLMC, Sampler
+from credent._inference.progress import progress_bar
+from credent._inference.task import Schedule
+from credent._inference.trace import Interrupted, Trace
+from credent._inference.tuning import Tuner
+from credent._inference.workers import workers
+from credent._types import Array
+
+MAX_CHAINS = 100_000
+MAX_HISTORY_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class Plan:
+    sampler: Sampler
+    chains: int
+    warmup: int
+    draws: int
+
+    def __post_init__(self) -> None:
+        if check_count("chains", self.chains) > MAX_CHAINS:
+            raise ValueError(f"chains must be at most {MAX_CHAINS:,}; got {self.chains:,}.")
+        check_count("warmup", self.warmup, minimum=0)
+        check_count("draws", self.draws)
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int
+    n_jobs: int | None = -1
+    progress: bool | str = "auto"
+    checkpoint: str | PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, minimum=0)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise ValueError(f"n_jobs must be a count, or -1 for every core; got {self.n_jobs!r}.")
+        if self.progress not in (True, False, "auto"):
+            raise ValueError(f'progress must be True, False or "auto"; got {self.progress!r}.')
+
+
+def chain_generator(seed: int, index: int, purpose: int) -> np.random.Generator:
+    """A stream that depends on the seed and the chain's index alone."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, purpose)))
+
+
+def run_chains(
+    engine: Engine,
+    tuner: Tuner,
+    starts: Array,
+    plan: Plan,
+    options: Options,
+    *,
+    data: Any,
+    keep_warmup: bool = False,
+    previous: list[Tuning] | None = None,
+) -> Trace:
+    """Sample from `starts` (chain, dim). `data` is a record by which checkpoints know the target."""
+    history = _new_history(engine, tuner, starts, plan, options.seed, keep_warmup, previous)
+    checkpoint = None
+    if options.checkpoint is not None:
+        settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched, starts]
+        identity = {"data": data, "settings, or another seed": settings}
+        checkpoint = Checkpoint(options.checkpoint, options.seed, identity)
+        history = checkpoint.load() or history
+    try:
+        _complete(history, engine, tuner, plan.sampler.name, options, checkpoint)
+    except KeyboardInterrupt:
+        if checkpoint:
+            checkpoint.save(history)
+        raise Interrupted(history.to_trace(plan.sampler.name)) from None
+    return history.to_trace(plan.sampler.name)
+
+
+def _complete(
+    history: History,
+    engine: Engine,
+    tuner: Tuner,
+    sampler: str,
+    options: Options,
+    checkpoint: Checkpoint | None,
+) -> None:
+    schedule = Schedule(sampler, tuner, history.warmup, history.iterations, history.first_stored)
+    size = len(history.chains) if engine.batched else 1
+    firsts = range(0, len(history.chains), size)
+    remaining = sum(history.iterations - chain.iteration for chain in history.chains)
+    if checkpoint:
+        checkpoint.save(history)  # a bad path should fail before the work, not after it
+    with (
+        progress_bar(options.progress) as report,
+        workers(engine, schedule, len(firsts), options.n_jobs) as run_round,
+    ):
+        while groups := {
+            first: history.chains[first : first + size]
+            for first in firsts
+            if history.chains[first].iteration < history.iterations
+        }:
+            for first, stretches in run_round(groups):
+                history.add(first, stretches)
+                chain, stats, _ = stretches[0]
+                remaining -= size * len(stats)
+                share = 1 - remaining / (len(history.chains) * history.iterations)
+                report(share, _describe(sampler, chain.iteration <= history.warmup, stats))
+                if checkpoint:
+                    checkpoint.save_if_due(history)
+    if checkpoint:
+        checkpoint.save(history)
+
+
+def _describe(sampler: str, warming: bool, stats: Array) -> str:
+    state = f"{sampler}: {'warming up' if warming else 'sampling'}"
+    if sampler == MCLMC.name:
+        return state
+    return f"{state}, acceptance {stats[:, STATISTICS.index('acceptance')].mean():.2f}"
+
+
+def _new_history(
+    engine: Engine,
+    tuner: Tuner,
+    starts: Array,
+    plan: Plan,
+    seed: int,
+    keep_warmup: bool,
+    previous: list[Tuning] | None,
+) -> History:
+    dim, iterations = starts.shape[1], plan.warmup + plan.draws
+    if dim < 2 and isinstance(plan.sampler, MAMS | MCLMC):
+        raise ValueError(f'{plan.sampler.name} needs at least 2 dimensions; use method="nuts".')
+    stored = iterations if keep_warmup else plan.draws
+    per_chain = stored * dim * np.dtype(engine.dtype).itemsize + 8 * iterations * len(STATISTICS)
+    if plan.chains * per_chain > MAX_HISTORY_BYTES:
+        raise ValueError(
+            f"These draws would take {plan.chains * per_chain / 2**30:,.1f} GiB, over the limit of "
+            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer chains, draws or warm-up iterations."
+        )
+    chains = []
+    for index, start in enumerate(starts):
+        tuning = tuner.initial(previous[index] if previous else None)
+        chains.append(_new_chain(engine, start, tuning, index, seed))
+    stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
+    return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))
+
+
+def _new_chain(engine: Engine, start: Array, tuning: Tuning, index: int, seed: int) -> Chain:
+    logp, gradient = engine.density.logp_and_grad(start)
+    for name, value in (("log density", logp), ("gradient", gradient)):
+        if not np.isfinite(value).all():
+            raise ValueError(
+                f"The {name} is not finite where chain {index} starts. Start inside the support "
+                "and away from any cusp; for a network, scale the data or raise the noise."
+            )
+    rng = chain_generator(seed, index, purpose=0)
+    velocity = rng.standard_normal(len(start))
+    velocity /= np.sqrt(np.sum(velocity**2))
+    random_state = rng.integers(2**64, size=4, dtype=np.uint64)
+    return Chain(np.array(start, dtype=np.float64), logp, gradient, velocity, random_state, tuning)

@@ -1,0 +1,96 @@
+"""A task: advance some chains for a moment, wherever it is run."""
+
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from credent._engines.chain import STATISTICS, Advance, Block, Chain, Engine
+from credent._inference.tuning import Tuner
+from credent._types import Array
+
+_MAX_BLOCK_NUMBERS = 1_000_000
+
+
+class Stretch(NamedTuple):
+    """A chain's new state, the statistics of its new iterations, and the draws worth storing."""
+
+    chain: Chain
+    stats: Array
+    draws: Array
+
+
+@dataclass(frozen=True)
+class Schedule:
+    sampler: str
+    tuner: Tuner
+    warmup: int
+    iterations: int
+    first_stored: int
+
+    def advance(
+        self,
+        engine: Engine,
+        chains: list[Chain],
+        seconds: float,
+        threads: int,
+        poll: Callable[[], None],
+    ) -> list[Stretch]:
+        """Work on copies of `chains`, which stand at one iteration, for about `seconds`."""
+        deadline = time.monotonic() + seconds
+        chains = deepcopy(chains)
+        advance = engine.start(self.sampler, threads, poll)
+        dim = len(chains[0].position)
+        stats: list[list[Array]] = [[] for _ in chains]
+        draws = [[np.empty((0, dim))] for _ in chains]
+        count = 1
+        while True:
+            iteration, started = chains[0].iteration, time.monotonic()
+            if iteration < self.warmup:
+                blocks = self._warm_up(advance, chains)
+            else:
+                blocks = advance(chains, min(count, self.iterations - iteration))
+                if time.monotonic() - started < seconds / 20 and count * dim < _MAX_BLOCK_NUMBERS:
+                    count *= 2
+            for index, (chain, block) in enumerate(zip(chains, blocks, strict=True)):
+                chain.iteration += len(block.stats)
+                stats[index].append(block.stats)
+                if iteration >= self.first_stored:
+                    draws[index].append(block.draws)
+            poll()
+            if chains[0].iteration == self.iterations or time.monotonic() > deadline:
+                joined = (map(np.concatenate, stats), map(np.concatenate, draws))
+                return list(map(Stretch, chains, *joined))
+
+    def _warm_up(self, advance: Advance, chains: list[Chain]) -> list[Block]:
+        """One iteration, with the tuner's update after each of its blocks."""
+        parts = self.tuner.blocks_per_iteration
+        before = chains[0].iteration * parts
+        rounds = []
+        for done in range(before + 1, before + parts + 1):
+            rounds.append(advance(chains, 1))
+            for chain, block in zip(chains, rounds[-1], strict=True):
+                self.tuner.update(chain, block, done)
+                if done == self.warmup * parts:
+                    chain.notes.clear()
+        return [_merge(blocks) for blocks in zip(*rounds, strict=True)]
+
+
+def _merge(blocks: tuple[Block, ...]) -> Block:
+    """Equally long blocks, as the one iteration that they make up."""
+    if len(blocks) == 1:
+        return blocks[0]
+    columns = dict(
+        zip(STATISTICS, np.concatenate([block.stats for block in blocks]).T, strict=True)
+    )
+    merged = {
+        "potential_energy": columns["potential_energy"][-1],
+        "acceptance": columns["acceptance"].sum() / len(blocks),
+        "divergences": columns["divergences"].sum(),
+        "gradients": columns["gradients"].sum(),
+        "energy_error": np.sqrt(columns["energy_error"] @ columns["energy_error"] / len(blocks)),
+    }
+    return blocks[-1]._replace(stats=np.array([[merged[name] for name in STATISTICS]]))
