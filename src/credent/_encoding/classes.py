@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from credent._checks import check_choice
 from credent._encoding.frames import refuse_rows
 from credent._types import Array
 
@@ -53,6 +54,15 @@ class Classes:
     def encode(self, y: Any, y_err: None) -> tuple[Array, None]:
         """Class indices (row, 1). Classes have no errors."""
         return np.searchsorted(self.labels, np.asarray(y).reshape(-1, 1)).astype(float), None
+
+    def position(self, target: Any) -> int:
+        """Of a class given by its label. With two classes, the second is meant by default."""
+        if target is None and self.flat:
+            return 1
+        if target in (labels := self.labels.tolist()):
+            return labels.index(target)
+        texts = [str(label) for label in labels]
+        return texts.index(check_choice("target", target, texts))
 
     def to_record(self) -> dict[str, Any]:
         labels = self.labels.tolist() if self.labels.dtype == object else self.labels

@@ -76,7 +76,7 @@ def check_parsed(column: pd.Series, parsed: pd.Series, label: str, expected: str
         )
 
 
-def refuse_rows(faulty: Array, fault: str, cure: str) -> None:
+def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
     """Raise for the first row of a mask (row,), if there is one."""
     if count := np.count_nonzero(faulty):
         total = f"; {count:,} rows in all" if count > 1 else ""
@@ -87,7 +87,7 @@ def _as_matrix(table: Any, name: str) -> Array:
     if issparse(table):
         raise ValueError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
     if np.ma.isMaskedArray(table):
-        table = table.astype(float).filled(np.nan)
+        table = np.ma.filled(table.astype(float), np.nan)
     try:
         return check_array(table, dtype=[float, np.float32], ensure_all_finite=False)
     except ValueError as error:

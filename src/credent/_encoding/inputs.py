@@ -26,7 +26,7 @@ class InputEncoding:
     @classmethod
     def learn(cls, X: Any, *, standardize: bool) -> Self:
         frame = as_frame(X)
-        _check_size(*frame.shape, "Use fewer columns or rows.")
+        _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
         given = column_names(frame)
         names = given or [f"x{position}" for position in range(frame.shape[1])]
         check_distinct(names, "X")

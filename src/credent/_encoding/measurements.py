@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from credent._checks import check_choice
 from credent._encoding.frames import (
     as_columns,
     as_numbers,
@@ -45,7 +46,7 @@ class Measurements:
     @classmethod
     def learn(cls, y: Any, y_err: Any, *, standardize: bool, log: bool, robust: bool) -> Self:
         """If `robust`, outliers do not set the scale. Values with huge errors never do."""
-        names, values = _read_values(y, positive=log)
+        names, values = read_values(y, positive=log)
         scale = replace(TargetScale.identity(len(names)), log=log)
         errors = read_errors(0.0 if y_err is None else y_err, values.shape, gaps=np.isnan(values))
         values, errors = scale.encode(values), scale.encode_errors(errors, values)
@@ -69,7 +70,7 @@ class Measurements:
 
     def encode(self, y: Any, y_err: Any) -> tuple[Array, Array | None]:
         """Targets and errors (row, target) on the model's scale."""
-        _, values = _read_values(y, positive=self.scale.log)
+        _, values = read_values(y, positive=self.scale.log)
         gaps = np.isnan(values)
         with np.errstate(over="ignore"):
             targets = bounded(self.scale.encode(values))
@@ -77,6 +78,12 @@ class Measurements:
                 return targets, None
             errors = self.scale.encode_errors(read_errors(y_err, values.shape, gaps=gaps), values)
         return targets, np.where(gaps, 0.0, bounded(errors))
+
+    def position(self, target: Any) -> int:
+        """Of a target given by name, which may be left out if there is only one."""
+        if target is None and len(self.names) == 1:
+            return 0
+        return self.names.index(check_choice("target", target, self.names))
 
     def to_record(self) -> dict[str, Any]:
         return asdict(self)
@@ -104,7 +111,8 @@ def read_errors(y_err: Any, shape: tuple[int, ...], *, gaps: Array | bool = Fals
     return errors
 
 
-def _read_values(y: Any, *, positive: bool) -> tuple[list[str], Array]:
+def read_values(y: Any, *, positive: bool = False) -> tuple[list[str], Array]:
+    """The targets' names, and their values (row, target) with NaN for a gap."""
     names, values = _read_numbers(y, "y")
     check_distinct(names, "y")
     gaps = np.isnan(values)

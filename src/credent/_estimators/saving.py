@@ -1,0 +1,63 @@
+"""The model file. docs/file-format.md describes it, and tests/fixtures holds one of each format."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from credent._estimators.fit import Fit
+from credent._estimators.settings import parameters_from_record, parameters_to_record
+from credent._model import ACTIVATIONS
+from credent._storage import PathLike, read_archive, reading, write_archive
+
+KIND = "model"
+FORMAT = 1
+
+# By name, because the estimators import this module.
+_ESTIMATORS = {
+    "BNNRegressor": "credent._estimators.regressor",
+    "BNNClassifier": "credent._estimators.classifier",
+}
+
+
+def write_model(path: PathLike, estimator: Any, fit: Fit) -> None:
+    record = {
+        "credent": version("credent"),
+        "estimator": "BNNRegressor"
+        if fit.problem.model.likelihood.is_regression
+        else "BNNClassifier",
+        "parameters": parameters_to_record(estimator.get_params(deep=False)),
+        "fit": fit.to_record(),
+        "table": estimator._table_record,
+    }
+    write_archive(path, KIND, FORMAT, record)
+
+
+def load(path: PathLike) -> Any:
+    """The fitted `BNNRegressor` or `BNNClassifier` that `save` wrote to `path`.
+
+    Nothing in the file is run as code. A damaged or newer file raises ValueError.
+    """
+    record = read_archive(path, KIND, FORMAT)
+    with reading(path, KIND):
+        name = record["estimator"]
+        build = getattr(import_module(_ESTIMATORS[name]), name)
+        estimator = build(**parameters_from_record(record["parameters"]))
+        estimator._fit = Fit.from_record(record["fit"])
+        estimator._table_record = record["table"]
+        _check_parts_agree(estimator._fit)
+    return estimator
+
+
+def _check_parts_agree(fit: Fit) -> None:
+    """Checksums miss a file that was edited, and a later error would not name the file."""
+    model, data = fit.model, fit.problem.data
+    network, likelihood = model.network, model.likelihood
+    if not (
+        network.activation in ACTIVATIONS
+        and network.widths[0] == fit.problem.inputs.width
+        and network.widths[-1] == likelihood.n_outputs
+        and network.n_weights + likelihood.n_parameters == len(model.prior.sd)
+        and fit.trace.draws.shape[2:] == (model.prior.dim,)
+        and data.inputs.shape == (len(data.targets), network.widths[0])
+    ):
+        raise ValueError("its network, draws and data do not belong together")

@@ -1,0 +1,181 @@
+"""An estimator's parameters: checked before a fit, and turned into plain data for its file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from credent._checks import check_choice, check_count, check_positive
+from credent._encoding.scaling import LARGEST_SCALED
+from credent._estimators.limits import MAX_CHAINS, MAX_LAYERS, check_limit
+from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._model import ACTIVATIONS
+
+Method = Sampler | Laplace | str
+
+LIKELIHOODS = ("gaussian", "student", "lognormal")
+SETTINGS_CLASSES: dict[str, Any] = {**SAMPLERS, Laplace.name: Laplace}
+METHODS = ("auto", *SETTINGS_CLASSES, "map", "exact")
+SEED_LIMIT = 2**63
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The parameters that both estimators share, checked."""
+
+    hidden: list[int] | str
+    activation: str
+    prior: float | str
+    method: Method
+    chains: int | None
+    warmup: int | None
+    draws: int | None
+    effort: float
+    standardize: bool
+    warm_start: bool
+    device: str
+    n_jobs: int | None
+    progress: bool | str
+    random_state: Any
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        names = [field.name for field in fields(cls)]
+        return cls(**{name: _CHECKS[name](name, getattr(estimator, name)) for name in names})
+
+    @property
+    def method_name(self) -> str:
+        return self.method if isinstance(self.method, str) else self.method.name
+
+    def draw_seed(self) -> int:
+        if isinstance(self.random_state, int):
+            return self.random_state
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**32))
+        return int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
+
+
+def check_noise(noise: Any) -> str | list[float]:
+    """How the noise is learned, or known sds: one for all targets, or one for each."""
+    if isinstance(noise, str):
+        return _word_or("noise", noise, ("varying", "constant"), "a known standard deviation")
+    return [check_positive("noise", sd) for sd in (noise if _is_list(noise) else [noise])]
+
+
+def parameters_to_record(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A random generator is left out: the fit keeps the seed that was drawn from it."""
+    record = {
+        name: np.asarray(value).tolist() if _is_list(value) else value
+        for name, value in parameters.items()
+    }
+    if not isinstance(method := parameters["method"], str):
+        record["method"] = {"name": method.name, **asdict(method)}
+        if record["method"].get("inverse_mass") is not None:
+            record["method"]["inverse_mass"] = np.asarray(method.inverse_mass, dtype=float)
+    if not isinstance(parameters["random_state"], Integral):
+        record["random_state"] = None
+    return record
+
+
+def parameters_from_record(record: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(method := record["method"], dict):
+        arguments = dict(method)
+        method = SETTINGS_CLASSES[arguments.pop("name")](**arguments)
+    return {**record, "method": method}
+
+
+def _is_list(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim == 1
+    return isinstance(value, Sequence) and not isinstance(value, str)
+
+
+def _word_or(name: str, value: Any, words: tuple[str, ...], otherwise: str) -> str:
+    if not isinstance(value, str) or value not in words:
+        choices = ", ".join(map(repr, words))
+        raise ValueError(f"{name} must be {choices} or {otherwise}; got {value!r}.")
+    return value
+
+
+def _check_hidden(name: str, value: Any) -> list[int] | str:
+    if not _is_list(value):
+        return _word_or(name, value, ("auto",), "a list of widths, such as [32, 32]")
+    check_limit("hidden layers", len(value), MAX_LAYERS, "Use fewer.")
+    return [check_count("Each width in hidden", width) for width in value]
+
+
+def _check_prior(name: str, value: Any) -> float | str:
+    if isinstance(value, str):
+        return _word_or(name, value, ("hierarchical",), "the weights' standard deviation")
+    if not 1 / LARGEST_SCALED <= check_positive(name, value) <= LARGEST_SCALED:
+        raise ValueError(f"{name} is a standard deviation, usually near 1; got {value!r}.")
+    return float(value)
+
+
+def _check_method(name: str, value: Any) -> Method:
+    if isinstance(value, tuple(SETTINGS_CLASSES.values())):
+        return value
+    word = _word_or(name, value, METHODS, "a settings object, such as NUTS()")
+    if word == "auto":
+        return MCLMC()
+    return SETTINGS_CLASSES[word]() if word in SETTINGS_CLASSES else word
+
+
+def _check_chains(name: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    check_limit("chains", check_count(name, value), MAX_CHAINS, "Use fewer, with more draws.")
+    return int(value)
+
+
+def _check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def _check_device(name: str, value: Any) -> str:
+    if isinstance(value, str) and value.startswith("cuda:"):
+        return value
+    return _word_or(name, value, ("cpu", "cuda"), "one card, such as 'cuda:1'")
+
+
+def _check_n_jobs(name: str, value: Any) -> int | None:
+    if value is not None and (not isinstance(value, Integral) or value == 0):
+        raise ValueError(f"{name} must be a number of cores, or -1 for all; got {value!r}.")
+    return None if value is None else int(value)
+
+
+def _check_progress(name: str, value: Any) -> bool | str:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return _word_or(name, value, ("auto",), "True or False")
+
+
+def _check_random_state(name: str, value: Any) -> Any:
+    if value is None or isinstance(value, np.random.Generator | np.random.RandomState):
+        return value
+    if check_count(name, value, minimum=0) >= SEED_LIMIT:
+        raise ValueError(f"{name} must be below 2**63; got {value!r}.")
+    return int(value)
+
+
+_CHECKS: dict[str, Any] = {
+    "hidden": _check_hidden,
+    "activation": lambda name, value: check_choice(name, value, ("auto", *ACTIVATIONS)),
+    "prior": _check_prior,
+    "method": _check_method,
+    "chains": _check_chains,
+    "warmup": lambda name, value: None if value is None else check_count(name, value, minimum=0),
+    "draws": lambda name, value: None if value is None else check_count(name, value),
+    "effort": check_positive,
+    "standardize": _check_flag,
+    "warm_start": _check_flag,
+    "device": _check_device,
+    "n_jobs": _check_n_jobs,
+    "progress": _check_progress,
+    "random_state": _check_random_state,
+}
