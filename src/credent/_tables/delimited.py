@@ -1,0 +1,126 @@
+"""Text files whose cells are separated by commas, semicolons, tabs, bars or runs of spaces."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import chardet
+
+from credent._tables.notation import decimal_mark, looks_numeric
+from credent._tables.source import MAX_ROWS, SAMPLE_ROWS, Hints, Row, Source, check_limit
+
+# In order of preference: a comma is more likely than the others to be part of a cell.
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+# A table has too few letters to tell one code page from another, so only Western Windows competes.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+HEAD_BYTES = 16 * 2**20
+MAX_LINE_LENGTH = 1_000_000
+SAMPLE_LINES = 60
+
+
+def open_delimited(path: Path, hints: Hints) -> Source:
+    encoding = hints.encoding or _encoding(path)
+    lines = partial(_lines, path, encoding)
+
+    def filled_lines(limit: int) -> Iterator[str]:
+        return islice((line for line in lines() if line.strip(",;| \t\r\n")), limit)
+
+    if hints.separator is None:
+        separator = _find_separator(list(filled_lines(SAMPLE_LINES)))
+    else:
+        separator = _named_separator(hints.separator)
+    cells = (
+        cell for _, row in islice(_rows(path, lines(), separator), SAMPLE_ROWS) for cell in row
+    )
+    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+    decimal = hints.decimal or decimal_mark(cells, presume_point=separator != ";")
+    return Source(
+        rows=lambda: _rows(path, lines(), separator),
+        count_rows=lambda: sum(1 for _ in filled_lines(2 * MAX_ROWS)),
+        decimal=decimal,
+        separator=separator,
+        notes=[f"Read the text as {encoding} (--encoding)."] if encoding == "cp1252" else [],
+    )
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    found = chardet.detect(
+        head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
+        raise ValueError(
+            f"{path} does not look like text. Unpack it if it is compressed, end its name in "
+            ".xlsx, .xls or .parquet if it is one of those, or give --encoding if it is text."
+        )
+    return found["encoding"]
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            while line := file.readline(MAX_LINE_LENGTH + 1):
+                cure = "Check that it is a table."
+                check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", cure)
+                yield line.removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"Cannot read {path} as {encoding} ({error}). Name its encoding with --encoding, "
+            "such as utf-8, cp1252 or cp932."
+        ) from error
+
+
+def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    number = 0
+    try:
+        for number, cells in enumerate(_split(lines, separator, strict=True), 1):
+            yield number, cells
+    except csv.Error as error:
+        raise ValueError(
+            f"Row {number + 1} of {path} has a quotation mark that is misplaced or never closed "
+            f"({error}). Correct it, or name the right --separator."
+        ) from error
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (" ".join(line.split()).removeprefix("# ") for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _named_separator(name: str) -> str:
+    separator = SEPARATORS.get(name, name.replace(r"\t", "\t"))
+    if len(separator) != 1 or separator in '"\r\n':
+        raise ValueError(
+            f"--separator must be one character or one of {', '.join(SEPARATORS)}; got {name!r}."
+        )
+    return separator
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that best cuts the lines into rows of one width, full of numbers.
+
+    csv.Sniffer counts characters alone, so decimal commas and aligned columns mislead it.
+    """
+    scores = {separator: _score(lines, separator) for separator in SEPARATORS.values()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0 else ","
+
+
+def _score(lines: list[str], separator: str) -> float:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # under a wrong separator, a quoted cell may run on for ever
+        rows.extend(_split(lines, separator, strict=False))
+    widths = Counter(len(row) for row in reversed(rows))
+    width, count = widths.most_common(1)[0] if rows else (0, 0)
+    if width < 2:
+        return 0.0
+    cells = [cell.strip() for row in rows if len(row) == width for cell in row]
+    numbers = sum(map(looks_numeric, cells)) / len(cells)
+    # Spaces also stand inside cells, so they must do much better than a real separator.
+    return count / len(rows) * (numbers + 0.05) * (0.4 if separator == " " else 1.0)

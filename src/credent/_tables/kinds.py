@@ -1,0 +1,64 @@
+"""Whether a column of text holds numbers, dates or categories, and its values as such."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from credent._encoding.scaling import LARGEST_VALUE
+from credent._tables.dates import looks_like_date
+from credent._tables.notation import looks_numeric
+from credent._tables.table import Table, list_rows
+
+SAMPLE_CELLS = 300
+
+
+def infer_kind(table: Table, cells: pd.Series) -> str:
+    """A column that is half numbers is one of numbers, so that its words get reported."""
+    filled = cells[~table.notation.gaps(cells)]
+    sample = filled.iloc[:: max(1, len(filled) // SAMPLE_CELLS)]
+    counts = sample.value_counts().to_dict()
+
+    def mostly(test: Callable[[str], bool]) -> bool:
+        passing = [count for cell, count in counts.items() if test(cell)]
+        # Many a "<0.01" beside a few measurements is still a column of measurements.
+        return 2 * sum(passing) >= len(sample) > 0 or len(passing) > max(3, len(counts) / 2)
+
+    if mostly(looks_numeric):
+        return "number"
+    return "date" if mostly(looks_like_date) else "category"
+
+
+def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd.Series:
+    """`cure` is one more way out of a stray word, beside those that every command has."""
+    if kind == "category":
+        return table.notation.labels(cells)
+    values = table.dates.read(cells) if kind == "date" else table.notation.numbers(cells)
+    unread = cells[values.isna()]
+    _refuse(unread[~table.notation.gaps(unread)], f"is not a {kind}", cure)
+    if kind == "date":
+        return values.mask(table.notation.gaps(cells))
+    values = values.mask(values.isin(table.notation.missing_numbers))
+    _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large", "")
+    _check_percentages(cells, values)
+    return values
+
+
+def _check_percentages(cells: pd.Series, values: pd.Series) -> None:
+    """12% is 0.12, so a bare 12 beside it would be a hundred times too large."""
+    marked = cells.str.endswith("%")
+    if marked.any():
+        bare = cells[~marked & (values.abs() > 1)]
+        _refuse(bare, "lacks the % sign that other cells there have", "")
+
+
+def _refuse(cells: pd.Series, problem: str, cure: str) -> None:
+    if cells.empty:
+        return
+    row, cell = cells.index[0], cells.iloc[0][:60]
+    others = f" (see also {list_rows(list(cells.index[1:]), 5)})" if len(cells) > 1 else ""
+    if problem == "is not a number" and looks_numeric(cell):
+        cure = " If the decimal mark was misread, give --decimal . or --decimal ,"
+    raise ValueError(
+        f"Row {row} of column {cells.name!r} holds {cell!r}, which {problem}{others}. "
+        f"Correct it, or give --missing {cell!r} to treat it as missing.{cure}"
+    )

@@ -1,0 +1,127 @@
+"""How a table spells numbers, labels and missing values."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+MISSING = frozenset(("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>")).union(
+    SPREADSHEET_ERRORS
+)
+# Among labels these mean something: "Na" is sodium, "None" a treatment, "-" a test's result.
+MISSING_NUMBER = frozenset(
+    ("na", "n.a.", "n.a", "none", "nat", "missing", "-nan", "-", "--", "---", "–", "—", ".")
+).union(mark.lower() for mark in MISSING)
+
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+_GROUPING = {".": ",' ’", ",": ".' ’"}
+_PLAIN = {
+    None: "[+-]?[0-9]+",
+    **{mark: f"[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}" for mark in _GROUPING},
+}
+_NUMBER = {
+    mark: re.compile(
+        f"{_PLAIN[mark]}|[+-]?[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+(?:[{mark}][0-9]*)?"
+        "|[+-]?(?i:inf|infinity)"
+    )
+    for mark, grouping in _GROUPING.items()
+}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`decimal` is None while nothing in the file has shown which mark it uses."""
+
+    decimal: str | None
+    extra_missing: tuple[str, ...] = ()
+
+    def is_gap(self, cell: str) -> bool:
+        """Whether the cell would be a missing value in a column of numbers or dates."""
+        return cell.lower() in MISSING_NUMBER or cell in self.extra_missing
+
+    def gaps(self, cells: pd.Series) -> pd.Series:
+        return cells.str.lower().isin(MISSING_NUMBER) | cells.isin(self.extra_missing)
+
+    def labels(self, cells: pd.Series) -> pd.Series:
+        """The cells as categories, with NaN where one is missing."""
+        spelled = {cell: tidy(cell) for cell in cells.unique()}
+        missing = MISSING.union(self.extra_missing)
+        labels = {
+            cell: re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(text))
+            for cell, text in spelled.items()
+            if text not in missing
+        }
+        return cells.map(labels).astype("category")
+
+    def numbers(self, cells: pd.Series) -> pd.Series:
+        """The cells as float64, with NaN where one is no number."""
+        plain = cells.str.fullmatch(_PLAIN[self.decimal]).astype(bool)
+        spelled = cells.where(plain)
+        if self.decimal == ",":
+            spelled = spelled.str.replace(",", ".", regex=False)
+        numbers = spelled.astype("float64[pyarrow]").astype(float)
+        if not plain.all():
+            others = cells[~plain].drop_duplicates()
+            values = {cell: self._number(cell, row, cells.name) for row, cell in others.items()}
+            numbers = numbers.where(plain, cells[~plain].map(values).astype(float))
+        return numbers
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        """The user's marks as numbers, because -999 may also be spelled -999.0."""
+        marks = (parse_number(mark, self.decimal or ".") for mark in self.extra_missing)
+        return [mark for mark in marks if mark is not None]
+
+    def with_point(self, cell: str) -> str:
+        """A number with a decimal comma as it is spelled with a point; anything else as it is."""
+        if self.decimal == "," and _NUMBER[","].fullmatch(cell):
+            return _with_point(cell, ",")
+        return cell
+
+    def _number(self, cell: str, row: int, column: str) -> float:
+        parsed = (parse_number(cell, mark) for mark in self.decimal or ".,")
+        readings = {value for value in parsed if value is not None}
+        if len(readings) > 1:
+            raise ValueError(
+                f"Row {row} of column {column!r} holds {cell!r}, where the mark could stand for "
+                "decimals or for thousands. Say which is the decimal mark: --decimal . or "
+                "--decimal ,"
+            )
+        return next(iter(readings), np.nan)
+
+
+def tidy(text: str) -> str:
+    """Remove differences that nobody can see: spacing, padding and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
+    """As a spreadsheet reads it: grouped digits, a currency sign, and 12% as 0.12."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip("$€£¥ \0")
+    text = re.sub(r"(?<=[0-9])[dD](?=[+-][0-9])", "e", text)  # Fortran's exponent
+    digits = text.removesuffix("%").rstrip()
+    # "m²" and "10³" must not pass for digits, which normalisation has just made of them.
+    if not _NUMBER[decimal].fullmatch(digits) or any(c.isdigit() != c.isdecimal() for c in cell):
+        return None
+    return float(_with_point(digits, decimal)) / (100 if text.endswith("%") else 1)
+
+
+def looks_numeric(cell: str) -> bool:
+    return any(parse_number(cell, mark) is not None for mark in ".,")
+
+
+def decimal_mark(cells: Iterable[str], presume_point: bool) -> str | None:
+    """The mark that more cells can only be read with. 1,234 and 1.234 can be read with either."""
+    marked = [cell for cell in set(cells) if "." in cell or "," in cell]
+    point, comma = ({c for c in marked if parse_number(c, mark) is not None} for mark in ".,")
+    if point != comma:
+        return "," if len(comma - point) > len(point - comma) else "."
+    return "." if presume_point and not any("," in cell for cell in point) else None
+
+
+def _with_point(digits: str, decimal: str) -> str:
+    return re.sub(f"[{_GROUPING[decimal]}]", "", digits).replace(",", ".")

@@ -1,0 +1,127 @@
+"""A table in a file of any format, read as text a block of rows at a time."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from credent._tables.dates import DateReader
+from credent._tables.delimited import open_delimited
+from credent._tables.layout import Layout, find_layout, is_footer, name_columns
+from credent._tables.notation import Notation
+from credent._tables.parquet import open_parquet
+from credent._tables.source import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    SAMPLE_ROWS,
+    Hints,
+    Row,
+    check_limit,
+)
+from credent._tables.workbook import open_workbook
+
+OPENERS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), open_workbook),
+    **dict.fromkeys((".parquet", ".pq"), open_parquet),
+}
+BLOCK_CELLS = 500_000
+
+
+class Table:
+    """Frames from a table hold stripped text, and are indexed by row number in the file."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        if not path.is_file():
+            problem = "is a folder or a stream" if path.exists() else "does not exist"
+            raise ValueError(f"{path} {problem}. Name the file that holds the table.")
+        self.path = path
+        self._source = OPENERS.get(path.suffix.lower(), open_delimited)(path, hints)
+        self.notes = list(self._source.notes)
+        rows = (row for row in self._filled_rows() if row[0] >= (hints.header or 0))
+        sample = list(islice(rows, SAMPLE_ROWS))
+        if not sample:
+            place = f" from --header {hints.header} on" if hints.header else ""
+            raise ValueError(f"{path} has no rows{place}. Check that it was saved in full.")
+        self.notation = Notation(self._source.decimal, tuple(map(str.strip, hints.missing or ())))
+        self.dates = DateReader(hints.date_order)
+        if self._source.names is None:
+            self._layout = find_layout(sample, self.notation, hints.header)
+            self._note_layout(sample)
+        else:
+            self._layout = Layout(name_columns(self._source.names), header=0, start=1)
+        self.has_header = bool(self._layout.header or self._source.names)
+        self.names = self._without_trailing_separators(sample)
+
+    def read(self) -> pd.DataFrame:
+        """All rows, unless there are too many to hold."""
+        n_rows, cure = self._source.count_rows() - self._layout.start + 1, "Fit a sample of it."
+        check_limit(self.path, n_rows, MAX_ROWS, "rows", cure)
+        check_limit(self.path, n_rows * len(self.names), MAX_CELLS, "cells", cure)
+        return pd.concat(self.blocks())
+
+    def blocks(self) -> Iterator[pd.DataFrame]:
+        rows = (row for row in self._filled_rows() if row[0] >= self._layout.start)
+        block: list[Row] = []
+        for row in rows:
+            # Some rows stay behind, so that the last one always has others to be judged against.
+            if len(block) >= 2 * SAMPLE_ROWS and len(block) * len(self.names) >= BLOCK_CELLS:
+                yield self._frame(block[:-SAMPLE_ROWS])
+                del block[:-SAMPLE_ROWS]
+            block.append(row)
+        if not block:
+            raise ValueError(
+                f"{self.path} has no rows below its header. If it has no header, give --header 0."
+            )
+        if self._source.names is None and len(block) > 2 and is_footer(block[-1][1], block[:-1]):
+            self.notes.append(f"Left out row {block.pop()[0]}, which holds totals.")
+        yield self._frame(block)
+
+    def _filled_rows(self) -> Iterator[Row]:
+        """A blank row is mere spacing, except in a format that has no layout."""
+        for number, row in self._source.rows():
+            check_limit(self.path, len(row), MAX_COLUMNS, "columns", "Keep those that matter.")
+            cells = [cell.strip() for cell in row]
+            if any(cells) or self._source.names:
+                yield number, cells
+
+    def _without_trailing_separators(self, sample: list[Row]) -> list[str]:
+        names = list(self._layout.names)
+        rows = [cells for number, cells in sample if number >= self._layout.header]
+        while self._source.separator and not any(any(row[len(names) - 1 :]) for row in rows):
+            names.pop()
+        return names
+
+    def _frame(self, block: list[Row]) -> pd.DataFrame:
+        width = len(self.names)
+        cells = [row if len(row) == width else self._fitted(number, row) for number, row in block]
+        numbers = [number for number, _ in block]
+        return pd.DataFrame(cells, numbers, self.names, dtype="string[pyarrow]")
+
+    def _fitted(self, number: int, cells: list[str]) -> list[str]:
+        """Rows may leave out their last cells, unless nothing shows which cells are gone."""
+        width = len(self.names)
+        if self._source.separator == " " or any(cells[width:]):
+            raise ValueError(
+                f"Row {number} of {self.path} has {len(cells)} cells, but the table has {width} "
+                "columns. Quote any cell that holds the separator and mark missing cells with NA, "
+                "or give --separator or --header."
+            )
+        return (cells + [""] * width)[:width]
+
+    def _note_layout(self, sample: list[Row]) -> None:
+        header, start = self._layout.header, self._layout.start
+        if not header:
+            self.notes.append("No header, so columns are numbered from 1 (--header).")
+        if skipped := [number for number, _ in sample if number < start and number != header]:
+            reason = "a title or units, not data (--header)"
+            self.notes.append(f"Left out {list_rows(skipped)}: {reason}.")
+        if self.notation.decimal == ",":
+            self.notes.append("Read numbers with a decimal comma (--decimal).")
+
+
+def list_rows(numbers: list[int], most: int = 10) -> str:
+    listed = ", ".join(map(str, numbers[:most]))
+    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listed}{more}"

@@ -1,0 +1,74 @@
+"""The target columns, the task that they imply, and their known errors."""
+
+import pandas as pd
+
+from credent._tables.kinds import infer_kind, read_column
+from credent._tables.roles import holds_classes
+from credent._tables.table import Table, list_rows
+
+
+def read_targets(table: Table, cells: pd.DataFrame, task: str | None) -> tuple[pd.DataFrame, str]:
+    """The targets of the rows that have any, and the task."""
+    if cells.shape[1] > 1 and task == "classification":
+        raise ValueError("Classification takes one --target. Fit a model for each.")
+    first = cells.iloc[:, 0]
+    if task is None and cells.shape[1] == 1 and infer_kind(table, first) == "category":
+        task = "classification"
+    if task != "classification":
+        cure = " For classes, give one --target and --task classification."
+        y = cells.apply(lambda column: read_column(table, column, "number", cure))
+        for name, values in y.items():
+            _check_filled(name, values)
+        y = y.dropna(how="all")
+        if task or y.shape[1] > 1 or not holds_classes(y.iloc[:, 0]):
+            return y, _regression(y, inferred=task is None)
+        first = first[y.index]
+    return _read_classes(table, first).to_frame(), "classification"
+
+
+def read_errors(table: Table, cells: pd.DataFrame, y: pd.DataFrame) -> pd.DataFrame:
+    """The known sd of each measurement: a column per target, 0 where the target is missing."""
+    if cells.shape[1] != y.shape[1]:
+        raise ValueError("Give one --error-column for each target, in the same order.")
+    errors = []
+    for (name, column), (_, values) in zip(cells.items(), y.items(), strict=True):
+        errors.append(read_column(table, column, "number").where(values.notna(), 0.0))
+        if rows := list(y.index[~(errors[-1] >= 0)]):
+            raise ValueError(
+                f"--error-column {name!r} is missing or negative in {list_rows(rows)}. "
+                "Give each measurement's standard deviation, or 0 to leave it to the learned noise."
+            )
+    return pd.concat(errors, axis="columns")
+
+
+def _regression(y: pd.DataFrame, inferred: bool) -> str:
+    if inferred and y.shape[1] == 1 and y.iloc[:, 0].nunique() == 1:
+        raise ValueError(
+            f"--target {y.columns[0]!r} is {y.iloc[0, 0]:g} in every row: one class, or a "
+            "constant. Add other rows, or give --task regression to fit it all the same."
+        )
+    return "regression"
+
+
+def _read_classes(table: Table, cells: pd.Series) -> pd.Series:
+    labels = table.notation.labels(cells).dropna()
+    _check_filled(cells.name, labels)
+    n_classes = labels.nunique()
+    if n_classes == 1:
+        raise ValueError(
+            f"--target {cells.name!r} has one class, {labels.iloc[0]!r}. Add rows of another."
+        )
+    if n_classes > max(10, len(labels) / 2):
+        raise ValueError(
+            f"--target {cells.name!r} has {n_classes:,} labels in {len(labels):,} rows, such as "
+            f"{labels.iloc[0]!r}: too many for classes. If they are measurements, leave only the "
+            "number in each cell and give --task regression."
+        )
+    codes = labels.cat.categories
+    # Codes stay numbers, so that class 10 sorts after class 9.
+    return labels.astype(int) if codes.str.fullmatch("0|-?[1-9][0-9]{0,8}").all() else labels
+
+
+def _check_filled(name: str, values: pd.Series) -> None:
+    if values.isna().all():
+        raise ValueError(f"--target {name!r} has no values. Fill it in, or name another column.")

@@ -1,0 +1,20 @@
+import pytest
+
+from credent._tables.source import Hints
+from credent._tables.table import Table
+from credent._tables.training import Choices, read_training
+
+
+@pytest.fixture
+def take(tmp_path):
+    """Read text, or a file, as `credent fit` would."""
+
+    def take(content, target="y", *, task=None, hints=None, **choices):
+        path = content
+        if isinstance(content, str):
+            path = tmp_path / "table.csv"
+            path.write_text(content, encoding="utf-8")
+        targets = [target] if isinstance(target, str) else target
+        return read_training(Table(path, Hints(**hints or {})), Choices(targets, **choices), task)
+
+    return take
