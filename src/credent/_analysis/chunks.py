@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -43,14 +42,3 @@ def spread_out(n: int, limit: int) -> Array:
 def some_rows(n: int, limit: int) -> Array:
     """At most `limit` positions of `n`, always the same, and blind to any pattern in a table."""
     return np.sort(np.random.default_rng(0).choice(n, min(n, limit), replace=False))
-
-
-def pooled_functions(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
-    """Function values (draw, row, function), with the chains pooled and thinned."""
-    kept = spread_out(math.prod(posterior.shape), max_draws)
-
-    def evaluate(rows: slice) -> Array:
-        values = posterior.functions(inputs[rows])
-        return values.reshape(-1, *values.shape[2:])[kept].astype(np.float64)
-
-    return map_chunks(evaluate, posterior, len(inputs), axis=1)

@@ -1,5 +1,6 @@
 """What a posterior predicts for new rows, in the user's own units."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_expit, log_softmax
 
-from credent._analysis.chunks import map_chunks, values_per_row
+from credent._analysis.chunks import map_chunks, spread_out, values_per_row
 from credent._analysis.mixture import Mixture
 from credent._analysis.noise import NOISES
 from credent._analysis.units import in_original_units, moments
@@ -177,6 +178,18 @@ def function_draws(posterior: Posterior, inputs: Any, scale: TargetScale | None 
         return values if scale is None else scale.decode(values)
 
     return map_chunks(evaluate, posterior, len(inputs), axis=2)
+
+
+def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
+    """Values on the model's scale, or probabilities: (draw, row, target or class), thinned."""
+    kept = spread_out(math.prod(posterior.shape), max_draws)
+
+    def evaluate(rows: slice) -> Array:
+        values = posterior.functions(inputs[rows])
+        values = values.reshape(-1, *values.shape[2:])[kept].astype(np.float64)
+        return values if posterior.likelihood.is_regression else np.exp(log_probabilities(values))
+
+    return map_chunks(evaluate, posterior, len(inputs), axis=1)
 
 
 def log_probabilities(logits: Array) -> Array:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._analysis.chunks import map_chunks, pooled_functions
-from credent._analysis.predictive import log_probabilities
-from credent._analysis.scores import LEVEL
+from credent._analysis.chunks import map_chunks
+from credent._analysis.predictive import prediction_draws
+from credent._analysis.scores import central_interval
 from credent._inference.posterior import Posterior
 from credent._types import Array
 
@@ -28,7 +28,7 @@ def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -
     rng = np.random.default_rng(0)
     rows = np.resize(rng.permutation(len(inputs)), PAIRS)
     base, donors = inputs[rows], inputs[rng.permutation(rows)]
-    before = _predictions(posterior, base)
+    before = prediction_draws(posterior, base, MAX_DRAWS)
     variance = _total_variance(posterior, base, before)
     # A Bayesian bootstrap, so that the intervals also allow for which pairs were taken.
     weights = rng.dirichlet(np.ones(PAIRS), size=len(before))
@@ -37,21 +37,16 @@ def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -
     for position, encoded in enumerate(columns.values()):
         mixed = base.copy()
         mixed[:, encoded] = donors[:, encoded]
-        change = (_predictions(posterior, mixed) - before) ** 2 / (2 * variance[:, None])
+        after = prediction_draws(posterior, mixed, MAX_DRAWS)
+        change = (after - before) ** 2 / (2 * variance[:, None])
         shares[:, position] = np.sum(weights * change.mean(axis=-1), axis=1)
 
-    lower, upper = np.quantile(shares, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     table = pd.DataFrame(
-        {"relevance": np.median(shares, axis=0), "lower": lower, "upper": upper},
+        central_interval(shares).T,
+        columns=["relevance", "lower", "upper"],
         index=pd.Index(list(columns), name="column"),
     )
     return table.sort_values("relevance", ascending=False, kind="stable")
-
-
-def _predictions(posterior: Posterior, inputs: Array) -> Array:
-    """(draw, row, target or class)."""
-    values = pooled_functions(posterior, inputs, MAX_DRAWS)
-    return values if posterior.likelihood.is_regression else np.exp(log_probabilities(values))
 
 
 def _total_variance(posterior: Posterior, inputs: Array, predictions: Array) -> Array:

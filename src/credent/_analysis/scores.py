@@ -13,6 +13,11 @@ LEVEL = 0.9
 SMALLEST_PROBABILITY = 1e-6
 
 
+def central_interval(draws: Array) -> Array:
+    """The median, lower end and upper end over the first axis."""
+    return np.quantile(draws, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+
+
 def covered(cdf: Array, level: float) -> float:
     """The share of values inside their central interval, from the cdf at each; NaN is a gap."""
     return float(np.mean(np.abs(cdf[~np.isnan(cdf)] - 0.5) <= level / 2))

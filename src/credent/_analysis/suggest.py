@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from credent._analysis.chunks import map_chunks, pooled_functions, some_rows
-from credent._analysis.predictive import log_probabilities
+from credent._analysis.chunks import map_chunks, some_rows
+from credent._analysis.predictive import prediction_draws
 from credent._checks import check_count
 from credent._encoding.targets import TargetScale
 from credent._inference.posterior import Posterior
@@ -41,9 +41,7 @@ def suggest(
     utility = _utility(posterior, goal, target, scale)
 
     def draws(inputs: Any) -> Array:
-        values = pooled_functions(posterior, inputs, MAX_DRAWS)
-        is_regression = posterior.likelihood.is_regression
-        return (values if is_regression else np.exp(log_probabilities(values)))[..., target]
+        return prediction_draws(posterior, inputs, MAX_DRAWS)[..., target]
 
     def reduce(inputs: Any, summary: Callable[[Array], Array]) -> Array:
         return map_chunks(lambda rows: summary(draws(inputs[rows])), posterior, len(inputs))

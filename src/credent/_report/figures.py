@@ -1,0 +1,165 @@
+"""The report's figures. Each is an SVG image in a data URL, so the page needs no other file."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from scipy.stats import binom
+
+from credent._analysis.chunks import some_rows, spread_out
+from credent._analysis.effects import Effect
+from credent._analysis.scores import ClassPredictions, ValuePredictions, covered
+from credent._encoding.columns import Category
+from credent._types import Array
+
+BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"
+COLOURS = (BLUE, ORANGE, "#1d9272", "#a352a8", "#b59a00", "#c8405a", "#3fb0d0", GREY)
+MAX_POINTS = 400
+STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",  # The browser draws the text, so names in any script show.
+    "svg.hashsalt": "credent",
+    "font.size": 9.5,
+    "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#b9c1ca",
+    "axes.labelcolor": "#39434e",
+    "axes.formatter.use_mathtext": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "legend.frameon": False,
+    "date.converter": "concise",
+}
+
+P = ParamSpec("P")
+Drawing = Callable[Concatenate[Axes, P], None]
+
+
+def image(width: float, height: float) -> Callable[[Drawing[P]], Callable[P, str]]:
+    """Turn a function that draws on axes into one that returns the picture."""
+
+    def decorate(draw: Drawing[P]) -> Callable[P, str]:
+        @wraps(draw)
+        def render(*args: P.args, **kwargs: P.kwargs) -> str:
+            with mpl.rc_context(STYLE), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+                figure, svg = Figure((width, height), layout="constrained"), io.BytesIO()
+                draw(figure.subplots(), *args, **kwargs)
+                figure.savefig(svg, format="svg", metadata={"Date": None})
+            return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+        return render
+
+    return decorate
+
+
+@image(4.6, 4.0)
+def predicted_against_observed(ax: Axes, predictions: ValuePredictions, target: int) -> None:
+    rows = np.flatnonzero(~np.isnan(predictions.observed[:, target]))
+    rows = rows[some_rows(len(rows), MAX_POINTS)]
+    columns = (predictions.observed, predictions.mean, predictions.lower, predictions.upper)
+    observed, mean, lower, upper = (column[rows, target] for column in columns)
+    inside = (lower <= observed) & (observed <= upper)
+    for part, colour, label in ((inside, BLUE, "inside"), (~inside, ORANGE, "outside")):
+        ax.vlines(observed[part], lower[part], upper[part], color=colour, alpha=0.25, lw=0.9)
+        ax.plot(
+            observed[part], mean[part], "o", ms=2.8, color=colour, label=f"{label} its interval"
+        )
+    # One wild interval must not flatten the rest.
+    low = min(observed.min(), np.quantile(lower, 0.02))
+    high = max(observed.max(), np.quantile(upper, 0.98))
+    limits = (low - 0.03 * (high - low), high + 0.03 * (high - low))
+    ax.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
+    ax.set(xlim=limits, ylim=limits, xlabel="Observed", ylabel="Predicted")
+    ax.legend(loc="upper left", handletextpad=0)
+
+
+@image(4.6, 4.0)
+def calibration(ax: Axes, cdf: Array) -> None:
+    levels, n = np.linspace(0, 1, 51), np.count_nonzero(~np.isnan(cdf))
+    chance = np.divide(binom.interval(0.95, n, levels), n)
+    ax.fill_between(levels, *chance, color=PALE, label="expected by chance")
+    ax.plot(levels, [covered(cdf, level) for level in levels], lw=2, label="this model")
+    _unit_square(ax, "Level of the central interval", "Share of values inside")
+
+
+@image(4.6, 4.0)
+def reliability(ax: Axes, predictions: ClassPredictions) -> None:
+    """Every class's probability counts, but of two only the second: the first mirrors it."""
+    stated = predictions.probabilities
+    happened = predictions.observed[:, None] == np.arange(stated.shape[1])
+    first = int(stated.shape[1] == 2)
+    cases = pd.DataFrame({"p": stated[:, first:].ravel(), "share": happened[:, first:].ravel()})
+    n_bins = 10 if len(stated) >= 500 else 5
+    bins = cases.groupby(np.minimum(cases["p"] * n_bins, n_bins - 1).astype(int))
+    means, counts = bins.mean(), bins.size()
+    chance = [end / counts for end in binom.interval(0.95, counts, means["p"])]
+    ax.vlines(means["p"], *chance, color=PALE, lw=11, label="expected by chance", zorder=0)
+    ax.plot(means["p"], means["share"], "o-", lw=1.5, label="this model")
+    _unit_square(ax, "Stated probability", "How often it came true")
+
+
+@image(3.1, 2.3)
+def effect_curves(
+    ax: Axes, effect: Effect, outputs: Sequence[int], limits: tuple[float, float]
+) -> None:
+    """One curve with its band for each of `outputs`."""
+    x: Any = effect.grid
+    seen = effect.seen
+    if effect.column.kind == "duration":
+        x, seen = x / pd.Timedelta(hours=1), seen / pd.Timedelta(hours=1)
+        ax.set_xlabel("hours")
+    for order, (output, colour) in enumerate(zip(outputs, COLOURS, strict=False)):
+        centre, *band = (part[:, output] for part in (effect.centre, effect.lower, effect.upper))
+        if isinstance(effect.column, Category):
+            at = np.arange(len(x)) + 0.08 * (order - (len(outputs) - 1) / 2)
+            ax.vlines(at, *band, color=colour, alpha=0.3, lw=6)
+            ax.plot(at, centre, "o", ms=4, color=colour)
+        else:
+            ax.fill_between(x, *band, color=colour, alpha=0.18, lw=0)
+            ax.plot(x, centre, color=colour, lw=1.8)
+    if isinstance(effect.column, Category):
+        labels = [_tick_label(label) for label in x]
+        crowded = max(map(len, labels)) * len(labels) > 32
+        slant: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        ax.set_xticks(range(len(x)), labels, **slant)
+        ax.set_xlim(-0.5, len(x) - 0.5)
+    else:
+        ax.vlines(seen, 0, 0.035, color=GREY, alpha=0.4, lw=0.7, transform=ax.get_xaxis_transform())
+    margin = 0.07 * (limits[1] - limits[0]) or 0.5
+    ax.set_ylim(limits[0] - margin, limits[1] + margin)
+
+
+@image(4.6, 2.6)
+def traces(ax: Axes, values: Array, meaning: str) -> None:
+    """values: (chain, draw)."""
+    draws = spread_out(values.shape[1], MAX_POINTS)
+    chains = values[spread_out(len(values), 16)]
+    ax.plot(draws + 1, chains[:, draws].T, lw=0.9, alpha=0.8, marker="." * (len(draws) == 1))
+    ax.set(xlabel="Draw", ylabel=meaning)
+
+
+def _unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
+    ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, zorder=1)
+    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=xlabel, ylabel=ylabel)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.legend(loc="upper left")
+
+
+def _tick_label(label: str | None) -> str:
+    """Short, and without the control characters that SVG forbids."""
+    text = "(missing)" if label is None else "".join(c if c.isprintable() else " " for c in label)
+    return text if len(text) <= 14 else f"{text[:13]}…"

@@ -1,0 +1,129 @@
+"""Gather what the report says, and fill in its template."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from credent import __version__
+from credent._analysis.effects import Effect, effect
+from credent._analysis.predictive import function_draws
+from credent._analysis.validation import Table
+from credent._encoding.columns import Category
+from credent._estimators.fit import Fit
+from credent._inference.methods import SAMPLERS
+from credent._report import accuracy, figures
+from credent._storage import PathLike, atomic_path
+
+MAX_RANKED = 20
+MAX_EFFECTS = 6
+
+
+def write_report(
+    path: PathLike,
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    y_err: Any = None,
+    groups: Any = None,
+    source: str | None = None,
+    notes: Sequence[str] = (),
+) -> None:
+    """Describe an estimator fitted to X and y. Copies of it are refitted for the held-out panels.
+
+    groups: a label per row; rows that share one are held out together.
+    source: the table's name. notes: sentences on how it was read.
+    """
+    fit, table = estimator._fitted, Table.of(X, y, y_err)
+    checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
+    templates = Environment(
+        loader=PackageLoader("credent._report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["figure"] = _significant
+    page = templates.get_template("report.html").render(
+        version=__version__,
+        source=source,
+        notes=notes,
+        targets=estimator.target_names_,
+        n_rows=len(table.X),
+        n_columns=len(ranking),
+        verdict=estimator.diagnostics_,
+        check=checked,
+        panels=accuracy.panels(checked, table, estimator.target_names_),
+        ranking=list(ranking.head(MAX_RANKED).itertuples()),
+        effects=_effects(estimator, fit, ranking),
+        traces=_traces(fit),
+        settings=_settings(fit),
+    )
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
+    """A set of plots on one scale for each target, or one set for all the classes."""
+    problem = fit.problem
+    columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
+    varied = [
+        name
+        for name in ranking.index
+        if isinstance(column := columns[name], Category) or column.low < column.high
+    ]
+    curves = [
+        effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scale)
+        for n in varied[:MAX_EFFECTS]
+    ]
+    if not curves:
+        return []
+    if fit.model.likelihood.is_regression:
+        names = enumerate(estimator.target_names_)
+        return [{"name": name, "key": [], "plots": _plots(curves, [i])} for i, name in names]
+    commonest = np.argsort(-curves[0].centre.mean(axis=0))[: len(figures.COLOURS)]
+    outputs = [1] if len(estimator.classes_) == 2 else sorted(commonest)
+    key = list(zip(estimator.classes_[outputs], figures.COLOURS, strict=False))
+    return [{"name": estimator.target_names_[0], "key": key, "plots": _plots(curves, outputs)}]
+
+
+def _plots(curves: list[Effect], outputs: list[int]) -> dict[str, str]:
+    low = min(curve.lower[:, outputs].min() for curve in curves)
+    high = max(curve.upper[:, outputs].max() for curve in curves)
+    return {c.column.name: figures.effect_curves(c, outputs, (low, high)) for c in curves}
+
+
+def _traces(fit: Fit) -> dict[str, str] | None:
+    if fit.trace.method not in SAMPLERS:
+        return None
+    first_row = function_draws(
+        fit.posterior, fit.problem.data.inputs[:1], fit.problem.targets.scale
+    )
+    meaning = "Prediction" if fit.model.likelihood.is_regression else "Logit"
+    return {
+        "energy": figures.traces(fit.trace.stats["potential_energy"], "Potential energy"),
+        "prediction": figures.traces(first_row[:, :, 0, 0], meaning),
+    }
+
+
+def _settings(fit: Fit) -> dict[str, str]:
+    network, likelihood = fit.model.network, fit.model.likelihood
+    widths = " → ".join(map(str, network.widths))
+    family = fit.parameters.get("likelihood", likelihood.family)
+    chains, draws = fit.trace.draws.shape[:2]
+    return {
+        "Network": f"{widths}, {network.activation if len(network.widths) > 2 else 'linear'}",
+        "Likelihood": f"{family}, {likelihood.noise} noise" if likelihood.is_regression else family,
+        "Prior": str(fit.parameters["prior"]),
+        "Method": f"{fit.trace.method}, {chains} × {draws:,} draws",
+        "Seed": str(fit.seed),
+    }
+
+
+def _significant(value: float) -> str:
+    """Three significant digits, with a real minus sign."""
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:#.3g}"
+    return text.replace("-", "−")
