@@ -1,0 +1,46 @@
+"""A prior and any likelihood of its parameters, as one density over positions."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from credent._engines.density import Density
+from credent._model import Prior
+from credent._types import Array
+
+
+class JointDensity(Density):
+    """`log_likelihood` maps parameters to a value and its gradient."""
+
+    def __init__(
+        self, prior: Prior, log_likelihood: Callable[[Array], tuple[float, Array]]
+    ) -> None:
+        super().__init__(self._evaluate, prior.dim)
+        self._prior, self._likelihood_at = prior, log_likelihood
+        # Row j marks scale j and its ancestors; the last row, of zeros, is for NO_SCALE.
+        self._lineage = np.eye(len(prior.parent) + 1)[:, :-1]
+        for scale, parent in enumerate(prior.parent):
+            self._lineage[scale] += self._lineage[parent]
+        self._constant = (
+            len(prior.parent) * math.log(2)
+            - prior.dim * math.log(2 * math.pi) / 2
+            - np.log(prior.sd).sum()
+        )
+
+    def _evaluate(self, position: Array) -> tuple[float, Array]:
+        sd = self._prior.sd
+        z, log_scales = np.split(position, [len(sd)])
+        factors, squared_scales = np.exp(self._spread(log_scales)), np.exp(2 * log_scales)
+        log_likelihood, pull = self._likelihood_at(z * factors)
+        log_prior = self._constant + log_scales.sum() - (squared_scales.sum() + z @ (z / sd**2)) / 2
+        on_scales = self._gather(pull * z * factors) + 1 - squared_scales
+        return log_likelihood + log_prior, np.concatenate([pull * factors - z / sd**2, on_scales])
+
+    def _spread(self, log_scales: Array) -> Array:
+        """Each parameter's log factor (..., parameter), for log scales (..., scale)."""
+        return (log_scales @ self._lineage.T)[..., self._prior.group]
+
+    def _gather(self, values: Array) -> Array:
+        """The transpose of `_spread`."""
+        return values @ self._lineage[self._prior.group]

@@ -1,0 +1,121 @@
+"""The network's outputs, and their first and second derivatives in its weights."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from credent._engines.reference.activations import DERIVATIVES
+from credent._model import Network
+from credent._types import Array
+
+CHUNK_VALUES = 2**22
+
+
+def row_chunks(n_rows: int, values_per_row: int, at_most: int = CHUNK_VALUES) -> Iterator[slice]:
+    """Slices of rows whose working arrays hold about CHUNK_VALUES numbers."""
+    size = min(max(1, CHUNK_VALUES // values_per_row), at_most)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def forward(network: Network, parameters: Array, inputs: Array) -> Array:
+    """Outputs (..., row, output) for parameters (..., n) and inputs (row, input)."""
+    *hidden, last = network.layers(parameters)
+    for layer in hidden:
+        inputs = next(DERIVATIVES[network.activation](_affine(inputs, layer)))
+    return _affine(inputs, last)
+
+
+class Pass:
+    """A forward pass of one parameter vector, which keeps what its derivatives need."""
+
+    def __init__(self, network: Network, parameters: Array, inputs: Array) -> None:
+        self._network = network
+        self._layers = network.layers(np.asarray(parameters, dtype=float))
+        self._inputs = [np.asarray(inputs, dtype=float)]
+        self._activations = []
+        for layer in self._layers[:-1]:
+            activation = DERIVATIVES[network.activation](_affine(self._inputs[-1], layer))
+            self._inputs.append(next(activation))
+            self._activations.append(activation)
+        self.outputs = _affine(self._inputs[-1], self._layers[-1])
+
+    def gradient(self, pull: Array) -> Array:
+        """The gradient (weight,) of sum(pull · outputs), for pull (row, output)."""
+        blocks = map(_layer_gradient, self._inputs, self._backward(pull))
+        return np.concatenate(list(blocks))
+
+    def jacobian(self, mixing: Array, first_layer: int = 0) -> Array:
+        """Each row's Jacobian (row, mixture, weight), over the layers from `first_layer` on.
+
+        mixing: (row, mixture, output), the combinations of outputs to differentiate.
+        """
+        pulls = self._backward(mixing.swapaxes(0, 1))
+        blocks = []
+        for inputs, pull in zip(self._inputs[first_layer:], pulls[first_layer:], strict=True):
+            with_bias = np.column_stack([inputs, np.ones(len(inputs))])
+            block = np.einsum("ri,mro->rmio", with_bias, pull, order="C")
+            blocks.append(block.reshape(*mixing.shape[:2], -1))
+        return np.concatenate(blocks, axis=-1)
+
+    def tangents(self, directions: Array) -> list[Array]:
+        """How each layer's result (direction, row, unit) moves along directions (direction, n)."""
+        tangents: list[Array] = []
+        for index, change in enumerate(self._network.layers(directions)):
+            tangent = _affine(self._inputs[index], change)
+            if index:
+                tangent += (self._slopes[index - 1] * tangents[-1]) @ self._layers[index][:-1]
+            tangents.append(tangent)
+        return tangents
+
+    def gradient_tangent(
+        self, directions: Array, tangents: list[Array], pull: Array, pull_tangent: Array
+    ) -> Array:
+        """How `gradient(pull)` moves along each direction: Hessian-vector products.
+
+        Pearlmutter, "Fast exact multiplication by the Hessian" (1994). On a ReLU's kink this takes
+        the curvature of one side, where finite differences would diverge.
+        """
+        changes, blocks = self._network.layers(directions), []
+        for index in range(len(self._layers) - 1, 0, -1):
+            slope, bend, below = (
+                self._slopes[index - 1],
+                self._bends[index - 1],
+                tangents[index - 1],
+            )
+            block = _layer_gradient(self._inputs[index], pull_tangent)
+            moved = ((slope * below).mT @ pull).reshape(len(directions), -1)
+            block[:, : moved.shape[1]] += moved
+            blocks.append(block)
+            weights = self._layers[index][:-1]
+            back = pull @ weights.T
+            back_tangent = pull_tangent @ weights.T + pull @ changes[index][:, :-1].mT
+            pull, pull_tangent = back * slope, back_tangent * slope + back * bend * below
+        blocks.append(_layer_gradient(self._inputs[0], pull_tangent))
+        return np.concatenate(blocks[::-1], axis=-1)
+
+    def _backward(self, pull: Array) -> list[Array]:
+        """The pull (..., row, unit) on each layer's result, first layer first."""
+        pulls = [pull]
+        for layer, slope in zip(self._layers[:0:-1], self._slopes[::-1], strict=True):
+            pulls.append(pulls[-1] @ layer[:-1].T * slope)
+        return pulls[::-1]
+
+    @cached_property
+    def _slopes(self) -> list[Array]:
+        return [next(activation) for activation in self._activations]
+
+    @cached_property
+    def _bends(self) -> list[Array]:
+        # Zipping with the slopes makes sure that they were taken first.
+        return [next(each) for each, _ in zip(self._activations, self._slopes, strict=True)]
+
+
+def _affine(inputs: Array, layer: Array) -> Array:
+    return inputs @ layer[..., :-1, :] + layer[..., -1:, :]
+
+
+def _layer_gradient(inputs: Array, pull: Array) -> Array:
+    """One layer's flat share (..., weight) of a gradient, for pull (..., row, unit)."""
+    block = np.concatenate([inputs.T @ pull, pull.sum(axis=-2, keepdims=True)], axis=-2)
+    return block.reshape(*pull.shape[:-2], -1)

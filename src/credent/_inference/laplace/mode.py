@@ -1,0 +1,67 @@
+"""The most probable weights of a network whose prior and noise are fixed."""
+
+from functools import partial
+
+import numpy as np
+
+from credent._engines.compiled import NetworkDensity
+from credent._engines.density import Density
+from credent._engines.reference import ReferenceDensity
+from credent._inference.laplace.curvature import Structure, gauss_newton_root
+from credent._inference.laplace.optimise import climb, newton, unconverged
+from credent._inference.laplace.roots import MAX_DENSE_DIM
+from credent._model import Data, Model
+from credent._types import Array
+
+STARTS = 4
+ITERATIONS = 2000
+FEWEST_ITERATIONS = 200
+# Multiply-adds for one search. An optimiser's own work per weight is worth about 1,000 rows'.
+WORK = 5e10
+OVERHEAD_ROWS = 1000
+NEWTON_STEPS = 50
+
+
+def is_linear(model: Model) -> bool:
+    return len(model.network.widths) == 2
+
+
+def quickest_density(model: Model, data: Data) -> Density:
+    """Float32 serves a network, but a linear model's results are held to the exact ones."""
+    return (ReferenceDensity if is_linear(model) else NetworkDensity)(model, data)
+
+
+def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
+    """The best of a few short searches, since now and then one ends in a poor optimum."""
+    if is_linear(model):
+        return np.zeros(model.network.n_weights)
+    density = NetworkDensity(model, data)
+    spread = model.prior.sd.copy()
+    for layer in model.network.layers(spread):
+        np.minimum(layer, np.sqrt(2 / len(layer)), out=layer)
+    starts = spread * rng.standard_normal((STARTS, len(spread)))
+    peaks = [climb(density, start, _iterations(model, data) // STARTS) for start in starts]
+    return max(peaks, key=lambda peak: peak.log_density).position
+
+
+def approach(model: Model, data: Data, start: Array, share: float = 1.0) -> Array:
+    """Spend a share of one search. A linear model goes all the way."""
+    if is_linear(model) and model.network.n_weights <= MAX_DENSE_DIM:
+        root_at = partial(gauss_newton_root, model, data, structure=Structure())
+        return newton(ReferenceDensity(model, data), start, root_at, NEWTON_STEPS).position
+    iterations = round(share * _iterations(model, data))
+    return climb(quickest_density(model, data), start, iterations).position
+
+
+def find_mode(model: Model, data: Data, start: Array) -> tuple[Array, list[str]]:
+    """A whole search with a float64 finish, and a note if that finish still gained much."""
+    exact, near = ReferenceDensity(model, data), approach(model, data, start)
+    peak = climb(exact, near, _iterations(model, data) // 20)
+    gain = peak.log_density - exact.logp_and_grad(near)[0]
+    cure = "A smaller network, more noise or a sampler avoids this."
+    return peak.position, unconverged(gain, cure)
+
+
+def _iterations(model: Model, data: Data) -> int:
+    affordable = WORK / (model.network.n_weights * (len(data.inputs) + OVERHEAD_ROWS))
+    return int(np.clip(affordable, FEWEST_ITERATIONS, ITERATIONS))

@@ -1,0 +1,126 @@
+"""Square roots of a covariance, and how to get one from a precision that may be broken."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+
+from credent._types import Array
+
+MAX_DENSE_DIM = 10_000
+# A Cholesky pivot below this share of its diagonal entry has lost ten of its sixteen digits.
+SMALLEST_PIVOT = 1e-10
+
+
+class Root(Protocol):
+    """A matrix C, whatever its structure, such that the covariance is CCᵀ."""
+
+    @property
+    def log_det(self) -> float: ...
+
+    def colour(self, noise: Array) -> Array:
+        """noise (..., dim) @ Cᵀ, which turns standard normal draws into ours."""
+
+    def project(self, rows: Array) -> Array:
+        """rows (..., dim) @ C, whose squared lengths are the variances along those rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class DenseRoot:
+    matrix: Array
+    log_det: float
+
+    def colour(self, noise: Array) -> Array:
+        return _times(noise, self.matrix.T)
+
+    def project(self, rows: Array) -> Array:
+        return _times(rows, self.matrix)
+
+    def variances(self) -> Array:
+        return np.einsum("ij,ij->i", self.matrix, self.matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class DiagonalRoot:
+    sd: Array
+
+    @property
+    def log_det(self) -> float:
+        return float(np.log(self.sd).sum())
+
+    def colour(self, noise: Array) -> Array:
+        return noise * self.sd
+
+    project = colour
+
+    def variances(self) -> Array:
+        return self.sd**2
+
+
+def check_dense_fits(dim: int, cure: str) -> None:
+    if dim > MAX_DENSE_DIM:
+        raise ValueError(
+            f"A full covariance over {dim:,} parameters would take {8 * dim**2 / 2**30:,.1f} GiB "
+            f"of memory for each copy, and the limit is {MAX_DENSE_DIM:,} parameters. {cure}"
+        )
+
+
+def cholesky_root(precision: Array) -> DenseRoot | None:
+    """None unless `precision` is positive definite by a margin that rounding cannot explain."""
+    upper, failed = lapack.dpotrf(precision)
+    pivots = np.diag(upper)
+    if failed or (pivots**2 < SMALLEST_PIVOT * np.diag(precision)).any():
+        return None
+    return DenseRoot(lapack.dtrtri(upper)[0], -float(np.log(pivots).sum()))
+
+
+def root_with_prior(
+    curvature: Array, prior_sd: Array
+) -> tuple[DenseRoot | DiagonalRoot, list[str]]:
+    """The root for a likelihood's curvature, (dim, dim) or (dim,), plus a Gaussian prior's.
+
+    If their sum is unusable, the directions in which the likelihood's curvature is negative or
+    lost in rounding keep the prior's variance, and a note says so.
+    """
+    if not np.isfinite(curvature).all():
+        raise ValueError(
+            "The curvature at the mode is not finite. Scale the inputs and targets to about 1, "
+            "or allow more noise."
+        )
+    if curvature.ndim == 1:
+        values, lost = curvature * prior_sd**2, np.zeros(len(curvature), dtype=bool)
+        if values.min() <= -1:
+            lost = values < 0
+        root = DiagonalRoot(prior_sd / np.sqrt(1 + np.where(lost, 0, values)))
+        return root, [_indefinite(values)] if lost.any() else []
+    if (dense := cholesky_root(curvature + np.diag(prior_sd**-2.0))) is not None:
+        return dense, []
+    values, vectors = eigh(curvature * prior_sd * prior_sd[:, None], overwrite_a=True)
+    rounding = len(values) * np.finfo(float).eps * np.abs(values).max()
+    lost = values < rounding
+    note = _indefinite(values) if values[0] < -rounding else _singular(lost)
+    spread = (1 + np.where(lost, 0, values)) ** -0.5
+    log_det = float(np.log(spread * prior_sd).sum())
+    return DenseRoot(prior_sd[:, None] * vectors * spread, log_det), [note] if lost.any() else []
+
+
+def _indefinite(values: Array) -> str:
+    return (
+        f"The Hessian is not positive definite: it is flat or bends the wrong way in "
+        f"{max(1, np.sum(values <= -1))} of {len(values)} directions. The likelihood's negative "
+        "curvature was dropped, which leaves the prior's variance there. "
+        "Laplace(curvature='gauss-newton') needs no such repair."
+    )
+
+
+def _singular(lost: Array) -> str:
+    return (
+        f"The curvature is singular to within rounding in {lost.sum()} of {len(lost)} directions, "
+        "as happens with collinear inputs and little noise. They were given the prior's variance."
+    )
+
+
+def _times(rows: Array, matrix: Array) -> Array:
+    """One matrix product, where `@` would make a small one for each leading index."""
+    return np.tensordot(rows, matrix, axes=1)
