@@ -58,6 +58,13 @@ def test_columns_are_matched_by_name(frame):
         encoding.encode(pd.concat([frame, frame["heat"]], axis=1))
 
 
+def test_numbered_columns_are_matched_by_number_and_arrays_in_order():
+    table = pd.DataFrame({1: [0.0, 1.0], 0: [9.0, 5.0]})
+    encoding = learn(table)
+    assert_array_equal(encoding.encode(table[[0, 1]]), [[-1, 1], [1, -1]])
+    assert_array_equal(encoding.encode(table.to_numpy()), [[-1, 1], [1, -1]])
+
+
 def test_a_new_category_is_the_average_one(frame):
     encoding = learn(frame)
     assert_array_equal(encoding.encode(frame.assign(alloy="gold"))[:, 2:5], 0)
@@ -159,9 +166,11 @@ def test_a_bad_column_is_named(values, message):
         encoded(values)
 
 
-def test_a_masked_value_is_missing():
-    X = np.ma.masked_equal([[0], [-999], [1]], -999)
-    assert_array_equal(learn(X).encode(X), encoded([0, np.nan, 1]))
+@pytest.mark.parametrize(
+    "X", [np.ma.masked_equal([[0], [-999], [1]], -999), np.array([[0], ["NaT"], [1]], "M8[D]")]
+)
+def test_an_array_may_mark_gaps_in_its_own_way(X):
+    assert_allclose(learn(X).encode(X), [[-1, 0], [0, 1], [1, 0]])
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])

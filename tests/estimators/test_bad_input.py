@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
+from support.estimators import TINY, classifier, regressor, wave
 
 from credent import Laplace
 from credent._estimators import inference
-from support.estimators import TINY, classifier, regressor, wave
 
 X, Y = wave(20)
 
@@ -38,6 +38,7 @@ def no_sampling(monkeypatch):
         ({"y": Y[1:]}, "X has 20 rows but y has 19"),
         ({"y": changed(Y, -np.inf)}, r"y is infinite.* row 3 "),
         ({"y": changed(Y, np.nan)}, r"y is missing.* row 3 "),
+        ({"y": np.ma.masked_equal(Y, Y[3])}, r"y is missing.* row 3 "),
         ({"y": np.c_[Y, Y * np.nan]}, "'y1' is missing in every row"),
         ({"y": ["tin"] * 20}, "use BNNClassifier"),
         ({"y": pd.Series(changed(Y.astype(object), "n/a"), name="load")}, "'load'.* holds 'n/a'"),
@@ -60,6 +61,7 @@ def test_bad_data(arguments, message, no_sampling):
     [
         (["tin"] * 20, "only one class, 'tin'"),
         ([None, *"ab" * 9, "a"], "y is missing"),
+        ([np.nan, *"ab" * 9, "a"], "y is missing"),
         (Y, "continuous"),
         (pd.Series([1, "a"] * 10), "mixes kinds"),
         ([0, 1], "X has 20 rows but y has 2"),
@@ -86,7 +88,8 @@ def test_bad_classes(y, message, no_sampling):
         ("effort", 0),
         ("standardize", "no"),
         ("warm_start", 1),
-        ("device", "gpu"),
+        ("device", 0),
+        ("effort", 1e300),
         ("n_jobs", 0),
         ("progress", "yes"),
     ],

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support.estimators import TINY, alloys, regressor, rmse, wave
 
 from credent import MCLMC
-from support.estimators import TINY, alloys, regressor, rmse, wave
 
 GRID = np.linspace(-1.8, 1.8, 37)[:, None]
 TRUTH = np.sin(2 * GRID[:, 0])

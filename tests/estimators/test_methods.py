@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import expit
+from support.estimators import TINY, alloys, classifier, regressor, rmse, wave
 
 from credent import HMC, BNNClassifier, BNNRegressor, Laplace
-from support.estimators import TINY, alloys, classifier, regressor, rmse, wave
 
 SAMPLERS = ["auto", "mclmc", "mams", "nuts", "hmc", "random-walk"]
 SIX_X = np.array([[-2], [-1.8], [-1], [1], [1.8], [2]])
@@ -59,13 +59,13 @@ def test_the_density_needs_no_fit():
     assert_allclose(gradient, 0, atol=2e-3)
     assert not hasattr(model, "trace_")
 
-    density = BNNClassifier([], prior=1).density(SIX_X, SIX_Y > 0)
+    density = BNNClassifier(hidden=[], prior=1).density(SIX_X, SIX_Y > 0)
     assert density.logp_and_grad(np.zeros(2))[0] == pytest.approx(-np.log(2 * np.pi * 2**6))
 
 
 def test_prior_functions_need_no_fit():
     x = np.array([[0.0], [1.0], [5.0]])
-    model = BNNRegressor([10], activation="relu", prior=1, standardize=False, random_state=0)
+    model = BNNRegressor(hidden=[10], activation="relu", prior=1, standardize=False, random_state=0)
     functions = model.prior_functions(x, 20_000)
     assert functions.shape == (20_000, 3)
     assert_allclose(functions.var(axis=0), 1 + 5 * (1 + x[:, 0] ** 2), rtol=0.06)
@@ -112,17 +112,17 @@ def test_loo_is_per_unit_of_the_target():
 @pytest.mark.parametrize(("goal", "best"), [("max", 2), ("min", 0), (60.0, 1)])
 def test_suggest_gives_positions_and_reads_goals_in_original_units(alloy_model, goal, best):
     candidates = alloys(3)[0].assign(heat=[310, 600, 890], metal=["tin", "tin", "zinc"])
-    assert alloy_model.suggest(candidates.set_axis([7, 8, 9]), 1, goal=goal).tolist() == [best]
+    assert alloy_model.suggest(candidates.set_axis([7, 8, 9]), n=1, goal=goal).tolist() == [best]
 
 
 def test_suggest_asks_which_of_several_targets_is_meant():
     X, _ = wave()
     model = regressor(hidden=[], noise=[0.1, 0.2], method="exact")
     model.fit(X, pd.DataFrame({"up": X[:, 0], "down": -X[:, 0]}))
-    assert model.suggest([[-3.0], [3.0]], 1, target="down").tolist() == [0]
+    assert model.suggest([[-3.0], [3.0]], n=1, target="down").tolist() == [0]
     assert_allclose(model.predict_dist([[0.0]]).noise_std, [[0.1, 0.2]])
     with pytest.raises(ValueError, match="target must be one of 'up', 'down'"):
-        model.suggest([[-3.0], [3.0]], 1)
+        model.suggest([[-3.0], [3.0]], n=1)
 
 
 def test_two_classes_average_probabilities_over_one_logit():
@@ -145,4 +145,4 @@ def test_several_classes(method):
     assert model.function_draws(new_X).shape == (4, 40, 80, 3)
     assert model.score(new_X, grade(new_y)) > 0.8
     assert model.relevance().index[0] == "heat"
-    assert new_y[model.suggest(new_X, 1, target="weak")].item() < 55
+    assert new_y[model.suggest(new_X, n=1, target="weak")].item() < 55

@@ -3,28 +3,26 @@ import subprocess
 import sys
 import zipfile
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
-
-from credent import HMC, load
-from credent._storage import read_archive, write_archive
+from numpy.testing import assert_allclose, assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
+from credent import HMC, load
+from credent._estimators.saving import FORMAT
+from credent._storage import read_archive, write_archive
+
 X, Y = alloys(40)
+FIXTURES = sorted(Path(__file__).parents[1].glob("fixtures/format-*/*.credent"))
 
 
 @pytest.fixture
 def path(tmp_path):
     regressor(**TINY).fit(*wave()).save(tmp_path / "model")
     return tmp_path / "model"
-
-
-def python(code, *arguments):
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize(
@@ -55,9 +53,28 @@ def test_a_loaded_model_is_whole(model, y, tmp_path):
     assert getattr(loaded, "log_evidence_", None) == getattr(model, "log_evidence_", None)
 
 
+@pytest.mark.parametrize("file", FIXTURES, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_files_of_every_format_still_predict_the_same(file):
+    model, expected = load(file), json.loads(file.with_suffix(".json").read_text())
+    rows = pd.DataFrame(expected["rows"])
+    predictions = (
+        model.predict_proba(rows)
+        if hasattr(model, "classes_")
+        else model.predict(rows, return_std=True)
+    )
+    # The forward pass is in float32, and processors sum in different orders.
+    assert_allclose(predictions, expected["predictions"], rtol=1e-4, atol=1e-6)
+    assert "OK" in str(model.diagnostics_)
+
+
+def test_every_format_has_its_fixtures():
+    assert {file.parent.name for file in FIXTURES} == {f"format-{i + 1}" for i in range(FORMAT)}
+
+
 def test_a_new_process_predicts_the_same(path):
     code = "import credent, sys; print(credent.load(sys.argv[1]).predict([[0.5]]).item())"
-    assert float(python(code, path)) == load(path).predict([[0.5]]).item()
+    output = subprocess.check_output([sys.executable, "-c", code, path])
+    assert float(output) == load(path).predict([[0.5]]).item()
 
 
 def test_the_file_states_the_version_and_a_seed_that_repeats_the_fit(path):
@@ -95,15 +112,15 @@ def test_the_command_lines_record_travels_with_the_model(path):
     ],
 )
 def test_a_file_whose_parts_do_not_fit_is_refused(path, damage):
-    record = read_archive(path, "model", 1)
+    record = read_archive(path, "model", FORMAT)
     damage(record)
-    write_archive(path, "model", 1, record)
+    write_archive(path, "model", FORMAT, record)
     with pytest.raises(ValueError, match="damaged"):
         load(path)
 
 
 def test_foreign_and_newer_files_are_refused(path):
-    write_archive(path, "model", 2, {})
+    write_archive(path, "model", FORMAT + 1, {})
     with pytest.raises(ValueError, match="newer Credent"):
         load(path)
     path.write_text("heat,strength\n")

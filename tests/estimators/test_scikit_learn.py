@@ -8,10 +8,10 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support.estimators import TINY, alloys, classifier, regressor, wave
 
 from credent import MCLMC
 from credent._estimators import fit
-from support.estimators import TINY, alloys, classifier, regressor, wave
 
 QUICK = {**TINY, "method": MCLMC(n_steps=10), "warmup": 40}
 

@@ -7,7 +7,7 @@ from credent import BNNClassifier, BNNRegressor
 
 SMALL = {"hidden": [8], "chains": 4, "warmup": 60, "draws": 40, "n_jobs": 1, "random_state": 0}
 # For tests of wiring, where the quality of the fit does not matter.
-TINY = {**SMALL, "hidden": [3], "chains": 2, "warmup": 10, "draws": 8}
+TINY = {**SMALL, "hidden": [3], "chains": 2, "warmup": 10, "draws": 8, "effort": 0.05}
 
 
 def regressor(**settings):

@@ -27,7 +27,9 @@ class Classes:
     @classmethod
     def learn(cls, y: Any) -> Self:
         values = column_or_1d(np.asarray(y), warn=True)
-        refuse_rows(pd.isna(values), "y is missing (NaN)", "Leave out the rows that have no class.")
+        # Among text, NumPy would turn NaN into a class called "nan".
+        missing = pd.isna(np.asarray(y, dtype=object)).ravel()
+        refuse_rows(missing, "y is missing (NaN)", "Leave out the rows that have no class.")
         if values.dtype == object:
             values = _of_one_type(values)
         labels = np.unique(values)

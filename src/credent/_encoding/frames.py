@@ -28,7 +28,7 @@ def as_columns(values: Any, name: str) -> pd.DataFrame:
     if isinstance(values, pd.Series):
         return as_frame(values.to_frame(), name)
     if is_vector(values):
-        values = np.asarray(values).reshape(-1, 1)
+        values = np.asanyarray(values).reshape(-1, 1)
     return as_frame(values, name)
 
 
@@ -38,7 +38,7 @@ def is_vector(values: Any) -> bool:
 
 def column_names(frame: pd.DataFrame) -> list[str] | None:
     """The labels as text, or None if they are mere positions."""
-    if not any(isinstance(label, str) for label in frame.columns):
+    if list(frame.columns) == list(range(frame.shape[1])):
         return None
     return [str(label) for label in frame.columns]
 
@@ -88,8 +88,11 @@ def _as_matrix(table: Any, name: str) -> Array:
         raise ValueError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
     if np.ma.isMaskedArray(table):
         table = np.ma.filled(table.astype(float), np.nan)
+    holds_times = isinstance(table, np.ndarray) and table.dtype.kind in "mM"
     try:
-        return check_array(table, dtype=[float, np.float32], ensure_all_finite=False)
+        return check_array(
+            table, dtype=None if holds_times else [float, np.float32], ensure_all_finite=False
+        )
     except ValueError as error:
         if "could not convert" not in str(error):
             raise

@@ -80,14 +80,14 @@ class InputEncoding:
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of X, in training order."""
         frame = as_frame(X)
-        given = column_names(frame)
-        if not self.named or given is None:
+        if not (self.named and hasattr(X, "columns")):
             if frame.shape[1] != len(self.columns):
                 raise ValueError(
                     f"X has {frame.shape[1]} features, but Credent is expecting "
                     f"{len(self.columns)} features as input. Pass the columns used in training."
                 )
             return frame
+        given = [str(label) for label in frame.columns]
         wanted, present = set(self.names), set(given)
         if absent := [name for name in self.names if name not in present]:
             raise ValueError(

@@ -53,7 +53,8 @@ class Measurements:
         pairs = zip(values.T, errors.T, strict=True)
         means, sds = np.transpose([_target_moments(*pair, robust=robust) for pair in pairs])
         if standardize:
-            scale = TargetScale(means, np.array(list(map(unit_of, means, sds))), log)
+            units = np.where(sds > 0, sds, 1.0) if log else list(map(unit_of, means, sds))
+            scale = TargetScale(means, np.array(units), log)
             _check_squarable(names, scale.scale)
         else:
             check_unscaled("y", values[~np.isnan(values)])

@@ -1,7 +1,6 @@
 """What the regressor and the classifier share."""
 
 from abc import ABC, abstractmethod
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from credent._estimators.inference import choose_seed, infer
 from credent._estimators.limits import check_rows
 from credent._estimators.problem import Problem, Targets, build_model, encode_rows
 from credent._estimators.saving import write_model
-from credent._estimators.settings import Settings
+from credent._estimators.settings import Settings, parameters_of
 from credent._estimators.warm_start import continuable, continued_encodings
 from credent._inference.laplace import LaplaceFit
 from credent._inference.trace import Interrupted, Trace
@@ -55,7 +54,7 @@ class BaseBNN(BaseEstimator, ABC):
         """
         return posterior_functions(self._fitted, X)
 
-    def prior_functions(self, X: Any, n: int = 10) -> Array:
+    def prior_functions(self, X: Any, n: int) -> Array:
         """Functions (n, row[, output]) drawn from the prior, seeded by `random_state`.
 
         After a fit, they come from the fitted network, in the target's units. Before one, X
@@ -87,7 +86,7 @@ class BaseBNN(BaseEstimator, ABC):
         return loo(self._fitted.posterior, problem.data, problem.targets.scale)
 
     def suggest(
-        self, candidates: Any, n: int = 5, *, goal: str | float = "max", target: Any = None
+        self, candidates: Any, *, n: int = 5, goal: str | float = "max", target: Any = None
     ) -> Array:
         """The positions (n,) of the rows of `candidates` that are best measured next.
 
@@ -162,7 +161,7 @@ class BaseBNN(BaseEstimator, ABC):
         return self._fit
 
     def _run(self, X: Any, y: Any, y_err: Any, checkpoint: PathLike | None) -> Self:
-        settings, parameters = Settings.of(self), deepcopy(self.get_params(deep=False))
+        settings, parameters = Settings.of(self), parameters_of(self)
         earlier = continuable(self._fit, parameters, settings, checkpoint)
         problem = self._pose(X, y, y_err, settings, earlier)
         if earlier is not None and problem.model is not earlier.problem.model:
@@ -171,7 +170,7 @@ class BaseBNN(BaseEstimator, ABC):
         try:
             result = infer(problem, settings, seed, earlier, checkpoint)
         except Interrupted as interrupt:
-            self._fit = Fit(parameters, seed, problem, interrupt.trace)
+            self._fit = Fit(parameters, seed, problem, interrupt.trace, origin=earlier)
             raise
         self._fit = Fit(parameters, seed, problem, result)
         return self

@@ -25,8 +25,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
 
     def __init__(
         self,
-        hidden: Sequence[int] | str = "auto",
         *,
+        hidden: Sequence[int] | str = "auto",
         activation: str = "auto",
         prior: float | str = "hierarchical",
         method: Method = "auto",

@@ -16,12 +16,16 @@ from credent._model import Model
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`parameters` are the estimator's at the time, and `result` is what the method returned."""
+    """`parameters` are the estimator's at the time, and `result` is what the method returned.
+
+    origin: what an interrupted warm start was continuing. A checkpoint resumes only from there.
+    """
 
     parameters: dict[str, Any]
     seed: int
     problem: Problem
     result: Trace | ClosedForm
+    origin: "Fit | None" = None
 
     @property
     def trace(self) -> Trace:

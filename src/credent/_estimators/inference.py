@@ -22,9 +22,10 @@ INDEPENDENT_DRAWS = 250
 
 
 def choose_seed(settings: Settings, earlier: Fit | None, checkpoint: PathLike | None) -> int:
-    if checkpoint is not None and not isinstance(settings.random_state, int):
+    if checkpoint is not None:
         check_destination(checkpoint)
-        if (seed := checkpoint_seed(checkpoint)) is not None:
+        is_free = not isinstance(settings.random_state, int)
+        if is_free and (seed := checkpoint_seed(checkpoint)) is not None:
             return seed
     if earlier is None:
         return settings.draw_seed()
@@ -45,8 +46,6 @@ def infer(
         _refuse_sampling_options(settings, checkpoint)
         return _solve(problem, method, settings, seed)
 
-    if checkpoint is not None:
-        check_destination(checkpoint)
     previous = None if earlier is None else earlier.trace
     plan = choose_plan(
         model,

@@ -45,8 +45,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
 
     def __init__(
         self,
-        hidden: Sequence[int] | str = "auto",
         *,
+        hidden: Sequence[int] | str = "auto",
         activation: str = "auto",
         prior: float | str = "hierarchical",
         likelihood: str = "gaussian",

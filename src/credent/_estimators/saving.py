@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from credent._estimators.fit import Fit
-from credent._estimators.settings import parameters_from_record, parameters_to_record
+from credent._estimators.settings import parameters_from_record, parameters_of, parameters_to_record
 from credent._model import ACTIVATIONS
 from credent._storage import PathLike, read_archive, reading, write_archive
 
@@ -25,7 +25,7 @@ def write_model(path: PathLike, estimator: Any, fit: Fit) -> None:
         "estimator": "BNNRegressor"
         if fit.problem.model.likelihood.is_regression
         else "BNNClassifier",
-        "parameters": parameters_to_record(estimator.get_params(deep=False)),
+        "parameters": parameters_to_record(parameters_of(estimator)),
         "fit": fit.to_record(),
         "table": estimator._table_record,
     }

@@ -1,7 +1,8 @@
 """An estimator's parameters: checked before a fit, and turned into plain data for its file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from copy import deepcopy
+from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from credent._checks import check_choice, check_count, check_positive
 from credent._encoding.scaling import LARGEST_SCALED
-from credent._estimators.limits import MAX_CHAINS, MAX_LAYERS, check_limit
+from credent._estimators.limits import MAX_CHAINS, MAX_EFFORT, MAX_LAYERS, check_limit
 from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
 from credent._model import ACTIVATIONS
 
@@ -43,8 +44,9 @@ class Settings:
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
-        names = [field.name for field in fields(cls)]
-        return cls(**{name: _CHECKS[name](name, getattr(estimator, name)) for name in names})
+        return cls(
+            **{name: check(name, getattr(estimator, name)) for name, check in _CHECKS.items()}
+        )
 
     @property
     def method_name(self) -> str:
@@ -63,6 +65,12 @@ def check_noise(noise: Any) -> str | list[float]:
     if isinstance(noise, str):
         return _word_or("noise", noise, ("varying", "constant"), "a known standard deviation")
     return [check_positive("noise", sd) for sd in (noise if _is_list(noise) else [noise])]
+
+
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    """A copy of Credent's own parameters, whichever ones a subclass shows."""
+    names = [*_CHECKS, "likelihood", "noise"]
+    return {name: deepcopy(getattr(estimator, name)) for name in names if hasattr(estimator, name)}
 
 
 def parameters_to_record(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -116,7 +124,7 @@ def _check_prior(name: str, value: Any) -> float | str:
 
 
 def _check_method(name: str, value: Any) -> Method:
-    if isinstance(value, tuple(SETTINGS_CLASSES.values())):
+    if isinstance(value, Sampler | Laplace):
         return value
     word = _word_or(name, value, METHODS, "a settings object, such as NUTS()")
     if word == "auto":
@@ -131,6 +139,12 @@ def _check_chains(name: str, value: Any) -> int | None:
     return int(value)
 
 
+def _check_effort(name: str, value: Any) -> float:
+    if check_positive(name, value) > MAX_EFFORT:
+        raise ValueError(f"{name} must be at most {MAX_EFFORT:,}; got {value!r}.")
+    return float(value)
+
+
 def _check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
@@ -138,9 +152,10 @@ def _check_flag(name: str, value: Any) -> bool:
 
 
 def _check_device(name: str, value: Any) -> str:
-    if isinstance(value, str) and value.startswith("cuda:"):
-        return value
-    return _word_or(name, value, ("cpu", "cuda"), "one card, such as 'cuda:1'")
+    """The engine knows which devices there are."""
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name, such as 'cpu' or 'cuda'; got {value!r}.")
+    return value
 
 
 def _check_n_jobs(name: str, value: Any) -> int | None:
@@ -171,7 +186,7 @@ _CHECKS: dict[str, Any] = {
     "chains": _check_chains,
     "warmup": lambda name, value: None if value is None else check_count(name, value, minimum=0),
     "draws": lambda name, value: None if value is None else check_count(name, value),
-    "effort": check_positive,
+    "effort": _check_effort,
     "standardize": _check_flag,
     "warm_start": _check_flag,
     "device": _check_device,

@@ -19,10 +19,10 @@ def continuable(
     earlier: Fit | None, parameters: dict[str, Any], settings: Settings, checkpoint: PathLike | None
 ) -> Fit | None:
     """`earlier`, if the settings ask to continue it and still describe its model."""
+    if earlier is not None and earlier.trace.partial and checkpoint is not None:
+        earlier = earlier.origin
     if earlier is None or not settings.warm_start or not isinstance(settings.method, Sampler):
         return None
-    if earlier.trace.partial and checkpoint is not None:
-        return None  # The checkpoint resumes that run exactly.
     same = {
         "method": settings.method_name == earlier.trace.method,
         "chains": settings.chains in (None, len(earlier.trace.draws)),
