@@ -33,6 +33,7 @@ def cycle(*cells):
         ("z", cycle(1, 2, "?", "n/a", "-", "#DIV/0!"), "numbers, 1 to 2, 20 missing"),
         ("share", cycle("12%", "50 %"), "numbers, 0.12 to 0.5"),
         ("dopant", cycle("Na", "None", "-"), "3 categories"),
+        ("aged", cycle("TRUE", "true", "False"), "2 categories"),
         ("coated", cycle("yes", ""), "1 category, 15 missing"),
         ("maker", cycle("Müller", "Mu\u0308ller ", "Kim"), "2 categories"),
     ],

@@ -15,6 +15,7 @@ from credent._tables.table import Table
 
 CLEAN = alloys()
 CSV = CLEAN.to_csv(index=False)
+SPACED = CLEAN.to_csv(index=False, sep=" ")
 HEADER, BODY = CSV.split("\n", 1)
 
 
@@ -34,9 +35,7 @@ VARIANTS = {
     "clean.csv": text(CSV),
     "tabs.tsv": saved(sep="\t"),
     "bars.txt": saved(sep="|"),
-    "aligned.dat": text(
-        CLEAN.to_csv(index=False, sep=" ").replace("S-0", "  S-0").replace("0 ", "0\t ")
-    ),
+    "aligned.dat": text(SPACED.replace("S-0", "  S-0").replace("0 ", "0\t ")),
     "german.csv": saved(sep=";", decimal=",", date_format="%d.%m.%Y", encoding="cp1252"),
     "thousands.csv": saved(sep=";", float_format=grouped),
     "quoted-commas.csv": saved(decimal=",", quoting=csv.QUOTE_ALL),
@@ -55,6 +54,7 @@ VARIANTS = {
     "blank-rows.csv": text(CSV.replace("\n", "\n\n") + ",,,,,\n"),
     "trailing.csv": text(CSV.replace("\n", ",\n")),
     "totals.csv": text(f"{CSV}Total,,80.1,46000,,4700\n"),
+    "comments.dat": text(f"# Tests of May\n{SPACED}# S-9 2024-01-01 1 2 oil 3\n"),
     "footnote.csv": text(f"{CSV}Measured by Kim\n"),
     "book.XLSX": lambda path: CLEAN.to_excel(
         path, index=False, startrow=2, startcol=1, engine="openpyxl"

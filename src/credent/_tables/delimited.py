@@ -88,9 +88,12 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (" ".join(line.split()).removeprefix("# ") for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=strict)
+    if separator != " ":
+        return split(lines)
+    rows = split(" ".join(line.split()) for line in lines)
+    # The sign that opens a comment is no cell of its own.
+    return ([" ".join(row[:2]), *row[2:]] if row[:1] == ["#"] else row for row in rows)
 
 
 def _named_separator(name: str) -> str:

@@ -51,6 +51,10 @@ def name_columns(labels: list[str]) -> list[str]:
     return list(names)
 
 
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ")
+
+
 def is_footer(cells: list[str], above: list[Row]) -> bool:
     """Whether a file's last row holds totals, and not one more member of a category."""
     column, label = next((i, cell) for i, cell in enumerate(cells) if cell)
@@ -106,11 +110,12 @@ def _find_header(rows: list[Row], body: _Body) -> int:
     if len(rows) > 1 and _is_column_count(rows[0][1]) and not all(map(str.isdigit, rows[1][1])):
         return rows[0][0]
 
-    def rank(position: int) -> tuple[bool, bool, int, int]:
+    def rank(position: int) -> tuple[int, ...]:
         number, cells = rows[position]
+        fits = len(cells) == body.width
         wordy = len(body.words(cells)) >= len(body.values(cells))
         # Group names repeat, units come second, and a blank row sets export details apart.
-        return wordy, len(cells) == body.width, len(set(cells) - {""}), number - position
+        return wordy, fits, not is_comment(cells), len(set(cells) - {""}), number - position
 
     above = [cells for _, cells in takewhile(lambda row: not body.is_data(row[1]), rows)]
     candidates = [

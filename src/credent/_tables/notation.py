@@ -19,9 +19,10 @@ MISSING_NUMBER = frozenset(
 
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _GROUPING = {".": ",' ’", ",": ".' ’"}
-_PLAIN = {
+_PLAIN: dict[str | None, str] = {
     None: "[+-]?[0-9]+",
-    **{mark: f"[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}" for mark in _GROUPING},
+    ".": rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
+    ",": f"[+-]?(?:[0-9]+(?:,[0-9]*)?|,[0-9]+){_EXPONENT}",
 }
 _NUMBER = {
     mark: re.compile(
@@ -48,13 +49,8 @@ class Notation:
 
     def labels(self, cells: pd.Series) -> pd.Series:
         """The cells as categories, with NaN where one is missing."""
-        spelled = {cell: tidy(cell) for cell in cells.unique()}
         missing = MISSING.union(self.extra_missing)
-        labels = {
-            cell: re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(text))
-            for cell, text in spelled.items()
-            if text not in missing
-        }
+        labels = {cell: self._label(cell) for cell in cells.unique() if tidy(cell) not in missing}
         return cells.map(labels).astype("category")
 
     def numbers(self, cells: pd.Series) -> pd.Series:
@@ -81,6 +77,11 @@ class Notation:
         if self.decimal == "," and _NUMBER[","].fullmatch(cell):
             return _with_point(cell, ",")
         return cell
+
+    def _label(self, cell: str) -> str:
+        """One spelling for what programs write in several: 2 and 2.0, TRUE and true."""
+        text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(tidy(cell)))
+        return text.capitalize() if text.lower() in ("true", "false") else text
 
     def _number(self, cell: str, row: int, column: str) -> float:
         parsed = (parse_number(cell, mark) for mark in self.decimal or ".,")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from credent._tables.dates import DateReader
 from credent._tables.delimited import open_delimited
-from credent._tables.layout import Layout, find_layout, is_footer, name_columns
+from credent._tables.layout import Layout, find_layout, is_comment, is_footer, name_columns
 from credent._tables.notation import Notation
 from credent._tables.parquet import open_parquet
 from credent._tables.source import (
@@ -62,9 +62,8 @@ class Table:
         return pd.concat(self.blocks())
 
     def blocks(self) -> Iterator[pd.DataFrame]:
-        rows = (row for row in self._filled_rows() if row[0] >= self._layout.start)
         block: list[Row] = []
-        for row in rows:
+        for row in self._data_rows():
             # Some rows stay behind, so that the last one always has others to be judged against.
             if len(block) >= 2 * SAMPLE_ROWS and len(block) * len(self.names) >= BLOCK_CELLS:
                 yield self._frame(block[:-SAMPLE_ROWS])
@@ -77,6 +76,18 @@ class Table:
         if self._source.names is None and len(block) > 2 and is_footer(block[-1][1], block[:-1]):
             self.notes.append(f"Left out row {block.pop()[0]}, which holds totals.")
         yield self._frame(block)
+
+    def _data_rows(self) -> Iterator[Row]:
+        comments, spaced = [], self._source.separator == " "
+        for number, cells in self._filled_rows():
+            if number < self._layout.start:
+                continue
+            if is_comment(cells) and (spaced or len(cells) == 1 < len(self.names)):
+                comments.append(number)
+            else:
+                yield number, cells
+        if comments:
+            self.notes.append(f"Left out {list_rows(comments)}: commented out.")
 
     def _filled_rows(self) -> Iterator[Row]:
         """A blank row is mere spacing, except in a format that has no layout."""

@@ -10,8 +10,8 @@ from pandas.api.types import is_numeric_dtype
 from credent._tables.notation import Notation
 
 # What a spreadsheet would run: a cell that starts like a formula and is not just a number.
-_FORMULA = r"[\s\x00]*[=+@-][\s\S]+"
-_HARMLESS = r"[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|-+"
+_FORMULA = r"[\s\x00]*[=+@-]"
+_HARMLESS = r"(?:[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|-+)"
 
 
 def join_results(cells: pd.DataFrame, notation: Notation, results: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +41,6 @@ def _inert(column: pd.Series) -> list[object]:
     if is_numeric_dtype(column):
         return column.tolist()
     text = column.astype("string[pyarrow]").fillna("")
-    signed = text[text.str.fullmatch(_FORMULA)]
-    if (risky := ~signed.str.fullmatch(_HARMLESS)).any():
-        text = text.mask(text.isin(signed[risky]), "'" + text)
+    if (risky := text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS)).any():
+        text = text.mask(risky, "'" + text)
     return text.to_numpy(dtype=object).tolist()

@@ -1,0 +1,28 @@
+"""The `credent` command. Nothing heavy is imported until a command runs, so help is quick."""
+
+import sys
+import warnings
+
+from credent._cli import terminal
+from credent._cli.app import app
+
+BAD_INPUT = 2
+
+
+def main() -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: terminal.warn(str(message))
+        try:
+            app(prog_name="credent")
+        except (ValueError, OSError, MemoryError) as error:
+            terminal.fail(_explain(error))
+            sys.exit(BAD_INPUT)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer rows, a smaller --hidden or a lower --effort."
+    if isinstance(error, OSError) and error.strerror:
+        place = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{place}."
+    return str(error)

@@ -1,0 +1,68 @@
+"""`credent fit`."""
+
+import signal
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from credent._cli import terminal
+from credent._cli.cluster import cluster
+from credent._cli.models import Estimator, TableRecord, build_estimator
+from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
+from credent._cli.outputs import check_outputs
+from credent._cli.training import describe, load_training
+
+
+def run(
+    path: Path,
+    columns: ColumnOptions,
+    settings: ModelOptions,
+    reading: FileOptions,
+    *,
+    out: Path,
+    report: Path | None,
+    checkpoint: Path | None,
+) -> None:
+    check_outputs({"--out": out, "--report": report, "--checkpoint": checkpoint}, inputs=[path])
+    training = load_training(path, columns, settings, reading)
+    estimator = build_estimator(training.task, settings)
+    TableRecord(list(training.account), training.measured, reading.missing or []).attach(estimator)
+    describe(training)
+    with cluster(settings.scheduler):
+        try:
+            estimator.fit(training.X, training.target, checkpoint=checkpoint, **training.y_err)
+            estimator.save(out)
+        except KeyboardInterrupt:
+            _rescue(estimator, out, checkpoint)
+            raise
+        terminal.say(f"Saved the model to {out} (seed {estimator._fitted.seed}).\n")
+        terminal.say(str(estimator.diagnostics_))
+        if report is not None:
+            from credent._report import write_report  # Matplotlib is slow to import
+
+            terminal.say("\nRefitting on parts of the table, for the report's held-out panels.")
+            about: dict[str, Any] = {
+                "source": path.name,
+                "notes": training.notes + training.set_aside,
+                **training.y_err,
+            }
+            write_report(report, estimator, training.X, training.target, **about)
+            terminal.say(f"Wrote the report to {report}.")
+
+
+def _rescue(estimator: Estimator, out: Path, checkpoint: Path | None) -> None:
+    """Save what was drawn, but never over an earlier file, which may be a whole model."""
+    if not estimator.__sklearn_is_fitted__():
+        terminal.note(["Interrupted before anything was drawn. No model was saved."])
+        return
+    spares = (out.with_stem(f"{out.stem}.partial{n if n > 1 else ''}") for n in count(1))
+    path = next(spare for spare in spares if not spare.exists()) if out.exists() else out
+    # People press Ctrl-C twice.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        estimator.save(path)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    marked = ", marked as partial" if estimator.trace_.partial else ""
+    resume = " Run the same command again to resume." if checkpoint else ""
+    terminal.note([f"Interrupted. Saved the draws so far to {path}{marked}.{resume}"])

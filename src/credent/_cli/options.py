@@ -1,0 +1,102 @@
+"""The options that several commands share, in groups."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import partial, wraps
+from typing import Annotated, Any, Literal, get_args
+
+from typer import Option
+
+_column = partial(Option, metavar="COLUMN", rich_help_panel="Columns")
+_model = partial(Option, rich_help_panel="Model")
+_work = partial(Option, rich_help_panel="Where it runs")
+_file = partial(Option, rich_help_panel="Reading the table (worked out unless given)")
+
+Names = list[str] | None
+Method = Literal["auto", "mclmc", "mams", "nuts", "hmc", "random-walk", "laplace", "map", "exact"]
+ErrorColumn = Annotated[
+    Names, _column(help="Known standard deviation of each measurement; one for each target.")
+]
+
+
+@dataclass
+class ColumnOptions:
+    target: Annotated[
+        list[str], _column(help="What to predict: a name, or a position from 1. May repeat.")
+    ]
+    error_column: ErrorColumn = None
+    ignore: Annotated[Names, _column(help="Set this column aside. May repeat.")] = None
+    use: Annotated[Names, _column(help="Keep a column that was set aside. May repeat.")] = None
+    categorical: Annotated[Names, _column(help="Take its cells as labels. May repeat.")] = None
+
+
+@dataclass
+class ModelOptions:
+    task: Annotated[
+        Literal["regression", "classification"] | None,
+        _model(metavar="TASK", help="regression or classification; inferred unless given."),
+    ] = None
+    likelihood: Annotated[
+        Literal["gaussian", "student", "lognormal"] | None,
+        _model(metavar="NAME", help="gaussian; student for outliers; lognormal for skew."),
+    ] = None
+    noise: Annotated[
+        str | None,
+        _model(metavar="varying|constant|SD", help="Learned, or known in the target's units."),
+    ] = None
+    hidden: Annotated[
+        str, _model(metavar="WIDTHS", help="Such as 32,32; or none for a linear model.")
+    ] = "auto"
+    method: Annotated[Method, _model(metavar="NAME", help=", ".join(get_args(Method)))] = "auto"
+    effort: Annotated[float, _model(metavar="X", help="Multiplies the sampling budget.")] = 1.0
+    seed: Annotated[
+        int | None, _model(min=0, metavar="N", help="The same seed gives the same result.")
+    ] = None
+    device: Annotated[str, _work(metavar="cpu|cuda", help="cuda needs PyTorch.")] = "cpu"
+    scheduler: Annotated[
+        str | None, _work(metavar="ADDRESS", help="Run the chains on this Dask cluster.")
+    ] = None
+
+
+@dataclass
+class FileOptions:
+    separator: Annotated[
+        str | None, _file(help="One character, or tab, space, comma, semicolon or bar.")
+    ] = None
+    decimal: Annotated[Literal[".", ","] | None, _file(help="The decimal mark.")] = None
+    encoding: Annotated[str | None, _file(help="Such as utf-8, cp1252 or cp932.")] = None
+    header: Annotated[
+        int | None, _file(min=0, metavar="ROW", help="The header's row; 0 for none.")
+    ] = None
+    sheet: Annotated[str | None, _file(metavar="NAME", help="The sheet of a workbook.")] = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, _file(help="How to read 01/02/2024.")] = (
+        None
+    )
+    missing: Annotated[
+        Names, _file(metavar="MARK", help="One more mark for a missing value. May repeat.")
+    ] = None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of a command's dataclass parameters as options of its own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in members.get(name, {name: own[name]}).values()
+    ]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in members[name]})
+        command(**values)
+
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

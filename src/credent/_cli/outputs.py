@@ -1,0 +1,30 @@
+"""Checks of where a command will write, made before it does any work."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from credent._storage import atomic_path, check_destination
+from credent._tables.table import OPENERS
+from credent._tables.writing import write_csv
+
+
+def check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
+    """`outputs` are by flag. None may be an input or another output, under any name."""
+    taken = [(path, "one of this command's inputs") for path in inputs]
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        target = check_destination(path)
+        if path.suffix.lower() in OPENERS:
+            raise ValueError(f"{flag} cannot write {path.suffix} files. Choose another name.")
+        for other, role in taken:
+            if target == other or (target.exists() and other.exists() and target.samefile(other)):
+                raise ValueError(f"{flag} {path} is {role}. Choose another name.")
+        taken.append((target, f"also the file for {flag}"))
+
+
+def save_csv(path: Path, frames: Iterable[pd.DataFrame]) -> int:
+    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        return write_csv(file, frames)

@@ -1,0 +1,69 @@
+"""`credent predict`. It works a block of rows at a time, so a table can be of any length."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+from sklearn.base import is_classifier
+
+from credent._checks import check_fraction
+from credent._cli import terminal
+from credent._cli.models import open_with_model
+from credent._cli.options import FileOptions
+from credent._cli.outputs import check_outputs, save_csv
+from credent._cli.results import OUTSIDE, predict_columns
+from credent._tables.names import find_column
+from credent._tables.table import Table
+from credent._tables.targets import read_errors
+from credent._tables.writing import join_results
+from credent._types import Array
+
+
+def run(
+    model: Path,
+    path: Path,
+    reading: FileOptions,
+    *,
+    out: Path,
+    level: float,
+    above: list[float],
+    errors: list[str],
+) -> None:
+    check_fraction("--level", level)
+    check_outputs({"--out": out}, inputs=[model, path])
+    estimator, reader = open_with_model(model, path, reading)
+    if is_classifier(estimator) and (above or errors):
+        raise ValueError("This model predicts classes. Leave out --above and --error-column.")
+    table, targets = reader.table, estimator.target_names_
+    limits = _limit_per_target(above, len(targets))
+    errors = [find_column(name, table.names, "--error-column") for name in errors]
+    n_outside = 0
+
+    def predicted_blocks() -> Iterator[pd.DataFrame]:
+        nonlocal n_outside
+        for cells in table.blocks():
+            y_err = _known_errors(table, cells[errors], targets) if errors else None
+            X = reader.read(cells)
+            results = predict_columns(estimator, X, level=level, above=limits, y_err=y_err)
+            n_outside += results[OUTSIDE].sum()
+            yield join_results(cells, table.notation, results)
+
+    n_rows = save_csv(out, predicted_blocks())
+    terminal.note(reader.notes)
+    terminal.say(f"Wrote {n_rows:,} rows to {out}.")
+    if n_outside:
+        terminal.say(
+            f"Outside the training data's range: {n_outside:,} (see the column {OUTSIDE})."
+        )
+
+
+def _limit_per_target(above: list[float], n_targets: int) -> list[float]:
+    if len(above) not in (0, 1, n_targets) or not all(map(math.isfinite, above)):
+        raise ValueError("--above takes one finite number, or one for each target in order.")
+    return above * n_targets if len(above) == 1 else above
+
+
+def _known_errors(table: Table, cells: pd.DataFrame, targets: list[str]) -> Array:
+    every_row = pd.DataFrame(0.0, cells.index, targets)
+    return read_errors(table, cells, every_row).to_numpy()

@@ -1,0 +1,57 @@
+"""`credent suggest`."""
+
+from pathlib import Path
+
+import pandas as pd
+from sklearn.base import is_classifier
+
+from credent._cli import terminal
+from credent._cli.models import Estimator, TableRecord, open_with_model, word_or_number
+from credent._cli.options import FileOptions
+from credent._cli.outputs import check_outputs, save_csv
+from credent._cli.results import predict_columns
+from credent._tables.names import find_column
+from credent._tables.writing import join_results
+
+PICKS_ACROSS = 5
+
+
+def run(
+    model: Path,
+    path: Path,
+    reading: FileOptions,
+    *,
+    n: int,
+    goal: str,
+    target: str | None,
+    out: Path | None,
+) -> None:
+    check_outputs({"--out": out}, inputs=[model, path])
+    estimator, reader = open_with_model(model, path, reading)
+    if target is not None and not is_classifier(estimator):
+        target = _find_target(target, estimator)
+    cells = reader.table.read()
+    X = reader.read(cells)
+    picks = estimator.suggest(X, n=n, goal=word_or_number(goal), target=target)
+    results = predict_columns(estimator, X.iloc[picks]).assign(row=X.index[picks])
+    batch = join_results(cells.iloc[picks], reader.table.notation, results)
+    terminal.note(reader.notes)
+    _show(batch.drop(columns="row"))
+    if out is not None:
+        save_csv(out, [batch])
+        terminal.say(f"Wrote {n:,} rows to {out}.")
+
+
+def _find_target(wanted: str, estimator: Estimator) -> str:
+    """As in `fit`, a position counts in the training table."""
+    columns = TableRecord(**estimator._table_record or {}).columns
+    return find_column(wanted, columns or estimator.target_names_, "--target")
+
+
+def _show(batch: pd.DataFrame) -> None:
+    """A pick per column, because a table's own columns seldom fit across a terminal."""
+    terminal.say("The best first, by row number in the file. Intervals hold 90%.\n")
+    for start in range(0, len(batch), PICKS_ACROSS):
+        picks = batch.iloc[start : start + PICKS_ACROSS]
+        header = ["", *(f"Row {row}" for row in picks.index)]
+        terminal.show_table(header, ([name, *values] for name, values in picks.items()))
