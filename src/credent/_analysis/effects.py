@@ -50,7 +50,8 @@ def effect(
         background[:, block] = value
         draws = prediction_draws(posterior, background, MAX_DRAWS)
         curves.append((draws if scale is None else scale.decode(draws)).mean(axis=1))
-    return Effect(column, grid, *central_interval(np.stack(curves, axis=1)), seen)
+    centre, lower, upper = central_interval(np.stack(curves, axis=1))
+    return Effect(column, grid, centre, lower, upper, seen)
 
 
 def _grid(column: Column, encoded: Array) -> tuple[pd.Series, pd.Series]:

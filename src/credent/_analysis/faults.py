@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from credent._analysis.chunks import spread_out
 from credent._analysis.noise import NOISES
 from credent._analysis.probe import Probe
 from credent._inference.trace import Trace
@@ -15,7 +16,7 @@ from credent._types import Array
 MIN_DRAWS = 40
 # Halves this far apart put the pooled mean a quarter of an sd off, costing 0.03 in log-likelihood.
 MAX_DISAGREEMENT = 0.5
-# Gains in log-likelihood per value: noise that shrinks by a tenth, and noise twice as large.
+# In log-likelihood per value: noise that changes by a tenth, and noise twice as large.
 MAX_DRIFT = 0.1
 MAX_SHORTFALL = {"values": math.log(2), "classes": 0.25}
 MAX_ERROR_RATIO = 4.0
@@ -56,16 +57,17 @@ def unsettled(probe: Probe) -> Iterator[str]:
             f"The prediction is not stable: two halves of the draws differ by {apart:.2f} "
             f"predictive sds. More chains help most. {LONGER}"
         )
-    n_chains, n_draws = probe.fit.shape
-    if n_draws >= 4:
-        early, late = np.array_split(probe.fit, 2, axis=1)
-        gains = late.mean(axis=1) - early.mean(axis=1)
-        stderr = gains.std(ddof=1) / math.sqrt(n_chains) if n_chains > 2 else late.std(axis=1).max()
+    if probe.fit.shape[1] >= 4:
+        # A settled chain's fit jitters from draw to draw; an unsettled one's creeps.
+        fit = probe.fit[:, spread_out(probe.fit.shape[1], 50)]
+        early, late = np.array_split(fit, 2, axis=1)
+        drift = np.sqrt(np.mean((late.mean(axis=1) - early.mean(axis=1)) ** 2))
+        jitter = np.sqrt(np.mean(np.diff(fit) ** 2) / 2)
         n_values = 1 if probe.residuals is None else probe.residuals.shape[-1]
-        if gains.mean() > max(MAX_DRIFT * n_values, SIGNIFICANT * stderr):
+        if drift > max(MAX_DRIFT * n_values, 2 * jitter):
             yield (
-                "The chains were still learning when they stopped: the log-likelihood rose by "
-                f"{gains.mean():.2f} a row from the first half of the draws to the second. {LONGER}"
+                "The chains were still learning when they stopped: the log-likelihood moved by "
+                f"{drift:.2f} a row from the first half of the draws to the second. {LONGER}"
             )
 
 
@@ -111,7 +113,8 @@ def diverging_chains(trace: Trace) -> Iterator[str]:
     if (diverging := shares > MAX_DIVERGING_SHARE).any():
         yield (
             f"{_chains(diverging)} diverging, on up to {shares.max():.0%} of {unit}, so parts of "
-            f"the posterior may be missed. Take smaller steps, with {cure}."
+            f"the posterior may be missed. Take smaller steps, with {cure}. A longer "
+            "warm-up can also cure it: try more effort."
         )
 
 

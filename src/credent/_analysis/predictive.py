@@ -15,6 +15,7 @@ from credent._analysis.noise import NOISES
 from credent._analysis.units import in_original_units, moments
 from credent._checks import check_count, check_fraction
 from credent._encoding.targets import TargetScale
+from credent._inference.laplace.linearised import LinearisedPosterior
 from credent._inference.posterior import Components, Posterior
 from credent._types import Array
 
@@ -163,6 +164,8 @@ def class_probabilities(posterior: Posterior, inputs: Any, *, n_jobs: int | None
     """(row, class): the mean over draws of probabilities, which is not that of logits."""
 
     def average(rows: slice) -> Array:
+        if isinstance(posterior, LinearisedPosterior) and posterior.likelihood.n_functions > 1:
+            return posterior.probabilities(inputs[rows])
         draws = np.exp(log_probabilities(posterior.functions(inputs[rows])))
         by_cell = np.moveaxis(draws.reshape(-1, *draws.shape[2:]), 0, -1)
         return np.ascontiguousarray(by_cell).mean(axis=-1)

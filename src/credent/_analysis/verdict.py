@@ -106,8 +106,8 @@ def diagnose(
     ratios: Any = ()
     if posterior.likelihood.is_regression:
         ratios, misfits = faults.noise_ratios(probe, posterior.likelihood)
-        for target in np.flatnonzero(misfits):
-            name = target_names[target] if target_names else int(target) + 1
+        for target in np.flatnonzero(misfits).tolist():
+            name = target_names[target] if target_names else target + 1
             subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
             text, serious = _misfit(ratios[target], posterior.likelihood, data, trace.method)
             (problems if serious else remarks).append(f"{subject} are {text}")

@@ -11,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.stats import binom
@@ -24,6 +25,7 @@ from credent._types import Array
 BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"
 COLOURS = (BLUE, ORANGE, "#1d9272", "#a352a8", "#b59a00", "#c8405a", "#3fb0d0", GREY)
 MAX_POINTS = 400
+FONT_WARNINGS = "Glyph .* missing|Matplotlib currently does not support"
 STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -31,7 +33,6 @@ STYLE: Any = {
     "svg.hashsalt": "credent",
     "font.size": 9.5,
     "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#b9c1ca",
@@ -40,7 +41,6 @@ STYLE: Any = {
     "xtick.color": GREY,
     "ytick.color": GREY,
     "legend.frameon": False,
-    "date.converter": "concise",
 }
 
 P = ParamSpec("P")
@@ -54,9 +54,11 @@ def image(width: float, height: float) -> Callable[[Drawing[P]], Callable[P, str
         @wraps(draw)
         def render(*args: P.args, **kwargs: P.kwargs) -> str:
             with mpl.rc_context(STYLE), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+                warnings.filterwarnings("ignore", FONT_WARNINGS)
                 figure, svg = Figure((width, height), layout="constrained"), io.BytesIO()
-                draw(figure.subplots(), *args, **kwargs)
+                ax = figure.subplots()
+                ax.set_prop_cycle(color=COLOURS)
+                draw(ax, *args, **kwargs)
                 figure.savefig(svg, format="svg", metadata={"Date": None})
             return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
@@ -122,20 +124,19 @@ def effect_curves(
         x, seen = x / pd.Timedelta(hours=1), seen / pd.Timedelta(hours=1)
         ax.set_xlabel("hours")
     for order, (output, colour) in enumerate(zip(outputs, COLOURS, strict=False)):
-        centre, *band = (part[:, output] for part in (effect.centre, effect.lower, effect.upper))
+        centre, lower, upper = (y[:, output] for y in (effect.centre, effect.lower, effect.upper))
         if isinstance(effect.column, Category):
             at = np.arange(len(x)) + 0.08 * (order - (len(outputs) - 1) / 2)
-            ax.vlines(at, *band, color=colour, alpha=0.3, lw=6)
+            ax.vlines(at, lower, upper, color=colour, alpha=0.3, lw=6)
             ax.plot(at, centre, "o", ms=4, color=colour)
         else:
-            ax.fill_between(x, *band, color=colour, alpha=0.18, lw=0)
+            ax.fill_between(x, lower, upper, color=colour, alpha=0.18, lw=0)
             ax.plot(x, centre, color=colour, lw=1.8)
+    if effect.column.kind == "date":
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if isinstance(effect.column, Category):
-        labels = [_tick_label(label) for label in x]
-        crowded = max(map(len, labels)) * len(labels) > 32
-        slant: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        ax.set_xticks(range(len(x)), labels, **slant)
-        ax.set_xlim(-0.5, len(x) - 0.5)
+        _name_categories(ax, [_tick_label(label) for label in x])
     else:
         ax.vlines(seen, 0, 0.035, color=GREY, alpha=0.4, lw=0.7, transform=ax.get_xaxis_transform())
     margin = 0.07 * (limits[1] - limits[0]) or 0.5
@@ -157,6 +158,13 @@ def _unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="upper left")
+
+
+def _name_categories(ax: Axes, labels: list[str]) -> None:
+    crowded = max(map(len, labels)) * len(labels) > 32
+    slant: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(len(labels)), labels, **slant)
+    ax.set_xlim(-0.5, len(labels) - 0.5)
 
 
 def _tick_label(label: str | None) -> str:

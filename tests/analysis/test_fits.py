@@ -1,0 +1,83 @@
+"""The verdict and relevance on real fits."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris, make_friedman1
+from support.estimators import classifier, regressor, wave
+
+from credent import HMC, BNNClassifier, BNNRegressor
+from credent._analysis.verdict import diagnose
+from credent._inference.network import SampledPosterior
+
+
+@pytest.fixture(scope="module")
+def friedman():
+    return make_friedman1(200, 50, noise=1.0, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def default_fit(friedman):
+    return BNNRegressor(random_state=0).fit(*friedman)
+
+
+def test_a_default_regression_passes(default_fit):
+    assert default_fit.diagnostics_.ok, default_fit.diagnostics_
+
+
+def test_a_default_classification_passes():
+    model = BNNClassifier(random_state=0).fit(*load_iris(return_X_y=True))
+    assert model.diagnostics_.ok, model.diagnostics_
+
+
+def test_relevance_finds_the_five_true_inputs_among_fifty(default_fit):
+    table = default_fit.relevance()
+    assert set(table.index[:5]) == {"x0", "x1", "x2", "x3", "x4"}
+    assert table["lower"].iloc[4] > table["upper"].iloc[5]
+
+
+def test_a_starved_run_fails(friedman):
+    verdict = BNNRegressor(effort=0.01, random_state=0).fit(*friedman).diagnostics_
+    assert not verdict.ok
+    assert "more effort" in " ".join(verdict.problems)
+
+
+def test_a_chain_left_near_its_start_fails(default_fit):
+    fit = default_fit._fit
+    draws = fit.trace.draws.copy()
+    draws[0] = np.random.default_rng(0).normal(0, 0.01, draws[0].shape)
+    posterior, trace = SampledPosterior(fit.model, draws), replace(fit.trace, draws=draws)
+    problems = diagnose(posterior, fit.problem.data, trace).problems
+    assert problems[0].startswith(f"Chain 1 of {len(draws)} is stuck")
+
+
+def test_a_step_that_is_always_rejected_fails():
+    verdict = regressor(method=HMC(step_size=5.0, n_steps=3)).fit(*wave()).diagnostics_
+    assert "All the chains are stuck" in verdict.problems[0]
+
+
+@pytest.mark.parametrize("method", ["auto", "laplace"])
+@pytest.mark.parametrize("noise", [0.03, 0.2, 1.0])
+def test_only_the_right_noise_level_passes(method, noise):
+    model = BNNRegressor(hidden=[8], activation="tanh", method=method, noise=noise, random_state=0)
+    verdict = model.fit(*wave(100, noise=0.2)).diagnostics_
+    assert verdict.ok == (noise == 0.2), verdict
+    assert ("Residuals are" in str(verdict)) == (noise != 0.2)
+
+
+@pytest.mark.parametrize(
+    ("method", "words"), [("exact", "linear"), ("laplace", "one optimum"), ("map", "overconfident")]
+)
+def test_closed_forms_state_their_limits(method, words):
+    model = regressor(method=method, hidden=[] if method == "exact" else [8]).fit(*wave())
+    verdict = model.diagnostics_
+    assert verdict.ok, verdict
+    assert words in " ".join(verdict.notes)
+    assert verdict.rhat is None
+    assert model.loo().reliable == (method != "map")
+
+
+def test_a_point_estimate_of_classes_has_no_leave_one_out_score():
+    model = classifier(method="map").fit(*load_iris(return_X_y=True))
+    assert "no leave-one-out score" in model.diagnostics_.notes[-1]

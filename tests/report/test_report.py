@@ -1,0 +1,113 @@
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.estimators import TINY, alloys, classifier, regressor, wave
+
+from credent._report import accuracy, write_report
+
+COLUMN = '"><script>document.title="run"</script>'
+TARGET = "<b>$\\cost^{$</b> 硬度"
+LABEL = "$\\x$ <i>\x1b&"
+
+# Appended to a copy of a page, to read back what the browser made of it.
+INSPECT = """<script>addEventListener("load", () => document.body.textContent = JSON.stringify({
+  title: document.title,
+  heading: document.querySelector("h1").textContent,
+  text: document.body.innerText,
+  sections: [...document.querySelectorAll("section")].map(section => section.id),
+  drawn: [...document.images].map(image => image.naturalWidth > 0),
+  overflow: document.documentElement.scrollWidth > innerWidth,
+}))</script>"""
+
+
+def report(folder, model, X, y, **options):
+    path = folder / "report.html"
+    write_report(path, model.fit(X, y), X, y, **options)
+    return path.read_text(encoding="utf-8")
+
+
+def pictures(page):
+    return [base64.b64decode(data) for data in re.findall(r'svg\+xml;base64,([^"]+)', page)]
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    X, strength = alloys(60)
+    X = X.rename(columns={"heat": COLUMN}).replace({"tin": LABEL})
+    X = X.assign(soak=pd.to_timedelta(X.pop("grain"), "h"), batch=1.0)
+    targets = pd.DataFrame({TARGET: strength, "gappy": strength.where(X.index % 3 > 0) ** 2})
+    classes = pd.Series(np.array(["soft", LABEL, "hard"])[pd.qcut(strength, 3, labels=False)])
+    folder, about = tmp_path_factory.mktemp("pages"), {"source": COLUMN, "notes": [COLUMN]}
+    return {
+        "values": report(folder, regressor(**TINY), X, targets, **about),
+        "classes": report(folder, classifier(**TINY), X, classes.rename(TARGET), **about),
+    }
+
+
+@pytest.mark.parametrize("kind", ["values", "classes"])
+def test_a_page_stands_alone_and_keeps_names_as_text(pages, kind):
+    page = pages[kind]
+    assert "<script" not in page
+    assert not re.search(r'(src|href)="(?!data:)|url\(|@import', page)
+    assert TARGET in unescape(page)
+    texts = {text for svg in pictures(page) for text in ElementTree.fromstring(svg).itertext()}
+    assert LABEL.replace("\x1b", " ") in texts
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+@pytest.mark.parametrize(("kind", "width", "images"), [("values", 1200, 16), ("classes", 500, 8)])
+def test_in_a_browser(pages, kind, width, images, tmp_path):
+    # Without its policy, the page has only its escaping to keep a column's script from running.
+    page = re.sub(r'<meta http-equiv="Content-Security-Policy".*>', "", pages[kind])
+    (path := tmp_path / "page.html").write_text(page + INSPECT, encoding="utf-8")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
+    flags += (
+        f" --disable-background-networking --disable-component-update --window-size={width},800"
+    )
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags += " --no-sandbox"
+    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", path.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
+    seen = json.loads(unescape(re.search("<body>(.*)</body>", dom.stdout, re.DOTALL)[1]))
+
+    assert seen["sections"] == ["verdict", "accuracy", "relevance", "effects", "fit", "table"]
+    assert seen["heading"].startswith(TARGET)
+    assert seen["title"].endswith("Credent report")
+    assert seen["drawn"] == [True] * images
+    assert not seen["overflow"]
+    for words in (COLUMN, "Not OK", "Too few draws", "held-out", "linear model"):
+        assert words in seen["text"]
+
+
+def test_the_confusion_table_counts_every_row(pages):
+    counts = re.findall(r'class="(?:hit|miss)"[^>]*>(\d+)<', pages["classes"])
+    assert sum(map(int, counts)) == 60
+
+
+def test_too_few_rows_are_labelled_as_not_held_out(tmp_path):
+    page = report(tmp_path, regressor(hidden=[], method="exact"), *wave(3))
+    assert "Predicted against observed, not held out" in page
+    assert "held-out" not in page
+    assert "no traces" in page
+
+
+def test_narrow_held_out_intervals_are_flagged_beside_the_verdict(tmp_path):
+    page = report(tmp_path, regressor(hidden=[], method="exact", noise=0.1), *wave(60))
+    assert "Take care" in page.split('id="accuracy"')[0]
+
+
+def test_a_large_table_holds_out_one_fold(tmp_path, monkeypatch):
+    monkeypatch.setattr(accuracy, "ENOUGH_ROWS", 10)
+    X, y = wave(60)
+    page = report(tmp_path, classifier(method="laplace"), X, y > 0, groups=np.arange(60) // 2)
+    assert "fitted to 48 rows, and predicted 10 others" in page
+    assert "stayed together" in page

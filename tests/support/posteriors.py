@@ -1,0 +1,60 @@
+"""Posteriors whose draws are written down, so that the right answer is known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from credent._inference.posterior import Components
+from credent._inference.trace import Trace
+from credent._model import Data, Likelihood
+
+
+@dataclass
+class LinearDraws:
+    """f = inputs · weights, for weights (chain, draw, input, function).
+
+    noise: an sd that broadcasts to (chain, draw, function); None for classes.
+    """
+
+    weights: np.ndarray
+    noise: Any = None
+    family: str = "gaussian"
+
+    @property
+    def likelihood(self):
+        n = self.weights.shape[-1]
+        if self.noise is None:
+            return Likelihood("bernoulli" if n == 1 else "categorical", n)
+        return Likelihood(self.family, n, "known", (1.0,) * n)
+
+    @property
+    def shape(self):
+        return self.weights.shape[:2]
+
+    def functions(self, inputs):
+        terms = (self.weights[:, :, None, i] * x[:, None] for i, x in enumerate(inputs.T))
+        return sum(terms)
+
+    def components(self, inputs):
+        n = self.weights.shape[-1]
+        sd = np.broadcast_to(self.noise, (*self.shape, n)).reshape(-1, 1, n)
+        return Components(self.functions(inputs).reshape(-1, len(inputs), n), np.zeros(()), sd**2)
+
+    def trace(self, method="nuts", partial=False, **stats):
+        return Trace(self.weights.reshape(*self.shape, -1), stats, method, partial=partial)
+
+
+def linear_posterior(X, y, noise):
+    """The mean and covariance of the weights under a standard normal prior."""
+    covariance = np.linalg.inv(X.T @ X / noise**2 + np.eye(X.shape[1]))
+    return covariance @ X.T @ y / noise**2, covariance
+
+
+def conjugate(n=200, noise=0.3, *, assumed=None, chains=4, draws=100, seed=0):
+    """Exact draws for a linear regression that assumes the noise `assumed`, and its data."""
+    rng, assumed = np.random.default_rng(seed), assumed or noise
+    X = rng.standard_normal((n, 3))
+    y = X @ [1.0, -0.5, 0.0] + rng.normal(0, noise, n)
+    weights = rng.multivariate_normal(*linear_posterior(X, y, assumed), (chains, draws))
+    return LinearDraws(weights[..., None], assumed), Data(X, y[:, None])
