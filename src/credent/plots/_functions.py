@@ -1,0 +1,99 @@
+"""Functions of one input, drawn from a prior or a posterior."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from credent._checks import check_count, check_positive
+from credent._types import Array
+from credent.plots._axes import axes, chain_styles, check_index, legend, name_axes
+
+
+def prior_functions(model: Any, x: Any, *, n: int = 7, ax: Axes | None = None) -> Axes:
+    """Draw `n` functions from the prior of an estimator, fitted or not, over the points `x`."""
+    inputs, grid, name = _sorted_inputs(x)
+    draws = np.asarray(model.prior_functions(inputs, check_count("n", n)))
+    ax = axes(ax)
+    ax.plot(grid, draws.reshape(n, len(grid), -1)[..., 0].T, linewidth=1)
+    name_axes(ax, name, "f")
+    return ax
+
+
+def posterior_functions(
+    model: Any,
+    x: Any,
+    *,
+    n: int = 10,
+    output: int = 0,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw `n` functions from each chain, evenly spaced through it, over the points `x`.
+
+    label: draw all chains in black under this name, as a reference for others on the same axes.
+    """
+    n = check_count("n", n)
+    inputs, grid, name = _sorted_inputs(x)
+    chains = _function_draws(model, inputs, output)
+    chosen = np.unique(np.linspace(chains.shape[1] - 1, 0, n).astype(int))
+    ax = axes(ax)
+    for draws, style in zip(chains, chain_styles(len(chains), label), strict=True):
+        lines = ax.plot(grid, draws[chosen].T, color=style["color"], linewidth=0.8, alpha=0.6)
+        lines[0].set_label(style["label"])
+    name_axes(ax, name, "f")
+    legend(ax)
+    return ax
+
+
+def chain_bands(
+    model: Any,
+    x: Any,
+    *,
+    sds: float = 2.0,
+    output: int = 0,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each chain's mean function ± `sds` standard deviations, without the noise.
+
+    label: pool the chains and outline their band in black under this name, as a reference.
+    """
+    sds = check_positive("sds", sds)
+    inputs, grid, name = _sorted_inputs(x)
+    chains = _function_draws(model, inputs, output)
+    if label is not None:
+        chains = chains.reshape(1, -1, len(grid))
+    ax = axes(ax)
+    for draws, style in zip(chains, chain_styles(len(chains), label), strict=True):
+        mean, reach = draws.mean(axis=0), sds * draws.std(axis=0)
+        ax.plot(grid, mean, linewidth=1, **style)
+        if label is None:
+            band = ax.fill_between(grid, mean - reach, mean + reach, linewidth=0.5)
+            band.set(edgecolor=style["color"], facecolor=(style["color"], 0.12))
+        else:
+            ax.plot(grid, mean - reach, "k--", grid, mean + reach, "k--", linewidth=1)
+    name_axes(ax, name, f"f, mean ± {sds:g} sd")
+    legend(ax)
+    return ax
+
+
+def _sorted_inputs(x: Any) -> tuple[Any, Array, object]:
+    """The inputs (row, 1) as the model takes them, the same as a grid (row,), and their name."""
+    named = isinstance(x, pd.DataFrame) or (isinstance(x, pd.Series) and x.name is not None)
+    table = pd.DataFrame(x) if named else np.asarray(x, float)
+    if np.ndim(table) == 0 or np.shape(table)[1:] not in [(), (1,)] or not len(table):
+        raise ValueError(f"x must be the values of a single input; got shape {np.shape(table)}.")
+    grid = np.asarray(table, float).ravel()
+    order = np.argsort(grid)
+    if isinstance(table, pd.DataFrame):
+        return table.iloc[order], grid[order], table.columns[0]
+    return grid[order, None], grid[order], "x"
+
+
+def _function_draws(model: Any, inputs: Any, output: int) -> Array:
+    """(chain, draw, row)."""
+    draws = np.asarray(model.function_draws(inputs))
+    draws = draws.reshape(*draws.shape[:3], -1)
+    return draws[..., check_index("output", output, draws.shape[-1])]
