@@ -1,7 +1,8 @@
 """Minimise Branin and Hartmann-6 in batches: `suggest`, a Gaussian process and random choice.
 
 For a seed, all three start from the same points and choose from the same uniform candidates,
-which are new in each round. Regret is the best value found minus the true minimum.
+which are new in each round. Regret is the best value found minus the true minimum. Both models
+are told that the noise is small.
 """
 
 import argparse
@@ -57,7 +58,13 @@ PROBLEMS = {
 
 def credent(seed, effort):
     model = BNNRegressor(effort=effort, n_jobs=1, progress=False, random_state=seed)
-    return lambda X, y, candidates, n: model.fit(X, y).suggest(candidates, n=n, goal="min")
+
+    def choose(X, y, candidates, n):
+        # The functions are exact. Learned noise would explain a lone deep value away.
+        model.set_params(noise=0.02 * y.std()).fit(X, y)
+        return model.suggest(candidates, n=n, goal="min")
+
+    return choose
 
 
 def gaussian_process(X, y, candidates, n):

@@ -40,6 +40,7 @@ def test_relevance_finds_the_five_true_inputs_among_fifty(default_fit):
 def test_a_starved_run_fails(friedman):
     verdict = BNNRegressor(effort=0.01, random_state=0).fit(*friedman).diagnostics_
     assert not verdict.ok
+    assert "still learning" in " ".join(verdict.problems)
     assert "more effort" in " ".join(verdict.problems)
 
 
@@ -60,7 +61,7 @@ def test_a_step_that_is_always_rejected_fails():
 @pytest.mark.parametrize("method", ["auto", "laplace"])
 @pytest.mark.parametrize("noise", [0.03, 0.2, 1.0])
 def test_only_the_right_noise_level_passes(method, noise):
-    model = BNNRegressor(hidden=[8], activation="tanh", method=method, noise=noise, random_state=0)
+    model = regressor(activation="tanh", method=method, noise=noise, effort=0.3)
     verdict = model.fit(*wave(100, noise=0.2)).diagnostics_
     assert verdict.ok == (noise == 0.2), verdict
     assert ("Residuals are" in str(verdict)) == (noise != 0.2)

@@ -30,7 +30,9 @@ def test_importance_sampling_matches_refitting():
 def test_the_exact_method_has_an_exact_score():
     _, data = conjugate(15)
     X, y = data.inputs, data.targets[:, 0]
-    model = BNNRegressor(hidden=[], method="exact", prior=1.0, noise=0.3, standardize=False).fit(X, y)
+    model = BNNRegressor(hidden=[], method="exact", prior=1.0, noise=0.3, standardize=False).fit(
+        X, y
+    )
     expected = by_refitting(np.column_stack([X, np.ones(15)]), y, 0.3).logpdf(y)
     np.testing.assert_allclose(model.loo().pointwise, expected, atol=1e-5)
     assert model.loo().reliable

@@ -54,7 +54,7 @@ class LeaveOneOut:
 
     def __repr__(self) -> str:
         advice = "Cross-validate instead: `credent evaluate`."
-        if np.isinf(self.pareto_k).all():
+        if len(self.pointwise) == 1 or np.isinf(self.pareto_k).all():
             return f"This fit allows no leave-one-out score. {advice}"
         score = f"Leave-one-out log-likelihood is {self.log_likelihood:.2f} ± {self.stderr:.2f}"
         score += " a row"
