@@ -9,6 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.special import expit
 
+import credent
 from credent import BNNClassifier, BNNRegressor, plots
 
 X = np.array([[-2.0], [-1.0], [0.5], [1.0], [2.0]])
@@ -130,3 +131,22 @@ def test_a_named_series_serves_a_model_fitted_on_a_frame(ax):
 def test_bad_arguments_are_named(regressor, draw, message):
     with pytest.raises(ValueError, match=message):
         draw(regressor)
+
+
+def test_a_pytorch_posterior_can_be_drawn_too(ax):
+    torch = pytest.importorskip("torch")
+    options = {"optimise": True, "prior": 1.0, "chains": 2, "draws": 20, "seed": 0}
+    line = credent.torch.fit(torch.nn.Linear(1, 1), X, X[:, 0], likelihood="gaussian", **options)
+    plots.chain_bands(line, GRID, ax=ax)
+    assert np.allclose(ax.lines[0].get_ydata(), line.function_draws(GRID[:, None])[0].mean(axis=0))
+    assert plots.potential_energy(line, ax=ax) is ax
+
+    points, classes = np.hstack([X, X**2]), X[:, 0] > 0
+    split = credent.torch.fit(
+        torch.nn.Linear(2, 1), points, classes, likelihood="bernoulli", **options
+    )
+    plots.decision_surface(split, points, classes, resolution=5, ax=ax)
+    plots.uncertainty_surface(split, points, resolution=5, ax=ax)
+    chances, sds = (image.get_array() for image in ax.images)
+    assert np.all(chances[:, 0] < chances[:, -1])
+    assert np.all(sds > 0)
