@@ -107,8 +107,8 @@ def regrets(problem, seed, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--effort", type=float, default=0.25)
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--effort", type=float, default=0.1)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
 
