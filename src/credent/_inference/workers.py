@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
@@ -17,71 +18,98 @@ _LOCAL_SECONDS, _REMOTE_SECONDS = 0.2, 1.0
 Groups = dict[int, list[Chain]]
 """Chains that advance together, by the index of the first."""
 
-RunRound = Callable[[Groups], Iterator[tuple[int, list[Stretch]]]]
+Results = Iterator[tuple[int, list[Stretch]]]
+RunRound = Callable[[Groups], Results]
+
+
+def workers(
+    engine: Engine, schedule: Schedule, n_groups: int, n_jobs: int | None
+) -> AbstractContextManager[RunRound]:
+    """Gives a function that runs at least one task per group, and yields results as they come."""
+    if engine.batched:  # its device is here, and has parallelism of its own
+        return _in_this_thread(engine, schedule, threads=1)
+    backend, configured_jobs = get_active_backend(prefer="threads")
+    if hasattr(backend, "client"):
+        return _on_dask(engine, schedule, backend)
+    cores = backend.effective_n_jobs(n_jobs or configured_jobs or backend.default_n_jobs)
+    if cores > 1 and not getattr(backend, "uses_threads", False):
+        return _on_joblib(engine, schedule, cores)
+    if min(cores, n_groups) == 1:
+        return _in_this_thread(engine, schedule, threads=cores)
+    return _on_threads(engine, schedule, min(cores, n_groups), threads=max(1, cores // n_groups))
+
+
+def _in_this_thread(
+    engine: Engine, schedule: Schedule, threads: int
+) -> AbstractContextManager[RunRound]:
+    def run_round(groups: Groups) -> Results:
+        for first, chains in groups.items():
+            yield first, schedule.advance(engine, chains, _LOCAL_SECONDS, threads, _carry_on)
+
+    return nullcontext(run_round)
 
 
 @contextmanager
-def workers(
-    engine: Engine, schedule: Schedule, n_groups: int, n_jobs: int | None
-) -> Iterator[RunRound]:
-    """Gives a function that runs one task per group, and yields the results as they come."""
-    backend, configured_jobs = get_active_backend(prefer="threads")
-    n_jobs = n_jobs or configured_jobs or backend.default_n_jobs
-    cores = backend.effective_n_jobs(n_jobs)
-    stop = _StopSignal()
-    with ExitStack() as stack:
-        find_engine: Callable[[], Engine] = _Holder(engine)
-        if backend.uses_threads and not hasattr(backend, "client"):
-            seconds, threads, n_jobs = (
-                _LOCAL_SECONDS,
-                max(1, cores // n_groups),
-                min(cores, n_groups),
-            )
-        else:
-            seconds, threads = _REMOTE_SECONDS, 1
-        if hasattr(backend, "client"):
-            from credent._inference.cluster import installed_on_workers
+def _on_threads(engine: Engine, schedule: Schedule, tasks: int, threads: int) -> Iterator[RunRound]:
+    """`tasks` at once, each of which may split its rows over `threads`."""
+    pool, stopped = ThreadPoolExecutor(tasks, "credent"), threading.Event()
 
-            find_engine = stack.enter_context(installed_on_workers(backend.client, engine))
-        return_as = "generator_unordered" if backend.supports_return_generator else "list"
-        parallel = stack.enter_context(
-            Parallel(
-                n_jobs, prefer="threads", batch_size=1, pre_dispatch="all", return_as=return_as
-            )
-        )
-        stack.callback(stop.set)  # first on the way out, since leaving the pool may wait for it
-        yield lambda groups: parallel(
-            delayed(_run_task)(first, schedule, find_engine, chains, seconds, threads, stop)
-            for first, chains in groups.items()
-        )
-
-
-@dataclass(frozen=True)
-class _Holder:
-    engine: Engine
-
-    def __call__(self) -> Engine:
-        return self.engine
-
-
-class _StopSignal(threading.Event):
-    """Ends this process's tasks. A copy in another process is never set: its task runs out."""
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _StopSignal, ()
-
-    def poll(self) -> None:
-        if self.is_set():
+    def poll() -> None:
+        if stopped.is_set():
             raise InterruptedError
 
+    def submit(chains: list[Chain]) -> Future:
+        return pool.submit(schedule.advance, engine, chains, _LOCAL_SECONDS, threads, poll)
 
-def _run_task(
-    first: int,
-    schedule: Schedule,
-    find_engine: Callable[[], Engine],
-    chains: list[Chain],
-    seconds: float,
-    threads: int,
-    stop: _StopSignal,
-) -> tuple[int, list[Stretch]]:
-    return first, schedule.advance(find_engine(), chains, seconds, threads, stop.poll)
+    try:
+        yield partial(_relay, submit, schedule.iterations)
+    finally:
+        # A thread still inside compiled code when the interpreter exits would abort it.
+        stopped.set()
+        pool.shutdown(wait=True, cancel_futures=True)
+
+
+@contextmanager
+def _on_dask(engine: Engine, schedule: Schedule, backend: object) -> Iterator[RunRound]:
+    from credent._inference.cluster import engine_on_cluster
+
+    with engine_on_cluster(engine, backend) as submit:
+        task = partial(_run_remotely, schedule)
+        yield partial(_relay, lambda chains: submit(partial(task, chains)), schedule.iterations)
+
+
+@contextmanager
+def _on_joblib(engine: Engine, schedule: Schedule, n_jobs: int) -> Iterator[RunRound]:
+    """Any other backend. Loky writes large arrays once, to files that its processes map."""
+    with Parallel(n_jobs, batch_size=1) as parallel:
+
+        def run_round(groups: Groups) -> Results:
+            tasks = (delayed(_run_remotely)(schedule, each, engine) for each in groups.values())
+            return zip(groups, parallel(tasks), strict=True)
+
+        yield run_round
+
+
+def _relay(submit: Callable[[list[Chain]], Future], iterations: int, groups: Groups) -> Results:
+    """Queue a group's next task as its last one ends, so that no worker waits for a slower one."""
+    pending = {submit(chains): first for first, chains in groups.items()}
+    while pending:
+        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            if future.cancelled():
+                raise ConnectionError(
+                    "The cluster dropped a task; its scheduler may have stopped. "
+                    "A run with a checkpoint resumes where it was."
+                )
+            first, stretches = pending.pop(future), future.result()
+            chains = [stretch.chain for stretch in stretches]
+            if chains[0].iteration < iterations:
+                pending[submit(chains)] = first
+            yield first, stretches
+
+
+def _run_remotely(schedule: Schedule, chains: list[Chain], engine: Engine) -> list[Stretch]:
+    return schedule.advance(engine, chains, _REMOTE_SECONDS, 1, _carry_on)
+
+
+def _carry_on() -> None:
+    """A poll that stops nothing. Calling it still lets Python raise a pending Ctrl-C."""
