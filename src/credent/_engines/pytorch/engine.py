@@ -1,0 +1,91 @@
+"""Advances a batch by blocks: one upload, launches that never wait for a result, one download."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from credent._engines.chain import Advance, Block, Chain
+from credent._engines.compiled import NetworkDensity
+from credent._engines.density import Density
+from credent._engines.pytorch import cuda
+from credent._engines.pytorch.buffers import Buffers, draw_steps
+from credent._engines.pytorch.density import BatchNetworkDensity
+from credent._engines.pytorch.dynamics import BatchDensity
+from credent._engines.pytorch.transitions import TRANSITIONS
+from credent._model import Data, Model
+
+
+class Batch:
+    """A transition's kernels, captured over buffers of one shape."""
+
+    def __init__(
+        self, density: BatchDensity, sampler: str, shape: tuple[int, ...], device: torch.device
+    ) -> None:
+        self._device, self._buffers = device, Buffers(shape, device)
+        # A graph does not keep alive the tensors that it uses.
+        self._transition = transition = TRANSITIONS[sampler](density, self._buffers)
+        self._begin, self._step, self._finish = (
+            cuda.capture(kernel, device)
+            for kernel in (transition.begin, transition.step, transition.finish)
+        )
+
+    def advance(
+        self, chains: Sequence[Chain], iterations: int, poll: Callable[[], None]
+    ) -> list[Block]:
+        steps = draw_steps(chains, iterations)
+        longest = steps.amax(dim=(1, 2)).long().tolist()
+        self._buffers.load(chains)
+        results = self.launch(steps.to(self._device), longest, poll)
+        cuda.wait(self._device, poll)
+        self._buffers.store(chains)
+        return list(map(Block, *(result.numpy(force=True) for result in results)))
+
+    def launch(self, steps: Tensor, longest: list[int], poll: Callable[[], None]) -> list[Tensor]:
+        """Queue iterations of (iteration, chain, 1) steps. Gives `Block`'s fields, by chain."""
+        buffers, draws, stats = self._buffers, [], []
+        for own_steps, most_steps in zip(steps, longest, strict=True):
+            buffers.steps.copy_(own_steps)
+            self._begin()
+            for _ in range(most_steps):
+                self._step()
+                poll()
+            self._finish()
+            draws.append(buffers.point.position.clone())
+            stats.append(buffers.stats.clone())
+        return [torch.stack(draws, 1), torch.stack(stats, 1), buffers.squared_gradient.clone()]
+
+
+@dataclass(frozen=True)
+class TorchEngine:
+    """`density` and `batch_density` are one function, on the host and on `device`."""
+
+    density: Density
+    batch_density: BatchDensity
+    device: torch.device
+    _batches: dict[tuple, Batch] = field(default_factory=dict, init=False)
+    dtype = np.float32
+    batched = True
+
+    @classmethod
+    def of_network(cls, model: Model, data: Data, device: torch.device) -> Self:
+        with torch.inference_mode(False):
+            batch_density = BatchNetworkDensity(model, data, device)
+        return cls(NetworkDensity(model, data), batch_density, device)
+
+    def start(self, sampler: str, threads: int, poll: Callable[[], None]) -> Advance:
+        # The caller may be inside no_grad, inference_mode or autocast.
+        @torch.inference_mode(False)
+        @torch.autocast(self.device.type, enabled=False)
+        def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
+            shape = (len(chains), *chains[0].tuning.scale.shape)
+            if (sampler, shape) not in self._batches:
+                self._batches[sampler, shape] = Batch(
+                    self.batch_density, sampler, shape, self.device
+                )
+            return self._batches[sampler, shape].advance(chains, iterations, poll)
+
+        return advance

@@ -1,0 +1,36 @@
+"""The PyTorch engine passes the compiled one's statistical harness.
+
+A batch makes chains cheap and steps dear, so there are more chains of fewer draws.
+"""
+
+from functools import partial
+
+import pytest
+from support.harness import METRICS, SAMPLERS, check_convergence, check_invariance, run_network
+from support.targets import NETWORK_TARGETS, correlated_regression
+
+from credent import HMC, MAMS
+from credent._engines.pytorch import transitions
+
+BATCHED = [sampler for sampler in SAMPLERS if sampler.name in transitions.TRANSITIONS]
+
+
+@pytest.mark.parametrize(
+    ("target", "metric"), list(zip(NETWORK_TARGETS, METRICS[::-1], strict=True))
+)
+@pytest.mark.parametrize("sampler", BATCHED, ids=lambda sampler: sampler.name)
+def test_the_posterior_is_invariant(device, target, sampler, metric):
+    run = partial(run_network, device=device)
+    check_invariance(run, target(), sampler, metric, chains=500, draws=50)
+
+
+def test_a_tuned_sampler_finds_the_conjugate_posterior(device):
+    run, target = partial(run_network, device=device), correlated_regression()
+    check_convergence(run, target, MAMS(), "dense", warmup=100, draws=100)
+
+
+def test_a_missing_accept_test_is_caught(monkeypatch):
+    monkeypatch.setattr(transitions, "uniform", lambda streams, count: 0 * streams)
+    run = partial(run_network, device="torch:cpu")
+    with pytest.raises(AssertionError, match="biased"):
+        check_invariance(run, correlated_regression(), HMC(), "dense", chains=500, draws=50)
