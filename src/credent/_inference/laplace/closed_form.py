@@ -6,12 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._engines.reference import Pass, ReferenceDensity, forward
-from credent._inference.laplace.curvature import Structure, gauss_newton, hessian
+from credent._engines.compiled import NetworkDensity
+from credent._engines.reference import Pass, forward
+from credent._inference.laplace.curvature import Structure, gauss_newton, hessian, log_peak
 from credent._inference.laplace.evidence import fix_model, tune
-from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
+from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior
 from credent._inference.laplace.linearised import LinearisedPosterior
-from credent._inference.laplace.mode import find_mode, is_linear, quickest_density
+from credent._inference.laplace.mode import find_mode, is_linear
 from credent._inference.laplace.roots import DiagonalRoot, check_dense_fits
 from credent._inference.methods import Laplace
 from credent._inference.network import SampledPosterior
@@ -103,7 +104,7 @@ def fit_closed_form(
     mode, notes = find_mode(model, data, start)
 
     positions = np.broadcast_to(mode, (chains * draws, len(mode)))
-    density = quickest_density(model, data)
+    density = NetworkDensity(model, data)
     if name == "map":
         fit, energy = None, np.full(len(positions), -density.logp_and_grad(mode)[0])
     else:
@@ -168,8 +169,5 @@ def _gaussian(
     structure = Structure.named(settings.covariance, model.network)
     first, sd = structure.first_weight(model.network), model.prior.sd
     measure = hessian if settings.curvature == "hessian" else gauss_newton
-    # Weights that stay at the mode are part of the model, so their prior is left out.
-    log_joint = ReferenceDensity(model, data).logp_and_grad(mode)[0]
-    log_peak = log_joint - log_normal(mode[:first], sd[:first])
-    curvature = measure(model, data, mode, structure)
-    return gaussian_with_prior(mode[first:], curvature, sd[first:], log_peak, notes)
+    curvature, peak = measure(model, data, mode, structure), log_peak(model, data, mode, structure)
+    return gaussian_with_prior(mode[first:], curvature, sd[first:], peak, notes)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credent._engines.reference import Pass, ReferenceDensity, Terms, likelihood_terms, row_chunks
+from credent._inference.laplace.gaussian import log_normal
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot, root_with_prior
 from credent._model import Data, Model, Network
 from credent._types import Array
@@ -69,3 +70,10 @@ def gauss_newton_root(
 ) -> DenseRoot | DiagonalRoot:
     prior_sd = model.prior.sd[structure.first_weight(model.network) :]
     return root_with_prior(gauss_newton(model, data, weights, structure), prior_sd)[0]
+
+
+def log_peak(model: Model, data: Data, weights: Array, structure: Structure) -> float:
+    """The log joint density. Weights held fixed are part of the model, and have no prior."""
+    first = structure.first_weight(model.network)
+    log_joint, _ = ReferenceDensity(model, data).logp_and_grad(weights)
+    return log_joint - log_normal(weights[:first], model.prior.sd[:first])

@@ -5,35 +5,48 @@ networks", 1992), which alternate with the search for the mode. A variance is mu
 squares that it has to explain over the degrees of freedom that are left to it.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from credent._engines.reference.likelihood import RegressionTerms
-from credent._inference.laplace.curvature import Structure, gauss_newton_root, linearisations
-from credent._inference.laplace.mode import approach, first_guess, is_linear
+from credent._inference.laplace.curvature import (
+    Structure,
+    gauss_newton_root,
+    linearisations,
+    log_peak,
+)
+from credent._inference.laplace.mode import approach, fan_in_sd, first_guess, is_linear
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot
 from credent._model import Data, Model, Prior
 from credent._model.likelihood import NOISE_CEILING, NOISE_FLOOR
 from credent._types import Array
 
-# Low, so that the first mode explains the data before the noise gets the chance to.
-FIRST_NOISE = 0.2
+# From much less noise a network fits the noise, and from more it can settle for a constant.
+FIRST_NOISE = 0.5
 LARGEST_FACTOR = 3.0
+LINEAR_ROUNDS = 200
+# Only a Gaussian likelihood's evidence is exact, and worth many digits.
+GAUSSIAN_TOLERANCE = 1e-7
+TOLERANCE = 1e-2
+TRIAL_ROUNDS = 3
+NETWORK_ROUNDS = 12
+PATIENCE = 3
 
 
-@dataclass(frozen=True)
-class _Schedule:
-    rounds: int
-    tolerance: float
-
-
-LINEAR = _Schedule(rounds=200, tolerance=1e-7)
-NETWORK = _Schedule(rounds=12, tolerance=0.02)
+class _Round(NamedTuple):
+    model: Model
+    weights: Array
+    evidence: float  # The log, up to a constant.
 
 
 def fix_model(model: Model) -> Model:
-    """The model with a fixed prior and known noise, at first guesses where they were to be learned.
+    """The model with a fixed prior and known noise, at first guesses where they are to be learned.
 
     Noise that varies with the inputs becomes one sd per target, and loses its outputs.
     """
@@ -52,24 +65,60 @@ def tune(
 ) -> tuple[Model, Array]:
     """The fixed model whose evidence is greatest, and weights near its mode."""
     model = fix_model(given)
-    weights = first_guess(model, data, rng)
     if not (_learns_prior(given) or _learns_noise(given)):
-        return model, weights
-    schedule = LINEAR if is_linear(model) else NETWORK
-    for _ in range(schedule.rounds):
+        return model, first_guess(model, data, rng)
+    search = partial(_rounds, given, data=data, structure=structure, rng=rng)
+    if is_linear(model):
+        best = _settled(search(model))
+    elif _learns_prior(given):
+        # A wide prior can trap a network in fitting noise, and a narrow one in staying linear.
+        narrow = replace(model, prior=Prior.fixed(fan_in_sd(model.network)))
+        best = _best([search(model), search(narrow)])
+    else:
+        best = _best([search(model)])
+    return best.model, best.weights
+
+
+def _rounds(
+    given: Model, model: Model, data: Data, structure: Structure, rng: np.random.Generator
+) -> Iterator[_Round]:
+    weights = first_guess(model, data, rng)
+    while True:
         weights = approach(model, data, weights, share=0.25)
         root = gauss_newton_root(model, data, weights, structure)
-        before = model
+        yield _Round(model, weights, log_peak(model, data, weights, structure) + root.log_det)
         if _learns_noise(given):
             unit = np.asarray(given.likelihood.noise_unit)
             noise = _next_noise(model, data, weights, structure, root)
-            noise = np.clip(noise, NOISE_FLOOR * unit, NOISE_CEILING * unit).tolist()
-            model = replace(model, likelihood=replace(model.likelihood, noise_unit=tuple(noise)))
+            noise = np.clip(noise, NOISE_FLOOR * unit, NOISE_CEILING * unit)
+            likelihood = replace(model.likelihood, noise_unit=tuple(noise.tolist()))
+            model = replace(model, likelihood=likelihood)
         if _learns_prior(given):
             model = replace(model, prior=Prior.fixed(_next_prior(model, weights, structure, root)))
-        if np.abs(np.log(_scales(model) / _scales(before))).max() < schedule.tolerance:
+
+
+def _settled(rounds: Iterator[_Round]) -> _Round:
+    for before, after in pairwise(islice(rounds, LINEAR_ROUNDS)):
+        tolerance = GAUSSIAN_TOLERANCE if after.model.likelihood.family == "gaussian" else TOLERANCE
+        if np.allclose(_scales(after.model), _scales(before.model), rtol=tolerance, atol=0):
             break
-    return model, weights
+    return after
+
+
+def _best(searches: list[Iterator[_Round]]) -> _Round:
+    """Follow the search that starts best, for as long as the evidence rises.
+
+    The updates ignore how a network's curvature moves, so left alone they drift into overfitting.
+    """
+    evidence = attrgetter("evidence")
+    trials = [(list(islice(search, TRIAL_ROUNDS)), search) for search in searches]
+    rounds, search = max(trials, key=lambda trial: max(map(evidence, trial[0])))
+    while (
+        len(rounds) < NETWORK_ROUNDS
+        and np.argmax(list(map(evidence, rounds))) >= len(rounds) - PATIENCE
+    ):
+        rounds.append(next(search))
+    return max(rounds, key=evidence)
 
 
 def _next_prior(

@@ -15,7 +15,7 @@ from credent._inference.laplace.differences import axis_scales, differences, wit
 from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior
 from credent._inference.laplace.optimise import Peak, climb, newton, unconverged
 from credent._inference.laplace.roots import DenseRoot, check_dense_fits, cholesky_root
-from credent._inference.sampling import _as_points, _check_gradient
+from credent._inference.sampling import as_points, check_gradient
 from credent._types import Array
 
 ITERATIONS = 2000
@@ -58,7 +58,7 @@ def laplace(density: Density | Callable[[Array], Any], init: ArrayLike) -> Lapla
 
 
 def _checked_start(density: Density, init: ArrayLike) -> Array:
-    start = _as_points("init", init, density)
+    start = as_points("init", init, density)
     check_dense_fits(len(start), "Use credent.sample instead.")
     if not all(np.isfinite(part).all() for part in density.logp_and_grad(start)):
         raise ValueError(
@@ -66,7 +66,7 @@ def _checked_start(density: Density, init: ArrayLike) -> Array:
             "Start inside the support and away from any cusp."
         )
     if density.has_gradient and not isinstance(density, NetworkDensity):
-        _check_gradient(density, start)
+        check_gradient(density, start)
     return start
 
 

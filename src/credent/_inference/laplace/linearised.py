@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from credent._engines.reference import row_chunks
 from credent._inference.laplace.roots import Root
@@ -47,6 +48,20 @@ class LinearisedPosterior:
             location[0, rows] = centre
             variance[0, rows] = np.square(self.root.project(jacobian)).sum(axis=-1)
         return Components(location, variance, noise_variance)
+
+    def probabilities(self, inputs: Any) -> Array:
+        """(row, class) for several logits, by the probit approximation.
+
+        Each logit shrinks by its own variance. An average over draws would instead reward a class
+        for being uncertain, and under a wide prior lose much of the mode's accuracy.
+        """
+        logits = np.empty((len(inputs), self.likelihood.n_functions))
+        for rows, centre, jacobian in self._chunks(inputs):
+            # What all logits share moves no probability, so it must not count as variance.
+            centre = centre - centre.mean(axis=1, keepdims=True)
+            spread = self.root.project(jacobian - jacobian.mean(axis=1, keepdims=True))
+            logits[rows] = centre / np.sqrt(1 + np.pi / 8 * np.vecdot(spread, spread))
+        return softmax(logits, axis=1)
 
     def _chunks(self, inputs: Any) -> Iterator[tuple[slice, Array, Array]]:
         width = self.likelihood.n_functions * max(self.offsets.shape[-1], 1024)

@@ -5,12 +5,11 @@ from functools import partial
 import numpy as np
 
 from credent._engines.compiled import NetworkDensity
-from credent._engines.density import Density
 from credent._engines.reference import ReferenceDensity
 from credent._inference.laplace.curvature import Structure, gauss_newton_root
 from credent._inference.laplace.optimise import climb, newton, unconverged
 from credent._inference.laplace.roots import MAX_DENSE_DIM
-from credent._model import Data, Model
+from credent._model import Data, Model, Network
 from credent._types import Array
 
 STARTS = 4
@@ -26,9 +25,12 @@ def is_linear(model: Model) -> bool:
     return len(model.network.widths) == 2
 
 
-def quickest_density(model: Model, data: Data) -> Density:
-    """Float32 serves a network, but a linear model's results are held to the exact ones."""
-    return (ReferenceDensity if is_linear(model) else NetworkDensity)(model, data)
+def fan_in_sd(network: Network) -> Array:
+    """An sd for each weight that keeps activations of order one."""
+    sd = np.empty(network.n_weights)
+    for layer in network.layers(sd):
+        layer[:] = len(layer) ** -0.5
+    return sd
 
 
 def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
@@ -36,9 +38,7 @@ def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
     if is_linear(model):
         return np.zeros(model.network.n_weights)
     density = NetworkDensity(model, data)
-    spread = model.prior.sd.copy()
-    for layer in model.network.layers(spread):
-        np.minimum(layer, np.sqrt(2 / len(layer)), out=layer)
+    spread = np.minimum(model.prior.sd, 2 * fan_in_sd(model.network))
     starts = spread * rng.standard_normal((STARTS, len(spread)))
     peaks = [climb(density, start, _iterations(model, data) // STARTS) for start in starts]
     return max(peaks, key=lambda peak: peak.log_density).position
@@ -50,7 +50,7 @@ def approach(model: Model, data: Data, start: Array, share: float = 1.0) -> Arra
         root_at = partial(gauss_newton_root, model, data, structure=Structure())
         return newton(ReferenceDensity(model, data), start, root_at, NEWTON_STEPS).position
     iterations = round(share * _iterations(model, data))
-    return climb(quickest_density(model, data), start, iterations).position
+    return climb(NetworkDensity(model, data), start, iterations).position
 
 
 def find_mode(model: Model, data: Data, start: Array) -> tuple[Array, list[str]]:
@@ -59,7 +59,7 @@ def find_mode(model: Model, data: Data, start: Array) -> tuple[Array, list[str]]
     peak = climb(exact, near, _iterations(model, data) // 20)
     gain = peak.log_density - exact.logp_and_grad(near)[0]
     cure = "A smaller network, more noise or a sampler avoids this."
-    return peak.position, unconverged(gain, cure)
+    return peak.position, unconverged(gain, cure, len(data.inputs))
 
 
 def _iterations(model: Model, data: Data) -> int:

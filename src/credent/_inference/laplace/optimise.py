@@ -11,8 +11,9 @@ from credent._engines.density import Density
 from credent._inference.laplace.roots import Root
 from credent._types import Array
 
-# In nats. A mode that is this far off moves the mean by about one standard deviation.
-NEGLIGIBLE_GAIN = 0.5
+# In nats. A network creeps uphill for ever, by amounts that no prediction shows.
+NEGLIGIBLE_GAIN = 1.0
+NEGLIGIBLE_GAIN_PER_ROW = 0.005
 MAX_HALVINGS = 30
 
 
@@ -65,9 +66,9 @@ def newton(density: Density, start: Array, root_at: Callable[[Array], Root], ste
     return Peak(position, value)
 
 
-def unconverged(gain: float, cure: str) -> list[str]:
+def unconverged(gain: float, cure: str, n_rows: int = 0) -> list[str]:
     """A note, if the log density was still rising by `gain` when the search ended."""
-    if gain <= NEGLIGIBLE_GAIN:
+    if gain <= NEGLIGIBLE_GAIN + NEGLIGIBLE_GAIN_PER_ROW * n_rows:
         return []
     return [
         f"The search for the mode stopped while the log density was still rising (by {gain:.3g}), "
