@@ -1,0 +1,169 @@
+"""The front door: check the user's arguments, then run the method."""
+
+import secrets
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from credent._checks import check_choice, check_count, check_positive
+from credent._estimators.limits import check_draws
+from credent._inference.driver import Options
+from credent._inference.laplace.closed_form import independent_trace
+from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._inference.trace import Interrupted
+from credent._model import Likelihood, Prior
+from credent._types import Array
+from credent.torch._data import (
+    PROBE_ROWS,
+    as_inputs,
+    as_targets,
+    check_logits,
+    probe_outputs,
+    read_rows,
+)
+from credent.torch._function import ModuleFunction, private_copy
+from credent.torch._laplace import approximate, check_settings
+from credent.torch._layers import choose_parameters
+from credent.torch._posterior import ModulePosterior
+from credent.torch._problem import Problem
+from credent.torch._result import Result
+from credent.torch._sampling import Budget, sample_module
+
+FAMILIES = ("gaussian", "bernoulli", "categorical")
+LAPLACE_CHAINS = 4
+# The draws a chain, between these bounds, are as many as make this many numbers in all.
+LAPLACE_DRAWS = (10, 250)
+LAPLACE_VALUES = 20_000_000
+
+
+@torch.inference_mode(False)
+def fit(
+    module: nn.Module,
+    X: Any,
+    y: Any = None,
+    *,
+    likelihood: str = "gaussian",
+    method: str | Sampler | Laplace = "laplace",
+    parameters: str | Sequence[str] = "all",
+    prior: float | str = "hierarchical",
+    noise: float | Sequence[float] | str = "constant",
+    optimise: bool = False,
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: bool | str = "auto",
+) -> ModulePosterior:
+    """Give `module` a posterior. It works on a copy, in evaluation mode and on the CPU.
+
+    X, y: tensors or arrays, or a DataLoader of (inputs, targets) as `X`. Nothing is rescaled.
+    likelihood: "gaussian" for values, "bernoulli" for one logit, "categorical" for one a class.
+    method: "laplace", "mclmc" (also "auto"), "mams", "nuts", "hmc", "random-walk", or a settings
+        object such as `Laplace(covariance="kronecker")`.
+    parameters: the uncertain ones: "all", "last-layer", or names of parameters or submodules.
+        The rest keep their values, as do frozen ones.
+    prior: the sd of every uncertain parameter, or "hierarchical" to learn it.
+    noise: for "gaussian", a known sd (or one for each target), or "constant" to learn it.
+    optimise: whether Laplace first climbs to the mode, or takes the module's weights to be it.
+    chains, warmup, draws: chosen to suit the method if None. `draws` are those kept per chain.
+    n_jobs: the cores for the compiled kernel. PyTorch's own threads serve everything else.
+
+    Ctrl-C during sampling raises a KeyboardInterrupt whose `posterior` holds the draws so far.
+    """
+    family, method = check_choice("likelihood", likelihood, FAMILIES), _as_method(method)
+    prior_sd = (
+        None if prior == "hierarchical" else check_positive("prior, unless 'hierarchical',", prior)
+    )
+    options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress)
+    if isinstance(method, Laplace) and method.covariance == "last-layer":
+        if parameters not in ("all", "last-layer"):
+            raise ValueError("Give either covariance='last-layer' or named parameters, not both.")
+        parameters = "last-layer"
+    if optimise and not isinstance(method, Laplace):
+        raise ValueError("optimise is for Laplace; a sampler's warm-up finds its own way there.")
+    problem, n_outputs = _pose(module, X, y, family, parameters)
+    model = _likelihood(family, n_outputs, noise, problem.targets)
+    budget = Budget(chains, warmup, draws)
+    if isinstance(method, Laplace):
+        result = _laplace(problem, model, prior_sd, method, budget, options.seed, optimise)
+    else:
+        result = sample_module(problem, model, prior_sd, method, budget, options)
+    posterior = ModulePosterior(problem, result)
+    if result.trace.partial:
+        interrupt = Interrupted(result.trace)
+        vars(interrupt)["posterior"] = posterior
+        raise interrupt
+    for note in result.notes:
+        warnings.warn(note, RuntimeWarning, stacklevel=3)
+    return posterior
+
+
+def _as_method(method: Any) -> Sampler | Laplace:
+    if isinstance(method, Sampler | Laplace):
+        return method
+    classes: dict[str, Any] = {Laplace.name: Laplace, "auto": MCLMC, **SAMPLERS}
+    return classes[check_choice("method", method, classes)]()
+
+
+@torch.no_grad()
+def _pose(
+    module: nn.Module, X: Any, y: Any, family: str, parameters: str | Sequence[str]
+) -> tuple[Problem, int]:
+    """The problem, and how many outputs the module has."""
+    module, (X, y) = private_copy(module), read_rows(X, y)
+    inputs = as_inputs(X, module)
+    outputs = probe_outputs(module, inputs)
+    if family != "gaussian":
+        check_logits(module, inputs, outputs)
+    targets = as_targets(y, family, len(inputs), outputs.shape[1])
+    function = ModuleFunction(module, choose_parameters(module, parameters, inputs[:PROBE_ROWS]))
+    return Problem(function, inputs, targets, flat=np.ndim(y) == 1), outputs.shape[1]
+
+
+def _likelihood(family: str, n_outputs: int, noise: Any, targets: Array) -> Likelihood:
+    learned = isinstance(noise, str) and check_choice(
+        "noise, unless a number,", noise, ["constant"]
+    )
+    if family != "gaussian":
+        if not learned:
+            raise ValueError(f"likelihood={family!r} has no noise. Leave it out.")
+        return Likelihood(family, n_outputs)
+    if learned:
+        spread = np.nanstd(targets, axis=0)
+        return Likelihood(family, n_outputs, noise, tuple(np.where(spread, spread, 1).tolist()))
+    sds = [check_positive("noise", sd) for sd in np.ravel(noise).tolist()]
+    if len(sds) not in (1, n_outputs):
+        raise ValueError(f"noise must be one sd, or {n_outputs}: one a target. Got {len(sds)}.")
+    return Likelihood(family, n_outputs, "known", tuple(sds * (n_outputs // len(sds))))
+
+
+def _laplace(
+    problem: Problem,
+    likelihood: Likelihood,
+    prior_sd: float | None,
+    settings: Laplace,
+    budget: Budget,
+    seed: int,
+    optimise: bool,
+) -> Result:
+    dim = len(problem.function.weights)
+    check_settings(settings, dim)
+    chains = LAPLACE_CHAINS if budget.chains is None else check_count("chains", budget.chains)
+    affordable = int(np.clip(LAPLACE_VALUES // (chains * dim), *LAPLACE_DRAWS))
+    draws = affordable if budget.draws is None else check_count("draws", budget.draws)
+    check_draws(chains * draws, dim)
+    found = approximate(problem, likelihood, prior_sd, settings, optimise=optimise)
+    positions = found.fit.sample(chains * draws, seed=seed).reshape(chains, draws, dim)
+    trace = independent_trace(Laplace.name, positions, [found.prior_sd], found.likelihood)
+    return Result(
+        found.likelihood,
+        Prior.fixed(np.full(dim, found.prior_sd)),
+        trace,
+        laplace=found.fit,
+        linearised=settings.predictive == "linearised",
+    )

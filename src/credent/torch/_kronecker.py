@@ -1,0 +1,170 @@
+"""Kronecker-factored curvature (Martens and Grosse's K-FAC, with its form for convolutions).
+
+A layer's block of the Gauss-Newton matrix is taken to be the product of two small matrices: the
+second moments of what goes into the layer, and of the gradients that come back to it.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from credent._types import Array
+from credent.torch._curvature import gauss_newton
+from credent.torch._data import PROBE_ROWS, agree
+from credent.torch._function import ModuleFunction, batches, to_array
+from credent.torch._layers import Call, recording
+
+FACTORED = (nn.Linear, nn.Conv1d, nn.Conv2d)
+# A wider layer's factors are too large to decompose, so it gets a diagonal.
+MAX_FACTOR_DIM = 8192
+
+
+class Basis(NamedTuple):
+    """The eigenvectors of a layer's two factors, and its weights' positions (output, input)."""
+
+    positions: Array
+    outputs: Array
+    inputs: Array
+
+
+@dataclass(frozen=True, eq=False)
+class KroneckerRoot:
+    """`sd` (weight,) holds the spread along each eigenvector, or each weight outside `bases`."""
+
+    bases: list[Basis]
+    sd: Array
+
+    @property
+    def log_det(self) -> float:
+        return float(np.log(self.sd).sum())
+
+    def colour(self, noise: Array) -> Array:
+        values = noise * self.sd
+        for positions, outputs, inputs in self.bases:
+            values[..., positions] = outputs @ values.take(positions, axis=-1) @ inputs.T
+        return values
+
+    def project(self, rows: Array) -> Array:
+        values = rows.copy()
+        for positions, outputs, inputs in self.bases:
+            values[..., positions] = outputs.T @ values.take(positions, axis=-1) @ inputs
+        return values * self.sd
+
+
+@torch.enable_grad()
+def kronecker_curvature(
+    function: ModuleFunction, weights: Array, inputs: Tensor, mixing: Array
+) -> tuple[Array, list[Basis]]:
+    """Eigenvalues (weight,) and their bases. Parameters that do not factor get their diagonal."""
+    vector = function.tensor(weights).requires_grad_()
+    layers = _factored_layers(function, vector, inputs[:PROBE_ROWS])
+    values, bases = np.full(len(weights), np.nan), []
+    for positions, moments in zip(
+        layers.values(), _moments(function, vector, inputs, mixing, layers), strict=True
+    ):
+        (back, back_vectors), (forth, forth_vectors) = map(np.linalg.eigh, moments)
+        values[positions] = np.outer(back.clip(0), forth.clip(0))
+        bases.append(Basis(positions, back_vectors, forth_vectors))
+    if (rest := np.isnan(values)).any():
+        names = [name for name, positions in function.positions.items() if rest[positions].any()]
+        unfactored = function.restricted(names, weights)
+        values[rest] = gauss_newton(unfactored, weights[rest], inputs, mixing, diagonal=True)
+    return values, bases
+
+
+def _factored_layers(
+    function: ModuleFunction, vector: Tensor, probe: Tensor
+) -> dict[nn.Module, Array]:
+    """Each layer's positions (output, input), biases last, if its one call explains its gradient.
+
+    That test turns away whatever else uses the weights, shared and tied ones included.
+    """
+    candidates: dict[nn.Module, Array] = {
+        layer: positions
+        for name, layer in function.module.named_modules()
+        if isinstance(layer, FACTORED)
+        and _is_plain(layer)
+        and (positions := function.layer_positions(name)) is not None
+    }
+    with recording(candidates) as calls:
+        outputs = function(vector, probe)
+    pull = torch.arange(outputs.numel()).cos().view_as(outputs)
+    gradient, *returns = _pull_back(outputs, pull, [vector, *(call.output for call in calls)])
+    layers = {}
+    for call, returned in zip(calls, returns, strict=True):
+        positions = candidates[call.layer]
+        once = sum(other.layer is call.layer for other in calls) == 1
+        if once and call.inputs is not None and max(positions.shape) <= MAX_FACTOR_DIM:
+            explained = _by_unit(call, returned).T @ _patches(call, positions)
+            actual = to_array(gradient)[positions]
+            if agree(to_array(explained), actual, actual):
+                layers[call.layer] = positions
+    return layers
+
+
+def _moments(
+    function: ModuleFunction,
+    vector: Tensor,
+    inputs: Tensor,
+    mixing: Array,
+    layers: dict[nn.Module, Array],
+) -> list[tuple[Array, Array]]:
+    """For each layer, the summed second moments of its gradients, and the mean of its inputs'."""
+    if not layers:
+        return []
+    back = {layer: np.zeros((len(at), len(at))) for layer, at in layers.items()}
+    forth = {layer: np.zeros((at.shape[1], at.shape[1])) for layer, at in layers.items()}
+    for rows in batches(len(inputs)):
+        with recording(layers) as calls:
+            outputs = function(vector, inputs[rows])
+        for layer, patches in ((c.layer, _patches(c, layers[c.layer]).double()) for c in calls):
+            forth[layer] += (
+                to_array(patches.T @ patches) * len(outputs) / len(patches) / len(inputs)
+            )
+        for pull in function.tensor(mixing[rows]).unbind(dim=1):
+            returns = _pull_back(outputs, pull, [call.output for call in calls])
+            for call, returned in zip(calls, returns, strict=True):
+                by_unit = _by_unit(call, returned)
+                back[call.layer] += to_array(by_unit.T @ by_unit)
+    return [(back[layer], forth[layer]) for layer in layers]
+
+
+def _pull_back(outputs: Tensor, pull: Tensor, onto: list[Tensor]) -> tuple[Tensor, ...]:
+    return torch.autograd.grad(outputs, onto, pull, retain_graph=True, materialize_grads=True)
+
+
+def _is_plain(layer: nn.Linear | nn.Conv1d | nn.Conv2d) -> bool:
+    if isinstance(layer, nn.Linear):
+        return type(layer).forward is nn.Linear.forward
+    centred = layer.padding != "same" or all(size % 2 for size in layer.kernel_size)
+    return type(layer) in FACTORED and layer.groups == 1 and centred
+
+
+def _by_unit(call: Call, gradient: Tensor) -> Tensor:
+    """(use, unit), where a convolution is used once for each row and place."""
+    units_last = gradient if isinstance(call.layer, nn.Linear) else gradient.movedim(1, -1)
+    return units_last.reshape(-1, units_last.shape[-1])
+
+
+def _patches(call: Call, positions: Array) -> Tensor:
+    """What the weights multiply at each use, (use, input), with a 1 for an uncertain bias."""
+    layer, values = call.layer, call.inputs.detach()
+    if isinstance(layer, nn.Conv1d | nn.Conv2d):
+        values = _unfold(layer, values).mT
+    values = values.reshape(-1, values.shape[-1])
+    return nn.functional.pad(values, (0, positions.shape[1] - values.shape[1]), value=1.0)
+
+
+def _unfold(layer: nn.Conv1d | nn.Conv2d, values: Tensor) -> Tensor:
+    kernel, dilation, stride = layer.kernel_size, layer.dilation, layer.stride
+    padding = layer.padding
+    if isinstance(padding, str):
+        reach = zip(kernel, dilation, strict=True)
+        padding = tuple(gap * (size // 2) * (padding == "same") for size, gap in reach)
+    if isinstance(layer, nn.Conv1d):
+        values, padding = values[:, :, None], (0, *padding)
+        kernel, dilation, stride = (1, *kernel), (1, *dilation), (1, *stride)
+    return nn.functional.unfold(values, kernel, dilation, padding, stride)

@@ -1,0 +1,144 @@
+"""Running a sampler over a module's parameters, on the compiled kernel where it can."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from credent._engines.compiled import CompiledEngine
+from credent._engines.reference import JointDensity
+from credent._estimators.defaults import choose_plan
+from credent._estimators.limits import check_draws
+from credent._inference.driver import Options, Plan, chain_generator, run_chains
+from credent._inference.methods import MCLMC, Sampler
+from credent._inference.network import sample_network
+from credent._inference.trace import Interrupted, Trace
+from credent._inference.tuning.metric import scale_of
+from credent._inference.tuning.windowed import WindowedTuner
+from credent._model import Data, Likelihood, Model, Prior
+from credent._model.prior import NO_SCALE
+from credent._types import Array
+from credent.torch._function import ModuleFunction
+from credent.torch._kernel import Translation, translate
+from credent.torch._problem import Problem
+from credent.torch._result import Result
+
+RAW_NOISE_SD = 2.0
+# Chains start this far from the module's weights, relative to each parameter's size.
+SCATTER = 0.1
+# A gradient through autograd costs a hundred of the kernel's, so the budget is smaller.
+AUTOGRAD_CHAINS = 4
+AUTOGRAD_ITERATIONS = 200
+MCLMC_ITERATIONS = 50
+MCLMC_STEPS = 32
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What the user fixed; the rest is None."""
+
+    chains: int | None
+    warmup: int | None
+    draws: int | None
+
+
+def sample_module(
+    problem: Problem,
+    likelihood: Likelihood,
+    prior_sd: float | None,
+    sampler: Sampler,
+    budget: Budget,
+    options: Options,
+) -> Result:
+    """A `prior_sd` of None is hierarchical. After Ctrl-C the result's trace is partial."""
+    prior = _prior(problem.function, likelihood, prior_sd)
+    if (translation := translate(problem.function, problem.inputs)) is None:
+        trace = _on_autograd(problem, likelihood, prior, sampler, budget, options)
+        return Result(likelihood, prior, trace)
+    logging.getLogger("credent").info("Sampling %s on the compiled kernel.", translation.network)
+    trace = _on_kernel(problem, translation, likelihood, prior, sampler, budget, options)
+    return Result(likelihood, prior, trace, engine="compiled")
+
+
+def _prior(function: ModuleFunction, likelihood: Likelihood, sd: float | None) -> Prior:
+    """If it is hierarchical, each matrix or kernel gets a scale, and each vector N(0, 1)."""
+    sds = np.repeat([sd or 1.0, RAW_NOISE_SD], [len(function.weights), likelihood.n_parameters])
+    scaled = [] if sd else [at for at in function.positions.values() if at.ndim > 1]
+    group = np.full(len(sds), NO_SCALE)
+    for scale, positions in enumerate(scaled):
+        group[positions] = scale
+    return Prior(sds, group, np.full(len(scaled), NO_SCALE))
+
+
+def _on_kernel(
+    problem: Problem,
+    translation: Translation,
+    likelihood: Likelihood,
+    prior: Prior,
+    sampler: Sampler,
+    budget: Budget,
+    options: Options,
+) -> Trace:
+    order = np.concatenate([translation.order, np.arange(len(translation.order), prior.dim)])
+    of_parameters = order[: len(prior.sd)]
+    prior = replace(prior, sd=prior.sd[of_parameters], group=prior.group[of_parameters])
+    model = Model(translation.network, likelihood, prior)
+    if np.ndim(sampler.inverse_mass):  # type: ignore[arg-type]
+        scale_of(sampler.inverse_mass, prior.dim)  # It refuses a wrong shape.
+        sampler = replace(sampler, inverse_mass=_reorder(np.asarray(sampler.inverse_mass), order))
+    plan = choose_plan(model, len(problem.inputs), sampler, **vars(budget), effort=1.0, warm=False)
+    check_draws(plan.chains * plan.draws, prior.dim)
+    try:
+        trace = sample_network(model, Data(translation.inputs, problem.targets), plan, options)
+    except Interrupted as interrupt:
+        trace = interrupt.trace
+    back = np.argsort(order)
+    masses = np.array([_reorder(mass, back) for mass in trace.settings["inverse_mass"]])
+    settings = {**trace.settings, "inverse_mass": masses}
+    return replace(trace, draws=trace.draws[..., back], settings=settings)
+
+
+def _on_autograd(
+    problem: Problem,
+    likelihood: Likelihood,
+    prior: Prior,
+    sampler: Sampler,
+    budget: Budget,
+    options: Options,
+) -> Trace:
+    plan = Plan(sampler, AUTOGRAD_CHAINS, AUTOGRAD_ITERATIONS, AUTOGRAD_ITERATIONS)
+    if isinstance(sampler, MCLMC):
+        sampler = replace(sampler, n_steps=sampler.n_steps or MCLMC_STEPS)
+        plan = Plan(sampler, AUTOGRAD_CHAINS, MCLMC_ITERATIONS, MCLMC_ITERATIONS)
+    plan = replace(plan, **{name: n for name, n in vars(budget).items() if n is not None})
+    check_draws(plan.chains * plan.draws, prior.dim)
+    density = JointDensity(prior, partial(problem.log_likelihood, likelihood))
+    generators = (chain_generator(options.seed, index, purpose=1) for index in range(plan.chains))
+    starts = np.array([_start(problem.function, prior, rng) for rng in generators])
+    tuner = WindowedTuner(plan.sampler, prior.dim, plan.warmup)
+    # PyTorch has threads of its own, and the module can only run one chain at a time.
+    options = replace(options, n_jobs=1)
+    try:
+        return run_chains(
+            CompiledEngine(density, prior.dim), tuner, starts, plan, options, data=None
+        )
+    except Interrupted as interrupt:
+        return interrupt.trace
+
+
+def _start(function: ModuleFunction, prior: Prior, rng: np.random.Generator) -> Array:
+    """A position near the module's own weights."""
+    start = np.zeros(prior.dim)
+    for positions in function.positions.values():
+        weights = function.weights[positions]
+        size = max(np.sqrt(np.mean(weights**2)), 0.01)
+        start[positions] = weights + SCATTER * size * rng.standard_normal(positions.shape)
+        if (scale := prior.group[positions.flat[0]]) != NO_SCALE:
+            start[positions] /= size
+            start[len(prior.sd) + scale] = np.log(size)
+    return start
+
+
+def _reorder(mass: Array, order: Array) -> Array:
+    return mass[np.ix_(*[order] * mass.ndim)]
