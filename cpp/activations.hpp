@@ -17,22 +17,22 @@ struct Activated {
 // Such an activation keeps no slopes between the passes, which halves its share of the cache.
 template <class A>
 concept SlopeFromValue = requires(Vec value) {
-  { A::slope(value) } -> std::same_as<Vec>;
+  { A::times_slope(value, value) } -> std::same_as<Vec>;
 };
 
 struct Relu {
   CREDENT_INLINE static Vec value(Vec z) { return at_least(z, Vec{}); }
-  CREDENT_INLINE static Vec slope(Vec value) { return value > 0.0f ? splat(1.0f) : Vec{}; }
+  CREDENT_INLINE static Vec times_slope(Vec x, Vec value) { return value > 0.0f ? x : Vec{}; }
 };
 
 struct Tanh {
   CREDENT_INLINE static Vec value(Vec z) { return 1.0f - 2.0f / (1.0f + exp2(z * (2 * kLog2E))); }
-  CREDENT_INLINE static Vec slope(Vec value) { return 1.0f - value * value; }
+  CREDENT_INLINE static Vec times_slope(Vec x, Vec value) { return x * (1.0f - value * value); }
 };
 
 struct Sigmoid {
   CREDENT_INLINE static Vec value(Vec z) { return sigmoid(z); }
-  CREDENT_INLINE static Vec slope(Vec value) { return value - value * value; }
+  CREDENT_INLINE static Vec times_slope(Vec x, Vec value) { return x * (value - value * value); }
 };
 
 struct Rbf {

@@ -1,9 +1,11 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <variant>
 
 #include "bindings.hpp"
+#include "descent.hpp"
 #include "nuts.hpp"
 
 namespace credent {
@@ -35,8 +37,9 @@ private:
   std::size_t dim_;
 };
 
-using AnyTransition = std::variant<RandomWalk, AdjustedTrajectory<Hamiltonian>, Nuts,
-                                   AdjustedTrajectory<Microcanonical>, MicrocanonicalLangevin>;
+using AnyTransition =
+    std::variant<RandomWalk, AdjustedTrajectory<Hamiltonian>, Nuts,
+                 AdjustedTrajectory<Microcanonical>, MicrocanonicalLangevin, Descent>;
 
 AnyTransition transition_named(const std::string& name) {
   if (name == "random-walk")
@@ -49,6 +52,8 @@ AnyTransition transition_named(const std::string& name) {
     return AdjustedTrajectory<Microcanonical>{};
   if (name == "mclmc")
     return MicrocanonicalLangevin{};
+  if (name == "descent")
+    return Descent{};
   throw std::invalid_argument("unknown sampler " + name);
 }
 
@@ -57,9 +62,16 @@ Vector copy_of(const Array<double>& array, std::size_t dim) {
   return {array.data(), array.data() + dim};
 }
 
-Metric metric_of(const Array<const double>& scale, std::size_t dim) {
-  require(scale.size() == dim || scale.size() == dim * dim, "the metric has the wrong size");
-  return {span_of(scale), dim};
+using Axes = std::vector<std::pair<Matrix<const double>, Matrix<const double>>>;
+
+Metric metric_of(const Array<const double>& scale, const Axes& axes, std::size_t dim) {
+  Metric metric(span_of(scale), dim);
+  for (const auto& [left, right] : axes) {
+    require(left.shape(0) == left.shape(1) && right.shape(0) == right.shape(1),
+            "axes must be square");
+    metric.add_axes(span_of(left), left.shape(0), span_of(right), right.shape(0));
+  }
+  return metric;
 }
 
 // Python runs its signal handlers only when asked, so a long block asks.
@@ -73,54 +85,52 @@ std::function<void()> polling(nb::handle poll) {
 // Updates the chain's arrays in place, fills a row of `draws` and `stats` per iteration, and
 // returns the last log density. The columns of `stats` are credent._engines.chain.STATISTICS.
 double advance(Density& density, const std::string& sampler, const Tuning& tuning,
-               Array<const double> scale, double logp, Array<double> position,
+               Array<const double> scale, const Axes& axes, double logp, Array<double> position,
                Array<double> gradient, Array<double> velocity,
                Array<std::uint64_t, nb::shape<4>> random_state, Matrix<double> draws,
-               Array<double, nb::shape<-1, 5>> stats, Array<double> squared_gradient,
+               Array<double, nb::shape<-1, 5>> stats, Matrix<double> gradient_samples,
                nb::callable poll) {
   const std::size_t dim = density.dim();
-  require(draws.shape(0) == stats.shape(0) && draws.shape(1) == dim,
+  require(draws.shape(0) == stats.shape(0) && draws.shape(1) == dim &&
+              gradient_samples.shape(1) == dim,
           "the outputs have the wrong shape");
   require(tuning.n_steps > 0 && tuning.memory_steps > 0 && tuning.max_depth > 0,
           "lengths must be positive");
-  const Metric metric = metric_of(scale, dim);
   Chain chain{{copy_of(position, dim), copy_of(gradient, dim), logp, {}},
               copy_of(velocity, dim),
               Random(span_of(random_state).first<4>()),
-              copy_of(squared_gradient, dim)};
+              span_of(gradient_samples)};
   AnyTransition transition = transition_named(sampler);
-  Landscape landscape(density, metric, polling(poll));
+  Landscape landscape(density, metric_of(scale, axes, dim), polling(poll));
 
   const nb::gil_scoped_release release;
-  metric.whiten(chain.point);
+  landscape.find_force(chain.point);
   for (std::size_t iteration = 0; iteration < draws.shape(0); ++iteration) {
-    const long evaluations_before = landscape.evaluations();
+
     const Outcome outcome = std::visit(
         [&](Transition auto& step) { return step(landscape, chain, tuning); }, transition);
     const double row[] = {-chain.point.logp, outcome.acceptance, outcome.divergences,
-                          static_cast<double>(landscape.evaluations() - evaluations_before),
-                          outcome.energy_error};
+                          landscape.take_evaluations(), outcome.energy_error};
     std::ranges::copy(row, &stats(iteration, 0));
     std::ranges::copy(chain.point.position, &draws(iteration, 0));
   }
   std::ranges::copy(chain.point.position, position.data());
   std::ranges::copy(chain.point.gradient, gradient.data());
   std::ranges::copy(chain.velocity, velocity.data());
-  std::ranges::copy(chain.squared_gradient, squared_gradient.data());
+
   return chain.point.logp;
 }
 
 // One trajectory, in place, with no randomness. Returns its energy error.
 template <class Dynamics>
-double integrate(Density& density, Array<const double> scale, Array<double> position,
-                 Array<double> velocity, double step_size, long n_steps, nb::callable poll) {
+double integrate(Density& density, Array<double> position, Array<double> velocity, double step_size,
+                 long n_steps, nb::callable poll) {
   const std::size_t dim = density.dim();
-  const Metric metric = metric_of(scale, dim);
-  Landscape landscape(density, metric, polling(poll));
+  const Vector identity(dim, 1.0);
+  Landscape landscape(density, Metric(identity, dim), polling(poll));
   Point point{copy_of(position, dim), Vector(dim), 0, {}};
   Vector moving = copy_of(velocity, dim);
-  point.logp = density.logp_and_grad(point.position, point.gradient);
-  metric.whiten(point);
+  landscape.evaluate(point);
   double error = 0;
   for (long step = 0; step < n_steps && std::isfinite(error); ++step)
     error += leapfrog<Dynamics>(landscape, point, moving, step_size, point);

@@ -10,6 +10,12 @@ public:
   virtual ~Density() = default;
   virtual std::size_t dim() const = 0;
   virtual double logp_and_grad(View position, std::span<double> gradient) = 0;
+
+  // A sum over rows can estimate its gradient from one of this many equal batches.
+  virtual std::size_t batches() const { return 1; }
+  virtual void estimate_gradient(View position, std::size_t /*batch*/, std::span<double> gradient) {
+    logp_and_grad(position, gradient);
+  }
 };
 
 } // namespace credent

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "density.hpp"
+#include "metric.hpp"
 
 namespace credent {
 
@@ -21,68 +22,61 @@ struct Point {
   bool is_finite() const { return std::isfinite(logp) && std::isfinite(squared_force); }
 };
 
-// A square root S of the inverse mass S·Sᵀ: its diagonal, or the whole matrix by rows.
-class Metric {
-public:
-  Metric(View scale, std::size_t dim) : scale_(scale), dim_(dim) {}
-
-  void whiten(Point& point) const {
-    point.force.resize(dim_);
-    if (is_diagonal()) {
-      for (std::size_t i = 0; i < dim_; ++i)
-        point.force[i] = scale_[i] * point.gradient[i];
-    } else {
-      std::ranges::fill(point.force, 0.0);
-      for (std::size_t i = 0; i < dim_; ++i)
-        add_scaled(point.force, point.gradient[i], row(i));
-    }
-    point.squared_force = dot(point.force, point.force);
-  }
-
-  void drift(View from, View velocity, double time, std::span<double> to) const {
-    if (is_diagonal())
-      for (std::size_t i = 0; i < dim_; ++i)
-        to[i] = from[i] + time * scale_[i] * velocity[i];
-    else
-      for (std::size_t i = 0; i < dim_; ++i)
-        to[i] = from[i] + time * dot(row(i), velocity);
-  }
-
-private:
-  bool is_diagonal() const { return scale_.size() == dim_; }
-  View row(std::size_t i) const { return scale_.subspan(i * dim_, dim_); }
-
-  View scale_;
-  std::size_t dim_;
-};
-
 // A density under a metric. It counts evaluations, and now and then calls `poll`, which may throw.
 class Landscape {
 public:
   Landscape(Density& density, Metric metric, std::function<void()> poll)
-      : density_(density), metric_(metric), poll_(std::move(poll)) {}
+      : density_(density), metric_(std::move(metric)), poll_(std::move(poll)) {}
 
   // `to` may be `from`.
   void move(const Point& from, View velocity, double time, Point& to) {
     metric_.drift(from.position, velocity, time, to.position);
-    to.logp = density_.logp_and_grad(to.position, to.gradient);
-    metric_.whiten(to);
-    if (++evaluations_ % 4 == 0 && Clock::now() > next_poll_) {
-      poll_();
-      next_poll_ = Clock::now() + kPollInterval;
-    }
+    evaluate(to);
   }
 
-  long evaluations() const { return evaluations_; }
+  void evaluate(Point& point) {
+    point.logp = density_.logp_and_grad(point.position, point.gradient);
+    find_force(point);
+    count(1);
+  }
+
+  void find_force(Point& point) {
+    metric_.whiten(point.gradient, point.force);
+    point.squared_force = dot(point.force, point.force);
+  }
+
+  // These two leave the rest of the point stale, until `evaluate`.
+  void drift(Point& point, View velocity, double time) {
+    metric_.drift(point.position, velocity, time, point.position);
+  }
+  void estimate_gradient(Point& point, double uniform) {
+    density_.estimate_gradient(point.position, static_cast<std::size_t>(uniform * batches()),
+                               point.gradient);
+    count(1 / batches());
+  }
+
+  double batches() const { return static_cast<double>(density_.batches()); }
+
+  // In whole gradients, since the last call.
+  double take_evaluations() { return std::round(std::exchange(evaluations_, 0)); }
 
 private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kPollInterval{50};
 
+  void count(double evaluations) {
+    evaluations_ += evaluations;
+    if (++calls_ % 4 == 0 && Clock::now() > next_poll_) {
+      poll_();
+      next_poll_ = Clock::now() + kPollInterval;
+    }
+  }
+
   Density& density_;
   Metric metric_;
   std::function<void()> poll_;
-  long evaluations_ = 0;
+  double evaluations_ = 0;
+  unsigned calls_ = 0;
   Clock::time_point next_poll_ = Clock::now() + kPollInterval;
 };
 

@@ -39,8 +39,7 @@ public:
                            first + layer.fan_in * layer.fan_out};
       Strip* values = layer.values.data();
       if (&layer == &layers_.back())
-        multiply(matrix, inputs, vectors,
-                 [=](Index unit, Index vector, Vec sum) { values[unit][vector] = sum; });
+        multiply(matrix, inputs, vectors, Store{values});
       else
         std::visit(
             [&]<class A>(A) {
@@ -97,7 +96,7 @@ private:
     Strip *values, *slopes;
     CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
       if constexpr (SlopeFromValue<A>)
-        values[unit][vector] = sum * A::slope(values[unit][vector]);
+        values[unit][vector] = A::times_slope(sum, values[unit][vector]);
       else
         values[unit][vector] = sum * slopes[unit][vector];
     }
@@ -117,11 +116,11 @@ inline void predict(Network& network, const float* weights, Index draws, Index s
     const Index count = std::min<Index>(kTileRows, rows - first);
     const Tiles tile = Tiles::of_inputs(inputs + first * n_inputs, count, n_inputs);
     for (Index draw = 0; draw < draws; ++draw) {
-      const Strip* values = network.forward(weights + draw * stride, tile[0], tile.vectors_in(0));
+      Strip* values = network.forward(weights + draw * stride, tile[0], tile.vectors_in(0));
       float* destination = outputs + (draw * rows + first) * n_outputs;
       for (Index output = 0; output < n_outputs; ++output)
         for (Index row = 0; row < count; ++row)
-          destination[row * n_outputs + output] = values[output].at(row);
+          destination[row * n_outputs + output] = values[output].data()[row];
     }
   }
 }

@@ -26,6 +26,7 @@ struct Dataset {
 
 // Threads take a shard each, and shards are summed in order, so the thread count changes nothing.
 inline constexpr Index kShardTiles = 32;
+inline constexpr Index kBatchTiles = 2;
 
 class NetworkDensity final : public Density {
 public:
@@ -36,8 +37,9 @@ public:
         parameters_(prior_.n_parameters()),
         workers_(std::max<Index>(1, std::min<Index>(threads, n_shards_)),
                  Worker{network, parameters_, 0}),
-        team_(static_cast<int>(workers_.size()),
-              [this](int member) { evaluate_shard(first_shard_ + member, workers_[member]); }) {
+        team_(static_cast<int>(workers_.size()), [this](int member) {
+          evaluate_tiles((first_shard_ + member) * kShardTiles, kShardTiles, workers_[member]);
+        }) {
     if (network.n_inputs() != data_->n_inputs || network.n_outputs() != likelihood_.n_outputs() ||
         likelihood_.n_targets() != data_->n_targets ||
         network.n_weights() + likelihood_.n_parameters() != std::ssize(parameters_))
@@ -62,6 +64,19 @@ public:
     return logp + prior_.logp_and_grad(position, gradient);
   }
 
+  std::size_t batches() const override {
+    return (data_->inputs.size() + kBatchTiles - 1) / kBatchTiles;
+  }
+
+  void estimate_gradient(View position, std::size_t batch, std::span<double> gradient) override {
+    prior_.parameters(position, parameters_);
+    evaluate_tiles(batch * kBatchTiles, kBatchTiles, workers_[0]);
+    const auto weight = static_cast<double>(batches());
+    for (std::size_t i = 0; i < parameters_.size(); ++i)
+      gradient[i] = weight * workers_[0].gradient[i];
+    prior_.logp_and_grad(position, gradient);
+  }
+
 private:
   struct Worker {
     Network network;
@@ -69,15 +84,15 @@ private:
     double log_likelihood;
   };
 
-  void evaluate_shard(Index shard, Worker& worker) const {
+  void evaluate_tiles(Index first, Index count, Worker& worker) const {
     [[maybe_unused]] const FlushSubnormals flush;
     const float* weights = parameters_.data();
     float* gradient = worker.gradient.data();
     const Index n_weights = worker.network.n_weights();
-    const Index stop = std::min((shard + 1) * kShardTiles, data_->inputs.size());
+    const Index stop = std::min(first + count, data_->inputs.size());
     std::ranges::fill(worker.gradient, 0.0f);
     worker.log_likelihood = 0;
-    for (Index tile = shard * kShardTiles; tile < stop; ++tile) {
+    for (Index tile = first; tile < stop; ++tile) {
       const Observations seen{data_->targets[tile], data_->known_variances[tile],
                               data_->inputs.vectors_in(tile)};
       Strip* outputs = worker.network.forward(weights, data_->inputs[tile], seen.vectors);

@@ -1,6 +1,8 @@
 // The two matrix products of a dense layer, in blocks that fit the vector registers.
 #pragma once
 
+#include <array>
+#include <cstring>
 #include <type_traits>
 
 #include "tiles.hpp"
@@ -64,6 +66,13 @@ template <class Finish>
   });
 }
 
+struct Store {
+  Strip* values;
+  CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
+    values[unit][vector] = sum;
+  }
+};
+
 // A block holds kLanes sums, so that one transposing reduction serves them all.
 inline constexpr int kBlockSources = kLanes / kBlockUnits;
 
@@ -79,12 +88,20 @@ CREDENT_INLINE void add_gradient_block(const Strip* in, const Strip* deltas, Ind
         sums[s * kBlockUnits + u] += in[s][vector] * deltas[u][vector];
     }
   }
-  const Vec totals = sum_each(sums);
+  using Row = float __attribute__((vector_size(4 * kBlockUnits)));
+  const auto totals = std::bit_cast<std::array<Row, kBlockSources>>(sum_each(sums));
   CREDENT_UNROLL
   for (int s = 0; s < Sources; ++s) {
-    CREDENT_UNROLL
-    for (int u = 0; u < Units; ++u)
-      gradient[s * stride + u] += totals[s * kBlockUnits + u];
+    float* destination = gradient + s * stride;
+    if constexpr (Units == kBlockUnits) {
+      Row row;
+      std::memcpy(&row, destination, sizeof row);
+      row += totals[s];
+      std::memcpy(destination, &row, sizeof row);
+    } else {
+      for (int u = 0; u < Units; ++u)
+        destination[u] += totals[s][u];
+    }
   }
 }
 

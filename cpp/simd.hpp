@@ -8,7 +8,7 @@
 #include <utility>
 
 #if defined(__SSE2__)
-#include <xmmintrin.h>
+#include <immintrin.h>
 #endif
 
 #define CREDENT_INLINE [[gnu::always_inline]] inline
@@ -31,9 +31,18 @@ using BitVec = std::uint32_t __attribute__((vector_size(4 * kLanes)));
 
 CREDENT_INLINE Vec splat(float x) { return x - Vec{}; }
 
-// Both pass on a NaN in `x`.
+// Both pass on a NaN in `x`. GCC makes two instructions of the portable form.
+#if defined(__AVX512F__)
+inline constexpr __mmask16 kAll = 0xffff; // GCC 12 warns about its own unmasked intrinsics
+CREDENT_INLINE Vec at_least(Vec x, Vec low) { return _mm512_maskz_max_ps(kAll, low, x); }
+CREDENT_INLINE Vec at_most(Vec x, Vec high) { return _mm512_maskz_min_ps(kAll, high, x); }
+#elif defined(__AVX2__)
+CREDENT_INLINE Vec at_least(Vec x, Vec low) { return _mm256_max_ps(low, x); }
+CREDENT_INLINE Vec at_most(Vec x, Vec high) { return _mm256_min_ps(high, x); }
+#else
 CREDENT_INLINE Vec at_least(Vec x, Vec low) { return low > x ? low : x; }
 CREDENT_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
+#endif
 
 CREDENT_INLINE Vec abs(Vec x) { return std::bit_cast<Vec>(std::bit_cast<BitVec>(x) & 0x7fffffffu); }
 
@@ -46,13 +55,21 @@ template <class... Rest> CREDENT_INLINE Vec polynomial(Vec x, float highest, Res
 
 // 2^x to a relative 2e-7. It saturates rather than overflow.
 CREDENT_INLINE Vec exp2(Vec x) {
+  const auto near_zero = [](Vec fraction) {
+    return polynomial(fraction, 1.32647272e-03f, 9.67151281e-03f, 5.55073374e-02f, 2.40222421e-01f,
+                      6.93146978e-01f, 1.0f);
+  };
+  x = at_most(x, splat(125.0f));
+#if defined(__AVX512F__)
+  const Vec fraction = _mm512_maskz_reduce_ps(kAll, x, _MM_FROUND_TO_NEAREST_INT);
+  return _mm512_maskz_scalef_ps(kAll, near_zero(fraction), x - fraction);
+#else
   constexpr float kRounder = 0x1.8p23f; // adding it leaves the nearest integer in the low bits
-  x = at_most(at_least(x, splat(-125.0f)), splat(125.0f));
+  x = at_least(x, splat(-125.0f));
   const Vec rounded = x + kRounder;
-  const Vec fraction = x - (rounded - kRounder);
   const Vec whole_power = std::bit_cast<Vec>((std::bit_cast<BitVec>(rounded) + 127u) << 23);
-  return whole_power * polynomial(fraction, 1.32647272e-03f, 9.67151281e-03f, 5.55073374e-02f,
-                                  2.40222421e-01f, 6.93146978e-01f, 1.0f);
+  return whole_power * near_zero(x - (rounded - kRounder));
+#endif
 }
 
 inline constexpr float kLog2E = std::numbers::log2e_v<float>;

@@ -26,8 +26,7 @@ struct Strip {
   }
   Vec& operator[](Index vector) { return vectors[vector]; }
   const Vec& operator[](Index vector) const { return vectors[vector]; }
-  float at(Index row) const { return vectors[row / kLanes][row % kLanes]; }
-  void set(Index row, float value) { vectors[row / kLanes][row % kLanes] = value; }
+  float* data() { return reinterpret_cast<float*>(vectors); }
 };
 
 // A row-major matrix, repacked as a strip per tile and column.
@@ -39,8 +38,8 @@ public:
         strips_(size() * stride_, Strip::filled(padding)) {
     for (Index row = 0; row < rows; ++row)
       for (Index column = 0; column < columns; ++column)
-        strips_[row / kTileRows * stride_ + column].set(row % kTileRows,
-                                                        values[row * columns + column]);
+        strips_[row / kTileRows * stride_ + column].data()[row % kTileRows] =
+            values[row * columns + column];
   }
 
   // A last column of ones lets the biases be treated as weights.

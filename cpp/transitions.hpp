@@ -20,7 +20,7 @@ struct Chain {
   Point point;
   Vector velocity;
   Random random;
-  Vector squared_gradient; // MCLMC's mean over its latest iteration
+  std::span<double> gradient_samples; // MCLMC fills its rows at even intervals through an iteration
 };
 
 struct Outcome {
@@ -81,7 +81,10 @@ template <class Dynamics> struct AdjustedTrajectory {
 };
 
 // MCLMC. The acceptance is the share of steps not undone, and the energy error their RMS.
+// In a stiff spot every full step would be undone, so a large error brakes the next few steps. One
+// that is not finite met a wall, where braking would only make the chain linger.
 struct MicrocanonicalLangevin {
+
   Point next;
   Vector noise;
 
@@ -89,25 +92,28 @@ struct MicrocanonicalLangevin {
     // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
     const long refresh_interval = std::lround(std::ceil(tuning.memory_steps / 4));
     const long steps = std::lround(std::ceil(tuning.n_steps));
-    double squared_errors = 0, kept = 0;
+    double squared_errors = 0, kept = 0, brake = 1;
     next = chain.point;
-    std::ranges::fill(chain.squared_gradient, 0.0);
+    const long dim = std::ssize(chain.velocity),
+               n_samples = std::ssize(chain.gradient_samples) / dim;
     for (long step = 0; step < steps; ++step) {
       if (step % refresh_interval == 0)
         refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
                            tuning.memory_steps);
-      const double error =
-          leapfrog<Microcanonical>(landscape, chain.point, chain.velocity, tuning.step_size, next);
+      const double error = leapfrog<Microcanonical>(landscape, chain.point, chain.velocity,
+                                                    brake * tuning.step_size, next);
       if (std::abs(error) <= tuning.energy_limit) {
         std::swap(chain.point, next);
         squared_errors += error * error;
         ++kept;
+        brake = std::min(1.0, brake * (std::abs(error) > tuning.energy_limit / 10 ? 0.85 : 1.02));
       } else {
+        if (std::isfinite(error))
+          brake /= 2;
         draw_velocity<Microcanonical>(chain);
       }
-      const double share = 1 / static_cast<double>(steps);
-      for (std::size_t i = 0; i < chain.squared_gradient.size(); ++i)
-        chain.squared_gradient[i] += share * chain.point.gradient[i] * chain.point.gradient[i];
+      for (long row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
+        std::ranges::copy(chain.point.gradient, &chain.gradient_samples[row * dim]);
     }
     const auto total = static_cast<double>(steps);
     return {kept / total, total - kept, std::sqrt(squared_errors / std::max(kept, 1.0))};

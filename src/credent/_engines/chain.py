@@ -18,6 +18,10 @@ class Tuning:
     n_steps: per iteration, rounded up; with `jitter`, uniform between 0 and twice this.
     memory_steps: the steps over which MCLMC's velocity forgets its direction.
     energy_limit: an energy error beyond it is a divergence.
+    axes: for MCLMC, orthogonal (left, right) for each of a network's first layers. A diagonal
+        `scale` then acts on leftᵀ·W·right instead of on the layer's matrix W.
+    gradient_samples: how many of an iteration's gradients MCLMC hands back.
+    descending: optimise on mini-batches instead of sampling. Batched engines are never asked to.
     """
 
     scale: Array
@@ -27,6 +31,9 @@ class Tuning:
     max_depth: int = 10
     memory_steps: float = 1.0
     energy_limit: float = 1000.0
+    axes: list[tuple[Array, Array]] = field(default_factory=list)
+    gradient_samples: int = 0
+    descending: bool = False
 
 
 @dataclass
@@ -52,12 +59,12 @@ class Block(NamedTuple):
 
     draws: (iteration, dim).
     stats: (iteration, statistic), in the order of STATISTICS.
-    squared_gradient: (dim,), MCLMC's mean over the steps of the last iteration.
+    gradients: (gradient_samples, dim), at even intervals through MCLMC's last iteration.
     """
 
     draws: Array
     stats: Array
-    squared_gradient: Array
+    gradients: Array
 
     def last(self, statistic: str) -> float:
         return float(self.stats[-1, STATISTICS.index(statistic)])

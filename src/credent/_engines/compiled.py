@@ -27,7 +27,10 @@ class NetworkDensity(Density):
         self._core = core = load_core()
         errors = np.zeros(data.targets.shape) if data.errors is None else data.errors
         variances = np.minimum(errors, LARGEST_ERROR) ** 2
-        self._dataset = core.Dataset(*map(_float32, (data.inputs, data.targets, variances)))
+        # Shuffled, any run of rows is a fair mini-batch.
+        order = np.random.default_rng(0).permutation(len(data.inputs))
+        arrays = (data.inputs, data.targets, variances)
+        self._dataset = core.Dataset(*(_float32(array)[order] for array in arrays))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NetworkDensity, (self.model, self.data)
@@ -77,7 +80,7 @@ class CompiledEngine:
             block = Block(
                 np.empty((iterations, self.dim)),
                 np.empty((iterations, len(STATISTICS))),
-                np.zeros(self.dim),
+                np.zeros((tuning.gradient_samples, self.dim)),
             )
             settings = core.Tuning(
                 tuning.step_size,
@@ -88,8 +91,8 @@ class CompiledEngine:
                 tuning.energy_limit,
             )
             state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
-            chain.logp = core.advance(
-                density, sampler, settings, tuning.scale, *state, *block, poll
+            transition = "descent" if tuning.descending else sampler
+            chain.logp = core.advance(density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll
             )
             return block
 
@@ -104,8 +107,7 @@ class CompiledEngine:
         """Follow "hamiltonian" or "microcanonical" dynamics in place; return the energy error."""
         core, density = self._compile(threads=1)
         integrate = getattr(core, f"integrate_{dynamics}")
-        identity = np.ones(self.dim)
-        return integrate(density, identity, position, velocity, step_size, n_steps, lambda: None)
+        return integrate(density, position, velocity, step_size, n_steps, lambda: None)
 
     def _compile(self, threads: int) -> tuple[ModuleType, Any]:
         if isinstance(self.density, NetworkDensity):

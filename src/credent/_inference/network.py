@@ -1,5 +1,6 @@
 """Sampling a network's posterior, and the functions that the draws stand for."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,9 @@ from credent._model import Data, Likelihood, Model
 from credent._types import Array
 
 
+_APPROACH = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
+
+
 def sample_network(
     model: Model,
     data: Data,
@@ -28,21 +32,26 @@ def sample_network(
     previous: Trace | None = None,
 ) -> Trace:
     """Run chains from scattered starts, or on from the end of a `previous` trace of this model."""
-    dim = model.prior.dim
     engine = _choose_engine(model, data, plan.sampler.name, device)
-    tuner: Tuner = WindowedTuner(plan.sampler, dim, plan.warmup)
-    if isinstance(plan.sampler, MCLMC) and plan.sampler.metric != "dense":
-        prior_sd = np.concatenate([model.prior.sd, np.ones(len(model.prior.parent))])
-        tuner = EnsembleTuner(plan.sampler, prior_sd, len(data.inputs), plan.warmup)
     tunings = None
-    if previous is None:
-        generators = (chain_generator(options.seed, i, purpose=1) for i in range(plan.chains))
-        starts = np.array([_scattered_start(model, rng) for rng in generators])
-    else:
+    if previous is not None:
         sources = np.arange(plan.chains) % len(previous.draws)
         starts = previous.draws[sources, -1].astype(np.float64)
         if previous.method == plan.sampler.name:
             tunings = [_tuning_of(previous, source) for source in sources]
+    else:
+        generators = (chain_generator(options.seed, i, purpose=1) for i in range(plan.chains))
+        starts = np.array([_scattered_start(model, rng) for rng in generators])
+
+    tuner: Tuner = WindowedTuner(plan.sampler, model.prior.dim, plan.warmup)
+    if isinstance(plan.sampler, MCLMC) and plan.sampler.metric != "dense":
+        descends = previous is None and not engine.batched
+        tuner = EnsembleTuner(plan.sampler, model, len(data.inputs), plan.warmup, descends)
+    elif previous is None and plan.warmup:
+        # From a random start, the other samplers can stall where the data still pass for noise.
+        approach = replace(_APPROACH, chains=plan.chains)
+        unsaved = replace(options, checkpoint=None)
+        starts = sample_network(model, data, approach, unsaved, device=device).draws[:, -1]
     identity = [vars(data), model.to_record()]
     return run_chains(engine, tuner, starts, plan, options, data=identity, previous=tunings)
 

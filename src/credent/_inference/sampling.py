@@ -44,7 +44,7 @@ def sample(
     Ctrl-C raises a KeyboardInterrupt whose `trace` holds the draws so far.
     """
     density, sampler = as_density(density), as_sampler(method)
-    starts = _as_points("init", init, density, max_ndim=2)
+    starts = as_points("init", init, density, max_ndim=2)
     if chains is None:
         chains = len(starts) if starts.ndim == 2 else 4
     plan = Plan(sampler, chains, warmup, draws)
@@ -58,7 +58,7 @@ def sample(
         density = _without_gradient(density)
     else:
         _require_gradient(density, sampler.name)
-        _check_gradient(density, starts[0])
+        check_gradient(density, starts[0])
     if seed is None and checkpoint is not None:
         seed = checkpoint_seed(checkpoint)
     options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, checkpoint)
@@ -74,7 +74,7 @@ def leapfrog(
     """The position and momentum after one Hamiltonian trajectory with unit mass."""
     density = as_density(density)
     _require_gradient(density, "leapfrog")
-    position, momentum = _as_points("q", q, density), _as_points("p", p, density)
+    position, momentum = as_points("q", q, density), as_points("p", p, density)
     if position.shape != momentum.shape:
         raise ValueError(f"q and p must have one shape; got {position.shape} and {momentum.shape}.")
     check_positive("The size of step_size", abs(step_size))
@@ -88,7 +88,7 @@ def leapfrog(
     return position, momentum
 
 
-def _as_points(name: str, values: ArrayLike, density: Density, max_ndim: int = 1) -> Array:
+def as_points(name: str, values: ArrayLike, density: Density, max_ndim: int = 1) -> Array:
     points = np.array(values, dtype=np.float64, ndmin=1, order="C")
     if points.ndim > max_ndim or points.size == 0 or density.dim not in (None, points.shape[-1]):
         dim = density.dim or "dim"
@@ -113,7 +113,7 @@ def _require_gradient(density: Density, method: str) -> None:
         )
 
 
-def _check_gradient(density: Density, start: Array) -> None:
+def check_gradient(density: Density, start: Array) -> None:
     """Warn if the slope along a random line matches no finite difference, fine or coarse."""
     offset, direction = np.random.default_rng(0).standard_normal((2, len(start)))
     size = np.where(start == 0, 1.0, np.abs(start))

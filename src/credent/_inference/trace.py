@@ -51,7 +51,8 @@ class Trace:
             }
         )
         enough = table[["ess_bulk", "ess_tail"]].min(axis=1) >= MIN_ESS_PER_CHAIN * len(draws)
-        table["converged"] = enough & (table["r_hat"] <= MAX_RHAT)
+        moved = np.ptp(draws, axis=1).any()  # one constant coordinate is fine; all are not
+        table["converged"] = moved & enough & (table["r_hat"] <= MAX_RHAT)
         return table.rename(index="q[{}]".format)
 
     def to_arviz(self) -> Any:

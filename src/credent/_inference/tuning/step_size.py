@@ -9,8 +9,7 @@ _LOG_STEP_RANGE = 200.0  # an improper density would otherwise run the step to o
 
 
 def match_acceptance(
-    notes: dict[str, Any], step_size: float, shortfall: float
-) -> tuple[float, float]:
+    notes: dict[str, Any], step_size: float, shortfall: float, gain: float) -> tuple[float, float]:
     """Dual averaging (Hoffman and Gelman, arXiv 1111.4246), begun afresh if `notes` is empty.
 
     Returns the next step size to try, and the average to settle on.
@@ -18,7 +17,7 @@ def match_acceptance(
     centre = notes.setdefault("centre", math.log(step_size))
     count = notes["count"] = notes.get("count", 0) + 1
     total = notes["shortfall"] = notes.get("shortfall", 0.0) + shortfall
-    log_step = centre - 20 * math.sqrt(count) * total / (count + 10)
+    log_step = centre - gain * math.sqrt(count) * total / (count + 10)
     log_step = min(max(log_step, -_LOG_STEP_RANGE), _LOG_STEP_RANGE)
     weight = count**-0.75
     notes["average"] = weight * log_step + (1 - weight) * notes.get("average", 0.0)

@@ -46,7 +46,7 @@ class WindowedTuner:
         return tuning
 
     def update(self, chain: Chain, block: Block, done: int) -> None:
-        settled = self._update_step_size(chain, block)
+        settled = self._update_step_size(chain, block, done)
         if done == self.warmup:
             chain.tuning.step_size = settled
         if not self._window_ends or done > self._window_ends[-1]:
@@ -61,7 +61,7 @@ class WindowedTuner:
             self._close_window(chain.tuning, **window)
             chain.notes.clear()
 
-    def _update_step_size(self, chain: Chain, block: Block) -> float:
+    def _update_step_size(self, chain: Chain, block: Block, done: int) -> float:
         """Set the next step size to try, and return the best one so far."""
         sampler, tuning = self.sampler, chain.tuning
         if sampler.step_size is not None:
@@ -73,7 +73,11 @@ class WindowedTuner:
             return tuning.step_size
         assert isinstance(sampler, RandomWalk | HMC | NUTS | MAMS)
         shortfall = sampler.target_acceptance - block.last("acceptance")
-        tuning.step_size, settled = match_acceptance(notes, tuning.step_size, shortfall)
+        if isinstance(sampler, HMC | MAMS) and self._hit_wall(block):
+            shortfall = 0.2  # a wall ends a long trajectory at any step size, so it counts mildly
+        # Bold moves find the step's scale; later they would only bias its average low.
+        gain = 20.0 if done <= max(0.2 * self.warmup, 2 * _MIN_WINDOW) else 6.0
+        tuning.step_size, settled = match_acceptance(notes, tuning.step_size, shortfall, gain)
         return settled
 
     def _close_window(self, tuning: Tuning, draws: list, gradients: list, walls: int) -> None:

@@ -1,0 +1,128 @@
+"""Every build of the kernel against the float64 reference. CI repeats these under sanitizers."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from credent._engines import reference
+from credent._engines.compiled import NetworkDensity, forward
+from credent._engines.core import instruction_set, load_core, supported_instruction_sets
+from credent._estimators.defaults import choose_model
+from credent._model import ACTIVATIONS, Data, Likelihood, Network
+
+examples = settings(max_examples=120, deadline=None, derandomize=True, database=None)
+
+# Around the edges of a vector, a register block, a tile and a shard.
+row_counts = st.integers(1, 300) | st.sampled_from([15, 16, 17, 127, 128, 129, 4096, 4097, 8300])
+hidden_widths = st.lists(st.integers(1, 21), max_size=3)
+seeds = st.integers(0, 2**32 - 1)
+
+
+@pytest.fixture(params=supported_instruction_sets(), scope="module", autouse=True)
+def build(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CREDENT_ISA", request.param)
+        yield request.param
+
+
+@st.composite
+def likelihoods(draw):
+    family = draw(st.sampled_from(["gaussian", "student", "bernoulli", "categorical"]))
+    if family in ("bernoulli", "categorical"):
+        return Likelihood(family, 1 if family == "bernoulli" else draw(st.integers(3, 7)))
+    units = draw(st.lists(st.sampled_from([0.3, 1.0, 4.0]), min_size=1, max_size=3))
+    noise = draw(st.sampled_from(["known", "constant", "varying"]))
+    return Likelihood(family, len(units), noise, tuple(units))
+
+
+def random_data(rng, rows, inputs, likelihood):
+    x = rng.normal(size=(rows, inputs))
+    if not likelihood.is_regression:
+        return Data(x, rng.integers(max(2, likelihood.n_functions), size=(rows, 1)).astype(float))
+    y = rng.normal(size=(rows, likelihood.n_functions))
+    y[rng.random(y.shape) < 0.1] = np.nan
+    return Data(x, y, rng.random(y.shape) if rng.random() < 0.5 else None)
+
+
+def random_problem(seed, rows, inputs, hidden, activation, likelihood, prior):
+    rng = np.random.default_rng(seed)
+    options = {"hidden": hidden, "activation": activation, "prior": prior, "method": "mclmc"}
+    model = choose_model(rows, inputs, likelihood, **options)
+    position = 0.3 * rng.normal(size=model.prior.dim)
+    position[len(model.prior.sd) :] -= 0.3
+    return model, random_data(rng, rows, inputs, likelihood), position
+
+
+@examples
+@given(
+    seeds,
+    row_counts,
+    st.integers(1, 11),
+    hidden_widths,
+    st.sampled_from(ACTIVATIONS),
+    likelihoods(),
+    st.sampled_from(["hierarchical", 0.7]),
+)
+def test_log_density_and_gradient(seed, rows, inputs, hidden, activation, likelihood, prior):
+    if activation == "relu":
+        rows = min(rows, 300)  # among thousands, a row falls within rounding of a kink
+    model, data, position = random_problem(
+        seed, rows, inputs, hidden, activation, likelihood, prior
+    )
+    logp, gradient = NetworkDensity(model, data).logp_and_grad(position)
+    true_logp, true_gradient = reference.ReferenceDensity(model, data).logp_and_grad(position)
+    assert logp == pytest.approx(true_logp, rel=1e-5, abs=1e-6 * rows)
+    np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
+
+
+@examples
+@given(seeds, row_counts, st.integers(1, 11), hidden_widths, st.sampled_from(ACTIVATIONS))
+def test_forward_pass(seed, rows, inputs, hidden, activation):
+    rng = np.random.default_rng(seed)
+    network = Network((inputs, *hidden, int(rng.integers(1, 7))), activation)
+    weights, x = 0.4 * rng.normal(size=(3, network.n_weights)), rng.normal(size=(rows, inputs))
+    outputs, expected = forward(network, weights, x), reference.forward(network, weights, x)
+    np.testing.assert_allclose(outputs, expected, atol=1e-5 * max(1, np.abs(expected).max()))
+    np.testing.assert_array_equal(forward(network, weights, x[-1:]), outputs[:, -1:])
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_activations_hold_far_from_zero_and_pass_on_nan(activation):
+    network, identity = Network((1, 1, 1), activation), np.array([[1.0, 0.0, 1.0, 0.0]])
+    magnitudes = np.geomspace(1e-6, 1e18, 400)
+    z = np.concatenate([-magnitudes, [0.0, np.nan], magnitudes])[:, None]
+    with np.errstate(all="ignore"):
+        expected = reference.forward(network, identity, z)
+    np.testing.assert_allclose(forward(network, identity, z), expected, rtol=1e-6, atol=1e-6)
+
+
+def test_threads_change_no_bit():
+    likelihood = Likelihood("gaussian", 1, "varying", (1.0,))
+    model, data, position = random_problem(0, 21_000, 3, [5], "tanh", likelihood, "hierarchical")
+    density = NetworkDensity(model, data)
+    logp, gradient = density.logp_and_grad(position)
+    for threads in (2, 4, 50):
+        split_logp, split_gradient = density.evaluator(threads).logp_and_grad(position)
+        assert split_logp == logp
+        np.testing.assert_array_equal(split_gradient, gradient)
+
+
+def test_wrong_shapes_are_errors_not_crashes():
+    network = Network((3, 4, 1), "tanh")
+    with pytest.raises(ValueError, match="do not fit"):
+        forward(network, np.zeros((2, network.n_weights - 1)), np.zeros((5, 3)))
+    with pytest.raises(ValueError, match="do not fit"):
+        forward(network, np.zeros((2, network.n_weights)), np.zeros((5, 2)))
+    model, data, position = random_problem(0, 9, 3, [4], "tanh", Likelihood("bernoulli", 1), 1.0)
+    with pytest.raises(ValueError, match="differ in shape"):
+        NetworkDensity(model, Data(data.inputs[:, :2], data.targets)).logp_and_grad(position)
+
+
+def test_the_environment_chooses_the_build(build, monkeypatch):
+    assert load_core().__name__.endswith(build)
+    monkeypatch.delenv("CREDENT_ISA")
+    assert instruction_set() == supported_instruction_sets()[0]
+    monkeypatch.setenv("CREDENT_ISA", "mmx")
+    with pytest.raises(ValueError, match=r"CREDENT_ISA must be one of .*baseline"):
+        load_core()
