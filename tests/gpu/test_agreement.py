@@ -71,13 +71,15 @@ def test_an_iteration_has_the_compiled_law_divergences_included(device, sampler)
     model, data, position = problem(LIKELIHOODS[2], "tanh")
     step_size = {"hmc": 0.15, "mams": 1.5, "mclmc": 0.8}[sampler]
     tuning = Tuning(np.ones(len(position)), step_size, 6.5, sampler != "mclmc", 10, 7.0, 1.0)
+    if sampler == "mclmc":
+        tuning.gradient_samples = 3
     compiled = CompiledEngine(NetworkDensity(model, data), len(position))
     samples = []
     for engine in (compiled, open_engine(model, data, sampler, device)):
         chains = new_chains(engine, position, [tuning] * 1500)
         blocks = engine.start(sampler, 1, lambda: None)(chains, 1)
         rows = [
-            [*b.stats[0], b.squared_gradient.sum(), np.linalg.norm(b.draws - position)]
+            [*b.stats[0], *b.gradients.sum(axis=1), np.linalg.norm(b.draws - position)]
             for b in blocks
         ]
         samples.append(np.round(rows, 9))
@@ -99,6 +101,28 @@ def test_a_chain_ignores_its_neighbours_and_how_the_run_is_cut(device, sampler):
     assert wild.last("divergences") > 0
     np.testing.assert_array_equal(chains[1].position, position)
     assert np.isfinite(chains[1].velocity).all()
+
+
+@pytest.mark.parametrize("n_steps", [3, 11])
+def test_a_noiseless_path_along_rotated_axes_is_the_compiled_one(device, n_steps):
+    model, data, position = problem(LIKELIHOODS[1], "tanh")
+    rng, dim = np.random.default_rng(0), len(position)
+    tuning = Tuning(rng.uniform(0.5, 2, dim), 0.2, n_steps, memory_steps=1e18, gradient_samples=4)
+    tuning.axes = [
+        tuple(np.ascontiguousarray(stats.ortho_group.rvs(n, random_state=rng)) for n in layer.shape)
+        for layer in model.network.layers(position)
+    ]
+
+    def path(engine):
+        return engine.start("mclmc", 1, lambda: None)(new_chains(engine, position, [tuning]), 1)[0]
+
+    compiled = CompiledEngine(NetworkDensity(model, data), dim)
+    tuning.energy_limit = 4 * path(compiled).last("energy_error")  # low enough to work the brake
+    expected, block = path(compiled), path(open_engine(model, data, "mclmc", device))
+    assert expected.last("divergences") == 0
+    assert expected.last("energy_error") > tuning.energy_limit / 10
+    for actual, wanted in zip(block, expected, strict=True):
+        np.testing.assert_allclose(actual, wanted, atol=1e-5 * np.abs(wanted).max())
 
 
 def test_the_stream_is_splitmix64():

@@ -10,7 +10,9 @@ from support.networks import LIKELIHOODS, problem
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from credent import Trace
 from credent._engines.pytorch import cuda
+from credent._engines.pytorch.buffers import Layout
 from credent._engines.pytorch.density import BatchNetworkDensity
 from credent._engines.pytorch.engine import Batch
 from credent._engines.pytorch.transitions import TRANSITIONS
@@ -69,14 +71,15 @@ def test_a_gradient_never_involves_the_host(likelihood):
     check_stays_on_device(gradient_on)
 
 
-@pytest.mark.parametrize("metric_axes", [1, 2])
+@pytest.mark.parametrize("metric", ["diagonal", "rotated", "dense"])
 @pytest.mark.parametrize("sampler", TRANSITIONS)
-def test_a_block_never_involves_the_host(sampler, metric_axes):
+def test_a_block_never_involves_the_host(sampler, metric):
     model, data, _ = problem(LIKELIHOODS[2], "tanh")
-    shape = (3, *[model.prior.dim] * metric_axes)
+    scale_shape = (model.prior.dim,) * (2 if metric == "dense" else 1)
+    layout = Layout(3, scale_shape, ((3, 4), (5, 3)) if metric == "rotated" else (), 2)
 
     def block_on(device):
-        batch = Batch(BatchNetworkDensity(model, data, device), sampler, shape, device)
+        batch = Batch(BatchNetworkDensity(model, data, device), sampler, layout, device)
         return partial(batch.launch, torch.ones(2, 3, 1, device=device), [1, 1], lambda: None)
 
     check_stays_on_device(block_on)
@@ -91,12 +94,14 @@ def test_a_planted_synchronisation_is_caught(fault):
 
 
 @pytest.mark.parametrize("sampler", TRANSITIONS)
-def test_kernels_are_captured_once_and_replay_to_the_same_draws(sampler, monkeypatch):
-    model, data, _ = problem(LIKELIHOODS[2], "tanh")
+def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler, monkeypatch):
+    model, data, position = problem(LIKELIHOODS[2], "tanh")
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
+    options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
+
     def run():
-        return sample_network(model, data, plan, Options(0, progress=False), device="torch:cpu")
+        return sample_network(model, data, plan, options, device="torch:cpu", previous=start)
 
     def capture(kernel, device):
         captured.append(kernel.__name__)
@@ -107,7 +112,8 @@ def test_kernels_are_captured_once_and_replay_to_the_same_draws(sampler, monkeyp
     monkeypatch.setattr(workers, "_LOCAL_SECONDS", 0)  # a task for each iteration
     np.testing.assert_array_equal(run().draws, direct.draws)
     assert np.ptp(direct.draws, axis=1).any()
-    assert captured == ["begin", "step", "finish"]
+    # MCLMC's layout changes when it gains axes, and when it stops handing back gradients.
+    assert captured == ["begin", "step", "finish"] * (3 if sampler == "mclmc" else 1)
 
 
 def test_waiting_for_a_busy_gpu_can_be_interrupted(monkeypatch):

@@ -1,6 +1,8 @@
 """A batch of chains in tensors that never move, since a CUDA graph remembers their addresses."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -8,32 +10,49 @@ from torch import Tensor
 
 from credent._engines.chain import STATISTICS, Chain
 from credent._engines.pytorch.dynamics import Point
+from credent._engines.pytorch.metric import Metric
 from credent._engines.pytorch.random import uniform
 
 # The words of a chain's `random_state` that serve as streams.
 _ON_DEVICE, _ON_HOST = slice(0, 1), slice(1, 2)
 
 
+class Layout(NamedTuple):
+    """All that sets the buffers' shapes. The chains of a batch agree on it."""
+
+    n_chains: int
+    scale_shape: tuple[int, ...]
+    axes_sizes: tuple[tuple[int, int], ...]
+    gradient_samples: int
+
+    @classmethod
+    def of(cls, chains: Sequence[Chain]) -> Self:
+        tuning = chains[0].tuning
+        sizes = tuple((len(left), len(right)) for left, right in tuning.axes)
+        return cls(len(chains), tuning.scale.shape, sizes, tuning.gradient_samples)
+
+
 class Buffers:
     """Vectors are (chain, dim) and numbers (chain, 1); `Chain` and `Tuning` say what they mean.
 
     steps: how many each chain takes in this iteration.
-    stats: (chain, statistic) for the latest iteration.
+    stats, gradients: `Block`'s, for the latest iteration.
     """
 
-    def __init__(self, scale_shape: tuple[int, ...], device: torch.device) -> None:
-        """`scale_shape` is (chain, dim), or (chain, dim, dim) for a dense metric."""
-        self.scale = torch.zeros(scale_shape, dtype=torch.float64, device=device)
-        self.dim = scale_shape[1]
-        self.point = self.new_point()
-        self.velocity, self.squared_gradient = self.zeros(self.dim), self.zeros(self.dim)
+    def __init__(self, layout: Layout, device: torch.device) -> None:
+        self._zeros = partial(torch.zeros, layout.n_chains, dtype=torch.float64, device=device)
+        self.dim = layout.scale_shape[0]
+        axes = [(self._zeros(m, m), self._zeros(n, n)) for m, n in layout.axes_sizes]
+        self.metric = Metric(self._zeros(*layout.scale_shape), axes)
+        self.point, self.velocity = self.new_point(), self.zeros(self.dim)
+        self.gradients = self._zeros(layout.gradient_samples, self.dim)
         self.stream = self.zeros().long()
         self.step_size, self.steps = self.zeros(), self.zeros()
         self.memory_steps, self.energy_limit = self.zeros(), self.zeros()
         self.stats = self.zeros(len(STATISTICS))
 
     def zeros(self, width: int = 1) -> Tensor:
-        return self.scale.new_zeros(len(self.scale), width)
+        return self._zeros(width)
 
     def new_point(self) -> Point:
         return Point(self.zeros(self.dim), self.zeros(), self.zeros(self.dim))
@@ -44,8 +63,12 @@ class Buffers:
 
         for name, buffer in self._moving_parts().items():
             fill(buffer, [getattr(chain, name) for chain in chains])
-        for name in ("scale", "step_size", "memory_steps", "energy_limit"):
+        for name in ("step_size", "memory_steps", "energy_limit"):
             fill(getattr(self, name), [getattr(chain.tuning, name) for chain in chains])
+        fill(self.metric.scale, [chain.tuning.scale for chain in chains])
+        for layer, pair in enumerate(self.metric.axes):
+            for side, buffer in enumerate(pair):
+                fill(buffer, [chain.tuning.axes[layer][side] for chain in chains])
         self.stream.copy_(_read_streams(chains, _ON_DEVICE))
 
     def store(self, chains: Sequence[Chain]) -> None:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from credent._engines.pytorch.metric import Metric
+
 BatchDensity = Callable[[Tensor], tuple[Tensor, Tensor]]
 """Positions to log densities and gradients."""
 
@@ -58,32 +60,21 @@ def leapfrog(
     kick: Kick,
     start: Point,
     velocity: Tensor,
-    scale: Tensor,
+    metric: Metric,
     step_size: Tensor,
 ) -> tuple[Point, Tensor, Tensor]:
-    """One step's end, its velocity, and its energy error: infinite if anything is not finite.
-
-    scale: a square root of each chain's inverse mass, (chain, dim) or (chain, dim, dim).
-    """
+    """One step's end, its velocity, and its energy error: infinite if anything is not finite."""
     half = step_size / 2
-    velocity, first_change = kick(velocity, _whiten(scale, start.gradient), half)
-    position = start.position + step_size * _unwhiten(scale, velocity)
+    velocity, first_change = kick(velocity, metric.whiten(start.gradient), half)
+    position = start.position + step_size * metric.unwhiten(velocity)
     end = Point(position, *density(position))
-    velocity, second_change = kick(velocity, _whiten(scale, end.gradient), half)
+    velocity, second_change = kick(velocity, metric.whiten(end.gradient), half)
     error = (start.logp - end.logp) + first_change + second_change
     return end, velocity, error.nan_to_num(nan=math.inf, posinf=math.inf, neginf=math.inf)
 
 
 def normalise(vectors: Tensor) -> Tensor:
     return vectors / _length(vectors)
-
-
-def _whiten(scale: Tensor, gradient: Tensor) -> Tensor:
-    return scale * gradient if scale.ndim == 2 else (gradient[:, None] @ scale)[:, 0]
-
-
-def _unwhiten(scale: Tensor, velocity: Tensor) -> Tensor:
-    return scale * velocity if scale.ndim == 2 else (scale @ velocity[..., None])[..., 0]
 
 
 def _dot(left: Tensor, right: Tensor) -> Tensor:

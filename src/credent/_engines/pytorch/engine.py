@@ -12,7 +12,7 @@ from credent._engines.chain import Advance, Block, Chain
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._engines.pytorch import cuda
-from credent._engines.pytorch.buffers import Buffers, draw_steps
+from credent._engines.pytorch.buffers import Buffers, Layout, draw_steps
 from credent._engines.pytorch.density import BatchNetworkDensity
 from credent._engines.pytorch.dynamics import BatchDensity
 from credent._engines.pytorch.transitions import TRANSITIONS
@@ -20,12 +20,12 @@ from credent._model import Data, Model
 
 
 class Batch:
-    """A transition's kernels, captured over buffers of one shape."""
+    """A transition's kernels, captured over buffers of one layout."""
 
     def __init__(
-        self, density: BatchDensity, sampler: str, shape: tuple[int, ...], device: torch.device
+        self, density: BatchDensity, sampler: str, layout: Layout, device: torch.device
     ) -> None:
-        self._device, self._buffers = device, Buffers(shape, device)
+        self._device, self._buffers = device, Buffers(layout, device)
         # A graph does not keep alive the tensors that it uses.
         self._transition = transition = TRANSITIONS[sampler](density, self._buffers)
         self._begin, self._step, self._finish = (
@@ -56,7 +56,7 @@ class Batch:
             self._finish()
             draws.append(buffers.point.position.clone())
             stats.append(buffers.stats.clone())
-        return [torch.stack(draws, 1), torch.stack(stats, 1), buffers.squared_gradient.clone()]
+        return [torch.stack(draws, 1), torch.stack(stats, 1), buffers.gradients.clone()]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class TorchEngine:
     density: Density
     batch_density: BatchDensity
     device: torch.device
-    _batches: dict[tuple, Batch] = field(default_factory=dict, init=False)
+    _batches: dict[tuple[str, Layout], Batch] = field(default_factory=dict, init=False)
     dtype = np.float32
     batched = True
 
@@ -81,11 +81,10 @@ class TorchEngine:
         @torch.inference_mode(False)
         @torch.autocast(self.device.type, enabled=False)
         def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
-            shape = (len(chains), *chains[0].tuning.scale.shape)
-            if (sampler, shape) not in self._batches:
-                self._batches[sampler, shape] = Batch(
-                    self.batch_density, sampler, shape, self.device
-                )
-            return self._batches[sampler, shape].advance(chains, iterations, poll)
+            key = sampler, Layout.of(chains)
+            if key not in self._batches:
+                self._batches.clear()  # warm-up never returns to a layout, so free its memory
+                self._batches[key] = Batch(self.batch_density, *key, self.device)
+            return self._batches[key].advance(chains, iterations, poll)
 
         return advance

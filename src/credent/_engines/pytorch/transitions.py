@@ -18,8 +18,6 @@ from credent._engines.pytorch.dynamics import (
 )
 from credent._engines.pytorch.random import normal, uniform
 
-_BRAKE_RELEASE = 1.02
-
 
 class Transition(Protocol):
     """An iteration as three kernels, each of which can be captured as a CUDA graph."""
@@ -55,7 +53,7 @@ class AdjustedTrajectory:
         moving = (self._taken < chains.steps) & (self._error <= chains.energy_limit)
         kick = microcanonical_kick if self._unit_speed else hamiltonian_kick
         end, velocity, error = leapfrog(
-            self._density, kick, self._proposal, chains.velocity, chains.scale, chains.step_size
+            self._density, kick, self._proposal, chains.velocity, chains.metric, chains.step_size
         )
         self._proposal.move_to(end, moving)
         assign(chains.velocity, velocity, moving & error.isfinite())
@@ -75,7 +73,7 @@ class AdjustedTrajectory:
 class MicrocanonicalLangevin:
     """MCLMC. The acceptance is the share of steps not undone, and the energy error their RMS.
 
-    A wild step brakes the next few, unless its error is infinite.
+    A large energy error brakes the next few steps, unless it is infinite.
     """
 
     def __init__(self, density: BatchDensity, chains: Buffers) -> None:
@@ -84,7 +82,7 @@ class MicrocanonicalLangevin:
         self._brake = chains.zeros()
 
     def begin(self) -> None:
-        for total in (self._taken, self._kept, self._squared_errors, self._chains.squared_gradient):
+        for total in (self._taken, self._kept, self._squared_errors):
             total.zero_()
         self._brake.fill_(1)
         self._refresh(undone=torch.zeros_like(self._taken, dtype=torch.bool))
@@ -97,18 +95,17 @@ class MicrocanonicalLangevin:
             microcanonical_kick,
             point,
             chains.velocity,
-            chains.scale,
+            chains.metric,
             self._brake * chains.step_size,
         )
         kept = moving & (error.abs() <= chains.energy_limit)
         point.move_to(end, kept)
         assign(chains.velocity, velocity, kept)
         assign(self._squared_errors, self._squared_errors + error.square(), kept)
-        chains.squared_gradient.addcmul_(point.gradient.square(), moving / chains.steps)
+        self._sample_gradient()
         self._taken.add_(moving)
         self._kept.add_(kept)
-        released = (self._brake * _BRAKE_RELEASE).clamp(max=1)
-        assign(self._brake, released.where(kept, self._brake / 2), error.isfinite())
+        self._adjust_brake(error.abs(), kept)
         self._refresh(undone=moving & ~kept)
 
     def finish(self) -> None:
@@ -118,6 +115,18 @@ class MicrocanonicalLangevin:
             gradients=self._taken,
             energy_error=torch.sqrt(self._squared_errors / self._kept.clamp(min=1)),
         )
+
+    def _sample_gradient(self) -> None:
+        """Each sample follows the gradient until its share of the iteration has passed."""
+        chains, count = self._chains, self._chains.gradients.shape[1]
+        ends = chains.steps * torch.arange(1, count + 1, device=chains.steps.device)
+        following = ends > self._taken * count
+        assign(chains.gradients, chains.point.gradient[:, None], following[..., None])
+
+    def _adjust_brake(self, error: Tensor, kept: Tensor) -> None:
+        brake, strained = self._brake, error > self._chains.energy_limit / 10
+        if_kept = torch.where(strained, 0.85 * brake, 1.02 * brake).clamp(max=1)
+        assign(brake, if_kept.where(kept, brake / 2), error.isfinite())
 
     def _refresh(self, undone: Tensor) -> None:
         """Stir the velocity a few times per memory time, and replace it after an undone step."""
