@@ -1,14 +1,17 @@
 """Threads and loky's processes change no draw."""
 
 import threading
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from joblib import parallel_config
 from support.estimators import TINY, regressor, wave
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import credent
 from credent._engines.compiled import NetworkDensity
+from credent._inference.blas import one_blas_thread
 
 BRIEF = {**TINY, "method": credent.MCLMC(n_steps=4)}
 
@@ -52,3 +55,16 @@ def test_loky_gives_the_local_draws():
     with parallel_config(backend="loky", n_jobs=2, max_nbytes=100):  # maps the data, read-only
         remote = run()
     np.testing.assert_equal(remote, run())
+
+
+def test_blas_has_one_thread_until_the_last_of_overlapping_tasks_ends():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"), ExitStack() as second:
+        before = counts()
+        with one_blas_thread():
+            second.enter_context(one_blas_thread())
+        assert counts() <= {1}
+        second.close()
+        assert counts() == before

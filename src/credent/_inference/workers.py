@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from typing import Any
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from credent._engines.chain import Chain, Engine
+from credent._engines.compiled import NetworkDensity
+from credent._inference.blas import one_blas_thread
 from credent._inference.task import Schedule, Stretch
 
 # What an interrupt can lose, against the cost of handing out a task.
@@ -44,7 +47,7 @@ def _in_this_thread(
 ) -> AbstractContextManager[RunRound]:
     def run_round(groups: Groups) -> Results:
         for first, chains in groups.items():
-            yield first, schedule.advance(engine, chains, _LOCAL_SECONDS, threads, _carry_on)
+            yield first, _run(schedule, engine, chains, _LOCAL_SECONDS, threads, _carry_on)
 
     return nullcontext(run_round)
 
@@ -59,7 +62,7 @@ def _on_threads(engine: Engine, schedule: Schedule, tasks: int, threads: int) ->
             raise InterruptedError
 
     def submit(chains: list[Chain]) -> Future:
-        return pool.submit(schedule.advance, engine, chains, _LOCAL_SECONDS, threads, poll)
+        return pool.submit(_run, schedule, engine, chains, _LOCAL_SECONDS, threads, poll)
 
     try:
         yield partial(_relay, submit, schedule.iterations)
@@ -108,7 +111,13 @@ def _relay(submit: Callable[[list[Chain]], Future], iterations: int, groups: Gro
 
 
 def _run_remotely(schedule: Schedule, chains: list[Chain], engine: Engine) -> list[Stretch]:
-    return schedule.advance(engine, chains, _REMOTE_SECONDS, 1, _carry_on)
+    return _run(schedule, engine, chains, _REMOTE_SECONDS, 1, _carry_on)
+
+
+def _run(schedule: Schedule, engine: Engine, *task: Any) -> list[Stretch]:
+    # A user's own density may have good use for BLAS's threads.
+    with one_blas_thread() if isinstance(engine.density, NetworkDensity) else nullcontext():
+        return schedule.advance(engine, *task)
 
 
 def _carry_on() -> None:
