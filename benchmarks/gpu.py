@@ -5,10 +5,8 @@ faster of two layouts, and a step with nothing but the dynamics. Times leave out
 graph capture, which have a column of their own.
 """
 
-import argparse
 import math
 import os
-import time
 
 # JAX would otherwise take most of the card's memory as it starts.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -16,6 +14,10 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 import jax
 import numpy as np
 import torch
+from common.jax_network import LAYOUTS, arrange, forward, weights_and_biases
+from common.markdown import print_header, print_row
+from common.options import make_parser
+from common.timing import timed
 from jax import numpy as jnp
 from jax.scipy.stats import norm
 from problems import uci_split
@@ -27,10 +29,6 @@ from credent._model.likelihood import NOISE_CEILING, NOISE_FLOOR
 
 HIDDEN = (32, 32)
 STEP_SIZE = 1e-3
-LAYOUTS = {
-    "rows first": (lambda x, layer: x @ layer[:-1] + layer[-1], False),
-    "rows last": (lambda x, layer: layer[:-1].T @ x + layer[-1][:, None], True),
-}
 
 
 def protein(folder, rows):
@@ -52,12 +50,9 @@ def credent_block(engine, starts, velocities, steps):
     return lambda: advance(chains, 1)
 
 
-def jax_density(network, affine, rows_last):
+def jax_density(network, layout):
     def logp(q, X, y):
-        *hidden, last = network.layers(q)
-        for layer in hidden:
-            X = jax.nn.silu(affine(X, layer))
-        mean, raw = affine(X, last) if rows_last else affine(X, last).T
+        mean, raw = forward(weights_and_biases(network, q), X, network.activation, layout)
         sd = NOISE_FLOOR + NOISE_CEILING * jax.nn.sigmoid(raw - math.log(NOISE_CEILING))
         return norm.logpdf(y, mean, sd).sum() + norm.logpdf(q).sum()
 
@@ -74,8 +69,8 @@ def turn(velocity, gradient):
 
 def jax_block(engine, layout, starts, velocities, steps):
     model, data = engine.density.model, engine.density.data
-    density = jax_density(model.network, *layout)
-    rows = jnp.asarray(data.inputs.T if layout[1] else data.inputs), jnp.asarray(data.targets[:, 0])
+    density = jax_density(model.network, layout)
+    rows = arrange(data.inputs, layout), jnp.asarray(data.targets[:, 0])
     logp, gradients = jax.vmap(density, (0, None, None))(jnp.asarray(starts), *rows)
     np.testing.assert_allclose(logp[0], engine.density.logp_and_grad(starts[0])[0], rtol=1e-4)
 
@@ -98,20 +93,15 @@ def jax_block(engine, layout, starts, velocities, steps):
 
 
 def measure(name, block, options):
-    seconds = []
-    for _ in range(1 + options.repeats):
-        start = time.perf_counter()
-        block()
-        seconds.append(time.perf_counter() - start)
+    seconds = [timed(block)[0] for _ in range(1 + options.repeats)]
     typical = np.median(seconds[1:])
     rate = options.chains * options.steps / typical
-    print(f"| {name} | {1e3 * typical / options.steps:.2f} | {rate:,.0f} | {seconds[0]:.1f} |")
+    print_row(name, f"{1e3 * typical / options.steps:.2f}", f"{rate:,.0f}", f"{seconds[0]:.1f}")
     return rate
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="the folder that holds uci/protein.csv")
+    parser = make_parser(__doc__, data="uci/")
     parser.add_argument("--device", default="cuda", help="cuda, cuda:N or torch:cpu")
     parser.add_argument("--chains", type=int, default=64)
     parser.add_argument("--rows", type=int, help="by default, all the training rows")
@@ -133,12 +123,12 @@ def main():
         f"{same_device.device_kind}, PyTorch {torch.__version__}, JAX {jax.__version__}: ", end=""
     )
     print(f"{options.chains} chains, {len(data.inputs):,} rows, hidden {list(HIDDEN)}\n")
-    print("| Engine | ms a step | Gradients a second | First block, seconds |\n|---|---|---|---|")
+    print_header("Engine", "ms a step", "Gradients a second", "First block, seconds")
     ours = measure("Credent", credent_block(engine, *work), options)
     with jax.default_device(same_device), jax.default_matmul_precision("highest"):
         theirs = max(
-            measure(f"JAX, {name}", jax_block(engine, layout, *work), options)
-            for name, layout in LAYOUTS.items()
+            measure(f"JAX, {layout}", jax_block(engine, layout, *work), options)
+            for layout in LAYOUTS
         )
     print(f"\nCredent runs at {ours / theirs:.2f}× the rate of the faster JAX.")
 

@@ -4,9 +4,9 @@ Each density is a product of like coordinates, so the error of the sd is average
 the same dynamics with an accept test, and shows what no bias looks like.
 """
 
-import argparse
-
 import numpy as np
+from common.markdown import print_header, print_row
+from common.options import make_parser
 from scipy.special import digamma, polygamma
 
 import credent
@@ -42,15 +42,15 @@ def sd_error(method, draws, density, dim, mean, variance):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--draws", type=int, default=2000, help="for each of eight chains")
     draws = parser.parse_args().draws
     methods = {f"MCLMC, {value:.0e}": MCLMC(energy_variance=value) for value in ENERGY_VARIANCES}
     print("Error of the sd, ± its standard error.\n")
-    print(f"| Method, energy_variance | {' | '.join(TARGETS)} |\n|---|{'---|' * len(TARGETS)}")
+    print_header("Method, energy_variance", *TARGETS)
     for name, method in (methods | {"MAMS": MAMS()}).items():
         errors = [sd_error(method, draws, *target) for target in TARGETS.values()]
-        print(f"| {name} | {' | '.join(errors)} |", flush=True)
+        print_row(name, *errors)
 
 
 if __name__ == "__main__":

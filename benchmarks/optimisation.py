@@ -5,17 +5,15 @@ which are new in each round. Regret is the best value found minus the true minim
 are told that the noise is small.
 """
 
-import argparse
-import warnings
-
 import numpy as np
+from common.baselines import tuned_kernel
+from common.markdown import print_header, print_row
+from common.options import make_parser
+from common.scoring import regressor
 from joblib import Parallel, delayed
 from scipy.stats import norm
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-
-from credent import BNNRegressor
 
 CANDIDATES = 4096
 
@@ -57,7 +55,7 @@ PROBLEMS = {
 
 
 def credent(seed, effort):
-    model = BNNRegressor(effort=effort, n_jobs=1, progress=False, random_state=seed)
+    model = regressor(seed, effort, n_jobs=1)
 
     def choose(X, y, candidates, n):
         # The functions are exact. Learned noise would explain a lone deep value away.
@@ -72,10 +70,10 @@ def gaussian_process(X, y, candidates, n):
     matern = Matern(np.full(X.shape[1], 0.5), (0.03, 30), nu=2.5)
     kernel = ConstantKernel(1.0, (0.01, 1e4)) * matern + WhiteKernel(1e-4, (1e-8, 0.1))
     y, picks = (y - y.mean()) / y.std(), []
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        tuned = GaussianProcessRegressor(kernel, n_restarts_optimizer=2, random_state=0).fit(X, y)
+    untuned = GaussianProcessRegressor(kernel, n_restarts_optimizer=2, random_state=0)
+    kernel = tuned_kernel(untuned, X, y)
     for _ in range(n):
-        process = GaussianProcessRegressor(tuned.kernel_, optimizer=None).fit(X, y)
+        process = GaussianProcessRegressor(kernel, optimizer=None).fit(X, y)
         mean, sd = process.predict(candidates, return_std=True)
         z = (y.min() - mean) / sd
         improvement = sd * (z * norm.cdf(z) + norm.pdf(z))
@@ -105,24 +103,23 @@ def regrets(problem, seed, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, effort=0.1)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=10)
-    parser.add_argument("--effort", type=float, default=0.1)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
 
     print(f"Median regret (quartiles) over {options.seeds} seeds, at effort={options.effort}.\n")
-    print("| Problem | Points | Credent | Gaussian process | Random | Credent beats random |")
-    print("|---|---|---|---|---|---|")
+    models = "Credent", "Gaussian process", "Random"
+    print_header("Problem", "Points", *models, "Credent beats random")
     for name, problem in PROBLEMS.items():
         runs = (delayed(regrets)(problem, seed, options) for seed in range(options.seeds))
         results = np.array(Parallel(options.jobs)(runs))
         quartiles = np.quantile(results, [0.5, 0.25, 0.75], axis=0).T
-        cells = " | ".join("{:.3f} ({:.3f} to {:.3f})".format(*row) for row in quartiles)
+        cells = ["{:.3f} ({:.3f} to {:.3f})".format(*row) for row in quartiles]
         points = f"{problem[2]} + {options.rounds} × {problem[3]}"
         wins = f"{np.sum(results[:, 0] < results[:, 2])} of {options.seeds}"
-        print(f"| {name} | {points} | {cells} | {wins} |", flush=True)
+        print_row(name, points, *cells, wins)
 
 
 if __name__ == "__main__":

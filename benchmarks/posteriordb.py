@@ -4,12 +4,12 @@ Each model gives its dimension and a function from an unconstrained position to 
 Jacobian included, and the parameters as the reference names them.
 """
 
-import argparse
 import json
-from pathlib import Path
 
 import jax
 import numpy as np
+from common.markdown import print_header, print_row
+from common.options import make_parser
 from jax import numpy as jnp
 from jax.scipy.stats import beta, cauchy, norm
 
@@ -130,24 +130,19 @@ def compare(name, folder, draws, seed):
         mean_error, sd_error = worst_errors(model, trace, reference)
         summary = trace.summary()
         efficiency = 1000 * summary["ess_bulk"].min() / trace.stats["gradients"].sum()
-        print(
-            f"| {name} | {method} | {mean_error:.3f} | {sd_error:.1%} | "
-            f"{summary['r_hat'].max():.3f} | {efficiency:.0f} | "
-            f"{trace.stats['divergences'].sum():.0f} |",
-            flush=True,
-        )
+        errors = f"{mean_error:.3f}", f"{sd_error:.1%}"
+        mixing = f"{summary['r_hat'].max():.3f}", f"{efficiency:.0f}"
+        print_row(name, method, *errors, *mixing, f"{trace.stats['divergences'].sum():.0f}")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds the folder posteriordb/")
+    parser = make_parser(__doc__, data="posteriordb/")
     parser.add_argument("--draws", type=int, default=1000, help="for each of four chains")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    print(
-        "| Posterior | Method | Worst mean error (sd) | Worst sd error | R-hat "
-        "| Least ESS per 1,000 gradients | Divergences |\n|---|---|---|---|---|---|---|"
-    )
+    errors = "Worst mean error (sd)", "Worst sd error"
+    mixing = "R-hat", "Least ESS per 1,000 gradients"
+    print_header("Posterior", "Method", *errors, *mixing, "Divergences")
     for name in POSTERIORS:
         compare(name, arguments.data / "posteriordb", arguments.draws, arguments.seed)
 

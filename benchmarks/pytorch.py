@@ -4,7 +4,6 @@ Both sides get one thread. laplace-torch runs in the environment of peers/laplac
 same trained weights; without --peer-python its columns stay empty.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
@@ -12,6 +11,8 @@ import time
 from pathlib import Path
 
 import torch
+from common.markdown import print_header, print_row
+from common.options import make_parser
 from peers import digits_network
 from sklearn.datasets import load_digits, make_circles
 from sklearn.model_selection import train_test_split
@@ -62,12 +63,12 @@ def compare_laplace(peer_python, repeats):
         if peer_python:
             command = [peer_python, digits_network.__file__, path, str(repeats)]
             theirs = json.loads(subprocess.check_output(command))
-    print("| Weights | Covariance | Prior | Log loss | laplace-torch | Seconds | laplace-torch |")
-    print("|---" * 7 + "|")
+    scores = "Log loss", "laplace-torch", "Seconds", "laplace-torch"
+    print_header("Weights", "Covariance", "Prior", *scores)
     for setting, (loss, seconds), peer in zip(digits_network.SETTINGS, ours, theirs, strict=True):
         peer_loss, peer_seconds = (f"{value:.3f}" for value in peer) if peer else ("", "")
         cells = [*setting[:2], "tuned" if setting[2] else "sd 1", f"{loss:.3f}", peer_loss]
-        print(f"| {' | '.join(cells)} | {seconds:.3f} | {peer_seconds} |")
+        print_row(*cells, f"{seconds:.3f}", peer_seconds)
 
 
 def autograd_rate(module, X, y, n_steps):
@@ -99,12 +100,13 @@ def compare_sampling(repeats):
     module = nn.Sequential(nn.Linear(2, 8), nn.ReLU(), nn.Linear(8, 1))
     ours = max(credent_rate(module, X, y, 500_000) for _ in range(repeats))
     theirs = max(autograd_rate(module, X, y, 5000) for _ in range(repeats))
-    print("\n| Leapfrog steps a second | Credent | Autograd loop | Ratio |\n|---|---|---|---|")
-    print(f"| Circles, 2 → 8 ReLU → 1 | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.0f}× |")
+    print()
+    print_header("Leapfrog steps a second", "Credent", "Autograd loop", "Ratio")
+    print_row("Circles, 2 → 8 ReLU → 1", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.0f}×")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--peer-python", help="an interpreter that has laplace-torch")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the best time of")
     arguments = parser.parse_args()

@@ -4,17 +4,18 @@ The data is Friedman's first function with 20 inputs. Each step runs in a proces
 its peak memory is that of a user's whole script.
 """
 
-import argparse
 import resource
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
+from common.markdown import print_header, print_row
+from common.options import make_parser
+from common.processes import in_new_process
+from common.scoring import regressor
+from common.timing import timed
 from sklearn.datasets import make_friedman1
+from sklearn.metrics import root_mean_squared_error
 
 import credent
 
@@ -28,23 +29,16 @@ def table(n_rows, seed):
 
 def fit(n_rows, effort, path):
     X, y = table(n_rows, seed=0)
-    start = time.perf_counter()
-    model = credent.BNNRegressor(effort=effort, progress=False, random_state=0).fit(X, y)
-    seconds = time.perf_counter() - start
+    seconds, model = timed(regressor(0, effort).fit, X, y)
     model.save(path)
     X, y = table(2000, seed=1)
-    return seconds, rmse(model.predict(X), y), peak_megabytes()
+    return seconds, root_mean_squared_error(y, model.predict(X)), peak_megabytes()
 
 
 def predict(n_rows, path):
     model, (X, y) = credent.load(path), table(n_rows, seed=1)
-    start = time.perf_counter()
-    mean, _ = model.predict(X, return_std=True)
-    return time.perf_counter() - start, rmse(mean, y), peak_megabytes()
-
-
-def rmse(predicted, observed):
-    return np.sqrt(np.mean((predicted - observed) ** 2))
+    seconds, (mean, _) = timed(lambda: model.predict(X, return_std=True))
+    return seconds, root_mean_squared_error(y, mean), peak_megabytes()
 
 
 def peak_megabytes():
@@ -53,21 +47,18 @@ def peak_megabytes():
 
 
 def run(label, step, n_rows, *arguments):
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
-        seconds, error, megabytes = process.submit(step, n_rows, *arguments).result()
-    print(f"| {label} | {n_rows:,} | {seconds:.1f} | {megabytes:,.0f} | {error:.3f} |", flush=True)
+    seconds, error, megabytes = in_new_process(step, n_rows, *arguments)
+    print_row(label, f"{n_rows:,}", f"{seconds:.1f}", f"{megabytes:,.0f}", f"{error:.3f}")
     return seconds
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, effort=1.0)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--predict", type=int, default=1_000_000, help="rows to predict")
-    parser.add_argument("--effort", type=float, default=1.0)
     options = parser.parse_args()
 
-    print(f"| Step | Rows | Seconds | Peak MB | Test RMSE (noise {NOISE:g}) |")
-    print("|---|---|---|---|---|")
+    print_header("Step", "Rows", "Seconds", "Peak MB", f"Test RMSE (noise {NOISE:g})")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model"
         seconds = [run("fit", fit, n_rows, options.effort, path) for n_rows in options.rows]

@@ -5,20 +5,17 @@ include warm-up; NumPyro's compile time is left out, and its best configuration 
 The peer's environment needs peers/numpyro.txt.
 """
 
-import argparse
 import itertools
-import os
-import subprocess
-import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 from arviz_stats.base import array_stats
+from common.markdown import print_header, print_row
+from common.options import make_parser
+from common.processes import run_peer
+from common.timing import pin_to_one_core, timed
 
 from credent import BNNRegressor
 
-PEER = Path(__file__).parent / "peers" / "numpyro_six_points.py"
 PEER_OPTIONS = (("float32", "float64"), ("diagonal", "dense"), ("sequential", "vectorised"))
 X = np.array([-2, -1.8, -1, 1, 1.8, 2])
 Y = np.array([-2, 1.2224, 4, 4, 1.2224, -2])
@@ -42,28 +39,22 @@ def run_credent(method, draws):
         progress=False,
         random_state=0,
     )
-    start = time.perf_counter()
-    functions = model.fit(X[:, None], Y).function_draws(GRID[:, None])
-    return time.perf_counter() - start, functions
+    return timed(lambda: model.fit(X[:, None], Y).function_draws(GRID[:, None]))
 
 
 def run_numpyro(python, options, draws):
-    with tempfile.TemporaryDirectory() as folder:
-        problem, result = Path(folder, "problem.npz"), Path(folder, "result.npz")
-        sizes = {"width": WIDTH, "chains": CHAINS, "warmup": draws, "draws": draws}
-        np.savez(problem, x=X, y=Y, noise=NOISE, grid=GRID, **sizes)
-        subprocess.run([python, PEER, problem, result, *options], check=True)
-        with np.load(result) as saved:
-            return float(saved["seconds"]), saved["functions"]
+    sizes = {"width": WIDTH, "chains": CHAINS, "warmup": draws, "draws": draws}
+    problem = {"x": X, "y": Y, "noise": NOISE, "grid": GRID, **sizes}
+    result = run_peer(python, "numpyro_six_points.py", problem, *options)
+    return float(result["seconds"]), result["functions"]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--peer-python", required=True, help="a Python that has NumPyro")
     parser.add_argument("--draws", type=int, default=1000, help="and as many of warm-up")
     arguments = parser.parse_args()
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    pin_to_one_core()
 
     peers = {
         f"NumPyro NUTS, {', '.join(options)}": run_numpyro(
@@ -81,11 +72,11 @@ def main():
     }
     best_peer = max(least_ess[name] / seconds for name, (seconds, _) in peers.items())
 
-    print("| Sampler | Seconds | Least bulk ESS of f | ESS per second | Against NumPyro's best |")
-    print("|---|---|---|---|---|")
+    mixing = "Least bulk ESS of f", "ESS per second"
+    print_header("Sampler", "Seconds", *mixing, "Against NumPyro's best")
     for name, (seconds, _) in runs.items():
         ess, rate = least_ess[name], least_ess[name] / seconds
-        print(f"| {name} | {seconds:.2f} | {ess:.0f} | {rate:.0f} | {rate / best_peer:.2f}× |")
+        print_row(name, f"{seconds:.2f}", f"{ess:.0f}", f"{rate:.0f}", f"{rate / best_peer:.2f}×")
 
 
 if __name__ == "__main__":

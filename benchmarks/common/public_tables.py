@@ -1,0 +1,67 @@
+"""Public tables as their publishers saved them, read as `credent fit` reads them."""
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from credent._tables.source import Hints
+from credent._tables.table import Table
+from credent._tables.training import Choices, read_training
+
+# The file, its target, and any columns to leave out.
+VALUES = {
+    "concrete": ("Concrete_Data.xls", "9"),
+    "heating-load": ("ENB2012_data.xlsx", "Y1", "Y2"),
+    "airfoil": ("airfoil.csv", "target"),
+    "auto-mpg": ("auto-mpg.data", "mpg"),
+    "auto-price": ("auto_imports.csv", "26"),
+    "penguin-mass": ("penguins_raw.csv", "Body Mass (g)"),
+    "abalone": ("abalone.csv", "9"),
+}
+CLASSES = {
+    # Six grades, on which a density could score without limit.
+    "wine-quality": ("winequality-red.csv", "quality"),
+    "ionosphere": ("ionosphere.csv", "35"),
+    "german-credit": ("german.csv", "21"),
+    "glass": ("glass.data", "11"),
+    # Without the hospital's number, and what is known only afterwards.
+    "horse-colic": ("horse-colic.csv", "24", "3", "23", "25", "26", "27", "28"),
+    "penguin-species": ("penguins_raw.csv", "Species"),
+}
+
+
+def read_folds(folder, name, n_folds):
+    """Each fold's X, y, X_test, y_test. Inputs are frames, and classes are numbered from 0."""
+    file, target, *ignored = (VALUES | CLASSES)[name]
+    table = Table(folder / "tables" / file, Hints())
+    task = "regression" if name in VALUES else "classification"
+    training = read_training(table, Choices([target], ignore=ignored), task)
+    X, y = training.X, training.target.to_numpy()
+    if name in CLASSES:
+        y = pd.factorize(y)[0]
+    splitter = (KFold if name in VALUES else StratifiedKFold)(n_folds, shuffle=True, random_state=0)
+    return [(X.iloc[fit], y[fit], X.iloc[held], y[held]) for fit, held in splitter.split(X, y)]
+
+
+def as_numbers(X, y, X_test, y_test):
+    """A fold for the peers: categories one-hot, gaps filled and flagged, the rest standardised."""
+    numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
+    encoder = make_column_transformer(
+        (
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+            make_column_selector(dtype_include="category"),
+        ),
+        remainder=numbers,
+    )
+    X, X_test = map(dates_as_days, (X, X_test))
+    return encoder.fit_transform(X), y, encoder.transform(X_test), y_test
+
+
+def dates_as_days(frame):
+    dates = frame.select_dtypes("datetime")
+    epoch, day = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
+    return frame.assign(**{name: (column - epoch) / day for name, column in dates.items()})
