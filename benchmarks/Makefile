@@ -1,0 +1,44 @@
+# `make DATA=DIR` runs every benchmark, and `make uci DATA=DIR ARGS="--splits 2"` runs one.
+# A table is printed as it grows, and becomes ../build/bench/NAME.md once its script has succeeded.
+PYTHON := ../.venv/bin/python
+PEERS := ../build/peers
+RESULTS := ../build/bench
+
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+# Timings need the machine to themselves.
+.NOTPARALLEL:
+
+BENCHMARKS := leapfrog cores small_data tables versus_bde textbook_speed pytorch posteriordb \
+	mclmc_bias warm_start optimisation scaling uci
+environment = $(PEERS)/$(1)/.installed
+peer = --peer-python $(PEERS)/$(1)/bin/python
+data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
+
+.PHONY: all peers gpu $(BENCHMARKS)
+
+# `gpu` joins in where there is a card.
+all: $(BENCHMARKS) $(if $(shell command -v nvidia-smi),gpu)
+
+peers: $(patsubst peers/%.txt,$(call environment,%),$(wildcard peers/*.txt))
+
+$(BENCHMARKS) gpu:
+	@mkdir -p $(RESULTS)
+	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
+	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
+
+cores gpu posteriordb uci: OPTIONS = $(data)
+tables: OPTIONS = $(data) $(call peer,ngboost)
+tables: $(call environment,ngboost)
+versus_bde: OPTIONS = $(data) $(call peer,bde)
+versus_bde: $(call environment,bde)
+textbook_speed: OPTIONS = $(call peer,numpyro)
+textbook_speed: $(call environment,numpyro)
+pytorch: OPTIONS = $(call peer,laplace-torch)
+pytorch: $(call environment,laplace-torch)
+
+$(call environment,laplace-torch): PIP_OPTIONS = --no-deps
+$(call environment,%): peers/%.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet $(PIP_OPTIONS) --requirement $<
+	touch $@
