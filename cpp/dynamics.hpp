@@ -100,7 +100,8 @@ struct Microcanonical {
       return 0;
     const double force = std::sqrt(at.squared_force),
                  freedom = static_cast<double>(velocity.size() - 1);
-    const double cosine = std::clamp(dot(velocity, at.force) / force, -1.0, 1.0);
+    // Dead against a strong force, the turned velocity would round to nothing.
+    const double cosine = std::clamp(dot(velocity, at.force) / force, -1 + 1e-12, 1.0);
     const double delta = time * force / freedom, shortfall = -std::expm1(-delta), z = 1 - shortfall;
     // Half the length of the turned velocity is 1 + excess.
     const double excess = -(1 - cosine) * shortfall * (1 + z) / 2;

@@ -20,6 +20,7 @@ from credent._inference import workers
 from credent._inference.driver import Options, Plan
 from credent._inference.methods import SAMPLERS
 from credent._inference.network import sample_network
+from credent._inference.tuning import ensemble
 
 
 class Recording(TorchDispatchMode):
@@ -98,6 +99,7 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
     model, data, position = problem(LIKELIHOODS[2], "tanh")
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
+    monkeypatch.setattr(ensemble, "ROWS_TO_ROTATE", 0)
     options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
 
     def run():

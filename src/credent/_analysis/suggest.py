@@ -47,7 +47,8 @@ def suggest(
         return map_chunks(lambda rows: summary(draws(inputs[rows])), posterior, len(inputs))
 
     best = None
-    if measured is not None and goal in ("max", "min"):
+    # A class has no record to beat: that would only send the search to the least known rows.
+    if measured is not None and goal in ("max", "min") and posterior.likelihood.is_regression:
         best = reduce(measured, lambda values: utility(values).max(axis=1)[None]).max(axis=0)
 
     rows, size = np.arange(len(candidates)), max(SHORTLIST, n)

@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from credent._encoding.frames import as_numbers, check_parsed
 from credent._encoding.scaling import bounded, check_unscaled, moments, still_serves, unit_of
+from credent._encoding.skew import Unskewing
 from credent._types import Array
 
 # Text with more distinct numerals than this is taken for a mistake, not for codes.
@@ -27,6 +28,7 @@ class Quantity:
     """A number, or a date or duration in seconds, as (value − offset) / scale.
 
     A missing value is replaced by the mean. If training had any, a second input flags them.
+    With `unskewing`, a last input holds the value again with its skew taken out.
     """
 
     name: str
@@ -37,9 +39,12 @@ class Quantity:
     low: float
     high: float
     has_gaps: bool
+    unskewing: Unskewing | None = None
 
     @classmethod
-    def learn(cls, name: str, column: pd.Series, kind: str, standardize: bool) -> Self:
+    def learn(
+        cls, name: str, column: pd.Series, kind: str, standardize: bool, unskew: bool
+    ) -> Self:
         values = _magnitudes(name, column, kind)
         seen = values[~np.isnan(values)]
         if not len(seen):
@@ -50,20 +55,21 @@ class Quantity:
             check_unscaled(f"Column {name!r}", seen)
         offset, scale = (mean, unit_of(mean, sd)) if standardize else (0.0, 1.0)
         low, high = float(seen.min()), float(seen.max())
-        return cls(name, kind, mean, offset, scale, low, high, len(seen) < len(values))
+        unskewing = Unskewing.learn((seen - offset) / scale) if unskew and standardize else None
+        return cls(name, kind, mean, offset, scale, low, high, len(seen) < len(values), unskewing)
 
     @property
     def width(self) -> int:
-        return 1 + self.has_gaps
+        return 1 + self.has_gaps + (self.unskewing is not None)
 
-    def scaled_like(self, earlier: "Column") -> Self | None:
+    def scaled_like(self, earlier: "Column") -> "Quantity | None":
         if (
             isinstance(earlier, Quantity)
             and (earlier.kind, earlier.has_gaps) == (self.kind, self.has_gaps)
             and math.isinf(earlier.scale) == math.isinf(self.scale)
             and still_serves(earlier.offset, earlier.scale, self.offset, self.scale)
         ):
-            return replace(self, mean=earlier.mean, offset=earlier.offset, scale=earlier.scale)
+            return replace(earlier, low=self.low, high=self.high)
         return None
 
     def encode(self, column: pd.Series, out: Array) -> None:
@@ -74,6 +80,8 @@ class Quantity:
             out[:, 0] = bounded((np.where(missing, self.mean, values) - self.offset) / self.scale)
         if self.has_gaps:
             out[:, 1] = missing
+        if self.unskewing is not None:
+            out[:, -1] = self.unskewing.apply(out[:, 0])
 
     def outside_range(self, column: pd.Series) -> Array:
         values = _magnitudes(self.name, column, self.kind)
@@ -131,9 +139,9 @@ class Category:
 Column = Quantity | Category
 
 
-def learn_column(name: str, column: pd.Series, standardize: bool) -> Column:
+def learn_column(name: str, column: pd.Series, standardize: bool, unskew: bool) -> Column:
     if kind := _quantity_kind(column):
-        return Quantity.learn(name, column, kind, standardize)
+        return Quantity.learn(name, column, kind, standardize, unskew)
     return Category.learn(name, column, standardize)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from credent._encoding.columns import Category, Column, Quantity, learn_column
 from credent._encoding.frames import as_frame, check_distinct, column_names
+from credent._encoding.skew import Unskewing
 from credent._types import Array
 
 MAX_INPUTS = 10_000
@@ -24,14 +25,15 @@ class InputEncoding:
     named: bool
 
     @classmethod
-    def learn(cls, X: Any, *, standardize: bool) -> Self:
+    def learn(cls, X: Any, *, standardize: bool, unskew: bool = False) -> Self:
         frame = as_frame(X)
         _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
         given = column_names(frame)
         names = given or [f"x{position}" for position in range(frame.shape[1])]
         check_distinct(names, "X")
         columns = [
-            learn_column(name, frame.iloc[:, i], standardize) for i, name in enumerate(names)
+            learn_column(name, frame.iloc[:, i], standardize, unskew)
+            for i, name in enumerate(names)
         ]
         return cls(columns, named=given is not None)
 
@@ -117,7 +119,10 @@ class InputEncoding:
 
 
 def _column_from_record(kind: str, **fields: Any) -> Column:
-    return Category(**fields) if kind == Category.kind else Quantity(kind=kind, **fields)
+    if kind == Category.kind:
+        return Category(**fields)
+    unskewing = fields.pop("unskewing")
+    return Quantity(kind=kind, **fields, unskewing=unskewing and Unskewing(**unskewing))
 
 
 def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:

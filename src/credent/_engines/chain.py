@@ -75,7 +75,7 @@ Advance = Callable[[Sequence[Chain], int], list[Block]]
 
 
 class Engine(Protocol):
-    """It must pickle, to travel to a cluster's workers."""
+    """Unless it is batched, it must pickle, to travel to a cluster's workers."""
 
     @property
     def density(self) -> Density: ...

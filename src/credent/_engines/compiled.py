@@ -92,7 +92,8 @@ class CompiledEngine:
             )
             state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
             transition = "descent" if tuning.descending else sampler
-            chain.logp = core.advance(density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll
+            chain.logp = core.advance(
+                density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll
             )
             return block
 

@@ -14,14 +14,13 @@ from credent._analysis.relevance import relevance
 from credent._analysis.suggest import suggest
 from credent._analysis.verdict import Diagnostics
 from credent._encoding.frames import as_frame
-from credent._encoding.inputs import InputEncoding
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._estimators.fit import Fit
 from credent._estimators.functions import posterior_functions, prior_functions
 from credent._estimators.inference import choose_seed, infer
 from credent._estimators.limits import check_rows
-from credent._estimators.problem import Problem, Targets, build_model, encode_rows
+from credent._estimators.problem import Problem, Targets, build_model, encode_rows, learn_inputs
 from credent._estimators.saving import write_model
 from credent._estimators.settings import Settings, parameters_of
 from credent._estimators.warm_start import continuable, continued_encodings
@@ -66,7 +65,7 @@ class BaseBNN(BaseEstimator, ABC):
             inputs, targets, model = problem.inputs, problem.targets, self._fit.model
         else:
             X = as_frame(X)
-            inputs = InputEncoding.learn(X, standardize=settings.standardize)
+            inputs = learn_inputs(settings, X)
             targets, likelihood = self._unseen_targets()
             model = build_model(settings, len(X), inputs.width, likelihood)
         return prior_functions(model, inputs.encode(X), targets, n, settings.draw_seed())
@@ -187,7 +186,7 @@ class BaseBNN(BaseEstimator, ABC):
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
         X = as_frame(X)
         check_rows(len(X))
-        inputs = InputEncoding.learn(X, standardize=settings.standardize)
+        inputs = learn_inputs(settings, X)
         targets, likelihood = self._learn_targets(y, y_err, settings)
         if earlier is not None and (kept := continued_encodings(earlier, inputs, targets)):
             return Problem(*kept, earlier.problem.model, encode_rows(*kept, X, y, y_err))

@@ -1,15 +1,21 @@
-"""What "auto" means: the network, its prior and the sampling budget, from the data's shape alone."""
+"""What "auto" means: the network and the sampling budget, from the data's shape alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from credent._inference.driver import Plan
-from credent._inference.methods import MCLMC, RandomWalk, Sampler
-from credent._inference.tuning.ensemble import K
-from credent._model import Likelihood, Model, Network, Prior
-from credent._model.prior import NO_SCALE
+from credent._inference.methods import MAX_STEPS, MCLMC, RandomWalk, Sampler
+from credent._model import Likelihood, Model, Network
+from credent._model.hierarchy import fixed_prior, hierarchical_prior
+
+SMALL_TABLE, LARGE_TABLE = 250, 4000
+
+# A chain takes REFERENCE_STEPS where a step costs REFERENCE_WORK, in rows × weights. Dearer steps
+# are fewer, though not in proportion: more data deserves more time.
+REFERENCE_STEPS, REFERENCE_WORK, THRIFT = 16_000, 750_000, 0.4
+MIN_STEPS = 2000
+WARM_SHARE = 0.28
 
 
 def choose_model(
@@ -22,48 +28,28 @@ def choose_model(
     prior: float | str,
     method: str,
 ) -> Model:
-    if isinstance(hidden, str):
-        hidden = () if method == "exact" else (32, 32)
+    automatic_hidden, automatic_activation = _architecture(n_rows, method)
     network = Network(
-        (n_inputs, *map(int, hidden), likelihood.n_outputs),
-        "silu" if activation == "auto" else activation,
+        (
+            n_inputs,
+            *(automatic_hidden if isinstance(hidden, str) else map(int, hidden)),
+            likelihood.n_outputs,
+        ),
+        automatic_activation if activation == "auto" else activation,
     )
     if isinstance(prior, str):
-        return Model(network, likelihood, _hierarchical_prior(network, likelihood))
-    sd = np.full(network.n_weights + likelihood.n_parameters, float(prior))
-    sd[network.n_weights :] = 2.0
-    return Model(network, likelihood, Prior.fixed(sd))
+        return Model(network, likelihood, hierarchical_prior(network, likelihood))
+    return Model(network, likelihood, fixed_prior(network, likelihood, float(prior)))
 
 
-def _hierarchical_prior(network: Network, likelihood: Likelihood) -> Prior:
-    size = network.n_weights + likelihood.n_parameters
-    sd, group, parents = np.ones(size), np.full(size, NO_SCALE), []
-
-    def new_scale(parent: int = NO_SCALE) -> int:
-        parents.append(parent)
-        return len(parents) - 1
-
-    groups, sds = network.layers(group), network.layers(sd)
-    n = likelihood.n_functions
-    shared = new_scale() if K.get("global", 1) else NO_SCALE
-    for row in groups[0][:-1]:
-        row[:] = new_scale(shared)
-    sds[0][:-1] *= K.get("sd_in", 1.0)
-    for layer, s in zip(groups[1:-1], sds[1:-1]):
-        layer[:-1] = new_scale()
-        s[:-1] *= K.get("sd_mid", 1.0) * (len(s) - 1) ** -K.get("fan", 0.0)
-    for s in sds[:-1]:
-        s[-1] = K.get("sd_b", 1.0)
-    if len(groups) > 1:
-        for column in groups[-1][:-1].T:
-            column[:] = new_scale()
-        sds[-1][:-1] *= (len(sds[-1]) - 1) ** -K.get("fan", 0.0)
-        sds[-1][:-1, :n] *= K.get("sd_out", 1.0)
-        sds[-1][:-1, n:] *= K.get("sd_noise", 1.0)
-    elif likelihood.noise == "varying":
-        groups[0][:-1, n:] = new_scale()
-    sds[-1][-1, n:] = sd[network.n_weights :] = 2.0
-    return Prior(sd, group, np.array(parents, dtype=np.int64))
+def _architecture(n_rows: int, method: str) -> tuple[tuple[int, ...], str]:
+    if method == "exact":
+        return (), "silu"
+    if method in ("laplace", "map"):
+        return (32,), "silu"  # one optimum of a deeper network overfits
+    if n_rows < SMALL_TABLE:
+        return (16, 16), "silu"
+    return (16, 16, 16, 16) if n_rows < LARGE_TABLE else (32, 32, 32), "tanh"
 
 
 def choose_plan(
@@ -78,18 +64,25 @@ def choose_plan(
     warm: bool,
 ) -> Plan:
     if isinstance(sampler, MCLMC):
-        steps = 10_000 * effort * max(1, min(10, 1e6 / ((n_rows + 50) * model.prior.dim)))
-        default_chains, default_draws = 8, 50
-        default_warmup = 12 if warm else 50
-        if sampler.n_steps is None:
-            sampler = replace(sampler, n_steps=max(4, round(steps / (300 if warm else 100))))
+        plan = _ensemble_plan(model, n_rows, sampler, effort, warm)
     else:
         length = effort * (10_000 if isinstance(sampler, RandomWalk) else 500)
-        default_chains, default_draws = 4, max(4, round(length))
-        default_warmup = max(20, round(length / (4 if warm else 1)))
-    return Plan(
-        sampler,
-        default_chains if chains is None else chains,
-        default_warmup if warmup is None else warmup,
-        default_draws if draws is None else draws,
-    )
+        plan = Plan(sampler, 4, max(20, round(length / (4 if warm else 1))), max(4, round(length)))
+    given: dict[str, Any] = {"chains": chains, "warmup": warmup, "draws": draws}
+    return replace(plan, **{name: value for name, value in given.items() if value is not None})
+
+
+def _ensemble_plan(model: Model, n_rows: int, sampler: MCLMC, effort: float, warm: bool) -> Plan:
+    work = (n_rows + 100) * (model.prior.dim + 50)  # with a step's fixed costs
+    steps = effort * max(REFERENCE_STEPS * (REFERENCE_WORK / work) ** THRIFT, MIN_STEPS)
+    # Small tables settle early, and the time is better spent on draws.
+    warmup, draws = (40, 100) if n_rows < SMALL_TABLE else (60, 40)
+    if warm:
+        steps, warmup, draws = steps * WARM_SHARE, 24, draws // 2
+    # A short run has fewer iterations, since each also costs time in Python.
+    shortening = min(max(steps / (warmup + draws) / 32, 0.5), 1.0)
+    warmup, draws = round(shortening * warmup), round(shortening * draws)
+    if sampler.n_steps is None:
+        per_block = min(max(round(steps / (warmup + draws) / 4), 1), MAX_STEPS // 4)
+        sampler = replace(sampler, n_steps=4 * per_block)
+    return Plan(sampler, 8 if n_rows < LARGE_TABLE else 4, warmup, draws)

@@ -43,6 +43,12 @@ class Problem:
         )
 
 
+def learn_inputs(settings: Settings, X: Any) -> InputEncoding:
+    # A network that the user chose, and linear regression, get the inputs as they are.
+    automatic = isinstance(settings.hidden, str) and settings.method_name != "exact"
+    return InputEncoding.learn(X, standardize=settings.standardize, unskew=automatic)
+
+
 def encode_rows(inputs: InputEncoding, targets: Targets, X: Any, y: Any, y_err: Any) -> Data:
     values, errors = targets.encode(y, y_err)
     if len(X) != len(values):

@@ -57,7 +57,9 @@ def checkpoint_seed(path: str | PathLike[str]) -> int | None:
 
 def _digest(record: Any) -> str:
     def describe(value: Any) -> list[Any]:
-        array = np.ascontiguousarray(value, dtype=np.float64)
+        # At the kernel's precision, since scaling the data rounds differently on other machines.
+        with np.errstate(over="ignore"):
+            array = np.ascontiguousarray(value, dtype="<f4")
         return [array.shape, hashlib.sha256(array.data).hexdigest()]
 
     return hashlib.sha256(json.dumps(record, sort_keys=True, default=describe).encode()).hexdigest()

@@ -64,16 +64,16 @@ def run_chains(
     plan: Plan,
     options: Options,
     *,
-    data: Any,
+    identity: dict[str, Any],
     keep_warmup: bool = False,
     previous: list[Tuning] | None = None,
 ) -> Trace:
-    """Sample from `starts` (chain, dim). `data` is a record by which checkpoints know the target."""
+    """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`."""
     history = _new_history(engine, tuner, starts, plan, options.seed, keep_warmup, previous)
     checkpoint = None
     if options.checkpoint is not None:
-        settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched, starts]
-        identity = {"data": data, "settings, or another seed": settings}
+        settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched]
+        identity = {**identity, "settings, or another seed": settings}
         checkpoint = Checkpoint(options.checkpoint, options.seed, identity)
         history = checkpoint.load() or history
     try:
@@ -148,7 +148,7 @@ def _new_history(
         )
     chains = []
     for index, start in enumerate(starts):
-        tuning = tuner.initial(previous[index] if previous else None)
+        tuning = tuner.initial(index, previous[index] if previous else None)
         chains.append(_new_chain(engine, start, tuning, index, seed))
     stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
     return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))

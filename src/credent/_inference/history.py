@@ -59,7 +59,7 @@ class History:
         tunings = [chain.tuning for chain in self.chains]
         settings = {
             "step_size": np.array([tuning.step_size for tuning in tunings]),
-            "inverse_mass": np.array([inverse_mass_of(tuning.scale) for tuning in tunings]),
+            "inverse_mass": np.array([inverse_mass_of(tuning) for tuning in tunings]),
         }
         if method in ("hmc", "mams", "mclmc"):
             settings["n_steps"] = np.array([tuning.n_steps for tuning in tunings])

@@ -18,7 +18,8 @@ class Sampler:
     step_size: in the coordinates that the metric whitens.
     inverse_mass: (dim,) or (dim, dim), ideally the posterior's covariance.
     metric: what to tune if `inverse_mass` is not given: "diagonal", "dense" or "identity".
-        "auto" is "diagonal", or "identity" when `step_size` is fixed, so that it means what it says.
+        "auto" is "diagonal", or Kronecker-factored for MCLMC in an estimator. With a fixed
+        `step_size` it is "identity", so that the step means what it says.
     """
 
     name: ClassVar[str]
@@ -73,7 +74,7 @@ class MCLMC(Sampler):
     """Microcanonical Langevin Monte Carlo (arXiv 2303.18221). It has no accept test.
 
     n_steps: the steps between draws, over which the velocity also loses its memory.
-    energy_variance: the target for a step's squared energy error per dimension, which sets the bias.
+    energy_variance: a step's squared energy error per dimension, on average. It sets the bias.
     """
 
     name = "mclmc"

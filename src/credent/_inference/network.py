@@ -12,12 +12,11 @@ from credent._inference.methods import MCLMC
 from credent._inference.posterior import Components
 from credent._inference.trace import Trace
 from credent._inference.tuning import Tuner
-from credent._inference.tuning.ensemble import EnsembleTuner, K
+from credent._inference.tuning.ensemble import EnsembleTuner
 from credent._inference.tuning.metric import scale_of
 from credent._inference.tuning.windowed import WindowedTuner
 from credent._model import Data, Likelihood, Model
 from credent._types import Array
-
 
 _APPROACH = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
 
@@ -35,7 +34,7 @@ def sample_network(
     engine = _choose_engine(model, data, plan.sampler.name, device)
     tunings = None
     if previous is not None:
-        sources = np.arange(plan.chains) % len(previous.draws)
+        sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)
         if previous.method == plan.sampler.name:
             tunings = [_tuning_of(previous, source) for source in sources]
@@ -52,8 +51,12 @@ def sample_network(
         approach = replace(_APPROACH, chains=plan.chains)
         unsaved = replace(options, checkpoint=None)
         starts = sample_network(model, data, approach, unsaved, device=device).draws[:, -1]
-    identity = [vars(data), model.to_record()]
-    return run_chains(engine, tuner, starts, plan, options, data=identity, previous=tunings)
+    identity = {
+        "data": vars(data),
+        "model settings": model.to_record(),
+        "earlier chains": previous and starts,
+    }
+    return run_chains(engine, tuner, starts, plan, options, identity=identity, previous=tunings)
 
 
 def _choose_engine(model: Model, data: Data, sampler: str, device: str) -> Engine:
@@ -69,13 +72,13 @@ def _scattered_start(model: Model, rng: np.random.Generator) -> Array:
     prior = model.prior
     position = np.zeros(prior.dim)
     z = position[: len(prior.sd)]
-    position[len(z) :] = K.get("s0", -0.5)
+    position[len(z) :] = -0.5
     z[:] = prior.sd
     prior_sd = prior.parameters(position)
     sd = np.full(len(z), 0.1)
     layers = model.network.layers(sd)
     for layer in layers:
-        layer[:] = K.get("gain", 1.0) * len(layer) ** -0.5
+        layer[:] = len(layer) ** -0.5
     layers[-1][:, model.likelihood.n_functions :] *= 0.1  # begin with even noise
     z *= np.minimum(1, sd / prior_sd) * rng.standard_normal(len(z))
     return position

@@ -63,9 +63,9 @@ def sample(
         seed = checkpoint_seed(checkpoint)
     options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, checkpoint)
     # A function has no contents to compare, so a checkpoint knows it by its value at a start.
-    data = density.logp_and_grad(starts[0]) if checkpoint is not None else None
+    identity = {"starts": starts, "data": checkpoint and density.logp_and_grad(starts[0])}
     engine, tuner = CompiledEngine(density, dim), WindowedTuner(sampler, dim, warmup)
-    return run_chains(engine, tuner, starts, plan, options, data=data, keep_warmup=True)
+    return run_chains(engine, tuner, starts, plan, options, identity=identity, keep_warmup=True)
 
 
 def leapfrog(

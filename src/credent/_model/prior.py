@@ -1,6 +1,7 @@
 """Gaussian priors on the parameters, whose scales may themselves be learned."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,6 +31,14 @@ class Prior:
     @property
     def dim(self) -> int:
         return len(self.sd) + len(self.parent)
+
+    @cached_property
+    def lineage(self) -> Array:
+        """(scale + 1, scale): which s multiply to make each scale, and last to make NO_SCALE."""
+        lineage = np.eye(len(self.parent) + 1, len(self.parent))
+        for scale, parent in enumerate(self.parent):
+            lineage[scale] += lineage[parent]
+        return lineage
 
     def parameters(self, positions: Array) -> Array:
         """Map positions (..., dim) to parameters (..., n_parameters)."""

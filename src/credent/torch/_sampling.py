@@ -121,7 +121,7 @@ def _on_autograd(
     options = replace(options, n_jobs=1)
     try:
         return run_chains(
-            CompiledEngine(density, prior.dim), tuner, starts, plan, options, data=None
+            CompiledEngine(density, prior.dim), tuner, starts, plan, options, identity={}
         )
     except Interrupted as interrupt:
         return interrupt.trace

@@ -45,7 +45,7 @@ def microcanonical_kick(velocity: Tensor, force: Tensor, time: Tensor) -> tuple[
     freedom = velocity.shape[1] - 1
     strength = _length(force)
     direction = force / strength.clamp(min=torch.finfo(force.dtype).tiny)
-    cosine = _dot(velocity, direction).clamp(-1, 1)
+    cosine = _dot(velocity, direction).clamp(-1 + 1e-12, 1)
     delta = time * strength / freedom
     shortfall = -torch.expm1(-delta)
     z = 1 - shortfall

@@ -22,7 +22,7 @@ class BatchPrior:
         self._constant = float(
             n_scales * math.log(2 / math.pi) / 2 - np.log(prior.sd * math.sqrt(math.tau)).sum()
         )
-        lineage, bundles = _lineage(prior), _bundles(prior)
+        lineage, bundles = prior.lineage, _bundles(prior)
         self._lineage, self._group = tensor(lineage), tensor(prior.group % len(lineage))
         self._bundles, self._filled = tensor(bundles.clip(0)), tensor(bundles >= 0)
         self._bundle_lineage = tensor(lineage[prior.group[bundles[:, 0]]])
@@ -42,14 +42,6 @@ class BatchPrior:
             log_likelihood + self._constant + terms.sum(dim=1, keepdim=True),
             torch.cat([pull * factors - restoring, on_scales], dim=1),
         )
-
-
-def _lineage(prior: Prior) -> Array:
-    """(scale + 1, scale): which scales multiply to make each, and last to make NO_SCALE."""
-    lineage = np.eye(len(prior.parent) + 1, len(prior.parent))
-    for scale, parent in enumerate(prior.parent):
-        lineage[scale] += lineage[parent]
-    return lineage
 
 
 def _bundles(prior: Prior) -> Array:

@@ -18,10 +18,6 @@ class JointDensity(Density):
     ) -> None:
         super().__init__(self._evaluate, prior.dim)
         self._prior, self._likelihood_at = prior, log_likelihood
-        # Row j marks scale j and its ancestors; the last row, of zeros, is for NO_SCALE.
-        self._lineage = np.eye(len(prior.parent) + 1)[:, :-1]
-        for scale, parent in enumerate(prior.parent):
-            self._lineage[scale] += self._lineage[parent]
         self._constant = (
             len(prior.parent) * math.log(2)
             - prior.dim * math.log(2 * math.pi) / 2
@@ -39,8 +35,8 @@ class JointDensity(Density):
 
     def _spread(self, log_scales: Array) -> Array:
         """Each parameter's log factor (..., parameter), for log scales (..., scale)."""
-        return (log_scales @ self._lineage.T)[..., self._prior.group]
+        return (log_scales @ self._prior.lineage.T)[..., self._prior.group]
 
     def _gather(self, values: Array) -> Array:
         """The transpose of `_spread`."""
-        return values @ self._lineage[self._prior.group]
+        return values @ self._prior.lineage[self._prior.group]

@@ -7,7 +7,7 @@ import numpy as np
 from credent._engines.compiled import NetworkDensity
 from credent._engines.reference import ReferenceDensity
 from credent._inference.laplace.curvature import Structure, gauss_newton_root
-from credent._inference.laplace.optimise import climb, newton, unconverged
+from credent._inference.laplace.optimise import Peak, climb, newton, unconverged
 from credent._inference.laplace.roots import MAX_DENSE_DIM
 from credent._model import Data, Model, Network
 from credent._types import Array
@@ -47,8 +47,7 @@ def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
 def approach(model: Model, data: Data, start: Array, share: float = 1.0) -> Array:
     """Spend a share of one search. A linear model goes all the way."""
     if is_linear(model) and model.network.n_weights <= MAX_DENSE_DIM:
-        root_at = partial(gauss_newton_root, model, data, structure=Structure())
-        return newton(ReferenceDensity(model, data), start, root_at, NEWTON_STEPS).position
+        return _gauss_newton(model, data, start).position
     iterations = round(share * _iterations(model, data))
     return climb(NetworkDensity(model, data), start, iterations).position
 
@@ -57,9 +56,16 @@ def find_mode(model: Model, data: Data, start: Array) -> tuple[Array, list[str]]
     """A whole search with a float64 finish, and a note if that finish still gained much."""
     exact, near = ReferenceDensity(model, data), approach(model, data, start)
     peak = climb(exact, near, _iterations(model, data) // 20)
+    if NEWTON_STEPS * model.network.n_weights**2 * (len(data.inputs) + OVERHEAD_ROWS) <= WORK / 10:
+        peak = _gauss_newton(model, data, peak.position)  # L-BFGS crawls along narrow valleys
     gain = peak.log_density - exact.logp_and_grad(near)[0]
     cure = "A smaller network, more noise or a sampler avoids this."
     return peak.position, unconverged(gain, cure, len(data.inputs))
+
+
+def _gauss_newton(model: Model, data: Data, start: Array) -> Peak:
+    root_at = partial(gauss_newton_root, model, data, structure=Structure())
+    return newton(ReferenceDensity(model, data), start, root_at, NEWTON_STEPS)
 
 
 def _iterations(model: Model, data: Data) -> int:

@@ -11,35 +11,40 @@ from credent._model import Network
 from credent._types import Array
 
 Axes = list[tuple[Array, Array]]
+"""(left, right) for each layer from the first. Later coordinates are not rotated."""
 
 WIDEST_ROTATED = 128  # the kernel's tile
 
 
-def can_rotate(network: Network) -> bool:
-    return max(network.widths) <= WIDEST_ROTATED
-
-
 def principal_axes(network: Network, gradients: Array) -> Axes:
-    """Each layer's (left, right) eigenvectors, from gradients (sample, dim)."""
+    """Each layer's eigenvectors, from gradients (sample, dim)."""
     return [
         (_eigenvectors(layer.swapaxes(1, 2)), _eigenvectors(layer))
         for layer in network.layers(gradients)
     ]
 
 
-def onto_axes(network: Network, axes: Axes, vectors: Array) -> Array:
+def onto_axes(axes: Axes, vectors: Array) -> Array:
     """The coordinates of `vectors` (..., dim) along the axes."""
-    return _multiply(network, [(left.T, right) for left, right in axes], vectors)
+    return _multiply([(left.T, right) for left, right in axes], vectors)
 
 
-def from_axes(network: Network, axes: Axes, coordinates: Array) -> Array:
-    return _multiply(network, [(left, right.T) for left, right in axes], coordinates)
+def from_axes(axes: Axes, coordinates: Array) -> Array:
+    return _multiply([(left, right.T) for left, right in axes], coordinates)
 
 
-def _multiply(network: Network, factors: Axes, vectors: Array) -> Array:
-    result = vectors.copy()
-    for layer, (left, right) in zip(network.layers(result), factors, strict=False):
-        layer[...] = left @ layer @ right
+def variances_from_axes(axes: Axes, variances: Array) -> Array:
+    """Each parameter's variance, given independent variances along the axes."""
+    return from_axes([(left**2, right**2) for left, right in axes], variances)
+
+
+def _multiply(factors: Axes, vectors: Array) -> Array:
+    result, start = vectors.copy(), 0
+    for left, right in factors:
+        layer = result[..., start : start + len(left) * len(right)]
+        matrices = layer.reshape(-1, len(left), len(right))
+        layer[...] = (left @ matrices @ right).reshape(layer.shape)
+        start += layer.shape[-1]
     return result
 
 

@@ -1,7 +1,8 @@
 """MCLMC's warm-up on a network, which is also the way from a random start to a good fit.
 
 The curvature changes by orders of magnitude on the way, so the step and the metric follow the
-latest few blocks instead of waiting for the end of a window.
+latest few blocks instead of waiting for the end of a window. docs/model.md gives the reasons for
+the numbers here.
 """
 
 import math
@@ -14,12 +15,28 @@ from credent._inference.methods import MCLMC
 from credent._inference.tuning import axes, metric
 from credent._inference.tuning.step_size import energy_limit, match_energy_error
 from credent._model import Model
+from credent._types import Array
 
 N_STEPS = 128
-K = dict(hot=10.0, cool=0.6, mem=4, gmem=32, late=16, power=0.35, memory=2.0, freeze=0.9, desc=0.0, lr=0.01, every=4, gs=8, kron=1)
+MIN_MEMORY_STEPS = 128
+
+# Shares of warm-up.
+DESCENT_ON_SOME, DESCENT_ON_ALL = 0.15, 0.4
+COOLED, METRIC_FROZEN = 0.6, 0.9
+
+EARLY_ENERGY_BOOST = 10.0
+LEARNING_RATE = 0.03
+GRADIENTS_PER_BLOCK, REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 4, 32, 2_000_000
+# At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
+METRIC_POWER = 0.35
+
+# Below these, the full gradient is too cheap for the trick to pay.
+ROWS_TO_ROTATE = 100
+ROWS_TO_DESCEND_ON_SOME, ROWS_TO_DESCEND_ON_ALL = 250, 2000
 
 
 def default_energy_variance(n_rows: int) -> float:
+    """With few rows, the error falls on the few directions that the data constrain."""
     return min(0.03, 1e-4 * max(1, n_rows / 100) ** 2)
 
 
@@ -32,23 +49,24 @@ class EnsembleTuner:
     may_descend: bool
     blocks_per_iteration = 4
 
-    def initial(self, previous: Tuning | None) -> Tuning:
-        if not self._descent_blocks:
+    def initial(self, index: int, previous: Tuning | None) -> Tuning:
+        # An optimiser finds finer detail and overfits more, so a middling table gets both kinds.
+        if not self._descent_blocks or (self.n_rows < ROWS_TO_DESCEND_ON_ALL and index % 2 == 0):
             return self._sampling_tuning()
         prior = self.model.prior
-        # Optimising the prior's scales too would send them off to explain the weights away.
+        # Left to an optimiser, the prior's scales would grow until they restrained nothing.
         rates = np.concatenate([np.ones(len(prior.sd)), np.zeros(len(prior.parent))])
         passes = self._n_steps / self.blocks_per_iteration
-        return Tuning(rates, K["lr"], passes, descending=True)
+        return Tuning(rates, LEARNING_RATE, passes, descending=True)
 
     def update(self, chain: Chain, block: Block, done: int) -> None:
-        descent = self._descent_blocks
-        if done < descent:
-            chain.tuning.step_size = K["lr"] * (1 - done / descent)
-        elif done == descent:
-            chain.tuning = self._sampling_tuning()
+        if not chain.tuning.descending:
+            skipped = chain.notes.get("descended", 0)
+            self._adapt(chain, block, done - skipped, self._blocks - skipped)
+        elif done < self._descent_blocks:
+            chain.tuning.step_size = LEARNING_RATE * (1 - done / self._descent_blocks)
         else:
-            self._adapt(chain, block, done - descent, self._blocks - descent)
+            chain.tuning, chain.notes["descended"] = self._sampling_tuning(), done
 
     def _sampling_tuning(self) -> Tuning:
         dim = self.model.prior.dim
@@ -56,48 +74,56 @@ class EnsembleTuner:
             metric.initial_scale(self.sampler, dim),
             self.sampler.step_size or 1e-3 * math.sqrt(dim / self.n_rows),
             self._n_steps,
-            memory_steps=self._n_steps * K["memory"],
+            memory_steps=max(2 * self._n_steps, MIN_MEMORY_STEPS),
             energy_limit=energy_limit(self._energy_error(progress=0.0)),
         )
         if self.warmup:
             tuning.n_steps /= self.blocks_per_iteration
-            tuning.gradient_samples = K["gs"]
+            tuning.gradient_samples = GRADIENTS_PER_BLOCK
         return tuning
 
     def _adapt(self, chain: Chain, block: Block, done: int, total: int) -> None:
-        tuning, progress = chain.tuning, done / total
+        tuning, notes, progress = chain.tuning, chain.notes, done / total
         # Below the rounding of a float32 density, no step is small enough.
         target = self._energy_error(progress) + 1e-6 * abs(chain.logp)
         tuning.energy_limit = energy_limit(target)
         if self.sampler.step_size is None:
-            memory = K["mem"] if progress < K["cool"] else K["late"]
-            tuning.step_size = match_energy_error(chain.notes, tuning.step_size, block, target, memory)
-        if metric.metric_to_tune(self.sampler) and progress < K["freeze"]:
-            recent = chain.notes.setdefault("gradients", [])
+            memory = 4 if progress < COOLED else 16
+            tuning.step_size = match_energy_error(notes, tuning.step_size, block, target, memory)
+        if metric.metric_to_tune(self.sampler) and progress < METRIC_FROZEN:
+            recent = notes.setdefault("gradients", [])
             recent.append(block.gradients)
-            del recent[: -min(1 + done // 3, K["gmem"])]
-            if done <= 8 or done % K["every"] == 0:
+            affordable = MAX_REMEMBERED_NUMBERS // block.gradients.size
+            del recent[: -1 - min(done // 3, REMEMBERED_BLOCKS, affordable)]
+            if done % min(8, 1 + done // 8) == 0:  # after each block at first, then less often
                 self._update_metric(chain, np.concatenate(recent), first=done == 1)
         if done == total:
             tuning.n_steps, tuning.gradient_samples = self._n_steps, 0
 
-    def _update_metric(self, chain: Chain, gradients: np.ndarray, first: bool) -> None:
+    def _update_metric(self, chain: Chain, gradients: Array, first: bool) -> None:
         """In equilibrium, the mean squared gradient along any direction is the mean curvature."""
-        tuning, network, prior = chain.tuning, self.model.network, self.model.prior
-        if K["kron"] and axes.can_rotate(network):
-            velocity = axes.from_axes(network, tuning.axes, chain.velocity)
+        tuning, network = chain.tuning, self.model.network
+        if self._rotates:
+            velocity = axes.from_axes(tuning.axes, chain.velocity)
             tuning.axes = axes.principal_axes(network, gradients)
-            chain.velocity = axes.onto_axes(network, tuning.axes, velocity)
-            gradients = axes.onto_axes(network, tuning.axes, gradients)
-        curvature = np.mean(gradients**2, axis=0) + np.median(prior.sd) ** -2
-        tuning.scale = curvature ** -K["power"]
+            chain.velocity = axes.onto_axes(tuning.axes, velocity)
+            gradients = axes.onto_axes(tuning.axes, gradients)
+        squares = np.einsum("ij,ij->j", gradients, gradients) / len(gradients)
+        curvature = squares + self.model.prior.sd[0] ** -2
+        tuning.scale = curvature**-METRIC_POWER
         if first and self.sampler.step_size is None:
+            # The step has new units now. This one turns the velocity by about 0.05 radians.
             tuning.step_size = 0.05 * len(curvature) / math.sqrt(curvature @ tuning.scale**2)
 
     def _energy_error(self, progress: float) -> float:
         variance = self.sampler.energy_variance or default_energy_variance(self.n_rows)
-        boost = K["hot"] ** max(0.0, 1 - progress / K["cool"])
+        boost = EARLY_ENERGY_BOOST ** max(0.0, 1 - progress / COOLED)
         return math.sqrt(self.model.prior.dim * variance * boost)
+
+    @property
+    def _rotates(self) -> bool:
+        fits = max(self.model.network.widths) <= axes.WIDEST_ROTATED
+        return fits and self.n_rows >= ROWS_TO_ROTATE and self.sampler.metric == "auto"
 
     @property
     def _n_steps(self) -> int:
@@ -109,4 +135,7 @@ class EnsembleTuner:
 
     @property
     def _descent_blocks(self) -> int:
-        return int(K["desc"] * self._blocks) if self.may_descend else 0
+        if not self.may_descend or self.n_rows < ROWS_TO_DESCEND_ON_SOME:
+            return 0
+        share = DESCENT_ON_SOME if self.n_rows < ROWS_TO_DESCEND_ON_ALL else DESCENT_ON_ALL
+        return int(share * self._blocks)

@@ -9,7 +9,9 @@ from contextlib import suppress
 import numpy as np
 from scipy import linalg
 
+from credent._engines.chain import Tuning
 from credent._inference.methods import Sampler
+from credent._inference.tuning.axes import variances_from_axes
 from credent._types import Array
 
 MAX_DENSE_DIM = 5000
@@ -54,8 +56,10 @@ def scale_of(inverse_mass: object, dim: int) -> Array:
     raise ValueError("inverse_mass must be positive numbers or a positive definite matrix.")
 
 
-def inverse_mass_of(scale: Array) -> Array:
-    return scale**2 if scale.ndim == 1 else scale @ scale.T
+def inverse_mass_of(tuning: Tuning) -> Array:
+    """Of a Kronecker-factored metric, only the diagonal."""
+    scale = tuning.scale
+    return variances_from_axes(tuning.axes, scale**2) if scale.ndim == 1 else scale @ scale.T
 
 
 def estimate_scale(draws: Array, gradients: Array | None, previous: Array) -> Array:

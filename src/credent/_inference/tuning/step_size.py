@@ -9,7 +9,8 @@ _LOG_STEP_RANGE = 200.0  # an improper density would otherwise run the step to o
 
 
 def match_acceptance(
-    notes: dict[str, Any], step_size: float, shortfall: float, gain: float) -> tuple[float, float]:
+    notes: dict[str, Any], step_size: float, shortfall: float, gain: float
+) -> tuple[float, float]:
     """Dual averaging (Hoffman and Gelman, arXiv 1111.4246), begun afresh if `notes` is empty.
 
     Returns the next step size to try, and the average to settle on.

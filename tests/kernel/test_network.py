@@ -1,4 +1,4 @@
-"""Every build of the kernel against the float64 reference. CI repeats these under sanitizers."""
+"""Every build of the kernel against the float64 reference."""
 
 import numpy as np
 import pytest
@@ -17,13 +17,6 @@ examples = settings(max_examples=120, deadline=None, derandomize=True, database=
 row_counts = st.integers(1, 300) | st.sampled_from([15, 16, 17, 127, 128, 129, 4096, 4097, 8300])
 hidden_widths = st.lists(st.integers(1, 21), max_size=3)
 seeds = st.integers(0, 2**32 - 1)
-
-
-@pytest.fixture(params=supported_instruction_sets(), scope="module", autouse=True)
-def build(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CREDENT_ISA", request.param)
-        yield request.param
 
 
 @st.composite

@@ -1,0 +1,36 @@
+"""Imports point only downward, in the order that docs/architecture.md gives."""
+
+import ast
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1] / "src" / "credent"
+LAYERS = [
+    ("__init__", "__main__"),
+    ("_cli", "_report", "plots", "_tables"),
+    ("_estimators", "torch"),
+    ("_analysis",),
+    ("_inference",),
+    ("_engines",),
+    ("_model", "_encoding"),
+    ("mc", "_storage", "_checks", "_extras", "_types"),
+]
+DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = ((prefix + alias.name).split(".") for alias in node.names)
+            yield from (name[1] for name in names if name[0] == "credent" and name[1:])
+
+
+def test_no_import_points_upward():
+    imports = {
+        (path.relative_to(SOURCE).parts[0].removesuffix(".py"), imported)
+        for path in SOURCE.rglob("*.py")
+        for imported in imported_packages(path)
+        if imported != "__version__"
+    }
+    assert ("_inference", "_engines") in imports
+    assert not {pair for pair in imports if DEPTH.get(pair[1], 0) < DEPTH[pair[0]]}
