@@ -146,3 +146,22 @@ def test_several_classes(method):
     assert model.score(new_X, grade(new_y)) > 0.8
     assert model.relevance().index[0] == "heat"
     assert new_y[model.suggest(new_X, n=1, target="weak")].item() < 55
+
+
+@pytest.mark.parametrize("method", ["exact", "laplace"])
+def test_simulated_measurements_from_a_gaussian_vary_together(method):
+    model = BNNRegressor(**LINE, method=method, random_state=0).fit(SIX_X, SIX_Y)
+    dist = model.predict_dist([[50.0], [-50.0]])
+    samples = dist.sample(2000, seed=0)
+    assert np.corrcoef(samples.T)[0, 1] < -0.95
+    # 2,000 picks among 1,000 draws give an sd to within 2.7%.
+    assert_allclose(samples.std(axis=0), dist.std, rtol=0.1)
+
+
+def test_listing_attributes_does_not_run_the_diagnostics(monkeypatch):
+    monkeypatch.setattr("credent._estimators.fit.diagnose", lambda *_, **__: pytest.fail("ran"))
+    model = regressor(**TINY)
+    assert not {"diagnostics_", "trace_"} & set(dir(model))
+    names = set(dir(model.fit(*wave())))
+    assert {"diagnostics_", "trace_", "predict"} <= names
+    assert "laplace_" not in names

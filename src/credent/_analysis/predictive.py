@@ -102,16 +102,16 @@ class PredictiveDistribution:
         return self._at(self._check(y), lambda mixture, y: mixture.crps(y, log=self._scale.log))
 
     def sample(self, n: int = 1, *, seed: int | np.random.Generator | None = None) -> Array:
-        """Simulated measurements (n, row[, target]). From a sampler, each uses one of its draws."""
+        """Simulated measurements (n, row[, target]). Each uses one draw for all the rows."""
         rng = np.random.default_rng(seed)
         choices = rng.random(check_count("n", n))
         noise = self._noise.sample(rng, (n, *self._table))
 
         def draw(rows: slice) -> Array:
-            mixture = self._mixture(rows)
-            chosen = (choices * mixture.sd.shape[1]).astype(np.intp)
-            scatter = mixture.sd.T[chosen] * noise[:, rows].reshape(n, -1)
-            return mixture.location.T[chosen] + scatter
+            location, _, noise_variance = self._drawn_components(rows)
+            chosen = (choices * location.shape[1]).astype(np.intp)
+            scatter = np.sqrt(noise_variance.T[chosen]) * noise[:, rows].reshape(n, -1)
+            return location.T[chosen] + scatter
 
         return self._unlog(self._map(draw).reshape(n, *self._shape))
 
@@ -123,12 +123,22 @@ class PredictiveDistribution:
     def _components(self, rows: slice) -> Components:
         if rows.start in self._cache:
             return self._cache[rows.start]
-        errors = None if self._errors is None else self._errors[rows]
-        on_model_scale = self._posterior.components(self._inputs[rows])
-        components = in_original_units(on_model_scale, self._scale, errors)
+        components = self._in_units(self._posterior.components(self._inputs[rows]), rows)
         if len(self._inputs) * values_per_row(self._posterior) <= CACHED_VALUES:
             self._cache[rows.start] = components
         return components
+
+    def _drawn_components(self, rows: slice) -> Components:
+        """A component per draw. A Gaussian's variances do not say how rows vary together."""
+        components = self._posterior.components(self._inputs[rows])
+        if len(components.location) == 1:
+            draws = np.concatenate(self._posterior.functions(self._inputs[rows]))
+            components = Components(draws, np.zeros(()), components.noise_variance)
+        return self._in_units(components, rows)
+
+    def _in_units(self, components: Components, rows: slice) -> Components:
+        errors = None if self._errors is None else self._errors[rows]
+        return in_original_units(components, self._scale, errors)
 
     def _mixture(self, rows: slice) -> Mixture:
         location, variance, noise_variance = self._components(rows)

@@ -145,6 +145,11 @@ class BaseBNN(BaseEstimator, ABC):
     def target_names_(self) -> list[str]:
         return list(self._fitted.problem.targets.names)
 
+    def __dir__(self) -> list[str]:
+        # scikit-learn reads each attribute to see if it exists, which would run the diagnostics.
+        names = object.__dir__(self)
+        return [n for n in names if (self._fit if n == "diagnostics_" else hasattr(self, n))]
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._fit is not None
 
