@@ -76,6 +76,7 @@ def test_classes(credent, fit):
     probabilities = result[["Quench_p_air", "Quench_p_oil", "Quench_p_water"]]
     np.testing.assert_allclose(probabilities, load("model").predict_proba(alloys()))
     assert (probabilities.idxmax(axis=1) == "Quench_p_" + result["Quench_predicted"]).all()
+    assert "--target: 'air', 'oil', 'water'" in credent("suggest model alloys.csv", code=2).err
     credent("suggest model alloys.csv --n 3 --target water --out picks.csv")
     assert pd.read_csv("picks.csv")["Quench_p_water"][0] > probabilities["Quench_p_water"].median()
 

@@ -176,7 +176,7 @@ def test_sheets_merged_cells_and_numbers_stored_as_text(take, tmp_path):
     training = take(path)
     assert training.X.to_dict("list") == {"lot": list("aabb"), "x": [1.5, 2.5, 3.125, 4.125]}
     assert training.target.tolist() == [1.234, 2.5, 4, 5]
-    assert "Read sheet 'Data', not 'Sheet' (--sheet)." in training.notes
+    assert "Read sheet 'Data', not 'Sheet' (change with --sheet)." in training.notes
     with pytest.raises(ValueError, match="--sheet can be 'Sheet', 'Data'"):
         take(path, hints={"sheet": "Results"})
 

@@ -145,15 +145,16 @@ def _mixing(probe: Probe) -> tuple[float, float]:
 def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iterator[str]:
     if apart <= faults.MAX_DISAGREEMENT:
         yield f"Two halves of the draws agree to {apart:.2f} predictive sds."
-    figures = f"function values have a median R-hat of {rhat:.2f} and ESS of {ess:,.0f}"
+    figures = f"function values have a median R-hat of {rhat:.3f} and ESS of {ess:,.0f}"
     if len(trace.draws) == 1:
         yield "A single chain cannot show what others would find. Use chains=4 or more."
     elif rhat <= MIXED_RHAT:
         yield f"The chains mixed: {figures}."
     elif rhat > MIXED_RHAT:
         yield (
-            f"The chains did not mix: {figures}. That is usual for networks. The prediction "
-            "pools separate local explorations and is not the exact posterior."
+            f"As is usual for networks, the chains did not mix (R-hat is above {MIXED_RHAT}): "
+            f"{figures}. The prediction pools what each chain found, and is not the exact "
+            "posterior. That alone needs no action."
         )
     if trace.method != "mclmc" and (count := np.count_nonzero(trace.stats.get("divergences", 0))):
         yield f"Divergences: {count:,} of {trace.draws[..., 0].size:,} draws."

@@ -18,7 +18,10 @@ def check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
             continue
         target = check_destination(path)
         if path.suffix.lower() in OPENERS:
-            raise ValueError(f"{flag} cannot write {path.suffix} files. Choose another name.")
+            raise ValueError(
+                f"{flag} cannot write {path.suffix} files. Choose another name: "
+                "tables are written as .csv, which spreadsheets open."
+            )
         for other, role in taken:
             if target == other or (target.exists() and other.exists() and target.samefile(other)):
                 raise ValueError(f"{flag} {path} is {role}. Choose another name.")

@@ -10,7 +10,8 @@ from credent._cli.models import Estimator, TableRecord, open_with_model, word_or
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import predict_columns
-from credent._tables.names import find_column
+from credent._estimators.classifier import BNNClassifier
+from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
 
 PICKS_ACROSS = 5
@@ -28,7 +29,9 @@ def run(
 ) -> None:
     check_outputs({"--out": out}, inputs=[model, path])
     estimator, reader = open_with_model(model, path, reading)
-    if target is not None and not is_classifier(estimator):
+    if target is None:
+        _check_target_is_evident(estimator)
+    elif not is_classifier(estimator):
         target = _find_target(target, estimator)
     cells = reader.table.read()
     X = reader.read(cells)
@@ -40,6 +43,18 @@ def run(
     if out is not None:
         save_csv(out, [batch])
         terminal.say(f"Wrote {n:,} rows to {out}.")
+
+
+def _check_target_is_evident(estimator: Estimator) -> None:
+    if isinstance(estimator, BNNClassifier):
+        choices, evident, kind = estimator.classes_.tolist(), 2, "classes"
+    else:
+        choices, evident, kind = estimator.target_names_, 1, "targets"
+    if len(choices) > evident:
+        raise ValueError(
+            f"This model has {len(choices):,} {kind}. Name the one that --goal is about, "
+            f"with --target: {list_names(choices)}."
+        )
 
 
 def _find_target(wanted: str, estimator: Estimator) -> str:

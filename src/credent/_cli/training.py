@@ -42,4 +42,5 @@ def describe(training: Training) -> None:
     if training.set_aside:
         terminal.say("--use keeps a column that was set aside; --ignore sets one aside.")
     n_rows, n_inputs = training.X.shape
-    terminal.say(f"Task: {training.task} (--task), on {n_rows:,} rows of {n_inputs:,} inputs.")
+    size = f"{n_rows:,} rows of {n_inputs:,} input{'s' * (n_inputs > 1)}"
+    terminal.say(f"Task: {training.task} (change with --task), on {size}.")

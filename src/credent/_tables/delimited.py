@@ -43,7 +43,7 @@ def open_delimited(path: Path, hints: Hints) -> Source:
         count_rows=lambda: sum(1 for _ in filled_lines(2 * MAX_ROWS)),
         decimal=decimal,
         separator=separator,
-        notes=[f"Read the text as {encoding} (--encoding)."] if encoding == "cp1252" else [],
+        notes=["Read the text as cp1252 (change with --encoding)."] if encoding == "cp1252" else [],
     )
 
 

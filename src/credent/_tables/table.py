@@ -124,12 +124,12 @@ class Table:
     def _note_layout(self, sample: list[Row]) -> None:
         header, start = self._layout.header, self._layout.start
         if not header:
-            self.notes.append("No header, so columns are numbered from 1 (--header).")
+            self.notes.append("No header, so columns are numbered from 1 (change with --header).")
         if skipped := [number for number, _ in sample if number < start and number != header]:
-            reason = "a title or units, not data (--header)"
+            reason = "a title or units, not data (change with --header)"
             self.notes.append(f"Left out {list_rows(skipped)}: {reason}.")
         if self.notation.decimal == ",":
-            self.notes.append("Read numbers with a decimal comma (--decimal).")
+            self.notes.append("Read numbers with a decimal comma (change with --decimal).")
 
 
 def list_rows(numbers: list[int], most: int = 10) -> str:

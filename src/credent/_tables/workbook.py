@@ -35,7 +35,7 @@ def open_workbook(path: Path, hints: Hints) -> Source:
         rows=lambda: _rows(sheet, decimal or "."),
         count_rows=lambda: sheet.height,
         decimal=decimal,
-        notes=[f"Read sheet {sheet.name!r}, not {others} (--sheet)."] if others else [],
+        notes=[f"Read sheet {sheet.name!r}, not {others} (change with --sheet)."] if others else [],
     )
 
 
