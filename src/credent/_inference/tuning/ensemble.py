@@ -28,7 +28,7 @@ EARLY_ENERGY_BOOST = 10.0
 LEARNING_RATE = 0.03
 GRADIENTS_PER_BLOCK, REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 4, 32, 2_000_000
 # At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
-METRIC_POWER = 0.35
+METRIC_POWER = 0.3
 
 # Below these, the full gradient is too cheap for the trick to pay.
 ROWS_TO_ROTATE = 100
@@ -37,7 +37,7 @@ ROWS_TO_DESCEND_ON_SOME, ROWS_TO_DESCEND_ON_ALL = 250, 2000
 
 def default_energy_variance(n_rows: int) -> float:
     """With few rows, the error falls on the few directions that the data constrain."""
-    return min(0.03, 1e-4 * max(1, n_rows / 100) ** 2)
+    return min(0.03, 1e-4 * max(1, n_rows / 100) ** 3)
 
 
 @dataclass(frozen=True, eq=False)
