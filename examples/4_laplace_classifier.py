@@ -41,7 +41,7 @@ hessian = fit(Laplace(curvature="hessian")).laplace_.curvature
 linearised = fit(Laplace())
 diagonal = fit(Laplace(covariance="diagonal", predictive="sampled"))
 eigenvalues = np.linalg.eigvalsh(hessian)
-print(f"{np.sum(eigenvalues < 0)} of the Hessian's {len(eigenvalues)} eigenvalues are negative.")
+print(f"Negative eigenvalues of the Hessian: {np.sum(eigenvalues < 0)} of {len(eigenvalues)}.")
 
 _, axes = plt.subplots(2, 2, figsize=(10, 8), layout="constrained")
 plots.covariance(hessian, ax=axes[0, 0]).set_title("Hessian")

@@ -104,6 +104,15 @@ def test_wrong_noise(assumed, words):
     assert_fault(judge(*conjugate(100, 0.3, assumed=assumed)), words)
 
 
+def test_a_wild_value_spoils_only_a_gaussian_fit():
+    posterior, data = conjugate(100, 0.3)
+    data.targets[0] += 100
+    assert_fault(judge(posterior, data), "noise allows")
+    assert judge(replace(posterior, family="student"), data).ok
+    too_tight = judge(replace(posterior, family="student", noise=0.1), data)
+    assert_fault(too_tight, "noise allows")
+
+
 def test_known_errors_count_as_noise():
     posterior, data = conjugate(100, 0.3)
     data = replace(data, errors=np.full((100, 1), 0.29))

@@ -24,6 +24,9 @@ MIN_MOVING_SHARE = 0.05
 MAX_DIVERGING_SHARE = 0.05
 # Noise that is 1.5 times too small makes a 90% interval cover 73%.
 MAX_NOISE_RATIO = 1.5
+# Student's t is there to absorb wild values, so none counts for more than this many sds.
+# That takes 1% off the mean size of its own residuals.
+MAX_STUDENT_RESIDUAL = 4.0
 SIGNIFICANT = 3.0  # standard errors
 
 LONGER = "Fit again with more effort, such as effort=4 (--effort 4), or more warmup and draws."
@@ -127,7 +130,9 @@ def noise_ratios(probe: Probe, likelihood: Likelihood) -> tuple[Array, Array]:
     """
     assert probe.residuals is not None
     counts = np.isfinite(probe.residuals[0, 0]).sum(axis=0)
-    sizes = np.nansum(np.abs(probe.residuals) / np.sqrt(probe.noise_variance), axis=2)
+    most = MAX_STUDENT_RESIDUAL if likelihood.family == "student" else math.inf
+    in_sds = np.abs(probe.residuals) / np.sqrt(probe.noise_variance)
+    sizes = np.nansum(np.minimum(in_sds, most), axis=2)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.median(sizes, axis=(0, 1)) / counts / NOISES[likelihood.family].mean_absolute
         limits = np.maximum(math.log(MAX_NOISE_RATIO), SIGNIFICANT / np.sqrt(counts))

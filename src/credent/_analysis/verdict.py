@@ -164,24 +164,22 @@ def _misfit(ratio: float, likelihood: Likelihood, data: Data, method: str) -> tu
     """What residuals of the wrong size mean, and whether that spoils the fit."""
     known = likelihood.noise == "known"
     cure = "Check `noise` and `y_err`, or let the noise be learned with noise='varying'."
+    outliers = "Outliers may call for likelihood='student'. " * (likelihood.family != "student")
     if ratio > 1:
         if method == "laplace":
             cure = (
                 "Laplace's method may not suit this posterior: try method='auto'. " + cure * known
             )
         elif not known:
-            cure = f"Outliers may call for likelihood='student'. {faults.LONGER}"
+            cure = outliers + faults.LONGER
         return f"{ratio:.3g} times as large as the noise allows. {cure}".strip(), True
     size = f"only {ratio:.2g} times as large as the noise implies"
     if method == "map":
         return f"{size}, as happens when a point estimate overfits.", False
     if known or data.errors is not None:
         return f"{size}, so intervals are too wide. {cure}", True
-    return (
-        f"{size}, so most intervals are wider than they need be. The data may be free of noise, "
-        "or have outliers that call for likelihood='student'.",
-        False,
-    )
+    text = f"{size}, so most intervals are wider than they need be. The data may be free of noise."
+    return f"{text} {outliers}".strip(), False
 
 
 def _figure(value: float) -> float | None:

@@ -20,7 +20,14 @@ from credent._estimators.fit import Fit
 from credent._estimators.functions import posterior_functions, prior_functions
 from credent._estimators.inference import choose_seed, infer
 from credent._estimators.limits import check_rows
-from credent._estimators.problem import Problem, Targets, build_model, encode_rows, learn_inputs
+from credent._estimators.problem import (
+    Problem,
+    Targets,
+    build_model,
+    encode_rows,
+    learn_inputs,
+    with_ratings_unrounded,
+)
 from credent._estimators.saving import write_model
 from credent._estimators.settings import Settings, parameters_of
 from credent._estimators.warm_start import continuable, continued_encodings
@@ -194,6 +201,8 @@ class BaseBNN(BaseEstimator, ABC):
         inputs = learn_inputs(settings, X)
         targets, likelihood = self._learn_targets(y, y_err, settings)
         if earlier is not None and (kept := continued_encodings(earlier, inputs, targets)):
-            return Problem(*kept, earlier.problem.model, encode_rows(*kept, X, y, y_err))
-        model = build_model(settings, len(X), inputs.width, likelihood)
-        return Problem(inputs, targets, model, encode_rows(inputs, targets, X, y, y_err))
+            (inputs, targets), model = kept, earlier.problem.model
+        else:
+            model = build_model(settings, len(X), inputs.width, likelihood)
+        data = encode_rows(inputs, targets, X, y, y_err)
+        return with_ratings_unrounded(settings, Problem(inputs, targets, model, data))

@@ -45,13 +45,14 @@ class Fit:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """Computed on first use, so that cross-validation does not pay for it."""
+        method_notes = () if isinstance(self.result, Trace) else self.result.notes
         return diagnose(
             self.posterior,
             self.problem.data,
             self.trace,
             scale=self.problem.targets.scale,
             target_names=self.problem.targets.names,
-            notes=() if isinstance(self.result, Trace) else self.result.notes,
+            notes=(*self.problem.notes, *method_notes),
         )
 
     def closed_form(self, name: str) -> Any:

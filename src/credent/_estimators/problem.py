@@ -1,14 +1,17 @@
 """From users' tables and settings to a model and its data."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 from credent._encoding.classes import Classes
 from credent._encoding.inputs import InputEncoding
 from credent._encoding.measurements import Measurements
+from credent._encoding.ratings import find_ratings, unround
 from credent._estimators.defaults import choose_model
 from credent._estimators.limits import check_network
 from credent._estimators.settings import Settings
+from credent._inference.methods import Sampler
 from credent._model import Data, Likelihood, Model
 
 Targets = Measurements | Classes
@@ -16,12 +19,16 @@ Targets = Measurements | Classes
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A model and its data, with the encodings that lead back to the user's own units."""
+    """A model and its data, with the encodings that lead back to the user's own units.
+
+    notes: what was done to the data, for the verdict to tell.
+    """
 
     inputs: InputEncoding
     targets: Targets
     model: Model
     data: Data
+    notes: tuple[str, ...] = ()
 
     def to_record(self) -> dict[str, Any]:
         return {
@@ -29,6 +36,7 @@ class Problem:
             self.targets.kind: self.targets.to_record(),
             "model": self.model.to_record(),
             "data": asdict(self.data),
+            "notes": list(self.notes),
         }
 
     @classmethod
@@ -40,6 +48,7 @@ class Problem:
             targets.from_record(record[targets.kind]),
             model,
             Data(**record["data"]),
+            tuple(map(str, record.get("notes", ()))),
         )
 
 
@@ -54,6 +63,24 @@ def encode_rows(inputs: InputEncoding, targets: Targets, X: Any, y: Any, y_err: 
     if len(X) != len(values):
         raise ValueError(f"X has {len(X):,} rows but y has {len(values):,}. Give one y per row.")
     return Data(inputs.encode(X), values, errors)
+
+
+def with_ratings_unrounded(settings: Settings, problem: Problem) -> Problem:
+    """Only where the network is the automatic deep one, and nothing is known of the noise."""
+    data, scale = problem.data, problem.targets.scale
+    automatic = isinstance(settings.hidden, str) and isinstance(settings.method, Sampler)
+    noise_is_free = problem.model.likelihood.noise != "known" and data.errors is None
+    if scale is None or not (automatic and noise_is_free):
+        return problem
+    if not (ratings := find_ratings(data.targets, scale)).any():
+        return problem
+    notes = tuple(
+        f"Target {name!r} has only a few whole values, so each was taken as a rounded measurement, "
+        "up to 0.5 off. For the chance of each value, predict them as classes."
+        for name in compress(problem.targets.names, ratings)
+    )
+    unrounded = replace(data, targets=unround(data.targets, scale, ratings))
+    return replace(problem, data=unrounded, notes=notes)
 
 
 def build_model(settings: Settings, n_rows: int, n_inputs: int, likelihood: Likelihood) -> Model:
