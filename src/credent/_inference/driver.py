@@ -57,6 +57,20 @@ def chain_generator(seed: int, index: int, purpose: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, purpose)))
 
 
+def check_size(engine: Engine, tuner: Tuner, plan: Plan, dim: int, stored: int) -> None:
+    """Refuse a run that would not fit in memory, with `stored` draws a chain."""
+    draws = stored * dim * np.dtype(engine.dtype).itemsize
+    stats = 8 * (plan.warmup + plan.draws) * len(STATISTICS)
+    metric = tuner.initial(0, None).scale.nbytes
+    total = plan.chains * (draws + stats + metric)
+    if total > MAX_HISTORY_BYTES:
+        lighter = "a diagonal metric" if metric > draws + stats else "fewer draws or less warm-up"
+        raise ValueError(
+            f"These chains would take {total / 2**30:,.1f} GiB, over the limit of "
+            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer chains, or {lighter}."
+        )
+
+
 def run_chains(
     engine: Engine,
     tuner: Tuner,
@@ -140,12 +154,7 @@ def _new_history(
     if dim < 2 and isinstance(plan.sampler, MAMS | MCLMC):
         raise ValueError(f'{plan.sampler.name} needs at least 2 dimensions; use method="nuts".')
     stored = iterations if keep_warmup else plan.draws
-    per_chain = stored * dim * np.dtype(engine.dtype).itemsize + 8 * iterations * len(STATISTICS)
-    if plan.chains * per_chain > MAX_HISTORY_BYTES:
-        raise ValueError(
-            f"These draws would take {plan.chains * per_chain / 2**30:,.1f} GiB, over the limit of "
-            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer chains, draws or warm-up iterations."
-        )
+    check_size(engine, tuner, plan, dim, stored)
     chains = []
     for index, start in enumerate(starts):
         tuning = tuner.initial(index, previous[index] if previous else None)

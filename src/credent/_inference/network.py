@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from credent._engines.chain import Engine, Tuning
 from credent._engines.compiled import CompiledEngine, NetworkDensity, forward
-from credent._inference.driver import Options, Plan, chain_generator, run_chains
+from credent._inference.driver import Options, Plan, chain_generator, check_size, run_chains
 from credent._inference.methods import MCLMC
 from credent._inference.posterior import Components
 from credent._inference.trace import Trace
@@ -18,7 +19,7 @@ from credent._inference.tuning.windowed import WindowedTuner
 from credent._model import Data, Likelihood, Model
 from credent._types import Array
 
-_APPROACH = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
+_OPENING = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
 
 
 def sample_network(
@@ -36,7 +37,8 @@ def sample_network(
     if previous is not None:
         sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)
-        if previous.method == plan.sampler.name:
+        # An interrupted run may have stopped in mid-descent, where its settings are no sampler's.
+        if previous.method == plan.sampler.name and not previous.partial:
             tunings = [_tuning_of(previous, source) for source in sources]
     else:
         generators = (chain_generator(options.seed, i, purpose=1) for i in range(plan.chains))
@@ -46,17 +48,22 @@ def sample_network(
     if isinstance(plan.sampler, MCLMC) and plan.sampler.metric != "dense":
         descends = previous is None and not engine.batched
         tuner = EnsembleTuner(plan.sampler, model, len(data.inputs), plan.warmup, descends)
-    elif previous is None and plan.warmup:
+    elif previous is None and plan.warmup and not _resumes(options):
         # From a random start, the other samplers can stall where the data still pass for noise.
-        approach = replace(_APPROACH, chains=plan.chains)
+        check_size(engine, tuner, plan, model.prior.dim, stored=plan.draws)
+        opening = replace(_OPENING, chains=plan.chains)
         unsaved = replace(options, checkpoint=None)
-        starts = sample_network(model, data, approach, unsaved, device=device).draws[:, -1]
+        starts = sample_network(model, data, opening, unsaved, device=device).draws[:, -1]
     identity = {
         "data": vars(data),
         "model settings": model.to_record(),
         "earlier chains": previous and starts,
     }
     return run_chains(engine, tuner, starts, plan, options, identity=identity, previous=tunings)
+
+
+def _resumes(options: Options) -> bool:
+    return options.checkpoint is not None and Path(options.checkpoint).exists()
 
 
 def _choose_engine(model: Model, data: Data, sampler: str, device: str) -> Engine:

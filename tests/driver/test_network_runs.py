@@ -1,0 +1,63 @@
+"""Stopping, resuming and refusing the runs that have a stage before warm-up proper."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_friedman1
+
+from credent import NUTS, BNNRegressor
+from credent._inference import workers
+from credent._inference.history import History
+
+X, Y = make_friedman1(300, 5, noise=1, random_state=0)
+
+
+def regressor(**settings):
+    brief = {"hidden": [3], "chains": 2, "warmup": 20, "draws": 5, "n_jobs": 1, "random_state": 0}
+    return BNNRegressor(**brief | settings)
+
+
+def interrupt(model, monkeypatch, **options):
+    """Press Ctrl-C as soon as a chain has moved."""
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workers, "_LOCAL_SECONDS", 0)
+        patch.setattr(History, "add", stop)
+        model.fit(X, Y, **options)
+    assert model.trace_.partial
+
+
+def forbid_sampling(monkeypatch):
+    monkeypatch.setattr(History, "add", lambda *_: pytest.fail("a chain was advanced"))
+
+
+def test_a_fit_interrupted_in_its_descent_can_be_continued(monkeypatch):
+    model = regressor(effort=0.05, warm_start=True)
+    interrupt(model, monkeypatch)
+    assert not model.trace_.settings["inverse_mass"].all()
+    assert not model.fit(X, Y).trace_.partial
+
+
+def test_the_opening_steps_are_repeated_only_until_a_checkpoint_exists(monkeypatch, tmp_path):
+    model, path = regressor(method=NUTS(max_depth=3)), tmp_path / "run"
+    whole = model.fit(X, Y).trace_.draws
+    interrupt(model, monkeypatch, checkpoint=path)
+    np.testing.assert_array_equal(model.fit(X, Y, checkpoint=path).trace_.draws, whole)
+    forbid_sampling(monkeypatch)
+    np.testing.assert_array_equal(model.fit(X, Y, checkpoint=path).trace_.draws, whole)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"method": NUTS(metric="dense"), "hidden": [3000]}, "dense metric takes at most"),
+        ({"method": NUTS(metric="dense"), "hidden": [200], "chains": 1000}, "a diagonal metric"),
+        ({"method": NUTS(inverse_mass=[1, 2])}, "inverse_mass must have shape"),
+    ],
+)
+def test_an_impossible_metric_is_refused_before_any_step(settings, message, monkeypatch):
+    forbid_sampling(monkeypatch)
+    with pytest.raises(ValueError, match=message):
+        regressor(**settings).fit(X, Y)
