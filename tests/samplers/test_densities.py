@@ -147,3 +147,17 @@ def test_a_density_may_overwrite_its_argument():
 
     first, second = (credent.sample(d, MEAN, warmup=20, draws=20).draws for d in (careless, normal))
     assert np.array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    "result", [(None, [0, 0]), (1j, [0, 0]), ((0, [0, 0]), [0, 0]), (0, [None, 0]), (0, [1j, 0])]
+)
+def test_a_result_that_is_not_real_numbers_is_refused(result):
+    with pytest.raises(ValueError, match="must be real and numeric"):
+        Density(lambda q: result).logp_and_grad([0, 0])
+
+
+@pytest.mark.parametrize("wrap", [Density.from_logp, Density.from_torch, Density.from_jax])
+def test_only_a_function_can_be_wrapped(wrap):
+    with pytest.raises(ValueError, match="a function q -> logp"):
+        wrap(3)

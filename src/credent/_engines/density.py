@@ -1,6 +1,7 @@
 """A log density with its gradient: all that a sampler knows of its target."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,7 @@ class Density:
     has_gradient = True
 
     def __init__(self, function: Callable[[Array], Any], dim: int | None = None) -> None:
-        if not callable(function):
-            raise ValueError(
-                "A density is a credent.Density or a function q -> (logp, grad); "
-                f"got {type(function).__name__}."
-            )
+        _check_callable(function, "a credent.Density or a function q -> (logp, grad)")
         self._function = function
         self.dim = None if dim is None else check_count("dim", dim)
 
@@ -39,7 +36,7 @@ class Density:
                 "The density must return the pair (logp, grad). Wrap a function that gives logp "
                 "alone in Density.from_torch, Density.from_jax or Density.from_logp."
             )
-        logp, gradient = np.asarray(result[0]), np.array(result[1], dtype=np.float64, ndmin=1)
+        logp, gradient = _as_real("log density", result[0]), _as_real("gradient", result[1])
         if logp.size != 1:
             raise ValueError(f"The log density must be one number; got shape {logp.shape}. Sum it.")
         if gradient.shape != position.shape:
@@ -51,6 +48,7 @@ class Density:
     @staticmethod
     def from_logp(function: Callable[[Array], Any], dim: int | None = None) -> "Density":
         """From q -> log density, for the methods that need no gradient."""
+        _check_callable(function)
         density = Density(lambda q: (function(q), np.zeros_like(q)), dim)
         density.has_gradient = False
         return density
@@ -58,6 +56,7 @@ class Density:
     @staticmethod
     def from_torch(function: Callable[[Any], Any], dim: int | None = None) -> "Density":
         """From a PyTorch function of a float64 tensor, differentiated by autograd."""
+        _check_callable(function)
         import_extra("torch")
 
         def logp_and_grad(q: Array) -> tuple[Array, Array]:
@@ -77,6 +76,7 @@ class Density:
     @staticmethod
     def from_jax(function: Callable[[Any], Any], dim: int | None = None) -> "Density":
         """From a JAX function, which is compiled and runs in float64 whatever JAX's own setting."""
+        _check_callable(function)
         jax = import_extra("jax")
         compiled = jax.jit(jax.value_and_grad(function))
 
@@ -89,3 +89,16 @@ class Density:
 
 def as_density(density: Any) -> Density:
     return density if isinstance(density, Density) else Density(density)
+
+
+def _check_callable(function: Any, expected: str = "a function q -> logp") -> None:
+    if not callable(function):
+        raise ValueError(f"A density is {expected}; got {type(function).__name__}.")
+
+
+def _as_real(name: str, value: Any) -> Array:
+    """A float64 copy. A plain cast would take None for NaN, and drop an imaginary part."""
+    with suppress(ValueError):  # a ragged sequence
+        if (array := np.asarray(value)).dtype.kind in "iuf":
+            return np.array(array, dtype=np.float64, ndmin=1)
+    raise ValueError(f"The {name} must be real and numeric; the function gave {value!r:.80}.")

@@ -2,6 +2,7 @@
 
 import secrets
 import warnings
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -77,7 +78,8 @@ def leapfrog(
     position, momentum = as_points("q", q, density), as_points("p", p, density)
     if position.shape != momentum.shape:
         raise ValueError(f"q and p must have one shape; got {position.shape} and {momentum.shape}.")
-    check_positive("The size of step_size", abs(step_size))
+    size = abs(step_size) if isinstance(step_size, Real) else step_size
+    check_positive("The size of step_size", size)
     check_count("n_steps", n_steps, minimum=0)
     engine = CompiledEngine(density, len(position))
     if not np.isfinite(engine.integrate("hamiltonian", position, momentum, step_size, n_steps)):
