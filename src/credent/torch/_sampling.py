@@ -17,6 +17,7 @@ from credent._inference.trace import Interrupted, Trace
 from credent._inference.tuning.metric import scale_of
 from credent._inference.tuning.windowed import WindowedTuner
 from credent._model import Data, Likelihood, Model, Prior
+from credent._model.hierarchy import NOISE_LEVEL_SD
 from credent._model.prior import NO_SCALE
 from credent._types import Array
 from credent.torch._function import ModuleFunction
@@ -24,7 +25,6 @@ from credent.torch._kernel import Translation, translate
 from credent.torch._problem import Problem
 from credent.torch._result import Result
 
-RAW_NOISE_SD = 2.0
 # Chains start this far from the module's weights, relative to each parameter's size.
 SCATTER = 0.1
 # A gradient through autograd costs a hundred of the kernel's, so the budget is smaller.
@@ -63,7 +63,7 @@ def sample_module(
 
 def _prior(function: ModuleFunction, likelihood: Likelihood, sd: float | None) -> Prior:
     """If it is hierarchical, each matrix or kernel gets a scale, and each vector N(0, 1)."""
-    sds = np.repeat([sd or 1.0, RAW_NOISE_SD], [len(function.weights), likelihood.n_parameters])
+    sds = np.repeat([sd or 1.0, NOISE_LEVEL_SD], [len(function.weights), likelihood.n_parameters])
     scaled = [] if sd else [at for at in function.positions.values() if at.ndim > 1]
     group = np.full(len(sds), NO_SCALE)
     for scale, positions in enumerate(scaled):
