@@ -28,7 +28,7 @@ public:
                 walk))
         break;
       // Favouring the newer half moves the chain further, and keeps it exact.
-      if (!join(whole_, extension,
+      if (!join(whole_, extension, depth,
                 std::log(chain.random.uniform()) < extension.log_weight - whole_.log_weight))
         break;
     }
@@ -81,12 +81,12 @@ private:
     if (!grow(tree, depth - 1, end, step_size, walk) ||
         !grow(later, depth - 1, end, step_size, walk))
       return false;
-    return join(tree, later,
+    return join(tree, later, depth - 1,
                 walk.random.uniform() * (1 + std::exp(tree.log_weight - later.log_weight)) < 1);
   }
 
-  // Appends `later` to `tree`. False if the result turns back.
-  static bool join(Tree& tree, Tree& later, bool take_later) {
+  // Appends `later` to `tree`, both of `depth`. False if the result turns back.
+  static bool join(Tree& tree, Tree& later, int depth, bool take_later) {
     if (take_later) {
       std::swap(tree.candidate, later.candidate);
       tree.candidate_error = later.candidate_error;
@@ -94,10 +94,12 @@ private:
     const auto [low, high] = std::minmax({tree.log_weight, later.log_weight});
     tree.log_weight = high + std::log1p(std::exp(low - high));
     // The two spans that just cross the seam catch turns that the whole and its halves miss.
-    const bool onward = heads_on(tree.first, later.last, tree.momentum_sum, later.momentum_sum) &&
-                        heads_on(tree.first, later.first, tree.momentum_sum, later.first) &&
-                        heads_on(tree.last, later.last, tree.last, later.momentum_sum);
+    bool onward =
+        depth == 0 || (heads_on(tree.first, later.first, tree.momentum_sum, later.first) &&
+                       heads_on(tree.last, later.last, tree.last, later.momentum_sum));
     add_scaled(tree.momentum_sum, 1, later.momentum_sum);
+    onward =
+        onward && dot(tree.first, tree.momentum_sum) > 0 && dot(later.last, tree.momentum_sum) > 0;
     std::swap(tree.last, later.last);
     return onward;
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <numbers>
 #include <utility>
 
@@ -120,20 +121,32 @@ template <int Stride = kLanes / 2> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kL
     return sum_each<Stride / 2>(vectors);
 }
 
+using Doubles = double __attribute__((vector_size(4 * kLanes)));
+inline constexpr std::size_t kDoubleLanes = kLanes / 2;
+
+// In pairs, since on short vectors the wait for one long chain of additions would dominate.
+template <std::size_t First = 0, std::size_t Count = kDoubleLanes>
+CREDENT_INLINE double sum_lanes(Doubles x) {
+  if constexpr (Count == 1)
+    return x[First];
+  else
+    return sum_lanes<First, Count / 2>(x) + sum_lanes<First + Count / 2, Count / 2>(x);
+}
+
 // A float64 total of float32 vectors.
 class PreciseSum {
 public:
-  void add(Vec x) { lanes_ += __builtin_convertvector(x, Doubles); }
-
-  double total() const {
-    double sum = 0;
-    for (int lane = 0; lane < kLanes; ++lane)
-      sum += lanes_[lane];
-    return sum;
+  void add(Vec x) {
+    using Half = float __attribute__((vector_size(2 * kLanes)));
+    Half halves[2];
+    std::memcpy(halves, &x, sizeof x);
+    lanes_ +=
+        __builtin_convertvector(halves[0], Doubles) + __builtin_convertvector(halves[1], Doubles);
   }
 
+  double total() const { return sum_lanes(lanes_); }
+
 private:
-  using Doubles = double __attribute__((vector_size(8 * kLanes)));
   Doubles lanes_{};
 };
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -13,30 +14,29 @@ namespace credent {
 using Vector = std::vector<double>;
 using View = std::span<const double>;
 
+CREDENT_INLINE Doubles load(const double* from) {
+  Doubles loaded;
+  std::memcpy(&loaded, from, sizeof loaded);
+  return loaded;
+}
+
 // Partial sums in a fixed order: vectorised, yet the same wherever the arrays lie in memory.
 inline double dot(View a, View b) {
-  using Doubles = double __attribute__((vector_size(4 * kLanes)));
-  constexpr std::size_t kWidth = kLanes / 2;
-  const auto load = [](const double* from) {
-    Doubles loaded;
-    std::memcpy(&loaded, from, sizeof loaded);
-    return loaded;
-  };
-  double sum = 0;
-  std::size_t i = 0;
-  if (a.size() >= 2 * kWidth) {
-    Doubles even{}, odd{};
-    for (; i + 2 * kWidth <= a.size(); i += 2 * kWidth) {
-      even += load(&a[i]) * load(&b[i]);
-      odd += load(&a[i + kWidth]) * load(&b[i + kWidth]);
-    }
-    even += odd;
-    for (std::size_t lane = 0; lane < kWidth; ++lane)
-      sum += even[lane];
+  const std::size_t size = a.size();
+  if (size < kDoubleLanes)
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  const auto products = [&](std::size_t i) { return load(&a[i]) * load(&b[i]); };
+  // The odd elements come first, from a whole vector whose other lanes are dropped.
+  static constexpr double kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  std::size_t i = size % kDoubleLanes;
+  Doubles even = load(kLaneNumbers) < static_cast<double>(i) ? products(0) : Doubles{}, odd{};
+  for (; i + 2 * kDoubleLanes <= size; i += 2 * kDoubleLanes) {
+    odd += products(i);
+    even += products(i + kDoubleLanes);
   }
-  for (; i < a.size(); ++i)
-    sum += a[i] * b[i];
-  return sum;
+  if (i < size)
+    odd += products(i);
+  return sum_lanes(even + odd);
 }
 
 inline void add_scaled(std::span<double> to, double factor, View from) {
