@@ -41,7 +41,8 @@ def test_a_linear_module_gives_the_conjugate_posterior(wrap, engine):
 def test_the_kernel_samples_the_modules_own_posterior(likelihood, n_outputs, activation, prior):
     """Each draw's energy, as the kernel reported it, is what the module itself gives there."""
     module, X = mlp(2, 4, 3, n_outputs, activation=activation), rows(10, 2)
-    y = rows(10, n_outputs) if likelihood == "gaussian" else np.arange(10) % max(2, n_outputs)
+    labels = np.arange(10) % max(2, n_outputs)
+    y = rows(10, n_outputs, seed=1) if likelihood == "gaussian" else labels
     posterior = credent.torch.fit(module, X, y, likelihood=likelihood, prior=prior, **BRIEF)
     assert posterior.engine_ == "compiled"
     problem, result = posterior._problem, posterior._result
