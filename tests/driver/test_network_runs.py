@@ -61,3 +61,10 @@ def test_an_impossible_metric_is_refused_before_any_step(settings, message, monk
     forbid_sampling(monkeypatch)
     with pytest.raises(ValueError, match=message):
         regressor(**settings).fit(X, Y)
+
+
+def test_warm_up_does_not_fit_the_noise_through_useless_inputs():
+    inputs, targets = make_friedman1(2000, 50, noise=1, random_state=0)
+    model = BNNRegressor(chains=4, random_state=0).fit(inputs[:1000], targets[:1000])
+    # The true function scores -1.42, and chains that begin with an optimiser below -3.
+    assert model.predict_dist(inputs[1000:]).logpdf(targets[1000:]).mean() > -1.7

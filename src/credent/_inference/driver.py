@@ -61,7 +61,7 @@ def check_size(engine: Engine, tuner: Tuner, plan: Plan, dim: int, stored: int) 
     """Refuse a run that would not fit in memory, with `stored` draws a chain."""
     draws = stored * dim * np.dtype(engine.dtype).itemsize
     stats = 8 * (plan.warmup + plan.draws) * len(STATISTICS)
-    metric = tuner.initial(0, None).scale.nbytes
+    metric = tuner.initial(None).scale.nbytes
     total = plan.chains * (draws + stats + metric)
     if total > MAX_HISTORY_BYTES:
         lighter = "a diagonal metric" if metric > draws + stats else "fewer draws or less warm-up"
@@ -157,7 +157,7 @@ def _new_history(
     check_size(engine, tuner, plan, dim, stored)
     chains = []
     for index, start in enumerate(starts):
-        tuning = tuner.initial(index, previous[index] if previous else None)
+        tuning = tuner.initial(previous[index] if previous else None)
         chains.append(_new_chain(engine, start, tuning, index, seed))
     stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
     return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))

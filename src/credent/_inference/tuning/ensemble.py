@@ -21,8 +21,7 @@ N_STEPS = 128
 MIN_MEMORY_STEPS = 128
 
 # Shares of warm-up.
-DESCENT_ON_SOME, DESCENT_ON_ALL = 0.15, 0.4
-COOLED, METRIC_FROZEN = 0.6, 0.9
+DESCENDED, COOLED, METRIC_FROZEN = 0.4, 0.6, 0.9
 
 EARLY_ENERGY_BOOST = 10.0
 LEARNING_RATE = 0.03
@@ -31,8 +30,9 @@ GRADIENTS_PER_BLOCK, REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 4, 32, 2_000_00
 METRIC_POWER = 0.3
 
 # Below these, the full gradient is too cheap for the trick to pay.
-ROWS_TO_ROTATE = 100
-ROWS_TO_DESCEND_ON_SOME, ROWS_TO_DESCEND_ON_ALL = 250, 2000
+ROWS_TO_ROTATE, ROWS_TO_DESCEND = 100, 250
+# With fewer, an optimiser fits the noise through useless inputs before the prior can drop them.
+ROWS_PER_INPUT_WEIGHT_TO_DESCEND = 5
 
 
 def default_energy_variance(n_rows: int) -> float:
@@ -49,9 +49,8 @@ class EnsembleTuner:
     may_descend: bool
     blocks_per_iteration = 4
 
-    def initial(self, index: int, previous: Tuning | None) -> Tuning:
-        # An optimiser finds finer detail and overfits more, so a middling table gets both kinds.
-        if not self._descent_blocks or (self.n_rows < ROWS_TO_DESCEND_ON_ALL and index % 2 == 0):
+    def initial(self, previous: Tuning | None) -> Tuning:
+        if not self._descent_blocks:
             return self._sampling_tuning()
         prior = self.model.prior
         # Left to an optimiser, the prior's scales would grow until they restrained nothing.
@@ -135,7 +134,6 @@ class EnsembleTuner:
 
     @property
     def _descent_blocks(self) -> int:
-        if not self.may_descend or self.n_rows < ROWS_TO_DESCEND_ON_SOME:
-            return 0
-        share = DESCENT_ON_SOME if self.n_rows < ROWS_TO_DESCEND_ON_ALL else DESCENT_ON_ALL
-        return int(share * self._blocks)
+        input_weights = math.prod(self.model.network.widths[:2])
+        needed = max(ROWS_TO_DESCEND, ROWS_PER_INPUT_WEIGHT_TO_DESCEND * input_weights)
+        return int(DESCENDED * self._blocks) if self.may_descend and self.n_rows >= needed else 0

@@ -26,7 +26,7 @@ class WindowedTuner:
     warmup: int
     blocks_per_iteration = 1
 
-    def initial(self, index: int, previous: Tuning | None) -> Tuning:
+    def initial(self, previous: Tuning | None) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
         sampler = self.sampler
         walks = isinstance(sampler, RandomWalk)
