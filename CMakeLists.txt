@@ -13,7 +13,9 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 if(CREDENT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  # At -O3, the instrumented kernel takes several times as long to compile.
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+    -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
