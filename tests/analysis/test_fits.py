@@ -82,3 +82,14 @@ def test_closed_forms_state_their_limits(method, words):
 def test_a_point_estimate_of_classes_has_no_leave_one_out_score():
     model = classifier(method="map").fit(*load_iris(return_X_y=True))
     assert "no leave-one-out score" in model.diagnostics_.notes[-1]
+
+
+def test_only_varying_noise_gives_a_misrecorded_value_a_chance():
+    X = np.linspace(-1, 1, 80)[:, None]
+    y = X[:, 0] + np.random.default_rng(0).normal(0, 0.05, 80)
+    scores = {}
+    for noise in ("varying", "constant"):
+        model = BNNRegressor(noise=noise, effort=0.1, random_state=0).fit(X, y)
+        scores[noise] = model.predict_dist([[0.0]]).logpdf(5.0)[0]
+    assert scores["varying"] > -30
+    assert scores["constant"] < -300

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from credent._analysis.mixture import Mixture
-from credent._analysis.noise import NOISES
+from credent._analysis.noise import NOISES, LongTailed
 from credent._model import STUDENT_DOF
 
 REFERENCES = {
@@ -27,19 +27,36 @@ def test_noise_agrees_with_scipy(family):
     assert stats.kstest(noise.sample(np.random.default_rng(0), (5000,)), reference.cdf)[1] > 1e-3
 
 
+def test_long_tailed_noise_is_a_blend_of_the_other_two():
+    noise, z = LongTailed(), np.linspace(-60, 60, 241)
+
+    def blend(method, z):
+        core, tail = (getattr(reference, method)(z) for reference in REFERENCES.values())
+        return (1 - noise.SHARE) * core + noise.SHARE * tail
+
+    np.testing.assert_allclose(noise.cdf(z), blend("cdf", z), rtol=1e-9)
+    np.testing.assert_allclose(noise.logpdf(z), np.log(blend("pdf", z)), rtol=1e-12)
+    slope = np.log(blend("pdf", z + 1e-5) / blend("pdf", z - 1e-5)) / 2e-5
+    np.testing.assert_allclose(noise.score(z), slope, atol=1e-6)
+    for q in (1e-8, 0.03, 0.5, 0.9):
+        assert blend("cdf", noise.quantile(q)) == pytest.approx(q)
+    far = np.sum(noise.sample(np.random.default_rng(0), (10**6,)) < -4)
+    assert stats.binomtest(far, 10**6, blend("cdf", -4)).pvalue > 1e-3
+
+
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
-    family=st.sampled_from(list(NOISES)),
+    noise=st.sampled_from([*NOISES.values(), LongTailed()]),
     components=st.integers(1, 40),
     log_spread=st.floats(-6, 5),
     sd_variation=st.floats(0, 3),
     q=st.sampled_from([1e-9, 1e-3, 0.05, 0.25, 0.5, 0.7, 0.999]),
 )
-def test_quantile_inverts_cdf(family, components, log_spread, sd_variation, q):
+def test_quantile_inverts_cdf(noise, components, log_spread, sd_variation, q):
     rng = np.random.default_rng(components)
     location = 10**log_spread * rng.standard_t(2, (20, components))
     sd = np.exp(sd_variation * rng.standard_normal((20, components)))
-    mixture = Mixture(location, sd, NOISES[family])
+    mixture = Mixture(location, sd, noise)
     np.testing.assert_allclose(mixture.cdf(mixture.quantile(q)), q, rtol=1e-5)
 
 

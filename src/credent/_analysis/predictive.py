@@ -11,7 +11,7 @@ from scipy.special import log_expit, log_softmax
 
 from credent._analysis.chunks import map_chunks, spread_out, values_per_row
 from credent._analysis.mixture import Mixture
-from credent._analysis.noise import NOISES
+from credent._analysis.noise import noise_of_new_rows
 from credent._analysis.units import in_original_units, moments
 from credent._checks import check_count, check_fraction
 from credent._encoding.targets import TargetScale
@@ -43,7 +43,7 @@ class PredictiveDistribution:
         """errors: known sds (row, target) in original units. flat: drop the target axis."""
         self._posterior, self._inputs, self._scale = posterior, inputs, scale
         self._errors, self._n_jobs = errors, n_jobs
-        self._noise = NOISES[posterior.likelihood.family]
+        self._noise = noise_of_new_rows(posterior.likelihood, log=scale.log)
         self._table = (len(inputs), posterior.likelihood.n_functions)
         self._shape = self._table[:1] if flat else self._table
         self._cache: dict[int, Components] = {}
