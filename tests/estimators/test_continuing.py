@@ -1,7 +1,5 @@
 """Warm starts, Ctrl-C and checkpoints."""
 
-import signal
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -87,7 +85,8 @@ def interrupt(model, *table, **options):
 
     def add_and_press(*arguments):
         add(*arguments)
-        signal.raise_signal(signal.SIGINT)
+        # A real signal would be ignored where the tests run as a background job.
+        raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(History, "add", add_and_press)
