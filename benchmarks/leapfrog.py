@@ -164,7 +164,7 @@ def main():
     parser = make_parser(__doc__)
     parser.add_argument("--isa", nargs="+", choices=supported, default=supported[:-1] or supported)
     add_subset(parser, "--shapes", range(1, 1 + sum(map(len, SHAPES.values()))))
-    parser.add_argument("--repeats", type=int, default=7, help="runs to take the best time of")
+    parser.add_argument("--repeats", type=int, default=25, help="runs to take the best time of")
     options = parser.parse_args()
 
     numbered = enumerate(((group, shape) for group in SHAPES for shape in SHAPES[group]), start=1)
