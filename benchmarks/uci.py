@@ -78,7 +78,7 @@ def main():
     parser = make_parser(__doc__, data="uci/ and tables/", effort=1.0)
     add_subset(parser, "--sets", [*UCI, "airfoil"])
     parser.add_argument("--splits", type=int, default=20, help="for the five small sets")
-    parser.add_argument("--large-splits", type=int, default=1, help=f"for {', '.join(LARGE)}")
+    parser.add_argument("--large-splits", type=int, default=5, help=f"for {', '.join(LARGE)}")
     parser.add_argument("--first-split", type=int, default=0, help="tune on 20 and up")
     options = parser.parse_args()
     if names := [name for name in options.sets if name in UCI]:
