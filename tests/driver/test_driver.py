@@ -1,14 +1,11 @@
 """What the driver promises: the same draws however a run is shared out, stopped or resumed."""
 
 import io
-import shutil
 import sys
 import types
-from pathlib import Path
 
 import numpy as np
 import pytest
-from fixtures.make import resumable_fit
 from rich.console import Console
 from sklearn.datasets import make_friedman1
 
@@ -16,7 +13,6 @@ import credent
 from credent._inference import workers
 from credent._inference.history import History
 from credent._inference.methods import SAMPLERS
-from credent._storage import read_archive
 
 
 def normal(q):
@@ -69,15 +65,6 @@ def test_a_checkpoint_of_another_density_or_seed_is_refused(tmp_path):
         short_run(lambda q: (-q @ q, -2 * q), checkpoint=tmp_path / "run")
     with pytest.raises(ValueError, match="another seed"):
         short_run(seed=1, checkpoint=tmp_path / "run")
-
-
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    saved = Path(__file__).parents[1] / "fixtures" / "format-1" / "warm-up.checkpoint"
-    stats = read_archive(saved, "checkpoint", 1)["history"]["stats"]
-    trace = resumable_fit(shutil.copy(saved, tmp_path)).trace_
-    np.testing.assert_array_equal(trace.warmup_stats["potential_energy"][:, :10], stats[:, :10, 0])
-    assert not stats[:, 10:].any()
-    assert trace.draws.shape[:2] == (2, 5) and not trace.partial
 
 
 def test_progress_stays_out_of_logs(capsys):

@@ -3,12 +3,11 @@ import subprocess
 import sys
 import zipfile
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
 from credent import HMC, load
@@ -16,7 +15,6 @@ from credent._estimators.saving import FORMAT
 from credent._storage import read_archive, write_archive
 
 X, Y = alloys(40)
-FIXTURES = sorted(Path(__file__).parents[1].glob("fixtures/format-*/*.credent"))
 
 
 @pytest.fixture
@@ -51,24 +49,6 @@ def test_a_loaded_model_is_whole(model, y, tmp_path):
     assert loaded.relevance().equals(model.relevance())
     assert str(loaded.diagnostics_) == str(model.diagnostics_)
     assert getattr(loaded, "log_evidence_", None) == getattr(model, "log_evidence_", None)
-
-
-@pytest.mark.parametrize("file", FIXTURES, ids=lambda file: f"{file.parent.name}/{file.stem}")
-def test_files_of_every_format_still_predict_the_same(file):
-    model, expected = load(file), json.loads(file.with_suffix(".json").read_text())
-    rows = pd.DataFrame(expected["rows"])
-    predictions = (
-        model.predict_proba(rows)
-        if hasattr(model, "classes_")
-        else model.predict(rows, return_std=True)
-    )
-    # The forward pass is in float32, and processors sum in different orders.
-    assert_allclose(predictions, expected["predictions"], rtol=1e-4, atol=1e-6)
-    assert "OK" in str(model.diagnostics_)
-
-
-def test_every_format_has_its_fixtures():
-    assert {file.parent.name for file in FIXTURES} == {f"format-{i + 1}" for i in range(FORMAT)}
 
 
 def test_a_new_process_predicts_the_same(path):

@@ -1,0 +1,76 @@
+"""Whatever a release saved opens, whole, in this one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fixtures import make
+from numpy.testing import assert_allclose, assert_array_equal
+
+import credent.torch
+from credent import load
+from credent._estimators.saving import FORMAT
+from credent._storage import read_archive
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def each(pattern):
+    files = sorted(FIXTURES.glob(f"format-*/{pattern}"))
+    return pytest.mark.parametrize("file", files, ids=lambda x: f"{x.parent.name}/{x.stem}")
+
+
+@each("*.credent")
+def test_a_model_predicts_and_scores_as_it_did(file):
+    model, expected = load(file), json.loads(file.with_suffix(".json").read_text())
+    found = make.expectations(model, pd.DataFrame(expected.pop("rows")))
+    for name, values in expected.items():
+        # The forward pass is in float32, and processors sum in different orders.
+        assert_allclose(found[name], values, rtol=1e-4, atol=1e-6, err_msg=name)
+    assert "OK" in str(model.diagnostics_)
+
+
+@each("*.credent")
+def test_a_model_survives_being_saved_again(file, tmp_path):
+    model, rows = load(file), pd.DataFrame(make.NEW_ROWS)
+    model.save(tmp_path / "again")
+    assert make.expectations(load(tmp_path / "again"), rows) == make.expectations(model, rows)
+
+
+@each("rating.credent")
+@pytest.mark.filterwarnings("error:The chains start afresh")
+def test_a_model_takes_a_warm_start(file):
+    model, (X, y) = load(file), make.longer_table(48)
+    dim = model.trace_.draws.shape[-1]
+    assert model.set_params(warm_start=True).fit(X, y).trace_.draws.shape[-1] == dim
+    assert len(model.loo().pointwise) == 48
+
+
+@each("*.posterior")
+def test_a_module_posterior_predicts_as_it_did(file):
+    name = file.stem.removeprefix("module-")
+    posterior = credent.torch.load(file, make.module(3 if name == "classes" else 1))
+    expected = json.loads(file.with_suffix(".json").read_text())
+    assert_allclose(make.module_expectations(posterior, name), expected, rtol=1e-9)
+
+
+@each("*.checkpoint")
+def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
+    history = read_archive(file, "checkpoint", FORMAT)["history"]
+    run, path = make.RUNS[file.stem], shutil.copy(file, tmp_path)
+    trace = run(path)
+    assert not history["stats"][:, 10:].any()
+    assert_array_equal(trace.warmup_stats["potential_energy"][:, :10], history["stats"][:, :10, 0])
+    assert not trace.partial
+    assert trace.draws.shape[-1] == history["draws"].shape[-1]
+    assert np.ptp(trace.draws, axis=1).any()
+    assert_array_equal(run(path).draws, trace.draws)
+
+
+def test_every_format_has_its_fixtures():
+    for suffix in ("credent", "checkpoint", "posterior"):
+        folders = {file.parent.name for file in FIXTURES.glob(f"*/*.{suffix}")}
+        assert folders == {f"format-{number + 1}" for number in range(FORMAT)}
