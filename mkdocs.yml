@@ -15,6 +15,7 @@ nav:
       - Tutorial: tutorial.md
       - Your files: files.md
       - Your data: data.md
+      - Kinds of measurement: measurements.md
       - Reading the verdict: verdict.md
       - The next experiment: next-experiment.md
       - PyTorch modules: pytorch.md

@@ -9,7 +9,7 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog cores small_data tables versus_bde textbook_speed pytorch posteriordb \
+BENCHMARKS := leapfrog cores small_data tables measurements versus_bde textbook_speed pytorch posteriordb \
 	mclmc_bias warm_start optimisation scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
@@ -27,7 +27,7 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-cores gpu posteriordb uci: OPTIONS = $(data)
+cores gpu measurements posteriordb uci: OPTIONS = $(data)
 tables: OPTIONS = $(data) $(call peer,ngboost)
 tables: $(call environment,ngboost)
 versus_bde: OPTIONS = $(data) $(call peer,bde)

@@ -24,8 +24,8 @@ from problems import uci_split
 
 from credent._engines.chain import Chain, Tuning
 from credent._engines.pytorch import open_engine
-from credent._model import Data, Likelihood, Model, Network, Prior
-from credent._model.likelihood import NOISE_CEILING, NOISE_FLOOR
+from credent._model import Continuous, Data, Model, Network, Noise, Prior
+from credent._model.noise import LARGEST, SMALLEST
 
 HIDDEN = (32, 32)
 STEP_SIZE = 1e-3
@@ -35,8 +35,8 @@ def protein(folder, rows):
     X, y, _, _ = uci_split(folder, "protein", split=0)
     data = Data(*((a - a.mean(axis=0)) / a.std(axis=0) for a in (X[:rows], y[:rows, None])))
     network = Network((X.shape[1], *HIDDEN, 2), "silu")
-    likelihood = Likelihood("gaussian", 1, "varying", (1.0,))
-    return Model(network, likelihood, Prior.fixed(np.ones(network.n_weights))), data
+    family = Continuous(Noise("free", (1.0,)))
+    return Model(network, family, Prior.fixed(np.ones(network.n_weights))), data
 
 
 def credent_block(engine, starts, velocities, steps):
@@ -53,7 +53,7 @@ def credent_block(engine, starts, velocities, steps):
 def jax_density(network, layout):
     def logp(q, X, y):
         mean, raw = forward(weights_and_biases(network, q), X, network.activation, layout)
-        sd = NOISE_FLOOR + NOISE_CEILING * jax.nn.sigmoid(raw - math.log(NOISE_CEILING))
+        sd = SMALLEST + LARGEST * jax.nn.sigmoid(raw - math.log(LARGEST))
         return norm.logpdf(y, mean, sd).sum() + norm.logpdf(q).sum()
 
     return jax.value_and_grad(logp)

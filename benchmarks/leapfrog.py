@@ -21,7 +21,7 @@ from scipy.stats import gmean
 
 from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._engines.core import supported_instruction_sets
-from credent._model import Data, Likelihood, Model, Network, Prior
+from credent._model import Continuous, Data, Model, Network, Noise, Prior
 
 # Rows, inputs, hidden widths and activation.
 SHAPES = {
@@ -54,8 +54,8 @@ def gradient_flops(rows, widths):
 def make_density(rows, inputs, hidden, activation):
     rng = np.random.default_rng(0)
     network = Network((inputs, *hidden, 1), activation)
-    likelihood = Likelihood("gaussian", 1, "known", (1.0,))
-    model = Model(network, likelihood, Prior.fixed(np.ones(network.n_weights)))
+    family = Continuous(Noise("known", (1.0,)))
+    model = Model(network, family, Prior.fixed(np.ones(network.n_weights)))
     return NetworkDensity(model, Data(rng.normal(size=(rows, inputs)), rng.normal(size=(rows, 1))))
 
 

@@ -1,11 +1,42 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
+#include "families.hpp"
 #include "network_density.hpp"
 
 namespace credent {
+namespace {
+
+using Fields = std::map<std::string, Matrix<const float>>;
+
+Dataset pack(const Fields& fields) {
+  const Matrix<const float>&inputs = fields.at("inputs"), &targets = fields.at("targets");
+  const Index rows = inputs.shape(0), n_inputs = inputs.shape(1), n_targets = targets.shape(1);
+  const auto tiles = [&](const char* name, Index columns, float padding) -> std::optional<Tiles> {
+    const auto field = fields.find(name);
+    if (field == fields.end())
+      return {};
+    require(std::cmp_equal(field->second.shape(0), rows) &&
+                std::cmp_equal(field->second.shape(1), columns),
+            "the fields of the data differ in shape");
+    return Tiles(field->second.data(), rows, columns, padding);
+  };
+  require(fields.contains("lower") == fields.contains("upper"), "an interval has two ends");
+  return {n_inputs,
+          n_targets,
+          Tiles::of_inputs(inputs.data(), rows, n_inputs),
+          tiles("targets", n_targets, std::numeric_limits<float>::quiet_NaN()).value(),
+          tiles("known_variances", n_targets, 0).value(),
+          tiles("weights", 1, 0),
+          tiles("lower", n_targets, 0),
+          tiles("upper", n_targets, 0),
+          tiles("log_exposure", n_targets, 0)};
+}
+
+} // namespace
 
 void bind_network(nb::module_& module) {
   nb::class_<Network>(module, "Network")
@@ -23,8 +54,10 @@ void bind_network(nb::module_& module) {
         predict(self, weights.data(), draws, stride, inputs.data(), rows, outputs.data());
       });
 
-  nb::class_<Likelihood>(module, "Likelihood")
-      .def(nb::init<const std::string&, Index, const std::string&, std::vector<float>>());
+  nb::class_<Noise>(module, "Noise").def(nb::init<const std::string&, std::vector<float>, float>());
+  nb::class_<Family>(module, "Family");
+  module.def("value_family", value_family);
+  module.def("class_family", class_family);
 
   nb::class_<Prior>(module, "Prior")
       .def("__init__", [](Prior* self, Array<const double> sd, Array<const std::int64_t> group,
@@ -32,17 +65,13 @@ void bind_network(nb::module_& module) {
         new (self) Prior(span_of(sd), span_of(group), span_of(parent));
       });
 
-  nb::class_<Dataset>(module, "Dataset")
-      .def("__init__", [](Dataset* self, Matrix<const float> inputs, Matrix<const float> targets,
-                          Matrix<const float> variances) {
-        require(inputs.shape(0) == targets.shape(0) && variances.size() == targets.size(),
-                "inputs, targets and variances differ in shape");
-        new (self) Dataset(inputs.data(), targets.data(), variances.data(), inputs.shape(0),
-                           inputs.shape(1), targets.shape(1));
-      });
+  nb::class_<Dataset>(module, "Dataset").def("__init__", [](Dataset* self, const Fields& fields) {
+    new (self) Dataset(pack(fields));
+  });
 
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
-      .def(nb::init<const Network&, Likelihood, Prior, std::shared_ptr<const Dataset>, int>());
+      .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,
+                    std::shared_ptr<const Dataset>, int>());
 }
 
 } // namespace credent

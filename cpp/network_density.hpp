@@ -1,28 +1,15 @@
 // A network's posterior as a Density.
 #pragma once
 
-#include <limits>
 #include <memory>
 
 #include "density.hpp"
-#include "likelihood.hpp"
+#include "family.hpp"
 #include "network.hpp"
 #include "prior.hpp"
 #include "team.hpp"
 
 namespace credent {
-
-// Packed once, and shared by every chain.
-struct Dataset {
-  Dataset(const float* x, const float* y, const float* variances, Index rows, Index inputs,
-          Index targets)
-      : n_inputs(inputs), n_targets(targets), inputs(Tiles::of_inputs(x, rows, inputs)),
-        targets(y, rows, targets, std::numeric_limits<float>::quiet_NaN()),
-        known_variances(variances, rows, targets, 0.0f) {}
-
-  Index n_inputs, n_targets;
-  Tiles inputs, targets, known_variances;
-};
 
 // Threads take a shard each, and shards are summed in order, so the thread count changes nothing.
 inline constexpr Index kShardTiles = 32;
@@ -30,9 +17,9 @@ inline constexpr Index kBatchTiles = 2;
 
 class NetworkDensity final : public Density {
 public:
-  NetworkDensity(const Network& network, Likelihood likelihood, Prior prior,
+  NetworkDensity(const Network& network, std::shared_ptr<const Family> family, Prior prior,
                  std::shared_ptr<const Dataset> data, int threads)
-      : likelihood_(std::move(likelihood)), prior_(std::move(prior)), data_(std::move(data)),
+      : family_(std::move(family)), prior_(std::move(prior)), data_(std::move(data)),
         n_shards_((data_->inputs.size() + kShardTiles - 1) / kShardTiles),
         parameters_(prior_.n_parameters()),
         workers_(std::max<Index>(1, std::min<Index>(threads, n_shards_)),
@@ -40,10 +27,10 @@ public:
         team_(static_cast<int>(workers_.size()), [this](int member) {
           evaluate_tiles((first_shard_ + member) * kShardTiles, kShardTiles, workers_[member]);
         }) {
-    if (network.n_inputs() != data_->n_inputs || network.n_outputs() != likelihood_.n_outputs() ||
-        likelihood_.n_targets() != data_->n_targets ||
-        network.n_weights() + likelihood_.n_parameters() != std::ssize(parameters_))
-      throw std::invalid_argument("the network, likelihood, prior and data differ in shape");
+    if (network.n_inputs() != data_->n_inputs || network.n_outputs() != family_->n_outputs() ||
+        family_->n_targets() != data_->n_targets ||
+        network.n_weights() + family_->n_parameters() != std::ssize(parameters_))
+      throw std::invalid_argument("the network, family, prior and data differ in shape");
   }
 
   std::size_t dim() const override { return prior_.dim(); }
@@ -93,16 +80,15 @@ private:
     std::ranges::fill(worker.gradient, 0.0f);
     worker.log_likelihood = 0;
     for (Index tile = first; tile < stop; ++tile) {
-      const Observations seen{data_->targets[tile], data_->known_variances[tile],
-                              data_->inputs.vectors_in(tile)};
+      const Observations seen = data_->observations(tile);
       Strip* outputs = worker.network.forward(weights, data_->inputs[tile], seen.vectors);
       worker.log_likelihood +=
-          likelihood_.evaluate(outputs, seen, weights + n_weights, gradient + n_weights);
+          family_->evaluate(outputs, seen, weights + n_weights, gradient + n_weights);
       worker.network.backward(weights, data_->inputs[tile], seen.vectors, gradient);
     }
   }
 
-  Likelihood likelihood_;
+  std::shared_ptr<const Family> family_;
   Prior prior_;
   std::shared_ptr<const Dataset> data_;
   Index n_shards_, first_shard_ = 0;

@@ -47,6 +47,12 @@ CREDENT_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
 
 CREDENT_INLINE Vec abs(Vec x) { return std::bit_cast<Vec>(std::bit_cast<BitVec>(x) & 0x7fffffffu); }
 
+CREDENT_INLINE Vec sqrt(Vec x) {
+  for (int lane = 0; lane < kLanes; ++lane)
+    x[lane] = __builtin_sqrtf(x[lane]);
+  return x;
+}
+
 // Coefficients run from the highest power down.
 template <class... Rest> CREDENT_INLINE Vec polynomial(Vec x, float highest, Rest... rest) {
   Vec sum = splat(highest);
@@ -149,6 +155,12 @@ public:
 private:
   Doubles lanes_{};
 };
+
+CREDENT_INLINE float sum_of(Vec x) {
+  PreciseSum sum;
+  sum.add(x);
+  return static_cast<float>(sum.total());
+}
 
 // Saturated units give subnormal gradients, on which x86 is a hundred times slower.
 class FlushSubnormals {

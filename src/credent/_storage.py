@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import numpy as np
 from credent._types import Array
 
 PathLike = str | os.PathLike[str]
+Upgrade = Callable[[Any], Any]
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_MANIFEST_BYTES = 64 * 2**20
@@ -63,8 +64,13 @@ def write_archive(path: PathLike, kind: str, version: int, record: Any) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read_archive(path: PathLike, kind: str, version: int) -> Any:
-    """Read the record of an archive of this `kind`, whose format is `version` or older."""
+def read_archive(
+    path: PathLike, kind: str, version: int, upgrades: Mapping[int, Upgrade] | None = None
+) -> Any:
+    """Read the record of an archive of this `kind`, whose format is `version` or older.
+
+    upgrades: for each older format, how its record becomes one of the next.
+    """
     with Path(path).open("rb") as file:
         with reading(path, kind):
             archive = zipfile.ZipFile(file)
@@ -83,7 +89,10 @@ def read_archive(path: PathLike, kind: str, version: int) -> Any:
             )
         with reading(path, kind):
             arrays = {info.filename: _read_array(archive, info) for info in members}
-            return _unpack(header["record"], arrays)
+            record = _unpack(header["record"], arrays)
+            for older, upgrade in sorted((upgrades or {}).items()):
+                record = upgrade(record) if older >= found_version else record
+            return record
 
 
 @contextmanager

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris, make_friedman1
 from support.estimators import classifier, regressor, wave
+from support.networks import drawn
 
 from credent import HMC, BNNClassifier, BNNRegressor
 from credent._analysis.verdict import diagnose
-from credent._inference.network import SampledPosterior
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_chain_left_near_its_start_fails(default_fit):
     fit = default_fit._fit
     draws = fit.trace.draws.copy()
     draws[0] = np.random.default_rng(0).normal(0, 0.01, draws[0].shape)
-    posterior, trace = SampledPosterior(fit.model, draws), replace(fit.trace, draws=draws)
+    posterior, trace = drawn(fit.model, draws), replace(fit.trace, draws=draws)
     problems = diagnose(posterior, fit.problem.data, trace).problems
     assert problems[0].startswith(f"Chain 1 of {len(draws)} is stuck")
 
@@ -84,12 +84,12 @@ def test_a_point_estimate_of_classes_has_no_leave_one_out_score():
     assert "no leave-one-out score" in model.diagnostics_.notes[-1]
 
 
-def test_only_varying_noise_gives_a_misrecorded_value_a_chance():
+def test_only_the_automatic_likelihood_gives_a_misrecorded_value_a_chance():
     X = np.linspace(-1, 1, 80)[:, None]
     y = X[:, 0] + np.random.default_rng(0).normal(0, 0.05, 80)
     scores = {}
-    for noise in ("varying", "constant"):
-        model = BNNRegressor(noise=noise, effort=0.1, random_state=0).fit(X, y)
-        scores[noise] = model.predict_dist([[0.0]]).logpdf(5.0)[0]
-    assert scores["varying"] > -30
-    assert scores["constant"] < -300
+    for likelihood in ("auto", "gaussian"):
+        model = BNNRegressor(likelihood=likelihood, effort=0.1, random_state=0).fit(X, y)
+        scores[likelihood] = model.predict_dist([[0.0]]).logpdf(5.0)[0]
+    assert scores["auto"] > -30
+    assert scores["gaussian"] < -300

@@ -5,7 +5,6 @@ from support.posteriors import LinearDraws, conjugate, linear_posterior
 
 from credent import BNNRegressor
 from credent._analysis.loo import loo
-from credent._encoding.targets import TargetScale
 from credent._model import Data
 
 
@@ -39,10 +38,12 @@ def test_the_exact_method_has_an_exact_score():
 
 
 def test_scores_are_in_the_targets_units():
-    posterior, data = conjugate(10)
-    scale = TargetScale(np.zeros(1), np.full(1, 100.0))
-    shift = loo(posterior, data, scale).pointwise - loo(posterior, data).pointwise
-    np.testing.assert_allclose(shift, -np.log(100))
+    _, data = conjugate(10)
+    scores = [
+        BNNRegressor(method="exact").fit(data.inputs, unit * data.targets).loo().pointwise
+        for unit in (100, 1)
+    ]
+    np.testing.assert_allclose(np.subtract(*scores), -np.log(100))
 
 
 def test_rows_that_decide_their_own_fit_are_called_unreliable():

@@ -4,11 +4,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
+from support.networks import known_noise
 from support.posteriors import LinearDraws
 
 from credent._analysis.predictive import PredictiveDistribution, class_probabilities, function_draws
-from credent._encoding.targets import TargetScale
 from credent._inference.posterior import Components
+from credent._model.scale import Scale, Scales
 
 FAMILIES = ("gaussian", "student", "lognormal")
 X = np.random.default_rng(0).standard_normal((3000, 2))
@@ -19,8 +20,8 @@ def distribution(family="gaussian", inputs=X[:3], *, targets=1, draws=15, **opti
     weights = rng.normal(0.5, 0.4, (2, draws, 2, targets))
     noise = rng.uniform(0.2, 0.8, (2, draws, targets))
     posterior = LinearDraws(weights, noise, "student" if family == "student" else "gaussian")
-    scale = TargetScale(1.0 + np.arange(targets), 0.6 + np.arange(targets), family == "lognormal")
-    return PredictiveDistribution(posterior, inputs, scale=scale, flat=targets == 1, **options)
+    scales = Scales(tuple(Scale(1.0 + i, 0.6 + i, family == "lognormal") for i in range(targets)))
+    return PredictiveDistribution(posterior, inputs, scales=scales, flat=targets == 1, **options)
 
 
 @pytest.mark.parametrize("errors", [None, np.array([[0.7]])])
@@ -57,10 +58,10 @@ def test_known_errors_add_to_the_noise_alone(family):
 
 @pytest.mark.parametrize("log", [False, True])
 def test_a_gaussian_posterior_gives_the_analytic_distribution(log):
-    posterior = Mock(likelihood=Mock(family="gaussian", n_functions=1), shape=(1, 9))
-    posterior.components.return_value = Components(*np.reshape([0.5, 0.09, 0.16], (3, 1, 1, 1)))
-    scale = TargetScale(np.zeros(1), np.ones(1), log)
-    dist = PredictiveDistribution(posterior, X[:1], scale=scale, flat=True)
+    posterior = Mock(family=known_noise(0.4), shape=(1, 9))
+    posterior.components.return_value = Components(*np.reshape([0.5, 0.09], (2, 1, 1, 1)))
+    scales = Scales((Scale(log=log),))
+    dist = PredictiveDistribution(posterior, X[:1], scales=scales, flat=True)
     if log:
         exact, mean = stats.lognorm(0.5, scale=np.exp(0.5)), stats.lognorm(0.3, scale=np.exp(0.58))
     else:
@@ -164,6 +165,6 @@ def test_classes_average_probabilities_not_logits():
 
 def test_function_draws_are_in_original_units():
     posterior = LinearDraws(np.random.default_rng(0).standard_normal((2, 5, 2, 2)), 1.0)
-    scale = TargetScale(np.array([1.0, 2.0]), np.array([0.1, 0.2]), log=True)
+    scales = Scales((Scale(1.0, 0.1, log=True), Scale(2.0, 0.2, log=True)))
     expected = np.exp([1, 2] + posterior.functions(X) * [0.1, 0.2])
-    np.testing.assert_allclose(function_draws(posterior, X, scale), expected)
+    np.testing.assert_allclose(function_draws(posterior, X, scales), expected)

@@ -3,7 +3,7 @@ import pytest
 from support.posteriors import LinearDraws
 
 from credent._analysis.suggest import suggest
-from credent._encoding.targets import TargetScale
+from credent._model.scale import Scale, Scales
 
 IDENTITY = np.eye(4)
 
@@ -23,11 +23,11 @@ def test_each_goal(goal, first):
 
 
 def test_a_value_is_in_original_units():
-    scale = TargetScale(np.ones(1), np.full(1, 2.0), log=True)
+    scale = Scales((Scale(1.0, 2.0, log=True),))
     posterior = independent([0, 1, 2, 3], 0.1)
-    assert suggest(posterior, IDENTITY, n=1, goal=np.exp(5), scale=scale) == [2]
+    assert suggest(posterior, IDENTITY, n=1, goal=np.exp(5), scales=scale) == [2]
     with pytest.raises(ValueError, match="always above 0"):
-        suggest(posterior, IDENTITY, n=1, goal=-1, scale=scale)
+        suggest(posterior, IDENTITY, n=1, goal=-1, scales=scale)
 
 
 def test_a_long_shot_beats_repeating_the_best_measurement():

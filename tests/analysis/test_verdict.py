@@ -108,8 +108,8 @@ def test_a_wild_value_spoils_only_a_gaussian_fit():
     posterior, data = conjugate(100, 0.3)
     data.targets[0] += 100
     assert_fault(judge(posterior, data), "noise allows")
-    assert judge(replace(posterior, family="student"), data).ok
-    too_tight = judge(replace(posterior, family="student", noise=0.1), data)
+    assert judge(replace(posterior, shape_name="student"), data).ok
+    too_tight = judge(replace(posterior, shape_name="student", noise=0.1), data)
     assert_fault(too_tight, "noise allows")
 
 
@@ -139,7 +139,7 @@ def test_partial_or_overflowing_draws():
 
 def test_a_large_table_is_sampled():
     posterior, data = conjugate(100_000)
-    posterior.functions = spy = Mock(wraps=posterior.functions)
+    posterior.raw = spy = Mock(wraps=posterior.raw)
     assert judge(posterior, data).ok
     assert sum(len(call.args[0]) for call in spy.call_args_list) < 2000
 

@@ -40,7 +40,7 @@ def no_sampling(monkeypatch):
         ("--noise loud", "noise must be"),
         ("--separator ::", "--separator must be"),
         ("--task classification --noise 1", "Classification takes no"),
-        ("--target 3 --likelihood lognormal", "not above 0 in rows"),
+        ("--target 3 --likelihood lognormal", "zero or negative in rows"),
         ("--out alloys.csv", "one of this command's inputs"),
         ("--out symbolic", "one of this command's inputs"),
         ("--report hard", "one of this command's inputs"),

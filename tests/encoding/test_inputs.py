@@ -7,11 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from credent._encoding.inputs import InputEncoding
+from credent._encoding.scaling import Scaling
 from credent._storage import read_archive, write_archive
 
 
 def learn(X, standardize=True):
-    return InputEncoding.learn(X, standardize=standardize)
+    return InputEncoding.learn(X, Scaling(standardize))
 
 
 def encoded(values):

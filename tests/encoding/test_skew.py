@@ -9,6 +9,7 @@ from support.estimators import TINY, regressor
 
 from credent import load
 from credent._encoding.inputs import InputEncoding
+from credent._encoding.scaling import Scaling
 
 rng = np.random.default_rng(0)
 SKEWED, EVEN = rng.lognormal(size=200), rng.uniform(0.1, 5, 200)
@@ -16,7 +17,7 @@ AUTOMATIC = {**TINY, "hidden": "auto"}
 
 
 def learn(values, standardize=True):
-    return InputEncoding.learn(values[:, None], standardize=standardize, unskew=True)
+    return InputEncoding.learn(values[:, None], Scaling(standardize, tames=True))
 
 
 @pytest.mark.parametrize("values", [SKEWED, -SKEWED, SKEWED * 1e200, SKEWED + 1e9, SKEWED // 1])

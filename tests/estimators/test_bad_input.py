@@ -167,3 +167,36 @@ def test_an_unfitted_estimator_says_so(tmp_path):
         with pytest.raises(NotFittedError, match="Call fit first"):
             use()
     assert not list(tmp_path.iterdir())
+
+
+COUNT = {"likelihood": "count"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "message"),
+    [
+        (COUNT, {"y": changed(np.ones(20), -1)}, r"not a count, in row 3 "),
+        (COUNT, {"y": changed(np.ones(20), 0.5)}, r"not a count, in row 3 "),
+        (COUNT, {"y": np.ones(20), "exposure": changed(np.ones(20), 0)}, r"exposure .* row 3 "),
+        (COUNT, {"y": np.ones(20), "exposure": np.ones(19)}, "exposure has shape"),
+        (COUNT, {"y": np.ones(20), "y_err": 1}, "takes no y_err"),
+        (COUNT, {"y": np.ones(20), "censored": changed(np.zeros(20), 1)}, "takes no censored"),
+        (COUNT | {"noise": 1.0}, {"y": np.ones(20)}, "noise of their own"),
+        ({}, {"exposure": 2}, "exposure is for counts"),
+        ({}, {"sample_weight": changed(np.ones(20), -1)}, r"sample_weight .* row 3 "),
+        ({}, {"sample_weight": changed(np.ones(20), np.nan)}, r"sample_weight .* row 3 "),
+        ({}, {"sample_weight": np.zeros(20)}, "zero in every row"),
+        ({}, {"sample_weight": np.ones((20, 2))}, "sample_weight has shape"),
+        ({}, {"censored": np.ones(20)}, "Every value .* is censored"),
+        ({}, {"censored": changed(np.zeros(20), 2)}, r"not -1, 0 or \+1 in row 3 "),
+        ({}, {"censored": np.zeros(21)}, "censored has shape"),
+        ({"bounds": (-5, 5)}, {"y": changed(Y, 6)}, r"outside its bounds, -5 to 5, in row 3 "),
+        ({"bounds": (1, 1)}, {}, "low below high"),
+        ({"bounds": (0, np.nan)}, {}, "low below high"),
+        ({"bounds": 5}, {}, "low below high"),
+        ({"bounds": {"mass": (0, 1)}}, {}, "key of bounds must be one of 'y'"),
+    ],
+)
+def test_bad_measurements(settings, arguments, message, no_sampling):
+    with pytest.raises(ValueError, match=message):
+        regressor(**settings).fit(**{"X": X, "y": Y, **arguments})

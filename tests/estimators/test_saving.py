@@ -84,7 +84,7 @@ def test_the_command_lines_record_travels_with_the_model(path):
         lambda record: record.pop("fit"),
         lambda record: record.update(estimator="Other"),
         lambda record: record["parameters"].update(unknown=1),
-        lambda record: record["fit"]["trace"].update(draws=np.zeros((2, 8, 1))),
+        lambda record: record["fit"]["result"]["trace"].update(draws=np.zeros((2, 8, 1))),
         lambda record: record["fit"]["model"]["network"].update(widths=[1, 300, 2]),
         lambda record: record["fit"]["model"]["network"].update(activation="other"),
         lambda record: record["fit"]["inputs"].update(columns=[]),

@@ -14,9 +14,13 @@ from credent import MCLMC
 from credent._estimators import fit
 
 QUICK = {**TINY, "method": MCLMC(n_steps=10), "warmup": 40}
+# test_weights.py checks this on the density, and under the exact method.
+NOT_BIT_FOR_BIT = {"check_sample_weight_equivalence_on_dense_data": "Draws are random."}
 
 
-@parametrize_with_checks([regressor(**QUICK), classifier(**QUICK)])
+@parametrize_with_checks(
+    [regressor(**QUICK), classifier(**QUICK)], expected_failed_checks=lambda _: NOT_BIT_FOR_BIT
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

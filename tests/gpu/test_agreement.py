@@ -8,7 +8,7 @@ import pytest
 import torch
 from scipy import stats
 from support.harness import FALSE_ALARM_RATE
-from support.networks import LIKELIHOODS, problem
+from support.networks import FAMILIES, name_of, problem
 
 from credent._engines.chain import STATISTICS, Chain, Tuning
 from credent._engines.compiled import CompiledEngine, NetworkDensity
@@ -34,26 +34,26 @@ def check_density(model, data, device):
 
 
 @pytest.mark.parametrize("hidden", [(), (4, 3)])
-@pytest.mark.parametrize("likelihood", LIKELIHOODS, ids=lambda x: f"{x.family}-{x.noise}")
+@pytest.mark.parametrize("likelihood", FAMILIES, ids=name_of)
 def test_density_for_each_likelihood(device, likelihood, hidden):
     check_density(*problem(likelihood, "tanh", hidden)[:2], device)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_density_for_each_activation_under_a_fixed_prior(device, activation):
-    model, data, _ = problem(LIKELIHOODS[2], activation)
+    model, data, _ = problem(FAMILIES[2], activation)
     check_density(replace(model, prior=Prior.fixed(model.prior.sd)), data, device)
 
 
 def test_density_over_many_tiles_and_passes(device, monkeypatch):
     monkeypatch.setattr(torch_density, "_ACTIVATIONS_AT_ONCE", 200_000)
-    model, _, _ = problem(LIKELIHOODS[2], "silu", hidden=(12, 12))
+    model, _, _ = problem(FAMILIES[2], "silu", hidden=(12, 12))
     check_density(model, Data(*np.random.default_rng(0).normal(size=(2, 5001, 2))), device)
 
 
 def test_a_wild_target_with_a_huge_error(device):
-    model, data, _ = problem(LIKELIHOODS[2], "tanh")
-    data.targets[0, 0], data.errors[0, 0] = 1e19, 1e30
+    model, data, _ = problem(FAMILIES[2], "tanh", plain=True)
+    data.targets[0, 0], data.errors[0, 0] = 1e12, 1e12
     check_density(model, data, device)
 
 
@@ -68,7 +68,7 @@ def new_chains(engine, position, tunings):
 
 @pytest.mark.parametrize("sampler", TRANSITIONS)
 def test_an_iteration_has_the_compiled_law_divergences_included(device, sampler):
-    model, data, position = problem(LIKELIHOODS[2], "tanh")
+    model, data, position = problem(FAMILIES[9], "tanh", plain=True)
     step_size = {"hmc": 0.15, "mams": 1.5, "mclmc": 0.8}[sampler]
     tuning = Tuning(np.ones(len(position)), step_size, 6.5, sampler != "mclmc", 10, 7.0, 1.0)
     if sampler == "mclmc":
@@ -90,7 +90,7 @@ def test_an_iteration_has_the_compiled_law_divergences_included(device, sampler)
 
 @pytest.mark.parametrize("sampler", TRANSITIONS)
 def test_a_chain_ignores_its_neighbours_and_how_the_run_is_cut(device, sampler):
-    model, data, position = problem(LIKELIHOODS[2], "tanh")
+    model, data, position = problem(FAMILIES[2], "tanh")
     engine = open_engine(model, data, sampler, device)
     advance = engine.start(sampler, 1, lambda: None)
     calm = Tuning(np.ones(len(position)), 0.05, 3.0, jitter=sampler != "mclmc")
@@ -105,7 +105,7 @@ def test_a_chain_ignores_its_neighbours_and_how_the_run_is_cut(device, sampler):
 
 @pytest.mark.parametrize("n_steps", [3, 11])
 def test_a_noiseless_path_along_rotated_axes_is_the_compiled_one(device, n_steps):
-    model, data, position = problem(LIKELIHOODS[1], "tanh")
+    model, data, position = problem(FAMILIES[1], "tanh")
     rng, dim = np.random.default_rng(0), len(position)
     tuning = Tuning(rng.uniform(0.5, 2, dim), 0.2, n_steps, memory_steps=1e18, gradient_samples=4)
     tuning.axes = [

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from support.networks import LIKELIHOODS, problem
+from support.networks import FAMILIES, name_of, problem
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -17,10 +17,11 @@ from credent._engines.pytorch.density import BatchNetworkDensity
 from credent._engines.pytorch.engine import Batch
 from credent._engines.pytorch.transitions import TRANSITIONS
 from credent._inference import workers
-from credent._inference.driver import Options, Plan
+from credent._inference.driver import Options
 from credent._inference.methods import SAMPLERS
 from credent._inference.network import sample_network
-from credent._inference.tuning import ensemble
+from credent._inference.plan import Plan
+from credent._model import Recipe
 
 
 class Recording(TorchDispatchMode):
@@ -61,7 +62,7 @@ def check_stays_on_device(kernel_on):
     assert torch.ops.aten.lift_fresh.default not in operations, "It uploads from the host."
 
 
-@pytest.mark.parametrize("likelihood", LIKELIHOODS, ids=lambda x: f"{x.family}-{x.noise}")
+@pytest.mark.parametrize("likelihood", FAMILIES, ids=name_of)
 def test_a_gradient_never_involves_the_host(likelihood):
     model, data, _ = problem(likelihood, "silu")
 
@@ -75,7 +76,7 @@ def test_a_gradient_never_involves_the_host(likelihood):
 @pytest.mark.parametrize("metric", ["diagonal", "rotated", "dense"])
 @pytest.mark.parametrize("sampler", TRANSITIONS)
 def test_a_block_never_involves_the_host(sampler, metric):
-    model, data, _ = problem(LIKELIHOODS[2], "tanh")
+    model, data, _ = problem(FAMILIES[2], "tanh")
     scale_shape = (model.prior.dim,) * (2 if metric == "dense" else 1)
     layout = Layout(3, scale_shape, ((3, 4), (5, 3)) if metric == "rotated" else (), 2)
 
@@ -96,14 +97,21 @@ def test_a_planted_synchronisation_is_caught(fault):
 
 @pytest.mark.parametrize("sampler", TRANSITIONS)
 def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler, monkeypatch):
-    model, data, position = problem(LIKELIHOODS[2], "tanh")
+    model, data, position = problem(FAMILIES[2], "tanh")
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
-    monkeypatch.setattr(ensemble, "ROWS_TO_ROTATE", 0)
     options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
 
     def run():
-        return sample_network(model, data, plan, options, device="torch:cpu", previous=start)
+        return sample_network(
+            model,
+            data,
+            plan,
+            options,
+            device="torch:cpu",
+            previous=start,
+            recipe=Recipe(rows_to_rotate=0),
+        )
 
     def capture(kernel, device):
         captured.append(kernel.__name__)

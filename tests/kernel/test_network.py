@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.networks import FAMILIES, model_of, name_of, random_data
 
 from credent._engines import reference
 from credent._engines.compiled import NetworkDensity, forward
 from credent._engines.core import instruction_set, load_core, supported_instruction_sets
-from credent._estimators.defaults import choose_model
-from credent._model import ACTIVATIONS, Data, Likelihood, Network
+from credent._model import ACTIVATIONS, Bernoulli, Data, Network
 
 examples = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 
@@ -19,32 +19,12 @@ hidden_widths = st.lists(st.integers(1, 21), max_size=3)
 seeds = st.integers(0, 2**32 - 1)
 
 
-@st.composite
-def likelihoods(draw):
-    family = draw(st.sampled_from(["gaussian", "student", "bernoulli", "categorical"]))
-    if family in ("bernoulli", "categorical"):
-        return Likelihood(family, 1 if family == "bernoulli" else draw(st.integers(3, 7)))
-    units = draw(st.lists(st.sampled_from([0.3, 1.0, 4.0]), min_size=1, max_size=3))
-    noise = draw(st.sampled_from(["known", "constant", "varying"]))
-    return Likelihood(family, len(units), noise, tuple(units))
-
-
-def random_data(rng, rows, inputs, likelihood):
-    x = rng.normal(size=(rows, inputs))
-    if not likelihood.is_regression:
-        return Data(x, rng.integers(max(2, likelihood.n_functions), size=(rows, 1)).astype(float))
-    y = rng.normal(size=(rows, likelihood.n_functions))
-    y[rng.random(y.shape) < 0.1] = np.nan
-    return Data(x, y, rng.random(y.shape) if rng.random() < 0.5 else None)
-
-
-def random_problem(seed, rows, inputs, hidden, activation, likelihood, prior):
+def random_problem(seed, rows, inputs, hidden, activation, family, prior):
     rng = np.random.default_rng(seed)
-    options = {"hidden": hidden, "activation": activation, "prior": prior, "method": "mclmc"}
-    model = choose_model(rows, inputs, likelihood, **options)
+    model = model_of(inputs, family, hidden, activation, prior)
     position = 0.3 * rng.normal(size=model.prior.dim)
     position[len(model.prior.sd) :] -= 0.3
-    return model, random_data(rng, rows, inputs, likelihood), position
+    return model, random_data(rng, rows, inputs, family, plain=seed % 2), position
 
 
 @examples
@@ -54,19 +34,35 @@ def random_problem(seed, rows, inputs, hidden, activation, likelihood, prior):
     st.integers(1, 11),
     hidden_widths,
     st.sampled_from(ACTIVATIONS),
-    likelihoods(),
+    st.sampled_from(FAMILIES),
     st.sampled_from(["hierarchical", 0.7]),
 )
-def test_log_density_and_gradient(seed, rows, inputs, hidden, activation, likelihood, prior):
+def test_log_density_and_gradient(seed, rows, inputs, hidden, activation, family, prior):
     if activation == "relu":
         rows = min(rows, 300)  # among thousands, a row falls within rounding of a kink
-    model, data, position = random_problem(
-        seed, rows, inputs, hidden, activation, likelihood, prior
-    )
+    model, data, position = random_problem(seed, rows, inputs, hidden, activation, family, prior)
     logp, gradient = NetworkDensity(model, data).logp_and_grad(position)
     true_logp, true_gradient = reference.ReferenceDensity(model, data).logp_and_grad(position)
     assert logp == pytest.approx(true_logp, rel=1e-5, abs=1e-6 * rows)
     np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=name_of)
+@pytest.mark.parametrize("distance", [0.3, 4, 30])
+def test_each_family_holds_far_into_its_tails(family, distance):
+    """Row by row, so that no large term can hide the error of a small one."""
+    rng, model = np.random.default_rng(0), model_of(1, family, [], prior=1e6)
+    data = random_data(rng, 24, 1, family)
+    for row in range(len(data)):
+        position = rng.normal(size=model.prior.dim)
+        model.network.layers(position)[0][:, : family.n_functions] *= distance / 3
+        one = data[row : row + 1]
+        logp, gradient = NetworkDensity(model, one).logp_and_grad(position)
+        true_logp, true_gradient = reference.ReferenceDensity(model, one).logp_and_grad(position)
+        assert logp == pytest.approx(true_logp, rel=1e-5, abs=1e-4)
+        # A class's gradient is 1 − p, which float32 resolves no finer than its own epsilon.
+        tolerance = 1e-4 * np.abs(true_gradient).max() + np.finfo(np.float32).eps
+        np.testing.assert_allclose(gradient, true_gradient, atol=tolerance)
 
 
 @examples
@@ -91,8 +87,7 @@ def test_activations_hold_far_from_zero_and_pass_on_nan(activation):
 
 
 def test_threads_change_no_bit():
-    likelihood = Likelihood("gaussian", 1, "varying", (1.0,))
-    model, data, position = random_problem(0, 21_000, 3, [5], "tanh", likelihood, "hierarchical")
+    model, data, position = random_problem(0, 21_000, 3, [5], "tanh", FAMILIES[2], "hierarchical")
     density = NetworkDensity(model, data)
     logp, gradient = density.logp_and_grad(position)
     for threads in (2, 4, 50):
@@ -107,7 +102,7 @@ def test_wrong_shapes_are_errors_not_crashes():
         forward(network, np.zeros((2, network.n_weights - 1)), np.zeros((5, 3)))
     with pytest.raises(ValueError, match="do not fit"):
         forward(network, np.zeros((2, network.n_weights)), np.zeros((5, 2)))
-    model, data, position = random_problem(0, 9, 3, [4], "tanh", Likelihood("bernoulli", 1), 1.0)
+    model, data, position = random_problem(0, 9, 3, [4], "tanh", Bernoulli(), 1.0)
     with pytest.raises(ValueError, match="differ in shape"):
         NetworkDensity(model, Data(data.inputs[:, :2], data.targets)).logp_and_grad(position)
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
-from support.harness import FALSE_ALARM_RATE
+from support.harness import check_uniform
+from support.networks import drawn, known_noise, model_of
 
 from credent import HMC, MAMS, MCLMC, NUTS, RandomWalk
-from credent._estimators.defaults import choose_model
-from credent._inference.driver import Options, Plan
-from credent._inference.network import SampledPosterior, sample_network
-from credent._model import Data, Likelihood
+from credent._inference.driver import Options
+from credent._inference.network import sample_network
+from credent._inference.plan import Plan
+from credent._model import Data
 
 NOISE = 0.7
 INPUTS = np.linspace(-2, 2, 5)[:, None]
@@ -24,31 +24,27 @@ REPEATS = 100
 
 
 def small_model(prior):
-    likelihood = Likelihood("gaussian", 1, "known", (NOISE,))
-    return choose_model(5, 1, likelihood, hidden=[3], activation="tanh", prior=prior, method="nuts")
+    return model_of(1, known_noise(NOISE), [3], prior=prior)
 
 
 def quantities(model, positions, targets):
     """(draw, quantity). The misfit exposes a sampler that merely returns the prior."""
-    posterior = SampledPosterior(model, positions[None])
+    posterior = drawn(model, positions[None])
     misfit = np.sum((posterior.functions(INPUTS)[0] - targets) ** 2, axis=(1, 2))
     return np.column_stack([posterior.functions(NEW_INPUTS)[0, ..., 0], misfit, positions[:, -1]])
 
 
 def check_calibration(model, plan, assumed_noise=NOISE):
     rng, ranks = np.random.default_rng(0), []
-    assumed = replace(model, likelihood=replace(model.likelihood, noise_unit=(assumed_noise,)))
+    assumed = replace(model, family=known_noise(assumed_noise))
     for seed in range(REPEATS):
         truth = model.prior.sample(rng, 1)
-        targets = rng.normal(SampledPosterior(model, truth[None]).functions(INPUTS)[0, 0], NOISE)
+        targets = rng.normal(drawn(model, truth[None]).functions(INPUTS)[0, 0], NOISE)
         options = Options(seed, n_jobs=1, progress=False)
         draws = sample_network(assumed, Data(INPUTS, targets), plan, options).draws[0]
         below = quantities(model, draws, targets) < quantities(model, truth, targets)
         ranks.append((below.sum(axis=0) + rng.random()) / (plan.draws + 1))
-    # Folding turns bands that are too wide or too narrow into a shift, which the test sees better.
-    uniforms = np.hstack([ranks, np.abs(2 * np.array(ranks) - 1)])
-    chances = stats.kstest(uniforms, "uniform").pvalue
-    assert chances.min() > FALSE_ALARM_RATE / len(chances), f"Miscalibrated: p = {chances}."
+    check_uniform(ranks)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from support.harness import check_convergence, check_invariance, run_function, run_network
+from support.networks import known_noise
 from support.targets import NETWORK_TARGETS, conjugate_posterior, correlated_regression
 
 from credent import HMC, MCLMC, NUTS, Trace
@@ -14,7 +15,7 @@ from credent._engines.compiled import NetworkDensity
 
 def plain_hmc(density, plan, starts, fault=None):
     """HMC with a dense metric on a linear model, short enough to plant faults in."""
-    (noise,) = density.model.likelihood.noise_unit
+    (noise,) = density.model.family.noise.unit
     mean, covariance = conjugate_posterior(density.data.inputs, density.data.targets[:, 0], noise)
     precision, scale = np.linalg.inv(covariance), np.linalg.cholesky(plan.sampler.inverse_mass)
     step, rng = plan.sampler.step_size, np.random.default_rng(0)
@@ -63,9 +64,8 @@ def test_compiled_dynamics_without_their_accept_test_are_caught(target):
 @pytest.mark.parametrize("check", [check_invariance, check_convergence])
 def test_a_noise_sd_that_is_five_percent_off_is_caught(check):
     def run_misled(density, plan, starts):
-        likelihood = density.model.likelihood
-        noisier = replace(likelihood, noise_unit=(1.05 * likelihood.noise_unit[0],))
-        model = replace(density.model, likelihood=noisier)
+        noisier = known_noise(1.05 * density.model.family.noise.unit[0])
+        model = replace(density.model, family=noisier)
         return run_function(NetworkDensity(model, density.data), plan, starts)
 
     with pytest.raises(AssertionError, match="biased"):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from support.networks import drawn
 from support.six_points import X, Y, fit_six_points
 
 from credent import HMC, sample
-from credent._inference.network import SampledPosterior
 from credent._inference.statistics import mcse
 
 GRID = np.array([0, 0.5, 1, 1.5, 2, 3, 4])[:, None]
@@ -56,5 +56,5 @@ def test_with_sigmoid_the_default_method_matches_nuts_in_the_same_modes():
     model = fit_six_points(hidden=[10], activation="sigmoid")
     density = model.density(X, Y)
     trace = sample(density, model.trace_.draws[:, -1], warmup=200, draws=300, seed=0, n_jobs=1)
-    nuts = SampledPosterior(density.model, trace.draws).functions(WIDE_GRID)[..., 0]
+    nuts = drawn(density.model, trace.draws).functions(WIDE_GRID)[..., 0]
     check_agreement(model.function_draws(WIDE_GRID), nuts)

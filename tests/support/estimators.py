@@ -18,6 +18,11 @@ def classifier(**settings):
     return BNNClassifier(**{**SMALL, **settings})
 
 
+def automatic(**settings):
+    """The default model, on a smaller budget."""
+    return BNNRegressor(**{"effort": 0.15, "n_jobs": 1, "random_state": 0, **settings})
+
+
 def wave(n=60, noise=0.1, seed=0):
     """X (n, 1) on (−2, 2), and y = sin 2x plus noise."""
     rng = np.random.default_rng(seed)
@@ -43,3 +48,8 @@ def alloys(n=80, seed=0):
 
 def rmse(predicted, truth):
     return np.sqrt(np.mean((np.asarray(predicted) - np.asarray(truth)) ** 2))
+
+
+def coverage(model, X, y):
+    lower, upper = model.predict_dist(X).interval(0.9)
+    return np.mean((lower <= y) & (y <= upper))

@@ -15,8 +15,9 @@ from scipy import stats
 
 import credent
 from credent import HMC, MAMS, MCLMC, NUTS, RandomWalk, Trace
-from credent._inference.driver import Options, Plan
+from credent._inference.driver import Options
 from credent._inference.network import sample_network
+from credent._inference.plan import Plan
 
 FALSE_ALARM_RATE = 1e-4  # for each call of a check
 # MCLMC has no accept test, so it is held to the same standard at a step that hides its bias.
@@ -98,3 +99,11 @@ def _features(draws, exact):
     first, second = np.transpose(list(combinations(range(axes.shape[-1]), 2)))
     radius = np.sum(axes**2, axis=-1, keepdims=True)
     return np.concatenate([axes, axes**2, axes[..., first] * axes[..., second], radius], axis=-1)
+
+
+def check_uniform(ranks):
+    """For ranks (repeat, quantity) from simulation-based calibration, scaled to lie in (0, 1)."""
+    # Folding turns bands that are too wide or too narrow into a shift, which the test sees better.
+    uniforms = np.hstack([ranks, np.abs(2 * np.array(ranks) - 1)])
+    chances = stats.kstest(uniforms, "uniform").pvalue
+    assert chances.min() > FALSE_ALARM_RATE / len(chances), f"Miscalibrated: p = {chances}."

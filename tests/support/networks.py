@@ -1,30 +1,93 @@
-"""A tiny model for each likelihood, on which to compare the engines."""
+"""A tiny model for each family, on which to compare the engines."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from credent._model import Data, Likelihood, Model, Network, Prior
+from credent._estimators.defaults import build_model
+from credent._inference.function import NetworkFunction
+from credent._inference.posterior import DrawnPosterior
+from credent._model import (
+    Bernoulli,
+    Categorical,
+    Continuous,
+    Count,
+    Data,
+    Model,
+    Network,
+    Noise,
+    Ordered,
+    Prior,
+    Recipe,
+)
+from credent._model.distributions.shapes import SHAPES
+from credent._model.families import ClassFamily
 
-LIKELIHOODS = [
+UNITS = (0.7, 1.3)
+FAMILIES = [
     *(
-        Likelihood(family, 2, noise, (0.7, 1.3))
-        for family in ("gaussian", "student")
-        for noise in ("known", "constant", "varying")
+        Continuous(Noise(kind, UNITS, floor=(0.0, 0.1)), shape)
+        for shape in SHAPES
+        for kind in ("known", "constant", "varying")
     ),
-    Likelihood("bernoulli", 1),
-    Likelihood("categorical", 3),
+    Continuous(Noise("free", UNITS)),
+    Count(Noise("constant", UNITS)),
+    Count(Noise("varying", UNITS, ratio=3.0)),
+    Ordered(3),
+    Ordered(6),
+    Bernoulli(),
+    Categorical(3),
 ]
 
 
-def problem(likelihood, activation, hidden=(4, 3)):
-    """A hierarchical model, on rows with a gap and known errors."""
-    rng = np.random.default_rng(0)
-    network = Network((2, *hidden, likelihood.n_outputs), activation)
-    size = network.n_weights + likelihood.n_parameters
-    prior = Prior(rng.uniform(0.5, 2, size), rng.integers(-1, 3, size), np.array([-1, 0, 1]))
-    inputs = rng.normal(size=(7, 2))
-    if likelihood.is_regression:
-        data = Data(inputs, rng.normal(size=(7, 2)), rng.uniform(0, 1, (7, 2)))
-        data.targets[2, 1] = np.nan
+def name_of(family):
+    detail = family.n_classes if isinstance(family, ClassFamily) else family.noise.kind
+    return f"{family.name}-{detail}"
+
+
+def known_noise(sd):
+    return Continuous(Noise("known", (sd,)))
+
+
+def model_of(n_inputs, family, hidden, activation="tanh", prior="hierarchical"):
+    recipe = Recipe(hidden=tuple(hidden), activation=activation)
+    return build_model(recipe, [1] * n_inputs, family, prior)
+
+
+def drawn(model, positions):
+    """The posterior that positions (chain, draw, dim) stand for."""
+    parameters = model.prior.parameters(positions)
+    return DrawnPosterior(model.family, NetworkFunction(model.network), parameters)
+
+
+def random_data(rng, n_rows, n_inputs, family, plain=False):
+    """Unless `plain`, with every field that the family takes, and every kind of interval."""
+    inputs, shape = rng.normal(size=(n_rows, n_inputs)), (n_rows, family.n_functions)
+    if isinstance(family, ClassFamily):
+        data = Data(inputs, rng.integers(family.n_classes, size=(n_rows, 1)).astype(float))
+    elif isinstance(family, Count):
+        exposure = np.exp(rng.uniform(-2, 5, shape))
+        data = Data(inputs, rng.poisson(exposure).astype(float), exposure=exposure)
     else:
-        data = Data(inputs, rng.integers(max(2, likelihood.n_functions), size=(7, 1)))
-    return Model(network, likelihood, prior), data, rng.normal(0, 0.5, prior.dim)
+        data = Data(inputs, rng.normal(size=shape), rng.uniform(0, 1, shape))
+    if not isinstance(family, ClassFamily):
+        data.targets[2::5, -1] = np.nan
+    if plain:
+        return data
+    if isinstance(family, Continuous):
+        reaches = np.array([[0, 0], [np.inf, 0], [0, np.inf], [0.3, 0.4]])
+        below, above = reaches[np.arange(data.targets.size).reshape(shape) // 3 % 4].transpose(
+            2, 0, 1
+        )
+        data = replace(data, lower=data.targets - below, upper=data.targets + above)
+    return replace(data, weights=rng.uniform(0, 2, (n_rows, 1)))
+
+
+def problem(family, activation, hidden=(4, 3), plain=False):
+    """A hierarchical model, its data and a position."""
+    rng = np.random.default_rng(0)
+    network = Network((2, *hidden, family.n_outputs), activation)
+    size = network.n_weights + family.n_parameters
+    prior = Prior(rng.uniform(0.5, 2, size), rng.integers(-1, 3, size), np.array([-1, 0, 1]))
+    data = random_data(rng, 7, 2, family, plain)
+    return Model(network, family, prior), data, rng.normal(0, 0.5, prior.dim)

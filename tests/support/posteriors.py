@@ -5,13 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from credent._inference.posterior import Components
+from credent._inference.posterior import Posterior
 from credent._inference.trace import Trace
-from credent._model import Data, Likelihood
+from credent._model import Bernoulli, Categorical, Continuous, Data, Noise
+
+
+class DrawnNoise(Noise):
+    """Its raw values are the sds themselves."""
+
+    def variance(self, raw, ops=None):
+        return raw**2
 
 
 @dataclass
-class LinearDraws:
+class LinearDraws(Posterior):
     """f = inputs · weights, for weights (chain, draw, input, function).
 
     noise: an sd that broadcasts to (chain, draw, function); None for classes.
@@ -19,27 +26,25 @@ class LinearDraws:
 
     weights: np.ndarray
     noise: Any = None
-    family: str = "gaussian"
+    shape_name: str = "gaussian"
 
     @property
-    def likelihood(self):
+    def family(self):
         n = self.weights.shape[-1]
         if self.noise is None:
-            return Likelihood("bernoulli" if n == 1 else "categorical", n)
-        return Likelihood(self.family, n, "known", (1.0,) * n)
+            return Bernoulli() if n == 1 else Categorical(n)
+        return Continuous(DrawnNoise("known", (1.0,) * n), self.shape_name)
 
     @property
     def shape(self):
         return self.weights.shape[:2]
 
-    def functions(self, inputs):
-        terms = (self.weights[:, :, None, i] * x[:, None] for i, x in enumerate(inputs.T))
-        return sum(terms)
-
-    def components(self, inputs):
-        n = self.weights.shape[-1]
-        sd = np.broadcast_to(self.noise, (*self.shape, n)).reshape(-1, 1, n)
-        return Components(self.functions(inputs).reshape(-1, len(inputs), n), np.zeros(()), sd**2)
+    def raw(self, inputs, draws=slice(None)):
+        values = sum(self.weights[:, :, None, i] * x[:, None] for i, x in enumerate(inputs.T))
+        if self.noise is not None:
+            sd = np.broadcast_to(self.noise, (*self.shape, self.weights.shape[-1]))[:, :, None]
+            values = np.concatenate(np.broadcast_arrays(values, sd), axis=-1)
+        return values.reshape(-1, *values.shape[2:])[draws]
 
     def trace(self, method="nuts", partial=False, **stats):
         return Trace(self.weights.reshape(*self.shape, -1), stats, method, partial=partial)

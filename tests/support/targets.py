@@ -8,7 +8,7 @@ from scipy.special import log_expit
 
 from credent import Density
 from credent._engines.compiled import NetworkDensity
-from credent._model import Data, Likelihood, Model, Network, Prior
+from credent._model import Bernoulli, Continuous, Data, Model, Network, Noise, Prior
 
 N_EXACT = 200_000
 
@@ -34,8 +34,8 @@ def correlated_regression():
     rng, noise = np.random.default_rng(0), 0.5
     inputs = (rng.normal(size=(12, 1)) + 0.4 * rng.normal(size=(12, 3)) + 0.5) * [1, 3, 10]
     targets = inputs @ [1, -0.5, 0.1] + noise * rng.normal(size=12)
-    likelihood = Likelihood("gaussian", 1, "known", (noise,))
-    model = Model(Network((3, 1), "tanh"), likelihood, Prior.fixed(np.ones(4)))
+    family = Continuous(Noise("known", (noise,)))
+    model = Model(Network((3, 1), "tanh"), family, Prior.fixed(np.ones(4)))
     exact = rng.multivariate_normal(*conjugate_posterior(inputs, targets, noise), N_EXACT)
     return Target(NetworkDensity(model, Data(inputs, targets[:, None])), exact)
 
@@ -54,7 +54,7 @@ def hierarchical_classifier():
     logits = height * np.tanh(slope * x + offset) + bias
     log_likelihood = log_expit((2 * y - 1) * logits).sum(axis=1)
     exact = positions[np.log(rng.random(len(positions))) < log_likelihood]
-    model = Model(Network((1, 1, 1), "tanh"), Likelihood("bernoulli", 1), prior)
+    model = Model(Network((1, 1, 1), "tanh"), Bernoulli(), prior)
     return Target(NetworkDensity(model, Data(x[:, None], y[:, None])), exact)
 
 

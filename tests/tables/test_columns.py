@@ -55,7 +55,7 @@ def test_a_lone_counter_is_an_input(take):
     assert list(take(table(x=np.arange(N))).X) == ["x"]
 
 
-@pytest.mark.parametrize("word", ["broken", "<0.01", "inf", "1e999", "10³", "1,5"])
+@pytest.mark.parametrize("word", ["broken", "inf", "1e999", "10³", "1,5"])
 def test_a_stray_word_is_reported_with_its_row(word, take):
     content = table(x=[*X[:4], word, *X[5:]])
     with pytest.raises(ValueError, match=f"Row 6 of column 'x' holds '{word}'.*--missing"):
@@ -114,7 +114,7 @@ def test_only_rows_without_any_target_are_left_out(take):
 def test_errors_and_groups_are_not_inputs(take):
     training = take(table(sd=np.abs(X), lot=cycle(1, 2)), error_column=["sd"], group=["lot"])
     assert list(training.X) == ["x"]
-    np.testing.assert_array_equal(training.y_err["y_err"], np.abs(X))
+    np.testing.assert_array_equal(training.fields["y_err"][:, 0], np.abs(X))
     assert training.groups.nunique() == 2
 
 

@@ -47,7 +47,7 @@ def test_the_kernel_samples_the_modules_own_posterior(likelihood, n_outputs, act
     assert posterior.engine_ == "compiled"
     problem, result = posterior._problem, posterior._result
     density = JointDensity(
-        result.prior, lambda parameters: problem.log_likelihood(result.likelihood, parameters)
+        result.prior, lambda parameters: problem.log_likelihood(result.family, parameters)
     )
     energy = [-density.logp_and_grad(draw)[0] for draw in result.trace.draws[:, -1]]
     np.testing.assert_allclose(result.trace.stats["potential_energy"][:, -1], energy, rtol=1e-4)

@@ -9,12 +9,13 @@ from joblib import Parallel, delayed
 from credent._inference.posterior import Posterior
 from credent._types import Array
 
-CHUNK_VALUES = 2**19
+CHUNK_VALUES = 2**17
 CHUNK_ROWS = (16, 2048)
 
 
 def values_per_row(posterior: Posterior) -> int:
-    return math.prod(posterior.shape) * posterior.likelihood.n_functions
+    family = posterior.family
+    return math.prod(posterior.shape) * max(family.n_functions, family.n_parameters)
 
 
 def map_chunks(

@@ -8,9 +8,10 @@ import pandas as pd
 from credent._analysis.chunks import some_rows
 from credent._analysis.predictive import prediction_draws
 from credent._analysis.scores import central_interval
-from credent._encoding.columns import Category, Column
-from credent._encoding.targets import TargetScale
+from credent._encoding.category import Category
+from credent._encoding.columns import Column
 from credent._inference.posterior import Posterior
+from credent._model.scale import Scales
 from credent._types import Array
 
 BACKGROUND_ROWS = 64
@@ -37,7 +38,7 @@ class Effect:
 
 
 def effect(
-    posterior: Posterior, inputs: Array, column: Column, block: list[int], scale: TargetScale | None
+    posterior: Posterior, inputs: Array, column: Column, block: list[int], scales: Scales | None
 ) -> Effect:
     """`block` lists the columns of the encoded training rows `inputs` that `column` became."""
     grid, seen = _grid(column, inputs[:, block])
@@ -49,7 +50,7 @@ def effect(
     for value in encoded:
         background[:, block] = value
         draws = prediction_draws(posterior, background, MAX_DRAWS)
-        curves.append((draws if scale is None else scale.decode(draws)).mean(axis=1))
+        curves.append((draws if scales is None else scales.decode(draws)).mean(axis=1))
     centre, lower, upper = central_interval(np.stack(curves, axis=1))
     return Effect(column, grid, centre, lower, upper, seen)
 
@@ -59,7 +60,7 @@ def _grid(column: Column, encoded: Array) -> tuple[pd.Series, pd.Series]:
         commonest = np.sort(np.argsort(column.shares)[::-1][:MAX_CATEGORIES])
         return pd.Series([column.labels[i] for i in commonest], dtype=object), pd.Series([])
     present = encoded[encoded[:, 1] == 0, 0] if column.has_gaps else encoded[:, 0]
-    seen = column.offset + column.scale * present[some_rows(len(present), 200)]
+    seen = column.decode(present[some_rows(len(present), 200)])
     grid = np.linspace(column.low, column.high, GRID_POINTS)
     return _as_kind(grid, column.kind), _as_kind(seen, column.kind)
 

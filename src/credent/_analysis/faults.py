@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from credent._analysis.chunks import spread_out
-from credent._analysis.noise import NOISES
 from credent._analysis.probe import Probe
+from credent._inference.methods import SAMPLERS
 from credent._inference.trace import Trace
-from credent._model import Likelihood
+from credent._model.families import ValueFamily
 from credent._types import Array
 
 # With 40 independent draws, a 90% interval has two of them beyond each end.
@@ -24,9 +24,6 @@ MIN_MOVING_SHARE = 0.05
 MAX_DIVERGING_SHARE = 0.05
 # Noise that is 1.5 times too small makes a 90% interval cover 73%.
 MAX_NOISE_RATIO = 1.5
-# Student's t is there to absorb wild values, so none counts for more than this many sds.
-# That takes 1% off the mean size of its own residuals.
-MAX_STUDENT_RESIDUAL = 4.0
 SIGNIFICANT = 3.0  # standard errors
 
 LONGER = "Fit again with more effort, such as effort=4 (--effort 4), or more warmup and draws."
@@ -90,7 +87,8 @@ def stuck_chains(probe: Probe, trace: Trace) -> Iterator[str]:
         limit, far_off = MAX_SHORTFALL["classes"], np.zeros(len(fit), dtype=bool)
     else:
         # A chain can keep a good likelihood by calling a hard region noise. Its errors show it.
-        errors = np.median(np.sqrt(np.nansum(probe.residuals**2, axis=2)), axis=1)
+        squares = probe.residuals**2 * probe.noise_variance
+        errors = np.median(np.sqrt(np.nansum(squares, axis=2)), axis=1)
         far_off = np.any(errors > MAX_ERROR_RATIO * _median_of_others(errors), axis=1)
         limit = MAX_SHORTFALL["values"] * probe.residuals.shape[-1]
     wander = np.median(probe.fit.std(axis=1))
@@ -105,14 +103,8 @@ def stuck_chains(probe: Probe, trace: Trace) -> Iterator[str]:
 def diverging_chains(trace: Trace) -> Iterator[str]:
     if "divergences" not in trace.stats:
         return
-    counts = trace.stats["divergences"]
-    # MCLMC undoes single steps; the others abandon a whole trajectory, which is one draw.
-    if trace.method == "mclmc":
-        shares = counts.sum(axis=1) / np.maximum(trace.stats["gradients"].sum(axis=1), 1)
-        unit, cure = "steps", "method=MCLMC(energy_variance=1e-5)"
-    else:
-        shares = np.mean(counts > 0, axis=1)
-        unit, cure = "draws", "a target_acceptance nearer to 1 in the method's settings"
+    sampler = SAMPLERS[trace.method]()
+    shares, (unit, cure) = sampler._diverging_shares(trace.stats), sampler._diverging
     if (diverging := shares > MAX_DIVERGING_SHARE).any():
         yield (
             f"{_chains(diverging)} diverging, on up to {shares.max():.0%} of {unit}, so parts of "
@@ -121,7 +113,7 @@ def diverging_chains(trace: Trace) -> Iterator[str]:
         )
 
 
-def noise_ratios(probe: Probe, likelihood: Likelihood) -> tuple[Array, Array]:
+def noise_ratios(probe: Probe, family: ValueFamily) -> tuple[Array, Array]:
     """Per target, the residuals' size over what the noise implies, and whether that is a misfit.
 
     Under a correct model the residuals of any one posterior draw are distributed exactly as the
@@ -130,13 +122,17 @@ def noise_ratios(probe: Probe, likelihood: Likelihood) -> tuple[Array, Array]:
     """
     assert probe.residuals is not None
     counts = np.isfinite(probe.residuals[0, 0]).sum(axis=0)
-    most = MAX_STUDENT_RESIDUAL if likelihood.family == "student" else math.inf
-    in_sds = np.abs(probe.residuals) / np.sqrt(probe.noise_variance)
-    sizes = np.nansum(np.minimum(in_sds, most), axis=2)
+    sizes = np.nansum(family.residual_sizes(probe.residuals), axis=2)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.median(sizes, axis=(0, 1)) / counts / NOISES[likelihood.family].mean_absolute
+        ratios = np.median(sizes, axis=(0, 1)) / counts
         limits = np.maximum(math.log(MAX_NOISE_RATIO), SIGNIFICANT / np.sqrt(counts))
         return ratios, np.abs(np.log(ratios)) > limits
+
+
+def misfits(probe: Probe, family: ValueFamily) -> Array:
+    """Per target, the sd that was learned on top of a stated noise."""
+    variance = family.noise.variance(probe.raw[..., family.n_functions :])
+    return np.sqrt(np.median(variance - np.square(family.noise.floor), axis=(0, 1, 2)))
 
 
 def _median_of_others(values: Array) -> Array:

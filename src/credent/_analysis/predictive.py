@@ -1,22 +1,21 @@
 """What a posterior predicts for new rows, in the user's own units."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_expit, log_softmax
 
 from credent._analysis.chunks import map_chunks, spread_out, values_per_row
-from credent._analysis.mixture import Mixture
-from credent._analysis.noise import noise_of_new_rows
-from credent._analysis.units import in_original_units, moments
 from credent._checks import check_count, check_fraction
-from credent._encoding.targets import TargetScale
-from credent._inference.laplace.linearised import LinearisedPosterior
+from credent._encoding.observations import in_order
 from credent._inference.posterior import Components, Posterior
+from credent._model import Data
+from credent._model.distributions import Distribution
+from credent._model.families import ClassFamily, ValueFamily
+from credent._model.scale import Scales
 from credent._types import Array
 
 CACHED_VALUES = 2**22
@@ -26,7 +25,8 @@ class PredictiveDistribution:
     """The distribution of a new measurement at each row: a mixture over the posterior's draws.
 
     Results are float64, of shape (row,) for one target and (row, target) for several. Where a
-    method takes `y`, it is one number, one per target, or one per result; NaN gives NaN.
+    method takes `y`, it is one number, one per target, or one per result; NaN gives NaN. A data
+    frame's columns are matched to the targets by name.
     Nothing is computed until it is asked for, and then a chunk of rows at a time.
     """
 
@@ -35,21 +35,25 @@ class PredictiveDistribution:
         posterior: Posterior,
         inputs: Any,
         *,
-        scale: TargetScale,
+        scales: Scales,
         errors: Array | None = None,
+        exposure: Array | None = None,
+        names: Sequence[str] = (),
         flat: bool = False,
         n_jobs: int | None = 1,
     ) -> None:
-        """errors: known sds (row, target) in original units. flat: drop the target axis."""
-        self._posterior, self._inputs, self._scale = posterior, inputs, scale
-        self._errors, self._n_jobs = errors, n_jobs
-        self._noise = noise_of_new_rows(posterior.likelihood, log=scale.log)
-        self._table = (len(inputs), posterior.likelihood.n_functions)
+        """errors, exposure: (row, target), in original units. flat: drop the target axis."""
+        self._posterior, self._scales, self._names = posterior, scales, names
+        self._family, self._n_jobs = cast(ValueFamily, posterior.family), n_jobs
+        self._table = (len(inputs), posterior.family.n_functions)
+        self._rows = Data(inputs, np.broadcast_to(np.nan, self._table), errors, exposure=exposure)
         self._shape = self._table[:1] if flat else self._table
-        self._cache: dict[int, Components] = {}
+        self._cache: dict[int, list[Distribution]] = {}
 
     def __repr__(self) -> str:
-        family = "lognormal" if self._scale.log else self._posterior.likelihood.family
+        family = self._family.name
+        if family == "gaussian" and all(scale.log for scale in self._scales):
+            family = "lognormal"
         return f"<PredictiveDistribution: {family}, shape {self._shape}>"
 
     @property
@@ -78,136 +82,114 @@ class PredictiveDistribution:
         return lower, upper
 
     def quantile(self, q: ArrayLike) -> Array:
-        """The value below which the share `q` lies. A list of shares adds a leading axis."""
+        """The least value up to which the share `q` lies. A list of shares adds a leading axis."""
         shares = [check_fraction("q", share) for share in np.ravel(q).tolist()]
-
-        def solve(rows: slice) -> Array:
-            mixture = self._mixture(rows)
-            return np.array([mixture.quantile(share) for share in shares], ndmin=2)
-
-        return self._unlog(self._map(solve).reshape(*np.shape(q), *self._shape))
+        result = self._map(lambda each, *_: np.array(list(map(each.quantile, shares)), ndmin=2))
+        return result.reshape(*np.shape(q), *self._shape)
 
     def cdf(self, y: ArrayLike) -> Array:
         """The chance of a measurement at or below `y`."""
-        return self._at(self._log(self._check(y)), Mixture.cdf)
+        return self._at(y, "cdf")
 
     def logpdf(self, y: ArrayLike) -> Array:
-        """The log density at `y`, per unit of the target."""
-        x = self._log(self._check(y))
-        jacobian = np.where(np.isfinite(x), x, 0).reshape(self._shape) if self._scale.log else 0
-        return self._at(x, Mixture.logpdf) - jacobian
+        """The log density at `y`, per unit of the target; at a count or a bound, the log chance."""
+        return self._at(y, "logpdf")
 
     def crps(self, y: ArrayLike) -> Array:
         """The continuous ranked probability score, in the target's units. Lower is better."""
-        return self._at(self._check(y), lambda mixture, y: mixture.crps(y, log=self._scale.log))
+        return self._at(y, "squared_tails").sum(axis=0)
 
     def sample(self, n: int = 1, *, seed: int | np.random.Generator | None = None) -> Array:
         """Simulated measurements (n, row[, target]). Each uses one draw for all the rows."""
         rng = np.random.default_rng(seed)
-        choices = rng.random(check_count("n", n))
-        noise = self._noise.sample(rng, (n, *self._table))
+        draws = rng.integers(math.prod(self._posterior.shape), size=check_count("n", n))
+        entropy = int(rng.integers(2**63))
 
-        def draw(rows: slice) -> Array:
-            location, _, noise_variance = self._drawn_components(rows)
-            chosen = (choices * location.shape[1]).astype(np.intp)
-            scatter = np.sqrt(noise_variance.T[chosen]) * noise[:, rows].reshape(n, -1)
-            return location.T[chosen] + scatter
+        def simulate(each: Distribution, rows: slice, target: int) -> Array:
+            return each.sample(draws, np.random.default_rng([entropy, rows.start, target]))
 
-        return self._unlog(self._map(draw).reshape(n, *self._shape))
+        def by_draw(rows: slice) -> list[Distribution]:
+            """A Gaussian posterior's variances would not say how rows vary together."""
+            raw = self._posterior.raw(self._rows.inputs[rows])
+            return self._build(Components(raw, np.zeros(())), rows)
+
+        return self._map(simulate, by_draw)
 
     @cached_property
     def _moments(self) -> Array:
-        stacked = self._map(lambda rows: moments(self._components(rows), log=self._scale.log))
-        return stacked.reshape(3, *self._shape)
+        return self._map(lambda each, *_: each.moments())
 
-    def _components(self, rows: slice) -> Components:
+    def _distributions(self, rows: slice) -> list[Distribution]:
         if rows.start in self._cache:
             return self._cache[rows.start]
-        components = self._in_units(self._posterior.components(self._inputs[rows]), rows)
-        if len(self._inputs) * values_per_row(self._posterior) <= CACHED_VALUES:
-            self._cache[rows.start] = components
-        return components
+        built = self._build(self._posterior.components(self._rows.inputs[rows]), rows)
+        if len(self._rows) * values_per_row(self._posterior) <= CACHED_VALUES:
+            self._cache[rows.start] = built
+        return built
 
-    def _drawn_components(self, rows: slice) -> Components:
-        """A component per draw. A Gaussian's variances do not say how rows vary together."""
-        components = self._posterior.components(self._inputs[rows])
-        if len(components.location) == 1:
-            draws = np.concatenate(self._posterior.functions(self._inputs[rows]))
-            components = Components(draws, np.zeros(()), components.noise_variance)
-        return self._in_units(components, rows)
+    def _build(self, components: Components, rows: slice) -> list[Distribution]:
+        return [
+            self._family.distribution(*components, target, scale, self._rows[rows])
+            for target, scale in enumerate(self._scales)
+        ]
 
-    def _in_units(self, components: Components, rows: slice) -> Components:
-        errors = None if self._errors is None else self._errors[rows]
-        return in_original_units(components, self._scale, errors)
+    def _map(
+        self,
+        function: Callable[[Distribution, slice, int], Array],
+        distributions: Callable[[slice], list[Distribution]] | None = None,
+    ) -> Array:
+        """Join results (..., row) over chunks of rows and over targets."""
 
-    def _mixture(self, rows: slice) -> Mixture:
-        location, variance, noise_variance = self._components(rows)
-        return Mixture(location, np.sqrt(variance + noise_variance), self._noise)
+        def of_chunk(rows: slice) -> Array:
+            targets = enumerate((distributions or self._distributions)(rows))
+            return np.stack([function(each, rows, target) for target, each in targets], axis=-1)
 
-    def _map(self, function: Callable[[slice], Array]) -> Array:
-        """Join results (..., cell) over chunks of rows."""
-        n_rows = len(self._inputs)
-        return map_chunks(function, self._posterior, n_rows, axis=-1, n_jobs=self._n_jobs)
+        result = map_chunks(
+            of_chunk, self._posterior, len(self._rows), axis=-2, n_jobs=self._n_jobs
+        )
+        return result.reshape(*result.shape[:-2], *self._shape)
 
-    def _at(self, y: Array, method: Callable[[Mixture, Array], Array]) -> Array:
-        result = self._map(lambda rows: method(self._mixture(rows), y[rows].ravel()))
-        return result.reshape(self._shape)
+    def _at(self, y: ArrayLike, method: str) -> Array:
+        values = self._check(y)
+        return self._map(lambda each, rows, target: getattr(each, method)(values[rows, target]))
 
     def _check(self, y: ArrayLike) -> Array:
         """`y` as (row, target), without the broadcasts that would pair the wrong rows."""
-        values, (n_rows, n_targets) = np.asarray(y, dtype=np.float64), self._table
+        y = in_order(y, self._names, "y") if self._names else y
+        values = np.ma.filled(np.asanyarray(y, dtype=np.float64), np.nan)
+        n_rows, n_targets = self._table
         if n_targets == 1 and values.shape == (n_rows,):
             return values[:, None]
         if values.shape not in ((), (n_targets,), self._table):
             raise ValueError(f"y must be a number or have shape {self._shape}; got {values.shape}.")
         return np.broadcast_to(values, self._table)
 
-    def _log(self, y: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(y, 0)) if self._scale.log else y
-
-    def _unlog(self, x: Array) -> Array:
-        return np.exp(x) if self._scale.log else x
-
 
 def class_probabilities(posterior: Posterior, inputs: Any, *, n_jobs: int | None = 1) -> Array:
-    """(row, class): the mean over draws of probabilities, which is not that of logits."""
-
-    def average(rows: slice) -> Array:
-        if isinstance(posterior, LinearisedPosterior) and posterior.likelihood.n_functions > 1:
-            return posterior.probabilities(inputs[rows])
-        draws = np.exp(log_probabilities(posterior.functions(inputs[rows])))
-        by_cell = np.moveaxis(draws.reshape(-1, *draws.shape[2:]), 0, -1)
-        return np.ascontiguousarray(by_cell).mean(axis=-1)
-
-    return map_chunks(average, posterior, len(inputs), n_jobs=n_jobs)
+    """(row, class)."""
+    return map_chunks(
+        lambda rows: posterior.probabilities(inputs[rows]), posterior, len(inputs), n_jobs=n_jobs
+    )
 
 
-def function_draws(posterior: Posterior, inputs: Any, scale: TargetScale | None = None) -> Array:
+def function_draws(posterior: Posterior, inputs: Any, scales: Scales | None = None) -> Array:
     """Noise-free values (chain, draw, row, function): logits for classes, medians if lognormal."""
 
     def evaluate(rows: slice) -> Array:
-        values = posterior.functions(inputs[rows]).astype(np.float64)
-        return values if scale is None else scale.decode(values)
+        values = posterior.functions(inputs[rows])
+        return values if scales is None else scales.decode(values)
 
     return map_chunks(evaluate, posterior, len(inputs), axis=2)
 
 
 def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
     """Values on the model's scale, or probabilities: (draw, row, target or class), thinned."""
-    kept = spread_out(math.prod(posterior.shape), max_draws)
+    kept, family = spread_out(math.prod(posterior.shape), max_draws), posterior.family
 
     def evaluate(rows: slice) -> Array:
-        values = posterior.functions(inputs[rows])
-        values = values.reshape(-1, *values.shape[2:])[kept].astype(np.float64)
-        return values if posterior.likelihood.is_regression else np.exp(log_probabilities(values))
+        raw = posterior.raw(inputs[rows], kept)
+        if isinstance(family, ClassFamily):
+            return np.exp(family.log_probabilities(raw))
+        return raw[..., : family.n_functions]
 
     return map_chunks(evaluate, posterior, len(inputs), axis=1)
-
-
-def log_probabilities(logits: Array) -> Array:
-    """Map (..., function) to (..., class). A lone logit is that of the second of two classes."""
-    logits = logits.astype(np.float64)
-    if logits.shape[-1] == 1:
-        return log_expit(np.concatenate([-logits, logits], axis=-1))
-    return log_softmax(logits, axis=-1)

@@ -1,14 +1,13 @@
 """What a fit's draws say about a sample of its training rows: the verdict's raw material."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from credent._analysis.observed import class_log_likelihood, value_log_likelihood, with_errors
-from credent._analysis.predictive import log_probabilities
 from credent._inference.posterior import Posterior
 from credent._model import Data
+from credent._model.families import ClassFamily
 from credent._types import Array
 
 
@@ -16,13 +15,15 @@ from credent._types import Array
 class Probe:
     """Arrays are (chain, draw, row, ...), on the model's scale.
 
+    raw: the family's raw values.
     functions: noise-free values or logits.
     predictions: the same values, or the classes' probabilities.
     noise_variance: the variance of an observation around `predictions`.
-    residuals: observation minus prediction, with NaN for a gap; None for classes.
+    residuals: in sds of that, with NaN for a gap; None for classes.
     fit: (chain, draw), the mean log-likelihood of a row.
     """
 
+    raw: Array
     functions: Array
     predictions: Array
     noise_variance: Array
@@ -31,15 +32,13 @@ class Probe:
 
     @classmethod
     def gather(cls, posterior: Posterior, data: Data) -> Self:
-        functions = posterior.functions(data.inputs).astype(np.float64)
-        if not posterior.likelihood.is_regression:
-            chances = np.exp(log_probabilities(functions))
-            fit = class_log_likelihood(functions, data).mean(axis=-1)
-            return cls(functions, chances, chances * (1 - chances), None, fit)
-
-        noise_variance = with_errors(posterior.components(data.inputs).noise_variance, data)
-        pooled_shape = (functions.shape[0] * functions.shape[1], *functions.shape[2:])
-        noise_variance = np.broadcast_to(noise_variance, pooled_shape).reshape(functions.shape)
-        residuals = data.targets - functions
-        terms = value_log_likelihood(posterior.likelihood, residuals, np.sqrt(noise_variance))
-        return cls(functions, functions, noise_variance, residuals, terms.mean(axis=-1))
+        family: Any = posterior.family
+        raw = posterior.raw(data.inputs).reshape(*posterior.shape, len(data), -1)
+        functions = raw[..., : family.n_functions]
+        weights = None if data.weights is None else data.weights[:, 0]
+        fit = np.average(family.log_density(raw, data).sum(axis=-1), axis=-1, weights=weights)
+        if isinstance(family, ClassFamily):
+            chances = np.exp(family.log_probabilities(raw))
+            return cls(raw, functions, chances, chances * (1 - chances), None, fit)
+        variance = np.broadcast_to(family.scatter(raw, data), functions.shape)
+        return cls(raw, functions, functions, variance, family.residuals(raw, data), fit)

@@ -1,6 +1,7 @@
 """How much of the target's variation each of the user's columns accounts for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ from credent._analysis.chunks import map_chunks
 from credent._analysis.predictive import prediction_draws
 from credent._analysis.scores import central_interval
 from credent._inference.posterior import Posterior
+from credent._model import Data
+from credent._model.families import ValueFamily
 from credent._types import Array
 
 PAIRS = 1024
 MAX_DRAWS = 200
 
 
-def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -> pd.DataFrame:
+def relevance(posterior: Posterior, data: Data, columns: Mapping[Any, Any]) -> pd.DataFrame:
     """Each column's total Sobol index, by Jansen's (1999) estimate, largest first.
 
     That is half the mean squared change in the prediction when a row takes the column's value
@@ -25,11 +28,11 @@ def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -
 
     columns: the encoded inputs that stand for each name. They are exchanged together.
     """
-    rng = np.random.default_rng(0)
+    rng, inputs = np.random.default_rng(0), data.inputs
     rows = np.resize(rng.permutation(len(inputs)), PAIRS)
     base, donors = inputs[rows], inputs[rng.permutation(rows)]
     before = prediction_draws(posterior, base, MAX_DRAWS)
-    variance = _total_variance(posterior, base, before)
+    variance = _total_variance(posterior, replace(data, errors=None)[rows], before)
     # A Bayesian bootstrap, so that the intervals also allow for which pairs were taken.
     weights = rng.dirichlet(np.ones(PAIRS), size=len(before))
 
@@ -49,13 +52,16 @@ def relevance(posterior: Posterior, inputs: Array, columns: Mapping[Any, Any]) -
     return table.sort_values("relevance", ascending=False, kind="stable")
 
 
-def _total_variance(posterior: Posterior, inputs: Array, predictions: Array) -> Array:
+def _total_variance(posterior: Posterior, data: Data, predictions: Array) -> Array:
     """Per draw: (draw, target), or for classes (draw, 1), the mean over their indicators."""
-    if not posterior.likelihood.is_regression:
+    if not isinstance(family := posterior.family, ValueFamily):
         shares = predictions.mean(axis=1)
         return np.mean(shares * (1 - shares), axis=1, keepdims=True) + np.finfo(float).tiny
 
     def noise_variance(rows: slice) -> Array:
-        return np.broadcast_arrays(*posterior.components(inputs[rows]))[2].mean(axis=0)
+        raw = posterior.components(data.inputs[rows]).raw
+        return np.broadcast_to(
+            family.scatter(raw, data[rows]), raw[..., : family.n_functions].shape
+        ).mean(axis=0)
 
-    return predictions.var(axis=1) + map_chunks(noise_variance, posterior, len(inputs)).mean(axis=0)
+    return predictions.var(axis=1) + map_chunks(noise_variance, posterior, len(data)).mean(axis=0)

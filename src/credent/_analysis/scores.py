@@ -11,6 +11,7 @@ from credent._types import Array
 LEVEL = 0.9
 # A class that a fold never saw has probability 0, which would make every log loss infinite.
 SMALLEST_PROBABILITY = 1e-6
+NARROWEST_RANGE = 1e-12
 
 
 def central_interval(draws: Array) -> Array:
@@ -18,36 +19,72 @@ def central_interval(draws: Array) -> Array:
     return np.quantile(draws, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
 
 
-def covered(cdf: Array, level: float) -> float:
-    """The share of values inside their central interval, from the cdf at each; NaN is a gap."""
-    return float(np.mean(np.abs(cdf[~np.isnan(cdf)] - 0.5) <= level / 2))
+def coverage(below: Array, up_to: Array, level: float) -> Array:
+    """Whether each value is inside its central interval, from the chances below it and up to it.
+
+    Those differ at an atom or a censored value, which is then inside in part: as often as its
+    randomised probability integral transform would be. NaN is a gap.
+    """
+    tail, width = (1 - level) / 2, up_to - below
+    overlap = np.clip(up_to, tail, 1 - tail) - np.clip(below, tail, 1 - tail)
+    part = overlap / np.maximum(width, NARROWEST_RANGE)
+    return np.where(width < NARROWEST_RANGE, np.abs(up_to - 0.5) <= level / 2, part)
 
 
 @dataclass(frozen=True, eq=False)
 class ValuePredictions:
-    """Every field is (row, target), and `observed` has NaN for a gap."""
+    """Every field is (row, target), and `observed` has NaN for a gap.
+
+    censored: −1 or +1 where `observed` is only a limit. The scores then use no more than that.
+    below, up_to: the chances of a value below the observed one, and of one up to it.
+    """
 
     observed: Array
+    censored: Array
+    weights: Array
     mean: Array
     lower: Array
     upper: Array
-    cdf: Array
+    below: Array
+    up_to: Array
     logpdf: Array
     crps: Array
 
     @classmethod
-    def of(cls, dist: PredictiveDistribution, observed: Array) -> Self:
-        at_observed = (dist.cdf(observed), dist.logpdf(observed), dist.crps(observed))
-        columns = (observed, dist.mean, *dist.interval(LEVEL), *at_observed)
-        return cls(*(column.reshape(observed.shape) for column in columns))
+    def of(
+        cls,
+        dist: PredictiveDistribution,
+        observed: Array,
+        censored: Array | int = 0,
+        weights: Array | float = 1.0,
+    ) -> Self:
+        up_to, (left, right) = dist.cdf(observed), dist._at(observed, "squared_tails")
+        sides, below = np.resize(censored, up_to.shape), up_to - dist._at(observed, "mass")
+        below, up_to = np.choose(
+            sides + 1, [[0 * below, up_to], [below, up_to], [below, 1 + 0 * up_to]]
+        )
+        with np.errstate(divide="ignore"):
+            logpdf = np.where(sides, np.log(up_to - below), dist.logpdf(observed))
+        crps = left * (sides >= 0) + right * (sides <= 0)
+        weights = np.broadcast_to(weights, observed.shape[::-1]).T
+        columns = (sides, weights, dist.mean, *dist.interval(LEVEL), below, up_to, logpdf, crps)
+        return cls(observed, *(column.reshape(observed.shape) for column in columns))
+
+    def mean_of(self, values: Array, target: int) -> float:
+        rows = ~np.isnan(self.observed[:, target])
+        return float(np.average(values[rows, target], weights=self.weights[rows, target]))
+
+    def coverage(self, target: int, level: float = LEVEL) -> float:
+        return self.mean_of(coverage(self.below, self.up_to, level), target)
 
     def scores(self, target: int) -> dict[str, float]:
-        rows = ~np.isnan(self.observed[:, target])
+        errors = self.observed - self.mean
+        errors[self.censored * errors < 0] = 0  # on the right side of a limit
         return {
-            "rmse": float(np.sqrt(np.mean((self.observed - self.mean)[rows, target] ** 2))),
-            "log_likelihood": float(self.logpdf[rows, target].mean()),
-            "crps": float(self.crps[rows, target].mean()),
-            "coverage": covered(self.cdf[rows, target], LEVEL),
+            "rmse": float(np.sqrt(self.mean_of(errors**2, target))),
+            "log_likelihood": self.mean_of(self.logpdf, target),
+            "crps": self.mean_of(self.crps, target),
+            "coverage": self.coverage(target),
         }
 
 
@@ -57,12 +94,15 @@ class ClassPredictions:
 
     observed: Array
     probabilities: Array
+    weights: Array | None = None
 
     def scores(self, target: int = 0) -> dict[str, float]:
         of_observed = self.probabilities[np.arange(len(self.observed)), self.observed]
+        losses = -np.log(np.maximum(of_observed, SMALLEST_PROBABILITY))
+        hits = self.probabilities.argmax(axis=1) == self.observed
         return {
-            "accuracy": float(np.mean(self.probabilities.argmax(axis=1) == self.observed)),
-            "log_loss": float(-np.log(np.maximum(of_observed, SMALLEST_PROBABILITY)).mean()),
+            "accuracy": float(np.average(hits, weights=self.weights)),
+            "log_loss": float(np.average(losses, weights=self.weights)),
         }
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from credent._analysis.chunks import map_chunks, some_rows
 from credent._analysis.predictive import prediction_draws
 from credent._checks import check_count
-from credent._encoding.targets import TargetScale
 from credent._inference.posterior import Posterior
+from credent._model.families import ValueFamily
+from credent._model.scale import Scales
 from credent._types import Array
 
 MAX_DRAWS = 1000
@@ -27,28 +28,33 @@ def suggest(
     n: int = 5,
     goal: str | float = "max",
     target: int = 0,
-    scale: TargetScale | None = None,
+    scales: Scales | None = None,
     measured: Any = None,
 ) -> Array:
     """Row positions (n,) in `candidates`, the most promising first.
 
-    goal: "max", "min", "explore", or a value to come close to, in the units of `scale`.
+    goal: "max", "min", "explore", or a value to come close to, in the units of `scales`.
     target: the target's position; for classes, that of the class whose probability is meant.
     measured: the training inputs, whose best value "max" and "min" try to beat.
     """
     if check_count("n", n) > len(candidates):
         raise ValueError(f"n is {n}, but there are only {len(candidates)} candidates. Lower n.")
-    utility = _utility(posterior, goal, target, scale)
+    utility = _utility(posterior, goal, target, scales)
 
     def draws(inputs: Any) -> Array:
-        return prediction_draws(posterior, inputs, MAX_DRAWS)[..., target]
+        values = prediction_draws(posterior, inputs, MAX_DRAWS)[..., target]
+        return values if scales is None else scales[target].within_bounds(values)
 
     def reduce(inputs: Any, summary: Callable[[Array], Array]) -> Array:
         return map_chunks(lambda rows: summary(draws(inputs[rows])), posterior, len(inputs))
 
     best = None
     # A class has no record to beat: that would only send the search to the least known rows.
-    if measured is not None and goal in ("max", "min") and posterior.likelihood.is_regression:
+    if (
+        measured is not None
+        and goal in ("max", "min")
+        and isinstance(posterior.family, ValueFamily)
+    ):
         best = reduce(measured, lambda values: utility(values).max(axis=1)[None]).max(axis=0)
 
     rows, size = np.arange(len(candidates)), max(SHORTLIST, n)
@@ -61,7 +67,7 @@ def suggest(
 
 
 def _utility(
-    posterior: Posterior, goal: Any, target: int, scale: TargetScale | None
+    posterior: Posterior, goal: Any, target: int, scales: Scales | None
 ) -> Callable[[Array], Array]:
     """What to make large, as a function of values on the model's scale."""
     if isinstance(goal, str) and goal in ("max", "min", "explore"):
@@ -69,12 +75,14 @@ def _utility(
     if isinstance(goal, bool) or not isinstance(goal, Real) or not math.isfinite(goal):
         raise ValueError(f"goal must be 'max', 'min', 'explore' or a finite number; got {goal!r}.")
     value = float(goal)
-    if not posterior.likelihood.is_regression and not 0 <= value <= 1:
+    if not isinstance(posterior.family, ValueFamily) and not 0 <= value <= 1:
         raise ValueError(f"For classes a numeric goal is a probability, 0 to 1; got {goal!r}.")
-    if scale is not None:
-        if scale.log and value <= 0:
-            raise ValueError(f"A lognormal target is always above 0, so goal cannot be {goal!r}.")
-        value = scale.encode(np.array(value))[target]
+    if scales is not None:
+        if (scale := scales[target]).log and value <= scale.origin:
+            raise ValueError(
+                f"The target is always above {scale.origin:g}, so goal cannot be {goal!r}."
+            )
+        value = float(scale.encode(np.array(value)))
     return lambda values: -np.abs(values - value)
 
 

@@ -20,33 +20,37 @@ Scores = dict[str, dict[str, dict[str, float]]]
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows as the user gave them. `y` and `y_err` are (row, target); labels are (row, 1)."""
+    """Rows as the user gave them. `y` is (row, target), or (row, 1) labels.
+
+    fields: the further arguments of `fit` that have a value for each row.
+    """
 
     X: pd.DataFrame
     y: pd.DataFrame
-    y_err: Array | None
+    fields: dict[str, Array]
 
     @classmethod
-    def of(cls, X: Any, y: Any, y_err: Any = None) -> Self:
+    def of(cls, X: Any, y: Any, **fields: Any) -> Self:
         check_consistent_length(X, y)
-        y = pd.DataFrame(y)
-        if y_err is not None:
-            errors = np.asarray(y_err, dtype=np.float64)
-            y_err = np.broadcast_to(errors[:, None] if errors.ndim == 1 else errors, y.shape)
-        return cls(pd.DataFrame(X), y, y_err)
+        y, given = pd.DataFrame(y), {name: x for name, x in fields.items() if x is not None}
+        by_row = {
+            name: np.full(y.shape, x) if np.ndim(x) == 0 else np.asarray(x)
+            for name, x in given.items()
+        }
+        return cls(pd.DataFrame(X), y, by_row)
 
     def __getitem__(self, rows: Array) -> Self:
-        y_err = None if self.y_err is None else self.y_err[rows]
-        return type(self)(self.X.iloc[rows], self.y.iloc[rows], y_err)
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return type(self)(self.X.iloc[rows], self.y.iloc[rows], fields)
 
     @property
     def classes(self) -> Array:
-        return np.unique(self.y.iloc[:, 0])
+        """In their own order, if they have one."""
+        return np.asarray(self.y.iloc[:, 0].drop_duplicates().sort_values())
 
     @property
-    def errors(self) -> dict[str, Array]:
-        """The `y_err` argument, which classifiers do not take."""
-        return {} if self.y_err is None else {"y_err": self.y_err}
+    def weights(self) -> Array:
+        return self.fields.get("sample_weight", np.ones(len(self.X)))
 
 
 def evaluate(
@@ -54,17 +58,17 @@ def evaluate(
     X: Any,
     y: Any,
     *,
-    y_err: Any = None,
     groups: Any = None,
     folds: int = 5,
     seed: int = 0,
+    **fields: Any,
 ) -> Scores:
     """Scores over all held-out rows, as {target: {"credent" or "linear": {score: value}}}.
 
     Values get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
     classes "accuracy" and "log_loss". Rows that share a label in `groups` stay in one fold.
     """
-    table = Table.of(X, y, y_err)
+    table = Table.of(X, y, **fields)
     splits = make_folds(table, folds, groups=groups, seed=seed, stratify=is_classifier(estimator))
     predictions = beside_linear(estimator, table, splits)
     return {
@@ -92,20 +96,24 @@ def make_folds(table: Table, folds: int, *, groups: Any, seed: int, stratify: bo
 
 def beside_linear(estimator: Any, table: Table, folds: list[Fold]) -> dict[str, Predictions]:
     """Held-out predictions, fold after fold, from the estimator and from a linear baseline."""
-    models = {"credent": estimator, "linear": linear_baseline(estimator)}
+    models = {"credent": estimator, "linear": linear_baseline(estimator, table)}
     return {
         name: concatenate([_hold_out(model, table, fold) for fold in folds])
         for name, model in models.items()
     }
 
 
-def linear_baseline(estimator: Any) -> Any:
-    """Bayesian linear or logistic regression, with its prior scale and noise tuned by evidence."""
-    baseline = type(estimator)(hidden=[], random_state=0, progress=False)
+def linear_baseline(estimator: Any, table: Table) -> Any:
+    """The same kind of likelihood on a linear function, in closed form where there is one."""
+    kept = {"random_state": 0, "progress": False, "n_jobs": estimator.n_jobs}
+    baseline = type(estimator)(hidden=[], **kept)
     if is_classifier(estimator):
-        return baseline.set_params(method="laplace")
-    likelihood = "lognormal" if estimator.likelihood == "lognormal" else "gaussian"
-    return baseline.set_params(method="exact", noise="constant", likelihood=likelihood)
+        ordered = estimator.ordered
+        return baseline.set_params(ordered=ordered, method="auto" if ordered else "laplace")
+    likelihood = estimator.likelihood if estimator.likelihood in ("lognormal", "count") else "auto"
+    is_plain = likelihood != "count" and estimator.bounds is None and "censored" not in table.fields
+    stated = {"likelihood": likelihood, "bounds": estimator.bounds, "noise": "constant"}
+    return baseline.set_params(method="exact" if is_plain else "auto", **stated)
 
 
 def predict_known(fitted: Any, table: Table, rows: Array) -> Predictions:
@@ -113,18 +121,20 @@ def predict_known(fitted: Any, table: Table, rows: Array) -> Predictions:
     part = table[rows]
     if not is_classifier(fitted):
         observed = part.y.to_numpy(dtype=np.float64, na_value=np.nan)
-        return ValuePredictions.of(fitted.predict_dist(part.X, **part.errors), observed)
+        known = {name: part.fields.get(name) for name in ("y_err", "exposure")}
+        dist, censored = fitted.predict_dist(part.X, **known), part.fields.get("censored", 0)
+        return ValuePredictions.of(dist, observed, censored, part.weights)
     classes = pd.Index(table.classes)
     probabilities = np.zeros((len(rows), len(classes)))
     probabilities[:, classes.get_indexer(fitted.classes_)] = fitted.predict_proba(part.X)
-    return ClassPredictions(classes.get_indexer(part.y.iloc[:, 0]), probabilities)
+    return ClassPredictions(classes.get_indexer(part.y.iloc[:, 0]), probabilities, part.weights)
 
 
 def _hold_out(estimator: Any, table: Table, fold: Fold) -> Predictions:
     training = table[fold[0]]
     y = training.y.iloc[:, 0] if is_classifier(estimator) else training.y
     try:
-        fitted = clone(estimator).fit(training.X, y, **training.errors)
+        fitted = clone(estimator).fit(training.X, y, **training.fields)
     except ValueError as error:
         raise ValueError(f"With one fold held out, the rest cannot be fitted. {error}") from error
     return predict_known(fitted, table, fold[1])

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -11,14 +11,14 @@ import numpy as np
 from credent._analysis import faults
 from credent._analysis.chunks import some_rows, spread_out, values_per_row
 from credent._analysis.loo import loo
-from credent._analysis.observed import take
 from credent._analysis.probe import Probe
-from credent._encoding.targets import TargetScale
 from credent._inference.methods import SAMPLERS
 from credent._inference.posterior import Posterior
 from credent._inference.statistics import ess, rhat
 from credent._inference.trace import Trace
-from credent._model import Data, Likelihood
+from credent._model import Data
+from credent._model.families import ValueFamily
+from credent._types import Array
 
 # The verdict reads a sample of rows, so that it costs the same on any table.
 PROBED_ROWS = (32, 500)
@@ -77,13 +77,13 @@ def diagnose(
     data: Data,
     trace: Trace,
     *,
-    scale: TargetScale | None = None,
+    log_jacobian: Callable[[Data], Array] | None = None,
     target_names: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Diagnostics:
-    """`scale` puts the leave-one-out score in the user's units; `notes` are the method's own."""
+    """`log_jacobian` puts the leave-one-out score in the user's units. `notes` are passed on."""
     n_rows = int(np.clip(PROBED_VALUES // values_per_row(posterior), *PROBED_ROWS))
-    sample = take(data, some_rows(len(data.inputs), n_rows))
+    sample = data[some_rows(len(data), n_rows)]
     probe = Probe.gather(posterior, sample)
     problems, remarks = [], list(notes)
     apart = median_rhat = median_ess = math.nan
@@ -104,15 +104,14 @@ def diagnose(
         remarks.append(_CLOSED_FORMS[trace.method])
 
     ratios: Any = ()
-    if posterior.likelihood.is_regression:
-        ratios, misfits = faults.noise_ratios(probe, posterior.likelihood)
-        for target in np.flatnonzero(misfits).tolist():
+    if isinstance(family := posterior.family, ValueFamily):
+        ratios, findings = _judge_noise(probe, family, data, trace.method)
+        for target, (text, serious) in findings.items():
             name = target_names[target] if target_names else target + 1
             subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
-            text, serious = _misfit(ratios[target], posterior.likelihood, data, trace.method)
             (problems if serious else remarks).append(f"{subject} are {text}")
 
-    score = str(loo(posterior, sample, scale))
+    score = str(loo(posterior, sample, log_jacobian(sample) if log_jacobian else 0.0))
     if n_rows < len(data.inputs):
         score += f" (These checks read {n_rows} of the {len(data.inputs):,} rows.)"
     return Diagnostics(
@@ -156,15 +155,41 @@ def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iter
             f"{figures}. The prediction pools what each chain found, and is not the exact "
             "posterior. That alone needs no action."
         )
-    if trace.method != "mclmc" and (count := np.count_nonzero(trace.stats.get("divergences", 0))):
+    count = np.count_nonzero(trace.stats.get("divergences", 0))
+    if count and SAMPLERS[trace.method]._diverging[0] == "draws":
         yield f"Divergences: {count:,} of {trace.draws[..., 0].size:,} draws."
 
 
-def _misfit(ratio: float, likelihood: Likelihood, data: Data, method: str) -> tuple[str, bool]:
+def _judge_noise(
+    probe: Probe, family: ValueFamily, data: Data, method: str
+) -> tuple[Array, dict[int, tuple[str, bool]]]:
+    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit."""
+    ratios, wrong = faults.noise_ratios(probe, family)
+    findings = {
+        i: _wrong_size(ratios[i], family, data, method) for i in np.flatnonzero(wrong).tolist()
+    }
+    noise = family.noise
+    for i, misfit in enumerate(
+        faults.misfits(probe, family) if noise.is_misfit and noise.is_learned else ()
+    ):
+        stated, total = noise.floor[i], math.hypot(noise.floor[i], misfit)
+        ratios[i] *= total / stated if stated else 1
+        if total > max(faults.MAX_NOISE_RATIO * stated, noise.unit[i] / 2):
+            findings[i] = (
+                "far larger than the stated noise allows. The difference was counted as the "
+                "model's uncertainty. If the values are noisy, leave `noise` to be learned.",
+                stated > 0,
+            )
+    return ratios, findings
+
+
+def _wrong_size(ratio: float, family: ValueFamily, data: Data, method: str) -> tuple[str, bool]:
     """What residuals of the wrong size mean, and whether that spoils the fit."""
-    known = likelihood.noise == "known"
+    known = not family.noise.is_learned or (family.noise.is_misfit and any(family.noise.floor))
     cure = "Check `noise` and `y_err`, or let the noise be learned with noise='varying'."
-    outliers = "Outliers may call for likelihood='student'. " * (likelihood.family != "student")
+    outliers = "Outliers may call for likelihood='student'. " * (
+        family.name not in ("student", "count")
+    )
     if ratio > 1:
         if method == "laplace":
             cure = (

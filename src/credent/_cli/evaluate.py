@@ -35,7 +35,7 @@ def run(
     as_json: bool,
 ) -> None:
     training = load_training(path, columns, settings, reading, group)
-    estimator = build_estimator(training.task, settings)
+    estimator = build_estimator(training, settings)
     # With --json, standard output holds the JSON alone.
     with redirect_stdout(sys.stderr) if as_json else nullcontext(), cluster(settings.scheduler):
         describe(training)
@@ -46,7 +46,7 @@ def run(
             groups=training.groups,
             folds=folds,
             seed=settings.seed or 0,
-            **training.y_err,
+            **training.fields,
         )
     if as_json:
         summary = {"task": training.task, "rows": len(training.X), "folds": folds}

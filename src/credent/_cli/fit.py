@@ -1,13 +1,14 @@
 """`credent fit`."""
 
 import signal
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from credent._cli import terminal
 from credent._cli.cluster import cluster
-from credent._cli.models import Estimator, TableRecord, build_estimator
+from credent._cli.models import Estimator, build_estimator
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.outputs import check_outputs
 from credent._cli.training import describe, load_training
@@ -25,12 +26,12 @@ def run(
 ) -> None:
     check_outputs({"--out": out, "--report": report, "--checkpoint": checkpoint}, inputs=[path])
     training = load_training(path, columns, settings, reading)
-    estimator = build_estimator(training.task, settings)
-    TableRecord(list(training.account), training.measured, reading.missing or []).attach(estimator)
+    estimator = build_estimator(training, settings)
+    estimator._table_record = asdict(training.record) | {"missing": reading.missing or []}
     describe(training)
     with cluster(settings.scheduler):
         try:
-            estimator.fit(training.X, training.target, checkpoint=checkpoint, **training.y_err)
+            estimator.fit(training.X, training.target, checkpoint=checkpoint, **training.fields)
             estimator.save(out)
         except KeyboardInterrupt:
             _rescue(estimator, out, checkpoint)
@@ -44,7 +45,7 @@ def run(
             about: dict[str, Any] = {
                 "source": path.name,
                 "notes": training.notes + training.set_aside,
-                **training.y_err,
+                **training.fields,
             }
             write_report(report, estimator, training.X, training.target, **about)
             terminal.say(f"Wrote the report to {report}.")

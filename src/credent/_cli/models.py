@@ -1,33 +1,23 @@
 """Estimators as the commands meet them: built from flags, or loaded to read another table."""
 
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from credent._cli import terminal
 from credent._cli.options import FileOptions, ModelOptions
+from credent._cli.training import numbered_as
 from credent._estimators.classifier import BNNClassifier
 from credent._estimators.regressor import BNNRegressor
 from credent._estimators.saving import KIND, load
 from credent._storage import reading as interpreting
-from credent._tables.inputs import InputReader
+from credent._tables.inputs import InputReader, TableRecord
 from credent._tables.source import Hints
 from credent._tables.table import Table
+from credent._tables.training import Training
 
 Estimator = BNNRegressor | BNNClassifier
-
-
-@dataclass(frozen=True)
-class TableRecord:
-    """What a model file keeps of its table: all columns, the measured ones, and --missing."""
-
-    columns: list[str] = field(default_factory=list)
-    measured: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-
-    def attach(self, estimator: Estimator) -> None:
-        estimator._table_record = asdict(self)
 
 
 def open_with_model(model: Path, path: Path, reading: FileOptions) -> tuple[Estimator, InputReader]:
@@ -41,12 +31,11 @@ def open_with_model(model: Path, path: Path, reading: FileOptions) -> tuple[Esti
         record = TableRecord(**(estimator._table_record or {}))
     reading = replace(reading, missing=[*record.missing, *(reading.missing or ())])
     table = Table(path, Hints(**vars(reading)))
-    unmeasured = [name for name in record.columns if name not in record.measured]
-    layouts = [record.columns, unmeasured]
-    return estimator, InputReader(table, estimator._fitted.problem.inputs, layouts)
+    return estimator, InputReader(table, estimator._fitted.problem.inputs, record)
 
 
-def build_estimator(task: str, settings: ModelOptions) -> Estimator:
+def build_estimator(training: Training, settings: ModelOptions) -> Estimator:
+    """Whatever it would refuse in the targets, it refuses here."""
     shared: dict[str, Any] = {
         "hidden": _widths(settings.hidden),
         "method": settings.method,
@@ -54,10 +43,35 @@ def build_estimator(task: str, settings: ModelOptions) -> Estimator:
         "device": settings.device,
         "random_state": settings.seed,
     }
-    if task == "classification":
-        return BNNClassifier(**shared)
-    noise = word_or_number(settings.noise or "varying")
-    return BNNRegressor(likelihood=settings.likelihood or "gaussian", noise=noise, **shared)
+    if training.task == "classification":
+        estimator: Estimator = BNNClassifier(ordered=bool(settings.ordered), **shared)
+    else:
+        estimator = BNNRegressor(
+            likelihood=settings.likelihood or ("count" if training.record.exposure else "auto"),
+            noise=word_or_number(settings.noise or "varying"),
+            bounds=_bounds(settings.bounds or [], list(training.y)),
+            **shared,
+        )
+    with numbered_as(training.X.index):
+        estimator._read(training.X, training.target, **training.fields)
+    return estimator
+
+
+def _bounds(texts: list[str], targets: list[str]) -> Any:
+    if len(texts) not in (0, 1, len(targets)):
+        raise ValueError("Give --bounds once, or once for each target in the same order.")
+    try:
+        ends = [[end.strip().lower() for end in text.split(",")] for text in texts]
+        pairs = [
+            tuple(None if x in ("", "none") else float(x) for x in (low, high))
+            for low, high in ends
+        ]
+    except ValueError:
+        raise ValueError(
+            f"--bounds must be LOW,HIGH, such as 0,100, with a decimal point. Leave out an open "
+            f"end, as in 0, or ,1. Got {' '.join(texts)!r}."
+        ) from None
+    return dict(zip(targets, pairs, strict=True)) if len(pairs) > 1 else next(iter(pairs), None)
 
 
 def word_or_number(text: str) -> str | float:

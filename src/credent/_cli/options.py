@@ -29,6 +29,15 @@ class ColumnOptions:
     ignore: Annotated[Names, _column(help="Set this column aside. May repeat.")] = None
     use: Annotated[Names, _column(help="Keep a column that was set aside. May repeat.")] = None
     categorical: Annotated[Names, _column(help="Take its cells as labels. May repeat.")] = None
+    observed: Annotated[
+        Names, _column(help="1 where the value is exact, 0 for a run-out; one for each target.")
+    ] = None
+    exposure: Annotated[
+        str | None, _column(help="The time, area or size over which each count was taken.")
+    ] = None
+    weight: Annotated[str | None, _column(help="How much each row counts; 0 for not at all.")] = (
+        None
+    )
 
 
 @dataclass
@@ -38,12 +47,21 @@ class ModelOptions:
         _model(metavar="TASK", help="regression or classification; inferred unless given."),
     ] = None
     likelihood: Annotated[
-        Literal["gaussian", "student", "lognormal"] | None,
-        _model(metavar="NAME", help="gaussian; student for outliers; lognormal for skew."),
+        Literal["auto", "gaussian", "student", "lognormal", "count"] | None,
+        _model(metavar="NAME", help="auto, gaussian, student (outliers), lognormal (skew), count."),
     ] = None
     noise: Annotated[
         str | None,
-        _model(metavar="varying|constant|SD", help="Learned, or known in the target's units."),
+        _model(metavar="varying|constant|SD", help="Learned, or known; 0 for a simulation."),
+    ] = None
+    bounds: Annotated[
+        Names,
+        _model(
+            metavar="LOW,HIGH", help="Such as 0,100 or 0, with one end open; may repeat by target."
+        ),
+    ] = None
+    ordered: Annotated[
+        str | None, _model(metavar="A,B,C", help="The classes from lowest to highest.")
     ] = None
     hidden: Annotated[
         str, _model(metavar="WIDTHS", help="Such as 32,32; or none for a linear model.")

@@ -38,14 +38,20 @@ def run(
     table, targets = reader.table, estimator.target_names_
     limits = _limit_per_target(above, len(targets))
     errors = [find_column(name, table.names, "--error-column") for name in errors]
+    if reader.lacks_exposure:
+        raise ValueError(
+            f"{path} lacks the exposure, {reader.lacks_exposure!r}. Add that column, with 1 in "
+            "each row for a rate."
+        )
     n_outside = 0
 
     def predicted_blocks() -> Iterator[pd.DataFrame]:
         nonlocal n_outside
         for cells in table.blocks():
             y_err = _known_errors(table, cells[errors], targets) if errors else None
-            X = reader.read(cells)
-            results = predict_columns(estimator, X, level=level, above=limits, y_err=y_err)
+            results = predict_columns(
+                estimator, reader, cells, level=level, above=limits, y_err=y_err
+            )
             n_outside += results[OUTSIDE].sum()
             yield join_results(cells, table.notation, results)
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from credent._analysis.predictive import PredictiveDistribution
 from credent._cli.models import Estimator
+from credent._cli.training import numbered_as
 from credent._estimators.classifier import BNNClassifier
-from credent._estimators.regressor import BNNRegressor
+from credent._tables.inputs import InputReader
 from credent._types import Array
 
 OUTSIDE = "outside_range"
@@ -14,18 +16,23 @@ OUTSIDE = "outside_range"
 
 def predict_columns(
     estimator: Estimator,
-    X: pd.DataFrame,
+    reader: InputReader,
+    cells: pd.DataFrame,
     *,
     level: float = 0.9,
     above: Sequence[float] = (),
     y_err: Array | None = None,
 ) -> pd.DataFrame:
     """`above` is empty, or has a limit for each target."""
+    X = reader.read(cells)
     if isinstance(estimator, BNNClassifier):
         columns = _class_columns(estimator, X)
     else:
-        columns = _value_columns(estimator, X, level, above, y_err)
-    return pd.DataFrame({**columns, OUTSIDE: estimator.outside_range(X)}, index=X.index)
+        with numbered_as(cells.index):
+            dist = estimator.predict_dist(X, y_err=y_err, exposure=reader.exposure(cells))
+        columns = _value_columns(dist, estimator.target_names_, level, above)
+    outside = estimator.outside_range(X) | reader.has_changed(cells).to_numpy()
+    return pd.DataFrame({**columns, OUTSIDE: outside}, index=X.index)
 
 
 def _class_columns(estimator: BNNClassifier, X: pd.DataFrame) -> dict[str, Array]:
@@ -38,19 +45,14 @@ def _class_columns(estimator: BNNClassifier, X: pd.DataFrame) -> dict[str, Array
 
 
 def _value_columns(
-    estimator: BNNRegressor,
-    X: pd.DataFrame,
-    level: float,
-    above: Sequence[float],
-    y_err: Array | None,
+    dist: PredictiveDistribution, targets: list[str], level: float, above: Sequence[float]
 ) -> dict[str, Array]:
-    dist = estimator.predict_dist(X, y_err=y_err)
     parts = {part: getattr(dist, part) for part in ("mean", "std", "model_std", "noise_std")}
     parts["lower"], parts["upper"] = dist.interval(level)
     if above:
         parts["p_above"] = 1 - dist.cdf(above)
     return {
-        f"{name}_{part}": values.reshape(len(X), -1)[:, target]
-        for target, name in enumerate(estimator.target_names_)
+        f"{name}_{part}": values.reshape(-1, len(targets))[:, target]
+        for target, name in enumerate(targets)
         for part, values in parts.items()
     }

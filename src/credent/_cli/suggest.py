@@ -6,11 +6,12 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from credent._cli import terminal
-from credent._cli.models import Estimator, TableRecord, open_with_model, word_or_number
+from credent._cli.models import Estimator, open_with_model, word_or_number
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import predict_columns
 from credent._estimators.classifier import BNNClassifier
+from credent._tables.inputs import TableRecord
 from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
 
@@ -36,7 +37,7 @@ def run(
     cells = reader.table.read()
     X = reader.read(cells)
     picks = estimator.suggest(X, n=n, goal=word_or_number(goal), target=target)
-    results = predict_columns(estimator, X.iloc[picks]).assign(row=X.index[picks])
+    results = predict_columns(estimator, reader, cells.iloc[picks]).assign(row=X.index[picks])
     batch = join_results(cells.iloc[picks], reader.table.notation, results)
     terminal.note(reader.notes)
     _show(batch.drop(columns="row"))

@@ -1,9 +1,15 @@
 """What `fit` and `evaluate` both start with: the training rows, and how they were taken."""
 
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import pandas as pd
 
 from credent._cli import terminal
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
+from credent._encoding.frames import RowError
 from credent._tables.source import Hints
 from credent._tables.table import Table, list_rows
 from credent._tables.training import Choices, Training, read_training
@@ -16,23 +22,40 @@ def load_training(
     reading: FileOptions,
     group: str | None = None,
 ) -> Training:
-    for_values = settings.likelihood or settings.noise or columns.error_column
-    if for_values and settings.task == "classification":
-        raise ValueError("Classification takes no --likelihood, --noise or --error-column.")
-    named = {role: names or () for role, names in vars(columns).items()}
-    choices = Choices(**named, group=() if group is None else [group])
+    value_flags = {
+        "--likelihood": settings.likelihood not in (None, "auto"),
+        "--noise": settings.noise,
+        "--bounds": settings.bounds,
+        "--error-column": columns.error_column,
+        "--observed": columns.observed,
+        "--exposure": columns.exposure,
+    }
+    task = "classification" if settings.ordered else settings.task
+    if settings.ordered and settings.task == "regression":
+        raise ValueError("--ordered is for classes. Leave it out, or leave out --task regression.")
+    if given := [flag for flag, value in value_flags.items() if value]:
+        if task == "classification":
+            raise ValueError(f"Classification takes no {' or '.join(given)}.")
+        task = "regression"
+    roles = {**vars(columns), "group": group}
+    choices = Choices(**{role: [x] if isinstance(x, str) else x or () for role, x in roles.items()})
+    order = next(csv.reader([settings.ordered or ""], skipinitialspace=True), [])
     table = Table(path, Hints(**vars(reading)))
     try:
-        training = read_training(table, choices, "regression" if for_values else settings.task)
+        return read_training(table, choices, task, order)
     except ValueError as error:
         # The cause may lie in how the file was read, such as from the wrong sheet.
         raise ValueError(" ".join([str(error), *table.notes])) from error
-    if settings.likelihood == "lognormal" and (bad := (training.y <= 0).any(axis=1)).any():
-        raise ValueError(
-            f"The target is not above 0 in {list_rows(list(bad.index[bad]))}. "
-            "Correct it, or leave out --likelihood lognormal."
-        )
-    return training
+
+
+@contextmanager
+def numbered_as(rows: pd.Index) -> Iterator[None]:
+    """Have an error name these row numbers of a file, in place of positions."""
+    try:
+        yield
+    except RowError as error:
+        places = list_rows(list(rows[error.rows]))
+        raise ValueError(f"{error.fault} in {places}. {error.cure}") from error
 
 
 def describe(training: Training) -> None:

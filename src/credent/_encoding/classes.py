@@ -1,6 +1,6 @@
 """The target of a classification."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,26 +10,57 @@ from sklearn.utils.validation import column_or_1d
 
 from credent._checks import check_choice
 from credent._encoding.frames import refuse_rows
+from credent._model import Data
 from credent._types import Array
 
 MAX_CLASSES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Classes:
-    """`names` holds the target's one name, and `labels` its classes in sorted order."""
+class Labels:
+    """A classifier's y, checked. `values` and `weights` are (row,).
 
-    kind: ClassVar[str] = "classes"
-    scale: ClassVar[None] = None
-    names: list[str]
-    labels: Array
+    order: of the classes, if y states one.
+    """
+
+    name: str
+    values: Array
+    order: list[Any] | None = None
+    weights: Array | None = None
 
     @classmethod
-    def learn(cls, y: Any) -> Self:
+    def read(cls, y: Any, weights: Array | None = None) -> Self:
         values = column_or_1d(np.asarray(y), warn=True)
         # Among text, NumPy would turn NaN into a class called "nan".
         missing = pd.isna(np.asarray(y, dtype=object)).ravel()
-        refuse_rows(missing, "y is missing (NaN)", "Leave out the rows that have no class.")
+        if np.ma.isMaskedArray(y):
+            missing |= np.ma.getmaskarray(y).ravel()
+        missing &= weights is None or weights > 0
+        refuse_rows(missing, "y is missing (NaN or masked)", "Leave out rows that have no class.")
+        column = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y
+        name, dtype = getattr(column, "name", None), getattr(column, "dtype", None)
+        is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+        order = list(column.dtype.categories) if is_ordered else None
+        return cls(name if isinstance(name, str) else "y", values, order, weights)
+
+    def __getitem__(self, rows: Array) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, values=self.values[rows], weights=weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """`names` holds the target's one name, and `labels` its classes, sorted unless `ordered`."""
+
+    kind: ClassVar[str] = "classes"
+    scales: ClassVar[None] = None
+    names: list[str]
+    labels: Array
+    ordered: bool = False
+
+    @classmethod
+    def learn(cls, observed: Labels, ordered: bool = False) -> Self:
+        values = observed.values
         if values.dtype == object:
             values = _of_one_type(values)
         labels = np.unique(values)
@@ -42,24 +73,29 @@ class Classes:
             found = f"only one class, {labels.tolist()[0]!r}" if len(labels) else "no rows"
             raise ValueError(f"y has {found}. A classifier needs rows of at least two classes.")
         check_classification_targets(values)
-        name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
-        return cls([name if isinstance(name, str) else "y"], labels)
+        if ordered and observed.order is not None:
+            labels = labels[np.argsort(pd.Index(observed.order).get_indexer(labels))]
+        return cls([observed.name], labels, ordered)
 
     @property
     def flat(self) -> bool:
-        """Two classes need only one logit, so results drop their function axis."""
-        return len(self.labels) == 2
+        """Two classes, or ordered ones, need only one function, so results drop that axis."""
+        return len(self.labels) == 2 or self.ordered
 
     def scaled_like(self, earlier: Self) -> Self | None:
         return self if self.labels.tolist() == earlier.labels.tolist() else None
 
-    def encode(self, y: Any, y_err: None) -> tuple[Array, None]:
-        """Class indices (row, 1). Classes have no errors."""
-        return np.searchsorted(self.labels, np.asarray(y).reshape(-1, 1)).astype(float), None
+    def encode(self, inputs: Array, observed: Labels) -> Data:
+        indices = pd.Index(self.labels, object).get_indexer(observed.values.astype(object))
+        weights = None if observed.weights is None else observed.weights[:, None]
+        return Data(inputs, indices[:, None].astype(float), weights=weights)
+
+    def log_jacobian(self, data: Data) -> Array:
+        return np.zeros(len(data))
 
     def position(self, target: Any) -> int:
         """Of a class given by its label. With two classes, the second is meant by default."""
-        if target is None and self.flat:
+        if target is None and len(self.labels) == 2:
             return 1
         if target in (labels := self.labels.tolist()):
             return labels.index(target)
@@ -68,12 +104,13 @@ class Classes:
 
     def to_record(self) -> dict[str, Any]:
         labels = self.labels.tolist() if self.labels.dtype == object else self.labels
-        return {"names": self.names, "labels": labels}
+        return {"names": self.names, "labels": labels, "ordered": self.ordered}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         labels = record["labels"]
-        return cls(record["names"], np.array(labels, object) if type(labels) is list else labels)
+        labels = np.array(labels, object) if type(labels) is list else labels
+        return cls(record["names"], labels, record["ordered"])
 
 
 def _of_one_type(values: Array) -> Array:

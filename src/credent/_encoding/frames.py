@@ -76,11 +76,22 @@ def check_parsed(column: pd.Series, parsed: pd.Series, label: str, expected: str
         )
 
 
+class RowError(ValueError):
+    """A fault at some positions, which the command line turns into the file's row numbers."""
+
+    def __init__(self, fault: str, rows: Array, cure: str) -> None:
+        super().__init__(fault, rows, cure)
+        self.fault, self.rows, self.cure = fault, rows, cure
+
+    def __str__(self) -> str:
+        total = f"; {len(self.rows):,} rows in all" if len(self.rows) > 1 else ""
+        return f"{self.fault} in row {self.rows[0]} (counting from 0{total}). {self.cure}"
+
+
 def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
-    """Raise for the first row of a mask (row,), if there is one."""
-    if count := np.count_nonzero(faulty):
-        total = f"; {count:,} rows in all" if count > 1 else ""
-        raise ValueError(f"{fault} in row {faulty.argmax()} (counting from 0{total}). {cure}")
+    """Raise if a mask (row,) marks any."""
+    if np.any(faulty):
+        raise RowError(fault, np.flatnonzero(faulty), cure)
 
 
 def _as_matrix(table: Any, name: str) -> Array:

@@ -1,16 +1,18 @@
 """The encoding of a whole table of inputs, which is learned once and stored with the model."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from credent._encoding.columns import Category, Column, Quantity, learn_column
+from credent._encoding.category import Category
+from credent._encoding.columns import Column, column_from_record, column_to_record, learn_column
 from credent._encoding.frames import as_frame, check_distinct, column_names
-from credent._encoding.skew import Unskewing
+from credent._encoding.scaling import Scaling
+from credent._encoding.unknowns import PartlyKnown
 from credent._types import Array
 
 MAX_INPUTS = 10_000
@@ -25,16 +27,13 @@ class InputEncoding:
     named: bool
 
     @classmethod
-    def learn(cls, X: Any, *, standardize: bool, unskew: bool = False) -> Self:
+    def learn(cls, X: Any, scaling: Scaling) -> Self:
         frame = as_frame(X)
         _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
         given = column_names(frame)
         names = given or [f"x{position}" for position in range(frame.shape[1])]
         check_distinct(names, "X")
-        columns = [
-            learn_column(name, frame.iloc[:, i], standardize, unskew)
-            for i, name in enumerate(names)
-        ]
+        columns = [learn_column(name, frame.iloc[:, i], scaling) for i, name in enumerate(names)]
         return cls(columns, named=given is not None)
 
     @property
@@ -54,6 +53,15 @@ class InputEncoding:
             for column, stop in zip(self.columns, stops, strict=True)
         }
 
+    @property
+    def pools(self) -> list[int]:
+        """How many consecutive inputs share each of the prior's scales."""
+        return [
+            size
+            for column in self.columns
+            for size in ([column.width] if isinstance(column, Category) else [1] * column.width)
+        ]
+
     def scaled_like(self, earlier: Self) -> Self | None:
         """This training range with an earlier order and scaling, if those suit this table."""
         current = {column.name: column for column in self.columns}
@@ -67,15 +75,21 @@ class InputEncoding:
         frame = self.select(X)
         self._check_room(len(frame))
         matrix = np.empty((len(frame), self.width))
-        for (column, values), block in zip(self._pair(frame), self.blocks.values(), strict=True):
+        for (column, values), block in zip(self.pair(frame), self.blocks.values(), strict=True):
             column.encode(values, matrix[:, block[0] : block[-1] + 1])
         return matrix
+
+    def encode_new(self, X: Any) -> Array | PartlyKnown:
+        """Like `encode`, but it marks any new level or first gap."""
+        matrix, pairs = self.encode(X), enumerate(self.pair(self.select(X)))
+        keys = {i: own for i, (column, values) in pairs if (own := column.unknowns(values)).any()}
+        return PartlyKnown(matrix, keys) if keys else matrix
 
     def outside_range(self, X: Any) -> Array:
         """Whether each row holds a value, a category or a gap unlike any in training."""
         frame = self.select(X)
         outside = np.zeros(len(frame), dtype=bool)
-        for column, values in self._pair(frame):
+        for column, values in self.pair(frame):
             outside |= column.outside_range(values)
         return outside
 
@@ -100,14 +114,13 @@ class InputEncoding:
         return frame.set_axis(given, axis="columns")[self.names]
 
     def to_record(self) -> dict[str, Any]:
-        columns = [{"kind": column.kind, **asdict(column)} for column in self.columns]
-        return {"columns": columns, "named": self.named}
+        return {"columns": list(map(column_to_record, self.columns)), "named": self.named}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls([_column_from_record(**column) for column in record["columns"]], record["named"])
+        return cls(list(map(column_from_record, record["columns"])), record["named"])
 
-    def _pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
+    def pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
         return ((column, frame.iloc[:, i]) for i, column in enumerate(self.columns))
 
     def _check_room(self, n_rows: int) -> None:
@@ -116,13 +129,6 @@ class InputEncoding:
         if widest.width > self.width / 2:
             cure = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
         _check_size(n_rows, self.width, cure)
-
-
-def _column_from_record(kind: str, **fields: Any) -> Column:
-    if kind == Category.kind:
-        return Category(**fields)
-    unskewing = fields.pop("unskewing")
-    return Quantity(kind=kind, **fields, unskewing=unskewing and Unskewing(**unskewing))
 
 
 def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:

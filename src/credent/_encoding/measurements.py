@@ -1,29 +1,23 @@
-"""The targets of a regression, and their known errors."""
+"""The targets of a regression, on the model's scale."""
 
-from dataclasses import asdict, dataclass, replace
+import math
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from credent._checks import check_choice
-from credent._encoding.frames import (
-    as_columns,
-    as_numbers,
-    check_distinct,
-    column_names,
-    is_vector,
-    refuse_rows,
-)
+from credent._encoding.censoring import censored_moments
+from credent._encoding.observations import Observations
 from credent._encoding.scaling import (
     bounded,
     check_unscaled,
     error_weights,
-    moments,
     still_serves,
     unit_of,
-    without_outliers,
 )
-from credent._encoding.targets import TargetScale
+from credent._model import Data
+from credent._model.scale import Scale, Scales
 from credent._types import Array
 
 # Predictive variances are held in the targets' own units, so their squares must fit in float64.
@@ -35,50 +29,56 @@ class Measurements:
     """flat: y was a vector, so results drop their target axis.
 
     spread: (target,), each target's sd on the model's scale, or 1 if it is constant.
+    are_counts: the model takes the values as they are, and the scales are those of their rates.
     """
 
     kind: ClassVar[str] = "measurements"
     names: list[str]
     flat: bool
-    scale: TargetScale
+    scales: Scales
     spread: Array
-
-    @classmethod
-    def learn(cls, y: Any, y_err: Any, *, standardize: bool, log: bool, robust: bool) -> Self:
-        """If `robust`, outliers do not set the scale. Values with huge errors never do."""
-        names, values = read_values(y, positive=log)
-        scale = replace(TargetScale.identity(len(names)), log=log)
-        errors = read_errors(0.0 if y_err is None else y_err, values.shape, gaps=np.isnan(values))
-        values, errors = scale.encode(values), scale.encode_errors(errors, values)
-        pairs = zip(values.T, errors.T, strict=True)
-        means, sds = np.transpose([_target_moments(*pair, robust=robust) for pair in pairs])
-        if standardize:
-            units = np.where(sds > 0, sds, 1.0) if log else list(map(unit_of, means, sds))
-            scale = TargetScale(means, np.array(units), log)
-            _check_squarable(names, scale.scale)
-        else:
-            check_unscaled("y", values[~np.isnan(values)])
-        return cls(names, is_vector(y), scale, np.where(sds > 0, sds / scale.scale, 1.0))
+    are_counts: bool = False
 
     def scaled_like(self, earlier: Self) -> Self | None:
-        """These targets with an earlier scaling, if that suits them."""
-        old, new = earlier.scale, self.scale
-        if earlier.names == self.names and still_serves(
-            old.offset, old.scale * earlier.spread, new.offset, new.scale * self.spread
+        """These targets with an earlier offset and unit, if those suit them."""
+        if earlier.names != self.names:
+            return None
+        kept = []
+        for new, old, *spreads in zip(
+            self.scales, earlier.scales, self.spread, earlier.spread, strict=True
         ):
-            return replace(earlier, flat=self.flat)
-        return None
+            sizes = (old.offset, old.unit * spreads[1], new.offset, new.unit * spreads[0])
+            if (new.log, new.origin) != (old.log, old.origin) or not still_serves(*sizes):
+                return None
+            kept.append(replace(new, offset=old.offset, unit=old.unit))
+        return replace(self, scales=Scales(tuple(kept)), spread=earlier.spread)
 
-    def encode(self, y: Any, y_err: Any) -> tuple[Array, Array | None]:
-        """Targets and errors (row, target) on the model's scale."""
-        _, values = read_values(y, positive=self.scale.log)
-        gaps = np.isnan(values)
+    def encode(self, inputs: Array, observed: Observations) -> Data:
+        values, scales = observed.values, self.scales
+        weights = None if observed.weights is None else observed.weights[:, None]
+        if self.are_counts:
+            amounts = np.ones(values.shape) if observed.exposure is None else observed.exposure
+            exposure = amounts * np.exp([scale.offset for scale in scales])
+            return Data(inputs, values, weights=weights, exposure=exposure)
+
         with np.errstate(over="ignore"):
-            targets = bounded(self.scale.encode(values))
-            if y_err is None:
-                return targets, None
-            errors = self.scale.encode_errors(read_errors(y_err, values.shape, gaps=gaps), values)
-        return targets, np.where(gaps, 0.0, bounded(errors))
+            data = Data(inputs, bounded(scales.encode(values)), weights=weights)
+            if observed.errors is not None:  # to first order, on a log scale
+                errors = bounded(observed.errors / scales.map(Scale.slope, values))
+                data = replace(data, errors=np.nan_to_num(errors))
+            ends = np.stack([_interval(s, observed, i) for i, s in enumerate(scales)], axis=-1)
+        return replace(data, lower=ends[0], upper=ends[1]) if (ends[0] < ends[1]).any() else data
+
+    def log_jacobian(self, data: Data) -> Array:
+        """Add this to a row's log likelihood on the model's scale to get that of y: (row,)."""
+        if self.are_counts:
+            return np.zeros(len(data))
+        y = self.scales.decode(data.targets)
+        of_intervals = self.scales.map(
+            lambda scale, y: scale.recording.log_density_per_chance(y), y
+        )
+        of_points = -self.scales.map(Scale.log_slope, data.targets)
+        return np.where(np.isnan(y), 0, np.where(data.inexact, of_intervals, of_points)).sum(axis=1)
 
     def position(self, target: Any) -> int:
         """Of a target given by name, which may be left out if there is only one."""
@@ -87,69 +87,60 @@ class Measurements:
         return self.names.index(check_choice("target", target, self.names))
 
     def to_record(self) -> dict[str, Any]:
-        return asdict(self)
+        return {**vars(self), "scales": self.scales.to_record()}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(**{**record, "scale": TargetScale(**record["scale"])})
+        return cls(**{**record, "scales": Scales.from_record(record["scales"])})
 
 
-def read_errors(y_err: Any, shape: tuple[int, ...], *, gaps: Array | bool = False) -> Array:
-    """Known sds as (row, target). They may be missing only in the `gaps` of the targets."""
-    if np.ndim(y_err) == 0:
-        errors = np.broadcast_to(_read_numbers([y_err], "y_err")[1], shape)
-    elif (errors := _read_numbers(y_err, "y_err")[1]).shape != shape:
-        raise ValueError(
-            f"y_err has shape {np.shape(y_err)}, for {shape[0]} rows of {shape[1]} target(s). "
-            "Give one number, or one for each row and target."
-        )
-    errors = np.where(gaps, 0.0, errors)
-    refuse_rows(
-        ~(errors >= 0).all(axis=1),
-        "y_err is negative or missing",
-        "Give a standard deviation, or 0 where none is known.",
-    )
-    return errors
+def sides_of(scale: Scale, target: Observations) -> Array:
+    """For each value, −1 or +1 if the truth may lie any way below or above it; otherwise 0."""
+    lower, upper = scale.recording.intervals(target.values)
+    return np.where(target.censored, target.censored, np.isposinf(upper) * 1 - np.isneginf(lower))
 
 
-def read_values(y: Any, *, positive: bool = False) -> tuple[list[str], Array]:
-    """The targets' names, and their values (row, target) with NaN for a gap."""
-    names, values = _read_numbers(y, "y")
-    check_distinct(names, "y")
-    gaps = np.isnan(values)
-    refuse_rows(gaps.all(axis=1), "y is missing (NaN)", "Leave out the rows that have no target.")
-    if (empty := gaps.all(axis=0)).any():
-        raise ValueError(f"Target {names[empty.argmax()]!r} is missing in every row. Leave it out.")
-    if positive:
-        refuse_rows(
-            (values <= 0).any(axis=1),
-            "y is zero or negative",
-            'likelihood="lognormal" needs positive targets: correct it, or use "gaussian".',
-        )
-    return names, values
+def fit_scale(
+    scale: Scale, target: Observations, typical: Array, standardize: bool
+) -> tuple[Scale, float]:
+    """The scale with its offset and unit, and the target's spread on it.
 
-
-def _read_numbers(table: Any, name: str) -> tuple[list[str], Array]:
-    frame = as_columns(table, name)
-    n_columns = frame.shape[1]
-    given = column_names(frame)
-    names = given or ([name] if n_columns == 1 else [f"{name}{i}" for i in range(n_columns)])
-    labels = [f"{name}[{column!r}]" for column in given] if given else [name] * n_columns
-    columns = [as_numbers(frame.iloc[:, i], label) for i, label in enumerate(labels)]
-    return names, np.column_stack(columns)
-
-
-def _target_moments(values: Array, errors: Array, *, robust: bool) -> tuple[float, float]:
-    seen = ~np.isnan(values)
-    values, errors = values[seen], errors[seen]
-    return moments(without_outliers(values) if robust else values, error_weights(values, errors))
-
-
-def _check_squarable(names: list[str], scales: Array) -> None:
+    typical: the values (row,) with any that must not set the scale pulled in. Values with huge
+        errors never do.
+    """
+    values, weights = scale.encode(typical), np.ones(len(typical))
+    if target.errors is not None:
+        weights = error_weights(values, target.errors / scale.slope(target.values))
+    if target.weights is not None:
+        weights = weights * target.weights
+    mean, sd = censored_moments(values, sides_of(scale, target), weights)
+    if not standardize:
+        check_unscaled("y", scale.encode(target.values))
+        return scale, sd or 1.0
+    unit = (sd or 1.0) if scale.log else unit_of(mean, sd)
     smallest, largest = SCALE_RANGE
-    for name, scale in zip(names, scales, strict=True):
-        if not smallest <= scale <= largest:
-            raise ValueError(
-                f"Target {name!r} varies on a scale of {scale:.3g}, outside {smallest:g} to "
-                f"{largest:g}. Change its units, or correct its extreme values."
-            )
+    if not smallest <= unit <= largest:
+        raise ValueError(
+            f"Target {target.names[0]!r} varies on a scale of {unit:.3g}, outside {smallest:g} to "
+            f"{largest:g}. Change its units, or correct its extreme values."
+        )
+    return replace(scale, offset=mean, unit=unit), 1.0
+
+
+def scale_of_rates(target: Observations, standardize: bool) -> Scale:
+    """The logarithm of a count's rate, centred on the overall one."""
+    amounts = np.ones(len(target.values)) if target.exposure is None else target.exposure
+    weights = np.ones(len(amounts)) if target.weights is None else target.weights
+    rate = (weights @ target.values + weights.mean() / 2) / (weights @ amounts)
+    return Scale(offset=math.log(rate) if standardize else 0.0, log=True)
+
+
+def _interval(scale: Scale, observed: Observations, target: int) -> Array:
+    """The ends (2, row) on the model's scale."""
+    values, sides = observed.values[:, target], observed.censored[:, target]
+    lower, upper = scale.recording.intervals(values)
+    lower, upper = np.where(sides > 0, values, lower), np.where(sides < 0, values, upper)
+    ends = scale.encode(
+        np.stack([np.where(sides < 0, -np.inf, lower), np.where(sides > 0, np.inf, upper)])
+    )
+    return np.where(np.isinf(ends), ends, bounded(ends))

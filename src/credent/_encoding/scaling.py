@@ -1,11 +1,13 @@
 """Centres and spreads that hold at any magnitude, so that the float32 kernel sees values near 1."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.linalg import norm
 from scipy.stats import median_abs_deviation
 
+from credent._model import Recipe
 from credent._types import Array
 
 # No scaled value exceeds this, which leaves float32 room to square it.
@@ -16,6 +18,24 @@ LARGEST_VALUE = 1e300
 ROUNDING = 8 * np.finfo(float).eps
 OUTLIER_SDS = 10
 LARGEST_DRIFT = 5
+MOST_WILD = (2, 0.1)  # of the distinct values: this many, or this share
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """How inputs are to be scaled.
+
+    tames: whether skewed and wild values are treated, as they are for the automatic network.
+    weights: (row,), how much each row counts.
+    """
+
+    standardize: bool = True
+    tames: bool = False
+    recipe: Recipe = field(default_factory=Recipe)
+    weights: Array | None = None
+
+    def weights_of(self, rows: Array) -> Array | None:
+        return None if self.weights is None else self.weights[rows]
 
 
 def moments(values: Array, weights: Array | None = None) -> tuple[float, float]:
@@ -44,6 +64,21 @@ def without_outliers(values: Array) -> Array:
     reach = OUTLIER_SDS * median_abs_deviation(values, scale="normal")
     middle = np.median(values)
     return np.clip(values, middle - reach, middle + reach) if reach else values
+
+
+def wild_values(values: Array, gap: float) -> Array:
+    """Whether each is one of a few distinct values that lie `gap` times as far out as all the rest.
+
+    A code such as −999 counts once however often it occurs, and a long tail has no such gap.
+    """
+    distinct = np.unique(values[~np.isnan(values)])
+    most = min(max(MOST_WILD[0], int(MOST_WILD[1] * len(distinct))), (len(distinct) - 1) // 2)
+    if most < 1:
+        return np.zeros(len(values), dtype=bool)
+    middle = np.median(distinct)
+    outermost = np.sort(np.abs(distinct - middle))[-most - 1 :]
+    beyond_gap = outermost[1:][outermost[1:] / gap > outermost[:-1]]
+    return np.abs(values - middle) >= beyond_gap.min(initial=np.inf)
 
 
 def still_serves(old_offset: Any, old_scale: Any, offset: Any, scale: Any) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 from credent._engines.chain import STATISTICS, Advance, Block, Chain
 from credent._engines.core import load_core
 from credent._engines.density import Density
-from credent._model import Data, Model, Network
+from credent._model import Data, Family, Model, Network
+from credent._model.families import ValueFamily
 from credent._types import Array
 
 # Squared, it still fits float32; a row with an error this large counts for nothing anyway.
@@ -25,25 +26,20 @@ class NetworkDensity(Density):
         super().__init__(lambda position: self._shared.logp_and_grad(position), model.prior.dim)
         self.model, self.data = model, data
         self._core = core = load_core()
-        errors = np.zeros(data.targets.shape) if data.errors is None else data.errors
-        variances = np.minimum(errors, LARGEST_ERROR) ** 2
         # Shuffled, any run of rows is a fair mini-batch.
-        order = np.random.default_rng(0).permutation(len(data.inputs))
-        arrays = (data.inputs, data.targets, variances)
-        self._dataset = core.Dataset(*(_float32(array)[order] for array in arrays))
+        order = np.random.default_rng(0).permutation(len(data))
+        fields = _kernel_fields(model.family, data)
+        self._dataset = core.Dataset({name: _float32(x)[order] for name, x in fields.items()})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NetworkDensity, (self.model, self.data)
 
     def evaluator(self, threads: int) -> Any:
         """A compiled density with working memory of its own, over the shared data."""
-        core, network = self._core, self.model.network
-        likelihood, prior = self.model.likelihood, self.model.prior
+        core, network, prior = self._core, self.model.network, self.model.prior
         return core.NetworkDensity(
             core.Network(network.widths, network.activation),
-            core.Likelihood(
-                likelihood.family, likelihood.n_functions, likelihood.noise, likelihood.noise_unit
-            ),
+            _kernel_family(core, self.model.family),
             core.Prior(prior.sd, prior.group, prior.parent),
             self._dataset,
             threads,
@@ -115,6 +111,23 @@ class CompiledEngine:
             return self.density._core, self.density.evaluator(threads)
         core = load_core()
         return core, core.PythonDensity(self.density.logp_and_grad, self.dim)
+
+
+def _kernel_family(core: ModuleType, family: Any) -> Any:
+    if not isinstance(family, ValueFamily):
+        return core.class_family(family.name, family.n_classes)
+    noise = family.noise
+    return core.value_family(family.name, core.Noise(noise.kind, noise.unit, noise.ratio))
+
+
+def _kernel_fields(family: Family, data: Data) -> dict[str, Array]:
+    fields, variances = data.fields, np.zeros(data.targets.shape)
+    if isinstance(family, ValueFamily):
+        variances += np.square(family.noise.floor)
+        variances += np.minimum(fields.pop("errors", 0), LARGEST_ERROR) ** 2
+    if "exposure" in fields:
+        fields["log_exposure"] = np.log(fields.pop("exposure"))
+    return {**fields, "known_variances": variances}
 
 
 def _float32(array: Array) -> Array:

@@ -14,27 +14,23 @@ from credent._analysis.relevance import relevance
 from credent._analysis.suggest import suggest
 from credent._analysis.verdict import Diagnostics
 from credent._encoding.frames import as_frame
+from credent._encoding.observations import read_weights
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._estimators.fit import Fit
 from credent._estimators.functions import posterior_functions, prior_functions
-from credent._estimators.inference import choose_seed, infer
+from credent._estimators.inference import choose_recipe, choose_seed, infer
 from credent._estimators.limits import check_rows
-from credent._estimators.problem import (
-    Problem,
-    Targets,
-    build_model,
-    encode_rows,
-    learn_inputs,
-    with_ratings_unrounded,
-)
+from credent._estimators.posing import Task, choose_model, learn_inputs, pose
 from credent._estimators.saving import write_model
 from credent._estimators.settings import Settings, parameters_of
-from credent._estimators.warm_start import continuable, continued_encodings
+from credent._estimators.warm_start import CannotContinueError, continuable, warn_of_fresh_start
+from credent._inference.checkpoint import saved_run
 from credent._inference.laplace import LaplaceFit
+from credent._inference.result import Result
 from credent._inference.trace import Interrupted, Trace
-from credent._model import Likelihood
-from credent._storage import PathLike
+from credent._model import Recipe
+from credent._storage import PathLike, check_destination
 from credent._types import Array
 
 
@@ -46,17 +42,18 @@ class BaseBNN(BaseEstimator, ABC):
     _table_record: Any = None
 
     @abstractmethod
-    def _learn_targets(self, y: Any, y_err: Any, settings: Settings) -> tuple[Targets, Likelihood]:
-        """How y is encoded, and how it scatters around the network's outputs."""
+    def _task(self, settings: Settings) -> Task:
+        """The estimator's own parameters, checked."""
 
     @abstractmethod
-    def _unseen_targets(self) -> tuple[Targets, Likelihood]:
-        """The same where there is no y: one function, in standard units."""
+    def _observe(self, y: Any, weights: Array | None, **fields: Any) -> Any:
+        """y and what else is known of it, checked."""
 
     def function_draws(self, X: Any) -> Array:
         """Noise-free values (chain, draw, row[, output]) of every kept draw, joint over rows.
 
-        A classifier gives logits: one a row for two classes. "lognormal" gives medians.
+        A classifier gives logits: one a row for two classes or ordered ones. A target on a log
+        scale gives medians, and counts give their rate per unit of exposure.
         """
         return posterior_functions(self._fitted, X)
 
@@ -72,9 +69,9 @@ class BaseBNN(BaseEstimator, ABC):
             inputs, targets, model = problem.inputs, problem.targets, self._fit.model
         else:
             X = as_frame(X)
-            inputs = learn_inputs(settings, X)
-            targets, likelihood = self._unseen_targets()
-            model = build_model(settings, len(X), inputs.width, likelihood)
+            inputs = learn_inputs(X, settings, Recipe())
+            targets, family = self._task(settings).unseen()
+            _, model = choose_model(len(X), inputs, family, settings, Recipe())
         return prior_functions(model, inputs.encode(X), targets, n, settings.draw_seed())
 
     def outside_range(self, X: Any) -> Array:
@@ -84,12 +81,15 @@ class BaseBNN(BaseEstimator, ABC):
     def relevance(self) -> pd.DataFrame:
         """The columns of X, ranked by how much the prediction depends on them."""
         problem = self._fitted.problem
-        return relevance(self._fitted.posterior, problem.data.inputs, problem.inputs.blocks)
+        return relevance(self._fitted.posterior, problem.data, problem.inputs.blocks)
 
     def loo(self) -> LeaveOneOut:
         """Leave-one-out scores of the training rows by importance sampling, with Pareto k."""
         problem = self._fitted.problem
-        return loo(self._fitted.posterior, problem.data, problem.targets.scale)
+        scores = loo(
+            self._fitted.posterior, problem.data, problem.targets.log_jacobian(problem.data)
+        )
+        return scores if problem.sources is None else scores._spread_over(problem.sources)
 
     def suggest(
         self, candidates: Any, *, n: int = 5, goal: str | float = "max", target: Any = None
@@ -102,17 +102,17 @@ class BaseBNN(BaseEstimator, ABC):
         problem = self._fitted.problem
         return suggest(
             self._fitted.posterior,
-            problem.inputs.encode(candidates),
+            self._fitted.encode(candidates),
             n=n,
             goal=goal,
             target=problem.targets.position(target),
-            scale=problem.targets.scale,
+            scales=problem.targets.scales,
             measured=problem.data.inputs,
         )
 
     def save(self, path: PathLike) -> None:
         """Write one file for `credent.load`. It holds the encoded training rows too."""
-        Settings.of(self)
+        self._task(Settings.of(self))
         write_model(path, self, self._fitted)
 
     @property
@@ -128,15 +128,14 @@ class BaseBNN(BaseEstimator, ABC):
     @property
     def laplace_(self) -> LaplaceFit:
         """The Gaussian over the parameters, on the model's scale, where the method gives one."""
-        return self._fitted.closed_form("laplace")
+        return self._fitted.laplace
 
     @property
     def log_evidence_(self) -> float:
         """log p(y | X), per unit of the targets, where the method gives it."""
-        problem, evidence = self._fitted.problem, self._fitted.closed_form("log_evidence")
-        if (scale := problem.targets.scale) is not None:
-            evidence += scale.log_jacobian(problem.data.targets).sum()
-        return float(evidence)
+        evidence, problem = self._fitted.laplace.log_evidence, self._fitted.problem
+        weights = np.ravel(problem.data.fields.get("weights", 1))
+        return float(evidence + np.sum(weights * problem.targets.log_jacobian(problem.data)))
 
     @property
     def n_features_in_(self) -> int:
@@ -171,38 +170,46 @@ class BaseBNN(BaseEstimator, ABC):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fit
 
-    def _run(self, X: Any, y: Any, y_err: Any, checkpoint: PathLike | None) -> Self:
+    def _run(self, X: Any, y: Any, checkpoint: PathLike | None, **fields: Any) -> Self:
         settings, parameters = Settings.of(self), parameters_of(self)
-        earlier = continuable(self._fit, parameters, settings, checkpoint)
-        problem = self._pose(X, y, y_err, settings, earlier)
-        if earlier is not None and problem.model is not earlier.problem.model:
-            earlier = None
-        seed = choose_seed(settings, earlier, checkpoint)
+        task, table = self._task(settings), self._read(X, y, **fields)
+        if checkpoint is not None:
+            check_destination(checkpoint)
+        earlier, saved = (
+            continuable(self._fit, parameters, settings, checkpoint),
+            saved_run(checkpoint),
+        )
+        try:
+            recipe = choose_recipe(earlier, saved)
+            problem = pose(*table, task, settings, recipe, earlier.problem if earlier else None)
+        except CannotContinueError as obstacle:
+            warn_of_fresh_start(str(obstacle), stacklevel=4)
+            earlier, problem = None, pose(*table, task, settings, choose_recipe(None, saved))
+        seed = choose_seed(settings, earlier, saved)
         try:
             result = infer(problem, settings, seed, earlier, checkpoint)
         except Interrupted as interrupt:
-            self._fit = Fit(parameters, seed, problem, interrupt.trace, origin=earlier)
+            result = Result(problem.model.family, problem.model.prior, interrupt.trace)
+            self._fit = Fit(parameters, seed, problem, result, origin=earlier)
             raise
         self._fit = Fit(parameters, seed, problem, result)
         return self
 
-    def _density(self, X: Any, y: Any, y_err: Any) -> Density:
-        problem = self._pose(X, y, y_err, Settings.of(self))
+    def _density(self, X: Any, y: Any, **fields: Any) -> Density:
+        settings = Settings.of(self)
+        task = self._task(settings)
+        problem = pose(*self._read(X, y, **fields), task, settings, Recipe())
         return NetworkDensity(problem.model, problem.data)
 
-    def _pose(
-        self, X: Any, y: Any, y_err: Any, settings: Settings, earlier: Fit | None = None
-    ) -> Problem:
-        """The problem keeps the very model of `earlier`, if that suits the new rows."""
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any = None, **fields: Any
+    ) -> tuple[pd.DataFrame, Any]:
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
         X = as_frame(X)
         check_rows(len(X))
-        inputs = learn_inputs(settings, X)
-        targets, likelihood = self._learn_targets(y, y_err, settings)
-        if earlier is not None and (kept := continued_encodings(earlier, inputs, targets)):
-            (inputs, targets), model = kept, earlier.problem.model
-        else:
-            model = build_model(settings, len(X), inputs.width, likelihood)
-        data = encode_rows(inputs, targets, X, y, y_err)
-        return with_ratings_unrounded(settings, Problem(inputs, targets, model, data))
+        if (shape := y.shape if hasattr(y, "shape") else np.asarray(y).shape) and shape[0] != len(
+            X
+        ):
+            raise ValueError(f"X has {len(X):,} rows but y has {shape[0]:,}. Give one y per row.")
+        return X, self._observe(y, read_weights(sample_weight, len(X)), **fields)

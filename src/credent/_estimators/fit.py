@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
+from credent._analysis.imputation import ImputingPosterior
 from credent._analysis.verdict import Diagnostics, diagnose
 from credent._estimators.problem import Problem
 from credent._estimators.settings import parameters_from_record, parameters_to_record
-from credent._inference.laplace import ClosedForm
-from credent._inference.network import SampledPosterior
+from credent._inference.function import NetworkFunction
+from credent._inference.laplace import LaplaceFit
 from credent._inference.posterior import Posterior
+from credent._inference.result import Result
 from credent._inference.trace import Trace
 from credent._model import Model
 
@@ -24,51 +28,60 @@ class Fit:
     parameters: dict[str, Any]
     seed: int
     problem: Problem
-    result: Trace | ClosedForm
+    result: Result
     origin: "Fit | None" = None
 
     @property
     def trace(self) -> Trace:
-        return self.result if isinstance(self.result, Trace) else self.result.trace
+        return self.result.trace
 
     @property
     def model(self) -> Model:
         """With whatever a closed form has tuned."""
-        return self.problem.model if isinstance(self.result, Trace) else self.result.model
+        network = self.problem.model.network.with_outputs(self.result.family.n_outputs)
+        return Model(network, self.result.family, self.result.prior)
+
+    @property
+    def laplace(self) -> LaplaceFit:
+        if self.result.laplace is None:
+            raise AttributeError(
+                f"method={self.trace.method!r} gives no laplace_ or log_evidence_. "
+                "Fit with method='laplace'."
+            )
+        return self.result.laplace
 
     @cached_property
     def posterior(self) -> Posterior:
-        if isinstance(self.result, Trace):
-            return SampledPosterior(self.model, self.result.draws)
-        return self.result.posterior
+        network, laplace = self.model.network, self.result.laplace
+        is_partial = laplace is not None and len(laplace.mean) < network.n_weights
+        function = NetworkFunction(network, len(network.blocks) - 1 if is_partial else 0)
+        posterior = self.result.posterior(function, np.float32)
+        return ImputingPosterior(posterior, self.problem.inputs, self.problem.data.inputs)
+
+    def encode(self, X: Any) -> Any:
+        """New rows, as the posterior takes them."""
+        inputs = self.problem.inputs
+        return inputs.encode(X) if self.problem.recipe.is_format_1 else inputs.encode_new(X)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """Computed on first use, so that cross-validation does not pay for it."""
-        method_notes = () if isinstance(self.result, Trace) else self.result.notes
+        problem = self.problem
         return diagnose(
             self.posterior,
-            self.problem.data,
+            problem.data,
             self.trace,
-            scale=self.problem.targets.scale,
-            target_names=self.problem.targets.names,
-            notes=(*self.problem.notes, *method_notes),
+            log_jacobian=problem.targets.log_jacobian,
+            target_names=problem.targets.names,
+            notes=(*problem.notes, *self.result.notes),
         )
-
-    def closed_form(self, name: str) -> Any:
-        """An attribute that only some methods give."""
-        if (value := getattr(self.result, name, None)) is None:
-            raise AttributeError(
-                f"method={self.trace.method!r} gives no {name}_. Fit with method='laplace'."
-            )
-        return value
 
     def to_record(self) -> dict[str, Any]:
         return {
             "parameters": parameters_to_record(self.parameters),
             "seed": self.seed,
             **self.problem.to_record(),
-            "trace" if isinstance(self.result, Trace) else "closed_form": self.result.to_record(),
+            "result": self.result.to_record(),
         }
 
     @classmethod
@@ -77,7 +90,5 @@ class Fit:
             parameters_from_record(record["parameters"]),
             record["seed"],
             Problem.from_record(record),
-            Trace.from_record(record["trace"])
-            if "trace" in record
-            else ClosedForm.from_record(record["closed_form"]),
+            Result.from_record(record["result"]),
         )

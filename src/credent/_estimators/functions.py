@@ -10,25 +10,28 @@ from credent._checks import check_count
 from credent._estimators.fit import Fit
 from credent._estimators.limits import check_draws, check_function_values
 from credent._estimators.problem import Targets
-from credent._inference.network import SampledPosterior
-from credent._inference.posterior import Posterior
+from credent._inference.function import NetworkFunction
+from credent._inference.posterior import DrawnPosterior, Posterior
 from credent._model import Model
 from credent._types import Array
 
 
 def posterior_functions(fit: Fit, X: Any) -> Array:
     """(chain, draw, row[, output])."""
-    return _evaluate(fit.posterior, fit.problem.inputs.encode(X), fit.problem.targets)
+    return _evaluate(fit.posterior, fit.encode(X), fit.problem.targets)
 
 
 def prior_functions(model: Model, inputs: Array, targets: Targets, n: int, seed: int) -> Array:
     """(n, row[, output])."""
     check_draws(check_count("n", n), model.prior.dim)
     positions = model.prior.sample(np.random.default_rng(seed), n)
-    return _evaluate(SampledPosterior(model, positions[None]), inputs, targets)[0]
+    prior = DrawnPosterior(
+        model.family, NetworkFunction(model.network), model.prior.parameters(positions)[None]
+    )
+    return _evaluate(prior, inputs, targets)[0]
 
 
 def _evaluate(posterior: Posterior, inputs: Array, targets: Targets) -> Array:
-    check_function_values(math.prod(posterior.shape), len(inputs), posterior.likelihood.n_functions)
-    values = function_draws(posterior, inputs, targets.scale)
+    check_function_values(math.prod(posterior.shape), len(inputs), posterior.family.n_functions)
+    values = function_draws(posterior, inputs, targets.scales)
     return values[..., 0] if targets.flat else values

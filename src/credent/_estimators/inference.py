@@ -1,32 +1,40 @@
 """Run the chosen method on a problem, within the limits."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
-from credent._estimators.defaults import choose_plan
+from credent._estimators import format1
 from credent._estimators.fit import Fit
 from credent._estimators.limits import MAX_DRAWN_VALUES, check_draws
 from credent._estimators.problem import Problem
 from credent._estimators.settings import Settings
-from credent._inference.checkpoint import checkpoint_seed
 from credent._inference.driver import Options
-from credent._inference.laplace import ClosedForm, fit_closed_form
+from credent._inference.laplace.closed_form import fit_closed_form
 from credent._inference.methods import Laplace, Sampler
 from credent._inference.network import sample_network
-from credent._inference.trace import Trace
-from credent._storage import PathLike, check_destination
+from credent._inference.plan import Workload
+from credent._inference.result import Result
+from credent._model import Recipe
+from credent._storage import PathLike
 
 INDEPENDENT_CHAINS = 4
 INDEPENDENT_DRAWS = 250
 
 
-def choose_seed(settings: Settings, earlier: Fit | None, checkpoint: PathLike | None) -> int:
-    if checkpoint is not None:
-        check_destination(checkpoint)
-        is_free = not isinstance(settings.random_state, int)
-        if is_free and (seed := checkpoint_seed(checkpoint)) is not None:
-            return seed
+def choose_recipe(earlier: Fit | None, saved: dict[str, Any] | None) -> Recipe:
+    """A run goes on under the recipe that it began with. `saved` is a checkpoint's record."""
+    if earlier is not None:
+        return earlier.problem.recipe
+    if saved is None:
+        return Recipe()
+    return Recipe.from_record(saved["recipe"]) if saved.get("recipe") else format1.RECIPE
+
+
+def choose_seed(settings: Settings, earlier: Fit | None, saved: dict[str, Any] | None) -> int:
+    if saved is not None and not isinstance(settings.random_state, int):
+        return saved["seed"]
     if earlier is None:
         return settings.draw_seed()
     # Continued chains must not replay the random numbers that led them here.
@@ -39,31 +47,34 @@ def infer(
     seed: int,
     earlier: Fit | None,
     checkpoint: PathLike | None,
-) -> Trace | ClosedForm:
+) -> Result:
     """A sampler continues the chains of `earlier`, if there is one."""
-    model, data, method = problem.model, problem.data, settings.method
+    model, data, recipe, method = problem.model, problem.data, problem.recipe, settings.method
     if not isinstance(method, Sampler):
         _refuse_sampling_options(settings, checkpoint)
         return _solve(problem, method, settings, seed)
 
     previous = None if earlier is None else earlier.trace
-    plan = choose_plan(
-        model,
-        len(data.inputs),
-        method,
-        chains=settings.chains if previous is None else len(previous.draws),
-        warmup=settings.warmup,
-        draws=settings.draws,
-        effort=settings.effort,
-        # An interrupted run may never have finished its warm-up.
-        warm=previous is not None and not previous.partial,
-    )
+    # An interrupted run may never have finished its warm-up.
+    warm = previous is not None and not previous.partial
+    plan = method._plan(Workload(len(data), model.prior.dim, recipe, settings.effort, warm))
+    chains = settings.chains if previous is None else len(previous.draws)
+    plan = plan.overridden(chains=chains, warmup=settings.warmup, draws=settings.draws)
     check_draws(plan.chains * plan.draws, model.prior.dim)
-    options = Options(seed, settings.n_jobs, settings.progress, checkpoint)
-    return sample_network(model, data, plan, options, device=settings.device, previous=previous)
+    trace = sample_network(
+        model,
+        data,
+        plan,
+        Options(seed, settings.n_jobs, settings.progress, checkpoint),
+        device=settings.device,
+        previous=previous,
+        recipe=recipe,
+        identity=format1.identity(problem) if recipe.is_format_1 else None,
+    )
+    return Result(model.family, model.prior, trace)
 
 
-def _solve(problem: Problem, method: Laplace | str, settings: Settings, seed: int) -> ClosedForm:
+def _solve(problem: Problem, method: Laplace | str, settings: Settings, seed: int) -> Result:
     chains, dim = settings.chains or INDEPENDENT_CHAINS, problem.model.prior.dim
     affordable = max(1, MAX_DRAWN_VALUES // (chains * dim))
     draws = settings.draws or min(INDEPENDENT_DRAWS, affordable)

@@ -19,9 +19,10 @@ def check_rows(n_rows: int) -> None:
     check_limit("training rows", n_rows, MAX_ROWS, "Fit a random sample of them.")
 
 
-def check_network(widths: tuple[int, ...]) -> None:
-    n_weights = Network(widths, activation="any").n_weights
-    check_limit("weights", n_weights, MAX_WEIGHTS, "Use narrower `hidden` layers or fewer inputs.")
+def check_network(network: Network) -> None:
+    check_limit(
+        "weights", network.n_weights, MAX_WEIGHTS, "Use narrower `hidden` layers or fewer inputs."
+    )
 
 
 def check_draws(n_draws: int, dim: int) -> None:

@@ -9,14 +9,19 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from credent._analysis.predictive import PredictiveDistribution
-from credent._checks import check_choice
-from credent._encoding.measurements import Measurements, read_errors, read_values
-from credent._encoding.scaling import LARGEST_SCALED
-from credent._encoding.targets import TargetScale
+from credent._encoding.measurements import Measurements
+from credent._encoding.observations import (
+    Observations,
+    in_order,
+    read_errors,
+    read_exposure,
+    read_values,
+)
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
-from credent._estimators.settings import LIKELIHOODS, Method, Settings, check_noise
-from credent._model import Likelihood
+from credent._estimators.regression import Regression
+from credent._estimators.settings import Method, Settings
+from credent._estimators.statement import Statement
 from credent._storage import PathLike
 from credent._types import Array
 
@@ -29,8 +34,13 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     hidden : "auto" or a list of widths. [] is linear regression.
     activation : "auto", "relu", "tanh", "sigmoid", "rbf", "silu" or "gelu".
     prior : "hierarchical" learns the weights' scales. A number is the sd of every weight and bias.
-    likelihood : "gaussian", "student" for outliers, or "lognormal" for positive, skewed targets.
-    noise : "varying" with the inputs, "constant", or a known sd in the target's units.
+    likelihood : "auto", "gaussian", "student" for outliers, "lognormal" for skew, or "count".
+        "auto" looks for piles, rounding and skew, but is "gaussian" if `hidden`, `prior` or
+        `method` is given.
+    noise : "varying" where the data show that it does, "constant", a known sd in the target's
+        units, or 0 for a deterministic simulation.
+    bounds : (low, high), either of which may be None, or a dict of such by target. Values may pile
+        up at a bound, and predictions stay inside.
     method : "auto", "mclmc", "mams", "nuts", "hmc", "random-walk", "laplace", "map", "exact",
         or a settings object such as `HMC(step_size=0.01)`.
     chains, warmup, draws : chosen from the data if None. `draws` are those kept per chain.
@@ -49,8 +59,9 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         hidden: Sequence[int] | str = "auto",
         activation: str = "auto",
         prior: float | str = "hierarchical",
-        likelihood: str = "gaussian",
+        likelihood: str = "auto",
         noise: float | Sequence[float] | str = "varying",
+        bounds: Any = None,
         method: Method = "auto",
         chains: int | None = None,
         warmup: int | None = None,
@@ -68,6 +79,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         self.prior = prior
         self.likelihood = likelihood
         self.noise = noise
+        self.bounds = bounds
         self.method = method
         self.chains = chains
         self.warmup = warmup
@@ -80,30 +92,79 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, y_err: Any = None, checkpoint: PathLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        y_err: Any = None,
+        censored: Any = None,
+        exposure: Any = None,
+        sample_weight: Any = None,
+        checkpoint: PathLike | None = None,
+    ) -> Self:
         """Find the posterior. After Ctrl-C the estimator holds the draws so far.
 
-        X: (row, column), an array of numbers or a data frame. NaN marks a missing input.
-        y: (row,) or (row, target). With several targets, NaN marks a gap.
-        y_err: known sds of y, added to the noise: one number, or one per value of y.
-        checkpoint: a file to save progress to, and to resume from if it exists.
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs. NaN marks a missing one.
+        y : array or data frame of shape (row,) or (row, target)
+            With several targets, NaN marks a gap.
+        y_err : float or array shaped like y, optional
+            Known standard deviations of y, which add to the noise.
+        censored : array shaped like y, optional
+            −1 where the truth is below y, 0 where it is y, and +1 where it is above.
+        exposure : float or array of shape (row,), optional
+            For counts, the time, area or size over which each was taken.
+        sample_weight : array of shape (row,), optional
+            A factor on each row's log-likelihood. A row of weight 0 plays no part.
+        checkpoint : path, optional
+            A file to save progress to, and to resume from if it exists.
+
+        Returns
+        -------
+        BNNRegressor
+            This estimator.
         """
-        return self._run(X, y, y_err, checkpoint)
+        fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
+        return self._run(X, y, checkpoint, sample_weight=sample_weight, **fields)
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The predictive mean (row[, target]), and on request the sd of a new measurement."""
         distribution = self.predict_dist(X)
         return (distribution.mean, distribution.std) if return_std else distribution.mean
 
-    def predict_dist(self, X: Any, *, y_err: Any = None) -> PredictiveDistribution:
-        """The distribution of a new measurement at each row, with known error `y_err`."""
-        inputs, targets = self._fitted.problem.inputs.encode(X), self._targets
-        errors = None if y_err is None else read_errors(y_err, (len(inputs), len(targets.names)))
+    def predict_dist(
+        self, X: Any, *, y_err: Any = None, exposure: Any = None
+    ) -> PredictiveDistribution:
+        """The distribution of a new measurement at each row.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+        y_err : float or array of shape (row[, target]), optional
+            The known error that those measurements will have.
+        exposure : float or array of shape (row,), default 1
+            For counts, the time, area or size over which they will be taken.
+
+        Returns
+        -------
+        PredictiveDistribution
+            With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps` and `sample`.
+        """
+        inputs, targets = self._fitted.encode(X), self._targets
+        if (y_err if targets.are_counts else exposure) is not None:
+            raise ValueError("Counts take exposure, and other targets y_err. Leave out the other.")
+        no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
         return PredictiveDistribution(
             self._fitted.posterior,
             inputs,
-            scale=targets.scale,
-            errors=errors,
+            scales=targets.scales,
+            errors=None if y_err is None else read_errors(y_err, targets.names, no_gaps),
+            exposure=None if exposure is None else read_exposure(exposure, targets.names, no_gaps),
+            names=targets.names,
             flat=targets.flat,
             n_jobs=self.n_jobs,
         )
@@ -111,7 +172,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictive mean, averaged over the targets, each on the rows that it has."""
         predicted = self.predict_dist(X).mean
-        predicted, (_, observed) = predicted.reshape(len(predicted), -1), read_values(y)
+        predicted = predicted.reshape(len(predicted), -1)
+        _, observed = read_values(in_order(y, self._targets.names, "y"))
         if observed.shape != predicted.shape:
             raise ValueError(f"y must have shape {predicted.shape}; got {observed.shape}.")
         weights = np.ones(len(observed)) if sample_weight is None else np.asarray(sample_weight)
@@ -121,9 +183,19 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         ]
         return float(np.mean(scores))
 
-    def density(self, X: Any, y: Any, *, y_err: Any = None) -> Density:
+    def density(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        y_err: Any = None,
+        censored: Any = None,
+        exposure: Any = None,
+        sample_weight: Any = None,
+    ) -> Density:
         """The posterior that `fit` would sample, over positions on the model's scale."""
-        return self._density(X, y, y_err)
+        fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
+        return self._density(X, y, sample_weight=sample_weight, **fields)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -134,42 +206,10 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     def _targets(self) -> Measurements:
         return cast(Measurements, self._fitted.problem.targets)
 
-    def _learn_targets(
-        self, y: Any, y_err: Any, settings: Settings
-    ) -> tuple[Measurements, Likelihood]:
-        name = check_choice("likelihood", self.likelihood, LIKELIHOODS)
-        noise, log, robust = check_noise(self.noise), name == "lognormal", name == "student"
-        targets = Measurements.learn(
-            y, y_err, standardize=settings.standardize, log=log, robust=robust
-        )
-        if isinstance(noise, str):
-            kind, units = noise, targets.spread
-        else:
-            kind, units = "known", _scale_known_noise(noise, targets.scale)
-        family = "gaussian" if log else name
-        return targets, Likelihood(family, len(units), kind, tuple(units.tolist()))
+    def _task(self, settings: Settings) -> Regression:
+        return Regression(settings, Statement.of(self))
 
-    def _unseen_targets(self) -> tuple[Measurements, Likelihood]:
-        log = check_choice("likelihood", self.likelihood, LIKELIHOODS) == "lognormal"
-        targets = Measurements(["y"], True, TargetScale(np.zeros(1), np.ones(1), log), np.ones(1))
-        return targets, Likelihood("gaussian", 1, "known", (1.0,))
-
-
-def _scale_known_noise(sds: list[float], scale: TargetScale) -> Array:
-    if scale.log:
-        raise ValueError(
-            'Under likelihood="lognormal" the noise grows with the target, so no one sd describes '
-            'it. Use noise="constant", and give known errors as y_err.'
-        )
-    if len(sds) not in (1, len(scale.scale)):
-        raise ValueError(
-            f"noise has {len(sds)} values for {len(scale.scale)} target(s). "
-            "Give one number, or one for each target."
-        )
-    scaled = np.array(sds) / scale.scale
-    if scaled.min() < 1 / LARGEST_SCALED or scaled.max() > LARGEST_SCALED:
-        raise ValueError(
-            f"noise is out of all proportion to y, by a factor above {LARGEST_SCALED:g}. "
-            "State it in the target's own units."
-        )
-    return scaled
+    def _observe(self, y: Any, weights: Array | None, **fields: Any) -> Observations:
+        observed = Observations.read(y, weights, **fields)
+        Statement.of(self).check(observed)
+        return observed

@@ -4,13 +4,15 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from credent._estimators import format1
 from credent._estimators.fit import Fit
 from credent._estimators.settings import parameters_from_record, parameters_of, parameters_to_record
 from credent._model import ACTIVATIONS
+from credent._model.blocks import size_of
 from credent._storage import PathLike, read_archive, reading, write_archive
 
 KIND = "model"
-FORMAT = 1
+FORMAT = 2
 
 # By name, because the estimators import this module.
 _ESTIMATORS = {
@@ -22,9 +24,7 @@ _ESTIMATORS = {
 def write_model(path: PathLike, estimator: Any, fit: Fit) -> None:
     record = {
         "credent": version("credent"),
-        "estimator": "BNNRegressor"
-        if fit.problem.model.likelihood.is_regression
-        else "BNNClassifier",
+        "estimator": "BNNClassifier" if fit.problem.targets.scales is None else "BNNRegressor",
         "parameters": parameters_to_record(parameters_of(estimator)),
         "fit": fit.to_record(),
         "table": estimator._table_record,
@@ -37,7 +37,7 @@ def load(path: PathLike) -> Any:
 
     Nothing in the file is run as code. A damaged or newer file raises ValueError.
     """
-    record = read_archive(path, KIND, FORMAT)
+    record = read_archive(path, KIND, FORMAT, {1: format1.upgrade_model})
     with reading(path, KIND):
         name = record["estimator"]
         build = getattr(import_module(_ESTIMATORS[name]), name)
@@ -51,12 +51,12 @@ def load(path: PathLike) -> Any:
 def _check_parts_agree(fit: Fit) -> None:
     """Checksums miss a file that was edited, and a later error would not name the file."""
     model, data = fit.model, fit.problem.data
-    network, likelihood = model.network, model.likelihood
+    network = model.network
     if not (
         network.activation in ACTIVATIONS
         and network.widths[0] == fit.problem.inputs.width
-        and network.widths[-1] == likelihood.n_outputs
-        and network.n_weights + likelihood.n_parameters == len(model.prior.sd)
+        and fit.problem.model.network.widths[-1] == fit.problem.model.family.n_outputs
+        and size_of(model.blocks) == len(model.prior.sd)
         and fit.trace.draws.shape[2:] == (model.prior.dim,)
         and data.inputs.shape == (len(data.targets), network.widths[0])
     ):

@@ -1,6 +1,6 @@
 """An estimator's parameters: checked before a fit, and turned into plain data for its file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from numbers import Integral
@@ -17,7 +17,6 @@ from credent._model import ACTIVATIONS
 
 Method = Sampler | Laplace | str
 
-LIKELIHOODS = ("gaussian", "student", "lognormal")
 SETTINGS_CLASSES: dict[str, Any] = {**SAMPLERS, Laplace.name: Laplace}
 METHODS = ("auto", *SETTINGS_CLASSES, "map", "exact")
 SEED_LIMIT = 2**63
@@ -41,16 +40,28 @@ class Settings:
     n_jobs: int | None
     progress: bool | str
     random_state: Any
+    is_automatic: bool
+    """With none of `hidden`, `prior` and `method` given, the fit may also choose the likelihood."""
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
-        return cls(
-            **{name: check(name, getattr(estimator, name)) for name, check in _CHECKS.items()}
-        )
+        checked = {name: check(name, getattr(estimator, name)) for name, check in _CHECKS.items()}
+        choices = checked["hidden"], checked["prior"], estimator.method
+        return cls(**checked, is_automatic=choices == ("auto", "hierarchical", "auto"))
 
     @property
     def method_name(self) -> str:
         return self.method if isinstance(self.method, str) else self.method.name
+
+    @property
+    def tames_inputs(self) -> bool:
+        """A network that the user chose, and linear regression, get the inputs as they are."""
+        return isinstance(self.hidden, str) and self.method_name != "exact" and self.standardize
+
+    @property
+    def is_flexible(self) -> bool:
+        """Whether it is a network whose weights the prior does not confine."""
+        return isinstance(self.prior, str) and self.hidden != [] and self.method_name != "exact"
 
     def draw_seed(self) -> int:
         if isinstance(self.random_state, int):
@@ -60,25 +71,15 @@ class Settings:
         return int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
 
 
-def check_noise(noise: Any) -> str | list[float]:
-    """How the noise is learned, or known sds: one for all targets, or one for each."""
-    if isinstance(noise, str):
-        return _word_or("noise", noise, ("varying", "constant"), "a known standard deviation")
-    return [check_positive("noise", sd) for sd in (noise if _is_list(noise) else [noise])]
-
-
 def parameters_of(estimator: Any) -> dict[str, Any]:
     """A copy of Credent's own parameters, whichever ones a subclass shows."""
-    names = [*_CHECKS, "likelihood", "noise"]
+    names = [*_CHECKS, "likelihood", "noise", "bounds", "ordered"]
     return {name: deepcopy(getattr(estimator, name)) for name in names if hasattr(estimator, name)}
 
 
 def parameters_to_record(parameters: dict[str, Any]) -> dict[str, Any]:
     """A random generator is left out: the fit keeps the seed that was drawn from it."""
-    record = {
-        name: np.asarray(value).tolist() if _is_list(value) else value
-        for name, value in parameters.items()
-    }
+    record = {name: _plain(value) for name, value in parameters.items()}
     if not isinstance(method := parameters["method"], str):
         record["method"] = {"name": method.name, **asdict(method)}
         if record["method"].get("inverse_mass") is not None:
@@ -92,16 +93,26 @@ def parameters_from_record(record: dict[str, Any]) -> dict[str, Any]:
     if isinstance(method := record["method"], dict):
         arguments = dict(method)
         method = SETTINGS_CLASSES[arguments.pop("name")](**arguments)
+    if isinstance(bounds := record.get("bounds"), dict):
+        record = {**record, "bounds": {name: x and tuple(x) for name, x in bounds.items()}}
+    elif bounds is not None:
+        record = {**record, "bounds": tuple(bounds)}
     return {**record, "method": method}
 
 
-def _is_list(value: Any) -> bool:
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if is_list(value) else value
+
+
+def is_list(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim == 1
     return isinstance(value, Sequence) and not isinstance(value, str)
 
 
-def _word_or(name: str, value: Any, words: tuple[str, ...], otherwise: str) -> str:
+def word_or(name: str, value: Any, words: tuple[str, ...], otherwise: str) -> str:
     if not isinstance(value, str) or value not in words:
         choices = ", ".join(map(repr, words))
         raise ValueError(f"{name} must be {choices} or {otherwise}; got {value!r}.")
@@ -109,15 +120,15 @@ def _word_or(name: str, value: Any, words: tuple[str, ...], otherwise: str) -> s
 
 
 def _check_hidden(name: str, value: Any) -> list[int] | str:
-    if not _is_list(value):
-        return _word_or(name, value, ("auto",), "a list of widths, such as [32, 32]")
+    if not is_list(value):
+        return word_or(name, value, ("auto",), "a list of widths, such as [32, 32]")
     check_limit("hidden layers", len(value), MAX_LAYERS, "Use fewer.")
     return [check_count("Each width in hidden", width) for width in value]
 
 
 def _check_prior(name: str, value: Any) -> float | str:
     if isinstance(value, str):
-        return _word_or(name, value, ("hierarchical",), "the weights' standard deviation")
+        return word_or(name, value, ("hierarchical",), "the weights' standard deviation")
     if not 1 / LARGEST_SCALED <= check_positive(name, value) <= LARGEST_SCALED:
         raise ValueError(f"{name} is a standard deviation, usually near 1; got {value!r}.")
     return float(value)
@@ -126,7 +137,7 @@ def _check_prior(name: str, value: Any) -> float | str:
 def _check_method(name: str, value: Any) -> Method:
     if isinstance(value, Sampler | Laplace):
         return value
-    word = _word_or(name, value, METHODS, "a settings object, such as NUTS()")
+    word = word_or(name, value, METHODS, "a settings object, such as NUTS()")
     if word == "auto":
         return MCLMC()
     return SETTINGS_CLASSES[word]() if word in SETTINGS_CLASSES else word
@@ -145,7 +156,7 @@ def _check_effort(name: str, value: Any) -> float:
     return float(value)
 
 
-def _check_flag(name: str, value: Any) -> bool:
+def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
@@ -167,7 +178,7 @@ def _check_n_jobs(name: str, value: Any) -> int | None:
 def _check_progress(name: str, value: Any) -> bool | str:
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    return _word_or(name, value, ("auto",), "True or False")
+    return word_or(name, value, ("auto",), "True or False")
 
 
 def _check_random_state(name: str, value: Any) -> Any:
@@ -187,8 +198,8 @@ _CHECKS: dict[str, Any] = {
     "warmup": lambda name, value: None if value is None else check_count(name, value, minimum=0),
     "draws": lambda name, value: None if value is None else check_count(name, value),
     "effort": _check_effort,
-    "standardize": _check_flag,
-    "warm_start": _check_flag,
+    "standardize": check_flag,
+    "warm_start": check_flag,
     "device": _check_device,
     "n_jobs": _check_n_jobs,
     "progress": _check_progress,

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from credent._inference.history import History
+from credent._model import Recipe
 from credent._storage import read_archive, write_archive
 
-_KIND, _VERSION = "checkpoint", 1
+_KIND, _VERSION = "checkpoint", 2
 _MIN_INTERVAL = 1.0
 _MAX_SHARE_OF_TIME = 0.05
 
@@ -21,8 +22,11 @@ _MAX_SHARE_OF_TIME = 0.05
 class Checkpoint:
     """`identity` names what the run depends on, such as {"data": …, "settings": …}."""
 
-    def __init__(self, path: str | PathLike[str], seed: int, identity: dict[str, Any]) -> None:
-        self._path, self._seed = Path(path), seed
+    def __init__(
+        self, path: str | PathLike[str], seed: int, recipe: Recipe | None, identity: dict[str, Any]
+    ) -> None:
+        self._path = Path(path)
+        self._run = {"seed": seed, "recipe": recipe and recipe.to_record()}
         self._digests = {name: _digest(part) for name, part in identity.items()}
         self._due = -math.inf
 
@@ -40,7 +44,7 @@ class Checkpoint:
 
     def save(self, history: History) -> None:
         started = time.monotonic()
-        record = {"seed": self._seed, "digests": self._digests, "history": history.to_record()}
+        record = {**self._run, "digests": self._digests, "history": history.to_record()}
         write_archive(self._path, _KIND, _VERSION, record)
         cost = time.monotonic() - started
         self._due = started + max(_MIN_INTERVAL, cost / _MAX_SHARE_OF_TIME)
@@ -50,9 +54,9 @@ class Checkpoint:
             self.save(history)
 
 
-def checkpoint_seed(path: str | PathLike[str]) -> int | None:
-    """The seed of the run saved at `path`, if there is one."""
-    return read_archive(path, _KIND, _VERSION)["seed"] if Path(path).exists() else None
+def saved_run(path: str | PathLike[str] | None) -> dict[str, Any] | None:
+    """The record at `path`, if there is one, with its "seed" and perhaps its "recipe"."""
+    return read_archive(path, _KIND, _VERSION) if path is not None and Path(path).exists() else None
 
 
 def _digest(record: Any) -> str:

@@ -11,30 +11,17 @@ from credent._checks import check_count
 from credent._engines.chain import STATISTICS, Chain, Engine, Tuning
 from credent._inference.checkpoint import Checkpoint
 from credent._inference.history import History
-from credent._inference.methods import MAMS, MCLMC, Sampler
+from credent._inference.methods import Sampler
+from credent._inference.plan import Plan
 from credent._inference.progress import progress_bar
 from credent._inference.task import Schedule
 from credent._inference.trace import Interrupted, Trace
 from credent._inference.tuning import Tuner
 from credent._inference.workers import workers
+from credent._model import Recipe
 from credent._types import Array
 
-MAX_CHAINS = 100_000
 MAX_HISTORY_BYTES = 4 * 2**30
-
-
-@dataclass(frozen=True)
-class Plan:
-    sampler: Sampler
-    chains: int
-    warmup: int
-    draws: int
-
-    def __post_init__(self) -> None:
-        if check_count("chains", self.chains) > MAX_CHAINS:
-            raise ValueError(f"chains must be at most {MAX_CHAINS:,}; got {self.chains:,}.")
-        check_count("warmup", self.warmup, minimum=0)
-        check_count("draws", self.draws)
 
 
 @dataclass(frozen=True)
@@ -81,6 +68,7 @@ def run_chains(
     identity: dict[str, Any],
     keep_warmup: bool = False,
     previous: list[Tuning] | None = None,
+    recipe: Recipe | None = None,
 ) -> Trace:
     """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`."""
     history = _new_history(engine, tuner, starts, plan, options.seed, keep_warmup, previous)
@@ -88,26 +76,28 @@ def run_chains(
     if options.checkpoint is not None:
         settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched]
         identity = {**identity, "settings, or another seed": settings}
-        checkpoint = Checkpoint(options.checkpoint, options.seed, identity)
+        checkpoint = Checkpoint(options.checkpoint, options.seed, recipe, identity)
         history = checkpoint.load() or history
     try:
-        _complete(history, engine, tuner, plan.sampler.name, options, checkpoint)
+        _complete(history, engine, tuner, plan.sampler, options, checkpoint)
     except KeyboardInterrupt:
         if checkpoint:
             checkpoint.save(history)
-        raise Interrupted(history.to_trace(plan.sampler.name)) from None
-    return history.to_trace(plan.sampler.name)
+        raise Interrupted(history.to_trace(plan.sampler)) from None
+    return history.to_trace(plan.sampler)
 
 
 def _complete(
     history: History,
     engine: Engine,
     tuner: Tuner,
-    sampler: str,
+    sampler: Sampler,
     options: Options,
     checkpoint: Checkpoint | None,
 ) -> None:
-    schedule = Schedule(sampler, tuner, history.warmup, history.iterations, history.first_stored)
+    schedule = Schedule(
+        sampler.name, tuner, history.warmup, history.iterations, history.first_stored
+    )
     size = len(history.chains) if engine.batched else 1
     firsts = range(0, len(history.chains), size)
     remaining = sum(history.iterations - chain.iteration for chain in history.chains)
@@ -127,18 +117,13 @@ def _complete(
                 chain, stats, _ = stretches[0]
                 remaining -= size * len(stats)
                 share = 1 - remaining / (len(history.chains) * history.iterations)
-                report(share, _describe(sampler, chain.iteration <= history.warmup, stats))
+                stage = "warming up" if chain.iteration <= history.warmup else "sampling"
+                note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
+                report(share, f"{sampler.name}: {stage}{note}")
                 if checkpoint:
                     checkpoint.save_if_due(history)
     if checkpoint:
         checkpoint.save(history)
-
-
-def _describe(sampler: str, warming: bool, stats: Array) -> str:
-    state = f"{sampler}: {'warming up' if warming else 'sampling'}"
-    if sampler == MCLMC.name:
-        return state
-    return f"{state}, acceptance {stats[:, STATISTICS.index('acceptance')].mean():.2f}"
 
 
 def _new_history(
@@ -151,8 +136,10 @@ def _new_history(
     previous: list[Tuning] | None,
 ) -> History:
     dim, iterations = starts.shape[1], plan.warmup + plan.draws
-    if dim < 2 and isinstance(plan.sampler, MAMS | MCLMC):
-        raise ValueError(f'{plan.sampler.name} needs at least 2 dimensions; use method="nuts".')
+    if dim < (fewest := plan.sampler._fewest_dimensions):
+        raise ValueError(
+            f'{plan.sampler.name} needs at least {fewest} dimensions; use method="nuts".'
+        )
     stored = iterations if keep_warmup else plan.draws
     check_size(engine, tuner, plan, dim, stored)
     chains = []

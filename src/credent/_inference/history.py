@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from credent._engines.chain import STATISTICS, Chain
+from credent._inference.methods import Sampler
 from credent._inference.task import Stretch
 from credent._inference.trace import Trace
 from credent._inference.tuning.metric import inverse_mass_of
@@ -44,7 +45,7 @@ class History:
         # Last and in one step, so that an interrupt leaves nothing half done.
         self.chains[first : first + len(stretches)] = [stretch.chain for stretch in stretches]
 
-    def to_trace(self, method: str) -> Trace:
+    def to_trace(self, sampler: Sampler) -> Trace:
         done = min(chain.iteration for chain in self.chains)
         warmup = min(self.warmup, done)
         kept_from = self.warmup - self.first_stored
@@ -61,12 +62,12 @@ class History:
             "step_size": np.array([tuning.step_size for tuning in tunings]),
             "inverse_mass": np.array([inverse_mass_of(tuning) for tuning in tunings]),
         }
-        if method in ("hmc", "mams", "mclmc"):
+        if hasattr(sampler, "n_steps"):
             settings["n_steps"] = np.array([tuning.n_steps for tuning in tunings])
         return Trace(
             draws,
             stats,
-            method,
+            sampler.name,
             settings,
             warmup_draws=None if self.first_stored else self.draws[:, :warmup],
             warmup_stats=_by_name(self.stats[:, :warmup]),

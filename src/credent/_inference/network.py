@@ -1,22 +1,21 @@
-"""Sampling a network's posterior, and the functions that the draws stand for."""
+"""Sampling a network's posterior."""
 
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from credent._engines.chain import Engine, Tuning
-from credent._engines.compiled import CompiledEngine, NetworkDensity, forward
-from credent._inference.driver import Options, Plan, chain_generator, check_size, run_chains
+from credent._engines.compiled import CompiledEngine, NetworkDensity
+from credent._inference.driver import Options, chain_generator, check_size, run_chains
 from credent._inference.methods import MCLMC
-from credent._inference.posterior import Components
+from credent._inference.plan import Plan, Workload
 from credent._inference.trace import Trace
-from credent._inference.tuning import Tuner
-from credent._inference.tuning.ensemble import EnsembleTuner
 from credent._inference.tuning.metric import scale_of
-from credent._inference.tuning.windowed import WindowedTuner
-from credent._model import Data, Likelihood, Model
+from credent._model import Data, Model, Recipe
+from credent._model.blocks import start_sds
+from credent._model.prior import NO_SCALE
 from credent._types import Array
 
 _OPENING = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
@@ -30,10 +29,15 @@ def sample_network(
     *,
     device: str = "cpu",
     previous: Trace | None = None,
+    recipe: Recipe | None = None,
+    identity: dict[str, Any] | None = None,
 ) -> Trace:
-    """Run chains from scattered starts, or on from the end of a `previous` trace of this model."""
+    """Run chains from scattered starts, or on from the end of a `previous` trace of this model.
+
+    identity: what a checkpoint knows the problem by, if not the model and the data as they are.
+    """
     engine = _choose_engine(model, data, plan.sampler.name, device)
-    tunings = None
+    recipe, dim, tunings = recipe or Recipe(), model.prior.dim, None
     if previous is not None:
         sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)
@@ -41,25 +45,30 @@ def sample_network(
         if previous.method == plan.sampler.name and not previous.partial:
             tunings = [_tuning_of(previous, source) for source in sources]
     else:
-        generators = (chain_generator(options.seed, i, purpose=1) for i in range(plan.chains))
-        starts = np.array([_scattered_start(model, rng) for rng in generators])
+        starts = np.array(
+            [_scattered_start(model, recipe, options.seed, i) for i in range(plan.chains)]
+        )
 
-    tuner: Tuner = WindowedTuner(plan.sampler, model.prior.dim, plan.warmup)
-    if isinstance(plan.sampler, MCLMC) and plan.sampler.metric != "dense":
-        descends = previous is None and not engine.batched
-        tuner = EnsembleTuner(plan.sampler, model, len(data.inputs), plan.warmup, descends)
-    elif previous is None and plan.warmup and not _resumes(options):
-        # From a random start, the other samplers can stall where the data still pass for noise.
-        check_size(engine, tuner, plan, model.prior.dim, stored=plan.draws)
-        opening = replace(_OPENING, chains=plan.chains)
-        unsaved = replace(options, checkpoint=None)
-        starts = sample_network(model, data, opening, unsaved, device=device).draws[:, -1]
-    identity = {
-        "data": vars(data),
-        "model settings": model.to_record(),
-        "earlier chains": previous and starts,
-    }
-    return run_chains(engine, tuner, starts, plan, options, identity=identity, previous=tunings)
+    may_descend, workload = (
+        previous is None and not engine.batched,
+        Workload(len(data), dim, recipe, warm=previous is not None),
+    )
+    if (tuner := plan.sampler._network_tuner(model, workload, plan.warmup, may_descend)) is None:
+        tuner = plan.sampler._tuner(dim, plan.warmup)
+        if previous is None and plan.warmup and not _resumes(options):
+            # From a random start, such a run can stall where the data still pass for noise.
+            check_size(engine, tuner, plan, dim, stored=plan.draws)
+            opening, unsaved = (
+                replace(_OPENING, chains=plan.chains),
+                replace(options, checkpoint=None),
+            )
+            trace = sample_network(model, data, opening, unsaved, device=device, recipe=recipe)
+            starts = trace.draws[:, -1]
+    identity = identity or {"data": data.fields, "model settings": model.to_record()}
+    identity = {**identity, "earlier chains": previous and starts}
+    return run_chains(
+        engine, tuner, starts, plan, options, identity=identity, previous=tunings, recipe=recipe
+    )
 
 
 def _resumes(options: Options) -> bool:
@@ -74,19 +83,19 @@ def _choose_engine(model: Model, data: Data, sampler: str, device: str) -> Engin
     return open_engine(model, data, sampler, device)
 
 
-def _scattered_start(model: Model, rng: np.random.Generator) -> Array:
+def _scattered_start(model: Model, recipe: Recipe, seed: int, index: int) -> Array:
     """A random position whose activations are of order one, however wide the prior is."""
-    prior = model.prior
+    prior, rng = model.prior, chain_generator(seed, index, purpose=1)
     position = np.zeros(prior.dim)
     z = position[: len(prior.sd)]
-    position[len(z) :] = -0.5
+    log_scales = position[len(z) :]
+    of_noise = model.network.layers(prior.group)[-1][:, model.family.n_functions :]
+    log_scales[:] = recipe.first_log_scale
+    log_scales[of_noise[of_noise != NO_SCALE]] = recipe.first_log_noise_scale
     z[:] = prior.sd
     prior_sd = prior.parameters(position)
-    sd = np.full(len(z), 0.1)
-    layers = model.network.layers(sd)
-    for layer in layers:
-        layer[:] = len(layer) ** -0.5
-    layers[-1][:, model.likelihood.n_functions :] *= 0.1  # begin with even noise
+    sd = start_sds(model.blocks)
+    model.network.layers(sd)[-1][:, model.family.n_functions :] *= 0.1
     z *= np.minimum(1, sd / prior_sd) * rng.standard_normal(len(z))
     return position
 
@@ -95,41 +104,3 @@ def _tuning_of(trace: Trace, chain: int) -> Tuning:
     settings = {name: values[chain] for name, values in trace.settings.items()}
     scale = scale_of(settings["inverse_mass"], trace.draws.shape[-1])
     return Tuning(scale, float(settings["step_size"]), float(settings.get("n_steps", 1)))
-
-
-class SampledPosterior:
-    """The posterior that positions (chain, draw, dim) stand for."""
-
-    def __init__(self, model: Model, positions: Array) -> None:
-        self._model, self._positions = model, positions
-
-    @property
-    def likelihood(self) -> Likelihood:
-        return self._model.likelihood
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self._positions.shape[0], self._positions.shape[1]
-
-    def functions(self, inputs: Array) -> Array:
-        count = self.likelihood.n_functions
-        outputs = forward(self._model.network, self._parameters, inputs)
-        return outputs[..., :count].astype(np.float64).reshape(*self.shape, len(inputs), count)
-
-    def components(self, inputs: Array) -> Components:
-        likelihood, network = self.likelihood, self._model.network
-        outputs = forward(network, self._parameters, inputs).astype(np.float64)
-        if likelihood.noise == "varying":
-            sd = likelihood.learned_sd(outputs[..., likelihood.n_functions :])
-        elif likelihood.noise == "constant":
-            raw = self._parameters[:, None, network.n_weights :]
-            sd = likelihood.learned_sd(raw.astype(np.float64))
-        else:
-            sd = np.array(likelihood.noise_unit)[None, None]
-        return Components(outputs[..., : likelihood.n_functions], np.zeros((1, 1, 1)), sd**2)
-
-    @cached_property
-    def _parameters(self) -> Array:
-        """(draw, parameter), chain by chain."""
-        prior = self._model.prior
-        return np.concatenate([prior.parameters(c).astype(np.float32) for c in self._positions])

@@ -1,35 +1,74 @@
-"""What every method hands to the analysis: a posterior over functions."""
+"""What every method hands to the analysis: a posterior over a family's raw values."""
 
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
 
-from credent._model import Likelihood
+import numpy as np
+
+from credent._inference.function import Function
+from credent._model import Family
+from credent._model.families import ClassFamily
 from credent._types import Array
+
+EVERY_DRAW = slice(None)
 
 
 class Components(NamedTuple):
-    """An equally weighted mixture, on the model's scale, in float64.
+    """An equally weighted mixture. A Gaussian posterior over functions may have one component.
 
-    Each field broadcasts to (component, row, function). A sampler gives a component per draw,
-    with no `variance`; a Gaussian posterior over functions may give a single one.
+    raw: (component, row, raw).
+    variance: of the functions within a component; it broadcasts to (component, row, function).
     """
 
-    location: Array
+    raw: Array
     variance: Array
-    noise_variance: Array
 
 
-class Posterior(Protocol):
-    """Methods take one chunk of rows. A row's result never depends on the others in the chunk."""
+class Posterior(ABC):
+    """Methods take one chunk of rows, and give float64 on the model's scale.
+
+    A row's result never depends on the others, so each draw is one fixed function.
+    """
+
+    family: Family
 
     @property
-    def likelihood(self) -> Likelihood: ...
-
-    @property
+    @abstractmethod
     def shape(self) -> tuple[int, int]:
         """(chain, draw)."""
 
+    @abstractmethod
+    def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        """(draw, row, raw), where the draws run chain by chain."""
+
     def functions(self, inputs: Any) -> Array:
-        """Noise-free values or logits, (chain, draw, row, function), joint over rows and calls."""
+        """Noise-free values or logits, (chain, draw, row, function)."""
+        values = self.raw(inputs)[..., : self.family.n_functions]
+        return values.reshape(*self.shape, *values.shape[1:])
 
     def components(self, inputs: Any) -> Components:
-        """The predictive mixture of a regression. A sampler's components run chain by chain."""
+        return Components(self.raw(inputs), np.zeros(()))
+
+    def probabilities(self, inputs: Any) -> Array:
+        """(row, class): the mean over draws of probabilities, which is not that of logits."""
+        draws = np.exp(cast(ClassFamily, self.family).log_probabilities(self.raw(inputs)))
+        return np.ascontiguousarray(np.moveaxis(draws, 0, -1)).mean(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnPosterior(Posterior):
+    """The function itself, at each draw of `parameters` (chain, draw, parameter)."""
+
+    family: Family
+    function: Function
+    parameters: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.parameters.shape[0], self.parameters.shape[1]
+
+    def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        parameters = self.parameters.reshape(-1, self.parameters.shape[-1])[draws]
+        outputs = self.function.outputs_of_draws(parameters, inputs)
+        return self.family.raw_values(outputs, parameters).astype(np.float64)

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from credent._checks import check_count, check_positive
 from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._engines.density import Density, as_density
-from credent._inference.checkpoint import checkpoint_seed
-from credent._inference.driver import Options, Plan, run_chains
-from credent._inference.methods import RandomWalk, Sampler, as_sampler
+from credent._inference.checkpoint import saved_run
+from credent._inference.driver import Options, run_chains
+from credent._inference.methods import Sampler, as_sampler
+from credent._inference.plan import Plan
 from credent._inference.trace import Trace
-from credent._inference.tuning.windowed import WindowedTuner
 from credent._types import Array
 
 
@@ -55,17 +55,17 @@ def sample(
     starts = np.broadcast_to(starts, (chains, dim))
     if isinstance(density, NetworkDensity):
         n_jobs = -1 if n_jobs is None else n_jobs
-    elif isinstance(sampler, RandomWalk):
+    elif not sampler._uses_gradient:
         density = _without_gradient(density)
     else:
         _require_gradient(density, sampler.name)
         check_gradient(density, starts[0])
-    if seed is None and checkpoint is not None:
-        seed = checkpoint_seed(checkpoint)
+    if seed is None and (saved := saved_run(checkpoint)):
+        seed = saved["seed"]
     options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, checkpoint)
     # A function has no contents to compare, so a checkpoint knows it by its value at a start.
     identity = {"starts": starts, "data": checkpoint and density.logp_and_grad(starts[0])}
-    engine, tuner = CompiledEngine(density, dim), WindowedTuner(sampler, dim, warmup)
+    engine, tuner = CompiledEngine(density, dim), sampler._tuner(dim, warmup)
     return run_chains(engine, tuner, starts, plan, options, identity=identity, keep_warmup=True)
 
 

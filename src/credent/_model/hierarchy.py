@@ -1,25 +1,35 @@
 """The two priors that a network can be given."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from credent._model.likelihood import Likelihood
+from credent._model.blocks import Block
+from credent._model.families import Family
 from credent._model.network import Network
+from credent._model.noise import LEVEL_SD
 from credent._model.prior import NO_SCALE, Prior
+from credent._types import Array
 
-NOISE_LEVEL_SD = 2.0  # of the log of the noise
 NOISE_WEIGHT_SD = 0.2  # more freedom lets a chain explain a hard region away as noise
 
 
-def fixed_prior(network: Network, likelihood: Likelihood, sd: float) -> Prior:
-    sds = np.full(network.n_weights + likelihood.n_parameters, sd)
-    sds[network.n_weights :] = NOISE_LEVEL_SD
-    return Prior.fixed(sds)
+def prior_sds(blocks: Sequence[Block], weight_sd: float) -> Array:
+    sds = [block.prior_sd or weight_sd for block in blocks]
+    return np.repeat(sds, [block.size for block in blocks])
 
 
-def hierarchical_prior(network: Network, likelihood: Likelihood) -> Prior:
-    """A learned scale for each input, each later hidden layer and each output."""
-    size = network.n_weights + likelihood.n_parameters
-    sd, group = np.ones(size), np.full(size, NO_SCALE)
+def fixed_prior(network: Network, family: Family, sd: float) -> Prior:
+    return Prior.fixed(prior_sds([*network.blocks, *family.blocks], sd))
+
+
+def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -> Prior:
+    """A learned scale for each pool of inputs, each later hidden layer and each output.
+
+    pools: how many consecutive inputs share each scale, as a category's levels do.
+    """
+    sd = prior_sds([*network.blocks, *family.blocks], 1.0)
+    group = np.full(len(sd), NO_SCALE)
     sds, groups = network.layers(sd), network.layers(group)
     parents: list[int] = []
 
@@ -29,14 +39,15 @@ def hierarchical_prior(network: Network, likelihood: Likelihood) -> Prior:
 
     # A product of two half-normals piles up near zero, which switches useless inputs off.
     all_inputs = new_scale()
-    for from_input in groups[0][:-1]:
-        from_input[:] = new_scale(new_scale(all_inputs))
+    for from_pool in np.split(groups[0][:-1], np.cumsum(pools)[:-1]):
+        from_pool[:] = new_scale(new_scale(all_inputs))
     for layer in groups[1:-1]:
         layer[:-1] = new_scale()
-    noise_from = likelihood.n_functions
-    for to_output in groups[-1][:-1, 0 if len(groups) > 1 else noise_from :].T:
+    noise_from = family.n_functions
+    for to_output in groups[-1][:-1, noise_from if network.is_linear else 0 :].T:
         to_output[:] = new_scale()
 
-    sds[-1][:-1, noise_from:] = NOISE_WEIGHT_SD
-    sds[-1][-1, noise_from:] = sd[network.n_weights :] = NOISE_LEVEL_SD
+    sds[-1][:, noise_from:] = NOISE_WEIGHT_SD
+    if not family.blocks:  # the noise has no level of its own, so its bias is that
+        sds[-1][-1, noise_from:] = LEVEL_SD
     return Prior(sd, group, np.array(parents, dtype=np.int64))

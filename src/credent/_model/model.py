@@ -1,44 +1,37 @@
-"""A whole model, and the data that it is conditioned on."""
+"""A whole model."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from credent._model.likelihood import Likelihood
+from credent._model.blocks import Block
+from credent._model.families import Family, family_from_record
 from credent._model.network import Network
 from credent._model.prior import Prior
-from credent._types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Its parameters are the network's weights, then the likelihood's own."""
-
     network: Network
-    likelihood: Likelihood
+    family: Family
     prior: Prior
 
+    @property
+    def blocks(self) -> list[Block]:
+        """The parameters: the network's weights, then the family's own."""
+        return [*self.network.blocks, *self.family.blocks]
+
     def to_record(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "network": asdict(self.network),
+            "family": self.family.to_record(),
+            "prior": asdict(self.prior),
+        }
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        network, likelihood = record["network"], record["likelihood"]
+        network = record["network"]
         return cls(
             Network(tuple(network["widths"]), network["activation"]),
-            Likelihood(**{**likelihood, "noise_unit": tuple(likelihood["noise_unit"])}),
+            family_from_record(record["family"]),
             Prior(**record["prior"]),
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """Rows on the model's own scale.
-
-    inputs: (row, input), all finite.
-    targets: (row, target), with NaN for a gap; for classes, (row, 1) indices from 0.
-    errors: (row, target) known sds, whose squares add to the noise variance.
-    """
-
-    inputs: Array
-    targets: Array
-    errors: Array | None = None

@@ -1,8 +1,11 @@
 """A fully connected network and the layout of its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
+from credent._model.blocks import Block, size_of, split
 from credent._types import Array
 
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu")
@@ -15,20 +18,26 @@ class Network:
     widths: tuple[int, ...]
     activation: str
 
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """A matrix (fan_in + 1, fan_out) per layer, with the biases in its last row."""
+        return [
+            Block(f"layer {number}", (fan_in + 1, fan_out), start_sd=(fan_in + 1) ** -0.5)
+            for number, (fan_in, fan_out) in enumerate(pairwise(self.widths), start=1)
+        ]
+
     @property
     def n_weights(self) -> int:
         """Biases included."""
-        return sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(self.widths))
+        return size_of(self.blocks)
+
+    @property
+    def is_linear(self) -> bool:
+        return len(self.widths) == 2
 
     def layers(self, parameters: Array) -> list[Array]:
-        """Split (..., n) into a view (..., fan_in + 1, fan_out) per layer, biases in the last row.
+        """A view of each layer in `parameters` (..., n)."""
+        return list(split(self.blocks, parameters).values())
 
-        Anything after the network's own weights is ignored. Works on tensors too.
-        """
-        layers, start = [], 0
-        for fan_in, fan_out in pairwise(self.widths):
-            stop = start + (fan_in + 1) * fan_out
-            shape = (*parameters.shape[:-1], fan_in + 1, fan_out)
-            layers.append(parameters[..., start:stop].reshape(shape))
-            start = stop
-        return layers
+    def with_outputs(self, n_outputs: int) -> Self:
+        return replace(self, widths=(*self.widths[:-1], n_outputs))

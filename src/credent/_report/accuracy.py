@@ -83,7 +83,7 @@ def _values(predictions: ValuePredictions, target: int) -> dict[str, Any]:
         "n_rows": n_rows,
         "n_shown": min(n_rows, figures.MAX_POINTS),
         "scatter": figures.predicted_against_observed(predictions, target),
-        "calibration": figures.calibration(predictions.cdf[:, target]),
+        "calibration": figures.calibration(predictions, target),
     }
 
 

@@ -18,8 +18,8 @@ from scipy.stats import binom
 
 from credent._analysis.chunks import some_rows, spread_out
 from credent._analysis.effects import Effect
-from credent._analysis.scores import ClassPredictions, ValuePredictions, covered
-from credent._encoding.columns import Category
+from credent._analysis.scores import ClassPredictions, ValuePredictions
+from credent._encoding.category import Category
 from credent._types import Array
 
 BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"
@@ -73,12 +73,17 @@ def predicted_against_observed(ax: Axes, predictions: ValuePredictions, target: 
     rows = rows[some_rows(len(rows), MAX_POINTS)]
     columns = (predictions.observed, predictions.mean, predictions.lower, predictions.upper)
     observed, mean, lower, upper = (column[rows, target] for column in columns)
+    sides = predictions.censored[rows, target]
     inside = (lower <= observed) & (observed <= upper)
-    for part, colour, label in ((inside, BLUE, "inside"), (~inside, ORANGE, "outside")):
-        ax.vlines(observed[part], lower[part], upper[part], color=colour, alpha=0.25, lw=0.9)
-        ax.plot(
-            observed[part], mean[part], "o", ms=2.8, color=colour, label=f"{label} its interval"
-        )
+    for part, marker, colour, label in (
+        (inside & (sides == 0), "o", BLUE, "inside its interval"),
+        (~inside & (sides == 0), "o", ORANGE, "outside its interval"),
+        (sides < 0, "<", GREY, "truly below this limit"),
+        (sides > 0, ">", GREY, "truly above this limit"),
+    ):
+        if part.any():
+            ax.vlines(observed[part], lower[part], upper[part], color=colour, alpha=0.25, lw=0.9)
+            ax.plot(observed[part], mean[part], marker, ms=2.8, color=colour, label=label)
     # One wild interval must not flatten the rest.
     low = min(observed.min(), np.quantile(lower, 0.02))
     high = max(observed.max(), np.quantile(upper, 0.98))
@@ -89,11 +94,13 @@ def predicted_against_observed(ax: Axes, predictions: ValuePredictions, target: 
 
 
 @image(4.6, 4.0)
-def calibration(ax: Axes, cdf: Array) -> None:
-    levels, n = np.linspace(0, 1, 51), np.count_nonzero(~np.isnan(cdf))
+def calibration(ax: Axes, predictions: ValuePredictions, target: int) -> None:
+    levels, n = np.linspace(0, 1, 51), np.count_nonzero(~np.isnan(predictions.observed[:, target]))
     chance = np.divide(binom.interval(0.95, n, levels), n)
     ax.fill_between(levels, *chance, color=PALE, label="expected by chance")
-    ax.plot(levels, [covered(cdf, level) for level in levels], lw=2, label="this model")
+    ax.plot(
+        levels, [predictions.coverage(target, level) for level in levels], lw=2, label="this model"
+    )
     _unit_square(ax, "Level of the central interval", "Share of values inside")
 
 

@@ -11,9 +11,9 @@ from credent import __version__
 from credent._analysis.effects import Effect, effect
 from credent._analysis.predictive import function_draws
 from credent._analysis.validation import Table
-from credent._encoding.columns import Category
 from credent._estimators.fit import Fit
 from credent._inference.methods import SAMPLERS
+from credent._model.families import ValueFamily
 from credent._report import accuracy, figures
 from credent._storage import PathLike, atomic_path
 
@@ -27,17 +27,18 @@ def write_report(
     X: Any,
     y: Any,
     *,
-    y_err: Any = None,
     groups: Any = None,
     source: str | None = None,
     notes: Sequence[str] = (),
+    **fields: Any,
 ) -> None:
     """Describe an estimator fitted to X and y. Copies of it are refitted for the held-out panels.
 
     groups: a label per row; rows that share one are held out together.
     source: the table's name. notes: sentences on how it was read.
+    fields: the further arguments that `fit` was given, such as y_err.
     """
-    fit, table = estimator._fitted, Table.of(X, y, y_err)
+    fit, table = estimator._fitted, Table.of(X, y, **fields)
     checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
     templates = Environment(
         loader=PackageLoader("credent._report"),
@@ -70,18 +71,15 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
     """A set of plots on one scale for each target, or one set for all the classes."""
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
-    varied = [
-        name
-        for name in ranking.index
-        if isinstance(column := columns[name], Category) or column.low < column.high
-    ]
+    spreads = {name: np.ptp(problem.data.inputs[:, block[0]]) for name, block in blocks.items()}
+    varied = [name for name in ranking.index if spreads[name] > problem.recipe.rounding]
     curves = [
-        effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scale)
+        effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales)
         for n in varied[:MAX_EFFECTS]
     ]
     if not curves:
         return []
-    if fit.model.likelihood.is_regression:
+    if problem.targets.scales:
         names = enumerate(estimator.target_names_)
         return [{"name": name, "key": [], "plots": _plots(curves, [i])} for i, name in names]
     commonest = np.argsort(-curves[0].centre.mean(axis=0))[: len(figures.COLOURS)]
@@ -100,9 +98,9 @@ def _traces(fit: Fit) -> dict[str, str] | None:
     if fit.trace.method not in SAMPLERS:
         return None
     first_row = function_draws(
-        fit.posterior, fit.problem.data.inputs[:1], fit.problem.targets.scale
+        fit.posterior, fit.problem.data.inputs[:1], fit.problem.targets.scales
     )
-    meaning = "Prediction" if fit.model.likelihood.is_regression else "Logit"
+    meaning = "Prediction" if fit.problem.targets.scales else "Logit"
     return {
         "energy": figures.traces(fit.trace.stats["potential_energy"], "Potential energy"),
         "prediction": figures.traces(first_row[:, :, 0, 0], meaning),
@@ -110,17 +108,24 @@ def _traces(fit: Fit) -> dict[str, str] | None:
 
 
 def _settings(fit: Fit) -> dict[str, str]:
-    network, likelihood = fit.model.network, fit.model.likelihood
+    network = fit.model.network
     widths = " → ".join(map(str, network.widths))
-    family = fit.parameters.get("likelihood", likelihood.family)
     chains, draws = fit.trace.draws.shape[:2]
     return {
         "Network": f"{widths}, {network.activation if len(network.widths) > 2 else 'linear'}",
-        "Likelihood": f"{family}, {likelihood.noise} noise" if likelihood.is_regression else family,
+        "Likelihood": _likelihood(fit),
         "Prior": str(fit.parameters["prior"]),
         "Method": f"{fit.trace.method}, {chains} × {draws:,} draws",
         "Seed": str(fit.seed),
     }
+
+
+def _likelihood(fit: Fit) -> str:
+    if not isinstance(family := fit.model.family, ValueFamily):
+        return family.name
+    on_log = family.name != "count" and any(scale.log for scale in fit.problem.targets.scales or ())
+    kind = "known" if family.noise.is_misfit else family.noise.kind.replace("free", "varying")
+    return f"{family.name}{' on a log scale' * on_log}, {kind} noise"
 
 
 def _significant(value: float) -> str:

@@ -1,48 +1,97 @@
 """A fitted model's inputs, found again in another table."""
 
+from dataclasses import dataclass, field
+
 import pandas as pd
 
-from credent._encoding.columns import Category, Column
+from credent._encoding.category import Category
+from credent._encoding.columns import Column
 from credent._encoding.inputs import InputEncoding
+from credent._tables import limits
 from credent._tables.kinds import read_column
 from credent._tables.names import list_names, match_columns
 from credent._tables.table import Table
 
 
-class InputReader:
-    """Reads each column as training did, whatever these rows alone would suggest.
+@dataclass(frozen=True)
+class TableRecord:
+    """What a model file keeps of its table.
 
-    layouts: the columns that a table without a header may have, besides just the inputs.
+    measured: the columns that only a finished experiment fills in.
+    missing: the marks of --missing.
+    censored: the inputs that held limits, and so have a second input to flag them.
+    unvaried: for each column that was constant its label, or None if it was empty.
     """
 
-    def __init__(self, table: Table, encoding: InputEncoding, layouts: list[list[str]]) -> None:
-        self.table, self._columns = table, encoding.columns
-        self._sources = _locate(table, encoding, [*layouts, encoding.names])
-        self._new_labels: dict[str, list[str]] = {}
+    columns: list[str] = field(default_factory=list)
+    measured: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    censored: list[str] = field(default_factory=list)
+    unvaried: dict[str, str | None] = field(default_factory=dict)
+    exposure: str | None = None
+
+
+class InputReader:
+    """Reads each column as training did, whatever these rows alone would suggest."""
+
+    def __init__(self, table: Table, encoding: InputEncoding, record: TableRecord) -> None:
+        self.table, self._record = table, record
+        flags = {limits.flag_name(name) for name in record.censored}
+        self._columns = [column for column in encoding.columns if column.name not in flags]
+        self._sources = _locate(table, [c.name for c in self._columns], encoding.named, record)
+        self._notes: dict[str, str] = {}
 
     @property
     def notes(self) -> list[str]:
-        return self.table.notes + [
-            f"Column {name!r} has categories that training lacked, such as {list_names(new[:3])}; "
-            "they count as an average of the others."
-            for name, new in self._new_labels.items()
-        ]
+        return [*self.table.notes, *self._notes.values()]
+
+    @property
+    def lacks_exposure(self) -> str | None:
+        """The name of training's column of exposures, if this table has no such."""
+        return None if self._record.exposure in self._sources else self._record.exposure
 
     def read(self, cells: pd.DataFrame) -> pd.DataFrame:
-        pairs = zip(self._columns, self._sources, strict=True)
-        return pd.DataFrame(
-            {column.name: self._read(column, cells[name]) for column, name in pairs}
-        )
+        inputs = {c.name: self._read(c, cells[self._sources[c.name]]) for c in self._columns}
+        for name in self._record.censored:
+            inputs[limits.flag_name(name)] = limits.sides(cells[self._sources[name]], inputs[name])
+        return pd.DataFrame(inputs)
+
+    def has_changed(self, cells: pd.DataFrame) -> pd.Series:
+        """Whether each row differs in a column that never varied in training."""
+        changed = pd.Series(False, cells.index)
+        for name in self._record.unvaried.keys() & self._sources.keys():
+            column, usual = cells[self._sources[name]], self._record.unvaried[name]
+            labels = self.table.notation.labels(column).astype(object)
+            known = Category(name, [usual], [1.0], centred=False)
+            differs = known.outside_range(labels) & ~self.table.notation.gaps(column).astype(bool)
+            if differs.any():
+                self._notes[name] = (
+                    f"Column {name!r} was {'empty' if usual is None else f'always {usual}'} in "
+                    "training, so the model knows nothing of its other values."
+                )
+            changed |= differs
+        return changed
+
+    def exposure(self, cells: pd.DataFrame) -> pd.Series | None:
+        """None if training had none, or this table lacks it."""
+        source = self._sources.get(self._record.exposure or "")
+        return None if source is None else read_column(self.table, cells[source], "number")
 
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
         if not isinstance(column, Category):
-            return _quantity(self.table, cells, column.kind)
+            values = _quantity(self.table, cells, column.kind)
+            if column.name not in self._record.censored and limits.sides(cells, values).any():
+                self._notes[column.name] = f"Column {column.name!r} holds limits, taken as values."
+            return values
         # A model fitted in Python knows labels that never passed through this reader.
-        known = [label for label in column.labels if label is not None]
-        exact = cells.isin(known)
+        exact = cells.isin([label for label in column.labels if label is not None])
         labels = self.table.notation.labels(cells).astype(object).mask(exact, cells.astype(object))
-        if new := set(labels.dropna().unique()).difference(known):
-            self._new_labels.setdefault(column.name, sorted(new))
+        if new := sorted(label for label in labels.dropna().unique() if column.position(label) < 0):
+            self._notes.setdefault(
+                column.name,
+                f"Column {column.name!r} has categories that training lacked, such as "
+                f"{list_names(new[:3])}; their intervals allow for that.",
+            )
         return labels
 
 
@@ -54,22 +103,26 @@ def _quantity(table: Table, cells: pd.Series, kind: str) -> pd.Series:
     return read_column(table, cells, kind)
 
 
-def _locate(table: Table, encoding: InputEncoding, layouts: list[list[str]]) -> list[str]:
-    """The table's name for each input."""
-    wanted = encoding.names
+def _locate(table: Table, wanted: list[str], named: bool, record: TableRecord) -> dict[str, str]:
+    """The table's name for each input, and for whichever other columns of training it has."""
     found = match_columns(wanted, table.names) if table.has_header else {}
     if len(found) == len(wanted):
-        return [found[name] for name in wanted]
-    if table.has_header and encoding.named:
+        others = [name for name in record.columns if name not in wanted]
+        return (
+            match_columns(others, [name for name in table.names if name not in found.values()])
+            | found
+        )
+    if table.has_header and named:
         absent = [name for name in wanted if name not in found]
         raise ValueError(
             f"{table.path} lacks {len(absent)} of the model's inputs: {list_names(absent)}. Its "
             f"columns are {list_names(table.names)}. Add the others, left empty where unknown."
         )
-    for layout in layouts:
+    unmeasured = [name for name in record.columns if name not in record.measured]
+    for layout in (record.columns, unmeasured, wanted):
         if len(layout) == len(table.names):
             table.notes.append("Took the columns to be in the order of training.")
-            return [table.names[layout.index(name)] for name in wanted]
+            return dict(zip(layout, table.names, strict=True))
     raise ValueError(
         f"{table.path} has {len(table.names)} columns, and no names to match them by. Give the "
         f"model's {len(wanted)} inputs in order, or a header that names them: {list_names(wanted)}."

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from credent._encoding.scaling import LARGEST_VALUE
+from credent._tables import limits
 from credent._tables.dates import looks_like_date
 from credent._tables.notation import looks_numeric
 from credent._tables.table import Table, list_rows
@@ -15,12 +16,14 @@ SAMPLE_CELLS = 300
 def infer_kind(table: Table, cells: pd.Series) -> str:
     """A column that is half numbers is one of numbers, so that its words get reported."""
     filled = cells[~table.notation.gaps(cells)]
+    # Limits say nothing of the kind: among numbers they are numbers, and beside 25-29 labels.
+    filled = filled[~limits.are_limits(filled)]
     sample = filled.iloc[:: max(1, len(filled) // SAMPLE_CELLS)]
     counts = sample.value_counts().to_dict()
 
     def mostly(test: Callable[[str], bool]) -> bool:
         passing = [count for cell, count in counts.items() if test(cell)]
-        # Many a "<0.01" beside a few measurements is still a column of measurements.
+        # Many a "failed" beside a few measurements is still a column of measurements.
         return 2 * sum(passing) >= len(sample) > 0 or len(passing) > max(3, len(counts) / 2)
 
     if mostly(looks_numeric):
@@ -29,10 +32,18 @@ def infer_kind(table: Table, cells: pd.Series) -> str:
 
 
 def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd.Series:
-    """`cure` is one more way out of a stray word, beside those that every command has."""
+    """`cure` is one more way out of a stray word, beside those that every command has.
+
+    A limit is read as its number; `limits.sides` tells the two apart.
+    """
     if kind == "category":
         return table.notation.labels(cells)
-    values = table.dates.read(cells) if kind == "date" else table.notation.numbers(cells)
+    if kind == "date":
+        values = table.dates.read(cells)
+    else:
+        values = table.notation.numbers(limits.without_marks(cells)).mask(
+            table.notation.gaps(cells)
+        )
     unread = cells[values.isna()]
     _refuse(unread[~table.notation.gaps(unread)], f"is not a {kind}", cure)
     if kind == "date":
@@ -56,6 +67,12 @@ def _refuse(cells: pd.Series, problem: str, cure: str) -> None:
         return
     row, cell = cells.index[0], cells.iloc[0][:60]
     others = f" (see also {list_rows(list(cells.index[1:]), 5)})" if len(cells) > 1 else ""
+    if problem == "is not a number" and limits.lacks_number(cell):
+        raise ValueError(
+            f"Row {row} of column {cells.name!r} holds {cell!r}, a limit without a number{others}. "
+            "Write the limit in each such cell, as in <0.05. Leave a cell blank only if nothing "
+            f"was measured, since dropping the low values biases a fit.{cure}"
+        )
     if problem == "is not a number" and looks_numeric(cell):
         cure = " If the decimal mark was misread, give --decimal . or --decimal ,"
     raise ValueError(

@@ -1,10 +1,16 @@
-"""The target columns, the task that they imply, and their known errors."""
+"""The target columns, the task that they imply, and what else is known of their values."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
+from credent._tables import limits
 from credent._tables.kinds import infer_kind, read_column
+from credent._tables.names import list_names
 from credent._tables.roles import holds_classes
 from credent._tables.table import Table, list_rows
+
+_OBSERVED = {"1": True, "0": False, "True": True, "False": False}
 
 
 def read_targets(table: Table, cells: pd.DataFrame, task: str | None) -> tuple[pd.DataFrame, str]:
@@ -20,7 +26,8 @@ def read_targets(table: Table, cells: pd.DataFrame, task: str | None) -> tuple[p
         for name, values in y.items():
             _check_filled(name, values)
         y = y.dropna(how="all")
-        if task or y.shape[1] > 1 or not holds_classes(y.iloc[:, 0]):
+        has_limits = limits.sides(first[y.index], y.iloc[:, 0]).any()
+        if task or y.shape[1] > 1 or has_limits or not holds_classes(y.iloc[:, 0]):
             return y, _regression(y, inferred=task is None)
         first = first[y.index]
     return _read_classes(table, first).to_frame(), "classification"
@@ -39,6 +46,39 @@ def read_errors(table: Table, cells: pd.DataFrame, y: pd.DataFrame) -> pd.DataFr
                 "Give each measurement's standard deviation, or 0 to leave it to the learned noise."
             )
     return pd.concat(errors, axis="columns")
+
+
+def read_censoring(
+    table: Table, cells: pd.DataFrame, observed: pd.DataFrame, y: pd.DataFrame
+) -> pd.DataFrame:
+    """−1, 0 or +1 for each value: from the targets' own `cells`, and from --observed."""
+    sides = pd.DataFrame({name: limits.sides(cells[name], y[name]) for name in y})
+    if observed.shape[1] not in (0, y.shape[1]):
+        raise ValueError("Give one --observed for each target, in the same order.")
+    for (name, column), target in zip(observed.items(), y, strict=False):
+        marks = table.notation.labels(column).astype(object).map(_OBSERVED)
+        if rows := list(y.index[marks.isna() & y[target].notna()]):
+            raise ValueError(
+                f"--observed {name!r} is neither 1 nor 0 in {list_rows(rows)}. Give 1 where the "
+                "value is exact, and 0 for a run-out, whose true value is higher."
+            )
+        sides[target] = sides[target].mask(marks.eq(False) & sides[target].eq(0), 1)
+    return sides
+
+
+def in_stated_order(table: Table, labels: pd.Series, order: Sequence[str]) -> pd.Series:
+    """The classes as an ordered Categorical."""
+    stated = table.notation.labels(pd.Series(order, dtype="string[pyarrow]")).astype(object)
+    by_text = {str(label): label for label in labels.unique()}
+    if stated.duplicated().any():
+        raise ValueError("--ordered names a class twice. Name each once, from lowest to highest.")
+    if unlisted := sorted(by_text.keys() - set(stated)):
+        raise ValueError(
+            f"--target {labels.name!r} has classes that --ordered lacks: {list_names(unlisted)}. "
+            "List them all, from lowest to highest, with commas between."
+        )
+    classes = [by_text[text] for text in stated if text in by_text]
+    return labels.astype(object).astype(pd.CategoricalDtype(classes, ordered=True))
 
 
 def _regression(y: pd.DataFrame, inferred: bool) -> str:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from credent._tables import limits
+from credent._tables.inputs import TableRecord
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import find_column, loosely
 from credent._tables.roles import why_not_input
 from credent._tables.table import Table, list_rows
-from credent._tables.targets import read_errors, read_targets
+from credent._tables.targets import in_stated_order, read_censoring, read_errors, read_targets
 from credent._types import Array
 
 
@@ -23,6 +25,9 @@ class Choices:
     use: Sequence[str] = ()
     categorical: Sequence[str] = ()
     group: Sequence[str] = ()
+    observed: Sequence[str] = ()
+    exposure: Sequence[str] = ()
+    weight: Sequence[str] = ()
 
     def resolve(self, names: Sequence[str]) -> "Choices":
         """The same choices by exact name."""
@@ -30,7 +35,7 @@ class Choices:
             role: [find_column(column, names, _flag(role)) for column in columns]
             for role, columns in vars(self).items()
         }
-        clashes = [("target", role) for role in ("error_column", "ignore", "use", "group")]
+        clashes = [("target", role) for role in found if role not in ("target", "categorical")]
         for first, second in [*clashes, ("ignore", "use"), ("ignore", "categorical")]:
             for name in sorted({*found[first]} & {*found[second]}):
                 raise ValueError(
@@ -43,12 +48,16 @@ class Choices:
 
 @dataclass
 class Training:
-    """X, y and errors are indexed by row number. `account` says how each column was taken."""
+    """X and y are indexed by row number. `account` says how each column was taken.
+
+    fields: the further arguments of `fit`, such as y_err.
+    """
 
     X: pd.DataFrame
     y: pd.DataFrame
     task: str
-    errors: pd.DataFrame | None = None
+    record: TableRecord
+    fields: dict[str, Array] = field(default_factory=dict)
     groups: pd.Series | None = None
     account: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -59,11 +68,6 @@ class Training:
         return self.y.squeeze("columns")
 
     @property
-    def y_err(self) -> dict[str, Array]:
-        """The argument for known errors, which classifiers do not take."""
-        return {} if self.errors is None else {"y_err": self.errors.squeeze("columns").to_numpy()}
-
-    @property
     def set_aside(self) -> list[str]:
         """A sentence for each column that is not used."""
         return [
@@ -72,40 +76,71 @@ class Training:
             if how.startswith("set aside")
         ]
 
-    @property
-    def measured(self) -> list[str]:
-        """The columns that only a finished experiment fills in."""
-        return [*self.y, *([] if self.errors is None else self.errors)]
 
-
-def read_training(table: Table, choices: Choices, task: str | None) -> Training:
-    """`task` is "regression" or "classification", or None to infer it."""
+def read_training(
+    table: Table, choices: Choices, task: str | None, order: Sequence[str] = ()
+) -> Training:
+    """`task` is "regression" or "classification", or None to infer it. `order` is the classes'."""
     choices = choices.resolve(table.names)
     if set(choices.categorical) & set(choices.target):
         task = task or "classification"
     cells = table.read()
     y, task = read_targets(table, cells[list(choices.target)], task)
-    training = Training(pd.DataFrame(), y, task, notes=list(table.notes))
+    measured = [*y, *choices.error_column, *choices.observed, *choices.weight]
+    record = TableRecord(table.names, measured, exposure=next(iter(choices.exposure), None))
+    training = Training(pd.DataFrame(), y, task, record, notes=list(table.notes))
     if left_out := list(cells.index.difference(y.index)):
         training.notes.append(f"Left out {list_rows(left_out)}: no target.")
         cells = cells.loc[y.index]
     for name, values in y.items():
         kind = "category" if task == "classification" else "number"
         training.account[name] = f"target: {_describe(values, kind)}"
-    if choices.error_column:
-        training.errors = read_errors(table, cells[list(choices.error_column)], y)
-        training.account |= dict.fromkeys(choices.error_column, "known error of the target")
+    if order:
+        training.y = in_stated_order(table, y.iloc[:, 0], order).to_frame()
+    _add_fields(training, table, cells, choices)
     for name in choices.group:
         training.groups = _read_groups(table, cells[name])
         training.account[name] = f"groups: {training.groups.nunique():,}"
     training.account |= dict.fromkeys(choices.ignore, "set aside: --ignore")
-    for name in {*choices.use, *choices.categorical} & {*choices.group}:
+    for name in {*choices.use, *choices.categorical} & {
+        *choices.group,
+        *choices.exposure,
+        *choices.weight,
+    }:
         del training.account[name]
     _add_inputs(training, table, cells.drop(columns=list(training.account)), choices)
     for name, values in [*training.X.items(), *y.items()]:
-        training.notes += _remarks(cells[name], values)
+        training.notes += _remarks(cells[name], values) if name in cells else []
     training.account = {name: training.account[name] for name in table.names}
     return training
+
+
+def _add_fields(training: Training, table: Table, cells: pd.DataFrame, choices: Choices) -> None:
+    y, fields, account = training.y, training.fields, training.account
+    if choices.error_column:
+        fields["y_err"] = read_errors(table, cells[list(choices.error_column)], y).to_numpy()
+        account |= dict.fromkeys(choices.error_column, "known error of the target")
+    if training.task == "regression":
+        sides = read_censoring(table, cells, cells[list(choices.observed)], y)
+        account |= dict.fromkeys(choices.observed, "1 for an exact value, 0 for a run-out")
+        for name in y if choices.observed or sides.any(axis=None) else ():
+            fields["censored"] = sides.to_numpy()
+            account[name] += f": {_count_sides(sides[name][y[name].notna()])}"
+    for argument, names, role in (
+        ("exposure", choices.exposure, "exposure"),
+        ("sample_weight", choices.weight, "weight"),
+    ):
+        for name in names:
+            values = read_column(table, cells[name], "number")
+            fields[argument], account[name] = (
+                values.to_numpy(),
+                f"{role}: {_describe(values, 'number')}",
+            )
+
+
+def _count_sides(sides: pd.Series) -> str:
+    kinds = {0: "exact", -1: "below a limit", 1: "above a limit"}
+    return ", ".join(f"{(sides == side).sum():,} {kind}" for side, kind in kinds.items())
 
 
 def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: Choices) -> None:
@@ -115,6 +150,7 @@ def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: 
         cure = f" If the column is not {kinds[name]}s, give --categorical or --ignore {name!r}."
         columns[name] = read_column(table, column, kinds[name], cure)
         wanted = name in choices.use or name in choices.categorical
+        wanted |= kinds[name] == "number" and limits.sides(column, columns[name]).any()
         if not wanted and (reason := why_not_input(columns[name], kinds[name])):
             reasons[name] = reason
     if len(reasons) == len(columns):
@@ -124,9 +160,25 @@ def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: 
     if not inputs:
         why = "".join(f" {name!r} is {reason}." for name, reason in list(reasons.items())[:10])
         raise ValueError(f"No column is left as an input.{why} Add one, or keep one with --use.")
-    training.X = pd.DataFrame(inputs)
+    training.record.unvaried.update(
+        {
+            name: _only_label(table, cells[name])
+            for name in reasons
+            if reasons[name] in ("constant", "empty")
+        }
+    )
     training.account |= {name: f"set aside: {reason}" for name, reason in reasons.items()}
     training.account |= {name: _describe(values, kinds[name]) for name, values in inputs.items()}
+    for name in [name for name in inputs if kinds[name] == "number"]:
+        if (sides := limits.sides(cells[name], inputs[name])).any():
+            inputs[limits.flag_name(name)] = sides
+            training.record.censored.append(name)
+            training.account[name] += f": {_count_sides(sides[inputs[name].notna()])}"
+    training.X = pd.DataFrame(inputs)
+
+
+def _only_label(table: Table, cells: pd.Series) -> str | None:
+    return next(iter(table.notation.labels(cells[~table.notation.gaps(cells)])), None)
 
 
 def _read_groups(table: Table, cells: pd.Series) -> pd.Series:

@@ -12,10 +12,10 @@ from torch import nn
 from credent._checks import check_choice, check_count, check_positive
 from credent._estimators.limits import check_draws
 from credent._inference.driver import Options
-from credent._inference.laplace.closed_form import independent_trace
 from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._inference.result import Result
 from credent._inference.trace import Interrupted
-from credent._model import Likelihood, Prior
+from credent._model import Bernoulli, Categorical, Continuous, Family, Noise, Prior
 from credent._types import Array
 from credent.torch._data import (
     PROBE_ROWS,
@@ -30,7 +30,6 @@ from credent.torch._laplace import approximate, check_settings
 from credent.torch._layers import choose_parameters
 from credent.torch._posterior import ModulePosterior
 from credent.torch._problem import Problem
-from credent.torch._result import Result
 from credent.torch._sampling import Budget, sample_module
 
 FAMILIES = ("gaussian", "bernoulli", "categorical")
@@ -87,13 +86,14 @@ def fit(
     if optimise and not isinstance(method, Laplace):
         raise ValueError("optimise is for Laplace; a sampler's warm-up finds its own way there.")
     problem, n_outputs = _pose(module, X, y, family, parameters)
-    model = _likelihood(family, n_outputs, noise, problem.targets)
+    model = _family(family, n_outputs, noise, problem.targets)
     budget = Budget(chains, warmup, draws)
     if isinstance(method, Laplace):
         result = _laplace(problem, model, prior_sd, method, budget, options.seed, optimise)
+        engine = "pytorch"
     else:
-        result = sample_module(problem, model, prior_sd, method, budget, options)
-    posterior = ModulePosterior(problem, result)
+        result, engine = sample_module(problem, model, prior_sd, method, budget, options)
+    posterior = ModulePosterior(problem, result, engine)
     if result.trace.partial:
         interrupt = Interrupted(result.trace)
         vars(interrupt)["posterior"] = posterior
@@ -125,26 +125,26 @@ def _pose(
     return Problem(function, inputs, targets, flat=np.ndim(y) == 1), outputs.shape[1]
 
 
-def _likelihood(family: str, n_outputs: int, noise: Any, targets: Array) -> Likelihood:
+def _family(name: str, n_outputs: int, noise: Any, targets: Array) -> Family:
     learned = isinstance(noise, str) and check_choice(
         "noise, unless a number,", noise, ["constant"]
     )
-    if family != "gaussian":
+    if name != "gaussian":
         if not learned:
-            raise ValueError(f"likelihood={family!r} has no noise. Leave it out.")
-        return Likelihood(family, n_outputs)
+            raise ValueError(f"likelihood={name!r} has no noise. Leave it out.")
+        return Bernoulli() if name == "bernoulli" else Categorical(n_outputs)
     if learned:
         spread = np.nanstd(targets, axis=0)
-        return Likelihood(family, n_outputs, noise, tuple(np.where(spread, spread, 1).tolist()))
+        return Continuous(Noise(noise, tuple(np.where(spread, spread, 1).tolist())))
     sds = [check_positive("noise", sd) for sd in np.ravel(noise).tolist()]
     if len(sds) not in (1, n_outputs):
         raise ValueError(f"noise must be one sd, or {n_outputs}: one a target. Got {len(sds)}.")
-    return Likelihood(family, n_outputs, "known", tuple(sds * (n_outputs // len(sds))))
+    return Continuous(Noise("known", tuple(sds * (n_outputs // len(sds)))))
 
 
 def _laplace(
     problem: Problem,
-    likelihood: Likelihood,
+    family: Family,
     prior_sd: float | None,
     settings: Laplace,
     budget: Budget,
@@ -157,13 +157,15 @@ def _laplace(
     affordable = int(np.clip(LAPLACE_VALUES // (chains * dim), *LAPLACE_DRAWS))
     draws = affordable if budget.draws is None else check_count("draws", budget.draws)
     check_draws(chains * draws, dim)
-    found = approximate(problem, likelihood, prior_sd, settings, optimise=optimise)
+    found = approximate(problem, family, prior_sd, settings, optimise=optimise)
     positions = found.fit.sample(chains * draws, seed=seed).reshape(chains, draws, dim)
-    trace = independent_trace(Laplace.name, positions, [found.prior_sd], found.likelihood)
-    return Result(
-        found.likelihood,
+    return Result.of_independent_draws(
+        Laplace.name,
+        found.family,
         Prior.fixed(np.full(dim, found.prior_sd)),
-        trace,
+        positions,
+        [found.prior_sd],
         laplace=found.fit,
-        linearised=settings.predictive == "linearised",
+        linearised_at=found.fit.mean if settings.predictive == "linearised" else None,
+        notes=tuple(found.fit.notes),
     )

@@ -53,6 +53,8 @@ class ModuleFunction:
     positions: for each name, where in the vector its values lie, in the parameter's own shape.
     """
 
+    rows_at_once = ROWS_AT_ONCE
+
     def __init__(
         self, module: nn.Module, names: Sequence[str], fixed: Mapping[str, Tensor] | None = None
     ) -> None:
@@ -98,12 +100,16 @@ class ModuleFunction:
         return to_array(torch.cat([self(vector, inputs[rows]) for rows in batches(len(inputs))]))
 
     def outputs_of_draws(self, draws: Array, inputs: Tensor) -> Array:
-        """(draw, row, function) for draws (draw, weight)."""
-        vectors = self.tensor(draws).split(max(1, ROW_DRAWS_AT_ONCE // len(inputs)))
-        parts = [map_rows(lambda weights: self(weights, inputs), some) for some in vectors]
-        return to_array(torch.cat(parts))
+        """(draw, row, function) for draws (draw, n) that start with the weights."""
+        vectors = self.tensor(draws[:, : len(self.weights)])
 
-    def jacobian(self, weights: Array, inputs: Tensor) -> Tensor:
+        def at(rows: Tensor) -> Tensor:
+            groups = vectors.split(max(1, ROW_DRAWS_AT_ONCE // len(rows)))
+            return torch.cat([map_rows(lambda weights: self(weights, rows), x) for x in groups])
+
+        return to_array(torch.cat([at(inputs[rows]) for rows in batches(len(inputs))], dim=1))
+
+    def jacobian(self, weights: Array, inputs: Tensor, mixing: Array | None = None) -> Array:
         """(row, function, weight)."""
         vector = self.tensor(weights)
 
@@ -113,7 +119,8 @@ class ModuleFunction:
         def by_autograd(row: Tensor) -> Tensor:
             return torch.autograd.functional.jacobian(lambda w: self(w, row[None])[0], vector)
 
-        return map_rows(by_transform, inputs, by_autograd)
+        jacobian = map_rows(by_transform, inputs, by_autograd)
+        return to_array(jacobian if mixing is None else self.tensor(mixing) @ jacobian)
 
     def _by_name(self, weights: Tensor) -> dict[str, Tensor]:
         parts = zip(self.positions.items(), weights.split(self._sizes), strict=True)

@@ -4,15 +4,16 @@ A layer's block of the Gauss-Newton matrix is taken to be the product of two sma
 second moments of what goes into the layer, and of the gradients that come back to it.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from credent._inference.laplace.curvature import gauss_newton
+from credent._inference.laplace.roots import Basis
+from credent._model import Data, Family
 from credent._types import Array
-from credent.torch._curvature import gauss_newton
 from credent.torch._data import PROBE_ROWS, agree
 from credent.torch._function import ModuleFunction, batches, to_array
 from credent.torch._layers import Call, recording
@@ -22,44 +23,13 @@ FACTORED = (nn.Linear, nn.Conv1d, nn.Conv2d)
 MAX_FACTOR_DIM = 8192
 
 
-class Basis(NamedTuple):
-    """The eigenvectors of a layer's two factors, and its weights' positions (output, input)."""
-
-    positions: Array
-    outputs: Array
-    inputs: Array
-
-
-@dataclass(frozen=True, eq=False)
-class KroneckerRoot:
-    """`sd` (weight,) holds the spread along each eigenvector, or each weight outside `bases`."""
-
-    bases: list[Basis]
-    sd: Array
-
-    @property
-    def log_det(self) -> float:
-        return float(np.log(self.sd).sum())
-
-    def colour(self, noise: Array) -> Array:
-        values = noise * self.sd
-        for positions, outputs, inputs in self.bases:
-            values[..., positions] = outputs @ values.take(positions, axis=-1) @ inputs.T
-        return values
-
-    def project(self, rows: Array) -> Array:
-        values = rows.copy()
-        for positions, outputs, inputs in self.bases:
-            values[..., positions] = outputs.T @ values.take(positions, axis=-1) @ inputs
-        return values * self.sd
-
-
 @torch.enable_grad()
 def kronecker_curvature(
-    function: ModuleFunction, weights: Array, inputs: Tensor, mixing: Array
+    function: ModuleFunction, family: Family, data: Data, weights: Array
 ) -> tuple[Array, list[Basis]]:
     """Eigenvalues (weight,) and their bases. Parameters that do not factor get their diagonal."""
-    vector = function.tensor(weights).requires_grad_()
+    vector, inputs = function.tensor(weights).requires_grad_(), cast(Tensor, data.inputs)
+    mixing = family.information_root(function.outputs(weights, inputs), data)
     layers = _factored_layers(function, vector, inputs[:PROBE_ROWS])
     values, bases = np.full(len(weights), np.nan), []
     for positions, moments in zip(
@@ -71,7 +41,7 @@ def kronecker_curvature(
     if (rest := np.isnan(values)).any():
         names = [name for name, positions in function.positions.items() if rest[positions].any()]
         unfactored = function.restricted(names, weights)
-        values[rest] = gauss_newton(unfactored, weights[rest], inputs, mixing, diagonal=True)
+        values[rest] = gauss_newton(unfactored, family, data, weights[rest], diagonal=True)
     return values, bases
 
 

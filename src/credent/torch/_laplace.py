@@ -1,31 +1,28 @@
 """Laplace's approximation around a module's trained weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, xlogy
+from scipy.special import xlogy
 
-from credent._engines.reference import JointDensity, Terms
-from credent._engines.reference.likelihood import RegressionTerms
-from credent._inference.laplace.evidence import FIRST_NOISE
+from credent._engines.reference import JointDensity
+from credent._inference.laplace.curvature import gauss_newton
+from credent._inference.laplace.evidence import first_noise, learns_noise, with_known_noise
 from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
 from credent._inference.laplace.optimise import climb, unconverged
-from credent._inference.laplace.roots import check_dense_fits
+from credent._inference.laplace.rescaling import best_scales
+from credent._inference.laplace.roots import KroneckerRoot, check_dense_fits
 from credent._inference.methods import Laplace
-from credent._model import Likelihood, Prior
-from credent._model.likelihood import NOISE_FLOOR
+from credent._model import Continuous, Family, Prior
+from credent._model.noise import SMALLEST
 from credent._types import Array
-from credent.torch._curvature import gauss_newton, hessian_remainder
-from credent.torch._kronecker import Basis, KroneckerRoot, kronecker_curvature
+from credent.torch._curvature import hessian_remainder
+from credent.torch._kronecker import kronecker_curvature
 from credent.torch._problem import Problem
 
 ITERATIONS = 500
 TUNING_ROUNDS = 3
-LOG_PRIOR_BOUNDS = (-10.0, 10.0)
-LOG_NOISE_BOUNDS = (0.0, 10.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +30,7 @@ class Approximation:
     """The Gaussian, with the known noise and the prior sd that it ended up with."""
 
     fit: LaplaceFit
-    likelihood: Likelihood
+    family: Family
     prior_sd: float
 
 
@@ -49,128 +46,76 @@ def check_settings(settings: Laplace, dim: int) -> None:
 
 def approximate(
     problem: Problem,
-    likelihood: Likelihood,
+    family: Family,
     prior_sd: float | None,
     settings: Laplace,
     *,
     optimise: bool,
 ) -> Approximation:
     """A `prior_sd` of None, and a noise that is not known, are tuned by the evidence."""
-    at = partial(_approximate_at, problem, likelihood, prior_sd, settings)
+    at = partial(_approximate_at, problem, family, prior_sd, settings)
     weights = problem.function.weights
     if not optimise:
         result = at(weights)
-        result.fit.notes += _untrained(problem, likelihood)
+        result.fit.notes += _untrained(problem, family)
         return result
 
-    fixed, sd = _known(likelihood, FIRST_NOISE * np.array(likelihood.noise_unit)), prior_sd or 1.0
-    for _ in range(TUNING_ROUNDS if prior_sd is None or likelihood.noise == "constant" else 1):
+    fixed, sd = first_noise(family), prior_sd or 1.0
+    for _ in range(TUNING_ROUNDS if prior_sd is None or learns_noise(family) else 1):
         prior = Prior.fixed(np.full(len(weights), sd))
         density = JointDensity(prior, partial(problem.log_likelihood, fixed))
         near = climb(density, weights, ITERATIONS)
         weights, peak = climb(density, near.position, ITERATIONS // 20)
         result = at(weights)
-        fixed, sd = result.likelihood, result.prior_sd
+        fixed, sd = result.family, result.prior_sd
     result.fit.notes += unconverged(
         peak - near.log_density, "Train the module further first.", len(problem.inputs)
     )
     return result
 
 
-@dataclass(frozen=True, eq=False)
-class _Curvature:
-    """A matrix, or its eigenvalues along the axes or in Kronecker `bases`."""
-
-    values: Array
-    bases: list[Basis] | None = None
-
-    @classmethod
-    def measure(cls, problem: Problem, weights: Array, terms: Terms, covariance: str) -> Self:
-        arguments = (problem.function, weights, problem.inputs, terms.information_root())
-        if covariance == "kronecker":
-            return cls(*kronecker_curvature(*arguments))
-        return cls(gauss_newton(*arguments, diagonal=covariance == "diagonal"))
-
-    def eigenvalues(self) -> Array:
-        return self.values if self.values.ndim == 1 else np.linalg.eigvalsh(self.values)
-
-
 def _approximate_at(
-    problem: Problem, given: Likelihood, prior_sd: float | None, settings: Laplace, weights: Array
+    problem: Problem, given: Family, prior_sd: float | None, settings: Laplace, weights: Array
 ) -> Approximation:
-    outputs = problem.function.outputs(weights, problem.inputs)
-    likelihood, learns_noise = given, given.noise == "constant"
-    if learns_noise:
-        residual = np.sqrt(np.nanmean((problem.targets - outputs) ** 2, axis=0))
-        likelihood = _known(given, residual + NOISE_FLOOR * np.array(given.noise_unit))
-    terms = problem.terms(likelihood, weights, outputs)
-    curvature = _Curvature.measure(problem, weights, terms, settings.covariance)
-    values = curvature.values
+    function, data, family = problem.function, problem.data, given
+    outputs, diagonal = function.outputs(weights, problem.inputs), settings.covariance == "diagonal"
+    noise, residuals = np.ones(1), np.empty(0)
+    if learns_noise(given):
+        noise = np.sqrt(np.nanmean((problem.targets - outputs) ** 2, axis=0))
+        noise += SMALLEST * np.array(given.noise.unit)
+        family = with_known_noise(given, noise)
+        residuals = family.residuals(outputs, data)[~np.isnan(problem.targets)]
+    if settings.covariance == "kronecker":
+        curvature, bases = kronecker_curvature(function, family, data, weights)
+    else:
+        curvature, bases = gauss_newton(function, family, data, weights, diagonal=diagonal), None
 
-    if prior_sd is None or learns_noise:
-        noisy = terms if learns_noise and isinstance(terms, RegressionTerms) else None
-        prior_sd, factor = _tune(curvature.eigenvalues(), weights, prior_sd, noisy)
-        likelihood = replace(
-            likelihood, noise_unit=tuple(factor * x for x in likelihood.noise_unit)
-        )
-        values, terms = values / factor**2, problem.terms(likelihood, weights, outputs)
+    if prior_sd is None or learns_noise(given):
+        eigenvalues = curvature if curvature.ndim == 1 else np.linalg.eigvalsh(curvature)
+        prior_sd, factor = best_scales(eigenvalues, weights, prior_sd, residuals)
+        if learns_noise(given):
+            family, curvature = with_known_noise(given, factor * noise), curvature / factor**2
     if settings.curvature == "hessian":
-        values = values + hessian_remainder(problem, likelihood, weights, diagonal=values.ndim == 1)
+        curvature = curvature + hessian_remainder(problem, family, weights, diagonal=diagonal)
 
     sd = np.full(len(weights), prior_sd)
-    log_peak = terms.log_likelihood.sum() + log_normal(weights, sd)
-    if curvature.bases is None:
-        fit = gaussian_with_prior(weights, values, sd, log_peak, [])
+    log_peak = family.log_likelihood(outputs, data).sum() + log_normal(weights, sd)
+    if bases is None:
+        fit = gaussian_with_prior(weights, curvature, sd, log_peak, [])
     else:
-        fit = LaplaceFit(
-            weights, KroneckerRoot(curvature.bases, (values + sd**-2) ** -0.5), log_peak
-        )
-    return Approximation(fit, likelihood, prior_sd)
+        fit = LaplaceFit(weights, KroneckerRoot(bases, (curvature + sd**-2) ** -0.5), log_peak)
+    return Approximation(fit, family, prior_sd)
 
 
-def _tune(
-    eigenvalues: Array, weights: Array, prior_sd: float | None, terms: RegressionTerms | None
-) -> tuple[float, float]:
-    """The prior sd, and the factor on the noise in `terms`, that give the greatest evidence.
-
-    The weights stay where they are, so the curvature only scales and is never measured again.
-    """
-    log_values = np.log(np.maximum(eigenvalues, np.finfo(float).tiny))
-    squares, count = (0, 0) if terms is None else (terms.square.sum(), terms.observed.sum())
-
-    def loss(logs: Array) -> tuple[float, Array]:
-        log_sd, log_factor = logs
-        log_ratios = log_values + 2 * (log_sd - log_factor)
-        penalty, misfit = weights @ weights * np.exp(-2 * log_sd), squares * np.exp(-2 * log_factor)
-        value = (penalty + misfit + np.logaddexp(0, log_ratios).sum()) / 2 + count * log_factor
-        determined = expit(log_ratios).sum()
-        return value, np.array([determined - penalty, count - determined - misfit])
-
-    bounds = [
-        LOG_PRIOR_BOUNDS if prior_sd is None else (np.log(prior_sd),) * 2,
-        (0.0, 0.0) if terms is None else LOG_NOISE_BOUNDS,
-    ]
-    best = minimize(loss, np.zeros(2), jac=True, bounds=bounds, options={"ftol": 1e-13})
-    tuned_sd, factor = np.exp(best.x).tolist()
-    return prior_sd or tuned_sd, factor
-
-
-def _known(likelihood: Likelihood, sd: Array) -> Likelihood:
-    """The likelihood with `sd` in place of a noise that was to be learned."""
-    if likelihood.noise != "constant":
-        return likelihood
-    return replace(likelihood, noise="known", noise_unit=tuple(sd.tolist()))
-
-
-def _untrained(problem: Problem, likelihood: Likelihood) -> list[str]:
+def _untrained(problem: Problem, family: Family) -> list[str]:
     """A note, if the module explains next to none of what a constant leaves unexplained."""
     weights, targets = problem.function.weights, problem.targets
     outputs = problem.function.outputs(weights, problem.inputs)
-    if likelihood.is_regression:
+    if isinstance(family, Continuous):
         loss, baseline = np.nanmean((targets - outputs) ** 2), np.nanvar(targets, axis=0).mean()
     else:
         shares = np.bincount(targets[:, 0].astype(int)) / len(targets)
-        loss = -problem.terms(likelihood, weights, outputs).log_likelihood.mean()
+        loss = -family.log_likelihood(outputs, problem.data).mean()
         baseline = -xlogy(shares, shares).sum()
     if loss < 0.95 * baseline or baseline == 0:
         return []

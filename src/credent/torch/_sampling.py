@@ -8,30 +8,25 @@ import numpy as np
 
 from credent._engines.compiled import CompiledEngine
 from credent._engines.reference import JointDensity
-from credent._estimators.defaults import choose_plan
 from credent._estimators.limits import check_draws
-from credent._inference.driver import Options, Plan, chain_generator, run_chains
-from credent._inference.methods import MCLMC, Sampler
+from credent._inference.driver import Options, chain_generator, run_chains
+from credent._inference.methods import Sampler
 from credent._inference.network import sample_network
+from credent._inference.plan import Workload
+from credent._inference.result import Result
 from credent._inference.trace import Interrupted, Trace
 from credent._inference.tuning.metric import scale_of
-from credent._inference.tuning.windowed import WindowedTuner
-from credent._model import Data, Likelihood, Model, Prior
-from credent._model.hierarchy import NOISE_LEVEL_SD
+from credent._model import Data, Family, Model, Prior, Recipe
+from credent._model.blocks import Block
+from credent._model.hierarchy import prior_sds
 from credent._model.prior import NO_SCALE
 from credent._types import Array
 from credent.torch._function import ModuleFunction
 from credent.torch._kernel import Translation, translate
 from credent.torch._problem import Problem
-from credent.torch._result import Result
 
 # Chains start this far from the module's weights, relative to each parameter's size.
 SCATTER = 0.1
-# A gradient through autograd costs a hundred of the kernel's, so the budget is smaller.
-AUTOGRAD_CHAINS = 4
-AUTOGRAD_ITERATIONS = 200
-MCLMC_ITERATIONS = 50
-MCLMC_STEPS = 32
 
 
 @dataclass(frozen=True)
@@ -45,25 +40,29 @@ class Budget:
 
 def sample_module(
     problem: Problem,
-    likelihood: Likelihood,
+    family: Family,
     prior_sd: float | None,
     sampler: Sampler,
     budget: Budget,
     options: Options,
-) -> Result:
-    """A `prior_sd` of None is hierarchical. After Ctrl-C the result's trace is partial."""
-    prior = _prior(problem.function, likelihood, prior_sd)
+) -> tuple[Result, str]:
+    """A `prior_sd` of None is hierarchical. After Ctrl-C the result's trace is partial.
+
+    The word that comes with the result names the engine.
+    """
+    prior = _prior(problem.function, family, prior_sd)
     if (translation := translate(problem.function, problem.inputs)) is None:
-        trace = _on_autograd(problem, likelihood, prior, sampler, budget, options)
-        return Result(likelihood, prior, trace)
+        trace = _on_autograd(problem, family, prior, sampler, budget, options)
+        return Result(family, prior, trace), "pytorch"
     logging.getLogger("credent").info("Sampling %s on the compiled kernel.", translation.network)
-    trace = _on_kernel(problem, translation, likelihood, prior, sampler, budget, options)
-    return Result(likelihood, prior, trace, engine="compiled")
+    trace = _on_kernel(problem, translation, family, prior, sampler, budget, options)
+    return Result(family, prior, trace), "compiled"
 
 
-def _prior(function: ModuleFunction, likelihood: Likelihood, sd: float | None) -> Prior:
+def _prior(function: ModuleFunction, family: Family, sd: float | None) -> Prior:
     """If it is hierarchical, each matrix or kernel gets a scale, and each vector N(0, 1)."""
-    sds = np.repeat([sd or 1.0, NOISE_LEVEL_SD], [len(function.weights), likelihood.n_parameters])
+    weights = Block("module", function.weights.shape, start_sd=SCATTER)
+    sds = prior_sds([weights, *family.blocks], sd or 1.0)
     scaled = [] if sd else [at for at in function.positions.values() if at.ndim > 1]
     group = np.full(len(sds), NO_SCALE)
     for scale, positions in enumerate(scaled):
@@ -74,7 +73,7 @@ def _prior(function: ModuleFunction, likelihood: Likelihood, sd: float | None) -
 def _on_kernel(
     problem: Problem,
     translation: Translation,
-    likelihood: Likelihood,
+    family: Family,
     prior: Prior,
     sampler: Sampler,
     budget: Budget,
@@ -83,11 +82,13 @@ def _on_kernel(
     order = np.concatenate([translation.order, np.arange(len(translation.order), prior.dim)])
     of_parameters = order[: len(prior.sd)]
     prior = replace(prior, sd=prior.sd[of_parameters], group=prior.group[of_parameters])
-    model = Model(translation.network, likelihood, prior)
+    model = Model(translation.network, family, prior)
     if np.ndim(sampler.inverse_mass):  # type: ignore[arg-type]
         scale_of(sampler.inverse_mass, prior.dim)  # It refuses a wrong shape.
         sampler = replace(sampler, inverse_mass=_reorder(np.asarray(sampler.inverse_mass), order))
-    plan = choose_plan(model, len(problem.inputs), sampler, **vars(budget), effort=1.0, warm=False)
+    plan = sampler._plan(Workload(len(problem.inputs), prior.dim, Recipe())).overridden(
+        **vars(budget)
+    )
     check_draws(plan.chains * plan.draws, prior.dim)
     try:
         trace = sample_network(model, Data(translation.inputs, problem.targets), plan, options)
@@ -101,22 +102,18 @@ def _on_kernel(
 
 def _on_autograd(
     problem: Problem,
-    likelihood: Likelihood,
+    family: Family,
     prior: Prior,
     sampler: Sampler,
     budget: Budget,
     options: Options,
 ) -> Trace:
-    plan = Plan(sampler, AUTOGRAD_CHAINS, AUTOGRAD_ITERATIONS, AUTOGRAD_ITERATIONS)
-    if isinstance(sampler, MCLMC):
-        sampler = replace(sampler, n_steps=sampler.n_steps or MCLMC_STEPS)
-        plan = Plan(sampler, AUTOGRAD_CHAINS, MCLMC_ITERATIONS, MCLMC_ITERATIONS)
-    plan = replace(plan, **{name: n for name, n in vars(budget).items() if n is not None})
+    plan = sampler._autograd_plan().overridden(**vars(budget))
     check_draws(plan.chains * plan.draws, prior.dim)
-    density = JointDensity(prior, partial(problem.log_likelihood, likelihood))
+    density = JointDensity(prior, partial(problem.log_likelihood, family))
     generators = (chain_generator(options.seed, index, purpose=1) for index in range(plan.chains))
     starts = np.array([_start(problem.function, prior, rng) for rng in generators])
-    tuner = WindowedTuner(plan.sampler, prior.dim, plan.warmup)
+    tuner = plan.sampler._tuner(prior.dim, plan.warmup)
     # PyTorch has threads of its own, and the module can only run one chain at a time.
     options = replace(options, n_jobs=1)
     try:

@@ -1,15 +1,16 @@
-"""A network's posterior for a batch of chains: the network in float32, all sums in float64."""
+"""A network's posterior for a batch of chains: the network in float32, the rest in float64."""
 
 import math
 from collections.abc import Callable
-from typing import cast
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu, silu
 
-from credent._engines.pytorch.likelihood import BatchLikelihood, Observations, observed_columns
+from credent._engines.pytorch.operations import operations_on
 from credent._engines.pytorch.prior import BatchPrior
 from credent._model import Data, Model
 from credent._types import Array
@@ -33,11 +34,11 @@ class BatchNetworkDensity:
     """Maps positions (chain, dim) to log densities (chain, 1) and gradients (chain, dim)."""
 
     def __init__(self, model: Model, data: Data, device: torch.device) -> None:
-        self._network = model.network
-        self._prior = BatchPrior(model.prior, device)
-        self._likelihood = BatchLikelihood(model.likelihood, device)
-        columns = (data.inputs, *observed_columns(model.likelihood, data))
-        self._tiles = [_as_tiles(each, device) for each in columns]
+        self._network, self._family = model.network, model.family
+        self._prior, self._operations = BatchPrior(model.prior, device), operations_on(device)
+        self._tiles = _as_tiles(data, device)
+        # The family's constants reach the device now, since a captured kernel cannot upload.
+        self(torch.zeros(1, model.prior.dim, dtype=torch.float64, device=device))
 
     def __call__(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         return self._prior.posterior(self._log_likelihood, positions)
@@ -46,16 +47,17 @@ class BatchNetworkDensity:
     def _log_likelihood(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
         total, gradient = torch.zeros_like(parameters[:, 0]), torch.zeros_like(parameters)
         parameters = parameters.float().requires_grad_()
-        per_tile = len(parameters) * sum(self._network.widths) * self._tiles[0].shape[-1]
+        n_tiles, _, rows = self._tiles.inputs.shape
+        per_tile = len(parameters) * sum(self._network.widths) * rows
         at_once = max(1, _ACTIVATIONS_AT_ONCE // per_tile)
-        for inputs, *seen in zip(*(tiles.split(at_once) for tiles in self._tiles), strict=True):
-            outputs, own = (
-                self._forward(parameters, inputs),
-                parameters[:, self._network.n_weights :],
-            )
-            part = self._likelihood(outputs, own, Observations(*seen))
-            gradient += torch.autograd.grad(part.sum(), parameters)[0]
-            total += part.detach()
+        for first in range(0, n_tiles, at_once):
+            tiles = self._tiles[first : first + at_once]
+            outputs = self._forward(parameters, cast(Tensor, tiles.inputs)).mT
+            own = parameters[:, None, None, self._network.n_weights :]
+            raw: Any = torch.cat([outputs, own.expand(*outputs.shape[:-1], -1)], dim=-1).double()
+            terms: Any = self._family.log_likelihood(raw, tiles, self._operations)
+            gradient += torch.autograd.grad(terms.sum(), parameters)[0]
+            total += terms.detach().sum(dim=(1, 2))
         return total[:, None], gradient
 
     def _forward(self, parameters: Tensor, inputs: Tensor) -> Tensor:
@@ -71,10 +73,13 @@ def _affine(layer: Tensor, inputs: Tensor) -> Tensor:
     return weights @ inputs + biases
 
 
-def _as_tiles(columns: Array, device: torch.device) -> Tensor:
-    """(row, column) as equal tiles (tile, column, row), padded with zeros."""
-    n_tiles = max(1, math.ceil(len(columns) / _TILE_ROWS))
-    rows = _ROW_ALIGNMENT * max(1, math.ceil(len(columns) / n_tiles / _ROW_ALIGNMENT))
-    padded = np.zeros((n_tiles * rows, columns.shape[1]), dtype=np.float32)
-    padded[: len(columns)] = columns
-    return torch.from_numpy(padded).unflatten(0, (n_tiles, rows)).mT.contiguous().to(device)
+def _as_tiles(data: Data, device: torch.device) -> Data:
+    """Tensors of equal tiles: inputs as (tile, input, row), and the rest as (tile, row, column)."""
+    n_tiles = math.ceil(len(data) / _TILE_ROWS)
+    rows = _ROW_ALIGNMENT * math.ceil(len(data) / n_tiles / _ROW_ALIGNMENT)
+    places = np.arange(n_tiles * rows).reshape(n_tiles, rows)
+    tiles = data[places % len(data)]  # the padding repeats real rows, at no weight
+    weights = (places < len(data))[..., None] * (1.0 if tiles.weights is None else tiles.weights)
+    inputs = np.ascontiguousarray(tiles.inputs.mT, dtype=np.float32)
+    tiles = replace(tiles, inputs=inputs, targets=tiles.targets.astype(float), weights=weights)
+    return tiles.map(lambda field: torch.from_numpy(field).to(device))

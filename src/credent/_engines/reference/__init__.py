@@ -1,16 +1,7 @@
-"""The model in plain float64 NumPy: a yardstick for the kernel, and exact curvature for Laplace."""
+"""The model in plain float64 NumPy: a yardstick for the kernel, and curvature for Laplace."""
 
 from credent._engines.reference.density import ReferenceDensity
 from credent._engines.reference.joint import JointDensity
-from credent._engines.reference.likelihood import Terms, likelihood_terms
 from credent._engines.reference.network import Pass, forward, row_chunks
 
-__all__ = [
-    "JointDensity",
-    "Pass",
-    "ReferenceDensity",
-    "Terms",
-    "forward",
-    "likelihood_terms",
-    "row_chunks",
-]
+__all__ = ["JointDensity", "Pass", "ReferenceDensity", "forward", "row_chunks"]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from credent._engines.reference.joint import JointDensity
-from credent._engines.reference.likelihood import Terms, likelihood_terms
 from credent._engines.reference.network import Pass, row_chunks
 from credent._model import Data, Model
 from credent._types import Array
@@ -42,38 +41,28 @@ class ReferenceDensity(JointDensity):
             yield np.hstack([on_z, on_scales - 2 * np.exp(2 * log_scales) * scale_moves])
 
     def _log_likelihood(self, parameters: Array) -> tuple[float, Array]:
-        total, gradient = 0.0, np.zeros_like(parameters)
-        for sweep, terms in self._passes(parameters):
-            pull, on_noise = np.split(terms.gradient(), [sweep.outputs.shape[1]], axis=1)
-            total += terms.log_likelihood.sum()
-            gradient += np.concatenate([sweep.gradient(pull), on_noise.sum(axis=0)])
+        family, total, gradient = self.model.family, 0.0, np.zeros_like(parameters)
+        for sweep, raw, rows in self._passes(parameters):
+            on_outputs, on_own = np.split(family.gradient(raw, rows), [family.n_outputs], axis=1)
+            total += family.log_likelihood(raw, rows).sum()
+            gradient += np.concatenate([sweep.gradient(on_outputs), on_own.sum(axis=0)])
         return total, gradient
 
     def _likelihood_hessian_times(self, parameters: Array, directions: Array) -> Array:
-        products = np.zeros_like(directions)
-        for sweep, terms in self._passes(parameters, copies=len(directions)):
-            tangents, n_outputs = sweep.tangents(directions), sweep.outputs.shape[1]
-            moves = self._with_noise(tangents[-1], directions)
-            pull_moves = (moves.swapaxes(0, 1) @ terms.hessian()).swapaxes(0, 1)
-            pull_moves, on_noise = np.split(pull_moves, [n_outputs], axis=-1)
-            pull = terms.gradient()[:, :n_outputs]
-            on_weights = sweep.gradient_tangent(directions, tangents, pull, pull_moves)
-            products += np.hstack([on_weights, on_noise.sum(axis=1)])
+        family, products = self.model.family, np.zeros_like(directions)
+        for sweep, raw, rows in self._passes(parameters, copies=len(directions)):
+            tangents = sweep.tangents(directions)
+            moves = family.raw_values(tangents[-1], directions)
+            changes = (moves.swapaxes(0, 1) @ family.hessian(raw, rows)).swapaxes(0, 1)
+            changes, on_own = np.split(changes, [family.n_outputs], axis=-1)
+            on_outputs = family.gradient(raw, rows)[:, : family.n_outputs]
+            on_weights = sweep.gradient_tangent(directions, tangents, on_outputs, changes)
+            products += np.hstack([on_weights, on_own.sum(axis=1)])
         return products
 
-    def _passes(self, parameters: Array, copies: int = 1) -> Iterator[tuple[Pass, Terms]]:
-        network, data = self.model.network, self.data
+    def _passes(self, parameters: Array, copies: int = 1) -> Iterator[tuple[Pass, Array, Data]]:
+        network, family = self.model.network, self.model.family
         # Well under the memory limit, since a pass is several times faster while it is in cache.
-        for rows in row_chunks(len(data.inputs), 16 * copies * sum(network.widths)):
-            sweep = Pass(network, parameters, data.inputs[rows])
-            errors = None if data.errors is None else data.errors[rows]
-            outputs = self._with_noise(sweep.outputs, parameters)
-            yield (
-                sweep,
-                likelihood_terms(self.model.likelihood, outputs, data.targets[rows], errors),
-            )
-
-    def _with_noise(self, outputs: Array, parameters: Array) -> Array:
-        """Append a constant noise's raw values to each row of outputs (..., row, output)."""
-        raw = parameters[..., None, self.model.network.n_weights :]
-        return np.concatenate([outputs, raw.repeat(outputs.shape[-2], axis=-2)], axis=-1)
+        for rows in row_chunks(len(self.data), 16 * copies * sum(network.widths)):
+            sweep = Pass(network, parameters, self.data.inputs[rows])
+            yield sweep, family.raw_values(sweep.outputs, parameters), self.data[rows]

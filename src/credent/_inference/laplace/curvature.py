@@ -1,79 +1,73 @@
-"""The curvature of a network's log likelihood, and the Gaussian that follows from it."""
+"""The curvature of a log likelihood in a function's weights."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from credent._engines.reference import Pass, ReferenceDensity, Terms, likelihood_terms, row_chunks
+from credent._engines.reference import ReferenceDensity, row_chunks
+from credent._inference.function import Function, NetworkFunction
 from credent._inference.laplace.gaussian import log_normal
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot, root_with_prior
-from credent._model import Data, Model, Network
+from credent._model import Data, Family, Model, Network
 from credent._types import Array
 
 
-@dataclass(frozen=True)
-class Structure:
-    """The layers from `first_layer` on are uncertain, and the rest stay at the mode."""
-
-    first_layer: int = 0
-    diagonal: bool = False
-
-    @classmethod
-    def named(cls, covariance: str, network: Network) -> "Structure":
-        last_layer = len(network.widths) - 2
-        return cls(last_layer if covariance == "last-layer" else 0, covariance == "diagonal")
-
-    def first_weight(self, network: Network) -> int:
-        return Network(network.widths[: self.first_layer + 1], network.activation).n_weights
-
-    def dim(self, network: Network) -> int:
-        return network.n_weights - self.first_weight(network)
+def whitened_jacobians(
+    function: Function, family: Family, data: Data, weights: Array
+) -> Iterator[tuple[slice, Array]]:
+    """For each chunk of rows, B·J (row, function, weight), where BᵀB is their information."""
+    for rows in row_chunks(len(data), family.n_functions * len(weights), function.rows_at_once):
+        inputs = data.inputs[rows]
+        mixing = family.information_root(function.outputs(weights, inputs), data[rows])
+        yield rows, function.jacobian(weights, inputs, mixing)
 
 
-def linearisations(
-    model: Model, data: Data, weights: Array, structure: Structure
-) -> Iterator[tuple[Terms, Array]]:
-    """For each chunk of rows, its terms and its whitened Jacobian (row, function, weight)."""
-    network = model.network
-    for rows in row_chunks(len(data.inputs), network.widths[-1] * network.n_weights):
-        sweep = Pass(network, weights, data.inputs[rows])
-        errors = None if data.errors is None else data.errors[rows]
-        terms = likelihood_terms(model.likelihood, sweep.outputs, data.targets[rows], errors)
-        yield terms, sweep.jacobian(terms.information_root(), structure.first_layer)
-
-
-def gauss_newton(model: Model, data: Data, weights: Array, structure: Structure) -> Array:
+def gauss_newton(
+    function: Function, family: Family, data: Data, weights: Array, *, diagonal: bool
+) -> Array:
     """(weight, weight), or its diagonal. Student's t contributes its Fisher information."""
-    dim = structure.dim(model.network)
-    total = np.zeros(dim if structure.diagonal else (dim, dim))
-    for _, jacobian in linearisations(model, data, weights, structure):
-        flat = jacobian.reshape(-1, dim)
-        total += np.einsum("ij,ij->j", flat, flat) if structure.diagonal else flat.T @ flat
+    chunks = whitened_jacobians(function, family, data, weights)
+    flats = (jacobian.reshape(-1, jacobian.shape[-1]) for _, jacobian in chunks)
+    terms = (np.einsum("ij,ij->j", flat, flat) if diagonal else flat.T @ flat for flat in flats)
+    total = next(terms)
+    for term in terms:
+        total += term
     return total
 
 
-def hessian(model: Model, data: Data, weights: Array, structure: Structure) -> Array:
-    """Of the negative log likelihood: (weight, weight), or its diagonal."""
-    first = structure.first_weight(model.network)
-    prior_precision = model.prior.sd[first:] ** -2.0
-    blocks, done = [], first
-    for rows in ReferenceDensity(model, data).hessian_rows(weights, first):
-        blocks.append(rows.diagonal(done).copy() if structure.diagonal else rows[:, first:])
-        done += len(rows)
-    joint = -np.concatenate(blocks)
-    return joint - (prior_precision if structure.diagonal else np.diag(prior_precision))
+@dataclass(frozen=True)
+class Structure(NetworkFunction):
+    """Which of a network's weights are uncertain, and whether their covariance is diagonal."""
 
+    diagonal: bool = False
 
-def gauss_newton_root(
-    model: Model, data: Data, weights: Array, structure: Structure
-) -> DenseRoot | DiagonalRoot:
-    prior_sd = model.prior.sd[structure.first_weight(model.network) :]
-    return root_with_prior(gauss_newton(model, data, weights, structure), prior_sd)[0]
+    @classmethod
+    def named(cls, covariance: str, network: Network) -> Self:
+        first_layer = len(network.blocks) - 1 if covariance == "last-layer" else 0
+        return cls(network, first_layer, covariance == "diagonal")
 
+    def gauss_newton(self, model: Model, data: Data, weights: Array) -> Array:
+        return gauss_newton(self, model.family, data, weights, diagonal=self.diagonal)
 
-def log_peak(model: Model, data: Data, weights: Array, structure: Structure) -> float:
-    """The log joint density. Weights held fixed are part of the model, and have no prior."""
-    first = structure.first_weight(model.network)
-    log_joint, _ = ReferenceDensity(model, data).logp_and_grad(weights)
-    return log_joint - log_normal(weights[:first], model.prior.sd[:first])
+    def hessian(self, model: Model, data: Data, weights: Array) -> Array:
+        """Of the negative log likelihood: (weight, weight), or its diagonal."""
+        prior_precision = model.prior.sd[self.n_fixed :] ** -2.0
+        parts, done = [], self.n_fixed
+        for rows in ReferenceDensity(model, data).hessian_rows(weights, self.n_fixed):
+            parts.append(rows.diagonal(done).copy() if self.diagonal else rows[:, self.n_fixed :])
+            done += len(rows)
+        joint = -np.concatenate(parts)
+        return joint - (prior_precision if self.diagonal else np.diag(prior_precision))
+
+    def gauss_newton_root(
+        self, model: Model, data: Data, weights: Array
+    ) -> DenseRoot | DiagonalRoot:
+        prior_sd = model.prior.sd[self.n_fixed :]
+        return root_with_prior(self.gauss_newton(model, data, weights), prior_sd)[0]
+
+    def log_peak(self, model: Model, data: Data, weights: Array) -> float:
+        """The log joint density. Weights held fixed are part of the model, and have no prior."""
+        log_joint, _ = ReferenceDensity(model, data).logp_and_grad(weights)
+        return log_joint - log_normal(weights[: self.n_fixed], model.prior.sd[: self.n_fixed])

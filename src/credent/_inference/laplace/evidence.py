@@ -10,21 +10,16 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard, cast
 
 import numpy as np
 
-from credent._engines.reference.likelihood import RegressionTerms
-from credent._inference.laplace.curvature import (
-    Structure,
-    gauss_newton_root,
-    linearisations,
-    log_peak,
-)
-from credent._inference.laplace.mode import approach, fan_in_sd, first_guess, is_linear
+from credent._inference.laplace.curvature import Structure, whitened_jacobians
+from credent._inference.laplace.mode import approach, first_guess
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot
-from credent._model import Data, Model, Prior
-from credent._model.likelihood import NOISE_CEILING, NOISE_FLOOR
+from credent._model import Continuous, Data, Family, Model, Prior
+from credent._model.blocks import start_sds
+from credent._model.noise import LARGEST, SMALLEST
 from credent._types import Array
 
 # From much less noise a network fits the noise, and from more it can settle for a constant.
@@ -45,19 +40,31 @@ class _Round(NamedTuple):
     evidence: float  # The log, up to a constant.
 
 
+def learns_noise(family: Family) -> TypeGuard[Continuous]:
+    return isinstance(family, Continuous) and family.noise.is_learned
+
+
+def with_known_noise(family: Any, sd: Array) -> Continuous:
+    return replace(family, noise=replace(family.noise, kind="known", unit=tuple(sd.tolist())))
+
+
+def first_noise(family: Family) -> Family:
+    """The family with a first guess in place of a noise that is to be learned."""
+    if not learns_noise(family):
+        return family
+    return with_known_noise(family, FIRST_NOISE * np.array(family.noise.unit))
+
+
 def fix_model(model: Model) -> Model:
     """The model with a fixed prior and known noise, at first guesses where they are to be learned.
 
     Noise that varies with the inputs becomes one sd per target, and loses its outputs.
     """
-    likelihood = model.likelihood
-    network = replace(model.network, widths=(*model.network.widths[:-1], likelihood.n_functions))
+    n_functions = model.family.n_functions
     *hidden, last = model.network.layers(model.prior.sd)
-    sd = np.concatenate([layer.ravel() for layer in (*hidden, last[:, : likelihood.n_functions])])
-    if _learns_noise(model):
-        noise = tuple(FIRST_NOISE * unit for unit in likelihood.noise_unit)
-        likelihood = replace(likelihood, noise="known", noise_unit=noise)
-    return Model(network, likelihood, Prior.fixed(np.ones_like(sd) if _learns_prior(model) else sd))
+    sd = np.concatenate([layer.ravel() for layer in (*hidden, last[:, :n_functions])])
+    prior = Prior.fixed(np.ones_like(sd) if _learns_prior(model) else sd)
+    return Model(model.network.with_outputs(n_functions), first_noise(model.family), prior)
 
 
 def tune(
@@ -65,14 +72,14 @@ def tune(
 ) -> tuple[Model, Array]:
     """The fixed model whose evidence is greatest, and weights near its mode."""
     model = fix_model(given)
-    if not (_learns_prior(given) or _learns_noise(given)):
+    if not (_learns_prior(given) or learns_noise(given.family)):
         return model, first_guess(model, data, rng)
     search = partial(_rounds, given, data=data, structure=structure, rng=rng)
-    if is_linear(model):
+    if model.network.is_linear:
         best = _settled(search(model))
     elif _learns_prior(given):
         # A wide prior can trap a network in fitting noise, and a narrow one in staying linear.
-        narrow = replace(model, prior=Prior.fixed(fan_in_sd(model.network)))
+        narrow = replace(model, prior=Prior.fixed(start_sds(model.blocks)))
         best = _best([search(model), search(narrow)])
     else:
         best = _best([search(model)])
@@ -85,21 +92,20 @@ def _rounds(
     weights = first_guess(model, data, rng)
     while True:
         weights = approach(model, data, weights, share=0.25)
-        root = gauss_newton_root(model, data, weights, structure)
-        yield _Round(model, weights, log_peak(model, data, weights, structure) + root.log_det)
-        if _learns_noise(given):
-            unit = np.asarray(given.likelihood.noise_unit)
-            noise = _next_noise(model, data, weights, structure, root)
-            noise = np.clip(noise, NOISE_FLOOR * unit, NOISE_CEILING * unit)
-            likelihood = replace(model.likelihood, noise_unit=tuple(noise.tolist()))
-            model = replace(model, likelihood=likelihood)
+        root = structure.gauss_newton_root(model, data, weights)
+        yield _Round(model, weights, structure.log_peak(model, data, weights) + root.log_det)
+        if learns_noise(given.family):
+            unit = np.asarray(given.family.noise.unit)
+            noise = _next_noise(cast(Continuous, model.family), data, weights, structure, root)
+            noise = np.clip(noise, SMALLEST * unit, LARGEST * unit)
+            model = replace(model, family=with_known_noise(model.family, noise))
         if _learns_prior(given):
             model = replace(model, prior=Prior.fixed(_next_prior(model, weights, structure, root)))
 
 
 def _settled(rounds: Iterator[_Round]) -> _Round:
     for before, after in pairwise(islice(rounds, LINEAR_ROUNDS)):
-        tolerance = GAUSSIAN_TOLERANCE if after.model.likelihood.family == "gaussian" else TOLERANCE
+        tolerance = GAUSSIAN_TOLERANCE if after.model.family.name == "gaussian" else TOLERANCE
         if np.allclose(_scales(after.model), _scales(before.model), rtol=tolerance, atol=0):
             break
     return after
@@ -126,7 +132,7 @@ def _next_prior(
 ) -> Array:
     """One sd for each uncertain layer, its biases included."""
     network, sd = model.network, model.prior.sd.copy()
-    first = structure.first_weight(network)
+    first = structure.n_fixed
     determined = np.concatenate([np.zeros(first), 1 - root.variances() / sd[first:] ** 2])
     layers = zip(*map(network.layers, (sd, (weights / sd) ** 2, determined)), strict=True)
     for layer, squares, freedom in list(layers)[structure.first_layer :]:
@@ -135,17 +141,22 @@ def _next_prior(
 
 
 def _next_noise(
-    model: Model, data: Data, weights: Array, structure: Structure, root: DenseRoot | DiagonalRoot
+    family: Continuous,
+    data: Data,
+    weights: Array,
+    structure: Structure,
+    root: DenseRoot | DiagonalRoot,
 ) -> Array:
     """One sd per target. A row counts by the share of its variance that is not a known error."""
-    sd = np.asarray(model.likelihood.noise_unit)
+    sd = np.asarray(family.noise.unit)
     squares, freedom = np.zeros((2, len(sd)))
-    for terms, jacobian in linearisations(model, data, weights, structure):
-        assert isinstance(terms, RegressionTerms)
-        share = terms.observed * sd**2 / terms.variance
+    for rows, jacobian in whitened_jacobians(structure, family, data, weights):
+        part, raw = data[rows], structure.outputs(weights, data.inputs[rows])
+        share = ~np.isnan(part.targets) * sd**2 / family.scatter(raw, part)
+        z, counts = np.nan_to_num(family.residuals(raw, part)), part.fields.get("weights", 1)
         leverage = np.square(root.project(jacobian)).sum(axis=-1)
-        squares += (share * terms.weight * terms.square).sum(axis=0)
-        freedom += (share * (1 - leverage)).sum(axis=0)
+        squares += (share * counts * -z * family.shape.score(z)).sum(axis=0)
+        freedom += (share * (counts - leverage)).sum(axis=0)
     return sd * _factor(squares, freedom)
 
 
@@ -157,12 +168,9 @@ def _factor(squares: Array, freedom: Array) -> Array:
 
 
 def _scales(model: Model) -> Array:
-    return np.concatenate([model.prior.sd, model.likelihood.noise_unit])
+    noise = model.family.noise.unit if isinstance(model.family, Continuous) else ()
+    return np.concatenate([model.prior.sd, noise])
 
 
 def _learns_prior(model: Model) -> bool:
     return len(model.prior.parent) > 0
-
-
-def _learns_noise(model: Model) -> bool:
-    return model.likelihood.noise in ("constant", "varying")

@@ -9,10 +9,9 @@ import numpy as np
 
 from credent._checks import check_count
 from credent._inference.laplace.roots import (
-    DenseRoot,
-    DiagonalRoot,
     Root,
     check_dense_fits,
+    root_from_record,
     root_with_prior,
 )
 from credent._types import Array
@@ -78,11 +77,8 @@ class LaplaceFit:
         }
 
     @classmethod
-    def _from_record(cls, record: dict[str, Any], root: Root | None = None) -> Self:
-        """`root` stands in for the record's, if that is neither dense nor diagonal."""
-        if root is None:
-            root = (DiagonalRoot if "sd" in record["root"] else DenseRoot)(**record["root"])
-        return cls(**{**record, "root": root})
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(**{**record, "root": root_from_record(record["root"])})
 
 
 def gaussian_with_prior(

@@ -6,10 +6,11 @@ import numpy as np
 
 from credent._engines.compiled import NetworkDensity
 from credent._engines.reference import ReferenceDensity
-from credent._inference.laplace.curvature import Structure, gauss_newton_root
+from credent._inference.laplace.curvature import Structure
 from credent._inference.laplace.optimise import Peak, climb, newton, unconverged
 from credent._inference.laplace.roots import MAX_DENSE_DIM
-from credent._model import Data, Model, Network
+from credent._model import Data, Model
+from credent._model.blocks import start_sds
 from credent._types import Array
 
 STARTS = 4
@@ -21,24 +22,12 @@ OVERHEAD_ROWS = 1000
 NEWTON_STEPS = 50
 
 
-def is_linear(model: Model) -> bool:
-    return len(model.network.widths) == 2
-
-
-def fan_in_sd(network: Network) -> Array:
-    """An sd for each weight that keeps activations of order one."""
-    sd = np.empty(network.n_weights)
-    for layer in network.layers(sd):
-        layer[:] = len(layer) ** -0.5
-    return sd
-
-
 def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
     """The best of a few short searches, since now and then one ends in a poor optimum."""
-    if is_linear(model):
+    if model.network.is_linear:
         return np.zeros(model.network.n_weights)
     density = NetworkDensity(model, data)
-    spread = np.minimum(model.prior.sd, 2 * fan_in_sd(model.network))
+    spread = np.minimum(model.prior.sd, 2 * start_sds(model.blocks))
     starts = spread * rng.standard_normal((STARTS, len(spread)))
     peaks = [climb(density, start, _iterations(model, data) // STARTS) for start in starts]
     return max(peaks, key=lambda peak: peak.log_density).position
@@ -46,7 +35,7 @@ def first_guess(model: Model, data: Data, rng: np.random.Generator) -> Array:
 
 def approach(model: Model, data: Data, start: Array, share: float = 1.0) -> Array:
     """Spend a share of one search. A linear model goes all the way."""
-    if is_linear(model) and model.network.n_weights <= MAX_DENSE_DIM:
+    if model.network.is_linear and model.network.n_weights <= MAX_DENSE_DIM:
         return _gauss_newton(model, data, start).position
     iterations = round(share * _iterations(model, data))
     return climb(NetworkDensity(model, data), start, iterations).position
@@ -64,7 +53,7 @@ def find_mode(model: Model, data: Data, start: Array) -> tuple[Array, list[str]]
 
 
 def _gauss_newton(model: Model, data: Data, start: Array) -> Peak:
-    root_at = partial(gauss_newton_root, model, data, structure=Structure())
+    root_at = partial(Structure(model.network).gauss_newton_root, model, data)
     return newton(ReferenceDensity(model, data), start, root_at, NEWTON_STEPS)
 
 

@@ -1,7 +1,7 @@
 """Square roots of a covariance, and how to get one from a precision that may be broken."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import eigh, lapack
@@ -56,6 +56,44 @@ class DiagonalRoot:
 
     def variances(self) -> Array:
         return self.sd**2
+
+
+class Basis(NamedTuple):
+    """The eigenvectors of a layer's two factors, and its weights' positions (output, input)."""
+
+    positions: Array
+    outputs: Array
+    inputs: Array
+
+
+@dataclass(frozen=True, eq=False)
+class KroneckerRoot:
+    """`sd` (weight,) holds the spread along each eigenvector, or each weight outside `bases`."""
+
+    bases: list[Basis]
+    sd: Array
+
+    @property
+    def log_det(self) -> float:
+        return float(np.log(self.sd).sum())
+
+    def colour(self, noise: Array) -> Array:
+        values = noise * self.sd
+        for positions, outputs, inputs in self.bases:
+            values[..., positions] = outputs @ values.take(positions, axis=-1) @ inputs.T
+        return values
+
+    def project(self, rows: Array) -> Array:
+        values = rows.copy()
+        for positions, outputs, inputs in self.bases:
+            values[..., positions] = outputs.T @ values.take(positions, axis=-1) @ inputs
+        return values * self.sd
+
+
+def root_from_record(record: dict[str, Any]) -> Root:
+    if "bases" in record:
+        return KroneckerRoot([Basis(*basis) for basis in record["bases"]], record["sd"])
+    return DiagonalRoot(**record) if "sd" in record else DenseRoot(**record)
 
 
 def check_dense_fits(dim: int, cure: str) -> None:

@@ -7,32 +7,31 @@ the numbers here.
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credent._engines.chain import Block, Chain, Tuning
-from credent._inference.methods import MCLMC
+from credent._inference.plan import Workload
 from credent._inference.tuning import axes, metric
 from credent._inference.tuning.step_size import energy_limit, match_energy_error
 from credent._model import Model
 from credent._types import Array
 
+if TYPE_CHECKING:
+    from credent._inference.methods import MCLMC
+
 N_STEPS = 128
 MIN_MEMORY_STEPS = 128
 
 # Shares of warm-up.
-DESCENDED, COOLED, METRIC_FROZEN = 0.4, 0.6, 0.9
+COOLED, METRIC_FROZEN = 0.6, 0.9
 
 EARLY_ENERGY_BOOST = 10.0
 LEARNING_RATE = 0.03
 GRADIENTS_PER_BLOCK, REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 4, 32, 2_000_000
 # At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
 METRIC_POWER = 0.3
-
-# Below these, the full gradient is too cheap for the trick to pay.
-ROWS_TO_ROTATE, ROWS_TO_DESCEND = 100, 250
-# With fewer, an optimiser fits the noise through useless inputs before the prior can drop them.
-ROWS_PER_INPUT_WEIGHT_TO_DESCEND = 5
 
 
 def default_energy_variance(n_rows: int) -> float:
@@ -42,9 +41,9 @@ def default_energy_variance(n_rows: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class EnsembleTuner:
-    sampler: MCLMC
+    sampler: "MCLMC"
     model: Model
-    n_rows: int
+    workload: Workload
     warmup: int
     may_descend: bool
     blocks_per_iteration = 4
@@ -71,7 +70,7 @@ class EnsembleTuner:
         dim = self.model.prior.dim
         tuning = Tuning(
             metric.initial_scale(self.sampler, dim),
-            self.sampler.step_size or 1e-3 * math.sqrt(dim / self.n_rows),
+            self.sampler.step_size or 1e-3 * math.sqrt(dim / self.workload.n_rows),
             self._n_steps,
             memory_steps=max(2 * self._n_steps, MIN_MEMORY_STEPS),
             energy_limit=energy_limit(self._energy_error(progress=0.0)),
@@ -96,6 +95,8 @@ class EnsembleTuner:
             del recent[: -1 - min(done // 3, REMEMBERED_BLOCKS, affordable)]
             if done % min(8, 1 + done // 8) == 0:  # after each block at first, then less often
                 self._update_metric(chain, np.concatenate(recent), first=done == 1)
+                if progress < self._held_share:
+                    tuning.scale[len(self.model.prior.sd) :] = 0
         if done == total:
             tuning.n_steps, tuning.gradient_samples = self._n_steps, 0
 
@@ -115,14 +116,22 @@ class EnsembleTuner:
             tuning.step_size = 0.05 * len(curvature) / math.sqrt(curvature @ tuning.scale**2)
 
     def _energy_error(self, progress: float) -> float:
-        variance = self.sampler.energy_variance or default_energy_variance(self.n_rows)
+        variance = self.sampler.energy_variance or default_energy_variance(self.workload.n_rows)
         boost = EARLY_ENERGY_BOOST ** max(0.0, 1 - progress / COOLED)
         return math.sqrt(self.model.prior.dim * variance * boost)
 
     @property
+    def _held_share(self) -> float:
+        """Free from the start, a scale can fall to nothing before its input has shown its use."""
+        return (
+            0.0 if self.workload.warm or self._descent_blocks else self.workload.recipe.held_share
+        )
+
+    @property
     def _rotates(self) -> bool:
         fits = max(self.model.network.widths) <= axes.WIDEST_ROTATED
-        return fits and self.n_rows >= ROWS_TO_ROTATE and self.sampler.metric == "auto"
+        enough = self.workload.n_rows >= self.workload.recipe.rows_to_rotate
+        return fits and enough and self.sampler.metric == "auto"
 
     @property
     def _n_steps(self) -> int:
@@ -134,6 +143,9 @@ class EnsembleTuner:
 
     @property
     def _descent_blocks(self) -> int:
-        input_weights = math.prod(self.model.network.widths[:2])
-        needed = max(ROWS_TO_DESCEND, ROWS_PER_INPUT_WEIGHT_TO_DESCEND * input_weights)
-        return int(DESCENDED * self._blocks) if self.may_descend and self.n_rows >= needed else 0
+        recipe, input_weights = self.workload.recipe, math.prod(self.model.network.widths[:2])
+        needed = max(
+            recipe.rows_to_descend, recipe.rows_per_input_weight_to_descend * input_weights
+        )
+        descends = self.may_descend and self.workload.n_rows >= needed
+        return int(recipe.descent_share * self._blocks) if descends else 0

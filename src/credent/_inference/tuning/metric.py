@@ -5,19 +5,22 @@ A metric is held as its scale: a square root of the inverse mass, (dim,) or (dim
 
 import math
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import linalg
 
 from credent._engines.chain import Tuning
-from credent._inference.methods import Sampler
 from credent._inference.tuning.axes import variances_from_axes
 from credent._types import Array
+
+if TYPE_CHECKING:
+    from credent._inference.methods import Sampler
 
 MAX_DENSE_DIM = 5000
 
 
-def metric_to_tune(sampler: Sampler) -> str | None:
+def metric_to_tune(sampler: "Sampler") -> str | None:
     """Which of "diagonal" and "dense" warm-up should estimate, if either."""
     if sampler.inverse_mass is not None or sampler.metric == "identity":
         return None
@@ -26,7 +29,7 @@ def metric_to_tune(sampler: Sampler) -> str | None:
     return sampler.metric
 
 
-def initial_scale(sampler: Sampler, dim: int) -> Array:
+def initial_scale(sampler: "Sampler", dim: int) -> Array:
     if sampler.inverse_mass is not None:
         return scale_of(sampler.inverse_mass, dim)
     if sampler.metric != "dense":

@@ -1,0 +1,120 @@
+// The families of classes. A target is the index of its class.
+#pragma once
+
+#include <cmath>
+#include <stdexcept>
+
+#include "family.hpp"
+
+namespace credent {
+
+CREDENT_INLINE Vec log_sigmoid(Vec x) { return at_most(x, Vec{}) - log(1.0f + exp(-abs(x))); }
+
+class Bernoulli final : public Family {
+public:
+  Index n_outputs() const override { return 1; }
+
+  double evaluate(Strip* logits, Observations seen, const float*, float*) const override {
+    PreciseSum total;
+    for (Index v = 0; v < seen.vectors; ++v) {
+      const Vec y = seen.targets[0][v], logit = logits[0][v];
+      total.add(seen.weighted(0, v, y * logit + log_sigmoid(-logit)));
+      logits[0][v] = seen.weighted(0, v, y - sigmoid(logit));
+    }
+    return total.total();
+  }
+};
+
+class Categorical final : public Family {
+public:
+  explicit Categorical(Index n_classes) : n_classes_(n_classes) {}
+
+  Index n_outputs() const override { return n_classes_; }
+
+  double evaluate(Strip* logits, Observations seen, const float*, float*) const override {
+    PreciseSum total;
+    for (Index v = 0; v < seen.vectors; ++v) {
+      const Vec y = seen.targets[0][v];
+      Vec highest = logits[0][v], chosen{}, sum{};
+      for (Index k = 1; k < n_classes_; ++k)
+        highest = at_least(highest, logits[k][v]);
+      for (Index k = 0; k < n_classes_; ++k) {
+        const Vec shifted = logits[k][v] - highest;
+        chosen = y == static_cast<float>(k) ? shifted : chosen;
+        sum += logits[k][v] = exp(shifted);
+      }
+      total.add(seen.weighted(0, v, chosen - log(sum)));
+      const Vec normaliser = 1.0f / sum;
+      for (Index k = 0; k < n_classes_; ++k) {
+        const Vec indicator = y == static_cast<float>(k) ? splat(1.0f) : Vec{};
+        logits[k][v] = seen.weighted(0, v, indicator - logits[k][v] * normaliser);
+      }
+    }
+    return total.total();
+  }
+
+private:
+  Index n_classes_;
+};
+
+// With a and b the cutpoints around its class, less the function, a row has the chance
+// σ(b)·σ(−a)·(1 − exp(a − b)).
+class Ordered final : public Family {
+public:
+  explicit Ordered(Index n_classes) : n_gaps_(n_classes - 2) {
+    if (n_gaps_ < 1)
+      throw std::invalid_argument("ordered classes must be at least three");
+  }
+
+  Index n_outputs() const override { return 1; }
+  Index n_parameters() const override { return n_gaps_; }
+
+  double evaluate(Strip* outputs, Observations seen, const float* log_gaps,
+                  float* gradient) const override {
+    const auto gap = [&](Index k) { return kSpan / (n_gaps_ + 2.0f) * std::exp(log_gaps[k]); };
+    float cutpoint = 0;
+    for (Index k = 0; k < n_gaps_; ++k)
+      cutpoint -= gap(k) / 2;
+    Strip below = Strip::filled(-kNever), above = Strip::filled(kNever);
+    for (Index k = 0; k <= n_gaps_; ++k) {
+      for (Index v = 0; v < seen.vectors; ++v) {
+        const Vec y = seen.targets[0][v];
+        above[v] = y == static_cast<float>(k) ? splat(cutpoint) : above[v];
+        below[v] = y == static_cast<float>(k + 1) ? splat(cutpoint) : below[v];
+      }
+      cutpoint += k < n_gaps_ ? gap(k) : 0;
+    }
+
+    // From here on, each strip holds the slopes in its cutpoints.
+    PreciseSum total;
+    for (Index v = 0; v < seen.vectors; ++v) {
+      const Vec a = below[v] - outputs[0][v], b = above[v] - outputs[0][v];
+      total.add(seen.weighted(0, v, log_sigmoid(b) + log_sigmoid(-a)));
+      below[v] = seen.weighted(0, v, -sigmoid(a));
+      above[v] = seen.weighted(0, v, sigmoid(-b));
+      outputs[0][v] = -below[v] - above[v];
+    }
+
+    // A gap pushes the cutpoints on either side of it apart, by half of its growth each.
+    double log_widths = 0;
+    for (Index k = 0; k < n_gaps_; ++k) {
+      const auto own = static_cast<float>(k + 1);
+      Vec on_gap{}, members{};
+      for (Index v = 0; v < seen.vectors; ++v) {
+        const Vec y = seen.targets[0][v];
+        on_gap += (y >= own ? above[v] : -above[v]) + (y > own ? below[v] : -below[v]);
+        members += seen.weighted(0, v, y == own ? splat(1.0f) : Vec{});
+      }
+      const float width = gap(k), count = sum_of(members);
+      log_widths += count * std::log(-std::expm1(-static_cast<double>(width)));
+      gradient[k] += width * (sum_of(on_gap) / 2 + count / std::expm1(width));
+    }
+    return total.total() + log_widths;
+  }
+
+private:
+  static constexpr float kSpan = 4.0f, kNever = 1e30f;
+  Index n_gaps_;
+};
+
+} // namespace credent

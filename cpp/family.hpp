@@ -1,0 +1,20 @@
+// The log likelihood of a tile, as a credent._model.Family defines it.
+#pragma once
+
+#include "dataset.hpp"
+
+namespace credent {
+
+class Family {
+public:
+  virtual ~Family() = default;
+  virtual Index n_outputs() const = 0;
+  virtual Index n_targets() const { return 1; }
+  virtual Index n_parameters() const { return 0; }
+
+  // Replaces `outputs` with the gradient with respect to them, and adds to that of `parameters`.
+  virtual double evaluate(Strip* outputs, Observations seen, const float* parameters,
+                          float* gradient) const = 0;
+};
+
+} // namespace credent

@@ -1,0 +1,92 @@
+// The families of numbers share the noise that credent._model.Noise defines.
+#pragma once
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "activations.hpp"
+#include "family.hpp"
+
+namespace credent {
+
+struct Noise {
+  static constexpr float kSmallest = 1e-4f, kLargest = 10.0f;
+
+  Noise(const std::string& kind, std::vector<float> unit, float ratio)
+      : has_level(kind == "constant" || kind == "varying"),
+        has_outputs(kind == "varying" || kind == "free"), unit(std::move(unit)),
+        log_ratio(std::log(ratio)) {
+    if (!has_level && !has_outputs && kind != "known")
+      throw std::invalid_argument("unknown noise " + kind);
+  }
+
+  struct Variance {
+    Vec value, on_level, output_share; // its slope in the level, and the output's in the level
+  };
+
+  CREDENT_INLINE Variance variance(Index target, Vec level, Vec output) const {
+    if (!has_level && !has_outputs)
+      return {splat(unit[target] * unit[target]), Vec{}, Vec{}};
+    Vec share = splat(1.0f);
+    if (has_level && has_outputs) {
+      const Vec swing = Tanh::value(output * (1 / log_ratio));
+      output = log_ratio * swing;
+      share = Tanh::times_slope(share, swing);
+    }
+    const Vec gate = sigmoid(level + output - std::log(kLargest));
+    const Vec sd = unit[target] * (kSmallest + kLargest * gate);
+    return {sd * sd, sd * (2 * unit[target] * kLargest) * gate * (1.0f - gate), share};
+  }
+
+  bool has_level, has_outputs;
+  std::vector<float> unit;
+  float log_ratio;
+};
+
+// A value's log density, and its slopes in the function and in the variance.
+struct Term {
+  Vec log_density, on_function, on_variance;
+};
+
+// `Terms::at(seen, target, vector, function, variance)` gives the terms of one vector of rows.
+template <class Terms> class ValueFamily final : public Family {
+public:
+  explicit ValueFamily(Noise noise) : noise_(std::move(noise)) {}
+
+  Index n_targets() const override { return std::ssize(noise_.unit); }
+  Index n_outputs() const override { return n_targets() * (noise_.has_outputs ? 2 : 1); }
+  Index n_parameters() const override { return noise_.has_level ? n_targets() : 0; }
+
+  double evaluate(Strip* outputs, Observations seen, const float* parameters,
+                  float* gradient) const override {
+    PreciseSum total;
+    for (Index target = 0; target < n_targets(); ++target) {
+      Strip* noise_outputs = noise_.has_outputs ? &outputs[n_targets() + target] : nullptr;
+      const Vec level = splat(noise_.has_level ? parameters[target] : 0.0f);
+      Noise::Variance variance = noise_.variance(target, level, Vec{});
+      Vec on_level{};
+      for (Index v = 0; v < seen.vectors; ++v) {
+        if (noise_outputs)
+          variance = noise_.variance(target, level, (*noise_outputs)[v]);
+        const Term term = Terms::at(seen, target, v, outputs[target][v],
+                                    variance.value + seen.known_variances[target][v]);
+        const Vec on_noise = seen.weighted(target, v, term.on_variance * variance.on_level);
+        total.add(seen.weighted(target, v, term.log_density));
+        outputs[target][v] = seen.weighted(target, v, term.on_function);
+        on_level += on_noise;
+        if (noise_outputs)
+          (*noise_outputs)[v] = on_noise * variance.output_share;
+      }
+      if (noise_.has_level)
+        gradient[target] += sum_of(on_level);
+    }
+    return total.total();
+  }
+
+private:
+  Noise noise_;
+};
+
+} // namespace credent

@@ -1,0 +1,51 @@
+"""The rows that a model is conditioned on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from credent._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Named fields of rows, on the model's own scale. A field that plays no part is None.
+
+    inputs: (row, input), all finite.
+    targets: (row, target), with NaN for a gap; for classes, (row, 1) indices from 0.
+    errors: (row, target) known sds, whose squares add to the noise variance.
+    weights: (row, 1), each a factor on its row's log likelihood.
+    lower, upper: (row, target). Where they differ, the value is only known to lie between them.
+        A censored value has one infinite end.
+    exposure: (row, target), a factor on the mean of a count.
+    """
+
+    inputs: Array
+    targets: Array
+    errors: Array | None = None
+    weights: Array | None = None
+    lower: Array | None = None
+    upper: Array | None = None
+    exposure: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def __getitem__(self, rows: Array | slice | int) -> Self:
+        return self.map(lambda field: field[rows])
+
+    @property
+    def fields(self) -> dict[str, Array]:
+        return {name: field for name, field in vars(self).items() if field is not None}
+
+    @property
+    def inexact(self) -> Array:
+        """(row, target): whether the value is an interval."""
+        if self.lower is None or self.upper is None:
+            return np.zeros(self.targets.shape, dtype=bool)
+        return self.lower < self.upper
+
+    def map(self, function: Callable[[Any], Any]) -> Self:
+        return type(self)(**{name: function(field) for name, field in self.fields.items()})

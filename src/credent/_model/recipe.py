@@ -1,0 +1,80 @@
+"""What "auto" means. docs/model.md gives the reasons for these numbers."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The thresholds that choose a model and a budget, and what they chose.
+
+    A fit and a checkpoint each store theirs, so they go on under it whatever a later release
+    prefers. A choice that is already made is kept, and an infinite threshold turns its rule off.
+    """
+
+    # The choices. A log origin is None for a target on its own scale.
+    hidden: tuple[int, ...] | None = None
+    activation: str | None = None
+    log_origins: tuple[float | None, ...] | None = None
+
+    # The network: its hidden layers and activation on small, middling and large tables.
+    small_table: int = 250
+    large_table: int = 4000
+    architectures: tuple[tuple[tuple[int, ...], str], ...] = (
+        ((16, 16), "silu"),
+        ((16, 16, 16, 16), "tanh"),
+        ((32, 32, 32), "tanh"),
+    )
+
+    # The inputs.
+    skewed_beyond: float = 1.0
+    many_decades: float = 3.0
+    wild_gap: float = 10.0  # a wild value is this many times as far out as the one before it
+    linear_within: float = 5.0  # sds, or the training range if that is wider
+    rounding: float = 2e-6  # a few values that agree to this share are one constant
+
+    # The targets.
+    coarse_step: float = 0.25  # sds
+    pile_share: float = 0.01
+    tie_share: float = 0.1  # so many at one value inside the range make the noise constant
+    log_scatter: float = 0.3  # less relative noise is as good as symmetric
+    significance: float = 1e-3
+    log_headroom: float = 1.0  # sds of log y above the data, where its growth turns linear
+
+    # The noise.
+    noise_ratio: float = 10.0
+    noise_ratio_on_log: float = 3.0
+    misfit: float = 0.1  # sds; the function's typical error beside a stated noise, under the prior
+
+    # Format 1 had none of the rules for targets, levels or unknown inputs, but a few of its own.
+    is_format_1: bool = False
+
+    # The budget. A chain takes `reference_steps` where a step costs `reference_work`, in rows ×
+    # weights. Dearer steps are fewer, though not in proportion: more data deserves more time.
+    reference_steps: int = 16_000
+    reference_work: int = 750_000
+    work_exponent: float = 0.4
+    fewest_steps: int = 2000
+    warm_share: float = 0.28
+
+    # Warm-up. Below these, the full gradient is too cheap for the trick to pay.
+    rows_to_rotate: int = 100
+    rows_to_descend: int = 250
+    # With fewer, an optimiser fits the noise through useless inputs before the prior drops them.
+    rows_per_input_weight_to_descend: int = 5
+    descent_share: float = 0.4
+    # For this share the prior's scales stay as they start, with the noise even and every input on.
+    held_share: float = 0.25
+    first_log_scale: float = 0.0
+    first_log_noise_scale: float = -2.5
+
+    def to_record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(**{name: _as_tuples(value) for name, value in record.items()})
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
