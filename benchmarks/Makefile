@@ -9,7 +9,7 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog cores small_data tables measurements versus_bde textbook_speed pytorch posteriordb \
+BENCHMARKS := leapfrog cores small_data tables edge simulators verdict measurements versus_bde textbook_speed pytorch posteriordb \
 	mclmc_bias warm_start optimisation scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
@@ -30,12 +30,21 @@ $(BENCHMARKS) gpu:
 cores gpu measurements posteriordb uci: OPTIONS = $(data)
 tables: OPTIONS = $(data) $(call peer,ngboost)
 tables: $(call environment,ngboost)
+edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python
+edge: $(call environment,regressors) $(call environment,c9bb798)
+verdict: OPTIONS = $(call peer,regressors)
+verdict: $(call environment,regressors)
 versus_bde: OPTIONS = $(data) $(call peer,bde)
 versus_bde: $(call environment,bde)
 textbook_speed: OPTIONS = $(call peer,numpyro)
 textbook_speed: $(call environment,numpyro)
 pytorch: OPTIONS = $(call peer,laplace-torch)
 pytorch: $(call environment,laplace-torch)
+
+$(call environment,c9bb798):
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet "git+file://$(abspath ..)@c9bb798"
+	touch $@
 
 $(call environment,laplace-torch): PIP_OPTIONS = --no-deps
 $(call environment,%): peers/%.txt

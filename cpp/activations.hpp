@@ -62,7 +62,17 @@ struct Gelu {
   }
 };
 
-using Activation = std::variant<Relu, Tanh, Sigmoid, Rbf, Silu, Gelu>;
+// Even units are tanh, which makes steps and plateaus, and odd ones SiLU, which goes on rising.
+struct Mixed {
+  CREDENT_INLINE static Activated apply(Vec z, bool is_odd) {
+    if (is_odd)
+      return Silu::apply(z);
+    const Vec value = Tanh::value(z);
+    return {value, 1.0f - value * value};
+  }
+};
+
+using Activation = std::variant<Relu, Tanh, Sigmoid, Rbf, Silu, Gelu, Mixed>;
 
 inline Activation activation_named(const std::string& name) {
   if (name == "relu")
@@ -77,6 +87,8 @@ inline Activation activation_named(const std::string& name) {
     return Silu{};
   if (name == "gelu")
     return Gelu{};
+  if (name == "mixed")
+    return Mixed{};
   throw std::invalid_argument("unknown activation " + name);
 }
 

@@ -33,7 +33,8 @@ Dataset pack(const Fields& fields) {
           tiles("weights", 1, 0),
           tiles("lower", n_targets, 0),
           tiles("upper", n_targets, 0),
-          tiles("log_exposure", n_targets, 0)};
+          tiles("log_exposure", n_targets, 0),
+          tiles("folds", 1, 0)};
 }
 
 } // namespace
@@ -41,9 +42,8 @@ Dataset pack(const Fields& fields) {
 void bind_network(nb::module_& module) {
   nb::class_<Network>(module, "Network")
       .def("__init__",
-           [](Network* self, const std::vector<Index>& widths, const std::string& activation) {
-             new (self) Network(widths, activation_named(activation));
-           })
+           [](Network* self, const std::vector<Index>& widths, const std::string& activation,
+              bool trend) { new (self) Network(widths, activation_named(activation), trend); })
       .def("predict", [](Network& self, Matrix<const float> weights, Matrix<const float> inputs,
                          Array<float> outputs) {
         const Index draws = weights.shape(0), stride = weights.shape(1), rows = inputs.shape(0);
@@ -71,7 +71,8 @@ void bind_network(nb::module_& module) {
 
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
       .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,
-                    std::shared_ptr<const Dataset>, int>());
+                    std::shared_ptr<const Dataset>, int>())
+      .def("hold_out", &NetworkDensity::hold_out);
 }
 
 } // namespace credent

@@ -22,7 +22,7 @@ struct Observations {
 struct Dataset {
   Index n_inputs, n_targets;
   Tiles inputs, targets, known_variances;
-  std::optional<Tiles> weights, lower, upper, log_exposure;
+  std::optional<Tiles> weights, lower, upper, log_exposure, folds;
 
   Observations observations(Index tile) const {
     const auto of = [tile](const std::optional<Tiles>& field) {

@@ -12,14 +12,19 @@ namespace credent {
 // It owns the activations between the two passes, so each thread needs its own copy.
 class Network {
 public:
-  Network(const std::vector<Index>& widths, Activation activation) : activation_(activation) {
-    if (widths.size() < 2 || std::ranges::min(widths) < 1)
+  // With a `trend`, the last layer reads the inputs too, after the hidden units.
+  Network(const std::vector<Index>& widths, Activation activation, bool trend)
+      : activation_(activation) {
+    if (widths.size() < (trend ? 3 : 2) || std::ranges::min(widths) < 1)
       throw std::invalid_argument("a network needs inputs, outputs and positive widths");
+    Index fan_in = widths[0];
     for (std::size_t i = 1; i < widths.size(); ++i) {
-      const Index fan_in = widths[i - 1], fan_out = widths[i];
-      layers_.push_back({fan_in, fan_out, n_weights_, std::vector(fan_out + 1, Strip::filled(1.0f)),
+      const Index fan_out = widths[i], passed_on = trend && i + 2 == widths.size() ? widths[0] : 0;
+      layers_.push_back({fan_in, fan_out, passed_on, n_weights_,
+                         std::vector(fan_out + passed_on + 1, Strip::filled(1.0f)),
                          std::vector<Strip>(fan_out)});
       n_weights_ += (fan_in + 1) * fan_out;
+      fan_in = fan_out + passed_on;
     }
   }
 
@@ -29,6 +34,7 @@ public:
 
   // Returns the outputs. Before `backward`, the caller overwrites them with their gradients.
   Strip* forward(const float* weights, const Strip* inputs, Index vectors) {
+    const Strip* const first_inputs = inputs;
     for (Layer& layer : layers_) {
       const float* first = weights + layer.offset;
       const Weights matrix{first,
@@ -46,6 +52,8 @@ public:
               multiply(matrix, inputs, vectors, Activate<A>{values, layer.slopes.data()});
             },
             activation_);
+      for (Index input = 0; input < layer.passed_on; ++input)
+        std::copy_n(first_inputs[input].vectors, vectors, values[layer.fan_out + input].vectors);
       inputs = values;
     }
     return layers_.back().values.data();
@@ -60,9 +68,9 @@ public:
       add_gradient(in, layer.fan_in + 1, deltas, layer.fan_out, vectors, gradient + layer.offset);
       if (i == 0)
         break;
-      const Weights transposed{weights + layer.offset, layer.fan_out, 1,
-                               layer.fan_in,           layer.fan_out, nullptr};
       Layer& below = layers_[i - 1];
+      const Weights transposed{weights + layer.offset, layer.fan_out, 1,
+                               below.fan_out,          layer.fan_out, nullptr};
       std::visit(
           [&]<class A>(A) {
             multiply(transposed, deltas, vectors,
@@ -74,8 +82,9 @@ public:
 
 private:
   struct Layer {
-    Index fan_in, fan_out, offset;
-    std::vector<Strip> values; // then a strip of ones; the backward pass replaces them with deltas
+    Index fan_in, fan_out, passed_on, offset;
+    // Then the inputs passed on, and a strip of ones. The backward pass replaces them with deltas.
+    std::vector<Strip> values;
     std::vector<Strip> slopes;
   };
 
@@ -85,7 +94,11 @@ private:
       if constexpr (SlopeFromValue<A>) {
         values[unit][vector] = A::value(sum);
       } else {
-        const Activated result = A::apply(sum);
+        Activated result;
+        if constexpr (std::same_as<A, Mixed>)
+          result = A::apply(sum, unit % 2);
+        else
+          result = A::apply(sum);
         values[unit][vector] = result.value;
         slopes[unit][vector] = result.slope;
       }

@@ -35,6 +35,9 @@ public:
 
   std::size_t dim() const override { return prior_.dim(); }
 
+  // The rows of this fold count for nothing, until another is named. No row is in a negative one.
+  void hold_out(int fold) { held_out_ = data_->folds ? fold : -1; }
+
   double logp_and_grad(View position, std::span<double> gradient) override {
     prior_.parameters(position, parameters_);
     std::ranges::fill(gradient, 0.0);
@@ -80,7 +83,15 @@ private:
     std::ranges::fill(worker.gradient, 0.0f);
     worker.log_likelihood = 0;
     for (Index tile = first; tile < stop; ++tile) {
-      const Observations seen = data_->observations(tile);
+      Observations seen = data_->observations(tile);
+      Strip kept;
+      if (held_out_ >= 0) {
+        for (Index v = 0; v < seen.vectors; ++v) {
+          const Vec weight = seen.weights ? seen.weights[0][v] : splat(1.0f);
+          kept[v] = (*data_->folds)[tile][0][v] == static_cast<float>(held_out_) ? Vec{} : weight;
+        }
+        seen.weights = &kept;
+      }
       Strip* outputs = worker.network.forward(weights, data_->inputs[tile], seen.vectors);
       worker.log_likelihood +=
           family_->evaluate(outputs, seen, weights + n_weights, gradient + n_weights);
@@ -92,6 +103,7 @@ private:
   Prior prior_;
   std::shared_ptr<const Dataset> data_;
   Index n_shards_, first_shard_ = 0;
+  int held_out_ = -1;
   std::vector<float> parameters_;
   std::vector<Worker> workers_;
   Team team_;

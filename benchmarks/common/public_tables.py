@@ -32,17 +32,41 @@ CLASSES = {
     "horse-colic": ("horse-colic.csv", "24", "3", "23", "25", "26", "27", "28"),
     "penguin-species": ("penguins_raw.csv", "Species"),
 }
+ALL_VALUES = VALUES | {
+    "agnp": ("../science/agnp.csv", "loss"),
+    "crossed-barrel": ("../science/crossed_barrel.csv", "toughness"),
+    "creep-ni": ("../science/creep_ni.csv", "creep_rupture_life", "alloy"),
+    "solubility": ("../science/esol_descriptors.csv", "logS"),
+    "mcycle": ("../statistics/mcycle.csv", "accel"),
+    "cpus": ("../statistics/cpus.csv", "perf"),
+    "hitters": ("../statistics/Hitters.csv", "Salary"),
+    "carseats": ("../statistics/Carseats.csv", "Sales"),
+    "ozone": ("../statistics/airquality.csv", "Ozone"),
+    "quakes": ("../statistics/quakes.csv", "depth"),
+    "meats": ("../statistics/meats.csv", "fat", "water", "protein"),
+    "house-prices": ("../statistics/HousePrices.csv", "price"),
+    "schools": ("../statistics/CASchools.csv", "read"),
+}
+ALL_CLASSES = CLASSES | {
+    "pima": ("../statistics/Pima.csv", "type"),
+    "crabs": ("../statistics/crabs.csv", "sex"),
+    "orange-juice": ("../statistics/OJ.csv", "Purchase"),
+}
+
+
+def read_table(folder, name):
+    """A frame of inputs, and the targets: floats, or classes numbered from 0."""
+    file, target, *ignored = (ALL_VALUES | ALL_CLASSES)[name]
+    task = "regression" if name in ALL_VALUES else "classification"
+    table = Table(folder / "tables" / file, Hints())
+    training = read_training(table, Choices([target], ignore=ignored), task)
+    y = training.target.to_numpy()
+    return training.X, y.astype(float) if name in ALL_VALUES else pd.factorize(y)[0]
 
 
 def read_folds(folder, name, n_folds):
-    """Each fold's X, y, X_test, y_test. Inputs are frames, and classes are numbered from 0."""
-    file, target, *ignored = (VALUES | CLASSES)[name]
-    table = Table(folder / "tables" / file, Hints())
-    task = "regression" if name in VALUES else "classification"
-    training = read_training(table, Choices([target], ignore=ignored), task)
-    X, y = training.X, training.target.to_numpy()
-    if name in CLASSES:
-        y = pd.factorize(y)[0]
+    """Each fold's X, y, X_test, y_test."""
+    X, y = read_table(folder, name)
     splitter = (KFold if name in VALUES else StratifiedKFold)(n_folds, shuffle=True, random_state=0)
     return [(X.iloc[fit], y[fit], X.iloc[held], y[held]) for fit, held in splitter.split(X, y)]
 

@@ -40,8 +40,7 @@ def test_relevance_finds_the_five_true_inputs_among_fifty(default_fit):
 def test_a_starved_run_fails(friedman):
     verdict = BNNRegressor(effort=0.01, random_state=0).fit(*friedman).diagnostics_
     assert not verdict.ok
-    assert "still learning" in " ".join(verdict.problems)
-    assert "more effort" in " ".join(verdict.problems)
+    assert "Fit again with effort=1" in " ".join(verdict.problems)
 
 
 def test_a_chain_left_near_its_start_fails(default_fit):

@@ -2,48 +2,61 @@ import numpy as np
 import pytest
 from support.posteriors import LinearDraws
 
-from credent._analysis.effects import effect
 from credent._analysis.relevance import relevance
-from credent._encoding.inputs import InputEncoding
-from credent._encoding.scaling import Scaling
 from credent._model import Data
-from credent._model.scale import Scale, Scales
 
 X = np.random.default_rng(0).standard_normal((5000, 4))
 COLUMNS = {"idle": [0], "pair": [1, 2], "main": [3]}
 
 
 def slopes(mean, sd):
-    return np.random.default_rng(1).normal(mean, sd, (2, 100, 4))[..., None]
+    return np.random.default_rng(1).normal(mean, sd, (2, 100, len(mean)))[..., None]
+
+
+def shares(posterior, inputs=X, columns=COLUMNS):
+    strengths = np.mean(posterior.weights**2, axis=(0, 1, 3))
+    return relevance(posterior, Data(inputs, inputs[:, :1]), columns, strengths)
 
 
 def test_a_linear_model_gives_shares_of_variance():
-    table = relevance(LinearDraws(slopes([0, 1, 1, 2], 0), noise=2.0), Data(X, X[:, :1]), COLUMNS)
+    table = shares(LinearDraws(slopes([0, 1, 1, 2], 0), noise=2.0))
     assert list(table.index) == ["main", "pair", "idle"]
-    # A mean of 1,024 squared Gaussians has a relative error of 4.4%, and the total adds 2.7%.
-    assert table["relevance"].to_numpy() == pytest.approx([0.4, 0.2, 0], rel=0.16)
+    # A mean of 2,048 squared Gaussians has a relative error of 3.1%, and the total adds 1.9%.
+    assert table["relevance"].to_numpy() == pytest.approx([0.4, 0.2, 0], rel=0.11)
 
 
 def test_intervals_show_what_the_posterior_does_not_know():
-    table = relevance(
-        LinearDraws(slopes([1, 0, 0, 1], [0, 0, 0, 0.5]), noise=5.0), Data(X, X[:, :1]), COLUMNS
-    )
+    table = shares(LinearDraws(slopes([1, 0, 0, 1], [0, 0, 0, 0.5]), noise=5.0))
     widths = table["upper"] - table["lower"]
     assert widths["main"] > 5 * widths["idle"] > 0
 
 
+def test_intervals_allow_for_the_rows_being_a_sample():
+    posterior, rng = LinearDraws(slopes([0, 1, 1, 2], 0), noise=2.0), np.random.default_rng(2)
+    tables = [shares(posterior, rng.standard_normal((60, 4))).loc["main"] for _ in range(40)]
+    # 90% of 40 is 36, with an sd of 1.9.
+    assert sum(row["lower"] <= 0.4 <= row["upper"] for row in tables) >= 31
+
+
+def test_correlated_columns_that_cancel_stay_below_one():
+    twins = X[:, :1] + 0.05 * X
+    table = shares(LinearDraws(slopes([20, 0, 0, -20], 0), noise=0.1), twins)
+    assert table["upper"].max() <= 1
+    assert table.loc[["idle", "main"], "relevance"].min() > 0.5
+
+
 def test_a_column_that_decides_the_class_takes_all():
-    table = relevance(LinearDraws(slopes([0, 0, 0, 100], 0.01)), Data(X, X[:, :1])[:30], COLUMNS)
+    table = shares(LinearDraws(slopes([0, 0, 0, 100], 0.01)), X[:30])
     assert table["relevance"].to_numpy() == pytest.approx([1, 0, 0], abs=0.1)
 
 
-def test_an_effect_is_in_the_users_units():
-    encoding = InputEncoding.learn(10 * X + 50, Scaling())
-    column, scale = encoding.columns[3], Scales((Scale(unit=7.0),))
-    posterior = LinearDraws(slopes([1, 1, 1, 2], [0, 0, 0, 0.1]), noise=1.0)
-    curve = effect(posterior, encoding.encode(10 * X + 50), column, [3], scale)
-    assert (curve.grid.min(), curve.grid.max()) == (column.low, column.high)
-    slope = np.polyfit(curve.grid, curve.centre[:, 0], 1)[0]
-    assert slope == pytest.approx(7 * np.median(posterior.weights[:, :, 3]) / column.scale)
-    widths = (curve.upper - curve.lower)[:, 0]
-    assert widths[0] > 5 * widths[16] > 0
+def test_a_wide_table_costs_a_fixed_number_of_passes(monkeypatch):
+    weights, passes = np.r_[np.full(198, 0.1), 1, 2], []
+    posterior = LinearDraws(slopes(weights, 0)[:1, :4], noise=1.0)
+    raw = posterior.raw
+    monkeypatch.setattr(posterior, "raw", lambda *args: passes.append(1) or raw(*args))
+    wide = np.random.default_rng(0).standard_normal((2000, 200))
+    table = shares(posterior, wide, {f"x{i}": [i] for i in range(200)})
+    assert len(passes) < 60
+    expected = np.sort(weights**2)[::-1] / (1 + weights @ weights)
+    assert table["relevance"].to_numpy() == pytest.approx(expected, rel=0.25)

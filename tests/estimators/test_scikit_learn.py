@@ -14,7 +14,7 @@ from credent import MCLMC
 from credent._estimators import fit
 
 QUICK = {**TINY, "method": MCLMC(n_steps=10), "warmup": 40}
-# test_weights.py checks this on the density, and under the exact method.
+# test_measurements.py checks this on the density, and under the exact method.
 NOT_BIT_FOR_BIT = {"check_sample_weight_equivalence_on_dense_data": "Draws are random."}
 
 

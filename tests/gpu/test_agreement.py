@@ -45,6 +45,10 @@ def test_density_for_each_activation_under_a_fixed_prior(device, activation):
     check_density(replace(model, prior=Prior.fixed(model.prior.sd)), data, device)
 
 
+def test_density_with_a_trend(device):
+    check_density(*problem(FAMILIES[2], "mixed", trend=True)[:2], device)
+
+
 def test_density_over_many_tiles_and_passes(device, monkeypatch):
     monkeypatch.setattr(torch_density, "_ACTIVATIONS_AT_ONCE", 200_000)
     model, _, _ = problem(FAMILIES[2], "silu", hidden=(12, 12))

@@ -9,7 +9,7 @@ import pytest
 import torch
 from support.estimators import TINY, classifier, regressor, rmse, wave
 
-from credent import MCLMC
+from credent import MCLMC, BNNRegressor
 from credent._engines.pytorch.transitions import MicrocanonicalLangevin
 
 BRIEF = {**TINY, "method": MCLMC(n_steps=4)}
@@ -95,3 +95,13 @@ def test_a_gpu_beyond_the_last_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     with pytest.raises(ValueError, match='the last one is "cuda:1"'):
         regressor(device="cuda:2").fit(*wave())
+
+
+def test_chains_leave_their_folds_out(device):
+    """A chain that had seen its fold would have learned the wild value by heart."""
+    X, y = wave(64)
+    X[0], y[0] = 4.0, 2.0
+    model = BNNRegressor(device=device, effort=0.03, likelihood="gaussian", random_state=0)
+    checked = model.fit(X, y)._fit.checked
+    assert abs(checked.predictions.mean[checked.rows == 0, 0] - 2) > 1
+    assert model.predict(X[:1]) == pytest.approx(2, abs=0.5)

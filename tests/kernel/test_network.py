@@ -1,5 +1,7 @@
 """Every build of the kernel against the float64 reference."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -21,7 +23,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 def random_problem(seed, rows, inputs, hidden, activation, family, prior):
     rng = np.random.default_rng(seed)
-    model = model_of(inputs, family, hidden, activation, prior)
+    model = model_of(inputs, family, hidden, activation, prior, trend=seed % 3 == 0)
     position = 0.3 * rng.normal(size=model.prior.dim)
     position[len(model.prior.sd) :] -= 0.3
     return model, random_data(rng, rows, inputs, family, plain=seed % 2), position
@@ -65,11 +67,25 @@ def test_each_family_holds_far_into_its_tails(family, distance):
         np.testing.assert_allclose(gradient, true_gradient, atol=tolerance)
 
 
+@pytest.mark.parametrize("rows", [9, 300, 8300])
+def test_a_held_out_fold_plays_no_part(rows):
+    model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
+    folds = np.arange(rows)[:, None] % 3 - 1.0
+    logp, gradient = NetworkDensity(model, replace(data, folds=folds)).logp_and_grad_without(
+        position, 1
+    )
+    true_logp, true_gradient = NetworkDensity(model, data[folds[:, 0] != 1]).logp_and_grad(position)
+    assert logp == pytest.approx(true_logp, rel=1e-5)
+    np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
+
+
 @examples
 @given(seeds, row_counts, st.integers(1, 11), hidden_widths, st.sampled_from(ACTIVATIONS))
 def test_forward_pass(seed, rows, inputs, hidden, activation):
     rng = np.random.default_rng(seed)
-    network = Network((inputs, *hidden, int(rng.integers(1, 7))), activation)
+    network = Network(
+        (inputs, *hidden, int(rng.integers(1, 7))), activation, bool(hidden and seed % 2)
+    )
     weights, x = 0.4 * rng.normal(size=(3, network.n_weights)), rng.normal(size=(rows, inputs))
     outputs, expected = forward(network, weights, x), reference.forward(network, weights, x)
     np.testing.assert_allclose(outputs, expected, atol=1e-5 * max(1, np.abs(expected).max()))

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from support.estimators import TINY, alloys, classifier, regressor, wave
+from support.estimators import TINY, alloys, automatic, classifier, regressor, wave
 
-from credent._report import accuracy, write_report
+from credent._report import accuracy, figures, write_report
 
 COLUMN = '"><script>document.title="run"</script>'
 TARGET = "<b>$\\cost^{$</b> 硬度"
@@ -111,3 +111,16 @@ def test_a_large_table_holds_out_one_fold(tmp_path, monkeypatch):
     page = report(tmp_path, classifier(method="laplace"), X, y > 0, groups=np.arange(60) // 2)
     assert "fitted to 48 rows, and predicted 10 others" in page
     assert "stayed together" in page
+
+
+def test_an_automatic_fit_is_not_repeated_and_a_skewed_target_gets_log_axes(tmp_path, monkeypatch):
+    X, y = wave(60)
+    y = 10 ** (2 * y)
+    model, scales = automatic(effort=0.05).fit(X, y), []
+    monkeypatch.setattr(type(model), "fit", None)
+    monkeypatch.setattr(figures, "_make_logarithmic", lambda ax, name: scales.append(name))
+    write_report(tmp_path / "report.html", model, X, y)
+    page = unescape((tmp_path / "report.html").read_text("utf-8"))
+    assert model.diagnostics_.summary[0] in page
+    assert "Each of these 60 rows was predicted during the fit" in page
+    assert scales == ["x", "y", "y"]

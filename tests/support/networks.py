@@ -49,8 +49,8 @@ def known_noise(sd):
     return Continuous(Noise("known", (sd,)))
 
 
-def model_of(n_inputs, family, hidden, activation="tanh", prior="hierarchical"):
-    recipe = Recipe(hidden=tuple(hidden), activation=activation)
+def model_of(n_inputs, family, hidden, activation="tanh", prior="hierarchical", trend=False):
+    recipe = Recipe(hidden=tuple(hidden), activation=activation, has_trend=trend and bool(hidden))
     return build_model(recipe, [1] * n_inputs, family, prior)
 
 
@@ -83,10 +83,10 @@ def random_data(rng, n_rows, n_inputs, family, plain=False):
     return replace(data, weights=rng.uniform(0, 2, (n_rows, 1)))
 
 
-def problem(family, activation, hidden=(4, 3), plain=False):
+def problem(family, activation, hidden=(4, 3), plain=False, trend=False):
     """A hierarchical model, its data and a position."""
     rng = np.random.default_rng(0)
-    network = Network((2, *hidden, family.n_outputs), activation)
+    network = Network((2, *hidden, family.n_outputs), activation, trend)
     size = network.n_weights + family.n_parameters
     prior = Prior(rng.uniform(0.5, 2, size), rng.integers(-1, 3, size), np.array([-1, 0, 1]))
     data = random_data(rng, 7, 2, family, plain)

@@ -46,6 +46,10 @@ class LinearDraws(Posterior):
             values = np.concatenate(np.broadcast_arrays(values, sd), axis=-1)
         return values.reshape(-1, *values.shape[2:])[draws]
 
+    def gradients(self, inputs, draws=slice(None)):
+        slopes = self.weights.reshape(-1, 1, *self.weights.shape[2:])[draws].mT
+        return slopes.repeat(len(inputs), axis=1)
+
     def trace(self, method="nuts", partial=False, **stats):
         return Trace(self.weights.reshape(*self.shape, -1), stats, method, partial=partial)
 

@@ -1,68 +1,115 @@
-"""How the prediction changes as one column varies and the others keep their values."""
+"""How the prediction changes with one column, among the rows that really have those values."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from credent._analysis.chunks import some_rows
+from credent._analysis.chunks import some_rows, spread_out
 from credent._analysis.predictive import prediction_draws
 from credent._analysis.scores import central_interval
 from credent._encoding.category import Category
 from credent._encoding.columns import Column
+from credent._encoding.quantity import Quantity
 from credent._inference.posterior import Posterior
 from credent._model.scale import Scales
 from credent._types import Array
 
-BACKGROUND_ROWS = 64
-GRID_POINTS = 33
+MOST_ROWS, BACKGROUND_ROWS, ROWS_PER_STEP = 2000, 64, 24
+GRID_POINTS = 49
 MAX_CATEGORIES = 8
-MAX_DRAWS = 400
+MAX_DRAWS = 200
+# A stretch without rows is left blank if it is this share of the axis.
+WIDEST_GAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """Partial dependence (Friedman 2001) with the posterior's central 90% band.
+    """A curve with the posterior's central 90% band.
 
     grid: the column's values, as numbers, dates, durations or labels.
-    centre, lower, upper: (grid, target or class).
+    bands: the centre, lower and upper, each (grid, target or class), with NaN inside a gap in the data.
     seen: some of the column's training values; none for categories.
+    is_logarithmic: whether the grid spans decades.
     """
 
     column: Column
     grid: pd.Series
-    centre: Array
-    lower: Array
-    upper: Array
+    bands: Array
     seen: pd.Series
+    is_logarithmic: bool = False
 
 
 def effect(
     posterior: Posterior, inputs: Array, column: Column, block: list[int], scales: Scales | None
 ) -> Effect:
     """`block` lists the columns of the encoded training rows `inputs` that `column` became."""
-    grid, seen = _grid(column, inputs[:, block])
-    encoded = np.empty((len(grid), len(block)))
-    column.encode(grid, encoded)
+    inputs = inputs[some_rows(len(inputs), MOST_ROWS)]
 
-    background = inputs[some_rows(len(inputs), BACKGROUND_ROWS)]
-    curves = []
-    for value in encoded:
-        background[:, block] = value
-        draws = prediction_draws(posterior, background, MAX_DRAWS)
-        curves.append((draws if scales is None else scales.decode(draws)).mean(axis=1))
-    centre, lower, upper = central_interval(np.stack(curves, axis=1))
-    return Effect(column, grid, centre, lower, upper, seen)
+    def mean_at(value: pd.Series, rows: Array) -> Array:
+        """(draw, output), with the column set to this value."""
+        encoded, moved = np.empty((1, len(block))), inputs[rows]
+        column.encode(value, encoded)
+        moved[:, block] = encoded
+        return prediction_draws(posterior, moved, MAX_DRAWS).mean(axis=1)
 
+    def bands(curves: Array) -> Array:
+        return central_interval(np.clip(curves, 0, 1) if scales is None else scales.decode(curves))
 
-def _grid(column: Column, encoded: Array) -> tuple[pd.Series, pd.Series]:
     if isinstance(column, Category):
         commonest = np.sort(np.argsort(column.shares)[::-1][:MAX_CATEGORIES])
-        return pd.Series([column.labels[i] for i in commonest], dtype=object), pd.Series([])
-    present = encoded[encoded[:, 1] == 0, 0] if column.has_gaps else encoded[:, 0]
-    seen = column.decode(present[some_rows(len(present), 200)])
-    grid = np.linspace(column.low, column.high, GRID_POINTS)
-    return _as_kind(grid, column.kind), _as_kind(seen, column.kind)
+        grid = pd.Series([column.labels[i] for i in commonest], dtype=object)
+        rows = some_rows(len(inputs), BACKGROUND_ROWS)
+        means = np.stack([mean_at(grid[[i]], rows) for i in grid.index], axis=1)
+        return Effect(column, grid, bands(means), seen=pd.Series([]))
+
+    inputs = inputs[_usual_rows(column, inputs[:, block])]
+    inputs = inputs[np.argsort(inputs[:, block[0]], kind="stable")]
+    values = column.decode(inputs[:, block[0]])
+    values = np.clip(values, column.low, column.high)
+    edges, gaps = _edges(np.log(values) if column.spans_decades else values)
+    grid = _as_kind(values[edges], column.kind)
+
+    # Accumulated local effects (Apley and Zhu, arXiv 1612.08468) move each row only a little.
+    curves = [0 * (level := prediction_draws(posterior, inputs, MAX_DRAWS).mean(axis=1))]
+    for step, (start, stop) in enumerate(pairwise(values[edges])):
+        rows = _rows_around(values, start, stop)
+        curves.append(curves[-1] + mean_at(grid[[step + 1]], rows) - mean_at(grid[[step]], rows))
+    shares = np.bincount(np.searchsorted(values[edges], values), minlength=len(edges)) / len(values)
+    centred = np.stack(curves, axis=1) + (level - np.tensordot(shares, curves, 1))[:, None]
+
+    blanked = np.insert(bands(centred), gaps, np.nan, axis=1)
+    grid = _as_kind(np.insert(values[edges], gaps, values[edges][gaps]), column.kind)
+    seen = _as_kind(values[spread_out(len(values), 200)], column.kind)
+    return Effect(column, grid, blanked, seen, column.spans_decades)
+
+
+def _usual_rows(column: Quantity, encoded: Array) -> Array:
+    """Without gaps and wild values, unless that leaves none."""
+    usual = (np.abs(encoded[:, 0]) <= column.knee) | column.spans_decades
+    if column.has_gaps:
+        usual &= encoded[:, 1] == 0
+    return usual | ~usual.any()
+
+
+def _edges(axis: Array) -> tuple[Array, Array]:
+    """Positions in the sorted `axis` to draw the curve through, and which of them end a gap."""
+    after_gaps = 1 + np.flatnonzero(np.diff(axis) > WIDEST_GAP * np.ptp(axis))
+    even = np.searchsorted(axis, np.linspace(axis[0], axis[-1], GRID_POINTS))
+    edges = np.concatenate(
+        [even, spread_out(len(axis), GRID_POINTS // 3), after_gaps, after_gaps - 1]
+    )
+    edges = np.unique(np.searchsorted(axis, axis[edges]))
+    return edges, np.searchsorted(edges, after_gaps)
+
+
+def _rows_around(values: Array, start: float, stop: float) -> Array:
+    """Rows from `start` to `stop` in the sorted `values`, and their neighbours if they are few."""
+    first, last = int(values.searchsorted(start)), int(values.searchsorted(stop, side="right"))
+    margin = max(0, ROWS_PER_STEP - (last - first)) // 2
+    rows = np.arange(max(first - margin, 0), min(last + margin, len(values)))
+    return rows[some_rows(len(rows), BACKGROUND_ROWS)]
 
 
 def _as_kind(magnitudes: Array, kind: str) -> pd.Series:

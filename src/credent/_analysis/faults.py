@@ -48,11 +48,14 @@ def disagreement(probe: Probe) -> float:
     return float(2 * np.sqrt(ratio.max() / len(parts)))
 
 
-def unsettled(probe: Probe) -> Iterator[str]:
-    """Signs of a run that was too short."""
+def too_few_draws(probe: Probe) -> Iterator[str]:
     if probe.fit.size < MIN_DRAWS:
         yield f"Too few draws to judge or to predict from: only {probe.fit.size}. {LONGER}"
-    elif (apart := disagreement(probe)) > MAX_DISAGREEMENT:
+
+
+def unsettled(probe: Probe) -> Iterator[str]:
+    """Signs of a run that was too short."""
+    if probe.fit.size >= MIN_DRAWS and (apart := disagreement(probe)) > MAX_DISAGREEMENT:
         yield (
             f"The prediction is not stable: two halves of the draws differ by {apart:.2f} "
             f"predictive sds. More chains help most. {LONGER}"
@@ -71,8 +74,7 @@ def unsettled(probe: Probe) -> Iterator[str]:
             )
 
 
-def stuck_chains(probe: Probe, trace: Trace) -> Iterator[str]:
-    """Chains that stand still, or that fit the data far worse than the rest do."""
+def still_chains(trace: Trace) -> Iterator[str]:
     if trace.draws.shape[1] > 1:
         moving = np.mean([np.any(np.diff(chain, axis=0), axis=1) for chain in trace.draws], axis=1)
         if (still := moving < MIN_MOVING_SHARE).any():
@@ -80,6 +82,10 @@ def stuck_chains(probe: Probe, trace: Trace) -> Iterator[str]:
                 f"{_chains(still)} stuck, hardly ever moving. "
                 "Leave step_size to be tuned, or lower it, and allow a longer warmup."
             )
+
+
+def poor_chains(probe: Probe) -> Iterator[str]:
+    """Those that fit the data far worse than the rest do."""
     if len(probe.fit) == 1:
         return
     fit = np.median(probe.fit, axis=1)

@@ -1,14 +1,16 @@
 """What is unknown about a row's inputs is filled in by each draw in its own way."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
 
 from credent._encoding.category import Category
 from credent._encoding.inputs import InputEncoding
-from credent._encoding.unknowns import GAP, PartlyKnown
+from credent._encoding.unknowns import GAP, PartlyKnown, split_unknown
 from credent._engines.reference import row_chunks
 from credent._inference.posterior import EVERY_DRAW, Components, Posterior
+from credent._model import Data
 from credent._types import Array
 
 
@@ -28,16 +30,20 @@ class ImputingPosterior(Posterior):
         return self._known.shape
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        matrix, unknown = _split(inputs)
-        raw = self._known.raw(matrix, draws)
-        for rows in row_chunks(len(unknown), self._n_draws * matrix.shape[1]):
-            filled = self._fill(inputs[unknown[rows]])
-            for place, draw in enumerate(np.arange(self._n_draws)[draws]):
-                raw[place, unknown[rows]] = self._known.raw(filled[draw], slice(draw, draw + 1))
-        return raw
+        return self._with_fillings(self._known.raw, inputs, draws)
+
+    @property
+    def network(self) -> Posterior:
+        return self._known.network
+
+    def left_out(self, data: Data, rows: Array) -> Components:
+        return self._known.left_out(data, rows)
+
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        return self._with_fillings(self._known.gradients, inputs, draws)
 
     def components(self, inputs: Any) -> Components:
-        matrix, unknown = _split(inputs)
+        matrix, unknown = split_unknown(inputs)
         raw, variance = self._known.components(matrix)
         if len(unknown):
             raw = np.broadcast_to(raw, (self._n_draws, *raw.shape[1:])).copy()
@@ -46,11 +52,22 @@ class ImputingPosterior(Posterior):
         return Components(raw, variance)
 
     def probabilities(self, inputs: Any) -> Array:
-        matrix, unknown = _split(inputs)
+        matrix, unknown = split_unknown(inputs)
         probabilities = self._known.probabilities(matrix)
         if len(unknown):
             probabilities[unknown] = super().probabilities(inputs[unknown])
         return probabilities
+
+    def _with_fillings(
+        self, method: Callable[..., Array], inputs: Any, draws: slice | Array
+    ) -> Array:
+        matrix, unknown = split_unknown(inputs)
+        result = method(matrix, draws)
+        for rows in row_chunks(len(unknown), self._n_draws * matrix.shape[1]):
+            filled = self._fill(inputs[unknown[rows]])
+            for place, draw in enumerate(np.arange(self._n_draws)[draws]):
+                result[place, unknown[rows]] = method(filled[draw], slice(draw, draw + 1))[0]
+        return result
 
     def _fill(self, rows: PartlyKnown) -> Array:
         """(draw, row, input)."""
@@ -67,10 +84,3 @@ class ImputingPosterior(Posterior):
                     values = column.draw_level(np.random.default_rng([position, key]), len(donors))
                 filled[:, keys == key, block] = values[:, None]
         return filled
-
-
-def _split(inputs: Array | PartlyKnown) -> tuple[Array, Array]:
-    """The matrix, and the positions of the rows that hold something unknown."""
-    if not isinstance(inputs, PartlyKnown):
-        return inputs, np.empty(0, dtype=np.intp)
-    return inputs.matrix, np.flatnonzero(np.any(list(inputs.keys.values()), axis=0))

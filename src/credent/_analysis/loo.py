@@ -1,7 +1,7 @@
 """Leave-one-out scores from a single fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -10,7 +10,7 @@ from scipy.special import log_softmax, logsumexp
 from credent._analysis.chunks import map_chunks
 from credent._analysis.scores import LEVEL, coverage
 from credent._inference.posterior import Posterior
-from credent._model import Continuous, Data, Family
+from credent._model import Continuous, Data
 from credent._model.families import ValueFamily
 from credent._types import Array
 
@@ -72,27 +72,48 @@ class LeaveOneOut:
         )
 
 
-def loo(posterior: Posterior, data: Data, log_jacobian: Array | float = 0.0) -> LeaveOneOut:
+def loo(
+    posterior: Posterior,
+    data: Data,
+    log_jacobian: Array | float = 0.0,
+    rows: Array | None = None,
+) -> LeaveOneOut:
     """By Pareto-smoothed importance sampling (arXiv 1507.02646), or in closed form if Gaussian.
 
     log_jacobian: (row,), what turns a log likelihood on the model's scale into the user's.
+    rows: the positions of those to score, if not all.
     """
-    family = posterior.family
+    family, network = posterior.family, posterior.network
+    positions = np.arange(len(data)) if rows is None else rows
 
-    def leave_out(rows: slice) -> Array:
+    def leave_out(part: slice) -> Array:
         """Columns: log density, Pareto k, then for values whether each target is covered."""
-        chunk = data[rows]
-        if not isinstance(family, ValueFamily):
-            return np.column_stack(_reweight(family, posterior.raw(chunk.inputs), chunk)[1:])
-        raw, variance = posterior.components(chunk.inputs)
+        chunk, (raw, variance) = data[positions[part]], posterior.left_out(data, positions[part])
         if len(raw) == 1 and isinstance(family, Continuous) and data.lower is None:
             return np.column_stack(_divide_out(family, raw[0], variance, chunk))
-        weights, *columns = _reweight(family, raw, chunk)
-        below, up_to = np.einsum("dr,edrt->ert", weights, family.cdf_range(raw, chunk))
-        return np.column_stack([*columns, coverage(below, up_to, LEVEL)])
+        if variance.any():
+            # The draws are reweighted by the likelihood that they were sampled under.
+            fitted = network.family.log_likelihood(network.raw(chunk.inputs), chunk)
+            chunk = replace(chunk, errors=np.sqrt(chunk.fields.get("errors", 0) ** 2 + variance[0]))
+        else:
+            fitted = family.log_likelihood(raw, chunk)
+        log_weights, pareto_k = _reweight(fitted)
+        columns = [
+            logsumexp(log_weights + family.log_density(raw, chunk).sum(axis=-1), axis=0),
+            pareto_k,
+        ]
+        if isinstance(family, ValueFamily):
+            below, up_to = np.einsum(
+                "dr,edrt->ert", np.exp(log_weights), family.cdf_range(raw, chunk)
+            )
+            columns.append(coverage(below, up_to, LEVEL))
+        return np.column_stack(columns)
 
-    table = map_chunks(leave_out, posterior, len(data))
-    covered = float(table[:, 2:][~np.isnan(data.targets)].mean()) if table.shape[1] > 2 else None
+    table, seen = (
+        map_chunks(leave_out, posterior, len(positions)),
+        ~np.isnan(data.targets[positions]),
+    )
+    covered = float(table[:, 2:][seen].mean()) if isinstance(family, ValueFamily) else None
     return LeaveOneOut(table[:, 0] + log_jacobian, table[:, 1], covered)
 
 
@@ -113,10 +134,8 @@ def _divide_out(family: Continuous, raw: Array, variance: Array, data: Data) -> 
     ]
 
 
-def _reweight(family: Family, raw: Array, data: Data) -> tuple[Array, Array, Array]:
-    """The draws' weights (draw, row) without each row, its log density and its Pareto k."""
-    log_density = family.log_density(raw, data).sum(axis=-1)
-    log_likelihood = log_density if data.weights is None else log_density * data.weights.T
+def _reweight(log_likelihood: Array) -> tuple[Array, Array]:
+    """From (draw, row): the draws' log weights without each row, and its Pareto k."""
     log_weights = log_softmax(-log_likelihood, axis=0)
     pareto_k = np.full(log_likelihood.shape[1], np.inf)
     spread = np.ptp(log_likelihood, axis=0)
@@ -126,7 +145,7 @@ def _reweight(family: Family, raw: Array, data: Data) -> tuple[Array, Array, Arr
                 pareto_k[row] = 0
             elif smoothed := _smooth(terms):
                 log_weights[:, row], pareto_k[row] = smoothed
-    return np.exp(log_weights), logsumexp(log_weights + log_density, axis=0), pareto_k
+    return log_weights, pareto_k
 
 
 def _smooth(log_likelihood: Array) -> tuple[Array, float] | None:

@@ -183,13 +183,16 @@ def function_draws(posterior: Posterior, inputs: Any, scales: Scales | None = No
 
 
 def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
-    """Values on the model's scale, or probabilities: (draw, row, target or class), thinned."""
-    kept, family = spread_out(math.prod(posterior.shape), max_draws), posterior.family
+    """`predictions_of` any number of rows, by thinned draws."""
+    kept = spread_out(math.prod(posterior.shape), max_draws)
+    return map_chunks(
+        lambda rows: predictions_of(posterior, inputs[rows], kept), posterior, len(inputs), axis=1
+    )
 
-    def evaluate(rows: slice) -> Array:
-        raw = posterior.raw(inputs[rows], kept)
-        if isinstance(family, ClassFamily):
-            return np.exp(family.log_probabilities(raw))
-        return raw[..., : family.n_functions]
 
-    return map_chunks(evaluate, posterior, len(inputs), axis=1)
+def predictions_of(posterior: Posterior, inputs: Any, draws: Array) -> Array:
+    """Values on the model's scale, or probabilities: (draw, row, target or class)."""
+    raw, family = posterior.raw(inputs, draws), posterior.family
+    if isinstance(family, ClassFamily):
+        return np.exp(family.log_probabilities(raw))
+    return raw[..., : family.n_functions]

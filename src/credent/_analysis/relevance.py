@@ -1,49 +1,58 @@
 """How much of the target's variation each of the user's columns accounts for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from credent._analysis.chunks import map_chunks
-from credent._analysis.predictive import prediction_draws
+from credent._analysis.chunks import some_rows, spread_out
+from credent._analysis.predictive import predictions_of
 from credent._analysis.scores import central_interval
 from credent._inference.posterior import Posterior
 from credent._model import Data
 from credent._model.families import ValueFamily
 from credent._types import Array
 
-PAIRS = 1024
-MAX_DRAWS = 200
+PAIRS = 2048
+DRAWS = (40, 200)
+VALUES_AT_ONCE = 2**21
+VALUES_PER_COLUMN = 2**24
+# Each exchange costs a pass over every input, so the weaker columns of a wide table share one.
+EXCHANGED_SINGLY, WEAK_GROUPS = 48, 8
 
 
-def relevance(posterior: Posterior, data: Data, columns: Mapping[Any, Any]) -> pd.DataFrame:
+def relevance(
+    posterior: Posterior, data: Data, columns: Mapping[str, list[int]], strengths: Array
+) -> pd.DataFrame:
     """Each column's total Sobol index, by Jansen's (1999) estimate, largest first.
 
     That is half the mean squared change in the prediction when a row takes the column's value
-    from another row, over the target's whole variance, noise included. Every posterior draw gives
-    one figure, and "lower" and "upper" bound the central 90% of them.
+    from another row, over the whole variance, noise included. Every posterior draw gives one
+    figure, and "lower" and "upper" bound the central 90% of them.
 
     columns: the encoded inputs that stand for each name. They are exchanged together.
+    strengths: (input,), a rough measure of how much the function varies with each.
     """
-    rng, inputs = np.random.default_rng(0), data.inputs
-    rows = np.resize(rng.permutation(len(inputs)), PAIRS)
-    base, donors = inputs[rows], inputs[rng.permutation(rows)]
-    before = prediction_draws(posterior, base, MAX_DRAWS)
-    variance = _total_variance(posterior, replace(data, errors=None)[rows], before)
-    # A Bayesian bootstrap, so that the intervals also allow for which pairs were taken.
-    weights = rng.dirichlet(np.ones(PAIRS), size=len(before))
+    blocks, n_outputs = list(columns.values()), _n_outputs(posterior)
+    weights = np.array([strengths[block].sum() for block in blocks]) + np.finfo(float).tiny
+    order = np.argsort(-weights, kind="stable")
+    weak = np.array_split(order[EXCHANGED_SINGLY:], WEAK_GROUPS)
+    groups = [*order[:EXCHANGED_SINGLY, None], *filter(len, weak)]
 
-    shares = np.empty((len(before), len(columns)))
-    for position, encoded in enumerate(columns.values()):
-        mixed = base.copy()
-        mixed[:, encoded] = donors[:, encoded]
-        after = prediction_draws(posterior, mixed, MAX_DRAWS)
-        change = (after - before) ** 2 / (2 * variance[:, None])
-        shares[:, position] = np.sum(weights * change.mean(axis=-1), axis=1)
+    n_draws = int(np.clip(VALUES_PER_COLUMN // (PAIRS * n_outputs), *DRAWS))
+    draws = spread_out(math.prod(posterior.shape), n_draws)
+    n_parts = min(len(draws), math.ceil(len(draws) * PAIRS * n_outputs / VALUES_AT_ONCE))
+    exchanged = [[i for column in group for i in blocks[column]] for group in groups]
+    pairs = _Pairs(data)
+    indices = np.concatenate(
+        [pairs.indices(posterior, part, exchanged) for part in np.array_split(draws, n_parts)]
+    )
 
+    shares = np.empty((len(draws), len(blocks)))
+    for group, index in zip(groups, indices.T, strict=True):
+        shares[:, group] = np.outer(index, weights[group] / weights[group].sum())
     table = pd.DataFrame(
         central_interval(shares).T,
         columns=["relevance", "lower", "upper"],
@@ -52,16 +61,53 @@ def relevance(posterior: Posterior, data: Data, columns: Mapping[Any, Any]) -> p
     return table.sort_values("relevance", ascending=False, kind="stable")
 
 
-def _total_variance(posterior: Posterior, data: Data, predictions: Array) -> Array:
-    """Per draw: (draw, target), or for classes (draw, 1), the mean over their indicators."""
-    if not isinstance(family := posterior.family, ValueFamily):
-        shares = predictions.mean(axis=1)
-        return np.mean(shares * (1 - shares), axis=1, keepdims=True) + np.finfo(float).tiny
+class _Pairs:
+    """Rows, each with a donor of other values."""
 
-    def noise_variance(rows: slice) -> Array:
-        raw = posterior.components(data.inputs[rows]).raw
-        return np.broadcast_to(
-            family.scatter(raw, data[rows]), raw[..., : family.n_functions].shape
-        ).mean(axis=0)
+    def __init__(self, data: Data) -> None:
+        self._rng = np.random.default_rng(0)
+        self._data = replace(data, errors=None)[some_rows(len(data), PAIRS)]
+        self._rows = np.resize(np.arange(len(self._data)), PAIRS)
+        self._donors = self._rng.permutation(self._rows)
 
-    return predictions.var(axis=1) + map_chunks(noise_variance, posterior, len(data)).mean(axis=0)
+    def indices(self, posterior: Posterior, draws: Array, exchanged: list[list[int]]) -> Array:
+        """(draw, exchange), where each exchange lists the inputs that come from the donor."""
+        inputs, weights = self._data.inputs, self._weights(len(draws))
+        before = predictions_of(posterior, inputs, draws)
+        noise = self._noise_variance(posterior, draws, before)[:, self._rows]
+        before, mixed = before[:, self._rows], inputs[self._rows]
+
+        def mean(values: Array) -> Array:
+            return weights @ values
+
+        indices, noise = [], mean(noise)
+        for block in exchanged:
+            mixed[:, block] = inputs[self._donors[:, None], block]
+            after = predictions_of(posterior, mixed, draws)
+            mixed[:, block] = inputs[self._rows[:, None], block]
+            # Where columns are correlated the mixed rows vary more, so they count in the whole.
+            centre = mean(before + after) / 2
+            whole = mean((before - centre) ** 2 + (after - centre) ** 2) / 2 + noise
+            part = mean((after - before) ** 2) / 2
+            if not isinstance(posterior.family, ValueFamily):  # the classes are one target
+                part, whole = part.sum(axis=-1), whole.sum(axis=-1)
+            index = np.minimum(part / (whole + np.finfo(float).tiny), 1)
+            indices.append(index.reshape(len(draws), -1).mean(axis=1))
+        return np.transpose(indices)
+
+    def _weights(self, n_draws: int) -> Array:
+        """(draw, 1, pair). A Bayesian bootstrap, since the rows are only a sample of the inputs."""
+        of_rows = self._rng.exponential(size=(n_draws, len(self._data)))
+        of_rows *= np.ravel(self._data.fields.get("weights", 1))
+        weights = of_rows[:, self._rows] * of_rows[:, self._donors]
+        return (weights / weights.sum(axis=1, keepdims=True))[:, None]
+
+    def _noise_variance(self, posterior: Posterior, draws: Array, predictions: Array) -> Array:
+        if not isinstance(family := posterior.family, ValueFamily):
+            return predictions * (1 - predictions)
+        scatter = family.scatter(posterior.raw(self._data.inputs, draws), self._data)
+        return np.broadcast_to(scatter, predictions.shape)
+
+
+def _n_outputs(posterior: Posterior) -> int:
+    return getattr(posterior.family, "n_classes", posterior.family.n_functions)

@@ -58,8 +58,9 @@ class ValuePredictions:
         censored: Array | int = 0,
         weights: Array | float = 1.0,
     ) -> Self:
-        up_to, (left, right) = dist.cdf(observed), dist._at(observed, "squared_tails")
-        sides, below = np.resize(censored, up_to.shape), up_to - dist._at(observed, "mass")
+        below, up_to = dist._at(observed, "cdf_range")
+        left, right = dist._at(observed, "squared_tails")
+        sides = np.resize(censored, up_to.shape)
         below, up_to = np.choose(
             sides + 1, [[0 * below, up_to], [below, up_to], [below, 1 + 0 * up_to]]
         )
@@ -71,7 +72,8 @@ class ValuePredictions:
         return cls(observed, *(column.reshape(observed.shape) for column in columns))
 
     def mean_of(self, values: Array, target: int) -> float:
-        rows = ~np.isnan(self.observed[:, target])
+        if not (rows := ~np.isnan(self.observed[:, target])).any():
+            return np.nan
         return float(np.average(values[rows, target], weights=self.weights[rows, target]))
 
     def coverage(self, target: int, level: float = LEVEL) -> float:
@@ -96,13 +98,16 @@ class ClassPredictions:
     probabilities: Array
     weights: Array | None = None
 
-    def scores(self, target: int = 0) -> dict[str, float]:
+    @property
+    def losses(self) -> Array:
         of_observed = self.probabilities[np.arange(len(self.observed)), self.observed]
-        losses = -np.log(np.maximum(of_observed, SMALLEST_PROBABILITY))
+        return -np.log(np.maximum(of_observed, SMALLEST_PROBABILITY))
+
+    def scores(self, target: int = 0) -> dict[str, float]:
         hits = self.probabilities.argmax(axis=1) == self.observed
         return {
             "accuracy": float(np.average(hits, weights=self.weights)),
-            "log_loss": float(np.average(losses, weights=self.weights)),
+            "log_loss": float(np.average(self.losses, weights=self.weights)),
         }
 
 
@@ -112,3 +117,7 @@ Predictions = ValuePredictions | ClassPredictions
 def concatenate(parts: list[Predictions]) -> Predictions:
     names = [field.name for field in fields(parts[0])]
     return type(parts[0])(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+
+
+def take(predictions: Predictions, rows: Array) -> Predictions:
+    return type(predictions)(*(field[rows] for field in vars(predictions).values()))

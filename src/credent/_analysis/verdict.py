@@ -3,13 +3,15 @@
 import math
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from credent._analysis import faults
 from credent._analysis.chunks import some_rows, spread_out, values_per_row
+from credent._analysis.held_out import HeldOut
+from credent._analysis.judgement import FEWEST_TO_TELL, Evidence
 from credent._analysis.loo import loo
 from credent._analysis.probe import Probe
 from credent._inference.methods import SAMPLERS
@@ -31,12 +33,26 @@ MIXED_RHAT = 1.01
 class Diagnostics:
     """The verdict on a fit. Print it to read it.
 
-    problems: what is wrong, each with what to change. The fit is `ok` if there are none.
-    notes: what is worth knowing besides.
-    disagreement: between the predictions of two halves of the chains, in predictive sds.
-    noise_ratio: per target, the residuals' size over what the noise implies.
-    rhat, ess: medians over function values at training rows.
-    A figure is None where it does not apply.
+    Attributes
+    ----------
+    ok : bool
+        Whether there are no problems.
+    summary : tuple of str
+        How well the held-out rows were predicted.
+    problems : tuple of str
+        What is wrong, each with what to change.
+    notes : tuple of str
+        What is worth knowing besides.
+    details : tuple of str
+        On the sampler, where held-out rows have judged the fit instead. They are not printed.
+    held_out : HeldOut or None
+        The scores behind the summary, if rows were held out.
+    disagreement : float or None
+        Between the predictions of two halves of the chains, in predictive sds.
+    noise_ratio : tuple of float
+        Per target, the residuals' size over what the noise implies.
+    rhat, ess : float or None
+        Medians over function values at training rows.
     """
 
     problems: tuple[str, ...]
@@ -45,6 +61,9 @@ class Diagnostics:
     noise_ratio: tuple[float | None, ...]
     rhat: float | None
     ess: float | None
+    summary: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
+    held_out: HeldOut | None = field(default=None, compare=False)
 
     @property
     def ok(self) -> bool:
@@ -52,19 +71,22 @@ class Diagnostics:
 
     @property
     def headline(self) -> str:
-        if self.ok:
-            return "OK: the checks found nothing wrong with this fit."
-        return "Not OK: do not rely on this fit yet."
+        if not self.ok:
+            return "Not OK: do not rely on this fit yet."
+        if self.held_out is not None and self.held_out.n_rows < FEWEST_TO_TELL:
+            return "OK, as far as so few rows can tell."
+        return "OK: the checks found nothing wrong with this fit."
 
     def __repr__(self) -> str:
-        lines = [self.headline]
-        for mark, texts in (("! ", self.problems), ("- ", self.notes)):
-            for text in texts:
-                lines += textwrap.wrap(text, 78, initial_indent=mark, subsequent_indent="  ")
-        return "\n".join(lines)
+        marked = (("", self.summary), ("! ", self.problems), ("- ", self.notes))
+        return "\n".join(
+            [self.headline, *(paragraph(x, mark) for mark, texts in marked for x in texts)]
+        )
 
     def to_record(self) -> dict[str, Any]:
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        """Plain values for JSON, without `held_out`."""
+        plain = {name: value for name, value in vars(self).items() if name != "held_out"}
+        return {name: list(x) if isinstance(x, tuple) else x for name, x in plain.items()}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
@@ -72,20 +94,30 @@ class Diagnostics:
         return cls(**fields)
 
 
+def paragraph(text: str, mark: str) -> str:
+    indent = " " * len(mark)
+    return textwrap.fill(
+        text, 78, initial_indent=mark, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
 def diagnose(
     posterior: Posterior,
     data: Data,
     trace: Trace,
     *,
+    evidence: Evidence | None = None,
     log_jacobian: Callable[[Data], Array] | None = None,
     target_names: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Diagnostics:
     """`log_jacobian` puts the leave-one-out score in the user's units. `notes` are passed on."""
     n_rows = int(np.clip(PROBED_VALUES // values_per_row(posterior), *PROBED_ROWS))
-    sample = data[some_rows(len(data), n_rows)]
-    probe = Probe.gather(posterior, sample)
-    problems, remarks = [], list(notes)
+    sample = data[rows := some_rows(len(data), n_rows)]
+    probe = Probe.gather(posterior.network, sample)
+    problems: list[str] = []
+    details: list[str] = []
+    remarks = list(notes)
     apart = median_rhat = median_ess = math.nan
 
     if trace.partial:
@@ -93,34 +125,46 @@ def diagnose(
     if not np.isfinite(probe.functions).all():
         problems.append("Some draws predict values that are not finite. Check the inputs' scales.")
         return Diagnostics(tuple(problems), tuple(remarks), None, (), None, None)
+    if evidence is not None:
+        problems += evidence.problems()
+        remarks += evidence.notes()
+    # Signs that only suggest a poor prediction give way to held-out rows, which show one.
+    warning_signs: list[str] = details if evidence is not None and evidence.is_enough else problems
     if trace.method in SAMPLERS:
-        problems += faults.stuck_chains(probe, trace)
+        problems += faults.too_few_draws(probe)
+        problems += faults.still_chains(trace)
         problems += faults.diverging_chains(trace)
-        problems += faults.unsettled(probe)
+        warning_signs += faults.poor_chains(probe)
+        warning_signs += faults.unsettled(probe)
         apart = faults.disagreement(probe)
         median_rhat, median_ess = _mixing(probe)
-        remarks += _sampling_notes(trace, apart, median_rhat, median_ess)
+        details += _sampling_notes(trace, apart, median_rhat, median_ess)
     else:
-        remarks.append(_CLOSED_FORMS[trace.method])
+        details.append(_CLOSED_FORMS[trace.method])
 
     ratios: Any = ()
-    if isinstance(family := posterior.family, ValueFamily):
-        ratios, findings = _judge_noise(probe, family, data, trace.method)
+    if isinstance(family := posterior.network.family, ValueFamily):
+        ratios, findings = _judge_noise(probe, posterior.family, family, data, trace.method)
         for target, (text, serious) in findings.items():
             name = target_names[target] if target_names else target + 1
             subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
-            (problems if serious else remarks).append(f"{subject} are {text}")
+            (problems if serious else details).append(f"{subject} are {text}")
 
-    score = str(loo(posterior, sample, log_jacobian(sample) if log_jacobian else 0.0))
-    if n_rows < len(data.inputs):
-        score += f" (These checks read {n_rows} of the {len(data.inputs):,} rows.)"
+    if evidence is None:
+        score = str(loo(posterior, data, log_jacobian(sample) if log_jacobian else 0.0, rows))
+        if n_rows < len(data):
+            score += f" (These checks read {n_rows} of the {len(data):,} rows.)"
+        remarks, details = [*remarks, *details, score], []
     return Diagnostics(
         problems=tuple(problems),
-        notes=(*remarks, score),
+        notes=tuple(remarks),
         disagreement=_figure(apart),
         noise_ratio=tuple(map(_figure, ratios)),
         rhat=_figure(median_rhat),
         ess=_figure(median_ess),
+        summary=tuple(evidence.summary()) if evidence else (),
+        details=tuple(details),
+        held_out=evidence.scores if evidence else None,
     )
 
 
@@ -161,16 +205,19 @@ def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iter
 
 
 def _judge_noise(
-    probe: Probe, family: ValueFamily, data: Data, method: str
+    probe: Probe, remaining: Any, family: ValueFamily, data: Data, method: str
 ) -> tuple[Array, dict[int, tuple[str, bool]]]:
-    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit."""
+    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit.
+
+    remaining: the family, less the noise that local detail explains.
+    """
     ratios, wrong = faults.noise_ratios(probe, family)
     findings = {
         i: _wrong_size(ratios[i], family, data, method) for i in np.flatnonzero(wrong).tolist()
     }
     noise = family.noise
     for i, misfit in enumerate(
-        faults.misfits(probe, family) if noise.is_misfit and noise.is_learned else ()
+        faults.misfits(probe, remaining) if noise.is_misfit and noise.is_learned else ()
     ):
         stated, total = noise.floor[i], math.hypot(noise.floor[i], misfit)
         ratios[i] *= total / stated if stated else 1

@@ -52,11 +52,21 @@ def fit(
     checkpoint: Annotated[
         Path | None, Option(metavar="FILE", help="Save progress here, and resume from it.")
     ] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Also tell how the sampler did.")] = False,
 ) -> None:
     """Fit a model to a table, save it, and say whether to trust it."""
     from credent._cli.fit import run
 
-    run(table, columns, settings, reading, out=out, report=report, checkpoint=checkpoint)
+    run(
+        table,
+        columns,
+        settings,
+        reading,
+        out=out,
+        report=report,
+        checkpoint=checkpoint,
+        verbose=verbose,
+    )
 
 
 @app.command()
@@ -87,15 +97,12 @@ def evaluate(
     settings: ModelOptions,
     reading: FileOptions,
     folds: Annotated[int, Option(min=2, metavar="K", help="How many parts to hold out.")] = 5,
-    group: Annotated[
-        str | None, Option(metavar="COLUMN", help="Keep rows that share its value in one fold.")
-    ] = None,
     json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score the model on held-out rows, beside a linear baseline."""
     from credent._cli.evaluate import run
 
-    run(table, columns, settings, reading, folds=folds, group=group, as_json=json)
+    run(table, columns, settings, reading, folds=folds, as_json=json)
 
 
 @app.command()

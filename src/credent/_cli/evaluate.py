@@ -31,10 +31,9 @@ def run(
     reading: FileOptions,
     *,
     folds: int,
-    group: str | None,
     as_json: bool,
 ) -> None:
-    training = load_training(path, columns, settings, reading, group)
+    training = load_training(path, columns, settings, reading)
     estimator = build_estimator(training, settings)
     # With --json, standard output holds the JSON alone.
     with redirect_stdout(sys.stderr) if as_json else nullcontext(), cluster(settings.scheduler):

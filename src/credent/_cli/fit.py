@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from credent._analysis.verdict import paragraph
 from credent._cli import terminal
 from credent._cli.cluster import cluster
 from credent._cli.models import Estimator, build_estimator
@@ -23,31 +24,35 @@ def run(
     out: Path,
     report: Path | None,
     checkpoint: Path | None,
+    verbose: bool,
 ) -> None:
     check_outputs({"--out": out, "--report": report, "--checkpoint": checkpoint}, inputs=[path])
     training = load_training(path, columns, settings, reading)
     estimator = build_estimator(training, settings)
     estimator._table_record = asdict(training.record) | {"missing": reading.missing or []}
     describe(training)
+    fields: dict[str, Any] = {**training.fields, "groups": training.groups}
     with cluster(settings.scheduler):
         try:
-            estimator.fit(training.X, training.target, checkpoint=checkpoint, **training.fields)
+            estimator.fit(training.X, training.target, checkpoint=checkpoint, **fields)
             estimator.save(out)
         except KeyboardInterrupt:
             _rescue(estimator, out, checkpoint)
             raise
         terminal.say(f"Saved the model to {out} (seed {estimator._fitted.seed}).\n")
         terminal.say(str(estimator.diagnostics_))
+        for detail in estimator.diagnostics_.details if verbose else ():
+            terminal.say(paragraph(detail, "- "))
         if report is not None:
             from credent._report import write_report  # Matplotlib is slow to import
 
-            terminal.say("\nRefitting on parts of the table, for the report's held-out panels.")
+            if estimator.diagnostics_.held_out is None:
+                terminal.say("\nRefitting on parts of the table, for the report's held-out panels.")
             about: dict[str, Any] = {
                 "source": path.name,
                 "notes": training.notes + training.set_aside,
-                **training.fields,
             }
-            write_report(report, estimator, training.X, training.target, **about)
+            write_report(report, estimator, training.X, training.target, **about, **fields)
             terminal.say(f"Wrote the report to {report}.")
 
 

@@ -35,9 +35,11 @@ class ColumnOptions:
     exposure: Annotated[
         str | None, _column(help="The time, area or size over which each count was taken.")
     ] = None
-    weight: Annotated[str | None, _column(help="How much each row counts; 0 for not at all.")] = (
-        None
-    )
+    weight: Annotated[str | None, _column(help="How much each row counts; 0 for not.")] = None
+    group: Annotated[
+        str | None,
+        _column(help="Rows that share its value, as replicates do, are held out as one."),
+    ] = None
 
 
 @dataclass

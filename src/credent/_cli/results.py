@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from credent._analysis.predictive import PredictiveDistribution
@@ -31,8 +32,12 @@ def predict_columns(
         with numbered_as(cells.index):
             dist = estimator.predict_dist(X, y_err=y_err, exposure=reader.exposure(cells))
         columns = _value_columns(dist, estimator.target_names_, level, above)
-    outside = estimator.outside_range(X) | reader.has_changed(cells).to_numpy()
-    return pd.DataFrame({**columns, OUTSIDE: outside}, index=X.index)
+    changed = reader.has_changed(cells).to_numpy()
+    outside, novelty = (
+        estimator.outside_range(X) | changed,
+        np.maximum(estimator.novelty(X), changed),
+    )
+    return pd.DataFrame({**columns, OUTSIDE: outside, "novelty": novelty}, index=X.index)
 
 
 def _class_columns(estimator: BNNClassifier, X: pd.DataFrame) -> dict[str, Array]:

@@ -20,7 +20,6 @@ def load_training(
     columns: ColumnOptions,
     settings: ModelOptions,
     reading: FileOptions,
-    group: str | None = None,
 ) -> Training:
     value_flags = {
         "--likelihood": settings.likelihood not in (None, "auto"),
@@ -37,7 +36,7 @@ def load_training(
         if task == "classification":
             raise ValueError(f"Classification takes no {' or '.join(given)}.")
         task = "regression"
-    roles = {**vars(columns), "group": group}
+    roles = vars(columns)
     choices = Choices(**{role: [x] if isinstance(x, str) else x or () for role, x in roles.items()})
     order = next(csv.reader([settings.ordered or ""], skipinitialspace=True), [])
     table = Table(path, Hints(**vars(reading)))

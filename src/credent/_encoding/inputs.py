@@ -12,7 +12,7 @@ from credent._encoding.category import Category
 from credent._encoding.columns import Column, column_from_record, column_to_record, learn_column
 from credent._encoding.frames import as_frame, check_distinct, column_names
 from credent._encoding.scaling import Scaling
-from credent._encoding.unknowns import PartlyKnown
+from credent._encoding.unknowns import GAP, PartlyKnown
 from credent._types import Array
 
 MAX_INPUTS = 10_000
@@ -83,6 +83,16 @@ class InputEncoding:
         """Like `encode`, but it marks any new level or first gap."""
         matrix, pairs = self.encode(X), enumerate(self.pair(self.select(X)))
         keys = {i: own for i, (column, values) in pairs if (own := column.unknowns(values)).any()}
+        return PartlyKnown(matrix, keys) if keys else matrix
+
+    def unseen_among(self, matrix: Array, seen: Array) -> Array | PartlyKnown:
+        """Encoded rows, with each level that the `seen` ones lack marked as a new one."""
+        keys = {}
+        for position, block in enumerate(self.blocks.values()):
+            if isinstance(self.columns[position], Category):
+                levels, known = (rows[:, block].argmax(axis=1) for rows in (matrix, seen))
+                if (is_new := ~np.isin(levels, known)).any():
+                    keys[position] = is_new * (GAP + 1 + levels)
         return PartlyKnown(matrix, keys) if keys else matrix
 
     def outside_range(self, X: Any) -> Array:

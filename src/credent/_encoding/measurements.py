@@ -69,6 +69,25 @@ class Measurements:
             ends = np.stack([_interval(s, observed, i) for i, s in enumerate(scales)], axis=-1)
         return replace(data, lower=ends[0], upper=ends[1]) if (ends[0] < ends[1]).any() else data
 
+    def decode(self, data: Data) -> Observations:
+        """The rows in the user's units again. A value in a pile is exactly that of the pile."""
+        scales, no_sides = self.scales, np.zeros(data.targets.shape, dtype=np.int8)
+        if self.are_counts:
+            exposure = data.fields["exposure"] / np.exp([scale.offset for scale in scales])
+            return Observations(self.names, self.flat, data.targets, no_sides, exposure=exposure)
+        values, sides = scales.decode(data.targets), no_sides
+        if data.lower is not None and data.upper is not None:
+            sides = np.isposinf(data.upper) * 1 - np.isneginf(data.lower)
+            ends = np.where(
+                sides < 0, *np.transpose([(s.recording.low, s.recording.high) for s in scales])
+            )
+            piled = np.isclose(scales.encode(ends), data.targets, rtol=0, atol=1e-9) & (sides != 0)
+            values, sides = np.where(piled, ends, values), np.where(piled, 0, sides)
+        errors = data.errors
+        if errors is not None:
+            errors = np.nan_to_num(errors * scales.map(Scale.slope, values))
+        return Observations(self.names, self.flat, values, sides, errors)
+
     def log_jacobian(self, data: Data) -> Array:
         """Add this to a row's log likelihood on the model's scale to get that of y: (row,)."""
         if self.are_counts:

@@ -82,6 +82,11 @@ class Quantity:
     def width(self) -> int:
         return 1 + self.has_gaps + (self.unskewing is not None)
 
+    @property
+    def spans_decades(self) -> bool:
+        """Whether it is best seen on a log axis."""
+        return self.unskewing is not None and self.unskewing.origin == 0 and self.low > 0
+
     def scaled_like(self, earlier: Any) -> "Quantity | None":
         if (
             isinstance(earlier, Quantity)
@@ -105,6 +110,17 @@ class Quantity:
             out[:, 1] = missing
         if self.unskewing is not None:
             out[:, -1] = self.unskewing.apply(values)
+
+    def slopes(self, column: pd.Series) -> Array:
+        """Of `encode`'s inputs in the value: (row, width), with NaN where it is missing."""
+        values = self._read(column)
+        slopes = np.outer(0 * values, np.ones(self.width))
+        with np.errstate(over="ignore"):
+            beyond = np.abs(bounded((values - self.offset) / self.scale)) - self.knee
+        slopes[:, 0] = 1 / self.scale / (1 + np.maximum(beyond, 0))
+        if self.unskewing is not None:
+            slopes[:, -1] = self.unskewing.slope(values)
+        return slopes
 
     def decode(self, first_input: Array) -> Array:
         linear = np.clip(first_input, -self.knee, self.knee)

@@ -21,10 +21,10 @@ def originals(inputs: Array, observed: Observations, recipe: Recipe) -> Array:
     Equal ratings, piled values and limits are often real, so only continuous values are evidence.
     """
     own = np.arange(len(inputs))
-    settings = _first_equal(inputs)
+    settings = first_equal(inputs)
     if (settings == own).all():
         return own
-    firsts = _first_equal(np.column_stack([settings, observed.values, observed.censored]))
+    firsts = first_equal(np.column_stack([settings, observed.values, observed.censored]))
     chances = np.ones(len(own))
     for target in range(len(observed.names)):
         values = np.where(observed.censored[:, target], np.nan, observed.values[:, target])
@@ -52,7 +52,8 @@ def _chance_of_a_tie(values: Array, settings: Array, distinct: Array, recipe: Re
     return np.where(seen & ~np.isin(values, list(find_ties(sample, recipe))), chance, 1)
 
 
-def _first_equal(rows: Array) -> Array:
+def first_equal(rows: Array) -> Array:
+    """For each row of a matrix, the position of the first that equals it."""
     hashes = pd.util.hash_pandas_object(pd.DataFrame(rows, copy=False), index=False).to_numpy()
     _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
     return firsts[which]

@@ -39,6 +39,9 @@ class Unskewing:
             widths = np.clip((values - self.origin) / self.width, -LARGEST_VALUE, LARGEST_VALUE)
         return (np.arcsinh(widths) - self.mean) / self.sd
 
+    def slope(self, values: Array) -> Array:
+        return 1 / (self.sd * np.hypot(self.width, values - self.origin))
+
     def _standardised(self, values: Array) -> Self:
         return type(self)(self.origin, self.width, *moments(self.apply(values)))
 

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from credent._types import Array
 
 GAP = 1
@@ -30,3 +32,10 @@ class PartlyKnown:
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(self.matrix[rows], {i: keys[rows] for i, keys in self.keys.items()})
+
+
+def split_unknown(inputs: Array | PartlyKnown) -> tuple[Array, Array]:
+    """The matrix, and the positions of the rows that hold something unknown."""
+    if not isinstance(inputs, PartlyKnown):
+        return inputs, np.empty(0, dtype=np.intp)
+    return inputs.matrix, np.flatnonzero(np.any(list(inputs.keys.values()), axis=0))

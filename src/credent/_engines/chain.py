@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 from credent._engines.density import Density
+from credent._model.data import NO_FOLD
 from credent._types import Array
 
 STATISTICS = ("potential_energy", "acceptance", "divergences", "gradients", "energy_error")
@@ -22,6 +23,7 @@ class Tuning:
         `scale` then acts on leftᵀ·W·right instead of on the layer's matrix W.
     gradient_samples: how many of an iteration's gradients MCLMC hands back.
     descending: optimise on mini-batches instead of sampling. Batched engines are never asked to.
+    held_out: the fold of a network's rows that this chain leaves out for now.
     """
 
     scale: Array
@@ -34,6 +36,7 @@ class Tuning:
     axes: list[tuple[Array, Array]] = field(default_factory=list)
     gradient_samples: int = 0
     descending: bool = False
+    held_out: int = NO_FOLD
 
 
 @dataclass

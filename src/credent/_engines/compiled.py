@@ -38,12 +38,17 @@ class NetworkDensity(Density):
         """A compiled density with working memory of its own, over the shared data."""
         core, network, prior = self._core, self.model.network, self.model.prior
         return core.NetworkDensity(
-            core.Network(network.widths, network.activation),
+            core.Network(network.widths, network.activation, network.trend),
             _kernel_family(core, self.model.family),
             core.Prior(prior.sd, prior.group, prior.parent),
             self._dataset,
             threads,
         )
+
+    def logp_and_grad_without(self, position: Array, fold: int) -> tuple[float, Array]:
+        evaluator = self.evaluator(threads=1)
+        evaluator.hold_out(fold)
+        return evaluator.logp_and_grad(np.array(position, dtype=np.float64))
 
     @cached_property
     def _shared(self) -> Any:
@@ -53,7 +58,7 @@ class NetworkDensity(Density):
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
     """Outputs (draw, row, output) in float32, from (draw, parameter) and (row, input)."""
     outputs = np.empty((len(parameters), len(inputs), network.widths[-1]), dtype=np.float32)
-    compiled = load_core().Network(network.widths, network.activation)
+    compiled = load_core().Network(network.widths, network.activation, network.trend)
     compiled.predict(_float32(parameters), _float32(inputs), outputs)
     return outputs
 
@@ -87,6 +92,8 @@ class CompiledEngine:
                 tuning.energy_limit,
             )
             state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
+            if isinstance(self.density, NetworkDensity):
+                density.hold_out(tuning.held_out)
             transition = "descent" if tuning.descending else sampler
             chain.logp = core.advance(
                 density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll

@@ -1,6 +1,7 @@
 """What the regressor and the classifier share."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,8 @@ from credent._encoding.observations import read_weights
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._estimators.fit import Fit
-from credent._estimators.functions import posterior_functions, prior_functions
+from credent._estimators.folds import read_groups
+from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
 from credent._estimators.inference import choose_recipe, choose_seed, infer
 from credent._estimators.limits import check_rows
 from credent._estimators.posing import Task, choose_model, learn_inputs, pose
@@ -57,6 +59,22 @@ class BaseBNN(BaseEstimator, ABC):
         """
         return posterior_functions(self._fitted, X)
 
+    def function_gradients(self, X: Any) -> Array:
+        """The slope of each of `function_draws` in each column, computed analytically.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            Where to take the slopes.
+
+        Returns
+        -------
+        array of shape (chain, draw, row, column[, output])
+            In the target's units per unit of the column, or per second for dates and durations.
+            It is NaN for a category, and where a value is missing.
+        """
+        return posterior_gradients(self._fitted, X)
+
     def prior_functions(self, X: Any, n: int) -> Array:
         """Functions (n, row[, output]) drawn from the prior, seeded by `random_state`.
 
@@ -78,10 +96,33 @@ class BaseBNN(BaseEstimator, ABC):
         """Whether each row holds a value, a category or a gap unlike any in training."""
         return self._fitted.problem.inputs.outside_range(X)
 
+    def novelty(self, X: Any) -> Array:
+        """How unlike the training rows each row is, over all its columns jointly.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The rows to judge.
+
+        Returns
+        -------
+        array of shape (row,)
+            The share of training rows that are less isolated. Ordinary new rows fall evenly from 0
+            to 1. A new category, or a gap in a column that had none, gives 1.
+        """
+        return self._fitted.novelty(self._fitted.encode(X))
+
     def relevance(self) -> pd.DataFrame:
-        """The columns of X, ranked by how much the prediction depends on them."""
-        problem = self._fitted.problem
-        return relevance(self._fitted.posterior, problem.data, problem.inputs.blocks)
+        """The columns of X, ranked by the share of the target's variance that involves each.
+
+        Returns
+        -------
+        data frame with a row for each column
+            `relevance`, from 0 to 1, and the `lower` and `upper` ends of its 90% interval. For
+            independent inputs it is the total Sobol index, with the noise in the denominator.
+        """
+        fit = self._fitted
+        return relevance(fit.posterior, fit.problem.data, fit.problem.inputs.blocks, fit.strengths)
 
     def loo(self) -> LeaveOneOut:
         """Leave-one-out scores of the training rows by importance sampling, with Pareto k."""
@@ -192,7 +233,12 @@ class BaseBNN(BaseEstimator, ABC):
             result = Result(problem.model.family, problem.model.prior, interrupt.trace)
             self._fit = Fit(parameters, seed, problem, result, origin=earlier)
             raise
-        self._fit = Fit(parameters, seed, problem, result)
+        try:
+            self._fit = Fit.completed(parameters, seed, problem, result, earlier)
+        except KeyboardInterrupt:
+            trace = replace(result.trace, warmup_draws=None, partial=True)
+            self._fit = Fit(parameters, seed, problem, replace(result, trace=trace), origin=earlier)
+            raise
         return self
 
     def _density(self, X: Any, y: Any, **fields: Any) -> Density:
@@ -202,14 +248,14 @@ class BaseBNN(BaseEstimator, ABC):
         return NetworkDensity(problem.model, problem.data)
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any = None, **fields: Any
-    ) -> tuple[pd.DataFrame, Any]:
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **fields: Any
+    ) -> tuple[pd.DataFrame, Any, Array | None]:
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
         X = as_frame(X)
         check_rows(len(X))
-        if (shape := y.shape if hasattr(y, "shape") else np.asarray(y).shape) and shape[0] != len(
-            X
-        ):
+        shape = y.shape if hasattr(y, "shape") else np.asarray(y).shape
+        if shape and shape[0] != len(X):
             raise ValueError(f"X has {len(X):,} rows but y has {shape[0]:,}. Give one y per row.")
-        return X, self._observe(y, read_weights(sample_weight, len(X)), **fields)
+        observed = self._observe(y, read_weights(sample_weight, len(X)), **fields)
+        return X, observed, read_groups(groups, len(X))

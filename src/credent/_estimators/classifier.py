@@ -66,7 +66,13 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, *, sample_weight: Any = None, checkpoint: PathLike | None = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        checkpoint: PathLike | None = None,
     ) -> Self:
         """Find the posterior. After Ctrl-C the estimator holds the draws so far.
 
@@ -78,6 +84,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
             Labels of at least two classes.
         sample_weight : array of shape (row,), optional
             A factor on each row's log-likelihood. A row of weight 0 plays no part.
+        groups : array of shape (row,), optional
+            Labels of rows that belong together, such as replicates, and so are held out together.
         checkpoint : path, optional
             A file to save progress to, and to resume from if it exists.
 
@@ -86,7 +94,7 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         BNNClassifier
             This estimator.
         """
-        return self._run(X, y, checkpoint, sample_weight=sample_weight)
+        return self._run(X, y, checkpoint, sample_weight=sample_weight, groups=groups)
 
     def predict(self, X: Any) -> Array:
         """The most probable class of each row."""

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from credent._estimators.limits import check_network
 from credent._model import Family, Model, Network, Recipe
+from credent._model.families import ValueFamily
 from credent._model.hierarchy import fixed_prior, hierarchical_prior
+
+CURVE_WIDTH = 32
 
 
 def with_network(
     recipe: Recipe, n_rows: int, *, hidden: Sequence[int] | str, activation: str, method: str
 ) -> Recipe:
     """The recipe with its hidden layers and activation chosen."""
-    if recipe.hidden is not None:
-        return recipe
     size = (n_rows >= recipe.small_table) + (n_rows >= recipe.large_table)
     layers, usual_activation = recipe.architectures[size]
     if method == "exact":
@@ -27,10 +28,20 @@ def with_network(
     )
 
 
+def for_automatic_fit(recipe: Recipe, n_rows: int, family: Family) -> Recipe:
+    """What an automatic fit adds to the network that `with_network` has just chosen."""
+    assert recipe.hidden is not None
+    is_curve = isinstance(family, ValueFamily) and family.n_functions >= recipe.many_targets
+    hidden = tuple(max(width, CURVE_WIDTH * is_curve) for width in recipe.hidden)
+    return replace(recipe, hidden=hidden, has_trend=n_rows >= recipe.rows_for_trend)
+
+
 def build_model(recipe: Recipe, pools: Sequence[int], family: Family, prior: float | str) -> Model:
     """pools: how many consecutive inputs share each of a hierarchical prior's scales."""
     assert recipe.hidden is not None and recipe.activation is not None
-    network = Network((sum(pools), *recipe.hidden, family.n_outputs), recipe.activation)
+    network = Network(
+        (sum(pools), *recipe.hidden, family.n_outputs), recipe.activation, recipe.has_trend
+    )
     check_network(network)
     if isinstance(prior, str):
         return Model(network, family, hierarchical_prior(network, family, pools))

@@ -36,6 +36,10 @@ RECIPE = Recipe(
     rows_per_input_weight_to_descend=5,
     descent_share=0.4,
     held_share=0.0,
+    rows_for_trend=math.inf,
+    many_targets=math.inf,
+    folds=0,
+    detail_gain=math.inf,
     first_log_scale=-0.5,
     first_log_noise_scale=-0.5,
 )
@@ -54,6 +58,10 @@ def upgrade_model(record: dict[str, Any]) -> dict[str, Any]:
         "model": model,
         "notes": fit.get("notes", []),
         "sources": None,
+        "clusters": None,
+        "has_groups": False,
+        "details": [],
+        "checked": None,
         "result": _result(fit, model),
     }
     if "classes" in fit:
@@ -84,7 +92,7 @@ def identity(problem: Problem) -> dict[str, Any]:
     else:
         likelihood |= {"noise": "none", "noise_unit": ()}
     settings = {
-        "network": asdict(model.network),
+        "network": {"widths": model.network.widths, "activation": model.network.activation},
         "likelihood": likelihood,
         "prior": asdict(model.prior),
     }

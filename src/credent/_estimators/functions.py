@@ -5,20 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from credent._analysis.chunks import map_chunks
 from credent._analysis.predictive import function_draws
 from credent._checks import check_count
+from credent._encoding.quantity import Quantity
 from credent._estimators.fit import Fit
 from credent._estimators.limits import check_draws, check_function_values
 from credent._estimators.problem import Targets
 from credent._inference.function import NetworkFunction
 from credent._inference.posterior import DrawnPosterior, Posterior
 from credent._model import Model
+from credent._model.scale import Scale
 from credent._types import Array
 
 
 def posterior_functions(fit: Fit, X: Any) -> Array:
     """(chain, draw, row[, output])."""
     return _evaluate(fit.posterior, fit.encode(X), fit.problem.targets)
+
+
+def posterior_gradients(fit: Fit, X: Any) -> Array:
+    """(chain, draw, row, column[, output])."""
+    encoding, targets, posterior = fit.problem.inputs, fit.problem.targets, fit.posterior
+    inputs, frame, blocks = fit.encode(X), encoding.select(X), encoding.blocks
+    n_values = len(blocks) * posterior.family.n_functions
+    check_function_values(math.prod(posterior.shape), len(inputs), n_values)
+    slopes = np.full((len(inputs), encoding.width), np.nan)
+    for column, values in encoding.pair(frame):
+        if isinstance(column, Quantity):
+            slopes[:, blocks[column.name]] = column.slopes(values)
+    firsts = [block[0] for block in blocks.values()]
+
+    def evaluate(rows: slice) -> Array:
+        gradients = posterior.gradients(inputs[rows]) * slopes[rows, None]
+        if targets.scales is not None:
+            values = posterior.raw(inputs[rows])
+            gradients *= targets.scales.map(Scale.decoding_slope, values)[..., None]
+        return np.add.reduceat(gradients, firsts, axis=-1).mT
+
+    gradients = map_chunks(evaluate, posterior, len(inputs), axis=1)
+    gradients = gradients.reshape(*posterior.shape, *gradients.shape[1:])
+    return gradients[..., 0] if targets.flat else gradients
 
 
 def prior_functions(model: Model, inputs: Array, targets: Targets, n: int, seed: int) -> Array:

@@ -57,7 +57,11 @@ def infer(
     previous = None if earlier is None else earlier.trace
     # An interrupted run may never have finished its warm-up.
     warm = previous is not None and not previous.partial
-    plan = method._plan(Workload(len(data), model.prior.dim, recipe, settings.effort, warm))
+    workload = Workload(len(data), model.prior.dim, recipe, settings.effort, warm)
+    plan = method._plan(workload)
+    if data.folds is not None:
+        extra = round(recipe.extra_work * (plan.warmup + plan.draws))
+        plan = plan.overridden(warmup=plan.warmup + extra)
     chains = settings.chains if previous is None else len(previous.draws)
     plan = plan.overridden(chains=chains, warmup=settings.warmup, draws=settings.draws)
     check_draws(plan.chains * plan.draws, model.prior.dim)
@@ -70,6 +74,7 @@ def infer(
         previous=previous,
         recipe=recipe,
         identity=format1.identity(problem) if recipe.is_format_1 else None,
+        budget=workload if previous is None and settings.warmup is None else None,
     )
     return Result(model.family, model.prior, trace)
 

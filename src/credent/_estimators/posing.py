@@ -1,6 +1,8 @@
 """From users' tables and settings to a problem."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +12,8 @@ from credent._encoding.inputs import InputEncoding
 from credent._encoding.quantity import Quantity
 from credent._encoding.scaling import Scaling
 from credent._estimators import format1
-from credent._estimators.defaults import build_model, with_network
+from credent._estimators.defaults import build_model, for_automatic_fit, with_network
+from credent._estimators.folds import clusters_of, deal_folds, positions_in, without_seen
 from credent._estimators.problem import Problem, Targets
 from credent._estimators.remarks import copies_note, suspects_note
 from credent._estimators.settings import Settings
@@ -42,6 +45,7 @@ class Task(Protocol):
 def pose(
     X: pd.DataFrame,
     observed: Any,
+    groups: Array | None,
     task: Task,
     settings: Settings,
     recipe: Recipe,
@@ -76,7 +80,11 @@ def pose(
     problem = Problem(
         recipe, inputs, targets, model, data, tuple(notes), None if is_every_row else sources
     )
-    return format1.with_ratings_moved(problem, settings) if recipe.is_format_1 else problem
+    if recipe.is_format_1:
+        return format1.with_ratings_moved(problem, settings)
+    if groups is not None:
+        groups = groups[sources >= 0][first]
+    return _with_folds(problem, groups, earlier) if recipe.folds else problem
 
 
 def learn_inputs(
@@ -90,10 +98,30 @@ def learn_inputs(
 def choose_model(
     n_rows: int, inputs: InputEncoding, family: Family, settings: Settings, recipe: Recipe
 ) -> tuple[Recipe, Model]:
-    hidden, activation, method = settings.hidden, settings.activation, settings.method_name
-    recipe = with_network(recipe, n_rows, hidden=hidden, activation=activation, method=method)
+    if recipe.hidden is None:
+        recipe = with_network(
+            recipe,
+            n_rows,
+            hidden=settings.hidden,
+            activation=settings.activation,
+            method=settings.method_name,
+        )
+        if settings.is_automatic:
+            recipe = for_automatic_fit(recipe, n_rows, family)
+    if not settings.is_automatic:
+        recipe = replace(recipe, folds=0, detail_gain=math.inf)
     pools = [1] * inputs.width if recipe.is_format_1 else inputs.pools
     return recipe, build_model(recipe, pools, family, settings.prior)
+
+
+def _with_folds(problem: Problem, groups: Array | None, earlier: Problem | None) -> Problem:
+    data, clusters = problem.data, clusters_of(problem.data.inputs, groups)
+    folds = deal_folds(data, clusters, problem.recipe)
+    if earlier is not None:
+        folds = without_seen(folds, clusters, positions_in(earlier.data, data) >= 0)
+    return replace(
+        problem, data=replace(data, folds=folds), clusters=clusters, has_groups=groups is not None
+    )
 
 
 def _kept(encoding: Any, earlier: Any, obstacle: str) -> Any:

@@ -18,6 +18,8 @@ class Problem:
 
     sources: if the data are not simply the user's rows, then for each of those the row of the data
         that stands for it, or −1.
+    clusters: in an automatic fit, a code for each row of the data. Rows that share one are held out
+        together, and `has_groups` if the user said which.
     """
 
     recipe: Recipe
@@ -27,6 +29,8 @@ class Problem:
     data: Data
     notes: tuple[str, ...] = ()
     sources: Array | None = None
+    clusters: Array | None = None
+    has_groups: bool = False
 
     def to_record(self) -> dict[str, Any]:
         return {
@@ -37,6 +41,8 @@ class Problem:
             "data": self.data.fields,
             "notes": list(self.notes),
             "sources": self.sources,
+            "clusters": self.clusters,
+            "has_groups": self.has_groups,
         }
 
     @classmethod
@@ -50,4 +56,6 @@ class Problem:
             Data(**record["data"]),
             tuple(map(str, record["notes"])),
             record["sources"],
+            record["clusters"],
+            record["has_groups"],
         )

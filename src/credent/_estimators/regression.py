@@ -72,12 +72,10 @@ class Regression:
         tied = any(self._inner_tie(target, scale, recipe) for target, scale in pairs)
         if isinstance(kind := self.stated.noise, str):
             on_log = any(scale.log for scale in targets.scales)
+            if tied or (self._inspects(recipe) and len(pairs) >= recipe.many_targets):
+                kind = "constant"
             noise = Noise(
-                "constant"
-                if tied
-                else "free"
-                if recipe.is_format_1 and kind == "varying"
-                else kind,
+                "free" if recipe.is_format_1 and kind == "varying" else kind,
                 tuple(targets.spread.tolist()),
                 floor=tuple(self._rounding_sd(target, scale, recipe) for target, scale in pairs),
                 ratio=recipe.noise_ratio_on_log if on_log else recipe.noise_ratio,

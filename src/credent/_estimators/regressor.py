@@ -32,7 +32,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     Parameters
     ----------
     hidden : "auto" or a list of widths. [] is linear regression.
-    activation : "auto", "relu", "tanh", "sigmoid", "rbf", "silu" or "gelu".
+    activation : "auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", or "mixed" tanh and silu.
     prior : "hierarchical" learns the weights' scales. A number is the sd of every weight and bias.
     likelihood : "auto", "gaussian", "student" for outliers, "lognormal" for skew, or "count".
         "auto" looks for piles, rounding and skew, but is "gaussian" if `hidden`, `prior` or
@@ -101,6 +101,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         censored: Any = None,
         exposure: Any = None,
         sample_weight: Any = None,
+        groups: Any = None,
         checkpoint: PathLike | None = None,
     ) -> Self:
         """Find the posterior. After Ctrl-C the estimator holds the draws so far.
@@ -119,6 +120,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
             For counts, the time, area or size over which each was taken.
         sample_weight : array of shape (row,), optional
             A factor on each row's log-likelihood. A row of weight 0 plays no part.
+        groups : array of shape (row,), optional
+            Labels of rows that belong together, such as replicates, and so are held out together.
         checkpoint : path, optional
             A file to save progress to, and to resume from if it exists.
 
@@ -128,7 +131,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
             This estimator.
         """
         fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
-        return self._run(X, y, checkpoint, sample_weight=sample_weight, **fields)
+        return self._run(X, y, checkpoint, sample_weight=sample_weight, groups=groups, **fields)
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The predictive mean (row[, target]), and on request the sd of a new measurement."""

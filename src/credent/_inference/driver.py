@@ -1,5 +1,7 @@
 """The one loop behind every sampler and engine: rounds of tasks, progress, checkpoints, Ctrl-C."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from os import PathLike
@@ -11,10 +13,10 @@ from credent._checks import check_count
 from credent._engines.chain import STATISTICS, Chain, Engine, Tuning
 from credent._inference.checkpoint import Checkpoint
 from credent._inference.history import History
-from credent._inference.methods import Sampler
 from credent._inference.plan import Plan
 from credent._inference.progress import progress_bar
-from credent._inference.task import Schedule
+from credent._inference.stopping import Stopping
+from credent._inference.task import Schedule, evaluate
 from credent._inference.trace import Interrupted, Trace
 from credent._inference.tuning import Tuner
 from credent._inference.workers import workers
@@ -66,12 +68,17 @@ def run_chains(
     options: Options,
     *,
     identity: dict[str, Any],
-    keep_warmup: bool = False,
+    kept_warmup: int = 0,
     previous: list[Tuning] | None = None,
     recipe: Recipe | None = None,
+    stopping: Stopping | None = None,
 ) -> Trace:
-    """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`."""
-    history = _new_history(engine, tuner, starts, plan, options.seed, keep_warmup, previous)
+    """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`.
+
+    kept_warmup: how many of the last draws of warm-up are stored too.
+    stopping: what may cut the warm-up short.
+    """
+    history = _new_history(engine, tuner, starts, plan, options.seed, kept_warmup, previous)
     checkpoint = None
     if options.checkpoint is not None:
         settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched]
@@ -79,51 +86,58 @@ def run_chains(
         checkpoint = Checkpoint(options.checkpoint, options.seed, recipe, identity)
         history = checkpoint.load() or history
     try:
-        _complete(history, engine, tuner, plan.sampler, options, checkpoint)
+        if checkpoint:
+            checkpoint.save(history)  # a bad path should fail before the work, not after it
+        with _runner(engine, plan, options, checkpoint) as run:
+            if stopping:
+                for warmup in stopping.timetables:
+                    review = stopping.review_at(warmup)
+                    if warmup < history.warmup and history.furthest <= review:
+                        run(history, tuner, review)
+                        if stopping.is_enough(history, warmup):
+                            history = history.shortened_to(warmup)
+                tuner = stopping.tuner(history.warmup)
+            run(history, tuner, history.iterations)
     except KeyboardInterrupt:
         if checkpoint:
             checkpoint.save(history)
         raise Interrupted(history.to_trace(plan.sampler)) from None
+    if checkpoint:
+        checkpoint.save(history)
     return history.to_trace(plan.sampler)
 
 
-def _complete(
-    history: History,
-    engine: Engine,
-    tuner: Tuner,
-    sampler: Sampler,
-    options: Options,
-    checkpoint: Checkpoint | None,
-) -> None:
-    schedule = Schedule(
-        sampler.name, tuner, history.warmup, history.iterations, history.first_stored
-    )
-    size = len(history.chains) if engine.batched else 1
-    firsts = range(0, len(history.chains), size)
-    remaining = sum(history.iterations - chain.iteration for chain in history.chains)
-    if checkpoint:
-        checkpoint.save(history)  # a bad path should fail before the work, not after it
-    with (
-        progress_bar(options.progress) as report,
-        workers(engine, schedule, len(firsts), options.n_jobs) as run_round,
-    ):
+@contextmanager
+def _runner(
+    engine: Engine, plan: Plan, options: Options, checkpoint: Checkpoint | None
+) -> Iterator[Callable[[History, Tuner, int], None]]:
+    """Gives a function that brings every chain of a history up to an iteration."""
+    sampler, size = plan.sampler, plan.chains if engine.batched else 1
+    firsts = range(0, plan.chains, size)
+
+    def run(history: History, tuner: Tuner, until: int) -> None:
+        schedule = Schedule(sampler.name, tuner, history.warmup, until, history.first_stored)
+        done = sum(chain.iteration for chain in history.chains)
         while groups := {
             first: history.chains[first : first + size]
             for first in firsts
-            if history.chains[first].iteration < history.iterations
+            if history.chains[first].iteration < until
         }:
-            for first, stretches in run_round(groups):
+            for first, stretches in run_round(schedule, groups):
                 history.add(first, stretches)
                 chain, stats, _ = stretches[0]
-                remaining -= size * len(stats)
-                share = 1 - remaining / (len(history.chains) * history.iterations)
+                done += size * len(stats)
                 stage = "warming up" if chain.iteration <= history.warmup else "sampling"
                 note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
-                report(share, f"{sampler.name}: {stage}{note}")
+                report(done / (plan.chains * history.iterations), f"{sampler.name}: {stage}{note}")
                 if checkpoint:
                     checkpoint.save_if_due(history)
-    if checkpoint:
-        checkpoint.save(history)
+
+    with (
+        progress_bar(options.progress) as report,
+        workers(engine, len(firsts), options.n_jobs) as run_round,
+    ):
+        yield run
 
 
 def _new_history(
@@ -132,7 +146,7 @@ def _new_history(
     starts: Array,
     plan: Plan,
     seed: int,
-    keep_warmup: bool,
+    kept_warmup: int,
     previous: list[Tuning] | None,
 ) -> History:
     dim, iterations = starts.shape[1], plan.warmup + plan.draws
@@ -140,18 +154,18 @@ def _new_history(
         raise ValueError(
             f'{plan.sampler.name} needs at least {fewest} dimensions; use method="nuts".'
         )
-    stored = iterations if keep_warmup else plan.draws
+    stored = kept_warmup + plan.draws
     check_size(engine, tuner, plan, dim, stored)
     chains = []
     for index, start in enumerate(starts):
-        tuning = tuner.initial(previous[index] if previous else None)
+        tuning = tuner.initial(previous[index] if previous else None, index)
         chains.append(_new_chain(engine, start, tuning, index, seed))
     stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
     return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))
 
 
 def _new_chain(engine: Engine, start: Array, tuning: Tuning, index: int, seed: int) -> Chain:
-    logp, gradient = engine.density.logp_and_grad(start)
+    logp, gradient = evaluate(engine, start, tuning)
     for name, value in (("log density", logp), ("gradient", gradient)):
         if not np.isfinite(value).all():
             raise ValueError(

@@ -53,3 +53,9 @@ class NetworkFunction:
             n_outputs = self.network.widths[-1]
             mixing = np.broadcast_to(np.eye(n_outputs), (len(inputs), n_outputs, n_outputs))
         return reference.Pass(self.network, weights, inputs).jacobian(mixing, self.first_layer)
+
+    def input_gradients(self, draws: Array, inputs: Array, n_outputs: int) -> Array:
+        """(draw, row, output, input), for the first outputs."""
+        return reference.network.input_gradients(
+            self.network, draws.astype(float), inputs, n_outputs
+        )

@@ -20,7 +20,7 @@ class History:
     """Each chain's rows are filled up to its own `iteration`.
 
     stats: (chain, iteration, statistic), warm-up first.
-    draws: (chain, iteration, dim) for the last iterations: all of them, or those after warm-up.
+    draws: (chain, iteration, dim) for the last iterations: those after warm-up, and perhaps more.
     """
 
     chains: list[Chain]
@@ -36,6 +36,10 @@ class History:
     def first_stored(self) -> int:
         return self.iterations - self.draws.shape[1]
 
+    @property
+    def furthest(self) -> int:
+        return max(chain.iteration for chain in self.chains)
+
     def add(self, first: int, stretches: list[Stretch]) -> None:
         """Take the news of consecutive chains, from the one numbered `first`."""
         for index, (chain, stats, draws) in enumerate(stretches, start=first):
@@ -44,6 +48,11 @@ class History:
             self.draws[index, stored - len(draws) : stored] = draws
         # Last and in one step, so that an interrupt leaves nothing half done.
         self.chains[first : first + len(stretches)] = [stretch.chain for stretch in stretches]
+
+    def shortened_to(self, warmup: int) -> Self:
+        """With less warm-up, which no chain has yet passed."""
+        cut = warmup - self.warmup
+        return type(self)(self.chains, warmup, self.stats[:, :cut], self.draws[:, :cut])
 
     def to_trace(self, sampler: Sampler) -> Trace:
         done = min(chain.iteration for chain in self.chains)
@@ -69,7 +78,9 @@ class History:
             stats,
             sampler.name,
             settings,
-            warmup_draws=None if self.first_stored else self.draws[:, :warmup],
+            warmup_draws=self.draws[:, : min(kept_from, max(done - self.first_stored, 0))]
+            if kept_from or not self.first_stored
+            else None,
             warmup_stats=_by_name(self.stats[:, :warmup]),
             partial=done < self.iterations,
         )

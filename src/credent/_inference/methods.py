@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from credent._checks import check_choice, check_count, check_fraction, check_positive
 from credent._inference.plan import Plan, Workload
 from credent._inference.tuning import Tuner
-from credent._inference.tuning.ensemble import EnsembleTuner
+from credent._inference.tuning.ensemble import N_STEPS, EnsembleTuner
+from credent._inference.tuning.timetable import Even
 from credent._inference.tuning.windowed import (
     LangevinTuner,
     TrajectoryTuner,
@@ -154,7 +155,10 @@ class MCLMC(Sampler):
     ) -> Tuner | None:
         if self.metric == "dense":
             return None
-        return EnsembleTuner(self, model, workload, warmup, may_descend)
+        recipe = workload.recipe
+        shares = may_descend * recipe.descent_share, (not workload.warm) * recipe.held_share
+        timetable = Even(warmup, self.n_steps or N_STEPS, *shares, recipe)
+        return EnsembleTuner(self, model, workload, timetable)
 
     def _plan(self, workload: Workload) -> Plan:
         n_rows, recipe = workload.n_rows, workload.recipe

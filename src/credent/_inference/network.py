@@ -1,8 +1,9 @@
 """Sampling a network's posterior."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._inference.driver import Options, chain_generator, check_size, run_chains
 from credent._inference.methods import MCLMC
 from credent._inference.plan import Plan, Workload
+from credent._inference.stopping import Stopping
 from credent._inference.trace import Trace
+from credent._inference.tuning.ensemble import EnsembleTuner
+from credent._inference.tuning.holding_out import HoldingOut
 from credent._inference.tuning.metric import scale_of
+from credent._inference.tuning.timetable import Doubling, scored_iterations
 from credent._model import Data, Model, Recipe
 from credent._model.blocks import start_sds
 from credent._model.prior import NO_SCALE
@@ -31,10 +36,14 @@ def sample_network(
     previous: Trace | None = None,
     recipe: Recipe | None = None,
     identity: dict[str, Any] | None = None,
+    budget: Workload | None = None,
 ) -> Trace:
     """Run chains from scattered starts, or on from the end of a `previous` trace of this model.
 
     identity: what a checkpoint knows the problem by, if not the model and the data as they are.
+    budget: the most that the default sampler may spend, if held-out rows are to end its run.
+
+    If the data have folds, the trace's `warmup_draws` are those that predict them.
     """
     engine = _choose_engine(model, data, plan.sampler.name, device)
     recipe, dim, tunings = recipe or Recipe(), model.prior.dim, None
@@ -49,10 +58,8 @@ def sample_network(
             [_scattered_start(model, recipe, options.seed, i) for i in range(plan.chains)]
         )
 
-    may_descend, workload = (
-        previous is None and not engine.batched,
-        Workload(len(data), dim, recipe, warm=previous is not None),
-    )
+    workload = Workload(len(data), dim, recipe, warm=previous is not None)
+    may_descend = previous is None and not engine.batched and _can_restrain(data, model, recipe)
     if (tuner := plan.sampler._network_tuner(model, workload, plan.warmup, may_descend)) is None:
         tuner = plan.sampler._tuner(dim, plan.warmup)
         if previous is None and plan.warmup and not _resumes(options):
@@ -64,11 +71,47 @@ def sample_network(
             )
             trace = sample_network(model, data, opening, unsaved, device=device, recipe=recipe)
             starts = trace.draws[:, -1]
+    scored, stopping = range(0), None
+    if data.folds is not None:
+        scored = scored_iterations(plan.warmup, recipe)
+        holding_out = HoldingOut.around(tuner, model, data, scored.stop)
+        if budget and (longest := Doubling.within(budget, plan.draws, may_descend)):
+            stopping = Stopping(cast(EnsembleTuner, tuner), holding_out, longest)
+            plan, scored = replace(plan, warmup=longest.warmup), longest.ending_after(1).scored
+            tuner = stopping.tuner(plan.warmup)
+        elif scored:
+            tuner = holding_out
     identity = identity or {"data": data.fields, "model settings": model.to_record()}
-    identity = {**identity, "earlier chains": previous and starts}
-    return run_chains(
-        engine, tuner, starts, plan, options, identity=identity, previous=tunings, recipe=recipe
+    trace = run_chains(
+        engine,
+        tuner,
+        starts,
+        plan,
+        options,
+        identity={**identity, "earlier chains": previous and starts},
+        kept_warmup=plan.warmup - scored.start if scored else 0,
+        previous=tunings,
+        recipe=recipe,
+        stopping=stopping,
     )
+    if not scored or trace.warmup_draws is None:
+        return trace
+    first = scored.start
+    if stopping:
+        scored = stopping.timetables[trace.warmup_stats["potential_energy"].shape[1]].scored
+    return replace(trace, warmup_draws=trace.warmup_draws[:, np.array(scored) - first])
+
+
+def _can_restrain(data: Data, model: Model, recipe: Recipe) -> bool:
+    """Whether there are rows enough to keep an optimiser from fitting the noise.
+
+    A limit does not count, since any function far enough beyond it fits it perfectly.
+    """
+    n_rows, input_weights = len(data), math.prod(model.network.widths[:2])
+    if data.lower is not None and data.upper is not None:
+        n_rows -= int(np.isinf(data.upper - data.lower).all(axis=1).sum())
+    needed = recipe.rows_per_input_weight_to_descend * input_weights
+    return n_rows >= max(recipe.rows_to_descend, needed)
 
 
 def _resumes(options: Options) -> bool:

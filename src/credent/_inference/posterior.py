@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from credent._inference.function import Function
-from credent._model import Family
+from credent._inference.function import Function, NetworkFunction
+from credent._model import Data, Family
 from credent._model.families import ClassFamily
 from credent._types import Array
 
@@ -42,6 +42,19 @@ class Posterior(ABC):
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         """(draw, row, raw), where the draws run chain by chain."""
 
+    @abstractmethod
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        """Of the functions in the inputs: (draw, row, function, input)."""
+
+    @property
+    def network(self) -> "Posterior":
+        """The part that was sampled, without any local detail."""
+        return self
+
+    def left_out(self, data: Data, rows: Array) -> Components:
+        """The components at training rows, where no row's own residual may shape its detail."""
+        return self.components(data.inputs[rows])
+
     def functions(self, inputs: Any) -> Array:
         """Noise-free values or logits, (chain, draw, row, function)."""
         values = self.raw(inputs)[..., : self.family.n_functions]
@@ -72,3 +85,8 @@ class DrawnPosterior(Posterior):
         parameters = self.parameters.reshape(-1, self.parameters.shape[-1])[draws]
         outputs = self.function.outputs_of_draws(parameters, inputs)
         return self.family.raw_values(outputs, parameters).astype(np.float64)
+
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        parameters = self.parameters.reshape(-1, self.parameters.shape[-1])[draws]
+        function = cast(NetworkFunction, self.function)
+        return function.input_gradients(parameters, inputs, self.family.n_functions)

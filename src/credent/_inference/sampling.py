@@ -66,7 +66,7 @@ def sample(
     # A function has no contents to compare, so a checkpoint knows it by its value at a start.
     identity = {"starts": starts, "data": checkpoint and density.logp_and_grad(starts[0])}
     engine, tuner = CompiledEngine(density, dim), sampler._tuner(dim, warmup)
-    return run_chains(engine, tuner, starts, plan, options, identity=identity, keep_warmup=True)
+    return run_chains(engine, tuner, starts, plan, options, identity=identity, kept_warmup=warmup)
 
 
 def leapfrog(

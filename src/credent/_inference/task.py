@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent._engines.chain import STATISTICS, Advance, Block, Chain, Engine
+from credent._engines.chain import STATISTICS, Advance, Block, Chain, Engine, Tuning
+from credent._engines.compiled import NetworkDensity
 from credent._inference.tuning import Tuner
 from credent._types import Array
 
@@ -25,6 +26,8 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
+    """Chains run until they have done `iterations`."""
+
     sampler: str
     tuner: Tuner
     warmup: int
@@ -50,7 +53,7 @@ class Schedule:
         while True:
             iteration, started = chains[0].iteration, time.monotonic()
             if iteration < self.warmup:
-                blocks = self._warm_up(advance, chains)
+                blocks = self._warm_up(engine, advance, chains)
             else:
                 blocks = advance(chains, min(count, self.iterations - iteration))
                 if time.monotonic() - started < seconds / 20 and count * dim < _MAX_BLOCK_NUMBERS:
@@ -65,7 +68,7 @@ class Schedule:
                 joined = (map(np.concatenate, stats), map(np.concatenate, draws))
                 return list(map(Stretch, chains, *joined))
 
-    def _warm_up(self, advance: Advance, chains: list[Chain]) -> list[Block]:
+    def _warm_up(self, engine: Engine, advance: Advance, chains: list[Chain]) -> list[Block]:
         """One iteration, with the tuner's update after each of its blocks."""
         parts = self.tuner.blocks_per_iteration
         before = chains[0].iteration * parts
@@ -73,10 +76,20 @@ class Schedule:
         for done in range(before + 1, before + parts + 1):
             rounds.append(advance(chains, 1))
             for chain, block in zip(chains, rounds[-1], strict=True):
+                held_out = chain.tuning.held_out
                 self.tuner.update(chain, block, done)
+                if chain.tuning.held_out != held_out:  # its rows are back, so its density is new
+                    chain.logp, chain.gradient = evaluate(engine, chain.position, chain.tuning)
                 if done == self.warmup * parts:
                     chain.notes.clear()
         return [_merge(blocks) for blocks in zip(*rounds, strict=True)]
+
+
+def evaluate(engine: Engine, position: Array, tuning: Tuning) -> tuple[float, Array]:
+    """The log density and gradient that a chain with this tuning sees."""
+    if isinstance(engine.density, NetworkDensity):
+        return engine.density.logp_and_grad_without(position, tuning.held_out)
+    return engine.density.logp_and_grad(position)
 
 
 def _merge(blocks: tuple[Block, ...]) -> Block:

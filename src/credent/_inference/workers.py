@@ -22,30 +22,26 @@ Groups = dict[int, list[Chain]]
 """Chains that advance together, by the index of the first."""
 
 Results = Iterator[tuple[int, list[Stretch]]]
-RunRound = Callable[[Groups], Results]
+RunRound = Callable[[Schedule, Groups], Results]
 
 
-def workers(
-    engine: Engine, schedule: Schedule, n_groups: int, n_jobs: int | None
-) -> AbstractContextManager[RunRound]:
+def workers(engine: Engine, n_groups: int, n_jobs: int | None) -> AbstractContextManager[RunRound]:
     """Gives a function that runs at least one task per group, and yields results as they come."""
     if engine.batched:  # its device is here, and has parallelism of its own
-        return _in_this_thread(engine, schedule, threads=1)
+        return _in_this_thread(engine, threads=1)
     backend, configured_jobs = get_active_backend(prefer="threads")
     if hasattr(backend, "client"):
-        return _on_dask(engine, schedule, backend)
+        return _on_dask(engine, backend)
     cores = backend.effective_n_jobs(n_jobs or configured_jobs or backend.default_n_jobs)
     if cores > 1 and not getattr(backend, "uses_threads", False):
-        return _on_joblib(engine, schedule, cores)
+        return _on_joblib(engine, cores)
     if min(cores, n_groups) == 1:
-        return _in_this_thread(engine, schedule, threads=cores)
-    return _on_threads(engine, schedule, min(cores, n_groups), threads=max(1, cores // n_groups))
+        return _in_this_thread(engine, threads=cores)
+    return _on_threads(engine, min(cores, n_groups), threads=max(1, cores // n_groups))
 
 
-def _in_this_thread(
-    engine: Engine, schedule: Schedule, threads: int
-) -> AbstractContextManager[RunRound]:
-    def run_round(groups: Groups) -> Results:
+def _in_this_thread(engine: Engine, threads: int) -> AbstractContextManager[RunRound]:
+    def run_round(schedule: Schedule, groups: Groups) -> Results:
         for first, chains in groups.items():
             yield first, _run(schedule, engine, chains, _LOCAL_SECONDS, threads, _carry_on)
 
@@ -53,7 +49,7 @@ def _in_this_thread(
 
 
 @contextmanager
-def _on_threads(engine: Engine, schedule: Schedule, tasks: int, threads: int) -> Iterator[RunRound]:
+def _on_threads(engine: Engine, tasks: int, threads: int) -> Iterator[RunRound]:
     """`tasks` at once, each of which may split its rows over `threads`."""
     pool, stopped = ThreadPoolExecutor(tasks, "credent"), threading.Event()
 
@@ -61,11 +57,11 @@ def _on_threads(engine: Engine, schedule: Schedule, tasks: int, threads: int) ->
         if stopped.is_set():
             raise InterruptedError
 
-    def submit(chains: list[Chain]) -> Future:
+    def submit(schedule: Schedule, chains: list[Chain]) -> Future:
         return pool.submit(_run, schedule, engine, chains, _LOCAL_SECONDS, threads, poll)
 
     try:
-        yield partial(_relay, submit, schedule.iterations)
+        yield partial(_relay, submit)
     finally:
         # A thread still inside compiled code when the interpreter exits would abort it.
         stopped.set()
@@ -73,29 +69,28 @@ def _on_threads(engine: Engine, schedule: Schedule, tasks: int, threads: int) ->
 
 
 @contextmanager
-def _on_dask(engine: Engine, schedule: Schedule, backend: object) -> Iterator[RunRound]:
+def _on_dask(engine: Engine, backend: object) -> Iterator[RunRound]:
     from credent._inference.cluster import engine_on_cluster
 
     with engine_on_cluster(engine, backend) as submit:
-        task = partial(_run_remotely, schedule)
-        yield partial(_relay, lambda chains: submit(partial(task, chains)), schedule.iterations)
+        yield partial(_relay, lambda *task: submit(partial(_run_remotely, *task)))
 
 
 @contextmanager
-def _on_joblib(engine: Engine, schedule: Schedule, n_jobs: int) -> Iterator[RunRound]:
+def _on_joblib(engine: Engine, n_jobs: int) -> Iterator[RunRound]:
     """Any other backend. Loky writes large arrays once, to files that its processes map."""
     with Parallel(n_jobs, batch_size=1) as parallel:
 
-        def run_round(groups: Groups) -> Results:
+        def run_round(schedule: Schedule, groups: Groups) -> Results:
             tasks = (delayed(_run_remotely)(schedule, each, engine) for each in groups.values())
             return zip(groups, parallel(tasks), strict=True)
 
         yield run_round
 
 
-def _relay(submit: Callable[[list[Chain]], Future], iterations: int, groups: Groups) -> Results:
+def _relay(submit: Callable[..., Future], schedule: Schedule, groups: Groups) -> Results:
     """Queue a group's next task as its last one ends, so that no worker waits for a slower one."""
-    pending = {submit(chains): first for first, chains in groups.items()}
+    pending = {submit(schedule, chains): first for first, chains in groups.items()}
     while pending:
         for future in wait(pending, return_when=FIRST_COMPLETED).done:
             if future.cancelled():
@@ -105,8 +100,8 @@ def _relay(submit: Callable[[list[Chain]], Future], iterations: int, groups: Gro
                 )
             first, stretches = pending.pop(future), future.result()
             chains = [stretch.chain for stretch in stretches]
-            if chains[0].iteration < iterations:
-                pending[submit(chains)] = first
+            if chains[0].iteration < schedule.iterations:
+                pending[submit(schedule, chains)] = first
             yield first, stretches
 
 

@@ -12,6 +12,7 @@ from credent._model.prior import NO_SCALE, Prior
 from credent._types import Array
 
 NOISE_WEIGHT_SD = 0.2  # more freedom lets a chain explain a hard region away as noise
+TREND_SD = 0.5
 
 
 def prior_sds(blocks: Sequence[Block], weight_sd: float) -> Array:
@@ -47,6 +48,10 @@ def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -
     for to_output in groups[-1][:-1, noise_from if network.is_linear else 0 :].T:
         to_output[:] = new_scale()
 
+    if network.trend:  # an input's slope shares the scale of its other weights
+        slopes = slice(network.widths[-2], -1)
+        groups[-1][slopes, :noise_from] = groups[0][:-1, :1]
+        sds[-1][slopes] = min(TREND_SD, len(pools) ** -0.5)
     sds[-1][:, noise_from:] = NOISE_WEIGHT_SD
     if not family.blocks:  # the noise has no level of its own, so its bias is that
         sds[-1][-1, noise_from:] = LEVEL_SD

@@ -31,7 +31,7 @@ class Model:
     def from_record(cls, record: dict[str, Any]) -> Self:
         network = record["network"]
         return cls(
-            Network(tuple(network["widths"]), network["activation"]),
+            Network(**{**network, "widths": tuple(network["widths"])}),
             family_from_record(record["family"]),
             Prior(**record["prior"]),
         )

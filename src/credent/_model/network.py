@@ -2,28 +2,33 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 from credent._model.blocks import Block, size_of, split
 from credent._types import Array
 
-ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu")
+ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed")
 
 
 @dataclass(frozen=True)
 class Network:
-    """`widths` runs from the inputs to the outputs, which have no activation."""
+    """`widths` runs from the inputs to the outputs, which have no activation.
+
+    trend: the last layer also reads the inputs, after the hidden units, which adds a straight line.
+    """
 
     widths: tuple[int, ...]
     activation: str
+    trend: bool = False
 
     @cached_property
     def blocks(self) -> list[Block]:
         """A matrix (fan_in + 1, fan_out) per layer, with the biases in its last row."""
+        rows = [width + 1 for width in self.widths[:-1]]
+        rows[-1] += self.widths[0] * self.trend
         return [
-            Block(f"layer {number}", (fan_in + 1, fan_out), start_sd=(fan_in + 1) ** -0.5)
-            for number, (fan_in, fan_out) in enumerate(pairwise(self.widths), start=1)
+            Block(f"layer {number}", shape, start_sd=shape[0] ** -0.5)
+            for number, shape in enumerate(zip(rows, self.widths[1:], strict=True), start=1)
         ]
 
     @property

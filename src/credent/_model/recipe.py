@@ -15,6 +15,7 @@ class Recipe:
     # The choices. A log origin is None for a target on its own scale.
     hidden: tuple[int, ...] | None = None
     activation: str | None = None
+    has_trend: bool = False
     log_origins: tuple[float | None, ...] | None = None
 
     # The network: its hidden layers and activation on small, middling and large tables.
@@ -22,9 +23,32 @@ class Recipe:
     large_table: int = 4000
     architectures: tuple[tuple[tuple[int, ...], str], ...] = (
         ((16, 16), "silu"),
-        ((16, 16, 16, 16), "tanh"),
-        ((32, 32, 32), "tanh"),
+        ((16, 16, 16, 16), "mixed"),
+        ((32, 32, 32), "mixed"),
     )
+    # Where silu is the only activation, the network's own ends are straight.
+    rows_for_trend: float = 250
+    # So many targets are a curve. They share a wider network, and each has a constant noise.
+    many_targets: float = 9
+
+    # Held-out rows. Each chain leaves out a fold, until this share of a lengthened warm-up.
+    folds: int = 8
+    fewest_rows_to_hold_out: int = 8
+    extra_work: float = 0.3
+    scored_from: float = 0.65
+    rows_return_at: float = 0.85
+
+    # It runs in rounds of doubling length, until one lowers the log of the held-out error by less.
+    least_gain: float = 0.05
+    precise_below: float = 0.15  # sds; a fit with a smaller mean error runs to the end
+    most_rounds: int = 6
+    fewest_round_steps: int = 250
+
+    # Local detail must raise the log evidence by this much, and by 2 for each input that it uses.
+    detail_gain: float = 5.0
+    # With less noise than this share of the sd, it is also tried in the network's place.
+    noise_free_below: float = 0.03
+    most_rows_alone: int = 800
 
     # The inputs.
     skewed_beyond: float = 1.0

@@ -46,6 +46,12 @@ class Scale:
         y = self.origin + np.exp(x) if self.log else x
         return np.clip(y, self.recording.low, self.recording.high)
 
+    def decoding_slope(self, values: Array) -> Array:
+        """Of `decode`, which is flat beyond a bound."""
+        beyond = np.maximum(self.offset + self.unit * values - self.ceiling, 0)
+        slope = self.slope(self.decode(values)) / (1 + beyond)
+        return np.where(self.within_bounds(values) == values, slope, 0)
+
     def within_bounds(self, values: Array) -> Array:
         return np.clip(values, *self.encode(np.array([self.recording.low, self.recording.high])))
 

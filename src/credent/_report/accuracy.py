@@ -12,23 +12,37 @@ from credent._analysis.chunks import some_rows
 from credent._analysis.scores import LEVEL, ClassPredictions, Predictions, ValuePredictions
 from credent._analysis.validation import Table, beside_linear, make_folds, predict_known
 from credent._report import figures
+from credent._types import Array
 
 FOLDS = 5
 # This many held-out rows pin a coverage down to half a point, so one fold of them is enough.
 ENOUGH_ROWS = 3000
-MAX_CLASSES = 20
+MAX_CLASSES, MAX_TARGETS = 20, 8
+GROUPS_KEPT = " Rows of one group stayed together."
 
 
 @dataclass(frozen=True)
 class Check:
-    """Predictions by model, "credent" and perhaps "linear", and how they were made."""
+    """Predictions by model, "credent" and perhaps "linear", and how they were made.
+
+    classes: the labels that predictions of classes refer to.
+    """
 
     predictions: dict[str, Predictions]
     held_out: bool
     explanation: str
+    classes: Array
 
 
 def check(estimator: Any, table: Table, groups: Any) -> Check:
+    if evidence := estimator._fitted.evidence:
+        explanation = (
+            f"Each of these {len(evidence.clusters):,} rows was predicted during the fit, by a "
+            "chain that had not yet seen it. The finished model has learned from every row, and "
+            f"tends to do a little better.{GROUPS_KEPT * (groups is not None)}"
+        )
+        predictions = {"credent": evidence.own, "linear": evidence.baselines["linear"]}
+        return Check(predictions, True, explanation, getattr(estimator, "classes_", table.classes))
     reason = "The fit was interrupted."
     if not estimator.trace_.partial:
         try:
@@ -40,17 +54,19 @@ def check(estimator: Any, table: Table, groups: Any) -> Check:
         f"The model was fitted to these same {len(rows):,} rows, so it will do worse on new ones. "
         f"It could not be cross-validated. {reason}"
     )
-    return Check({"credent": predict_known(estimator, table, rows)}, False, explanation)
+    return Check(
+        {"credent": predict_known(estimator, table, rows)}, False, explanation, table.classes
+    )
 
 
-def panels(checked: Check, table: Table, names: list[str]) -> list[dict[str, Any]]:
-    """One per target."""
+def panels(checked: Check, names: list[str], on_log: list[bool]) -> list[dict[str, Any]]:
+    """One per target. `on_log` says which need log axes."""
     own = checked.predictions["credent"]
     if isinstance(own, ClassPredictions):
-        return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, table)}]
+        return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, checked.classes)}]
     return [
-        {"name": name, "scores": _scores(checked, target), **_values(own, target)}
-        for target, name in enumerate(names)
+        {"name": name, "scores": _scores(checked, target), **_values(own, target, on_log[target])}
+        for target, name in enumerate(names[:MAX_TARGETS])
         if not np.isnan(own.observed[:, target]).all()
     ]
 
@@ -65,16 +81,15 @@ def _cross_validate(estimator: Any, table: Table, groups: Any) -> Check:
     else:
         how = f"The rows were split into {FOLDS} parts, and each part was predicted by a model "
         how += "fitted to the rest."
-    if groups is not None:
-        how += " Rows of one group stayed together."
-    return Check(beside_linear(estimator, table, folds), True, how)
+    how += GROUPS_KEPT * (groups is not None)
+    return Check(beside_linear(estimator, table, folds), True, how, table.classes)
 
 
 def _scores(checked: Check, target: int) -> dict[str, dict[str, float]]:
     return {model: held.scores(target) for model, held in checked.predictions.items()}
 
 
-def _values(predictions: ValuePredictions, target: int) -> dict[str, Any]:
+def _values(predictions: ValuePredictions, target: int, on_log: bool) -> dict[str, Any]:
     n_rows = np.count_nonzero(~np.isnan(predictions.observed[:, target]))
     surplus = predictions.scores(target)["coverage"] - LEVEL
     beyond_chance = abs(surplus) > max(0.03, 2 * math.sqrt(LEVEL * (1 - LEVEL) / n_rows))
@@ -82,13 +97,13 @@ def _values(predictions: ValuePredictions, target: int) -> dict[str, Any]:
         "intervals": ("wide" if surplus > 0 else "narrow") if beyond_chance else "right",
         "n_rows": n_rows,
         "n_shown": min(n_rows, figures.MAX_POINTS),
-        "scatter": figures.predicted_against_observed(predictions, target),
+        "scatter": figures.predicted_against_observed(predictions, target, on_log),
         "calibration": figures.calibration(predictions, target),
     }
 
 
-def _classes(predictions: ClassPredictions, table: Table) -> dict[str, Any]:
-    classes, predicted = table.classes, predictions.probabilities.argmax(axis=1)
+def _classes(predictions: ClassPredictions, classes: Array) -> dict[str, Any]:
+    predicted = predictions.probabilities.argmax(axis=1)
     counts = confusion_matrix(predictions.observed, predicted, labels=range(len(classes)))
     totals = counts.sum(axis=1)
     shown = np.sort(np.argsort(-totals, kind="stable")[:MAX_CLASSES])

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogFormatter, PercentFormatter
 from scipy.stats import binom
 
 from credent._analysis.chunks import some_rows, spread_out
@@ -68,7 +68,9 @@ def image(width: float, height: float) -> Callable[[Drawing[P]], Callable[P, str
 
 
 @image(4.6, 4.0)
-def predicted_against_observed(ax: Axes, predictions: ValuePredictions, target: int) -> None:
+def predicted_against_observed(
+    ax: Axes, predictions: ValuePredictions, target: int, on_log: bool
+) -> None:
     rows = np.flatnonzero(~np.isnan(predictions.observed[:, target]))
     rows = rows[some_rows(len(rows), MAX_POINTS)]
     columns = (predictions.observed, predictions.mean, predictions.lower, predictions.upper)
@@ -88,6 +90,10 @@ def predicted_against_observed(ax: Axes, predictions: ValuePredictions, target: 
     low = min(observed.min(), np.quantile(lower, 0.02))
     high = max(observed.max(), np.quantile(upper, 0.98))
     limits = (low - 0.03 * (high - low), high + 0.03 * (high - low))
+    if on_log:
+        limits = (max(low, observed.min() / 3) / 1.2, high * 1.2)
+        _make_logarithmic(ax, "x")
+        _make_logarithmic(ax, "y")
     ax.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
     ax.set(xlim=limits, ylim=limits, xlabel="Observed", ylabel="Predicted")
     ax.legend(loc="upper left", handletextpad=0)
@@ -122,7 +128,7 @@ def reliability(ax: Axes, predictions: ClassPredictions) -> None:
 
 @image(3.1, 2.3)
 def effect_curves(
-    ax: Axes, effect: Effect, outputs: Sequence[int], limits: tuple[float, float]
+    ax: Axes, effect: Effect, outputs: Sequence[int], limits: tuple[float, float], on_log: bool
 ) -> None:
     """One curve with its band for each of `outputs`."""
     x: Any = effect.grid
@@ -131,7 +137,7 @@ def effect_curves(
         x, seen = x / pd.Timedelta(hours=1), seen / pd.Timedelta(hours=1)
         ax.set_xlabel("hours")
     for order, (output, colour) in enumerate(zip(outputs, COLOURS, strict=False)):
-        centre, lower, upper = (y[:, output] for y in (effect.centre, effect.lower, effect.upper))
+        centre, lower, upper = effect.bands[..., output]
         if isinstance(effect.column, Category):
             at = np.arange(len(x)) + 0.08 * (order - (len(outputs) - 1) / 2)
             ax.vlines(at, lower, upper, color=colour, alpha=0.3, lw=6)
@@ -139,6 +145,12 @@ def effect_curves(
         else:
             ax.fill_between(x, lower, upper, color=colour, alpha=0.18, lw=0)
             ax.plot(x, centre, color=colour, lw=1.8)
+            known = np.pad(np.isfinite(centre), 1)
+            alone = known[1:-1] & ~known[:-2] & ~known[2:]
+            ax.vlines(x[alone], lower[alone], upper[alone], color=colour, alpha=0.3, lw=6)
+            ax.plot(x[alone], centre[alone], "o", ms=4, color=colour)
+    if effect.is_logarithmic and effect.column.kind != "date":
+        _make_logarithmic(ax, "x")
     if effect.column.kind == "date":
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
@@ -146,8 +158,12 @@ def effect_curves(
         _name_categories(ax, [_tick_label(label) for label in x])
     else:
         ax.vlines(seen, 0, 0.035, color=GREY, alpha=0.4, lw=0.7, transform=ax.get_xaxis_transform())
-    margin = 0.07 * (limits[1] - limits[0]) or 0.5
-    ax.set_ylim(limits[0] - margin, limits[1] + margin)
+    if on_log and limits[0] > 0:
+        _make_logarithmic(ax, "y")
+        ax.set_ylim(limits[0] / 1.2, limits[1] * 1.2)
+    else:
+        margin = 0.07 * (limits[1] - limits[0]) or 0.5
+        ax.set_ylim(limits[0] - margin, limits[1] + margin)
 
 
 @image(4.6, 2.6)
@@ -165,6 +181,14 @@ def _unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="upper left")
+
+
+def _make_logarithmic(ax: Axes, name: str) -> None:
+    """With plain numbers for labels, since the page has no mathematical text."""
+    ax.set(**{f"{name}scale": "log"})
+    axis = getattr(ax, f"{name}axis")
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
 
 
 def _name_categories(ax: Axes, labels: list[str]) -> None:

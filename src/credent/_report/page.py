@@ -11,6 +11,7 @@ from credent import __version__
 from credent._analysis.effects import Effect, effect
 from credent._analysis.predictive import function_draws
 from credent._analysis.validation import Table
+from credent._encoding.classes import Classes
 from credent._estimators.fit import Fit
 from credent._inference.methods import SAMPLERS
 from credent._model.families import ValueFamily
@@ -19,6 +20,7 @@ from credent._storage import PathLike, atomic_path
 
 MAX_RANKED = 20
 MAX_EFFECTS = 6
+CROWDED = 0.15
 
 
 def write_report(
@@ -32,7 +34,7 @@ def write_report(
     notes: Sequence[str] = (),
     **fields: Any,
 ) -> None:
-    """Describe an estimator fitted to X and y. Copies of it are refitted for the held-out panels.
+    """Describe an estimator fitted to X and y. If it held no rows out, copies are refitted.
 
     groups: a label per row; rows that share one are held out together.
     source: the table's name. notes: sentences on how it was read.
@@ -57,7 +59,7 @@ def write_report(
         n_columns=len(ranking),
         verdict=estimator.diagnostics_,
         check=checked,
-        panels=accuracy.panels(checked, table, estimator.target_names_),
+        panels=accuracy.panels(checked, estimator.target_names_, _needs_log_axes(fit)),
         ranking=list(ranking.head(MAX_RANKED).itertuples()),
         effects=_effects(estimator, fit, ranking),
         traces=_traces(fit),
@@ -80,18 +82,29 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
     if not curves:
         return []
     if problem.targets.scales:
-        names = enumerate(estimator.target_names_)
-        return [{"name": name, "key": [], "plots": _plots(curves, [i])} for i, name in names]
-    commonest = np.argsort(-curves[0].centre.mean(axis=0))[: len(figures.COLOURS)]
+        names, on_log = estimator.target_names_[: accuracy.MAX_TARGETS], _needs_log_axes(fit)
+        return [
+            {"name": name, "key": [], "plots": _plots(curves, [i], on_log[i])}
+            for i, name in enumerate(names)
+        ]
+    commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(figures.COLOURS)]
     outputs = [1] if len(estimator.classes_) == 2 else sorted(commonest)
     key = list(zip(estimator.classes_[outputs], figures.COLOURS, strict=False))
     return [{"name": estimator.target_names_[0], "key": key, "plots": _plots(curves, outputs)}]
 
 
-def _plots(curves: list[Effect], outputs: list[int]) -> dict[str, str]:
-    low = min(curve.lower[:, outputs].min() for curve in curves)
-    high = max(curve.upper[:, outputs].max() for curve in curves)
-    return {c.column.name: figures.effect_curves(c, outputs, (low, high)) for c in curves}
+def _plots(curves: list[Effect], outputs: list[int], on_log: bool = False) -> dict[str, str]:
+    low = min(np.nanmin(curve.bands[..., outputs]) for curve in curves)
+    high = max(np.nanmax(curve.bands[..., outputs]) for curve in curves)
+    return {c.column.name: figures.effect_curves(c, outputs, (low, high), on_log) for c in curves}
+
+
+def _needs_log_axes(fit: Fit) -> list[bool]:
+    """For each target, whether on a linear axis most of its values would crowd at the low end."""
+    if isinstance(targets := fit.problem.targets, Classes):
+        return [False]
+    low, middle, high = np.nanquantile(targets.decode(fit.problem.data).values, [0, 0.5, 1], axis=0)
+    return ((low > 0) & (middle - low < CROWDED * (high - low)) & (high > 20 * low)).tolist()
 
 
 def _traces(fit: Fit) -> dict[str, str] | None:
@@ -111,8 +124,10 @@ def _settings(fit: Fit) -> dict[str, str]:
     network = fit.model.network
     widths = " → ".join(map(str, network.widths))
     chains, draws = fit.trace.draws.shape[:2]
+    parts = [widths, "linear" if network.is_linear else network.activation]
+    parts += ["a trend"] * network.trend + ["local detail"] * bool(fit.details)
     return {
-        "Network": f"{widths}, {network.activation if len(network.widths) > 2 else 'linear'}",
+        "Network": ", ".join(parts),
         "Likelihood": _likelihood(fit),
         "Prior": str(fit.parameters["prior"]),
         "Method": f"{fit.trace.method}, {chains} × {draws:,} draws",

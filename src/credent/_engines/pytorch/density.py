@@ -27,6 +27,9 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "rbf": lambda z: torch.exp(-z.square()),
     "silu": silu,
     "gelu": gelu,
+    "mixed": lambda z: torch.where(
+        torch.arange(z.shape[-2], device=z.device)[:, None] % 2 == 1, silu(z), z.tanh()
+    ),
 }
 
 
@@ -37,11 +40,20 @@ class BatchNetworkDensity:
         self._network, self._family = model.network, model.family
         self._prior, self._operations = BatchPrior(model.prior, device), operations_on(device)
         self._tiles = _as_tiles(data, device)
+        self._held_out: Tensor | None = None
         # The family's constants reach the device now, since a captured kernel cannot upload.
         self(torch.zeros(1, model.prior.dim, dtype=torch.float64, device=device))
 
     def __call__(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         return self._prior.posterior(self._log_likelihood, positions)
+
+    def hold_out(self, folds: list[int]) -> None:
+        """The fold that each chain leaves out. It keeps its address, which a graph remembers."""
+        if self._tiles.folds is not None:
+            values = torch.tensor(folds, dtype=torch.float64).view(-1, 1, 1, 1)
+            if self._held_out is None or len(self._held_out) != len(folds):
+                self._held_out = torch.empty_like(values, device=self._tiles.folds.device)
+            self._held_out.copy_(values)
 
     @torch.enable_grad()
     def _log_likelihood(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,6 +64,9 @@ class BatchNetworkDensity:
         at_once = max(1, _ACTIVATIONS_AT_ONCE // per_tile)
         for first in range(0, n_tiles, at_once):
             tiles = self._tiles[first : first + at_once]
+            if self._held_out is not None:
+                kept: Any = (tiles.folds != self._held_out) | (self._held_out < 0)
+                tiles = replace(tiles, weights=tiles.weights * kept)
             outputs = self._forward(parameters, cast(Tensor, tiles.inputs)).mT
             own = parameters[:, None, None, self._network.n_weights :]
             raw: Any = torch.cat([outputs, own.expand(*outputs.shape[:-1], -1)], dim=-1).double()
@@ -63,9 +78,12 @@ class BatchNetworkDensity:
     def _forward(self, parameters: Tensor, inputs: Tensor) -> Tensor:
         """Outputs (chain, tile, output, row), for inputs (tile, input, row)."""
         *hidden, last = cast(list[Tensor], self._network.layers(cast(Array, parameters[:, None])))
+        units = inputs
         for layer in hidden:
-            inputs = ACTIVATIONS[self._network.activation](_affine(layer, inputs))
-        return _affine(last, inputs)
+            units = ACTIVATIONS[self._network.activation](_affine(layer, units))
+        if self._network.trend:
+            units = torch.cat([units, inputs.expand(len(units), -1, -1, -1)], dim=-2)
+        return _affine(last, units)
 
 
 def _affine(layer: Tensor, inputs: Tensor) -> Tensor:

@@ -51,6 +51,11 @@ def _gelu(z: Array) -> Derivatives:
     yield (2 - z**2) * bell
 
 
+def _mixed(z: Array) -> Derivatives:
+    for of_tanh, of_silu in zip(_tanh(z), _silu(z), strict=True):
+        yield np.where(np.arange(z.shape[-1]) % 2, of_silu, of_tanh)
+
+
 DERIVATIVES: dict[str, Callable[[Array], Derivatives]] = {
     "relu": _relu,
     "tanh": _tanh,
@@ -58,4 +63,5 @@ DERIVATIVES: dict[str, Callable[[Array], Derivatives]] = {
     "rbf": _rbf,
     "silu": _silu,
     "gelu": _gelu,
+    "mixed": _mixed,
 }

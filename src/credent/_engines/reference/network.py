@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -21,9 +22,26 @@ def row_chunks(n_rows: int, values_per_row: int, at_most: int = CHUNK_VALUES) ->
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
     """Outputs (..., row, output) for parameters (..., n) and inputs (row, input)."""
     *hidden, last = network.layers(parameters)
+    units = inputs
     for layer in hidden:
-        inputs = next(DERIVATIVES[network.activation](_affine(inputs, layer)))
-    return _affine(inputs, last)
+        units = next(DERIVATIVES[network.activation](_affine(units, layer)))
+    return _affine(_with_trend(network, units, inputs), last)
+
+
+def input_gradients(network: Network, parameters: Array, inputs: Array, n_outputs: int) -> Array:
+    """The first outputs' slopes (draw, row, output, input), for parameters (draw, n)."""
+    *hidden, last = network.layers(parameters)
+    units, slopes = inputs, []
+    for layer in hidden:
+        units, slope = islice(DERIVATIVES[network.activation](_affine(units, layer)), 2)
+        slopes.append(slope)
+    from_last = last[:, None, :-1, :n_outputs].mT
+    gradients, of_trend = np.split(from_last, [network.widths[-2]], axis=-1)
+    for layer, slope in zip(hidden[::-1], slopes[::-1], strict=True):
+        through = (gradients * slope[:, :, None]).reshape(len(parameters), -1, slope.shape[-1])
+        gradients = (through @ layer[:, :-1].mT).reshape(*slope.shape[:2], n_outputs, -1)
+    shape = (len(parameters), len(inputs), n_outputs, inputs.shape[1])
+    return np.broadcast_to(gradients + of_trend if network.trend else gradients, shape).copy()
 
 
 class Pass:
@@ -38,6 +56,10 @@ class Pass:
             activation = DERIVATIVES[network.activation](_affine(self._inputs[-1], layer))
             self._inputs.append(next(activation))
             self._activations.append(activation)
+        self._inputs[-1] = _with_trend(network, self._inputs[-1], self._inputs[0])
+        self._onward = [
+            layer[:width] for layer, width in zip(self._layers, network.widths, strict=False)
+        ]  # the weights from the layer below
         self.outputs = _affine(self._inputs[-1], self._layers[-1])
 
     def gradient(self, pull: Array) -> Array:
@@ -64,7 +86,7 @@ class Pass:
         for index, change in enumerate(self._network.layers(directions)):
             tangent = _affine(self._inputs[index], change)
             if index:
-                tangent += (self._slopes[index - 1] * tangents[-1]) @ self._layers[index][:-1]
+                tangent += (self._slopes[index - 1] * tangents[-1]) @ self._onward[index]
             tangents.append(tangent)
         return tangents
 
@@ -87,9 +109,9 @@ class Pass:
             moved = ((slope * below).mT @ pull).reshape(len(directions), -1)
             block[:, : moved.shape[1]] += moved
             blocks.append(block)
-            weights = self._layers[index][:-1]
+            weights = self._onward[index]
             back = pull @ weights.T
-            back_tangent = pull_tangent @ weights.T + pull @ changes[index][:, :-1].mT
+            back_tangent = pull_tangent @ weights.T + pull @ changes[index][:, : len(weights)].mT
             pull, pull_tangent = back * slope, back_tangent * slope + back * bend * below
         blocks.append(_layer_gradient(self._inputs[0], pull_tangent))
         return np.concatenate(blocks[::-1], axis=-1)
@@ -97,8 +119,8 @@ class Pass:
     def _backward(self, pull: Array) -> list[Array]:
         """The pull (..., row, unit) on each layer's result, first layer first."""
         pulls = [pull]
-        for layer, slope in zip(self._layers[:0:-1], self._slopes[::-1], strict=True):
-            pulls.append(pulls[-1] @ layer[:-1].T * slope)
+        for weights, slope in zip(self._onward[:0:-1], self._slopes[::-1], strict=True):
+            pulls.append(pulls[-1] @ weights.T * slope)
         return pulls[::-1]
 
     @cached_property
@@ -109,6 +131,15 @@ class Pass:
     def _bends(self) -> list[Array]:
         # Zipping with the slopes makes sure that they were taken first.
         return [next(each) for each, _ in zip(self._activations, self._slopes, strict=True)]
+
+
+def _with_trend(network: Network, units: Array, inputs: Array) -> Array:
+    """What the last layer reads."""
+    if not network.trend:
+        return units
+    return np.concatenate(
+        [units, np.broadcast_to(inputs, (*units.shape[:-1], inputs.shape[-1]))], -1
+    )
 
 
 def _affine(inputs: Array, layer: Array) -> Array:

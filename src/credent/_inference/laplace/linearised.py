@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import softmax
 
 from credent._engines.reference import row_chunks
-from credent._inference.function import Function
+from credent._inference.function import Function, NetworkFunction
 from credent._inference.laplace.roots import Root
 from credent._inference.posterior import EVERY_DRAW, Components, Posterior
 from credent._model import Family
 from credent._types import Array
+
+SMALL_STEP = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,16 @@ class LinearisedPosterior(Posterior):
         for rows, centre, jacobian in self._chunks(inputs):
             values[:, rows] = centre + np.tensordot(offsets, jacobian, axes=(-1, -1))
         return values
+
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        """The tangent's slope is the network's, plus the change of that along the offset."""
+        function, n_functions = cast(NetworkFunction, self.function), self.family.n_functions
+        offsets = self.offsets.reshape(self.shape[0] * self.shape[1], -1)[draws]
+        steps = SMALL_STEP * np.pad(offsets, ((0, 0), (len(self.mode) - offsets.shape[1], 0)))
+        ahead, behind = (
+            function.input_gradients(self.mode + x, inputs, n_functions) for x in (steps, -steps)
+        )
+        return (ahead + behind) / 2 + (ahead - behind) / (2 * SMALL_STEP)
 
     def components(self, inputs: Any) -> Components:
         if self.family.name != "gaussian":  # only that noise adds to a Gaussian in closed form

@@ -28,7 +28,7 @@ class WindowedTuner:
     warmup: int
     blocks_per_iteration = 1
 
-    def initial(self, previous: Tuning | None) -> Tuning:
+    def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
         sampler = self.sampler
         tuning = Tuning(metric.initial_scale(sampler, self.dim), self._first_step, _INITIAL_STEPS)

@@ -40,6 +40,11 @@ class Distribution(ABC):
         """The chance of exactly y."""
         return np.zeros(len(y))
 
+    def cdf_range(self, y: Array) -> Array:
+        """(2, row): the chance of less than what was recorded as y, and of no more."""
+        up_to = self.cdf(y)
+        return np.stack([up_to - self.mass(y), up_to])
+
 
 def pooled_moments(mean: Array, variance: Array, noise_share: Array | float = 1.0) -> Array:
     """`Distribution.moments` from those of the components (row, component)."""

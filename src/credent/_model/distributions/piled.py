@@ -95,6 +95,9 @@ class Piled(Distribution):
         at_atom = np.isin(y, [pile.value for pile in self.piles if not pile.width])
         return np.where(at_atom, np.exp(self.logpdf(y)), 0)
 
+    def cdf_range(self, y: Array) -> Array:
+        return np.stack([self.truth.cdf(end) for end in self.piles.intervals(y)])
+
     def quantile(self, q: float) -> Array:
         y = np.clip(self.truth.quantile(q), *self.piles.edges)
         for pile in self.piles:

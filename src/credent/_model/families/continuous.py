@@ -63,6 +63,12 @@ class Continuous(ValueFamily):
             terms = ops.where(intervals.inexact, intervals.log_chance, terms)
         return ops.where(gaps, 0, terms)
 
+    def errors(self, raw: Array, data: Data) -> Array:
+        """The distance to the value or its interval, whatever the noise."""
+        functions = self._split(raw)[0]
+        lower, upper = (data.fields.get(end, data.targets) for end in ("lower", "upper"))
+        return np.nan_to_num(np.abs(functions - np.clip(functions, lower, upper)))
+
     def cdf_range(self, raw: Array, data: Data) -> Array:
         functions, sd = self._split(raw)[0], np.sqrt(self.scatter(raw, data))
         if data.lower is None or data.upper is None:

@@ -1,0 +1,89 @@
+"""The scores of an automatic fit on rows that it had not yet seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from credent._analysis.scores import ClassPredictions, Predictions
+from credent._types import Array
+
+Score = float | Array | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """How well a model predicted held-out rows.
+
+    Each score is a number, an array with one for each of several targets, or None if it does not
+    apply.
+
+    Attributes
+    ----------
+    rmse, crps : float or array
+        The root mean squared error and the continuous ranked probability score, in the target's
+        units.
+    coverage : float or array
+        The share of values inside their central 90% intervals.
+    log_likelihood : float or array
+        The mean log density or log probability of a value.
+    log_loss, accuracy : float
+        For classes.
+    """
+
+    rmse: Score = None
+    crps: Score = None
+    coverage: Score = None
+    log_likelihood: Score = None
+    log_loss: Score = None
+    accuracy: Score = None
+
+    def __repr__(self) -> str:
+        scores = {field.name: getattr(self, field.name) for field in fields(Scores)}
+        shown = (
+            f"{name}={np.array2string(np.asarray(score), formatter={'all': '{:.4g}'.format})}"
+            for name, score in scores.items()
+            if score is not None
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HeldOut(Scores):
+    """The fit's `Scores`, beside those of two simple models on the same rows.
+
+    Each row was predicted by a single chain, early in its run, so the scores are somewhat cautious.
+
+    Attributes
+    ----------
+    linear, mean : Scores
+        Those of a linear model, and of one that ignores the inputs.
+    baseline : float or array
+        The linear model's `rmse`, or for classes its `log_loss`.
+    n_rows : int
+        How many rows were scored.
+    """
+
+    linear: Scores
+    mean: Scores
+    n_rows: int
+
+    @property
+    def baseline(self) -> Score:
+        return self.linear.log_loss if self.rmse is None else self.linear.rmse
+
+    @classmethod
+    def _of(cls, own: Predictions, baselines: Mapping[str, Predictions]) -> Self:
+        others: Any = {name: Scores(**_scores(each)) for name, each in baselines.items()}
+        return cls(**_scores(own), **others, n_rows=len(own.observed))
+
+
+def _scores(predictions: Predictions) -> dict[str, Any]:
+    if isinstance(predictions, ClassPredictions):
+        scores = predictions.scores()
+        return {**scores, "log_likelihood": -scores["log_loss"]}
+    each = [predictions.scores(target) for target in range(predictions.observed.shape[1])]
+    return (
+        each[0] if len(each) == 1 else {name: np.array([x[name] for x in each]) for name in each[0]}
+    )

@@ -1,0 +1,230 @@
+"""What follows the sampling of an automatic fit: local detail, and the held-out rows' scores."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from credent._analysis.chunks import some_rows, spread_out
+from credent._analysis.imputation import ImputingPosterior
+from credent._analysis.pooling import WidenedPosterior, between_chains
+from credent._analysis.predictive import PredictiveDistribution, class_probabilities
+from credent._analysis.scores import (
+    ClassPredictions,
+    Predictions,
+    ValuePredictions,
+    concatenate,
+    take,
+)
+from credent._encoding.classes import Classes
+from credent._encoding.unknowns import PartlyKnown
+from credent._estimators.defaults import build_model
+from credent._estimators.folds import deal_folds, positions_in
+from credent._estimators.problem import Problem
+from credent._inference.blas import one_blas_thread
+from credent._inference.detail import (
+    Detail,
+    DetailedPosterior,
+    Residuals,
+    find_detail,
+    refit_detail,
+)
+from credent._inference.driver import Options
+from credent._inference.function import NetworkFunction
+from credent._inference.methods import MCLMC
+from credent._inference.network import sample_network
+from credent._inference.plan import Plan
+from credent._inference.posterior import DrawnPosterior, Posterior
+from credent._inference.trace import Trace
+from credent._model import Continuous, Data, Model
+from credent._model.families import ValueFamily
+from credent._types import Array
+
+MOST_SCORED_PER_FOLD = 500
+RESIDUAL_DRAWS = 16
+MOST_DETAILED = 8  # targets
+BASELINE_ROWS = 5000
+FILLINGS = 5  # of a new level, for each of a chain's few draws
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Predictions of these `rows` of the data, each by chains that had never seen it."""
+
+    rows: Array
+    predictions: Predictions
+
+    def joined(self, other: Self) -> Self:
+        rows = np.concatenate([self.rows, other.rows])
+        return type(self)(rows, concatenate([self.predictions, other.predictions]))
+
+    def carried_over(self, earlier: Data, data: Data) -> Self | None:
+        """Those of the `earlier` data's rows that are still in `data`."""
+        rows = positions_in(data, earlier)[self.rows]
+        kept = rows >= 0
+        return type(self)(rows[kept], take(self.predictions, kept)) if kept.any() else None
+
+    def to_record(self) -> dict[str, Any]:
+        return {"rows": self.rows, "predictions": vars(self.predictions)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        fields = record["predictions"]
+        kind = ClassPredictions if "probabilities" in fields else ValuePredictions
+        return cls(record["rows"], kind(**fields))
+
+
+def check(problem: Problem, trace: Trace) -> tuple[dict[int, Detail], Checked | None]:
+    """The detail by target, and the held-out predictions.
+
+    Detail is kept only if the evidence calls for it and the held-out rows are the better for it.
+    """
+    with one_blas_thread():
+        network = _drawn(problem.model, trace.draws)
+        details = _find_details(problem, network, is_alone=False)
+        if not (folds := list(_folds(problem.model, problem.data, trace))):
+            return details, None
+        options = [{}, *filter(None, [details, _find_details(problem, network, is_alone=True)])]
+        checked = [_predict(problem, folds, option, network) for option in options]
+        kept: dict[int, Detail] = {}
+        for target in {target for option in options for target in option}:
+            best = options[np.argmin([x.predictions.scores(target)["crps"] for x in checked])]
+            kept |= {target: best[target]} if target in best else {}
+        if kept in options:
+            return kept, checked[options.index(kept)]
+        return kept, _predict(problem, folds, kept, network)
+
+
+def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
+    """The same rows as a linear model and the plain mean predict them, with the same folds out."""
+    data, family = problem.data, problem.model.family
+    if isinstance(family, ValueFamily) and family.noise.n_outputs:
+        family = replace(family, noise=replace(family.noise, kind="constant"))
+    assert problem.clusters is not None
+    data = replace(data, folds=deal_folds(data, problem.clusters, problem.recipe))
+    recipe = replace(problem.recipe, hidden=(), has_trend=False, descent_share=0.0)
+    found = {}
+    for name, inputs, pools, n_steps in (
+        ("linear", data.inputs, problem.inputs.pools, 48),
+        ("mean", np.zeros((len(data), 1)), [1], 16),
+    ):
+        model, own = (
+            build_model(recipe, pools, family, "hierarchical"),
+            replace(data, inputs=inputs),
+        )
+        plan, options = Plan(MCLMC(n_steps=n_steps), recipe.folds, 30, 1), Options(0, 1, False)
+        sample = own[some_rows(len(own), BASELINE_ROWS)]
+        trace = sample_network(
+            model,
+            sample,
+            plan,
+            options,
+            recipe=replace(recipe, scored_from=0.5, rows_return_at=1.0),
+        )
+        checked = _predict(replace(problem, data=own), _folds(model, own, trace, rows), {})
+        order = np.argsort(checked.rows)
+        found[name] = take(
+            checked.predictions, order[np.searchsorted(checked.rows, rows, sorter=order)]
+        )
+    return found
+
+
+Fold = tuple[DrawnPosterior, Data, Array]
+"""Draws, the data that they had seen, and the positions of the rows that they had not."""
+
+
+def _folds(model: Model, data: Data, trace: Trace, rows: Array | None = None) -> Iterator[Fold]:
+    """Of the given `rows`; or else of some in each fold."""
+    if data.folds is None or trace.warmup_draws is None:
+        return
+    draws, n_folds = trace.warmup_draws, int(data.folds.max()) + 1
+    for fold in range(min(n_folds, len(draws))):
+        held = np.flatnonzero(data.folds == fold)
+        held = (
+            held[some_rows(len(held), MOST_SCORED_PER_FOLD)]
+            if rows is None
+            else np.intersect1d(held, rows)
+        )
+        if len(held):
+            yield _drawn(model, draws[fold::n_folds]), data[data.folds[:, 0] != fold], held
+
+
+def _drawn(model: Model, positions: Array) -> DrawnPosterior:
+    parameters = model.prior.parameters(positions).astype(np.float32)
+    return DrawnPosterior(model.family, NetworkFunction(model.network), parameters)
+
+
+def _find_details(problem: Problem, posterior: Posterior, is_alone: bool) -> dict[int, Detail]:
+    """Alone, only where there is hardly any noise: there a network's own wrinkles are the error."""
+    recipe, data = problem.recipe, problem.data
+    if not isinstance(posterior.family, Continuous) or np.isinf(recipe.detail_gain):
+        return {}
+    if is_alone and (len(data) > recipe.most_rows_alone or data.targets.shape[1] > MOST_DETAILED):
+        return {}
+    targets = range(posterior.family.n_functions)
+    residuals = [_residuals(posterior, data, target, is_alone) for target in targets]
+    worst = np.argsort([-np.mean(each.values**2) for each in residuals], kind="stable")
+    found = {
+        target: find_detail(residuals[target], problem.inputs.pools, recipe.detail_gain)
+        for target in sorted(worst[:MOST_DETAILED].tolist())
+        if not is_alone or residuals[target].noise_share < recipe.noise_free_below
+    }
+    return {target: detail for target, detail in found.items() if detail is not None}
+
+
+def _residuals(posterior: Posterior, data: Data, target: int, is_alone: bool) -> Residuals:
+    draws = spread_out(posterior.shape[0] * posterior.shape[1], RESIDUAL_DRAWS)
+    return Residuals.of(posterior, data, target, is_alone, draws)
+
+
+def _predict(
+    problem: Problem,
+    folds: Iterable[Fold],
+    details: Mapping[int, Detail],
+    pool: Posterior | None = None,
+) -> Checked:
+    """`pool` is the network of all the chains, whose predictions those of one are to stand for."""
+    rows, parts, between = [], [], None
+    if pool is not None and isinstance(pool.family, Continuous):
+        pool = DetailedPosterior(pool, problem.data, details) if details else pool
+        between = between_chains(pool, problem.data, problem.inputs.pools)
+    for posterior, seen, held in folds:
+        data = problem.data[held]
+        if pool is not None:
+            inputs: Any = problem.inputs.unseen_among(data.inputs, seen.inputs)
+            data = replace(data, inputs=inputs)
+        if has_new_levels := isinstance(data.inputs, PartlyKnown):
+            posterior = replace(
+                posterior, parameters=np.tile(posterior.parameters, (FILLINGS, 1, 1))
+            )
+        refitted = {
+            target: refit_detail(
+                _residuals(posterior, seen, target, detail.is_alone), problem.inputs.pools, detail
+            )
+            for target, detail in details.items()
+        }
+        whole: Posterior = DetailedPosterior(posterior, seen, refitted) if refitted else posterior
+        if has_new_levels:
+            whole = ImputingPosterior(whole, problem.inputs, seen.inputs)
+        if between is not None:
+            whole = WidenedPosterior(whole.family, whole, between)
+        rows.append(held)
+        parts.append(_predictions(problem, whole, data))
+    return Checked(np.concatenate(rows), concatenate(parts))
+
+
+def _predictions(problem: Problem, posterior: Posterior, data: Data) -> Predictions:
+    weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
+    if isinstance(problem.targets, Classes):
+        probabilities = class_probabilities(posterior, data.inputs)
+        return ClassPredictions(data.targets[:, 0].astype(np.intp), probabilities, weights)
+    observed = problem.targets.decode(data)
+    dist = PredictiveDistribution(
+        posterior,
+        data.inputs,
+        scales=problem.targets.scales,
+        errors=observed.errors,
+        exposure=observed.exposure,
+    )
+    return ValuePredictions.of(dist, observed.values, observed.censored, weights)

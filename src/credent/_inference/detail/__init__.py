@@ -1,0 +1,8 @@
+"""Local detail: a Gaussian process for the structure that a network leaves in its residuals."""
+
+from credent._inference.detail.evidence import find_detail, refit_detail
+from credent._inference.detail.kernel import Detail
+from credent._inference.detail.posterior import DetailedPosterior
+from credent._inference.detail.residuals import Residuals
+
+__all__ = ["Detail", "DetailedPosterior", "Residuals", "find_detail", "refit_detail"]

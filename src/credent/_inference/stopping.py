@@ -1,0 +1,57 @@
+"""The end of an automatic fit, once more work no longer improves its held-out rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from credent._inference.history import History
+from credent._inference.tuning import Tuner
+from credent._inference.tuning.ensemble import EnsembleTuner
+from credent._inference.tuning.holding_out import HoldingOut
+from credent._inference.tuning.timetable import Doubling
+from credent._model import Continuous
+from credent._types import Array
+
+TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Stopping:
+    """It reads only the draws, so a run stops at the same place wherever and however it runs."""
+
+    ensemble: EnsembleTuner
+    holding_out: HoldingOut
+    longest: Doubling
+
+    @property
+    def timetables(self) -> dict[int, Doubling]:
+        """Those that a run may end with, by their warm-up, from the shortest."""
+        each = map(self.longest.ending_after, range(2, self.longest.rounds + 1))
+        return {timetable.warmup: timetable for timetable in each}
+
+    def tuner(self, warmup: int) -> Tuner:
+        timetable = self.timetables[warmup]
+        ensemble = replace(self.ensemble, timetable=timetable)
+        return replace(self.holding_out, tuner=ensemble, iterations=timetable.scored.stop)
+
+    def review_at(self, warmup: int) -> int:
+        """An iteration before its last round ends, so that the tuner learns of it in time."""
+        return self.timetables[warmup].scored.stop - 1
+
+    def is_enough(self, history: History, warmup: int) -> bool:
+        """Whether this warm-up's last round has gained too little on the one before."""
+        last = self.timetables[warmup]
+        old, new = (self._errors(history, x) for x in (last.ending_after(last.rounds - 1), last))
+        recipe, model = self.ensemble.workload.recipe, self.ensemble.model
+        if isinstance(model.family, Continuous):
+            # With little noise, a pause in the gains is more likely a plateau than their end.
+            targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
+            if np.median(new / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:
+                return False
+        return bool(np.mean(np.log(old / new)) < recipe.least_gain)
+
+    def _errors(self, history: History, timetable: Doubling) -> Array:
+        """(target,), over the chains' folds."""
+        draws = history.draws[:, np.array(timetable.scored[:-1]) - history.first_stored]
+        errors = [self.holding_out.errors(own, chain) for chain, own in enumerate(draws)]
+        return np.concatenate(errors).mean(axis=0) + TINY

@@ -1,0 +1,82 @@
+"""The verdict on held-out predictions whose faults are planted."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from credent._analysis.judgement import Advice, Evidence
+from credent._analysis.scores import ClassPredictions, ValuePredictions
+
+ADVICE = Advice("Missing.", "Biased.", "Losing.")
+
+
+def normal(y, mean, sd):
+    mean, z = np.broadcast_to(mean, y.shape), (y - mean) / sd
+    crps = sd * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5)
+    ends, chance = norm.interval(0.9, mean, sd), norm.cdf(z)
+    logpdf = norm.logpdf(y, mean, sd)
+    return ValuePredictions(y, 0 * y, 1 + 0 * y, mean, *ends, chance, chance, logpdf, crps)
+
+
+def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
+    """The truth is 3x with a noise of 1, which is what the straight line says."""
+    x, noise = np.random.default_rng(seed).standard_normal((2, *shape)).repeat(copies, axis=1)
+    y, names = 3 * x + noise, [f"y{i}" for i in range(shape[1])]
+    others = {"linear": normal(y, 3 * x, 1), "mean": normal(y, 0, 10**0.5)}
+    clusters = np.arange(shape[0]).repeat(copies)
+    return Evidence(normal(y, 3 * slope * x + shift, sd), others, clusters, names, ADVICE)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"sd": 0.6}, r"intervals held only [67]\d% of the values. Missing."),
+        ({"shift": 0.4}, "too high on average. Biased."),
+        ({"shift": -0.4}, "too low on average. Biased."),
+        ({"slope": 0.7, "sd": 1.35}, r"\d\d% worse than a straight line. Losing."),
+    ],
+)
+def test_each_fault_is_named_alone_with_its_advice(fault, words):
+    (problem,) = evidence(**fault).problems()
+    assert re.search(words, problem)
+
+
+@pytest.mark.parametrize(
+    "design", [{"shape": (40, 1)}, {"shape": (60, 30)}, {"shape": (25, 1), "copies": 20}]
+)
+def test_a_right_model_is_seldom_blamed(design):
+    assert sum(bool(evidence(**design, seed=seed).problems()) for seed in range(100)) <= 3
+
+
+def test_wide_intervals_are_only_a_note():
+    wide = evidence(sd=1.6)
+    assert not wide.problems()
+    assert "wider than they need be" in wide.notes()[0]
+
+
+def test_with_few_rows_it_says_that_it_cannot_tell():
+    assert "too few to tell" in evidence((12, 1)).notes()[0]
+
+
+def test_many_targets_get_few_sentences():
+    curve = evidence((200, 50), sd=0.4)
+    assert len(curve.summary()) == 1
+    assert len(curve.problems()) == 5
+    assert curve.scores.rmse.shape == (50,)
+
+
+@pytest.mark.parametrize(("sharpness", "blamed"), [(1, False), (6, True)])
+def test_overconfident_classes(sharpness, blamed):
+    rng = np.random.default_rng(0)
+    logits = rng.standard_normal(600)
+    y = (logits > rng.logistic(size=600)).astype(int)
+
+    def stated(factor):
+        chance = 1 / (1 + np.exp(-factor * logits))
+        return ClassPredictions(y, np.column_stack([1 - chance, chance]), np.ones(600))
+
+    others = {"linear": stated(1), "mean": stated(0)}
+    problems = Evidence(stated(sharpness), others, np.arange(600), ["y"], ADVICE).problems()
+    assert ("surer than it should be" in " ".join(problems)) == blamed
