@@ -10,7 +10,7 @@ SHELL := bash
 .NOTPARALLEL:
 
 BENCHMARKS := leapfrog cores small_data tables edge simulators verdict measurements versus_bde textbook_speed pytorch posteriordb \
-	mclmc_bias warm_start optimisation scaling uci
+	mclmc_bias warm_start campaigns scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -27,7 +27,7 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-cores gpu measurements posteriordb uci: OPTIONS = $(data)
+campaigns cores gpu measurements posteriordb uci: OPTIONS = $(data)
 tables: OPTIONS = $(data) $(call peer,ngboost)
 tables: $(call environment,ngboost)
 edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python

@@ -74,7 +74,7 @@ def print_table(title, names, where, score, options):
         cells = (
             f"{x[score]:.2f}"
             + (f" ({x.coverage:.0%})" if score == "crps" else "")
-            + " not OK" * (x.ok == 0)
+            + (" not OK" if x.ok == 0 else "")
             for _, x in table.items()
         )
         print_row(name, *cells)

@@ -16,25 +16,24 @@ from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
 LARGE = ("kin8nm", "naval", "power", "protein")
-# The best log-likelihoods that we found, as means over 20 splits (protein: 5). CARD's are from
-# arXiv 2206.07275, NGBoost's and the Gaussian process's from NGBoost's paper, and MC dropout's
-# from its repository.
-PUBLISHED = {
-    "boston": "-2.32 CARD",
-    "concrete": "-2.93 MC dropout",
-    "energy": "-0.60 NGBoost",
-    "yacht": "-0.10 Gaussian process",
-    "kin8nm": "1.31 CARD",
-    "naval": "6.49 CARD",
-    "power": "-2.66 NGBoost",
-    "protein": "-2.47 CARD",
+# TabPFN's log-likelihood and RMSE over 20 folds (protein: 5), as a third party's run gives them in
+# the README of github.com/ayhamo/Probabilistic_Point_Estimations. Its folds may not be these.
+TABPFN = {
+    "concrete": ("-2.21", "3.86"),
+    "energy": ("-0.15", "0.423"),
+    "yacht": ("0.73", "0.417"),
+    "wine": ("", "0.626"),
+    "kin8nm": ("1.27", "0.0704"),
+    "naval": ("7.33", "0.0001"),
+    "power": ("-2.28", "3.00"),
+    "protein": ("-1.73", "3.53"),
 }
 # RMSE and log-likelihood, as bde's authors give them.
 PUBLISHED_AIRFOIL = {"bde": (0.1215, 0.913), "TabPFN v2": (0.1359, 0.934)}
 
 
 def print_uci(names, options):
-    scores = "Log-likelihood", "Published", "RMSE", "CRPS", "90% coverage"
+    scores = "Log-likelihood", "TabPFN's", "RMSE", "TabPFN's", "CRPS", "90% coverage"
     print_header("Set", "Splits", *scores, "Seconds a fit")
     for name in names:
         count = options.large_splits if name in LARGE else options.splits
@@ -45,12 +44,14 @@ def print_uci(names, options):
         )
         # Three significant figures of the RMSE, whatever the target's units.
         style = f".{max(0, 2 - int(np.floor(np.log10(runs.rmse.mean()))))}f"
+        theirs = TABPFN.get(name, ("", ""))
         print_row(
             name,
             f"{splits[0]} to {splits[-1]}" if count > 1 else splits[0],
             "" if name == "wine" else mean_and_error(runs.log_likelihood, ".2f"),
-            PUBLISHED.get(name, ""),
+            theirs[0],
             mean_and_error(runs.rmse, style),
+            theirs[1],
             mean_and_error(runs.crps, style),
             f"{runs.coverage.mean():.1%}",
             f"{runs.seconds.mean():.1f}",

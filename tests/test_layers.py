@@ -6,9 +6,9 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
     ("__init__", "__main__"),
-    ("_cli", "_report", "plots", "_tables"),
+    ("_cli", "_report", "botorch", "plots", "_tables"),
     ("_estimators", "torch"),
-    ("_analysis",),
+    ("_analysis", "_campaign"),
     ("_inference",),
     ("_engines",),
     ("_model", "_encoding"),

@@ -62,10 +62,8 @@ def gp(X, y, X_test):
     model.set_train_data(X, y[:, 0], strict=False)
     with torch.no_grad():
         posterior = model.posterior(X_test, observation_noise=True)
-    return {
-        "mean": offset + scale * posterior.mean.numpy(),
-        "sd": scale * posterior.variance.sqrt().numpy(),
-    }
+        mean, sd = posterior.mean.numpy(), posterior.variance.sqrt().numpy()
+    return {"mean": offset + scale * mean, "sd": scale * sd}
 
 
 warnings.simplefilter("ignore")

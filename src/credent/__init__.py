@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from credent._campaign.space import Space
     from credent._engines.density import Density
     from credent._estimators.classifier import BNNClassifier
     from credent._estimators.regressor import BNNRegressor
@@ -25,6 +26,7 @@ __all__ = [
     "Density",
     "Laplace",
     "RandomWalk",
+    "Space",
     "Trace",
     "laplace",
     "leapfrog",
@@ -33,8 +35,9 @@ __all__ = [
 ]
 
 # Names load on first use, so that `credent --help` does not wait for scikit-learn.
-_SUBPACKAGES = ("mc", "plots", "torch")
+_SUBPACKAGES = ("botorch", "mc", "plots", "torch")
 _NAMES_BY_MODULE = {
+    "_campaign.space": ("Space",),
     "_engines.density": ("Density",),
     "_estimators.classifier": ("BNNClassifier",),
     "_estimators.regressor": ("BNNRegressor",),

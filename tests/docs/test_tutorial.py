@@ -12,30 +12,24 @@ PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text("utf-8")
 
 
 def blocks(language):
-    return [
-        code
-        for tag, code in re.findall(r"^```(\w*)\n(.*?)^```", PAGE, re.M | re.S)
-        if tag == language
-    ]
+    found = re.findall(r"^```(\w*)\n(.*?)^```", PAGE, re.M | re.S)
+    return [code for tag, code in found if tag == language]
 
 
-def test_the_commands_do_what_the_text_says(tmp_path, monkeypatch):
+def test_the_campaign_reaches_the_optimum(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    exec(blocks("python")[0], {})
-    fit, evaluate, _, suggest = (
+    Path("space.toml").write_text(blocks("toml")[0], "utf-8")
+    Path("lab.py").write_text(blocks("py")[0], "utf-8")
+    design, _, rounds, fit = (
         subprocess.check_output(["sh", "-ec", block], text=True) for block in blocks("sh")
     )
+    assert "first design" in design
+    assert rounds.count("Left to gain over the results so far") == 4
+    assert "The trade-off front" in Path("campaign.html").read_text("utf-8")
+    assert "of 4 inputs" in fit
 
-    assert " ".join(blocks("")[0].split()) in " ".join(fit.split())
-    assert "OK: the checks found nothing wrong" in fit
-    assert "nothing wrong" in Path("alloy.html").read_text("utf-8")
-    assert "Coverage" in evaluate
-    assert "Hardness" in suggest
-
-    predicted = pd.read_csv("predicted.csv")
-    assert set(re.findall(r"`(Hardness_\w+)`", PAGE)) <= set(predicted)
-    assert predicted.query("Copper > 6")["outside_range"].all()
-    best = predicted.loc[predicted["Hardness_mean"].idxmax()]
-    assert 3 <= best["Copper"] <= 5
-    assert 150 <= best["Ageing"] <= 190
+    runs = pd.read_csv("runs.csv", na_values="failed")
+    assert set(re.findall(r"`(\w+_\w+|why)`", PAGE)) <= set(runs)
+    assert runs.query("cost <= 0.06")["yield"].max() > 68
+    assert runs.heat[-10:].max() < 190

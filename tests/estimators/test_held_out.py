@@ -66,10 +66,10 @@ def test_pure_noise_is_not_flattered():
     assert np.mean(ratios) > 1
 
 
-def test_a_starved_run_is_caught_and_the_advice_mends_it(friedman):
+def test_a_starved_run_is_caught_and_the_advice_mends_it():
     X, y = np.random.default_rng(0).random((2, 200, 10))
     y = X @ np.arange(10) + 0.1 * y[:, 0]
-    starved = automatic(effort=0.01).fit(X, y).diagnostics_
+    starved = automatic(effort=0.01, warmup=10).fit(X, y).diagnostics_
     assert "worse than a straight line. The run was cut short" in " ".join(starved.problems)
     mended = BNNRegressor(effort=1, random_state=0).fit(X, y).diagnostics_
     assert mended.ok, mended

@@ -1,15 +1,12 @@
 import base64
-import json
-import os
 import re
-import shutil
-import subprocess
 from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.browser import needs_browser, seen_in_browser
 from support.estimators import TINY, alloys, automatic, classifier, regressor, wave
 
 from credent._report import accuracy, figures, write_report
@@ -17,16 +14,6 @@ from credent._report import accuracy, figures, write_report
 COLUMN = '"><script>document.title="run"</script>'
 TARGET = "<b>$\\cost^{$</b> 硬度"
 LABEL = "$\\x$ <i>\x1b&"
-
-# Appended to a copy of a page, to read back what the browser made of it.
-INSPECT = """<script>addEventListener("load", () => document.body.textContent = JSON.stringify({
-  title: document.title,
-  heading: document.querySelector("h1").textContent,
-  text: document.body.innerText,
-  sections: [...document.querySelectorAll("section")].map(section => section.id),
-  drawn: [...document.images].map(image => image.naturalWidth > 0),
-  overflow: document.documentElement.scrollWidth > innerWidth,
-}))</script>"""
 
 
 def report(folder, model, X, y, **options):
@@ -63,22 +50,10 @@ def test_a_page_stands_alone_and_keeps_names_as_text(pages, kind):
     assert LABEL.replace("\x1b", " ") in texts
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+@needs_browser
 @pytest.mark.parametrize(("kind", "width", "images"), [("values", 1200, 16), ("classes", 500, 8)])
 def test_in_a_browser(pages, kind, width, images, tmp_path):
-    # Without its policy, the page has only its escaping to keep a column's script from running.
-    page = re.sub(r'<meta http-equiv="Content-Security-Policy".*>', "", pages[kind])
-    (path := tmp_path / "page.html").write_text(page + INSPECT, encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
-    flags += (
-        f" --disable-background-networking --disable-component-update --window-size={width},800"
-    )
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", path.as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
-    seen = json.loads(unescape(re.search("<body>(.*)</body>", dom.stdout, re.DOTALL)[1]))
-
+    seen = seen_in_browser(pages[kind], width, tmp_path)
     assert seen["sections"] == ["verdict", "accuracy", "relevance", "effects", "fit", "table"]
     assert seen["heading"].startswith(TARGET)
     assert seen["title"].endswith("Credent report")

@@ -29,7 +29,7 @@ class Effect:
     """A curve with the posterior's central 90% band.
 
     grid: the column's values, as numbers, dates, durations or labels.
-    bands: the centre, lower and upper, each (grid, target or class), with NaN inside a gap in the data.
+    bands: the centre, lower and upper, each (grid, target or class); NaN in a gap in the data.
     seen: some of the column's training values; none for categories.
     is_logarithmic: whether the grid spans decades.
     """

@@ -53,13 +53,15 @@ def too_few_draws(probe: Probe) -> Iterator[str]:
         yield f"Too few draws to judge or to predict from: only {probe.fit.size}. {LONGER}"
 
 
-def unsettled(probe: Probe) -> Iterator[str]:
-    """Signs of a run that was too short."""
+def unstable(probe: Probe) -> Iterator[str]:
     if probe.fit.size >= MIN_DRAWS and (apart := disagreement(probe)) > MAX_DISAGREEMENT:
         yield (
             f"The prediction is not stable: two halves of the draws differ by {apart:.2f} "
             f"predictive sds. More chains help most. {LONGER}"
         )
+
+
+def still_learning(probe: Probe) -> Iterator[str]:
     if probe.fit.shape[1] >= 4:
         # A settled chain's fit jitters from draw to draw; an unsettled one's creeps.
         fit = probe.fit[:, spread_out(probe.fit.shape[1], 50)]
@@ -106,12 +108,13 @@ def poor_chains(probe: Probe) -> Iterator[str]:
         )
 
 
-def diverging_chains(trace: Trace) -> Iterator[str]:
+def diverging_chains(trace: Trace, tolerated: float = 0.0) -> Iterator[str]:
+    """`tolerated` is a share of the chains."""
     if "divergences" not in trace.stats:
         return
     sampler = SAMPLERS[trace.method]()
     shares, (unit, cure) = sampler._diverging_shares(trace.stats), sampler._diverging
-    if (diverging := shares > MAX_DIVERGING_SHARE).any():
+    if (diverging := shares > MAX_DIVERGING_SHARE).mean() > tolerated:
         yield (
             f"{_chains(diverging)} diverging, on up to {shares.max():.0%} of {unit}, so parts of "
             f"the posterior may be missed. Take smaller steps, with {cure}. A longer "

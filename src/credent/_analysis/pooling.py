@@ -38,7 +38,11 @@ def between_chains(posterior: Posterior, data: Data, pools: list[int]) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class WidenedPosterior(Posterior):
-    """Its predictive variance is greater than the chain's by the share `between` (target,)."""
+    """One chain, with intervals that should cover as often as the pool's.
+
+    The variance `between` chains (target,), as a share of its own, counts twice: the pool's
+    intervals hold it, and the pool's errors lack it.
+    """
 
     family: Family
     chain: Posterior
@@ -58,4 +62,4 @@ class WidenedPosterior(Posterior):
         family, (raw, variance) = cast(Continuous, self.family), self.chain.components(inputs)
         functions, noise = np.split(raw, [family.n_functions], axis=-1)
         own = functions.var(axis=0) + np.mean(family.noise.variance(noise) + variance, axis=0)
-        return Components(raw, variance + self.between * own)
+        return Components(raw, variance + 2 * self.between * own)

@@ -129,13 +129,16 @@ def diagnose(
         problems += evidence.problems()
         remarks += evidence.notes()
     # Signs that only suggest a poor prediction give way to held-out rows, which show one.
-    warning_signs: list[str] = details if evidence is not None and evidence.is_enough else problems
+    # On too few to tell, chains rightly differ over what is noise, but their pool must be stable.
+    warning_signs = problems if evidence is None else details
     if trace.method in SAMPLERS:
         problems += faults.too_few_draws(probe)
         problems += faults.still_chains(trace)
-        problems += faults.diverging_chains(trace)
+        is_judged = evidence is not None and evidence.is_enough
+        problems += faults.diverging_chains(trace, tolerated=0.5 * is_judged)
         warning_signs += faults.poor_chains(probe)
-        warning_signs += faults.unsettled(probe)
+        (details if is_judged else problems).extend(faults.unstable(probe))
+        warning_signs += faults.still_learning(probe)
         apart = faults.disagreement(probe)
         median_rhat, median_ess = _mixing(probe)
         details += _sampling_notes(trace, apart, median_rhat, median_ess)

@@ -7,10 +7,12 @@ from typer import Argument, Exit, Option, Typer
 
 from credent import __version__
 from credent._cli.options import (
+    CampaignOptions,
     ColumnOptions,
     ErrorColumn,
     FileOptions,
     ModelOptions,
+    SheetOptions,
     with_groups,
 )
 
@@ -20,6 +22,10 @@ TablePath = Annotated[
     Path, Argument(metavar="TABLE", help="CSV, TSV, whitespace columns, xlsx, xls or Parquet.")
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `credent fit` wrote.")]
+Checkpoint = Annotated[
+    Path | None, Option(metavar="FILE", help="Save progress here, and resume from it.")
+]
+Verbose = Annotated[bool, Option("--verbose", help="Also tell how the sampler did.")]
 Level = Annotated[float, Option(metavar="SHARE", help="How much an interval should hold.")]
 
 
@@ -49,10 +55,8 @@ def fit(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page about the fit.")
     ] = None,
-    checkpoint: Annotated[
-        Path | None, Option(metavar="FILE", help="Save progress here, and resume from it.")
-    ] = None,
-    verbose: Annotated[bool, Option("--verbose", help="Also tell how the sampler did.")] = False,
+    checkpoint: Checkpoint = None,
+    verbose: Verbose = False,
 ) -> None:
     """Fit a model to a table, save it, and say whether to trust it."""
     from credent._cli.fit import run
@@ -128,3 +132,37 @@ def suggest(
     from credent._cli.suggest import run
 
     run(model, candidates, reading, n=n, goal=goal, target=target, out=out)
+
+
+@app.command("next")
+@with_groups
+def next_batch(
+    campaign: CampaignOptions,
+    out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write the batch.")],
+    columns: SheetOptions,
+    settings: ModelOptions,
+    reading: FileOptions,
+    table: Annotated[
+        Path | None,
+        Argument(metavar="[TABLE]", help="The experiments so far. A blank target is pending."),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page about the campaign.")
+    ] = None,
+    checkpoint: Checkpoint = None,
+    verbose: Verbose = False,
+) -> None:
+    """Run one round of a campaign: from the results so far to the next experiments."""
+    from credent._cli.next import run
+
+    run(
+        table,
+        campaign,
+        columns,
+        settings,
+        reading,
+        out=out,
+        report=report,
+        checkpoint=checkpoint,
+        verbose=verbose,
+    )

@@ -6,10 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from credent._analysis.verdict import paragraph
 from credent._cli import terminal
 from credent._cli.cluster import cluster
-from credent._cli.models import Estimator, build_estimator
+from credent._cli.models import Estimator, build_estimator, say_verdict
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.outputs import check_outputs
 from credent._cli.training import describe, load_training
@@ -40,9 +39,7 @@ def run(
             _rescue(estimator, out, checkpoint)
             raise
         terminal.say(f"Saved the model to {out} (seed {estimator._fitted.seed}).\n")
-        terminal.say(str(estimator.diagnostics_))
-        for detail in estimator.diagnostics_.details if verbose else ():
-            terminal.say(paragraph(detail, "- "))
+        say_verdict(estimator, verbose)
         if report is not None:
             from credent._report import write_report  # Matplotlib is slow to import
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from credent._analysis.verdict import paragraph
 from credent._cli import terminal
 from credent._cli.options import FileOptions, ModelOptions
 from credent._cli.training import numbered_as
@@ -55,6 +56,12 @@ def build_estimator(training: Training, settings: ModelOptions) -> Estimator:
     with numbered_as(training.X.index):
         estimator._read(training.X, training.target, **training.fields)
     return estimator
+
+
+def say_verdict(estimator: Estimator, verbose: bool) -> None:
+    terminal.say(str(estimator.diagnostics_))
+    for detail in estimator.diagnostics_.details if verbose else ():
+        terminal.say(paragraph(detail, "- "))
 
 
 def _bounds(texts: list[str], targets: list[str]) -> Any:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import partial, wraps
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from typer import Option
@@ -40,6 +41,32 @@ class ColumnOptions:
         str | None,
         _column(help="Rows that share its value, as replicates do, are held out as one."),
     ] = None
+
+
+@dataclass
+class SheetOptions(ColumnOptions):
+    target: Annotated[
+        Names, _column(help="A further target to predict, beside those of goals and limits.")
+    ] = None  # type: ignore[assignment]
+
+
+@dataclass
+class CampaignOptions:
+    goal: Annotated[
+        list[str],
+        Option(metavar="TARGET=AIM", help="Such as yield=max, cost=min or pH=7.4. May repeat."),
+    ]
+    limit: Annotated[
+        Names, Option(metavar="TEXT", help='On a target, such as "cost<=0.06". May repeat.')
+    ] = None
+    space: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="The inputs' ranges, and constraints.")
+    ] = None
+    candidates: Annotated[
+        Path | None, Option(metavar="TABLE", help="Or a list of what could be measured.")
+    ] = None
+    n: Annotated[int, Option("--n", min=1, max=500, metavar="N", help="How many to pick.")] = 5
+    repeats: Annotated[bool, Option("--repeats", help="Allow rows that are measured.")] = False
 
 
 @dataclass

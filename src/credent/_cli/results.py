@@ -1,4 +1,4 @@
-"""The columns that `predict` and `suggest` add to a table."""
+"""The columns that `predict`, `suggest` and `next` add to a table."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ def predict_columns(
     else:
         with numbered_as(cells.index):
             dist = estimator.predict_dist(X, y_err=y_err, exposure=reader.exposure(cells))
-        columns = _value_columns(dist, estimator.target_names_, level, above)
+        columns = value_columns(dist, estimator.target_names_, level, above)
     changed = reader.has_changed(cells).to_numpy()
     outside, novelty = (
         estimator.outside_range(X) | changed,
@@ -49,8 +49,11 @@ def _class_columns(estimator: BNNClassifier, X: pd.DataFrame) -> dict[str, Array
     }
 
 
-def _value_columns(
-    dist: PredictiveDistribution, targets: list[str], level: float, above: Sequence[float]
+def value_columns(
+    dist: PredictiveDistribution,
+    targets: list[str],
+    level: float = 0.9,
+    above: Sequence[float] = (),
 ) -> dict[str, Array]:
     parts = {part: getattr(dist, part) for part in ("mean", "std", "model_std", "noise_std")}
     parts["lower"], parts["upper"] = dist.interval(level)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import pandas as pd
 from sklearn.base import is_classifier
 
 from credent._cli import terminal
@@ -14,8 +13,6 @@ from credent._estimators.classifier import BNNClassifier
 from credent._tables.inputs import TableRecord
 from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
-
-PICKS_ACROSS = 5
 
 
 def run(
@@ -40,7 +37,8 @@ def run(
     results = predict_columns(estimator, reader, cells.iloc[picks]).assign(row=X.index[picks])
     batch = join_results(cells.iloc[picks], reader.table.notation, results)
     terminal.note(reader.notes)
-    _show(batch.drop(columns="row"))
+    terminal.say("The best first, by row number in the file. Intervals hold 90%.\n")
+    terminal.show_across(batch.drop(columns="row").rename(index="Row {}".format))
     if out is not None:
         save_csv(out, [batch])
         terminal.say(f"Wrote {n:,} rows to {out}.")
@@ -62,12 +60,3 @@ def _find_target(wanted: str, estimator: Estimator) -> str:
     """As in `fit`, a position counts in the training table."""
     columns = TableRecord(**estimator._table_record or {}).columns
     return find_column(wanted, columns or estimator.target_names_, "--target")
-
-
-def _show(batch: pd.DataFrame) -> None:
-    """A pick per column, because a table's own columns seldom fit across a terminal."""
-    terminal.say("The best first, by row number in the file. Intervals hold 90%.\n")
-    for start in range(0, len(batch), PICKS_ACROSS):
-        picks = batch.iloc[start : start + PICKS_ACROSS]
-        header = ["", *(f"Row {row}" for row in picks.index)]
-        terminal.show_table(header, ([name, *values] for name, values in picks.items()))

@@ -3,15 +3,19 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # Control characters but the line end, and those that reverse the direction of text.
 _INVISIBLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LOG_WIDTH = 10_000
+ROWS_ACROSS = 5
 
 
 def say(message: str = "") -> None:
@@ -41,6 +45,13 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console = _console(sys.stdout)
     console.print(table)
     console.print()
+
+
+def show_across(frame: "pd.DataFrame") -> None:
+    """A row per column, because a table's own columns seldom fit across a terminal."""
+    for start in range(0, len(frame), ROWS_ACROSS):
+        rows = frame.iloc[start : start + ROWS_ACROSS]
+        show_table(["", *rows.index], ([name, *values] for name, values in rows.items()))
 
 
 def _cell(value: object) -> str:

@@ -1,4 +1,4 @@
-"""What `fit` and `evaluate` both start with: the training rows, and how they were taken."""
+"""What `fit`, `evaluate` and `next` start with: the training rows, and how they were taken."""
 
 import csv
 from collections.abc import Iterator
@@ -21,6 +21,10 @@ def load_training(
     settings: ModelOptions,
     reading: FileOptions,
 ) -> Training:
+    return take_training(Table(path, Hints(**vars(reading))), columns, settings)
+
+
+def take_training(table: Table, columns: ColumnOptions, settings: ModelOptions) -> Training:
     value_flags = {
         "--likelihood": settings.likelihood not in (None, "auto"),
         "--noise": settings.noise,
@@ -39,7 +43,6 @@ def load_training(
     roles = vars(columns)
     choices = Choices(**{role: [x] if isinstance(x, str) else x or () for role, x in roles.items()})
     order = next(csv.reader([settings.ordered or ""], skipinitialspace=True), [])
-    table = Table(path, Hints(**vars(reading)))
     try:
         return read_training(table, choices, task, order)
     except ValueError as error:
@@ -57,10 +60,12 @@ def numbered_as(rows: pd.Index) -> Iterator[None]:
         raise ValueError(f"{error.fault} in {places}. {error.cure}") from error
 
 
-def describe(training: Training) -> None:
+def describe(training: Training, with_hints: bool = True) -> None:
     terminal.show_table(("Column", "Taken as"), training.account.items())
     for note in training.notes:
         terminal.say(note)
+    if not with_hints:
+        return
     if training.set_aside:
         terminal.say("--use keeps a column that was set aside; --ignore sets one aside.")
     n_rows, n_inputs = training.X.shape

@@ -60,6 +60,11 @@ class Category:
         if self.centred:
             out -= self.shares
 
+    def restore(self, block: Array) -> pd.Categorical:
+        """The labels that `encode` would turn into `block` (row, width)."""
+        positions = np.argmax(block + np.multiply(self.shares, self.centred), axis=1)
+        return pd.Categorical(np.array(self.labels, dtype=object)[positions])
+
     def outside_range(self, column: pd.Series) -> Array:
         return self._locate(column) < 0
 

@@ -72,18 +72,32 @@ class InputEncoding:
 
     def encode(self, X: Any) -> Array:
         """The scaled matrix (row, input), all finite."""
-        frame = self.select(X)
-        self._check_room(len(frame))
-        matrix = np.empty((len(frame), self.width))
-        for (column, values), block in zip(self.pair(frame), self.blocks.values(), strict=True):
-            column.encode(values, matrix[:, block[0] : block[-1] + 1])
-        return matrix
+        return self._encode(list(self.pair(self.select(X))))
 
     def encode_new(self, X: Any) -> Array | PartlyKnown:
         """Like `encode`, but it marks any new level or first gap."""
-        matrix, pairs = self.encode(X), enumerate(self.pair(self.select(X)))
-        keys = {i: own for i, (column, values) in pairs if (own := column.unknowns(values)).any()}
+        matrix = self._encode(pairs := list(self.pair(self.select(X))))
+        keys = {i: own for i, (column, x) in enumerate(pairs) if (own := column.unknowns(x)).any()}
         return PartlyKnown(matrix, keys) if keys else matrix
+
+    def decode(self, matrix: Array) -> pd.DataFrame:
+        """Rows that `encode` would turn into this matrix."""
+        pairs = zip(self.columns, self.blocks.values(), strict=True)
+        return pd.DataFrame(
+            {column.name: column.restore(matrix[:, block]) for column, block in pairs}
+        )
+
+    def in_columns(self, gradients: Array, X: Any) -> Array:
+        """From slopes (..., row, output, input) in the inputs to those in the columns of X.
+
+        They are NaN for a category, and where a value is missing.
+        """
+        frame, blocks = self.select(X), self.blocks
+        slopes = np.full((len(frame), 1, self.width), np.nan)
+        for column, values in self.pair(frame):
+            if not isinstance(column, Category):
+                slopes[:, 0, blocks[column.name]] = column.slopes(values)
+        return np.add.reduceat(gradients * slopes, [x[0] for x in blocks.values()], axis=-1)
 
     def unseen_among(self, matrix: Array, seen: Array) -> Array | PartlyKnown:
         """Encoded rows, with each level that the `seen` ones lack marked as a new one."""
@@ -114,6 +128,8 @@ class InputEncoding:
                 )
             return frame
         given = [str(label) for label in frame.columns]
+        if given == self.names:
+            return frame
         wanted, present = set(self.names), set(given)
         if absent := [name for name in self.names if name not in present]:
             raise ValueError(
@@ -123,6 +139,10 @@ class InputEncoding:
         check_distinct([name for name in given if name in wanted], "X")
         return frame.set_axis(given, axis="columns")[self.names]
 
+    def in_order(self, X: Any) -> pd.DataFrame:
+        """The same under their names, even if X had none."""
+        return self.select(X).set_axis(self.names, axis="columns")
+
     def to_record(self) -> dict[str, Any]:
         return {"columns": list(map(column_to_record, self.columns)), "named": self.named}
 
@@ -131,7 +151,14 @@ class InputEncoding:
         return cls(list(map(column_from_record, record["columns"])), record["named"])
 
     def pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
-        return ((column, frame.iloc[:, i]) for i, column in enumerate(self.columns))
+        return zip(self.columns, (values for _, values in frame.items()), strict=True)
+
+    def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
+        self._check_room(n_rows := len(pairs[0][1]))
+        matrix = np.empty((n_rows, self.width))
+        for (column, values), block in zip(pairs, self.blocks.values(), strict=True):
+            column.encode(values, matrix[:, block[0] : block[-1] + 1])
+        return matrix
 
     def _check_room(self, n_rows: int) -> None:
         widest = max(self.columns, key=lambda column: column.width)

@@ -127,13 +127,22 @@ class Quantity:
         beyond = np.sign(first_input) * np.expm1(np.abs(first_input - linear))
         return self.offset + self.scale * (linear + beyond)
 
+    def restore(self, block: Array) -> Any:
+        """The values that `encode` would turn into `block` (row, width)."""
+        if math.isinf(self.scale):
+            return np.full(len(block), np.nan)
+        values = np.where(self.has_gaps and block[:, 1] > 0, np.nan, self.decode(block[:, 0]))
+        if self.kind == "date":
+            return pd.to_datetime(values, unit="s")
+        return pd.to_timedelta(values, unit="s") if self.kind == "duration" else values
+
     def outside_range(self, column: pd.Series) -> Array:
         values = self._read(column)
         return (values < self.low) | (values > self.high) | (np.isnan(values) & (not self.has_gaps))
 
     def unknowns(self, column: pd.Series) -> Array:
         """GAP for each value that is missing for the first time, and otherwise 0."""
-        return GAP * (column.isna().to_numpy() & (not self.has_gaps))
+        return GAP * (pd.isna(column.array) & (not self.has_gaps))
 
     def suspects(self, column: pd.Series, gap: float, decades: float) -> Array:
         """Whether each value lies so far from the rest that it may be a mistake."""

@@ -12,8 +12,9 @@ from sklearn.utils import Tags
 
 from credent._analysis.loo import LeaveOneOut, loo
 from credent._analysis.relevance import relevance
-from credent._analysis.suggest import suggest
 from credent._analysis.verdict import Diagnostics
+from credent._campaign.choosing import propose, suggest
+from credent._campaign.space import Space
 from credent._encoding.frames import as_frame
 from credent._encoding.observations import read_weights
 from credent._engines.compiled import NetworkDensity
@@ -23,6 +24,7 @@ from credent._estimators.folds import read_groups
 from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
 from credent._estimators.inference import choose_recipe, choose_seed, infer
 from credent._estimators.limits import check_rows
+from credent._estimators.planning import check_space, open_lab
 from credent._estimators.posing import Task, choose_model, learn_inputs, pose
 from credent._estimators.saving import write_model
 from credent._estimators.settings import Settings, parameters_of
@@ -133,23 +135,76 @@ class BaseBNN(BaseEstimator, ABC):
         return scores if problem.sources is None else scores._spread_over(problem.sources)
 
     def suggest(
-        self, candidates: Any, *, n: int = 5, goal: str | float = "max", target: Any = None
+        self,
+        candidates: Any,
+        *,
+        n: int = 5,
+        goal: Any = "max",
+        target: Any = None,
+        limits: Any = None,
+        pending: Any = None,
+        failed: Any = None,
+        repeats: bool = False,
     ) -> Array:
-        """The positions (n,) of the rows of `candidates` that are best measured next.
+        """Pick the batch of candidates that is best measured next.
 
-        goal: "max", "min", "explore", or a value to come close to.
-        target: which of several targets is meant, or the class whose probability is.
+        Parameters
+        ----------
+        candidates : array or data frame of shape (row, column)
+            What could be measured.
+        n : int, default 5
+            How many to pick.
+        goal : "max", "min", "explore", float or dict, default "max"
+            A number is a value to hit. A dict by target, such as `{"yield": "max", "pH": 7.4}`,
+            pursues several at once, by expected gain in hypervolume.
+        target : str, optional
+            For a single goal, which of several targets is meant, or the class whose probability is.
+        limits : dict, optional
+            `(low, high)` by target, with None for an open end. They concern the noise-free value.
+        pending, failed : array or data frame, optional
+            The inputs of experiments that are under way, and of those that gave no result.
+        repeats : bool, default False
+            Whether measured rows may be picked. They are anyway, with a warning, if too few others
+            remain.
+
+        Returns
+        -------
+        array of shape (n,)
+            Positions in `candidates`, the most promising first.
         """
-        problem = self._fitted.problem
-        return suggest(
-            self._fitted.posterior,
-            self._fitted.encode(candidates),
-            n=n,
-            goal=goal,
-            target=problem.targets.position(target),
-            scales=problem.targets.scales,
-            measured=problem.data.inputs,
-        )
+        fit, state = self._fitted, {"limits": limits, "pending": pending, "failed": failed}
+        rows = fit.problem.inputs.in_order(candidates)
+        return suggest(open_lab(fit, goal, target=target, repeats=repeats, **state), rows, n)[0]
+
+    def propose(
+        self,
+        space: Space,
+        n: int = 5,
+        goal: Any = "max",
+        limits: Any = None,
+        pending: Any = None,
+        failed: Any = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Search a whole space for the batch that is best measured next.
+
+        Parameters
+        ----------
+        space : Space
+            It has the model's inputs, by name; or in order, if X had no names.
+        n, goal, limits, pending, failed
+            As for `suggest`.
+        seed : int, default 0
+            The same seed gives the same batch.
+
+        Returns
+        -------
+        data frame with a column for each input
+            Feasible rows, the most promising first.
+        """
+        columns = check_space(self._fitted, space)
+        lab = open_lab(self._fitted, goal, limits=limits, pending=pending, failed=failed)
+        return propose(lab, space, columns, n, seed)[0]
 
     def save(self, path: PathLike) -> None:
         """Write one file for `credent.load`. It holds the encoded training rows too."""

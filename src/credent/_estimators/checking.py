@@ -86,14 +86,16 @@ def check(problem: Problem, trace: Trace) -> tuple[dict[int, Detail], Checked | 
         if not (folds := list(_folds(problem.model, problem.data, trace))):
             return details, None
         options = [{}, *filter(None, [details, _find_details(problem, network, is_alone=True)])]
-        checked = [_predict(problem, folds, option, network) for option in options]
+        assert trace.warmup_draws is not None
+        pool = _drawn(problem.model, trace.warmup_draws)
+        checked = [_predict(problem, folds, option, pool) for option in options]
         kept: dict[int, Detail] = {}
         for target in {target for option in options for target in option}:
             best = options[np.argmin([x.predictions.scores(target)["crps"] for x in checked])]
             kept |= {target: best[target]} if target in best else {}
         if kept in options:
             return kept, checked[options.index(kept)]
-        return kept, _predict(problem, folds, kept, network)
+        return kept, _predict(problem, folds, kept, pool)
 
 
 def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
@@ -184,7 +186,7 @@ def _predict(
     details: Mapping[int, Detail],
     pool: Posterior | None = None,
 ) -> Checked:
-    """`pool` is the network of all the chains, whose predictions those of one are to stand for."""
+    """`pool` is the network of all the chains at that stage, for which one is to stand."""
     rows, parts, between = [], [], None
     if pool is not None and isinstance(pool.family, Continuous):
         pool = DetailedPosterior(pool, problem.data, details) if details else pool

@@ -81,12 +81,15 @@ class Fit:
 
     @cached_property
     def posterior(self) -> Posterior:
+        return self.posterior_with(self.details)
+
+    def posterior_with(self, details: dict[int, Detail]) -> Posterior:
         network, laplace = self.model.network, self.result.laplace
         is_partial = laplace is not None and len(laplace.mean) < network.n_weights
         function = NetworkFunction(network, len(network.blocks) - 1 if is_partial else 0)
         posterior = self.result.posterior(function, np.float32)
-        if self.details:
-            posterior = DetailedPosterior(posterior, self.problem.data, self.details)
+        if details:
+            posterior = DetailedPosterior(posterior, self.problem.data, details)
         return ImputingPosterior(posterior, self.problem.inputs, self.problem.data.inputs)
 
     @cached_property

@@ -8,7 +8,6 @@ import numpy as np
 from credent._analysis.chunks import map_chunks
 from credent._analysis.predictive import function_draws
 from credent._checks import check_count
-from credent._encoding.quantity import Quantity
 from credent._estimators.fit import Fit
 from credent._estimators.limits import check_draws, check_function_values
 from credent._estimators.problem import Targets
@@ -27,21 +26,16 @@ def posterior_functions(fit: Fit, X: Any) -> Array:
 def posterior_gradients(fit: Fit, X: Any) -> Array:
     """(chain, draw, row, column[, output])."""
     encoding, targets, posterior = fit.problem.inputs, fit.problem.targets, fit.posterior
-    inputs, frame, blocks = fit.encode(X), encoding.select(X), encoding.blocks
-    n_values = len(blocks) * posterior.family.n_functions
+    inputs, frame = fit.encode(X), encoding.in_order(X)
+    n_values = len(encoding.columns) * posterior.family.n_functions
     check_function_values(math.prod(posterior.shape), len(inputs), n_values)
-    slopes = np.full((len(inputs), encoding.width), np.nan)
-    for column, values in encoding.pair(frame):
-        if isinstance(column, Quantity):
-            slopes[:, blocks[column.name]] = column.slopes(values)
-    firsts = [block[0] for block in blocks.values()]
 
     def evaluate(rows: slice) -> Array:
-        gradients = posterior.gradients(inputs[rows]) * slopes[rows, None]
+        gradients = encoding.in_columns(posterior.gradients(inputs[rows]), frame.iloc[rows])
         if targets.scales is not None:
             values = posterior.raw(inputs[rows])
             gradients *= targets.scales.map(Scale.decoding_slope, values)[..., None]
-        return np.add.reduceat(gradients, firsts, axis=-1).mT
+        return gradients.mT
 
     gradients = map_chunks(evaluate, posterior, len(inputs), axis=1)
     gradients = gradients.reshape(*posterior.shape, *gradients.shape[1:])

@@ -43,15 +43,17 @@ class Stopping:
         last = self.timetables[warmup]
         old, new = (self._errors(history, x) for x in (last.ending_after(last.rounds - 1), last))
         recipe, model = self.ensemble.workload.recipe, self.ensemble.model
+        # Where the error is not mostly noise, a pause in the gains is more likely a plateau.
+        if np.median(new / self._errors(history, last, seen=True)) > recipe.overfitted_beyond:
+            return False
         if isinstance(model.family, Continuous):
-            # With little noise, a pause in the gains is more likely a plateau than their end.
             targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
             if np.median(new / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:
                 return False
         return bool(np.mean(np.log(old / new)) < recipe.least_gain)
 
-    def _errors(self, history: History, timetable: Doubling) -> Array:
-        """(target,), over the chains' folds."""
+    def _errors(self, history: History, timetable: Doubling, seen: bool = False) -> Array:
+        """(target,), over the chains' own folds, or over the next ones, which they have `seen`."""
         draws = history.draws[:, np.array(timetable.scored[:-1]) - history.first_stored]
-        errors = [self.holding_out.errors(own, chain) for chain, own in enumerate(draws)]
+        errors = [self.holding_out.errors(own, chain + seen) for chain, own in enumerate(draws)]
         return np.concatenate(errors).mean(axis=0) + TINY

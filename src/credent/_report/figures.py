@@ -198,7 +198,11 @@ def _name_categories(ax: Axes, labels: list[str]) -> None:
     ax.set_xlim(-0.5, len(labels) - 0.5)
 
 
+def printable(text: str) -> str:
+    """Without the control characters that SVG forbids."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def _tick_label(label: str | None) -> str:
-    """Short, and without the control characters that SVG forbids."""
-    text = "(missing)" if label is None else "".join(c if c.isprintable() else " " for c in label)
+    text = "(missing)" if label is None else printable(label)
     return text if len(text) <= 14 else f"{text[:13]}…"

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from credent import __version__
 from credent._analysis.effects import Effect, effect
 from credent._analysis.predictive import function_draws
 from credent._analysis.validation import Table
@@ -16,7 +14,8 @@ from credent._estimators.fit import Fit
 from credent._inference.methods import SAMPLERS
 from credent._model.families import ValueFamily
 from credent._report import accuracy, figures
-from credent._storage import PathLike, atomic_path
+from credent._report.rendering import write_page
+from credent._storage import PathLike
 
 MAX_RANKED = 20
 MAX_EFFECTS = 6
@@ -42,16 +41,9 @@ def write_report(
     """
     fit, table = estimator._fitted, Table.of(X, y, **fields)
     checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
-    templates = Environment(
-        loader=PackageLoader("credent._report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["figure"] = _significant
-    page = templates.get_template("report.html").render(
-        version=__version__,
+    write_page(
+        path,
+        "report.html",
         source=source,
         notes=notes,
         targets=estimator.target_names_,
@@ -65,8 +57,6 @@ def write_report(
         traces=_traces(fit),
         settings=_settings(fit),
     )
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
@@ -141,9 +131,3 @@ def _likelihood(fit: Fit) -> str:
     on_log = family.name != "count" and any(scale.log for scale in fit.problem.targets.scales or ())
     kind = "known" if family.noise.is_misfit else family.noise.kind.replace("free", "varying")
     return f"{family.name}{' on a log scale' * on_log}, {kind} noise"
-
-
-def _significant(value: float) -> str:
-    """Three significant digits, with a real minus sign."""
-    text = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:#.3g}"
-    return text.replace("-", "−")

@@ -1,12 +1,15 @@
 """Which columns are no use as inputs, and whether a target holds values or classes."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 
 MOST_CATEGORIES = 200
 MOST_CLASS_CODES = 10
 
+_PREDICTED = ("mean", "std", "lower", "upper", "model_std", "noise_std", "p_above")
+_BESIDE_PREDICTED = ("outside_range", "novelty", "p_in_limits", "p_success", "why")
 _THING = "sample|specimen|run|row|test|record|serial|case|trial|experiment|subject|patient|part"
 _ID_NAME = re.compile(rf"(.* )?id|#|no|nr|index|unnamed 0|({_THING})( ?(id|no|nr|num|number|#))?")
 _WITH_UNIT = r"[+-]?[0-9.,]+ ?[^0-9 ]\S{0,5}"
@@ -26,6 +29,13 @@ def why_not_input(values: pd.Series, kind: str) -> str | None:
     if kind == "number" and _is_whole(filled):
         return _why_not_count(filled)
     return None
+
+
+def predictions_among(names: Collection[str]) -> set[str]:
+    """The columns that `predict` or `next` wrote, which would give a target away."""
+    targets = [name for name in names if all(f"{name}_{x}" in names for x in _PREDICTED[:4])]
+    own = {f"{name}_{part}" for name in targets for part in _PREDICTED}
+    return {*own, *_BESIDE_PREDICTED} & set(names) if targets else set()
 
 
 def holds_classes(values: pd.Series) -> bool:

@@ -40,3 +40,7 @@ class Source:
 def check_limit(path: Path, count: int, limit: int, unit: str, cure: str) -> None:
     if count > limit:
         raise ValueError(f"{path} is too large: it has more than {limit:,} {unit}. {cure}")
+
+
+class NoRowsError(ValueError):
+    """A table is empty, or holds only its header."""

@@ -17,6 +17,7 @@ from credent._tables.source import (
     MAX_ROWS,
     SAMPLE_ROWS,
     Hints,
+    NoRowsError,
     Row,
     check_limit,
 )
@@ -43,11 +44,11 @@ class Table:
         sample = list(islice(rows, SAMPLE_ROWS))
         if not sample:
             place = f" from --header {hints.header} on" if hints.header else ""
-            raise ValueError(f"{path} has no rows{place}. Check that it was saved in full.")
+            raise NoRowsError(f"{path} has no rows{place}. Check that it was saved in full.")
         self.notation = Notation(self._source.decimal, tuple(map(str.strip, hints.missing or ())))
         self.dates = DateReader(hints.date_order)
         if self._source.names is None:
-            self._layout = find_layout(sample, self.notation, hints.header)
+            self._layout = self._find_layout(sample, hints.header)
             self._note_layout(sample)
         else:
             self._layout = Layout(name_columns(self._source.names), header=0, start=1)
@@ -70,12 +71,15 @@ class Table:
                 del block[:-SAMPLE_ROWS]
             block.append(row)
         if not block:
-            raise ValueError(
+            raise NoRowsError(
                 f"{self.path} has no rows below its header. If it has no header, give --header 0."
             )
         if self._source.names is None and len(block) > 2 and is_footer(block[-1][1], block[:-1]):
             self.notes.append(f"Left out row {block.pop()[0]}, which holds totals.")
         yield self._frame(block)
+
+    def _find_layout(self, sample: list[Row], header: int | None) -> Layout:
+        return find_layout(sample, self.notation, header)
 
     def _data_rows(self) -> Iterator[Row]:
         comments, spaced = [], self._source.separator == " "

@@ -9,7 +9,7 @@ from credent._tables import limits
 from credent._tables.inputs import TableRecord
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import find_column, loosely
-from credent._tables.roles import why_not_input
+from credent._tables.roles import predictions_among, why_not_input
 from credent._tables.table import Table, list_rows
 from credent._tables.targets import in_stated_order, read_censoring, read_errors, read_targets
 from credent._types import Array
@@ -145,13 +145,15 @@ def _count_sides(sides: pd.Series) -> str:
 
 def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: Choices) -> None:
     columns, kinds, reasons = {}, {}, {}
+    predictions = predictions_among(set(table.names))
     for name, column in cells.items():
         kinds[name] = "category" if name in choices.categorical else infer_kind(table, column)
         cure = f" If the column is not {kinds[name]}s, give --categorical or --ignore {name!r}."
         columns[name] = read_column(table, column, kinds[name], cure)
         wanted = name in choices.use or name in choices.categorical
         wanted |= kinds[name] == "number" and limits.sides(column, columns[name]).any()
-        if not wanted and (reason := why_not_input(columns[name], kinds[name])):
+        reason = "Credent's output" if name in predictions else None
+        if not wanted and (reason := reason or why_not_input(columns[name], kinds[name])):
             reasons[name] = reason
     if len(reasons) == len(columns):
         # With nothing else to go by, 1, 2, 3… is a day or a dose.

@@ -23,6 +23,10 @@ NEGLIGIBLE_RATE, NOTABLE_RATE, LARGEST_RATE = 0.01, 0.2, 300.0
 NEGLIGIBLE_ALONE = 3e-4  # with no network beside it, it must follow the faintest slopes too
 # Of the logs of the smoothness, variance, gain and extra; variances are relative to the residuals'.
 BOUNDS = ((-2.5, 4.0), (-8.0, 7.0), (-20.0, 1.0), (-20.0, 1.0))
+# A prior on the logs: of a rate, and of those that BOUNDS lists.
+USUAL_RATE, USUAL_REST = 1.4, (4.0, 1.0, 1e-3, 0.01)
+RATE_SD, REST_SDS = 1.2, (1.0, 0.7, 0.1, 1.5)
+HIDDEN_SHARE, HIDDEN_RATE, TINY = 0.8, 2.0, 1e-30
 
 
 def find_detail(residuals: Residuals, pools: Sequence[int], least_gain: float) -> Detail | None:
@@ -46,11 +50,32 @@ def refit_detail(residuals: Residuals, pools: Sequence[int], near: Detail) -> De
     return search.detail(search.climb(search.logs_of(near), REFIT_STEPS)[0], pruned=True)
 
 
+def hidden_detail(residuals: Residuals, pools: Sequence[int]) -> Detail:
+    """That which could lie behind most of the learned noise, though the rows cannot show it."""
+    sds = np.sqrt(np.add.reduceat(residuals.inputs.var(axis=0), np.cumsum(pools) - pools))
+    rates = np.divide(HIDDEN_RATE / math.sqrt(len(pools)), sds, out=0 * sds, where=sds > 0)
+    variance = max(HIDDEN_SHARE * float(np.mean(residuals.learned)), TINY)
+    return Detail(np.repeat(rates + TINY, pools), 2.0, variance, 1 - HIDDEN_SHARE, 0.0)
+
+
+def whole_process(residuals: Residuals, pools: Sequence[int]) -> Detail:
+    """One that stands alone even on a few rows, since a prior restrains its lengths.
+
+    They grow with the root of the number of inputs, after Hvarfner et al., arXiv 2402.02229.
+    """
+    n = len(pools)
+    centres = np.log([*[USUAL_RATE / math.sqrt(n)] * n, *USUAL_REST])
+    search = _Search(residuals, pools, prior=(centres, np.array([*[RATE_SD] * n, *REST_SDS])))
+    return search.detail(search.climb(centres, STEPS)[0])
+
+
 class _Search:
     """Its parameters are the logs of each pool's rate, then those that BOUNDS lists."""
 
-    def __init__(self, residuals: Residuals, pools: Sequence[int]) -> None:
-        self._residuals, self._pools = residuals, np.asarray(pools)
+    def __init__(
+        self, residuals: Residuals, pools: Sequence[int], prior: tuple[Array, Array] | None = None
+    ) -> None:
+        self._residuals, self._pools, self._prior = residuals, np.asarray(pools), prior
         self._firsts = np.cumsum(pools) - self._pools
         self._sds = np.sqrt(np.add.reduceat(residuals.inputs.var(axis=0), self._firsts))
         self._unit = float(np.mean(residuals.values**2))
@@ -98,6 +123,9 @@ class _Search:
 
         def loss(logs: Array) -> tuple[float, Array]:
             value, gradient = self._loss(logs, blocks)
+            if self._prior is not None:
+                z = (logs - self._prior[0]) / self._prior[1]
+                value, gradient = value + z @ z / 2, gradient + z / self._prior[1]
             return value / scale, gradient / scale
 
         options = {"maxiter": steps, "maxfun": steps + steps // 2, "ftol": 1e-5}

@@ -1,0 +1,1 @@
+"""What to measure next. This layer knows a model only as joint draws of its functions."""

@@ -1,0 +1,143 @@
+"""The values that one input may take. In a point, a category is held as its position."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credent._types import Array
+
+MOST_LEVELS = 1_000_000
+SLACK = 1e-9  # of a range; it forgives rounding
+DIGITS = 5  # of a range, that a value keeps when it is written down
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+    log: bool = False
+    size = math.inf
+
+    def spread(self, shares: Array, low: Any, high: Any) -> Array:
+        """Values that are even between the two ends, from `shares` that are even from 0 to 1."""
+        values = low * (high / low) ** shares if self.log else low + shares * (high - low)
+        return self.nearest(values)
+
+    def nearest(self, values: Array) -> Array:
+        return np.clip(values, self.low, self.high)
+
+    def shares(self, values: Array) -> Array:
+        """How far along the whole range each lies."""
+        if self.log:
+            return np.log(values / self.low) / math.log(self.high / self.low)
+        return (values - self.low) / (self.high - self.low)
+
+    def stretch(self, values: Array) -> Array:
+        """The slope of a value in its share."""
+        if self.log:
+            return values * math.log(self.high / self.low)
+        return np.full(len(values), self.high - self.low)
+
+    def decimals(self, values: Array) -> Array:
+        return DIGITS - np.ceil(np.log10(values if self.log else self.stretch(values)))
+
+    def column(self, values: Array) -> Any:
+        return values
+
+    def read(self, column: pd.Series) -> Array:
+        return _numbers(column)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Some numbers, in order."""
+
+    values: Array
+    log: bool = False
+
+    @property
+    def low(self) -> float:
+        return float(self.values[0])
+
+    @property
+    def high(self) -> float:
+        return float(self.values[-1])
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+    def spread(self, shares: Array, low: Any, high: Any) -> Array:
+        slack = SLACK * (self.high - self.low)
+        first, stop = (np.searchsorted(self.values, end) for end in (low - slack, high + slack))
+        picks = first + shares * (stop - first)
+        if self.log:
+            picks = np.searchsorted(self.values, self.nearest(low * (high / low) ** shares))
+        return self.values[np.clip(picks.astype(int), first, stop - 1).clip(0)].astype(float)
+
+    def nearest(self, values: Array) -> Array:
+        middles = (self.values[1:] + self.values[:-1]) / 2
+        return self.values[np.searchsorted(middles, values)].astype(float)
+
+    def shares(self, values: Array) -> Array:
+        if self.log and self.size > 1:
+            return Range(self.low, self.high, log=True).shares(values)
+        return (np.searchsorted(self.values, values) + 0.5) / self.size
+
+    def column(self, values: Array) -> Any:
+        return values.astype(self.values.dtype)
+
+    def read(self, column: pd.Series) -> Array:
+        return _numbers(column)
+
+
+class Categories(Levels):
+    def __init__(self, labels: list[Any]) -> None:
+        super().__init__(np.arange(len(labels)))
+        self.labels = pd.Index(labels)
+
+    def column(self, values: Array) -> Any:
+        return self.labels[values.astype(int)]
+
+    def read(self, column: pd.Series) -> Array:
+        positions = self.labels.map(str).get_indexer(column.astype(str))
+        return np.where(positions < 0, np.nan, positions)
+
+
+Axis = Range | Levels
+
+
+def read_axis(name: str, values: Any, log: bool) -> Axis:
+    """From a pair of ends, a `range`, or a list of numbers or of labels."""
+    if not isinstance(values, tuple | list | range | np.ndarray | pd.Series | pd.Index):
+        raise ValueError(
+            f"Input {name!r} must be (low, high), a range of steps, or a list of values; got "
+            f"{values!r}. To fix an input, give a list of one."
+        )
+    if len(values[: MOST_LEVELS + 1]) > MOST_LEVELS:
+        raise ValueError(f"Input {name!r} has over {MOST_LEVELS:,} steps. Give it as (low, high).")
+    given = list(values)
+    if not given or pd.Series(given, dtype=object).isna().any():
+        raise ValueError(f"Input {name!r} is empty or has a gap. Give the values that it may take.")
+    if not all(isinstance(value, Real) and not isinstance(value, bool) for value in given):
+        if log or not all(map(np.isscalar, given)):
+            raise ValueError(f"Input {name!r} must hold numbers, or labels that are not in `log`.")
+        return Categories(list({str(label): label for label in given}.values()))
+    if not np.isfinite(np.array(given, dtype=float)).all() or (log and min(given) <= 0):
+        raise ValueError(f"Input {name!r} needs finite values{' above 0, to be log' * log}.")
+    if not isinstance(values, tuple) or len(set(given)) == 1:
+        return Levels(np.unique(given), log)
+    if len(given) != 2 or given[0] > given[1]:
+        raise ValueError(
+            f"Input {name!r} is {values!r}, but a range is (low, high), with the lower end first. "
+            "Give separate values as a list."
+        )
+    return Range(float(given[0]), float(given[1]), log)
+
+
+def _numbers(column: pd.Series) -> Array:
+    return pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)

@@ -1,0 +1,57 @@
+"""A first design: rows that fill the space, before there is a model to ask."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from credent._types import Array
+
+EXCHANGES = 2
+FINEST = 10  # gaps count down to this many times less than an even one
+MOST_TAKEN = 1000
+
+
+def fill_space(shares: Array, sizes: Array, is_category: Array, n: int, n_taken: int = 0) -> Array:
+    """The positions of `n` rows that lie far from each other, and from the first `n_taken`.
+
+    It is a maximum projection design (Joseph et al., 2015), so the rows also differ in each
+    input alone. Categories are used evenly, and no row is used again while another is unused.
+
+    shares: (row, input), from 0 to 1.
+    sizes: (input,), how many values each has.
+    """
+    floors = 1 / np.minimum(sizes, FINEST * (n + n_taken))
+    crowding, matches, uses = np.zeros((3, len(shares)))
+    uses[:n_taken] = np.inf
+
+    def count(row: int, sign: int) -> None:
+        gaps = np.abs(shares - shares[row])
+        gaps[:, is_category] = gaps[:, is_category] > 0
+        nearness = np.exp(-2 * np.log1p(gaps / floors).sum(axis=1) / max(1, len(sizes) / 4))
+        crowding[:] += sign * nearness
+        matches[:] += sign * (gaps[:, is_category] == 0).sum(axis=1)
+        uses[:] += sign * ~gaps.any(axis=1)
+
+    def least_crowded() -> int:
+        allowed = uses == uses.min()
+        allowed &= matches == matches[allowed].min()
+        count(row := int(np.where(allowed, crowding, np.inf).argmin()), +1)
+        return row
+
+    for row in range(n_taken)[-MOST_TAKEN:]:
+        count(row, +1)
+    picks = [least_crowded() for _ in range(n)]
+    for place in list(range(n)) * EXCHANGES:
+        count(picks[place], -1)
+        picks[place] = least_crowded()
+    return np.array(picks)
+
+
+def fill_from(candidates: pd.DataFrame, taken: pd.DataFrame, n: int, seed: int) -> Array:
+    """The same for a list of candidates, whose numbers count by their ranks."""
+    order = np.random.default_rng(seed).permutation(len(candidates))[: max(20_000, n)]
+    rows = pd.concat([taken, candidates.iloc[order]]) if len(taken) else candidates.iloc[order]
+    is_category = ~rows.dtypes.map(is_numeric_dtype).to_numpy(dtype=bool)
+    codes = rows.apply(lambda x: pd.factorize(x, sort=is_numeric_dtype(x))[0]).to_numpy()
+    sizes = codes.max(axis=0).clip(0) + 1
+    return order[fill_space(codes / sizes, sizes, is_category, n, len(taken)) - len(taken)]

@@ -1,0 +1,156 @@
+"""The state of a campaign, from its sheet and the flags of `credent next`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from credent._campaign.goals import Goals
+from credent._cli.aims import read_goals, read_limits
+from credent._cli.menus import Menu, read_inputs
+from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
+from credent._cli.training import take_training
+from credent._tables.kinds import infer_kind
+from credent._tables.names import find_column, match_columns
+from credent._tables.roles import predictions_among
+from credent._tables.sheet import Sheet
+from credent._tables.source import Hints, NoRowsError
+from credent._tables.training import Training
+
+# A model needs two results more than it has inputs, within these bounds.
+FEWEST_RESULTS = (4, 8)
+ONLY_NUMBERS = "`credent next` pursues numbers. For grades, give their order with --ordered A,B,C."
+
+
+class Campaign:
+    """`sheet` is None before there is one. `inputs` are those of all its rows, by row number."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        menu: Menu,
+        options: CampaignOptions,
+        columns: ColumnOptions,
+        reading: FileOptions,
+    ) -> None:
+        self.sheet, self.targets, self._menu = None, list[str](), menu
+        if path is not None:
+            with suppress(NoRowsError):
+                self.sheet = Sheet(path, Hints(**vars(reading)), menu.names)
+        named = [self._target(name, "--target") for name in columns.target or ()]
+        self.goals = read_goals(options.goal, named, self._target)
+        self.limits = read_limits(options.limit or (), self._target)
+        Goals.of(dict(enumerate(self.goals.values())), {})
+        self._columns = self._by_name(replace(columns, target=self.targets))
+        roles = vars(replace(self._columns, use=None, categorical=None, group=None)).values()
+        taken = {name for x in roles for name in ([x] if isinstance(x, str) else x or ())}
+        self.kinds = menu.input_kinds(
+            {*self.header} - taken - predictions_among(self.header), self._columns
+        )
+        self.inputs = pd.DataFrame(columns=list(self.kinds))
+        if self.sheet is not None and len(self.sheet.cells):
+            self.inputs = read_inputs(self.sheet, self.sheet.cells, self.kinds)
+
+    @property
+    def header(self) -> list[str]:
+        """The columns that a batch begins with, so that it can be pasted under the sheet."""
+        if self.sheet is None:
+            return list(dict.fromkeys([*self._menu.names, *self.targets]))
+        names = list(self.sheet.names)
+        while names[-1] == str(len(names)) and names[-1] not in (*self._menu.names, *self.targets):
+            names.pop()
+        return names
+
+    @property
+    def pending(self) -> pd.DataFrame:
+        return self.inputs if self.sheet is None else self.inputs[self.sheet.is_pending]
+
+    @property
+    def failed(self) -> pd.DataFrame:
+        return self.inputs if self.sheet is None else self.inputs[self.sheet.is_failed]
+
+    @property
+    def tally(self) -> str:
+        finished = len(self.inputs) - len(self.pending) - len(self.failed)
+        return (
+            f"{finished:,} measured, {len(self.pending):,} pending and {len(self.failed):,} failed"
+        )
+
+    def lack(self) -> str | None:
+        """Why no model can be fitted yet, if none can."""
+        if self.sheet is None or (cells := self.sheet.read()).empty:
+            return "There are no results yet"
+        needed = sorted([*FEWEST_RESULTS, len(self.kinds) + 2])[1]
+        for name in self.targets:
+            values = cells[name][~self.sheet.notation.gaps(cells[name])]
+            if len(values) < needed:
+                return f"A model needs {needed} results for {name}, and there are {len(values)}"
+        if all(self.sheet.notation.labels(cells[name]).nunique() < 2 for name in self.targets):
+            return "The results so far are all the same"
+        return None
+
+    def training(self, settings: ModelOptions) -> Training:
+        assert self.sheet is not None
+        sheet, kinds, columns = self.sheet, self.kinds, self._columns
+        has_words = any(infer_kind(sheet, sheet.read()[x]) == "category" for x in self.targets)
+        if not settings.ordered and (settings.task == "classification" or has_words):
+            raise ValueError(ONLY_NUMBERS)
+        roles = {
+            name
+            for x in vars(columns).values()
+            for name in ([x] if isinstance(x, str) else x or ())
+        }
+        roles -= {*(columns.use or ()), *(columns.categorical or ())}
+        others = [name for name in sheet.names if name not in roles and name not in kinds]
+        columns = replace(
+            columns,
+            use=list(kinds),
+            categorical=[name for name in kinds if kinds[name] == "category"],
+            ignore=[*(columns.ignore or ()), *others],
+        )
+        training = take_training(
+            sheet, columns, replace(settings, task=None if settings.ordered else "regression")
+        )
+        if settings.ordered:
+            grades = training.y.iloc[:, 0].cat
+            training.y = (grades.codes + 1.0).to_frame(self.targets[0])
+            training.notes.append(f"Grades count as 1 to {len(grades.categories)}, in their order.")
+        training.X, training.task = self.inputs.loc[training.y.index], "regression"
+        training.account = {k: how for k, how in training.account.items() if k not in others}
+        return training
+
+    def check_keeps_results(self, out: Path) -> None:
+        """People type their results into the batch, which the next one would replace."""
+        try:
+            earlier = Sheet(out, Hints(), [*self.kinds, *self.targets])
+            earlier.targets = self.targets
+            done = read_inputs(earlier, earlier.cells[~earlier.is_pending], self.kinds)
+        except (ValueError, KeyError):
+            return  # it is no batch of this campaign
+        copied = self.inputs.drop(self.pending.index)
+        if {*map(str, done.to_numpy(object).tolist())} - {
+            *map(str, copied.to_numpy(object).tolist())
+        }:
+            raise ValueError(
+                f"--out {out} holds results that are not in the table. Copy them there first, or "
+                "choose another name."
+            )
+
+    def _target(self, wanted: str, flag: str) -> str:
+        if self.sheet is not None:
+            name = self.sheet.add_target(wanted, flag)
+        else:
+            name = match_columns([wanted], [*self._menu.names, *self.targets]).get(wanted, wanted)
+        self.targets += [name] * (name not in self.targets)
+        return name
+
+    def _by_name(self, columns: ColumnOptions) -> ColumnOptions:
+        """With the exact names of the columns to ignore, to use and to take as categories."""
+        names = list(dict.fromkeys([*self.header, *self._menu.names]))
+        found: dict[str, Any] = {
+            role: [find_column(x, names, f"--{role}") for x in getattr(columns, role) or ()]
+            for role in ("ignore", "use", "categorical")
+        }
+        return replace(columns, **found)

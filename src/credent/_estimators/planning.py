@@ -1,0 +1,137 @@
+"""From a fit and the arguments of `suggest` or `propose` to the state of a campaign."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from credent._campaign.goals import Goals
+from credent._campaign.lab import Lab
+from credent._campaign.space import Space
+from credent._estimators.fit import Fit
+from credent._estimators.problem import Targets
+from credent._estimators.surrogate import FitSurrogate
+from credent._inference.detail import Residuals, hidden_detail
+from credent._inference.posterior import Posterior
+from credent._model import Continuous
+
+MOST_ROWS_TO_HEDGE = 1000
+MOST_SUCCESSES = 2000
+
+
+def open_lab(
+    fit: Fit,
+    goal: Any,
+    *,
+    target: Any = None,
+    limits: Any = None,
+    pending: Any = None,
+    failed: Any = None,
+    repeats: bool = False,
+) -> Lab:
+    goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
+    model = FitSurrogate(fit, _hedged(fit, goals.outputs[: len(goals.aims)]), goals.outputs)
+    pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
+    success = None if failed is None else _success(model.measured, failed, fit.seed)
+    return Lab(model, goals, pending, failed, success, bool(repeats))
+
+
+def without_hedging(lab: Lab) -> Lab:
+    """With the fit's own draws, which are the ones to report."""
+    model = cast(FitSurrogate, lab.model)
+    return replace(lab, model=replace(model, posterior=model.fit.posterior))
+
+
+def check_space(fit: Fit, space: Any) -> list[str]:
+    """The space's name for each of the model's columns."""
+    if not isinstance(space, Space):
+        raise ValueError("propose needs a credent.Space. For a table of candidates, use suggest.")
+    inputs, names = fit.problem.inputs, space._names
+    if set(names) == set(inputs.names):
+        return inputs.names
+    if not inputs.named and len(names) == len(inputs.names):
+        return names
+    raise ValueError(
+        f"The space has the inputs {names}, but the model has "
+        f"{inputs.names}. Give it those; a list of one value fixes an input."
+    )
+
+
+def _read_goals(targets: Targets, goal: Any, target: Any, limits: Any) -> Goals:
+    if not isinstance(limits, Mapping):
+        raise ValueError(f"limits must be a dict of (low, high) by target; got {limits!r}.")
+    limited = _by_position(targets.position, limits, "limits")
+    if isinstance(goal, Mapping):
+        if target is not None:
+            raise ValueError("A dict of goals names its own targets. Leave out `target`.")
+        aims = _by_position(targets.position, goal, "goal")
+    elif target is None and len(free := {*range(len(targets.names))} - {*limited}) == 1 < len(
+        targets.names
+    ):
+        aims = {free.pop(): goal}
+    else:
+        aims = {targets.position(target): goal}
+    goals = Goals.of(aims, limited)
+    for output, aim in zip(goals.outputs, goals.aims, strict=False):
+        if isinstance(aim, str):
+            continue
+        if targets.scales is None and not 0 <= aim <= 1:
+            raise ValueError(f"For classes a numeric goal is a probability, 0 to 1; got {aim:g}.")
+        if targets.scales and (scale := targets.scales[output]).log and aim < scale.origin:
+            raise ValueError(
+                f"The target is always above {scale.origin:g}, so goal cannot be {aim:g}."
+            )
+    return goals
+
+
+def _by_position(
+    position: Callable[[Any], int], by_name: Mapping[Any, Any], what: str
+) -> dict[int, Any]:
+    try:
+        return {position(name): value for name, value in by_name.items()}
+    except ValueError as error:
+        raise ValueError(f"In {what}, each {error}") from None
+
+
+def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
+    if rows is None or (hasattr(rows, "__len__") and not len(rows)):
+        return None
+    try:
+        fit.encode(rows := fit.problem.inputs.in_order(rows))
+    except ValueError as error:
+        raise ValueError(f"Cannot use `{what}`, which must hold rows of inputs: {error}") from None
+    return rows
+
+
+def _hedged(fit: Fit, targets: list[int]) -> Posterior:
+    """With few rows, what passes for noise may be detail, and would then be worth searching."""
+    problem, network = fit.problem, fit.posterior.network
+    is_open = problem.recipe.folds and len(problem.data) <= MOST_ROWS_TO_HEDGE
+    if not is_open or not isinstance(network.family, Continuous):
+        return fit.posterior
+    hedges = {
+        target: hidden_detail(
+            Residuals.of(network, problem.data, target, False), problem.inputs.pools
+        )
+        for target in targets
+        if target not in fit.details
+    }
+    return fit.posterior_with(fit.details | hedges)
+
+
+def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurrogate:
+    """A classifier of the rows that worked against those that failed."""
+    from credent._estimators.classifier import BNNClassifier  # it builds on this module
+
+    worked = measured.iloc[-MOST_SUCCESSES:]
+    rows = pd.concat([worked, failed], ignore_index=True)
+    for name, column in worked.items():  # `failed` may spell a label as a number, or the reverse
+        if column.dtype == "category":
+            rows[name] = rows[name].astype("category")
+        elif column.dtype == float:
+            rows[name] = pd.to_numeric(rows[name]).astype(float)
+    classifier = BNNClassifier(effort=0.25, progress=False, random_state=seed)
+    fit = classifier.fit(rows, np.arange(len(rows)) < len(worked))._fitted
+    return FitSurrogate(fit, fit.posterior, [1])

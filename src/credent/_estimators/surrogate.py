@@ -1,0 +1,85 @@
+"""A fit as the campaign layer sees it: joint draws of some outputs, in the user's units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from credent._analysis.chunks import spread_out
+from credent._analysis.predictive import predictions_of
+from credent._encoding.unknowns import PartlyKnown
+from credent._engines.reference import row_chunks
+from credent._estimators.fit import Fit
+from credent._inference.posterior import Posterior
+from credent._model import Data
+from credent._types import Array
+
+MOST_DRAWS = 400
+DECIMALS = 9  # of an input's sd, to which two rows must agree to be the same
+
+
+@dataclass(frozen=True, eq=False)
+class FitSurrogate:
+    """`outputs` are positions among the targets, or among the classes for their probabilities."""
+
+    fit: Fit
+    posterior: Posterior
+    outputs: Sequence[int]
+    n_draws: int = MOST_DRAWS
+
+    @cached_property
+    def measured(self) -> pd.DataFrame:
+        return self.fit.problem.inputs.decode(self.fit.problem.data.inputs)
+
+    @property
+    def has_record(self) -> bool:
+        return self.fit.problem.targets.scales is not None
+
+    def values(self, rows: pd.DataFrame) -> Array:
+        inputs, scales = self.fit.encode(rows), self.fit.problem.targets.scales
+        values = np.empty((len(self._draws), len(rows), len(self.outputs)))
+        for chunk in row_chunks(len(rows), len(self._draws) * self.posterior.family.n_functions):
+            every = predictions_of(self.posterior, inputs[chunk], self._draws)
+            for place, output in enumerate(self.outputs):
+                own = every[..., output]
+                values[:, chunk, place] = own if scales is None else scales[output].decode(own)
+        return values
+
+    def slopes(self, rows: pd.DataFrame) -> Array:
+        encoding, inputs = self.fit.problem.inputs, self.fit.encode(rows)
+        raw, gradients = (
+            method(inputs, self._draws) for method in (self.posterior.raw, self.posterior.gradients)
+        )
+        on_functions = np.stack([self._slopes_in_functions(raw, i) for i in self.outputs], axis=2)
+        return np.nan_to_num(encoding.in_columns(on_functions @ gradients, rows))
+
+    def fingerprints(self, rows: pd.DataFrame) -> Array:
+        inputs = self.fit.encode(rows)
+        matrix, keys = (
+            (inputs.matrix, inputs.keys) if isinstance(inputs, PartlyKnown) else (inputs, {})
+        )
+        rounded = pd.DataFrame(matrix.round(DECIMALS) + 0.0)  # −0 would hash apart from 0
+        hashes = pd.util.hash_pandas_object(rounded, index=False).to_numpy()
+        return hashes + sum(own.astype(np.uint64) * (2 * i + 1) for i, own in keys.items())
+
+    def thinned(self, n_draws: int) -> Self:
+        return replace(self, n_draws=n_draws)
+
+    @property
+    def _draws(self) -> Array:
+        return spread_out(math.prod(self.posterior.shape), self.n_draws)
+
+    def _slopes_in_functions(self, raw: Array, output: int) -> Array:
+        """Of one output: (draw, row, function)."""
+        family: Any = self.posterior.family
+        if (scales := self.fit.problem.targets.scales) is not None:
+            slopes = scales[output].decoding_slope(raw[..., [output]])
+            return slopes * (np.arange(family.n_functions) == output)
+        flat = raw.reshape(-1, raw.shape[-1])
+        of_log = family.gradient(flat, Data(flat, np.full((len(flat), 1), float(output))))
+        chances = np.exp(family.log_probabilities(raw)[..., [output]])
+        return chances * of_log.reshape(raw.shape)[..., : family.n_functions]

@@ -1,0 +1,68 @@
+"""A campaign's table, in which each row is finished, pending or failed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from credent._tables.layout import Layout, find_layout
+from credent._tables.names import find_column, match_columns
+from credent._tables.source import Hints, NoRowsError, Row
+from credent._tables.table import Table
+
+FAILED = "failed"
+FEWEST_ADDED = 5  # the columns that a batch has beyond those of its sheet
+
+
+class Sheet(Table):
+    """Batches may have been pasted in whole, with their own columns and header.
+
+    expected: names that its header may hold. Those that it does hold keep this spelling.
+    """
+
+    def __init__(self, path: Path, hints: Hints, expected: Sequence[str]) -> None:
+        self._expected, self.targets = expected, list[str]()
+        super().__init__(path, hints)
+        spelling = {own: name for name, own in match_columns(expected, self.names).items()}
+        self.names = [spelling.get(name, name) for name in self.names]
+
+    def add_target(self, wanted: str, flag: str) -> str:
+        if (name := find_column(wanted, self.names, flag)) not in self.targets:
+            self.targets.append(name)
+        return name
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        with suppress(NoRowsError):
+            cells = super().read()
+            repeats_names = cells == pd.Series(self.names, self.names)
+            return cells[repeats_names.sum(axis="columns") < 2]
+        return pd.DataFrame(columns=self.names, dtype="string[pyarrow]")
+
+    @property
+    def is_failed(self) -> pd.Series:
+        marks = (self.cells[name].str.lower() == FAILED for name in self.targets)
+        return pd.concat(marks, axis="columns").any(axis="columns").astype(bool)
+
+    @property
+    def is_pending(self) -> pd.Series:
+        gaps = pd.concat((self.notation.gaps(self.cells[x]) for x in self.targets), axis="columns")
+        return gaps.all(axis="columns").astype(bool) & ~self.is_failed
+
+    def read(self) -> pd.DataFrame:
+        """The finished rows."""
+        return self.cells[~self.is_failed & ~self.is_pending]
+
+    def _find_layout(self, sample: list[Row], header: int | None) -> Layout:
+        if header is None:
+            found = {number: len(match_columns(self._expected, cells)) for number, cells in sample}
+            header = max(found, key=found.__getitem__) if any(found.values()) else None
+        marks = (*self.notation.extra_missing, FAILED, FAILED.title(), FAILED.upper())
+        return find_layout(sample, replace(self.notation, extra_missing=marks), header)
+
+    def _fitted(self, number: int, cells: list[str]) -> list[str]:
+        is_pasted = len(cells) >= len(self.names) + FEWEST_ADDED
+        return cells[: len(self.names)] if is_pasted else super()._fitted(number, cells)
