@@ -1,70 +1,70 @@
-"""Fit time and peak memory as rows grow, and the cost of predicting a million rows.
+"""Many rows, beside three quantile boosting models of 300 trees.
 
-The data is Friedman's first function with 20 inputs. Each step runs in a process of its own, so
-its peak memory is that of a user's whole script.
+The data is Friedman's first function with 15 float32 inputs, and a noise that varies with one of
+them. Each line runs in a process of its own, so its peak memory is that of a user's whole script.
+The seconds are those of the processor, for the fit, Credent's verdict, and 90% intervals.
 """
 
 import resource
 import sys
-import tempfile
-from pathlib import Path
+import time
 
+import numpy as np
 from common.markdown import print_header, print_row
 from common.options import make_parser
 from common.processes import in_new_process
-from common.scoring import regressor
-from common.timing import timed
-from sklearn.datasets import make_friedman1
-from sklearn.metrics import root_mean_squared_error
+from common.scoring import interval_score, regressor
+from sklearn.ensemble import HistGradientBoostingRegressor
 
-import credent
-
-N_INPUTS = 20
-NOISE = 1.0
+N_INPUTS, TEST_ROWS = 15, 20_000
 
 
 def table(n_rows, seed):
-    return make_friedman1(n_rows, N_INPUTS, noise=NOISE, random_state=seed)
+    rng = np.random.default_rng(seed)
+    X = rng.random((n_rows, N_INPUTS), dtype=np.float32)
+    a, b, c, d, e, f = X.T[:6]
+    y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+    return X, y + (0.5 + f) * rng.standard_normal(n_rows, dtype=np.float32)
 
 
-def fit(n_rows, effort, path):
-    X, y = table(n_rows, seed=0)
-    seconds, model = timed(regressor(0, effort).fit, X, y)
-    model.save(path)
-    X, y = table(2000, seed=1)
-    return seconds, root_mean_squared_error(y, model.predict(X)), peak_megabytes()
+def credent(X, y, X_test):
+    model = regressor(0, 1.0).fit(X, y)
+    return *model.predict_dist(X_test).interval(0.9), "yes" if model.diagnostics_.ok else "no"
 
 
-def predict(n_rows, path):
-    model, (X, y) = credent.load(path), table(n_rows, seed=1)
-    seconds, (mean, _) = timed(lambda: model.predict(X, return_std=True))
-    return seconds, root_mean_squared_error(y, mean), peak_megabytes()
+def boosting(X, y, X_test):
+    settings = {"loss": "quantile", "max_iter": 300, "early_stopping": False, "random_state": 0}
+    models = (HistGradientBoostingRegressor(quantile=q, **settings) for q in (0.05, 0.5, 0.95))
+    lower, _, upper = (model.fit(X, y).predict(X_test) for model in models)
+    return lower, upper, ""
 
 
-def peak_megabytes():
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
-
-
-def run(label, step, n_rows, *arguments):
-    seconds, error, megabytes = in_new_process(step, n_rows, *arguments)
-    print_row(label, f"{n_rows:,}", f"{seconds:.1f}", f"{megabytes:,.0f}", f"{error:.3f}")
-    return seconds
+def measure(method, n_rows):
+    (X, y), (X_test, y_test) = table(n_rows, 0), table(TEST_ROWS, 1)
+    start = time.process_time()
+    lower, upper, ok = method(X, y, X_test)
+    seconds = time.process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+    covered = np.mean((lower <= y_test) & (y_test <= upper))
+    memory = f"{peak / 1e9:.2f} ({peak / (X.nbytes + y.nbytes):.1f}× the data)"
+    return (
+        f"{seconds:.0f}",
+        memory,
+        f"{interval_score(lower, upper, y_test).mean():.3f}",
+        f"{covered:.1%}",
+        ok,
+    )
 
 
 def main():
-    parser = make_parser(__doc__, effort=1.0)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--predict", type=int, default=1_000_000, help="rows to predict")
-    options = parser.parse_args()
-
-    print_header("Step", "Rows", "Seconds", "Peak MB", f"Test RMSE (noise {NOISE:g})")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "model"
-        seconds = [run("fit", fit, n_rows, options.effort, path) for n_rows in options.rows]
-        run("predict mean and sd", predict, options.predict, path)
-    growth = options.rows[-1] / options.rows[0]
-    print(f"\n{growth:g}× the rows took {seconds[-1] / seconds[0]:.1f}× the time to fit.")
+    parser = make_parser(__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    sizes = parser.parse_args().rows
+    print_header("Method", "Rows", "Seconds", "Peak GB", "Interval score", "Coverage", "OK")
+    for method, n_rows in [(boosting, sizes[0]), *((credent, n_rows) for n_rows in sizes)]:
+        print_row(method.__name__, f"{n_rows:,}", *in_new_process(measure, method, n_rows))
 
 
 if __name__ == "__main__":

@@ -12,9 +12,13 @@ namespace {
 
 using Fields = std::map<std::string, Matrix<const float>>;
 
-Dataset pack(const Fields& fields) {
+Dataset pack(const Fields& fields, const Array<const std::int64_t>& order) {
   const Matrix<const float>&inputs = fields.at("inputs"), &targets = fields.at("targets");
   const Index rows = inputs.shape(0), n_inputs = inputs.shape(1), n_targets = targets.shape(1);
+  require(
+      std::cmp_equal(order.size(), rows) &&
+          std::ranges::all_of(span_of(order), [&](Index row) { return 0 <= row && row < rows; }),
+      "the order must list rows of the data");
   const auto tiles = [&](const char* name, Index columns, float padding) -> std::optional<Tiles> {
     const auto field = fields.find(name);
     if (field == fields.end())
@@ -22,12 +26,12 @@ Dataset pack(const Fields& fields) {
     require(std::cmp_equal(field->second.shape(0), rows) &&
                 std::cmp_equal(field->second.shape(1), columns),
             "the fields of the data differ in shape");
-    return Tiles(field->second.data(), rows, columns, padding);
+    return Tiles(field->second.data(), order.data(), rows, columns, padding);
   };
   require(fields.contains("lower") == fields.contains("upper"), "an interval has two ends");
   return {n_inputs,
           n_targets,
-          Tiles::of_inputs(inputs.data(), rows, n_inputs),
+          Tiles::of_inputs(inputs.data(), rows, n_inputs, order.data()),
           tiles("targets", n_targets, std::numeric_limits<float>::quiet_NaN()).value(),
           tiles("known_variances", n_targets, 0).value(),
           tiles("weights", 1, 0),
@@ -65,9 +69,10 @@ void bind_network(nb::module_& module) {
         new (self) Prior(span_of(sd), span_of(group), span_of(parent));
       });
 
-  nb::class_<Dataset>(module, "Dataset").def("__init__", [](Dataset* self, const Fields& fields) {
-    new (self) Dataset(pack(fields));
-  });
+  nb::class_<Dataset>(module, "Dataset")
+      .def("__init__", [](Dataset* self, const Fields& fields, Array<const std::int64_t> order) {
+        new (self) Dataset(pack(fields, order));
+      });
 
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
       .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,

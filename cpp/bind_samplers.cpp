@@ -6,6 +6,7 @@
 
 #include "bindings.hpp"
 #include "descent.hpp"
+#include "mini_batch.hpp"
 #include "nuts.hpp"
 
 namespace credent {
@@ -37,11 +38,11 @@ private:
   std::size_t dim_;
 };
 
-using AnyTransition =
-    std::variant<RandomWalk, AdjustedTrajectory<Hamiltonian>, Nuts,
-                 AdjustedTrajectory<Microcanonical>, MicrocanonicalLangevin, Descent>;
+using AnyTransition = std::variant<RandomWalk, AdjustedTrajectory<Hamiltonian>, Nuts,
+                                   AdjustedTrajectory<Microcanonical>, MicrocanonicalLangevin,
+                                   MiniBatchLangevin, Descent>;
 
-AnyTransition transition_named(const std::string& name) {
+AnyTransition transition_named(const std::string& name, bool mini_batch) {
   if (name == "random-walk")
     return RandomWalk{};
   if (name == "hmc")
@@ -50,6 +51,8 @@ AnyTransition transition_named(const std::string& name) {
     return Nuts{};
   if (name == "mams")
     return AdjustedTrajectory<Microcanonical>{};
+  if (name == "mclmc" && mini_batch)
+    return MiniBatchLangevin{};
   if (name == "mclmc")
     return MicrocanonicalLangevin{};
   if (name == "descent")
@@ -100,13 +103,12 @@ double advance(Density& density, const std::string& sampler, const Tuning& tunin
               copy_of(velocity, dim),
               Random(span_of(random_state).first<4>()),
               span_of(gradient_samples)};
-  AnyTransition transition = transition_named(sampler);
+  AnyTransition transition = transition_named(sampler, tuning.mini_batch);
   Landscape landscape(density, metric_of(scale, axes, dim), polling(poll));
 
   const nb::gil_scoped_release release;
   landscape.find_force(chain.point);
   for (std::size_t iteration = 0; iteration < draws.shape(0); ++iteration) {
-
     const Outcome outcome = std::visit(
         [&](Transition auto& step) { return step(landscape, chain, tuning); }, transition);
     const double row[] = {-chain.point.logp, outcome.acceptance, outcome.divergences,
@@ -151,7 +153,8 @@ void bind_samplers(nb::module_& module) {
       });
   nb::class_<PythonDensity, Density>(module, "PythonDensity")
       .def(nb::init<nb::callable, std::size_t>());
-  nb::class_<Tuning>(module, "Tuning").def(nb::init<double, double, bool, int, double, double>());
+  nb::class_<Tuning>(module, "Tuning")
+      .def(nb::init<double, double, bool, int, double, double, bool>());
   module.def("advance", advance);
   module.def("integrate_hamiltonian", integrate<Hamiltonian>);
   module.def("integrate_microcanonical", integrate<Microcanonical>);

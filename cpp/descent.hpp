@@ -6,7 +6,8 @@
 
 namespace credent {
 
-// `n_steps` counts passes over the data, and the metric sets each coordinate's share of the rate.
+// `n_steps` counts passes over the data, or with `mini_batch` its batches. The metric sets each
+// coordinate's share of the rate.
 struct Descent {
   static constexpr double kMeanDecay = 0.9, kSquareDecay = 0.99, kRampSteps = 20;
 
@@ -14,9 +15,9 @@ struct Descent {
     const std::size_t dim = chain.velocity.size();
     Point point = chain.point;
     Vector mean(dim), square(dim), direction(dim);
-    const double steps = tuning.n_steps * landscape.batches();
+    const double steps = tuning.n_steps * (tuning.mini_batch ? 1 : landscape.batches());
     for (double step = 1; step <= steps; ++step) {
-      landscape.estimate_gradient(point, chain.random.uniform());
+      landscape.estimate(point, chain.random.uniform());
       for (std::size_t i = 0; i < dim; ++i) {
         const double gradient = point.gradient[i];
         mean[i] += (1 - kMeanDecay) * (gradient - mean[i]);
@@ -29,7 +30,12 @@ struct Descent {
           std::min(1.0, step / kRampSteps) * std::sqrt(1 - std::pow(kSquareDecay, step));
       landscape.drift(point, direction, ramp * tuning.step_size);
     }
-    landscape.evaluate(point);
+    if (tuning.mini_batch) {
+      landscape.estimate(point, chain.random.uniform());
+      landscape.find_force(point);
+    } else {
+      landscape.evaluate(point);
+    }
     if (!point.is_finite())
       return {0, 1, 0};
     chain.point = point;

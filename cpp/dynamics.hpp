@@ -45,13 +45,13 @@ public:
     point.squared_force = dot(point.force, point.force);
   }
 
-  // These two leave the rest of the point stale, until `evaluate`.
+  // These two leave the rest of the point stale.
   void drift(Point& point, View velocity, double time) {
     metric_.drift(point.position, velocity, time, point.position);
   }
-  void estimate_gradient(Point& point, double uniform) {
-    density_.estimate_gradient(point.position, static_cast<std::size_t>(uniform * batches()),
-                               point.gradient);
+  void estimate(Point& point, double uniform) {
+    const auto batch = static_cast<std::size_t>(uniform * batches());
+    point.logp = density_.estimate(point.position, batch, point.gradient);
     count(1 / batches());
   }
 

@@ -58,13 +58,13 @@ public:
     return (data_->inputs.size() + kBatchTiles - 1) / kBatchTiles;
   }
 
-  void estimate_gradient(View position, std::size_t batch, std::span<double> gradient) override {
+  double estimate(View position, std::size_t batch, std::span<double> gradient) override {
     prior_.parameters(position, parameters_);
     evaluate_tiles(batch * kBatchTiles, kBatchTiles, workers_[0]);
     const auto weight = static_cast<double>(batches());
     for (std::size_t i = 0; i < parameters_.size(); ++i)
       gradient[i] = weight * workers_[0].gradient[i];
-    prior_.logp_and_grad(position, gradient);
+    return weight * workers_[0].log_likelihood + prior_.logp_and_grad(position, gradient);
   }
 
 private:

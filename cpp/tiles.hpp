@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "simd.hpp"
@@ -32,19 +33,22 @@ struct Strip {
 // A row-major matrix, repacked as a strip per tile and column.
 class Tiles {
 public:
-  // `padding` fills the last tile, and `extra_columns` more columns.
-  Tiles(const float* values, Index rows, Index columns, float padding, Index extra_columns = 0)
+  // `padding` fills the last tile, and `extra_columns` more columns. `order` lists the rows to
+  // take.
+  Tiles(const float* values, const std::int64_t* order, Index rows, Index columns, float padding,
+        Index extra_columns = 0)
       : rows_(rows), stride_(columns + extra_columns),
         strips_(size() * stride_, Strip::filled(padding)) {
     for (Index row = 0; row < rows; ++row)
       for (Index column = 0; column < columns; ++column)
         strips_[row / kTileRows * stride_ + column].data()[row % kTileRows] =
-            values[row * columns + column];
+            values[(order ? order[row] : row) * columns + column];
   }
 
   // A last column of ones lets the biases be treated as weights.
-  static Tiles of_inputs(const float* values, Index rows, Index columns) {
-    return Tiles(values, rows, columns, 1.0f, 1);
+  static Tiles of_inputs(const float* values, Index rows, Index columns,
+                         const std::int64_t* order = nullptr) {
+    return Tiles(values, order, rows, columns, 1.0f, 1);
   }
 
   Index size() const { return (rows_ + kTileRows - 1) / kTileRows; }

@@ -14,6 +14,7 @@ struct Tuning {
   bool jitter;
   int max_depth;
   double memory_steps, energy_limit;
+  bool mini_batch;
 };
 
 struct Chain {
@@ -84,7 +85,6 @@ template <class Dynamics> struct AdjustedTrajectory {
 // In a stiff spot every full step would be undone, so a large error brakes the next few steps. One
 // that is not finite met a wall, where braking would only make the chain linger.
 struct MicrocanonicalLangevin {
-
   Point next;
   Vector noise;
 

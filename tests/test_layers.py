@@ -1,6 +1,8 @@
 """Imports point only downward, in the order that docs/architecture.md gives."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
@@ -34,3 +36,10 @@ def test_no_import_points_upward():
     }
     assert ("_inference", "_engines") in imports
     assert not {pair for pair in imports if DEPTH.get(pair[1], 0) < DEPTH[pair[0]]}
+
+
+def test_predict_starts_without_the_slow_libraries():
+    script = "import sys, credent._cli.predict; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "pandas" in loaded
+    assert not loaded & {"sklearn", "arviz_stats", "scipy.stats", "scipy.optimize", "matplotlib"}

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from arviz_stats.base import array_stats
 from scipy.special import log_softmax, logsumexp
 
 from credent._analysis.chunks import map_chunks
@@ -16,6 +15,8 @@ from credent._types import Array
 
 PARETO_K_LIMIT = 0.7
 TOLERATED_SHARE = 0.01  # of rows beyond that limit
+# Log weights this close together have no tail to fit. A large table cannot afford to look as hard.
+EVEN_WEIGHTS, MANY_ROWS = (0.01, 1.0), 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +98,7 @@ def loo(
             chunk = replace(chunk, errors=np.sqrt(chunk.fields.get("errors", 0) ** 2 + variance[0]))
         else:
             fitted = family.log_likelihood(raw, chunk)
-        log_weights, pareto_k = _reweight(fitted)
+        log_weights, pareto_k = _reweight(fitted, EVEN_WEIGHTS[len(data) >= MANY_ROWS])
         columns = [
             logsumexp(log_weights + family.log_density(raw, chunk).sum(axis=-1), axis=0),
             pareto_k,
@@ -134,22 +135,23 @@ def _divide_out(family: Continuous, raw: Array, variance: Array, data: Data) -> 
     ]
 
 
-def _reweight(log_likelihood: Array) -> tuple[Array, Array]:
+def _reweight(log_likelihood: Array, even: float) -> tuple[Array, Array]:
     """From (draw, row): the draws' log weights without each row, and its Pareto k."""
     log_weights = log_softmax(-log_likelihood, axis=0)
     pareto_k = np.full(log_likelihood.shape[1], np.inf)
     spread = np.ptp(log_likelihood, axis=0)
     if spread.any():  # Otherwise this is a point estimate.
-        for row, terms in enumerate(log_likelihood.T):
-            if spread[row] < 0.01:  # Weights within 1% of each other have no tail to fit.
-                pareto_k[row] = 0
-            elif smoothed := _smooth(terms):
+        pareto_k[spread < even] = 0
+        for row in np.flatnonzero(~(spread < even)):
+            if smoothed := _smooth(log_likelihood[:, row]):
                 log_weights[:, row], pareto_k[row] = smoothed
     return log_weights, pareto_k
 
 
 def _smooth(log_likelihood: Array) -> tuple[Array, float] | None:
     """None where the tail cannot be fitted: too few draws, repeated ones, or one dominant."""
+    from arviz_stats.base import array_stats
+
     if len(log_likelihood) < 25:
         return None
     try:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from credent._analysis.chunks import some_rows
 from credent._inference.posterior import EVERY_DRAW, Components, Posterior
@@ -23,7 +23,7 @@ def between_chains(posterior: Posterior, data: Data, pools: list[int]) -> Array:
     """
     rows = data[np.resize(some_rows(len(data), PROBES), PROBES)]
     others, rng = data.inputs[some_rows(len(data), CANDIDATES)], np.random.default_rng(0)
-    nearest = np.argsort(cdist(rows.inputs, others), axis=1)
+    nearest = np.argsort(scipy.spatial.distance.cdist(rows.inputs, others), axis=1)
     ranks = rng.integers(min(NEIGHBOURS, len(others) - 1), size=PROBES) + 1
     steps = others[nearest[np.arange(PROBES), ranks]] - rows.inputs
     is_number = np.repeat(np.equal(pools, 1), pools)

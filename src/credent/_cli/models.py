@@ -1,38 +1,17 @@
-"""Estimators as the commands meet them: built from flags, or loaded to read another table."""
+"""Estimators, built from flags."""
 
 import re
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from credent._analysis.verdict import paragraph
 from credent._cli import terminal
-from credent._cli.options import FileOptions, ModelOptions
+from credent._cli.options import ModelOptions
 from credent._cli.training import numbered_as
 from credent._estimators.classifier import BNNClassifier
 from credent._estimators.regressor import BNNRegressor
-from credent._estimators.saving import KIND, load
-from credent._storage import reading as interpreting
-from credent._tables.inputs import InputReader, TableRecord
-from credent._tables.source import Hints
-from credent._tables.table import Table
 from credent._tables.training import Training
 
 Estimator = BNNRegressor | BNNClassifier
-
-
-def open_with_model(model: Path, path: Path, reading: FileOptions) -> tuple[Estimator, InputReader]:
-    """A saved model, and a reader of its inputs from the table at `path`."""
-    estimator = load(model)
-    if estimator.trace_.partial:
-        terminal.warn(
-            f"{model} is partial: its fit was interrupted. Fit again before you rely on it."
-        )
-    with interpreting(model, KIND):
-        record = TableRecord(**(estimator._table_record or {}))
-    reading = replace(reading, missing=[*record.missing, *(reading.missing or ())])
-    table = Table(path, Hints(**vars(reading)))
-    return estimator, InputReader(table, estimator._fitted.problem.inputs, record)
 
 
 def build_estimator(training: Training, settings: ModelOptions) -> Estimator:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from sklearn.base import is_classifier
 
 from credent._checks import check_fraction
 from credent._cli import terminal
-from credent._cli.models import open_with_model
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import OUTSIDE, predict_columns
+from credent._cli.saved import open_with_model
 from credent._tables.names import find_column
 from credent._tables.table import Table
 from credent._tables.targets import read_errors
@@ -32,10 +31,10 @@ def run(
 ) -> None:
     check_fraction("--level", level)
     check_outputs({"--out": out}, inputs=[model, path])
-    estimator, reader = open_with_model(model, path, reading)
-    if is_classifier(estimator) and (above or errors):
+    fit, reader = open_with_model(model, path, reading)
+    if fit.problem.targets.scales is None and (above or errors):
         raise ValueError("This model predicts classes. Leave out --above and --error-column.")
-    table, targets = reader.table, estimator.target_names_
+    table, targets = reader.table, fit.problem.targets.names
     limits = _limit_per_target(above, len(targets))
     errors = [find_column(name, table.names, "--error-column") for name in errors]
     if reader.lacks_exposure:
@@ -49,9 +48,7 @@ def run(
         nonlocal n_outside
         for cells in table.blocks():
             y_err = _known_errors(table, cells[errors], targets) if errors else None
-            results = predict_columns(
-                estimator, reader, cells, level=level, above=limits, y_err=y_err
-            )
+            results = predict_columns(fit, reader, cells, level=level, above=limits, y_err=y_err)
             n_outside += results[OUTSIDE].sum()
             yield join_results(cells, table.notation, results)
 

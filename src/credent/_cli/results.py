@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from credent._analysis.predictive import PredictiveDistribution
-from credent._cli.models import Estimator
+from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._cli.training import numbered_as
-from credent._estimators.classifier import BNNClassifier
+from credent._encoding.classes import Classes
+from credent._estimators.fit import Fit
+from credent._estimators.functions import predictive_distribution
 from credent._tables.inputs import InputReader
 from credent._types import Array
 
@@ -16,7 +17,7 @@ OUTSIDE = "outside_range"
 
 
 def predict_columns(
-    estimator: Estimator,
+    fit: Fit,
     reader: InputReader,
     cells: pd.DataFrame,
     *,
@@ -25,26 +26,25 @@ def predict_columns(
     y_err: Array | None = None,
 ) -> pd.DataFrame:
     """`above` is empty, or has a limit for each target."""
-    X = reader.read(cells)
-    if isinstance(estimator, BNNClassifier):
-        columns = _class_columns(estimator, X)
+    X, targets = reader.read(cells), fit.problem.targets
+    if isinstance(targets, Classes):
+        columns = _class_columns(
+            targets, class_probabilities(fit.posterior, fit.encode(X), n_jobs=-1)
+        )
     else:
         with numbered_as(cells.index):
-            dist = estimator.predict_dist(X, y_err=y_err, exposure=reader.exposure(cells))
-        columns = value_columns(dist, estimator.target_names_, level, above)
+            dist = predictive_distribution(fit, X, y_err, reader.exposure(cells), n_jobs=-1)
+        columns = value_columns(dist, targets.names, level, above)
     changed = reader.has_changed(cells).to_numpy()
-    outside, novelty = (
-        estimator.outside_range(X) | changed,
-        np.maximum(estimator.novelty(X), changed),
-    )
+    outside = fit.problem.inputs.outside_range(X) | changed
+    novelty = np.maximum(fit.novelty(fit.encode(X)), changed)
     return pd.DataFrame({**columns, OUTSIDE: outside, "novelty": novelty}, index=X.index)
 
 
-def _class_columns(estimator: BNNClassifier, X: pd.DataFrame) -> dict[str, Array]:
-    (name,), probabilities = estimator.target_names_, estimator.predict_proba(X)
-    by_class = zip(estimator.classes_, probabilities.T, strict=True)
+def _class_columns(classes: Classes, probabilities: Array) -> dict[str, Array]:
+    (name,), by_class = classes.names, zip(classes.labels, probabilities.T, strict=True)
     return {
-        f"{name}_predicted": estimator.classes_[probabilities.argmax(axis=1)],
+        f"{name}_predicted": classes.labels[probabilities.argmax(axis=1)],
         **{f"{name}_p_{label}": values for label, values in by_class},
     }
 

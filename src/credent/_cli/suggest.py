@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from sklearn.base import is_classifier
-
+from credent._campaign.choosing import suggest
 from credent._cli import terminal
-from credent._cli.models import Estimator, open_with_model, word_or_number
+from credent._cli.models import word_or_number
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import predict_columns
-from credent._estimators.classifier import BNNClassifier
-from credent._tables.inputs import TableRecord
+from credent._cli.saved import open_with_model
+from credent._encoding.classes import Classes
+from credent._estimators.planning import open_lab
+from credent._estimators.problem import Targets
 from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
 
@@ -26,15 +27,16 @@ def run(
     out: Path | None,
 ) -> None:
     check_outputs({"--out": out}, inputs=[model, path])
-    estimator, reader = open_with_model(model, path, reading)
+    fit, reader = open_with_model(model, path, reading)
+    targets = fit.problem.targets
     if target is None:
-        _check_target_is_evident(estimator)
-    elif not is_classifier(estimator):
-        target = _find_target(target, estimator)
+        _check_target_is_evident(targets)
+    elif not isinstance(targets, Classes):  # as in `fit`, a position counts in the training table
+        target = find_column(target, reader.record.columns or targets.names, "--target")
     cells = reader.table.read()
-    X = reader.read(cells)
-    picks = estimator.suggest(X, n=n, goal=word_or_number(goal), target=target)
-    results = predict_columns(estimator, reader, cells.iloc[picks]).assign(row=X.index[picks])
+    X, lab = reader.read(cells), open_lab(fit, word_or_number(goal), target=target)
+    picks, _ = suggest(lab, fit.problem.inputs.in_order(X), n)
+    results = predict_columns(fit, reader, cells.iloc[picks]).assign(row=X.index[picks])
     batch = join_results(cells.iloc[picks], reader.table.notation, results)
     terminal.note(reader.notes)
     terminal.say("The best first, by row number in the file. Intervals hold 90%.\n")
@@ -44,19 +46,13 @@ def run(
         terminal.say(f"Wrote {n:,} rows to {out}.")
 
 
-def _check_target_is_evident(estimator: Estimator) -> None:
-    if isinstance(estimator, BNNClassifier):
-        choices, evident, kind = estimator.classes_.tolist(), 2, "classes"
+def _check_target_is_evident(targets: Targets) -> None:
+    if isinstance(targets, Classes):
+        choices, evident, kind = targets.labels.tolist(), 2, "classes"
     else:
-        choices, evident, kind = estimator.target_names_, 1, "targets"
+        choices, evident, kind = targets.names, 1, "targets"
     if len(choices) > evident:
         raise ValueError(
             f"This model has {len(choices):,} {kind}. Name the one that --goal is about, "
             f"with --target: {list_names(choices)}."
         )
-
-
-def _find_target(wanted: str, estimator: Estimator) -> str:
-    """As in `fit`, a position counts in the training table."""
-    columns = TableRecord(**estimator._table_record or {}).columns
-    return find_column(wanted, columns or estimator.target_names_, "--target")

@@ -1,8 +1,8 @@
 """Moments of Gaussian values of which some are known only to lie beyond a limit."""
 
 import numpy as np
+import scipy
 from scipy.special import log_ndtr
-from scipy.stats import norm
 
 from credent._encoding.scaling import moments
 from credent._types import Array
@@ -13,7 +13,7 @@ ROUNDS = 30
 def completed(values: Array, sides: Array, mean: Array | float, sd: float) -> tuple[Array, Array]:
     """Each value's mean and variance, given that it lies on its side (−1, 0, +1) of `values`."""
     z = sides * (values - mean) / sd
-    hazard = np.exp(norm.logpdf(z) - log_ndtr(-z))
+    hazard = np.exp(scipy.stats.norm.logpdf(z) - log_ndtr(-z))
     variance = np.where(sides, np.clip(1 + z * hazard - hazard**2, 0, 1), 0) * sd**2
     return np.where(sides, mean + sides * sd * hazard, values), variance
 

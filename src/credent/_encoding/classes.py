@@ -5,8 +5,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from credent._checks import check_choice
 from credent._encoding.frames import refuse_rows
@@ -30,6 +28,8 @@ class Labels:
 
     @classmethod
     def read(cls, y: Any, weights: Array | None = None) -> Self:
+        from sklearn.utils.validation import column_or_1d
+
         values = column_or_1d(np.asarray(y), warn=True)
         # Among text, NumPy would turn NaN into a class called "nan".
         missing = pd.isna(np.asarray(y, dtype=object)).ravel()
@@ -60,6 +60,8 @@ class Classes:
 
     @classmethod
     def learn(cls, observed: Labels, ordered: bool = False) -> Self:
+        from sklearn.utils.multiclass import check_classification_targets
+
         values = observed.values
         if values.dtype == object:
             values = _of_one_type(values)

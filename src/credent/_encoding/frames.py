@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
-from scipy.sparse import issparse
-from sklearn.utils import check_array
 
 from credent._encoding.scaling import LARGEST_VALUE
 from credent._types import Array
@@ -95,10 +94,19 @@ def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
 
 
 def _as_matrix(table: Any, name: str) -> Array:
-    if issparse(table):
+    if scipy.sparse.issparse(table):
         raise ValueError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
     if np.ma.isMaskedArray(table):
         table = np.ma.filled(table.astype(float), np.nan)
+    if (
+        type(table) is np.ndarray
+        and table.dtype in (float, np.float32)
+        and table.ndim == 2
+        and table.size
+    ):
+        return table
+    from sklearn.utils import check_array
+
     holds_times = isinstance(table, np.ndarray) and table.dtype.kind in "mM"
     try:
         return check_array(

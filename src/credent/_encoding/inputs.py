@@ -17,6 +17,7 @@ from credent._types import Array
 
 MAX_INPUTS = 10_000
 MAX_CELLS = 250_000_000
+DOUBLE_UP_TO = 1_000_000  # rows; more are kept as float32, in which the kernel reads them anyway
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +156,7 @@ class InputEncoding:
 
     def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
         self._check_room(n_rows := len(pairs[0][1]))
-        matrix = np.empty((n_rows, self.width))
+        matrix = np.empty((n_rows, self.width), np.float32 if n_rows > DOUBLE_UP_TO else float)
         for (column, values), block in zip(pairs, self.blocks.values(), strict=True):
             column.encode(values, matrix[:, block[0] : block[-1] + 1])
         return matrix

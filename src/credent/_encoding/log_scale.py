@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+import scipy
 from scipy.special import log_ndtr
-from scipy.stats import norm, skew
 
 from credent._encoding.censoring import completed
 from credent._encoding.scaling import wild_values
@@ -32,7 +31,7 @@ def log_origin(
     rows = np.random.default_rng(0).permutation(usual)[:MOST_ROWS]
     inputs, values, sides = inputs[rows], values[rows], sides[rows]
     unit, too_few = np.abs(values).max(), len(np.unique(values[sides == 0])) < FEWEST_ROWS
-    if too_few or (skew(values / unit) < LEAST_SKEW and not is_lifetime):
+    if too_few or (scipy.stats.skew(values / unit) < LEAST_SKEW and not is_lifetime):
         return 0.0 if is_lifetime else None
 
     pilot = _KernelRidge(inputs)
@@ -55,7 +54,9 @@ class _KernelRidge:
     """A line plus a broad and a fine function, whose leave-one-out residuals have a closed form."""
 
     def __init__(self, inputs: Array) -> None:
-        distances = squareform(pdist(inputs, "sqeuclidean"))
+        distances = scipy.spatial.distance.squareform(
+            scipy.spatial.distance.pdist(inputs, "sqeuclidean")
+        )
         typical = distances.mean() or 1.0
         smooth = sum(
             np.exp(-fineness * distances / typical) / fineness**0.5 for fineness in (1, 16)
@@ -75,4 +76,4 @@ class _KernelRidge:
             mean, sd = expected - best, math.sqrt(np.mean(best**2 + variance))
             expected, variance = completed(values, sides, mean, sd)
         z = (values - mean) / sd
-        return np.where(sides, log_ndtr(-sides * z), norm.logpdf(z) - math.log(sd)), sd
+        return np.where(sides, log_ndtr(-sides * z), scipy.stats.norm.logpdf(z) - math.log(sd)), sd

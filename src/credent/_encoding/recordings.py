@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import poisson
+import scipy
 
 from credent._model import Recipe
 from credent._model.distributions import Grid, Piles, Recording
@@ -53,7 +53,7 @@ def find_ties(values: Array, recipe: Recipe) -> dict[float, float]:
     for i in np.flatnonzero(counts >= max(2, recipe.pile_share * len(values))):
         near = np.delete(counts, i)[max(i - NEIGHBOURS, 0) : i + NEIGHBOURS]
         usual_repeats = max(np.median(near) - 1, near.mean() / 2 - 0.5, 0.1) if len(near) else 1e9
-        if poisson.sf(counts[i] - 2, usual_repeats) < recipe.significance:
+        if scipy.stats.poisson.sf(counts[i] - 2, usual_repeats) < recipe.significance:
             ties[float(distinct[i])] = counts[i] / len(values)
     return ties
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.stats import poisson
+import scipy
 
 from credent._encoding.observations import Observations
 from credent._encoding.recordings import find_grid, find_ties, resolution
@@ -33,7 +33,10 @@ def originals(inputs: Array, observed: Observations, recipe: Recipe) -> Array:
     telling = chances < 1
     earlier_replicates = pd.Series(own[telling]).groupby(settings[telling]).cumcount().to_numpy()
     n_copies = np.count_nonzero(telling & (firsts != own))
-    if poisson.sf(n_copies - 1, earlier_replicates @ chances[telling]) >= recipe.significance:
+    if (
+        scipy.stats.poisson.sf(n_copies - 1, earlier_replicates @ chances[telling])
+        >= recipe.significance
+    ):
         return own
     # Where most replicates are copies, the other equal rows are copies too.
     mostly_copies = 2 * n_copies > np.count_nonzero(earlier_replicates)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy.linalg import norm
-from scipy.stats import median_abs_deviation
 
 from credent._model import Recipe
 from credent._types import Array
@@ -55,13 +55,13 @@ def unit_of(mean: float, sd: float) -> float:
 
 def error_weights(values: Array, errors: Array) -> Array:
     """Weights under which a value with a huge known error cannot move the moments."""
-    typical = max(median_abs_deviation(values), np.median(errors))
+    typical = max(scipy.stats.median_abs_deviation(values), np.median(errors))
     return (typical / np.hypot(typical, errors)) ** 2 if typical else (errors == 0).astype(float)
 
 
 def without_outliers(values: Array) -> Array:
     """Pull wild values in towards the median."""
-    reach = OUTLIER_SDS * median_abs_deviation(values, scale="normal")
+    reach = OUTLIER_SDS * scipy.stats.median_abs_deviation(values, scale="normal")
     middle = np.median(values)
     return np.clip(values, middle - reach, middle + reach) if reach else values
 

@@ -24,6 +24,9 @@ class Tuning:
     gradient_samples: how many of an iteration's gradients MCLMC hands back.
     descending: optimise on mini-batches instead of sampling. Batched engines are never asked to.
     held_out: the fold of a network's rows that this chain leaves out for now.
+    mini_batch: each step of MCLMC or of a descent reads one batch of rows, and never all of them.
+        The log density is then an estimate, and the angle of a step's turn stands for its energy
+        error.
     """
 
     scale: Array
@@ -37,6 +40,7 @@ class Tuning:
     gradient_samples: int = 0
     descending: bool = False
     held_out: int = NO_FOLD
+    mini_batch: bool = False
 
 
 @dataclass

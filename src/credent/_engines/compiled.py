@@ -29,7 +29,7 @@ class NetworkDensity(Density):
         # Shuffled, any run of rows is a fair mini-batch.
         order = np.random.default_rng(0).permutation(len(data))
         fields = _kernel_fields(model.family, data)
-        self._dataset = core.Dataset({name: _float32(x)[order] for name, x in fields.items()})
+        self._dataset = core.Dataset({name: _float32(x) for name, x in fields.items()}, order)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NetworkDensity, (self.model, self.data)
@@ -90,6 +90,7 @@ class CompiledEngine:
                 tuning.max_depth,
                 tuning.memory_steps,
                 tuning.energy_limit,
+                tuning.mini_batch,
             )
             state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
             if isinstance(self.density, NetworkDensity):

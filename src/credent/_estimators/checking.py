@@ -42,6 +42,7 @@ from credent._model.families import ValueFamily
 from credent._types import Array
 
 MOST_SCORED_PER_FOLD = 500
+MOST_SEEN = 100_000  # by a fold's local detail
 RESIDUAL_DRAWS = 16
 MOST_DETAILED = 8  # targets
 BASELINE_ROWS = 5000
@@ -109,7 +110,7 @@ def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
     found = {}
     for name, inputs, pools, n_steps in (
         ("linear", data.inputs, problem.inputs.pools, 48),
-        ("mean", np.zeros((len(data), 1)), [1], 16),
+        ("mean", np.broadcast_to(0.0, (len(data), 1)), [1], 16),
     ):
         model, own = (
             build_model(recipe, pools, family, "hierarchical"),
@@ -149,7 +150,12 @@ def _folds(model: Model, data: Data, trace: Trace, rows: Array | None = None) ->
             else np.intersect1d(held, rows)
         )
         if len(held):
-            yield _drawn(model, draws[fold::n_folds]), data[data.folds[:, 0] != fold], held
+            seen = np.flatnonzero(data.folds != fold)
+            yield (
+                _drawn(model, draws[fold::n_folds]),
+                data[seen[some_rows(len(seen), MOST_SEEN)]],
+                held,
+            )
 
 
 def _drawn(model: Model, positions: Array) -> DrawnPosterior:

@@ -16,6 +16,7 @@ from credent._types import Array
 
 # Spelt out, so that it stays what it was when the defaults move.
 RECIPE = Recipe(
+    rows_for_mini_batches=math.inf,
     is_format_1=True,
     small_table=250,
     large_table=4000,

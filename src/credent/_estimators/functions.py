@@ -1,13 +1,15 @@
-"""Whole functions, drawn from the prior or the posterior, in the user's units."""
+"""Predictions, and whole functions from the prior or the posterior, in the user's units."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from credent._analysis.chunks import map_chunks
-from credent._analysis.predictive import function_draws
+from credent._analysis.predictive import PredictiveDistribution, function_draws
 from credent._checks import check_count
+from credent._encoding.measurements import Measurements
+from credent._encoding.observations import read_errors, read_exposure
 from credent._estimators.fit import Fit
 from credent._estimators.limits import check_draws, check_function_values
 from credent._estimators.problem import Targets
@@ -16,6 +18,25 @@ from credent._inference.posterior import DrawnPosterior, Posterior
 from credent._model import Model
 from credent._model.scale import Scale
 from credent._types import Array
+
+
+def predictive_distribution(
+    fit: Fit, X: Any, y_err: Any, exposure: Any, n_jobs: int | None
+) -> PredictiveDistribution:
+    inputs, targets = fit.encode(X), cast(Measurements, fit.problem.targets)
+    if (y_err if targets.are_counts else exposure) is not None:
+        raise ValueError("Counts take exposure, and other targets y_err. Leave out the other.")
+    no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
+    return PredictiveDistribution(
+        fit.posterior,
+        inputs,
+        scales=targets.scales,
+        errors=None if y_err is None else read_errors(y_err, targets.names, no_gaps),
+        exposure=None if exposure is None else read_exposure(exposure, targets.names, no_gaps),
+        names=targets.names,
+        flat=targets.flat,
+        n_jobs=n_jobs,
+    )
 
 
 def posterior_functions(fit: Fit, X: Any) -> Array:

@@ -2,7 +2,7 @@
 
 from credent._model import Network
 
-MAX_ROWS = 1_000_000
+MAX_ROWS = 10_000_000
 MAX_WEIGHTS = 5_000_000
 MAX_LAYERS = 100
 MAX_CHAINS = 1_024

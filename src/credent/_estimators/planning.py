@@ -11,13 +11,10 @@ from credent._campaign.goals import Goals
 from credent._campaign.lab import Lab
 from credent._campaign.space import Space
 from credent._estimators.fit import Fit
+from credent._estimators.hedging import hedged
 from credent._estimators.problem import Targets
 from credent._estimators.surrogate import FitSurrogate
-from credent._inference.detail import Residuals, hidden_detail
-from credent._inference.posterior import Posterior
-from credent._model import Continuous
 
-MOST_ROWS_TO_HEDGE = 1000
 MOST_SUCCESSES = 2000
 
 
@@ -32,7 +29,7 @@ def open_lab(
     repeats: bool = False,
 ) -> Lab:
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
-    model = FitSurrogate(fit, _hedged(fit, goals.outputs[: len(goals.aims)]), goals.outputs)
+    model = FitSurrogate(fit, hedged(fit, goals.outputs[: len(goals.aims)]), goals.outputs)
     pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
     success = None if failed is None else _success(model.measured, failed, fit.seed)
     return Lab(model, goals, pending, failed, success, bool(repeats))
@@ -103,22 +100,6 @@ def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
     except ValueError as error:
         raise ValueError(f"Cannot use `{what}`, which must hold rows of inputs: {error}") from None
     return rows
-
-
-def _hedged(fit: Fit, targets: list[int]) -> Posterior:
-    """With few rows, what passes for noise may be detail, and would then be worth searching."""
-    problem, network = fit.problem, fit.posterior.network
-    is_open = problem.recipe.folds and len(problem.data) <= MOST_ROWS_TO_HEDGE
-    if not is_open or not isinstance(network.family, Continuous):
-        return fit.posterior
-    hedges = {
-        target: hidden_detail(
-            Residuals.of(network, problem.data, target, False), problem.inputs.pools
-        )
-        for target in targets
-        if target not in fit.details
-    }
-    return fit.posterior_with(fit.details | hedges)
 
 
 def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurrogate:

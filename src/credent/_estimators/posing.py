@@ -110,6 +110,8 @@ def choose_model(
             recipe = for_automatic_fit(recipe, n_rows, family)
     if not settings.is_automatic:
         recipe = replace(recipe, folds=0, detail_gain=math.inf)
+    if not settings.is_automatic or settings.device != "cpu":
+        recipe = replace(recipe, rows_for_mini_batches=math.inf)
     pools = [1] * inputs.width if recipe.is_format_1 else inputs.pools
     return recipe, build_model(recipe, pools, family, settings.prior)
 

@@ -13,12 +13,11 @@ from credent._encoding.measurements import Measurements
 from credent._encoding.observations import (
     Observations,
     in_order,
-    read_errors,
-    read_exposure,
     read_values,
 )
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
+from credent._estimators.functions import predictive_distribution
 from credent._estimators.regression import Regression
 from credent._estimators.settings import Method, Settings
 from credent._estimators.statement import Statement
@@ -157,20 +156,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         PredictiveDistribution
             With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps` and `sample`.
         """
-        inputs, targets = self._fitted.encode(X), self._targets
-        if (y_err if targets.are_counts else exposure) is not None:
-            raise ValueError("Counts take exposure, and other targets y_err. Leave out the other.")
-        no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
-        return PredictiveDistribution(
-            self._fitted.posterior,
-            inputs,
-            scales=targets.scales,
-            errors=None if y_err is None else read_errors(y_err, targets.names, no_gaps),
-            exposure=None if exposure is None else read_exposure(exposure, targets.names, no_gaps),
-            names=targets.names,
-            flat=targets.flat,
-            n_jobs=self.n_jobs,
-        )
+        return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictive mean, averaged over the targets, each on the rows that it has."""

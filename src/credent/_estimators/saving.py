@@ -37,15 +37,21 @@ def load(path: PathLike) -> Any:
 
     Nothing in the file is run as code. A damaged or newer file raises ValueError.
     """
-    record = read_archive(path, KIND, FORMAT, {1: format1.upgrade_model})
+    fit, record = read_model(path)
     with reading(path, KIND):
         name = record["estimator"]
         build = getattr(import_module(_ESTIMATORS[name]), name)
         estimator = build(**parameters_from_record(record["parameters"]))
-        estimator._fit = Fit.from_record(record["fit"])
-        estimator._table_record = record["table"]
-        _check_parts_agree(estimator._fit)
+        estimator._fit, estimator._table_record = fit, record["table"]
     return estimator
+
+
+def read_model(path: PathLike) -> tuple[Fit, dict[str, Any]]:
+    """The fit and the file's whole record, which need no scikit-learn."""
+    record = read_archive(path, KIND, FORMAT, {1: format1.upgrade_model})
+    with reading(path, KIND):
+        _check_parts_agree(fit := Fit.from_record(record["fit"]))
+    return fit, record
 
 
 def _check_parts_agree(fit: Fit) -> None:

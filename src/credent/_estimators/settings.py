@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from credent._checks import check_choice, check_count, check_positive
 from credent._encoding.scaling import LARGEST_SCALED
@@ -64,6 +63,8 @@ class Settings:
         return isinstance(self.prior, str) and self.hidden != [] and self.method_name != "exact"
 
     def draw_seed(self) -> int:
+        from sklearn.utils import check_random_state
+
         if isinstance(self.random_state, int):
             return self.random_state
         if isinstance(self.random_state, np.random.Generator):

@@ -14,6 +14,7 @@ from credent._checks import check_choice, check_count, check_fraction, check_pos
 from credent._inference.plan import Plan, Workload
 from credent._inference.tuning import Tuner
 from credent._inference.tuning.ensemble import N_STEPS, EnsembleTuner
+from credent._inference.tuning.mini_batch import MiniBatchTuner
 from credent._inference.tuning.timetable import Even
 from credent._inference.tuning.windowed import (
     LangevinTuner,
@@ -158,7 +159,8 @@ class MCLMC(Sampler):
         recipe = workload.recipe
         shares = may_descend * recipe.descent_share, (not workload.warm) * recipe.held_share
         timetable = Even(warmup, self.n_steps or N_STEPS, *shares, recipe)
-        return EnsembleTuner(self, model, workload, timetable)
+        tuner = MiniBatchTuner if workload.mini_batch else EnsembleTuner
+        return tuner(self, model, workload, timetable)
 
     def _plan(self, workload: Workload) -> Plan:
         n_rows, recipe = workload.n_rows, workload.recipe

@@ -46,7 +46,7 @@ def sample_network(
     If the data have folds, the trace's `warmup_draws` are those that predict them.
     """
     engine = _choose_engine(model, data, plan.sampler.name, device)
-    recipe, dim, tunings = recipe or Recipe(), model.prior.dim, None
+    recipe, dim, tunings = recipe or Recipe(rows_for_mini_batches=math.inf), model.prior.dim, None
     if previous is not None:
         sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)

@@ -41,10 +41,16 @@ class Workload:
     warm: bool = False
 
     @property
+    def mini_batch(self) -> bool:
+        return self.n_rows >= self.recipe.rows_for_mini_batches
+
+    @property
     def steps(self) -> float:
-        """The gradients that a chain of an ensemble can afford."""
+        """The gradients, whole or of mini-batches, that a chain of an ensemble can afford."""
         recipe, work = self.recipe, (self.n_rows + 100) * (self.dim + 50)  # with fixed costs
         steps = recipe.reference_steps * (recipe.reference_work / work) ** recipe.work_exponent
+        if self.mini_batch:
+            steps = recipe.batch_steps * (self.n_rows / 1e6) ** recipe.batch_exponent
         return (
             self.effort * max(steps, recipe.fewest_steps) * (recipe.warm_share if self.warm else 1)
         )

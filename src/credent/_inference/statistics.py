@@ -4,11 +4,9 @@ A quantity that never changes has nothing to converge to: its R-hat is 1, its ef
 the number of draws and its Monte Carlo error 0. With under four draws a chain, all are NaN.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from credent._types import Array
 
@@ -20,24 +18,24 @@ def rhat(draws: Array) -> Array:
     if len(draws) == 1:
         half = draws.shape[1] // 2
         draws = np.concatenate([draws[:, :half], draws[:, half : 2 * half]])
-    return _per_quantity(array_stats.rhat, draws, if_constant=1.0)
+    return _per_quantity("rhat", draws, if_constant=1.0)
 
 
 def ess(draws: Array, method: str = "bulk") -> Array:
     """The effective sample size: "bulk", "tail" or "mean"."""
     options = {"prob": (0.05, 0.95)} if method == "tail" else {}
     total = draws.shape[0] * draws.shape[1]
-    return _per_quantity(array_stats.ess, draws, if_constant=total, method=method, **options)
+    return _per_quantity("ess", draws, if_constant=total, method=method, **options)
 
 
 def mcse(draws: Array, method: str = "mean") -> Array:
     """The Monte Carlo standard error of the "mean" or the "sd"."""
-    return _per_quantity(array_stats.mcse, draws, if_constant=0.0, method=method)
+    return _per_quantity("mcse", draws, if_constant=0.0, method=method)
 
 
-def _per_quantity(
-    statistic: Callable[..., Any], draws: Array, if_constant: float, **options: Any
-) -> Array:
+def _per_quantity(statistic: str, draws: Array, if_constant: float, **options: Any) -> Array:
+    from arviz_stats.base import array_stats
+
     if draws.shape[1] < MIN_DRAWS:
         return np.full(draws.shape[2:], np.nan)
     quantities = np.moveaxis(draws.reshape(*draws.shape[:2], -1), -1, 0).astype(np.float64)
@@ -45,5 +43,5 @@ def _per_quantity(
     result = np.full(len(quantities), float(if_constant))
     if varies.any():
         with np.errstate(divide="ignore", invalid="ignore"):
-            result[varies] = statistic(quantities[varies], **options)
+            result[varies] = getattr(array_stats, statistic)(quantities[varies], **options)
     return result.reshape(draws.shape[2:])

@@ -81,6 +81,11 @@ class Recipe:
     work_exponent: float = 0.4
     fewest_steps: int = 2000
     warm_share: float = 0.28
+    # From so many rows a step reads one mini-batch. A chain takes `batch_steps` on a million rows.
+    rows_for_mini_batches: float = 100_000
+    batch_steps: int = 80_000
+    batch_exponent: float = 0.2
+    most_batch_rounds: int = 2  # such steps are short, and so brief rounds would show no gain
 
     # Warm-up. Below these, the full gradient is too cheap for the trick to pay.
     rows_to_rotate: int = 100

@@ -35,7 +35,7 @@ class InputReader:
     """Reads each column as training did, whatever these rows alone would suggest."""
 
     def __init__(self, table: Table, encoding: InputEncoding, record: TableRecord) -> None:
-        self.table, self._record = table, record
+        self.table, self.record = table, record
         flags = {limits.flag_name(name) for name in record.censored}
         self._columns = [column for column in encoding.columns if column.name not in flags]
         self._sources = _locate(table, [c.name for c in self._columns], encoding.named, record)
@@ -48,19 +48,19 @@ class InputReader:
     @property
     def lacks_exposure(self) -> str | None:
         """The name of training's column of exposures, if this table has no such."""
-        return None if self._record.exposure in self._sources else self._record.exposure
+        return None if self.record.exposure in self._sources else self.record.exposure
 
     def read(self, cells: pd.DataFrame) -> pd.DataFrame:
         inputs = {c.name: self._read(c, cells[self._sources[c.name]]) for c in self._columns}
-        for name in self._record.censored:
+        for name in self.record.censored:
             inputs[limits.flag_name(name)] = limits.sides(cells[self._sources[name]], inputs[name])
         return pd.DataFrame(inputs)
 
     def has_changed(self, cells: pd.DataFrame) -> pd.Series:
         """Whether each row differs in a column that never varied in training."""
         changed = pd.Series(False, cells.index)
-        for name in self._record.unvaried.keys() & self._sources.keys():
-            column, usual = cells[self._sources[name]], self._record.unvaried[name]
+        for name in self.record.unvaried.keys() & self._sources.keys():
+            column, usual = cells[self._sources[name]], self.record.unvaried[name]
             labels = self.table.notation.labels(column).astype(object)
             known = Category(name, [usual], [1.0], centred=False)
             differs = known.outside_range(labels) & ~self.table.notation.gaps(column).astype(bool)
@@ -74,13 +74,13 @@ class InputReader:
 
     def exposure(self, cells: pd.DataFrame) -> pd.Series | None:
         """None if training had none, or this table lacks it."""
-        source = self._sources.get(self._record.exposure or "")
+        source = self._sources.get(self.record.exposure or "")
         return None if source is None else read_column(self.table, cells[source], "number")
 
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
         if not isinstance(column, Category):
             values = _quantity(self.table, cells, column.kind)
-            if column.name not in self._record.censored and limits.sides(cells, values).any():
+            if column.name not in self.record.censored and limits.sides(cells, values).any():
                 self._notes[column.name] = f"Column {column.name!r} holds limits, taken as values."
             return values
         # A model fitted in Python knows labels that never passed through this reader.

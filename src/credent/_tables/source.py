@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 MAX_COLUMNS = 5_000
-MAX_ROWS = 1_000_000
-MAX_CELLS = 20_000_000
+MAX_ROWS = 10_000_000
+MAX_CELLS = 250_000_000
 SAMPLE_ROWS = 200  # from which a file's layout and notation are worked out
 
 Row = tuple[int, list[str]]  # its number as the user's editor or spreadsheet shows it; its cells

@@ -7,26 +7,27 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
 from credent._inference.detail.kernel import Detail, squared_distances
 from credent._inference.detail.residuals import Residuals
 from credent._types import Array
 
 FEWEST_ROWS = 12
-WHOLE_UP_TO, BLOCK_ROWS, MOST_BLOCKS = 400, 128, 24
+WHOLE_UP_TO, BLOCK_ROWS = 400, 128
+TRIAL_BLOCKS, MOST_BLOCKS = 24, 96
 TRIAL_STEPS, STEPS, REFIT_STEPS = 10, 40, 6
 GAIN_PER_INPUT = 2.0
 # In inverse sds of an input: below the first it is dropped, and below the second it is free.
-NEGLIGIBLE_RATE, NOTABLE_RATE, LARGEST_RATE = 0.01, 0.2, 300.0
+NEGLIGIBLE_RATE, NOTABLE_RATE, LARGEST_RATE = 0.01, 0.2, 3e4
 NEGLIGIBLE_ALONE = 3e-4  # with no network beside it, it must follow the faintest slopes too
 # Of the logs of the smoothness, variance, gain and extra; variances are relative to the residuals'.
 BOUNDS = ((-2.5, 4.0), (-8.0, 7.0), (-20.0, 1.0), (-20.0, 1.0))
 # A prior on the logs: of a rate, and of those that BOUNDS lists.
 USUAL_RATE, USUAL_REST = 1.4, (4.0, 1.0, 1e-3, 0.01)
 RATE_SD, REST_SDS = 1.2, (1.0, 0.7, 0.1, 1.5)
-HIDDEN_SHARE, HIDDEN_RATE, TINY = 0.8, 2.0, 1e-30
+HIDDEN_SHARE, HIDDEN_RATE, TINY = 0.8, 3.0, 1e-30
 
 
 def find_detail(residuals: Residuals, pools: Sequence[int], least_gain: float) -> Detail | None:
@@ -41,7 +42,7 @@ def find_detail(residuals: Residuals, pools: Sequence[int], least_gain: float) -
     logs, gain = max(trials, key=lambda trial: trial[1] - search.cost(trial[0]))
     if gain < least_gain:
         return None
-    logs, gain = search.climb(logs, STEPS)
+    logs, gain = search.climb(logs, STEPS, MOST_BLOCKS)
     return search.detail(logs, pruned=True) if gain > least_gain + search.cost(logs) else None
 
 
@@ -116,9 +117,9 @@ class _Search:
             blocks = self._blocks(options[0])
             yield min(options, key=lambda logs: self._loss(logs, blocks)[0])
 
-    def climb(self, start: Array, steps: int) -> tuple[Array, float]:
+    def climb(self, start: Array, steps: int, n_blocks: int = TRIAL_BLOCKS) -> tuple[Array, float]:
         """The parameters reached, and their log evidence over that of having no detail."""
-        blocks = self._blocks(start)
+        blocks = self._blocks(start, n_blocks)
         scale = sum(map(len, blocks)) / 10  # so that the first step is of a sensible length
 
         def loss(logs: Array) -> tuple[float, Array]:
@@ -129,7 +130,7 @@ class _Search:
             return value / scale, gradient / scale
 
         options = {"maxiter": steps, "maxfun": steps + steps // 2, "ftol": 1e-5}
-        best = minimize(loss, start, jac=True, bounds=self._bounds, options=options)
+        best = scipy.optimize.minimize(loss, start, jac=True, bounds=self._bounds, options=options)
         return best.x, self._loss_without_detail(blocks) - best.fun * scale
 
     def _serial_correlations(self) -> Array:
@@ -138,13 +139,13 @@ class _Search:
         ordered = (values[np.argsort(inputs[:, first], kind="stable")] for first in self._firsts)
         return np.array([each[1:] @ each[:-1] for each in ordered])
 
-    def _blocks(self, logs: Array) -> list[Residuals]:
+    def _blocks(self, logs: Array, n_blocks: int = TRIAL_BLOCKS) -> list[Residuals]:
         points = self.detail(logs).scaled(self._residuals.inputs)
         size = WHOLE_UP_TO if len(points) <= 2 * WHOLE_UP_TO else BLOCK_ROWS
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
             blocks = [half for rows in blocks for half in _halves(rows, points[rows])]
-        chosen = np.random.default_rng(0).permutation(len(blocks))[:MOST_BLOCKS]
+        chosen = np.random.default_rng(0).permutation(len(blocks))[:n_blocks]
         return [self._residuals[blocks[i]] for i in chosen]
 
     def _loss(self, logs: Array, blocks: list[Residuals]) -> tuple[float, Array]:
@@ -190,7 +191,9 @@ class _Search:
             ) / weights
             return np.mean(np.log(variances) + squares / variances) / 2
 
-        return minimize(loss, np.log([0.7, 0.2]), bounds=BOUNDS[2:]).fun * len(squares)
+        return scipy.optimize.minimize(loss, np.log([0.7, 0.2]), bounds=BOUNDS[2:]).fun * len(
+            squares
+        )
 
 
 def _halves(rows: Array, points: Array) -> list[Array]:

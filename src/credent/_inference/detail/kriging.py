@@ -3,10 +3,8 @@
 from typing import Protocol
 
 import numpy as np
+import scipy
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.sparse import csr_array
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from credent._inference.detail.kernel import Detail, squared_distances
 from credent._types import Array
@@ -43,7 +41,7 @@ def kriging(detail: Detail, points: Array, nugget: Array) -> Kriging:
 class _Dense:
     def __init__(self, detail: Detail, points: Array, nugget: Array) -> None:
         self._detail, self._points, self._nugget = detail, points, nugget
-        covariance = detail.covariance(cdist(points, points, "sqeuclidean"))
+        covariance = detail.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
         self._root = cho_factor(covariance + np.diag(nugget), lower=True)
 
     def prepare(self, values: Array) -> Array:
@@ -59,7 +57,7 @@ class _Dense:
         return covariances @ prepared, np.maximum(variance, 0)
 
     def gradients(self, points: Array, prepared: Array) -> Array:
-        distances = cdist(points, self._points, "sqeuclidean")
+        distances = scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
         slopes = 2 * self._detail.slope(distances, self._detail.covariance(distances))
         offsets = (
             own[:, None] - others for own, others in zip(points.T, self._points.T, strict=True)
@@ -74,7 +72,9 @@ class _Dense:
         return values[rows] - prepared[rows] / precisions[:, None], variance
 
     def _covariances(self, points: Array) -> Array:
-        return self._detail.covariance(cdist(points, self._points, "sqeuclidean"))
+        return self._detail.covariance(
+            scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
+        )
 
 
 class _Local:
@@ -86,7 +86,7 @@ class _Local:
 
     def __init__(self, detail: Detail, points: Array, nugget: Array) -> None:
         self._detail, self._points, self._nugget = detail, points, nugget
-        self._tree = KDTree(points)
+        self._tree = scipy.spatial.KDTree(points)
 
     def prepare(self, values: Array) -> Array:
         return values
@@ -121,7 +121,7 @@ class _Local:
     def _predict(self, distances: Array, neighbours: Array, values: Array) -> tuple[Array, Array]:
         _, covariances, weights = self._solve(distances**2, neighbours)
         starts = NEIGHBOURS * np.arange(len(weights) + 1)
-        blend = csr_array(
+        blend = scipy.sparse.csr_array(
             (weights.ravel(), neighbours[:, :-1].ravel(), starts), (len(weights), len(values))
         )
         return blend @ values, np.maximum(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from credent._engines.density import Density
 from credent._inference.laplace.roots import Root
@@ -39,7 +39,7 @@ def climb(density: Density, start: Array, iterations: int) -> Peak:
         return level - value, -np.asarray(gradient, dtype=float)
 
     options = {"maxiter": iterations, "maxfun": 2 * iterations + 50, "ftol": 1e-13, "gtol": 0}
-    minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     return best
 
 

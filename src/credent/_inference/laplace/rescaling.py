@@ -1,7 +1,7 @@
 """The prior's scale and the noise, tuned by the evidence around weights that stay as they are."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit
 
 from credent._types import Array
@@ -33,6 +33,8 @@ def best_scales(
         LOG_PRIOR_BOUNDS if prior_sd is None else (np.log(prior_sd),) * 2,
         LOG_NOISE_BOUNDS if count else (0.0, 0.0),
     ]
-    best = minimize(loss, np.zeros(2), jac=True, bounds=bounds, options={"ftol": 1e-13})
+    best = scipy.optimize.minimize(
+        loss, np.zeros(2), jac=True, bounds=bounds, options={"ftol": 1e-13}
+    )
     tuned_sd, factor = np.exp(best.x).tolist()
     return prior_sd or tuned_sd, factor

@@ -29,9 +29,7 @@ METRIC_FROZEN = 0.9  # of the progress
 EARLY_ENERGY_BOOST = 10.0
 LEARNING_RATE = 0.03
 NO_STEPS = 1e-9  # the kernel wants a length above 0
-GRADIENTS_PER_BLOCK, REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 4, 32, 2_000_000
-# At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
-METRIC_POWER = 0.3
+REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 32, 2_000_000
 
 
 def default_energy_variance(n_rows: int) -> float:
@@ -46,6 +44,9 @@ class EnsembleTuner:
     workload: Workload
     timetable: Even | Doubling
     blocks_per_iteration = BLOCKS
+    gradients_per_block = 4
+    # At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
+    metric_power = 0.3
 
     def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
         if not self.timetable.descent_blocks:
@@ -79,18 +80,13 @@ class EnsembleTuner:
     def _set_length(self, tuning: Tuning, done: int) -> None:
         tuning.n_steps = self.timetable.after(done).steps
         tuning.memory_steps = max(2 * BLOCKS * tuning.n_steps, MIN_MEMORY_STEPS)
-        tuning.gradient_samples = GRADIENTS_PER_BLOCK
+        tuning.gradient_samples = self.gradients_per_block
         if done == self.timetable.warmup * BLOCKS:
             tuning.n_steps, tuning.gradient_samples = self.timetable.draw_steps, 0
 
     def _adapt(self, chain: Chain, block: Block, leg: Leg, done: int) -> None:
         tuning, notes = chain.tuning, chain.notes
-        # Below the rounding of a float32 density, no step is small enough.
-        target = self._energy_error(leg.progress) + 1e-6 * abs(chain.logp)
-        tuning.energy_limit = energy_limit(target)
-        if self.sampler.step_size is None:
-            memory = 4 if leg.progress < COOLED else 16
-            tuning.step_size = match_energy_error(notes, tuning.step_size, block, target, memory)
+        self._adapt_step(chain, block, leg)
         if metric.metric_to_tune(self.sampler) and leg.progress < METRIC_FROZEN:
             recent = notes.setdefault("gradients", [])
             recent.append(block.gradients)
@@ -102,6 +98,16 @@ class EnsembleTuner:
                 if leg.holds_scales:
                     tuning.scale[len(self.model.prior.sd) :] = 0
 
+    def _adapt_step(self, chain: Chain, block: Block, leg: Leg) -> None:
+        # Below the rounding of a float32 density, no step is small enough.
+        tuning, target = chain.tuning, self._energy_error(leg.progress) + 1e-6 * abs(chain.logp)
+        tuning.energy_limit = energy_limit(target)
+        if self.sampler.step_size is None:
+            memory = 4 if leg.progress < COOLED else 16
+            tuning.step_size = match_energy_error(
+                chain.notes, tuning.step_size, block, target, memory
+            )
+
     def _update_metric(self, chain: Chain, gradients: Array, first: bool) -> None:
         """In equilibrium, the mean squared gradient along any direction is the mean curvature."""
         tuning, network = chain.tuning, self.model.network
@@ -112,7 +118,7 @@ class EnsembleTuner:
             gradients = axes.onto_axes(tuning.axes, gradients)
         squares = np.einsum("ij,ij->j", gradients, gradients) / len(gradients)
         curvature = squares + self.model.prior.sd[0] ** -2
-        tuning.scale = curvature**-METRIC_POWER
+        tuning.scale = curvature**-self.metric_power
         if first and self.sampler.step_size is None:
             # The step has new units now. This one turns the velocity by about 0.05 radians.
             tuning.step_size = 0.05 * len(curvature) / math.sqrt(curvature @ tuning.scale**2)

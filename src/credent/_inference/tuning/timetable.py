@@ -69,7 +69,8 @@ class Doubling:
         )
         # More effort lengthens every round, or it would not reach a fit that stops early.
         room = last / max(workload.effort, 1) / recipe.fewest_round_steps
-        rounds = min(recipe.most_rounds, 1 + math.floor(math.log2(max(room, 1))))
+        most = recipe.most_batch_rounds if workload.mini_batch else recipe.most_rounds
+        rounds = min(most, 1 + math.floor(math.log2(max(room, 1))))
         return cls(descent, last / 2 ** (rounds - 1), rounds, draws) if rounds > 1 else None
 
     @property

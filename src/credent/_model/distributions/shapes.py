@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import ndtr, ndtri, stdtrit
 
 from credent._model.operations import NUMPY, Operations
@@ -131,7 +131,7 @@ class LongTailed(Shape):
 
     def quantile(self, q: float) -> float:
         low, high = sorted([self._core.quantile(q), self._tail.quantile(q)])
-        return brentq(lambda z: self.cdf(z) - q, low - 1, high + 1, maxiter=1000)
+        return scipy.optimize.brentq(lambda z: self.cdf(z) - q, low - 1, high + 1, maxiter=1000)
 
     def partial_moments(self, z: Array) -> Array:
         return self._blend(self._core.partial_moments(z), self._tail.partial_moments(z))
