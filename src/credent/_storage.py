@@ -7,7 +7,7 @@ import secrets
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,13 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, temporary)
+            with suppress(OSError):  # many network shares refuse it
+                shutil.copymode(target, temporary)
         temporary.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -44,11 +49,24 @@ def check_destination(path: PathLike) -> Path:
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise ValueError(f"Cannot write to {path}: it is a folder or a device. Name a file.")
+    if target.exists() and not target.stat().st_mode & 0o222:
+        raise ValueError(f"Cannot write to {path}: it is write-protected. Choose another name.")
     if not target.parent.is_dir():
         raise ValueError(f"Cannot write to {path}: its folder does not exist. Create it first.")
     if not os.access(target.parent, os.W_OK):
         raise ValueError(f"Cannot write to {path}: its folder is read-only. Choose another.")
     return target
+
+
+def kind_of_archive(path: PathLike) -> str | None:
+    """None for any other file, or none at all."""
+    with (
+        suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile),
+        zipfile.ZipFile(path) as archive,
+    ):
+        if archive.getinfo(MANIFEST).file_size <= MAX_MANIFEST_BYTES:
+            return str(json.loads(archive.read(MANIFEST))["kind"])
+    return None
 
 
 def write_archive(path: PathLike, kind: str, version: int, record: Any) -> None:

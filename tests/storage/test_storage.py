@@ -115,3 +115,16 @@ def test_replacing_keeps_links_and_permissions(path):
 def test_an_impossible_destination_is_named(tmp_path, name, cause):
     with pytest.raises(ValueError, match=cause):
         write_archive(tmp_path / name, "model", 1, {})
+
+
+def test_saving_works_where_chmod_is_refused_and_a_full_disk_names_the_file(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("os.chmod", refuse)
+    for text in ("old", "new"):
+        with atomic_path(tmp_path / "file") as temporary:
+            temporary.write_text(text)
+    with pytest.raises(OSError, match=r"No space: .*file"), atomic_path(tmp_path / "file"):
+        raise OSError(28, "No space")
+    assert (tmp_path / "file").read_text() == "new"

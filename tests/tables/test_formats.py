@@ -151,7 +151,7 @@ def test_broken_files(name, content, message, take, tmp_path):
 
 def test_too_many_rows_are_refused_before_any_is_kept(take, monkeypatch):
     monkeypatch.delattr(Table, "blocks")
-    with pytest.raises(ValueError, match="more than 1,000,000 rows"):
+    with pytest.raises(ValueError, match="more than 10,000,000 rows"):
         take("x,y\n" + "1,2\n" * 10_000_001)
 
 

@@ -1,6 +1,8 @@
 """`credent fit`."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -25,13 +27,15 @@ def run(
     checkpoint: Path | None,
     verbose: bool,
 ) -> None:
-    check_outputs({"--out": out, "--report": report, "--checkpoint": checkpoint}, inputs=[path])
+    check_outputs(
+        {"--out": out, "--report": report, "--checkpoint": checkpoint}, [path], saves_model=True
+    )
     training = load_training(path, columns, settings, reading)
     estimator = build_estimator(training, settings)
     estimator._table_record = asdict(training.record) | {"missing": reading.missing or []}
     describe(training)
     fields: dict[str, Any] = {**training.fields, "groups": training.groups}
-    with cluster(settings.scheduler):
+    with cluster(settings.scheduler), _one_interrupt():
         try:
             estimator.fit(training.X, training.target, checkpoint=checkpoint, **fields)
             estimator.save(out)
@@ -53,6 +57,21 @@ def run(
             terminal.say(f"Wrote the report to {report}.")
 
 
+@contextmanager
+def _one_interrupt() -> Iterator[None]:
+    """People press Ctrl-C twice, and the second must not spoil what the first leaves to save."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def _rescue(estimator: Estimator, out: Path, checkpoint: Path | None) -> None:
     """Save what was drawn, but never over an earlier file, which may be a whole model."""
     if not estimator.__sklearn_is_fitted__():
@@ -60,12 +79,7 @@ def _rescue(estimator: Estimator, out: Path, checkpoint: Path | None) -> None:
         return
     spares = (out.with_stem(f"{out.stem}.partial{n if n > 1 else ''}") for n in count(1))
     path = next(spare for spare in spares if not spare.exists()) if out.exists() else out
-    # People press Ctrl-C twice.
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        estimator.save(path)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    estimator.save(path)
     marked = ", marked as partial" if estimator.trace_.partial else ""
     resume = " Run the same command again to resume." if checkpoint else ""
     terminal.note([f"Interrupted. Saved the draws so far to {path}{marked}.{resume}"])

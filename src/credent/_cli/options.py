@@ -117,9 +117,9 @@ class FileOptions:
         int | None, _file(min=0, metavar="ROW", help="The header's row; 0 for none.")
     ] = None
     sheet: Annotated[str | None, _file(metavar="NAME", help="The sheet of a workbook.")] = None
-    date_order: Annotated[Literal["dmy", "mdy"] | None, _file(help="How to read 01/02/2024.")] = (
-        None
-    )
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, _file(help="How to read 01/02/2024.")
+    ] = None
     missing: Annotated[
         Names, _file(metavar="MARK", help="One more mark for a missing value. May repeat.")
     ] = None

@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from credent._storage import atomic_path, check_destination
+from credent._storage import atomic_path, check_destination, kind_of_archive
 from credent._tables.table import OPENERS
 from credent._tables.writing import write_csv
 
 
-def check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
-    """`outputs` are by flag. None may be an input or another output, under any name."""
+def check_outputs(
+    outputs: dict[str, Path | None], inputs: list[Path], saves_model: bool = False
+) -> None:
+    """`outputs` are by flag. None may be an input or another output, under any name.
+
+    Only a model may replace a model.
+    """
     taken = [(path, "one of this command's inputs") for path in inputs]
     for flag, path in outputs.items():
         if path is None:
@@ -25,6 +30,8 @@ def check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
         for other, role in taken:
             if target == other or (target.exists() and other.exists() and target.samefile(other)):
                 raise ValueError(f"{flag} {path} is {role}. Choose another name.")
+        if kind_of_archive(target) == "model" and not (saves_model and flag == "--out"):
+            raise ValueError(f"{flag} {path} is a saved model. Choose another name, or delete it.")
         taken.append((target, f"also the file for {flag}"))
 
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import chardet
 
 from credent._tables.notation import decimal_mark, looks_numeric
-from credent._tables.source import MAX_ROWS, SAMPLE_ROWS, Hints, Row, Source, check_limit
+from credent._tables.source import COMMENT, MAX_ROWS, SAMPLE_ROWS, Hints, Row, Source, check_limit
 
 # In order of preference: a comma is more likely than the others to be part of a cell.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -27,21 +27,21 @@ def open_delimited(path: Path, hints: Hints) -> Source:
     lines = partial(_lines, path, encoding)
 
     def filled_lines(limit: int) -> Iterator[str]:
-        return islice((line for line in lines() if line.strip(",;| \t\r\n")), limit)
+        filled = (line for line in lines() if line.strip(",;| \t\r\n#"))
+        return islice((line for line in filled if not COMMENT.match(line)), limit)
 
     if hints.separator is None:
         separator = _find_separator(list(filled_lines(SAMPLE_LINES)))
     else:
         separator = _named_separator(hints.separator)
-    cells = (
-        cell for _, row in islice(_rows(path, lines(), separator), SAMPLE_ROWS) for cell in row
-    )
-    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
-    decimal = hints.decimal or decimal_mark(cells, presume_point=separator != ";")
+    rows = (row for _, row in _rows(path, lines(), separator) if row and not COMMENT.match(row[0]))
+    decimal = hints.decimal or decimal_mark(chain.from_iterable(islice(rows, SAMPLE_ROWS)), False)
     return Source(
         rows=lambda: _rows(path, lines(), separator),
         count_rows=lambda: sum(1 for _ in filled_lines(2 * MAX_ROWS)),
         decimal=decimal,
+        # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+        presumes_point=separator != ";",
         separator=separator,
         notes=["Read the text as cp1252 (change with --encoding)."] if encoding == "cp1252" else [],
     )
@@ -64,10 +64,14 @@ def _encoding(path: Path) -> str:
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     try:
         with path.open(encoding=encoding, newline="") as file:
+            is_above = True
             while line := file.readline(MAX_LINE_LENGTH + 1):
                 cure = "Check that it is a table."
                 check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", cure)
-                yield line.removeprefix("\ufeff")
+                line = line.removeprefix("\ufeff")
+                is_above = is_above and (line.isspace() or bool(COMMENT.match(line)))
+                # A stray quotation mark in a comment must not swallow the table.
+                yield line.replace('"', "") if is_above and line.count('"') % 2 else line
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"Cannot read {path} as {encoding} ({error}). Name its encoding with --encoding, "
@@ -81,6 +85,11 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
         for number, cells in enumerate(_split(lines, separator, strict=True), 1):
             yield number, cells
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise ValueError(
+                f"Row {number + 1} of {path} has a cell of over {csv.field_size_limit():,} "
+                "characters. Shorten it, or close a quotation mark that was left open."
+            ) from error
         raise ValueError(
             f"Row {number + 1} of {path} has a quotation mark that is misplaced or never closed "
             f"({error}). Correct it, or name the right --separator."

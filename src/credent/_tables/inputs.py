@@ -1,19 +1,21 @@
 """A fitted model's inputs, found again in another table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from credent._encoding.category import Category
 from credent._encoding.columns import Column
 from credent._encoding.inputs import InputEncoding
+from credent._encoding.quantity import Quantity
 from credent._tables import limits
+from credent._tables.dates import COUNTED_TIME
 from credent._tables.kinds import read_column
 from credent._tables.names import list_names, match_columns
 from credent._tables.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass
 class TableRecord:
     """What a model file keeps of its table.
 
@@ -21,6 +23,8 @@ class TableRecord:
     missing: the marks of --missing.
     censored: the inputs that held limits, and so have a second input to flag them.
     unvaried: for each column that was constant its label, or None if it was empty.
+    decimal, date_orders, percentages: how it was written, which settles what another table leaves
+        in doubt. The last is None in older files.
     """
 
     columns: list[str] = field(default_factory=list)
@@ -29,6 +33,13 @@ class TableRecord:
     censored: list[str] = field(default_factory=list)
     unvaried: dict[str, str | None] = field(default_factory=dict)
     exposure: str | None = None
+    decimal: str | None = None
+    date_orders: dict[str, str] = field(default_factory=dict)
+    percentages: list[str] | None = None
+
+    def note_notation(self, table: Table, inputs: pd.DataFrame) -> None:
+        self.decimal, self.date_orders = table.notation.decimal, dict(table.dates.orders)
+        self.percentages = [name for name, cells in inputs.items() if cells.str.endswith("%").any()]
 
 
 class InputReader:
@@ -40,6 +51,12 @@ class InputReader:
         self._columns = [column for column in encoding.columns if column.name not in flags]
         self._sources = _locate(table, [c.name for c in self._columns], encoding.named, record)
         self._notes: dict[str, str] = {}
+        if record.decimal == ",":
+            table.notation = replace(table.notation, presumes_point=False)
+        for column in self._columns:
+            table.known_labels.update(getattr(column, "labels", ()))
+            if column.name in record.date_orders:
+                table.dates.orders[self._sources[column.name]] = record.date_orders[column.name]
 
     @property
     def notes(self) -> list[str]:
@@ -80,6 +97,8 @@ class InputReader:
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
         if not isinstance(column, Category):
             values = _quantity(self.table, cells, column.kind)
+            if column.kind == "number":
+                self._check_percentages(column, cells, values)
             if column.name not in self.record.censored and limits.sides(cells, values).any():
                 self._notes[column.name] = f"Column {column.name!r} holds limits, taken as values."
             return values
@@ -94,10 +113,22 @@ class InputReader:
             )
         return labels
 
+    def _check_percentages(self, column: Quantity, cells: pd.Series, values: pd.Series) -> None:
+        if self.record.percentages is None:
+            return
+        marked, had_marks = cells.str.endswith("%"), column.name in self.record.percentages
+        odd = cells[~marked & (values.abs() > 1) if had_marks else marked & (column.high > 1)]
+        if len(odd):
+            raise ValueError(
+                f"Row {odd.index[0]} of column {cells.name!r} holds {odd.iloc[0]!r}, but in "
+                f"training it had {'a' if had_marks else 'no'} % sign, and 12% is 0.12. Write it "
+                "as it was then."
+            )
+
 
 def _quantity(table: Table, cells: pd.Series, kind: str) -> pd.Series:
-    if kind == "duration":
-        return cells.mask(table.notation.gaps(cells))
+    if kind == "number":  # an older model took a Parquet duration for its count
+        cells = cells.str.replace(COUNTED_TIME, r"\1", regex=True) if table.is_typed else cells
     if kind == "number" and (truths := cells.str.lower()).isin(("true", "false")).any():
         cells = cells.mask(truths == "true", "1").mask(truths == "false", "0")
     return read_column(table, cells, kind)

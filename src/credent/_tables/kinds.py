@@ -1,4 +1,4 @@
-"""Whether a column of text holds numbers, dates or categories, and its values as such."""
+"""Whether a column of text holds numbers, times or categories, and its values as such."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,8 @@ import pandas as pd
 
 from credent._encoding.scaling import LARGEST_VALUE
 from credent._tables import limits
-from credent._tables.dates import looks_like_date
-from credent._tables.notation import looks_numeric
+from credent._tables.dates import looks_like_date, looks_like_duration
+from credent._tables.notation import has_error, looks_numeric
 from credent._tables.table import Table, list_rows
 
 SAMPLE_CELLS = 300
@@ -26,8 +26,10 @@ def infer_kind(table: Table, cells: pd.Series) -> str:
         # Many a "failed" beside a few measurements is still a column of measurements.
         return 2 * sum(passing) >= len(sample) > 0 or len(passing) > max(3, len(counts) / 2)
 
-    if mostly(looks_numeric):
+    if mostly(lambda cell: looks_numeric(cell) or has_error(cell)):
         return "number"
+    if mostly(looks_like_duration):
+        return "duration"
     return "date" if mostly(looks_like_date) else "category"
 
 
@@ -40,13 +42,16 @@ def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd
         return table.notation.labels(cells)
     if kind == "date":
         values = table.dates.read(cells)
+    elif kind == "duration":
+        spans = cells.astype(object).mask(table.notation.numbers(cells).notna())
+        values = pd.to_timedelta(spans, errors="coerce")
     else:
         values = table.notation.numbers(limits.without_marks(cells)).mask(
             table.notation.gaps(cells)
         )
     unread = cells[values.isna()]
     _refuse(unread[~table.notation.gaps(unread)], f"is not a {kind}", cure)
-    if kind == "date":
+    if kind != "number":
         return values.mask(table.notation.gaps(cells))
     values = values.mask(values.isin(table.notation.missing_numbers))
     _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large", "")
@@ -72,6 +77,11 @@ def _refuse(cells: pd.Series, problem: str, cure: str) -> None:
             f"Row {row} of column {cells.name!r} holds {cell!r}, a limit without a number{others}. "
             "Write the limit in each such cell, as in <0.05. Leave a cell blank only if nothing "
             f"was measured, since dropping the low values biases a fit.{cure}"
+        )
+    if problem == "is not a number" and has_error(cell):
+        raise ValueError(
+            f"Row {row} of column {cells.name!r} holds {cell!r}, a value with its error{others}. "
+            "Only a target can have one. Keep just the value, or leave the column out."
         )
     if problem == "is not a number" and looks_numeric(cell):
         cure = " If the decimal mark was misread, give --decimal . or --decimal ,"

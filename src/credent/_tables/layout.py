@@ -2,14 +2,23 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from statistics import median_low
 
-from credent._tables.dates import looks_like_date
-from credent._tables.notation import Notation, looks_numeric, parse_number, tidy
-from credent._tables.source import Row
+from credent._tables.dates import looks_like_date, looks_like_duration
+from credent._tables.notation import (
+    Notation,
+    has_error,
+    looks_numeric,
+    parse_number,
+    tidy,
+    unescaped,
+)
+from credent._tables.source import COMMENT, Row
 
+MOST_DESCRIPTIVE = 5  # rows under a header, such as one of units
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 
 
@@ -34,7 +43,10 @@ def find_layout(rows: list[Row], notation: Notation, header: int | None) -> Layo
     if labels is None:
         raise ValueError(f"--header {header} is a blank row. Rows count from 1.")
     below = [row for row in rows if row[0] > header]
-    start = below[0][0] if len(below) > 1 and body.is_units(below[0][1]) else header
+    descriptive = takewhile(
+        lambda row: body.is_units(row[1]), below[: min(len(below) - 1, MOST_DESCRIPTIVE)]
+    )
+    start = max([header, *(number for number, _ in descriptive)])
     # numpy.savetxt and many instruments write the header as a comment.
     labels = [labels[0].removeprefix("# "), *labels[1:]]
     return Layout(name_columns(labels), header, start + 1)
@@ -44,7 +56,7 @@ def name_columns(labels: list[str]) -> list[str]:
     """A column without a name is named by its position, which also tells twins apart."""
     names: dict[str, None] = {}
     for position, label in enumerate(labels, 1):
-        name = tidy(label) or str(position)
+        name = unescaped(tidy(label)) or str(position)
         while name in names:
             name += f" ({position})"
         names[name] = None
@@ -52,14 +64,31 @@ def name_columns(labels: list[str]) -> list[str]:
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("# ")
+    """A lone # beside other cells is a column's name."""
+    return bool(COMMENT.match(cells[0])) and (cells[0] != "#" or not any(cells[1:]))
 
 
-def is_footer(cells: list[str], above: list[Row]) -> bool:
+def without_comments(rows: Iterator[Row], skipped: list[int]) -> Iterator[Row]:
+    """Those above the table, however many. The last may be its header, if it is as wide."""
+    last: list[Row] = []
+    for row in rows:
+        if not is_comment(row[1]):
+            below = [row, *islice(rows, 20)]
+            width = Counter(len(cells) for _, cells in below).most_common(1)[0][0]
+            if last and len(last[0][1]) == width:
+                skipped.pop()
+                below = last + below
+            yield from chain(below, rows)
+            return
+        skipped.append(row[0])
+        last = [row]
+
+
+def is_footer(cells: list[str], above: list[Row], known: Collection[str]) -> bool:
     """Whether a file's last row holds totals, and not one more member of a category."""
     column, label = next((i, cell) for i, cell in enumerate(cells) if cell)
     seen = any(label in earlier[column : column + 1] for _, earlier in above)
-    return bool(_TOTAL.fullmatch(label)) and not seen
+    return bool(_TOTAL.fullmatch(label)) and not seen and label not in known
 
 
 class _Body:
@@ -154,7 +183,9 @@ def _is_scale(cells: list[str]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return looks_numeric(cell) or looks_like_date(cell)
+    return (
+        looks_numeric(cell) or looks_like_date(cell) or looks_like_duration(cell) or has_error(cell)
+    )
 
 
 def _fill(cells: list[str]) -> int:

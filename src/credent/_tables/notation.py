@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ MISSING_NUMBER = frozenset(
     ("na", "n.a.", "n.a", "none", "nat", "missing", "-nan", "-", "--", "---", "–", "—", ".")
 ).union(mark.lower() for mark in MISSING)
 
+PLUS_OR_MINUS = r" *(?:±|\+/-|\+-) *"
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _GROUPING = {".": ",' ’", ",": ".' ’"}
 _PLAIN: dict[str | None, str] = {
@@ -35,10 +36,15 @@ _NUMBER = {
 
 @dataclass(frozen=True)
 class Notation:
-    """`decimal` is None while nothing in the file has shown which mark it uses."""
+    """`decimal` is None while nothing in the file has shown which mark it uses.
+
+    Each column is then judged by all its cells. If that leaves 1.234 in doubt, it is either taken
+    to have a decimal point, or asked about.
+    """
 
     decimal: str | None
     extra_missing: tuple[str, ...] = ()
+    presumes_point: bool = False
 
     def is_gap(self, cell: str) -> bool:
         """Whether the cell would be a missing value in a column of numbers or dates."""
@@ -55,6 +61,8 @@ class Notation:
 
     def numbers(self, cells: pd.Series) -> pd.Series:
         """The cells as float64, with NaN where one is no number."""
+        if self.decimal is None and (mark := decimal_mark(cells.unique(), self.presumes_point)):
+            return replace(self, decimal=mark).numbers(cells)
         plain = cells.str.fullmatch(_PLAIN[self.decimal]).astype(bool)
         spelled = cells.where(plain)
         if self.decimal == ",":
@@ -80,7 +88,7 @@ class Notation:
 
     def _label(self, cell: str) -> str:
         """One spelling for what programs write in several: 2 and 2.0, TRUE and true."""
-        text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(tidy(cell)))
+        text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(unescaped(tidy(cell))))
         return text.capitalize() if text.lower() in ("true", "false") else text
 
     def _number(self, cell: str, row: int, column: str) -> float:
@@ -100,6 +108,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
+def unescaped(text: str) -> str:
+    """Without the apostrophe by which Credent's own output keeps text from being a formula."""
+    return re.sub("^'(?=[=+@-])", "", text)
+
+
 def parse_number(cell: str, decimal: str) -> float | None:
     """As a spreadsheet reads it: grouped digits, a currency sign, and 12% as 0.12."""
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip("$€£¥ \0")
@@ -113,6 +126,12 @@ def parse_number(cell: str, decimal: str) -> float | None:
 
 def looks_numeric(cell: str) -> bool:
     return any(parse_number(cell, mark) is not None for mark in ".,")
+
+
+def has_error(cell: str) -> bool:
+    """Whether it is a value with its error, such as 12 ± 3."""
+    parts = re.split(PLUS_OR_MINUS, cell)
+    return len(parts) == 2 and all(map(looks_numeric, parts))
 
 
 def decimal_mark(cells: Iterable[str], presume_point: bool) -> str | None:

@@ -32,9 +32,15 @@ def open_parquet(path: Path, hints: Hints) -> Source:
 
 
 def _texts(column: pa.Array, decimal: str) -> list[str]:
+    if pa.types.is_duration(column.type):
+        counts = column.cast(pa.int64()).to_pylist()
+        return ["" if count is None else f"{count} {column.type.unit}" for count in counts]
     if pa.types.is_nested(column.type):
         return ["" if value is None else str(value) for value in column.to_pylist()]
-    texts = column.cast(pa.string()).fill_null("").to_pylist()
+    try:
+        texts = column.cast(pa.string()).fill_null("").to_pylist()
+    except pa.ArrowInvalid:  # bytes that are no text
+        return ["" if value is None else value.hex() for value in column.to_pylist()]
     if decimal != "." and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
         return [text.replace(".", decimal) for text in texts]
     return texts

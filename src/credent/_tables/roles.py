@@ -13,6 +13,7 @@ _BESIDE_PREDICTED = ("outside_range", "novelty", "p_in_limits", "p_success", "wh
 _THING = "sample|specimen|run|row|test|record|serial|case|trial|experiment|subject|patient|part"
 _ID_NAME = re.compile(rf"(.* )?id|#|no|nr|index|unnamed 0|({_THING})( ?(id|no|nr|num|number|#))?")
 _WITH_UNIT = r"[+-]?[0-9.,]+ ?[^0-9 ]\S{0,5}"
+_RANGE = r"-?[0-9.,]+ ?(?:[-–—~]|to) ?-?[0-9.,]+"
 _NOTES_NAME = re.compile("(comment|note|remark|description)s?")
 
 
@@ -53,6 +54,8 @@ def _why_not_category(values: pd.Series, filled: pd.Series) -> str | None:
     if _NOTES_NAME.fullmatch(_words(values.name)) or (words > 3 and len(filled) < len(values) / 2):
         return "free text"
     if distinct == len(values) or distinct > max(10, len(filled) / 2):
+        if filled.astype(str).str.fullmatch(_RANGE).mean() > 0.5:
+            return "ranges; give each cell one number"
         if filled.astype(str).str.fullmatch(_WITH_UNIT).mean() > 0.5:
             return "numbers with units; move the unit to the header"
         return "free text" if words > 3 else "an id or name"
@@ -65,7 +68,11 @@ def _why_not_count(filled: pd.Series) -> str | None:
     consecutive = distinct == n and filled.max() - filled.min() < 1.1 * n
     if consecutive and n >= 5 and (filled.min() in (0, 1) or name == "1"):
         return "a row number"
-    return "an id" if _ID_NAME.fullmatch(name) and distinct > n / 3 else None
+    # A name is not enough: NO is also a gas, and ID an inner diameter.
+    steps = filled.drop_duplicates().sort_values().diff().dropna()
+    is_serial = (steps == 1).mean() > 0.25 or filled.min() >= 1000
+    is_assigned = distinct > 0.9 * n or (distinct > n / 3 and filled.is_monotonic_increasing)
+    return "an id" if _ID_NAME.fullmatch(name) and is_serial and is_assigned else None
 
 
 def _is_whole(values: pd.Series) -> bool:

@@ -1,5 +1,6 @@
 """What every file format gives the reader: numbered rows of text cells, within stated limits."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ MAX_COLUMNS = 5_000
 MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
 SAMPLE_ROWS = 200  # from which a file's layout and notation are worked out
+
+COMMENT = re.compile(r"#+(\s|$)")
 
 Row = tuple[int, list[str]]  # its number as the user's editor or spreadsheet shows it; its cells
 
@@ -32,6 +35,7 @@ class Source:
     rows: Callable[[], Iterator[Row]]
     count_rows: Callable[[], int]
     decimal: str | None = "."  # None if nothing shows which mark it is
+    presumes_point: bool = True  # where nothing does
     separator: str | None = None  # of a text file
     names: list[str] | None = None  # where the format stores them apart from the rows
     notes: list[str] = field(default_factory=list)

@@ -8,7 +8,14 @@ import pandas as pd
 
 from credent._tables.dates import DateReader
 from credent._tables.delimited import open_delimited
-from credent._tables.layout import Layout, find_layout, is_comment, is_footer, name_columns
+from credent._tables.layout import (
+    Layout,
+    find_layout,
+    is_comment,
+    is_footer,
+    name_columns,
+    without_comments,
+)
 from credent._tables.notation import Notation
 from credent._tables.parquet import open_parquet
 from credent._tables.source import (
@@ -31,7 +38,10 @@ BLOCK_CELLS = 500_000
 
 
 class Table:
-    """Frames from a table hold stripped text, and are indexed by row number in the file."""
+    """Frames from a table hold stripped text, and are indexed by row number in the file.
+
+    known_labels: categories, which are no sign of a row of totals.
+    """
 
     def __init__(self, path: Path, hints: Hints) -> None:
         if not path.is_file():
@@ -40,18 +50,28 @@ class Table:
         self.path = path
         self._source = OPENERS.get(path.suffix.lower(), open_delimited)(path, hints)
         self.notes = list(self._source.notes)
-        rows = (row for row in self._filled_rows() if row[0] >= (hints.header or 0))
+        self.known_labels, comments = set[str](), list[int]()
+        rows: Iterator[Row] = (row for row in self._filled_rows() if row[0] >= (hints.header or 0))
+        if not hints.header and self._source.names is None:
+            rows = without_comments(rows, comments)
         sample = list(islice(rows, SAMPLE_ROWS))
+        if comments:
+            self.notes.append(f"Left out {list_rows(comments)}: comments.")
         if not sample:
             place = f" from --header {hints.header} on" if hints.header else ""
             raise NoRowsError(f"{path} has no rows{place}. Check that it was saved in full.")
-        self.notation = Notation(self._source.decimal, tuple(map(str.strip, hints.missing or ())))
+        self.notation = Notation(
+            self._source.decimal,
+            tuple(map(str.strip, hints.missing or ())),
+            self._source.presumes_point,
+        )
         self.dates = DateReader(hints.date_order)
         if self._source.names is None:
             self._layout = self._find_layout(sample, hints.header)
             self._note_layout(sample)
         else:
             self._layout = Layout(name_columns(self._source.names), header=0, start=1)
+        self.is_typed = self._source.names is not None
         self.has_header = bool(self._layout.header or self._source.names)
         self.names = self._without_trailing_separators(sample)
 
@@ -74,7 +94,11 @@ class Table:
             raise NoRowsError(
                 f"{self.path} has no rows below its header. If it has no header, give --header 0."
             )
-        if self._source.names is None and len(block) > 2 and is_footer(block[-1][1], block[:-1]):
+        if (
+            self._source.names is None
+            and len(block) > 2
+            and is_footer(block[-1][1], block[:-1], self.known_labels)
+        ):
             self.notes.append(f"Left out row {block.pop()[0]}, which holds totals.")
         yield self._frame(block)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from credent._tables import limits
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import list_names
+from credent._tables.notation import PLUS_OR_MINUS, has_error
 from credent._tables.roles import holds_classes
 from credent._tables.table import Table, list_rows
 
@@ -31,6 +32,27 @@ def read_targets(table: Table, cells: pd.DataFrame, task: str | None) -> tuple[p
             return y, _regression(y, inferred=task is None)
         first = first[y.index]
     return _read_classes(table, first).to_frame(), "classification"
+
+
+def split_errors(
+    table: Table, cells: pd.DataFrame, targets: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells with 12 in place of a target's 12 ± 3; and the 3, or 0, for each target."""
+    errors = pd.DataFrame(0.0, cells.index, list(targets))
+    for name in targets:
+        marked = cells[name][cells[name].str.contains(PLUS_OR_MINUS)]
+        if len(marked := marked[marked.map(has_error).astype(bool)]):
+            parts = marked.str.split(PLUS_OR_MINUS, regex=True, expand=True).astype(marked.dtype)
+            values, spreads = (parts[i].rename(name) for i in (0, 1))
+            # In 12 ± 3% the sign may belong to both, or make the error a share of the value.
+            if rows := list(marked.index[values.str.endswith("%") != spreads.str.endswith("%")]):
+                raise ValueError(
+                    f"Column {name!r} has a % on one side of ± in {list_rows(rows)}. "
+                    "Write both in the same unit."
+                )
+            errors.loc[marked.index, name] = read_column(table, spreads, "number").abs()
+            cells = cells.assign(**{name: values.combine_first(cells[name])})
+    return cells, errors
 
 
 def read_errors(table: Table, cells: pd.DataFrame, y: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from credent._tables import limits
@@ -11,7 +12,13 @@ from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import find_column, loosely
 from credent._tables.roles import predictions_among, why_not_input
 from credent._tables.table import Table, list_rows
-from credent._tables.targets import in_stated_order, read_censoring, read_errors, read_targets
+from credent._tables.targets import (
+    in_stated_order,
+    read_censoring,
+    read_errors,
+    read_targets,
+    split_errors,
+)
 from credent._types import Array
 
 
@@ -85,6 +92,7 @@ def read_training(
     if set(choices.categorical) & set(choices.target):
         task = task or "classification"
     cells = table.read()
+    cells, spreads = split_errors(table, cells, choices.target)
     y, task = read_targets(table, cells[list(choices.target)], task)
     measured = [*y, *choices.error_column, *choices.observed, *choices.weight]
     record = TableRecord(table.names, measured, exposure=next(iter(choices.exposure), None))
@@ -98,6 +106,11 @@ def read_training(
     if order:
         training.y = in_stated_order(table, y.iloc[:, 0], order).to_frame()
     _add_fields(training, table, cells, choices)
+    if spreads.any(axis=None):
+        training.fields["y_err"] = np.hypot(
+            training.fields.get("y_err", 0), spreads.loc[y.index].to_numpy()
+        )
+        training.notes.append("Took what follows ± in a target as its standard deviation.")
     for name in choices.group:
         training.groups = _read_groups(table, cells[name])
         training.account[name] = f"groups: {training.groups.nunique():,}"
@@ -111,6 +124,7 @@ def read_training(
     _add_inputs(training, table, cells.drop(columns=list(training.account)), choices)
     for name, values in [*training.X.items(), *y.items()]:
         training.notes += _remarks(cells[name], values) if name in cells else []
+    training.record.note_notation(table, cells[cells.columns.intersection(training.X.columns)])
     training.account = {name: training.account[name] for name in table.names}
     return training
 
@@ -193,6 +207,8 @@ def _read_groups(table: Table, cells: pd.Series) -> pd.Series:
 def _describe(values: pd.Series, kind: str) -> str:
     if kind == "category":
         described = "1 category" if values.nunique() == 1 else f"{values.nunique():,} categories"
+    elif kind == "duration":
+        described = f"durations, {values.min()} to {values.max()}"
     elif kind == "date":
         described = f"dates, {values.min().date()} to {values.max().date()}"
     else:
