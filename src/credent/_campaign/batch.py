@@ -90,8 +90,11 @@ class Batch:
         return pool
 
     def scores(self, pool: Pool) -> Array:
-        """(row,): the log of the expected gain, by the chances of meeting limits and of working."""
-        gains = np.mean(self.acquisition.gains(pool.values) * pool.met, axis=0)
+        """(row,): the log of the expected gain, by the chances of meeting limits and of working.
+
+        The first chance counts twice, or a stray draw could justify a row far out of limits.
+        """
+        gains = np.mean(self.acquisition.gains(pool.values) * pool.met, axis=0) * pool.met.mean(axis=0)
         return np.log(gains + TINY) + FAILURE_POWER * np.log(pool.success + TINY)
 
     def slopes(self, rows: pd.DataFrame) -> Array:
@@ -100,9 +103,9 @@ class Batch:
         met, on_log_met = lab.goals.softly_met(values)
         gains, on_values = self.acquisition.gains(values) * met, np.zeros(values.shape)
         on_values[..., : len(lab.goals.aims)] = self.acquisition.slopes(values) * met[..., None]
+        on_values /= (total := gains.sum(axis=0) + TINY)[:, None]
         for output, slopes in on_log_met.items():
-            on_values[..., output] += gains * slopes
-        on_values /= gains.sum(axis=0)[:, None] + TINY
+            on_values[..., output] += (gains / total + met / (met.sum(axis=0) + TINY)) * slopes
         slopes = np.einsum("dro,droc->rc", on_values, lab.model.slopes(rows))
         if lab.success:
             chances = lab.success.values(rows).sum(axis=0) + TINY

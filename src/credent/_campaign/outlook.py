@@ -73,7 +73,7 @@ class Outlook:
             little = LITTLE * np.ptp(self.measured[..., 0].mean(axis=0))
         else:
             unit, what, style, little = 1 / self._volume().mean(), "more hypervolume", ".1%", LITTLE
-        expected, hopeful = unit * left.mean(), unit * np.quantile(left, HOPEFUL)
+        expected, hopeful = unit * left.mean(), unit * max(np.quantile(left, HOPEFUL), left.mean())
         advice = " That is little, so you could stop here." if expected <= little else ""
         return (
             f"Left to gain over the results so far: about {expected:{style}} {what}, and probably "

@@ -39,10 +39,12 @@ def find_detail(residuals: Residuals, pools: Sequence[int], least_gain: float) -
         return None
     search = _Search(residuals, pools)
     trials = [search.climb(start, TRIAL_STEPS) for start in search.starts()]
-    logs, gain = max(trials, key=lambda trial: trial[1] - search.cost(trial[0]))
+    # The full search of a large table will read this many times as much evidence.
+    more = np.clip(len(residuals) / (TRIAL_BLOCKS * BLOCK_ROWS), 1, MOST_BLOCKS / TRIAL_BLOCKS)
+    logs, gain = max(trials, key=lambda trial: more * trial[1] - search.cost(trial[0]))
     if gain < least_gain:
         return None
-    logs, gain = search.climb(logs, STEPS, MOST_BLOCKS)
+    logs, gain = search.climb(logs, STEPS, in_full=True)
     return search.detail(logs, pruned=True) if gain > least_gain + search.cost(logs) else None
 
 
@@ -117,9 +119,9 @@ class _Search:
             blocks = self._blocks(options[0])
             yield min(options, key=lambda logs: self._loss(logs, blocks)[0])
 
-    def climb(self, start: Array, steps: int, n_blocks: int = TRIAL_BLOCKS) -> tuple[Array, float]:
+    def climb(self, start: Array, steps: int, in_full: bool = False) -> tuple[Array, float]:
         """The parameters reached, and their log evidence over that of having no detail."""
-        blocks = self._blocks(start, n_blocks)
+        blocks = self._blocks(start, in_full)
         scale = sum(map(len, blocks)) / 10  # so that the first step is of a sensible length
 
         def loss(logs: Array) -> tuple[float, Array]:
@@ -139,13 +141,15 @@ class _Search:
         ordered = (values[np.argsort(inputs[:, first], kind="stable")] for first in self._firsts)
         return np.array([each[1:] @ each[:-1] for each in ordered])
 
-    def _blocks(self, logs: Array, n_blocks: int = TRIAL_BLOCKS) -> list[Residuals]:
+    def _blocks(self, logs: Array, in_full: bool = False) -> list[Residuals]:
         points = self.detail(logs).scaled(self._residuals.inputs)
         size = WHOLE_UP_TO if len(points) <= 2 * WHOLE_UP_TO else BLOCK_ROWS
+        if in_full:  # blocks cut rows off from their neighbours, so they grow with the table
+            size = max(size, min(len(points) // MOST_BLOCKS, WHOLE_UP_TO))
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
             blocks = [half for rows in blocks for half in _halves(rows, points[rows])]
-        chosen = np.random.default_rng(0).permutation(len(blocks))[:n_blocks]
+        chosen = np.random.default_rng(0).permutation(len(blocks))[: MOST_BLOCKS if in_full else TRIAL_BLOCKS]
         return [self._residuals[blocks[i]] for i in chosen]
 
     def _loss(self, logs: Array, blocks: list[Residuals]) -> tuple[float, Array]:
