@@ -9,7 +9,7 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog cores small_data tables edge simulators verdict measurements versus_bde textbook_speed pytorch posteriordb \
+BENCHMARKS := leapfrog cores edge simulators verdict measurements versus_release versus_bde textbook_speed pytorch posteriordb \
 	mclmc_bias warm_start campaigns scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
@@ -28,8 +28,8 @@ $(BENCHMARKS) gpu:
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
 campaigns cores gpu measurements posteriordb uci: OPTIONS = $(data)
-tables: OPTIONS = $(data) $(call peer,ngboost)
-tables: $(call environment,ngboost)
+versus_release: OPTIONS = --release-python $(PEERS)/c9bb798/bin/python
+versus_release: $(call environment,c9bb798)
 edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python
 edge: $(call environment,regressors) $(call environment,c9bb798)
 verdict: OPTIONS = $(call peer,regressors)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -62,13 +61,6 @@ def read_table(folder, name):
     training = read_training(table, Choices([target], ignore=ignored), task)
     y = training.target.to_numpy()
     return training.X, y.astype(float) if name in ALL_VALUES else pd.factorize(y)[0]
-
-
-def read_folds(folder, name, n_folds):
-    """Each fold's X, y, X_test, y_test."""
-    X, y = read_table(folder, name)
-    splitter = (KFold if name in VALUES else StratifiedKFold)(n_folds, shuffle=True, random_state=0)
-    return [(X.iloc[fit], y[fit], X.iloc[held], y[held]) for fit, held in splitter.split(X, y)]
 
 
 def as_numbers(X, y, X_test, y_test):

@@ -182,3 +182,10 @@ def test_encoding_takes_little_more_memory_than_its_result(wrap):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 1.3 * matrix.nbytes
+
+
+def test_an_array_is_encoded_as_its_frame_is():
+    X = np.random.default_rng(0).random((30, 2))
+    encoding = InputEncoding.learn(X, Scaling(tames=True))
+    for rows in (X[:3], 100 * X[:3]):
+        assert (encoding.encode_new(rows) == encoding.encode(pd.DataFrame(rows))).all()

@@ -94,7 +94,9 @@ class Batch:
 
         The first chance counts twice, or a stray draw could justify a row far out of limits.
         """
-        gains = np.mean(self.acquisition.gains(pool.values) * pool.met, axis=0) * pool.met.mean(axis=0)
+        gains = np.mean(self.acquisition.gains(pool.values) * pool.met, axis=0) * pool.met.mean(
+            axis=0
+        )
         return np.log(gains + TINY) + FAILURE_POWER * np.log(pool.success + TINY)
 
     def slopes(self, rows: pd.DataFrame) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from credent._campaign.goals import Goals
@@ -44,11 +45,8 @@ class Campaign:
         self.limits = read_limits(options.limit or (), self._target)
         Goals.of(dict(enumerate(self.goals.values())), {})
         self._columns = self._by_name(replace(columns, target=self.targets))
-        roles = vars(replace(self._columns, use=None, categorical=None, group=None)).values()
-        taken = {name for x in roles for name in ([x] if isinstance(x, str) else x or ())}
-        self.kinds = menu.input_kinds(
-            {*self.header} - taken - predictions_among(self.header), self._columns
-        )
+        taken = _named(replace(self._columns, group=None)) | predictions_among(self.header)
+        self.kinds = menu.input_kinds({*self.header} - taken, self._columns)
         self.inputs = pd.DataFrame(columns=list(self.kinds))
         if self.sheet is not None and len(self.sheet.cells):
             self.inputs = read_inputs(self.sheet, self.sheet.cells, self.kinds)
@@ -82,7 +80,7 @@ class Campaign:
         """Why no model can be fitted yet, if none can."""
         if self.sheet is None or (cells := self.sheet.read()).empty:
             return "There are no results yet"
-        needed = sorted([*FEWEST_RESULTS, len(self.kinds) + 2])[1]
+        needed = int(np.clip(len(self.kinds) + 2, *FEWEST_RESULTS))
         for name in self.targets:
             values = cells[name][~self.sheet.notation.gaps(cells[name])]
             if len(values) < needed:
@@ -97,13 +95,7 @@ class Campaign:
         has_words = any(infer_kind(sheet, sheet.read()[x]) == "category" for x in self.targets)
         if not settings.ordered and (settings.task == "classification" or has_words):
             raise ValueError(ONLY_NUMBERS)
-        roles = {
-            name
-            for x in vars(columns).values()
-            for name in ([x] if isinstance(x, str) else x or ())
-        }
-        roles -= {*(columns.use or ()), *(columns.categorical or ())}
-        others = [name for name in sheet.names if name not in roles and name not in kinds]
+        others = [name for name in sheet.names if name not in {*_named(columns), *kinds}]
         columns = replace(
             columns,
             use=list(kinds),
@@ -129,10 +121,7 @@ class Campaign:
             done = read_inputs(earlier, earlier.cells[~earlier.is_pending], self.kinds)
         except (ValueError, KeyError):
             return  # it is no batch of this campaign
-        copied = self.inputs.drop(self.pending.index)
-        if {*map(str, done.to_numpy(object).tolist())} - {
-            *map(str, copied.to_numpy(object).tolist())
-        }:
+        if _as_set(done) - _as_set(self.inputs.drop(self.pending.index)):
             raise ValueError(
                 f"--out {out} holds results that are not in the table. Copy them there first, or "
                 "choose another name."
@@ -154,3 +143,13 @@ class Campaign:
             for role in ("ignore", "use", "categorical")
         }
         return replace(columns, **found)
+
+
+def _named(columns: ColumnOptions) -> set[str]:
+    """The columns that have some role other than an input's."""
+    roles = vars(replace(columns, use=None, categorical=None)).values()
+    return {name for role in roles for name in ([role] if isinstance(role, str) else role or ())}
+
+
+def _as_set(rows: pd.DataFrame) -> set[str]:
+    return set(map(str, rows.to_numpy(object).tolist()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
 
@@ -11,12 +12,14 @@ import pandas as pd
 from credent._encoding.category import Category
 from credent._encoding.columns import Column, column_from_record, column_to_record, learn_column
 from credent._encoding.frames import as_frame, check_distinct, column_names
-from credent._encoding.scaling import Scaling
+from credent._encoding.quantity import Quantity
+from credent._encoding.scaling import LARGEST_SCALED, Scaling
 from credent._encoding.unknowns import GAP, PartlyKnown
 from credent._types import Array
 
 MAX_INPUTS = 10_000
 MAX_CELLS = 250_000_000
+PLAIN_ROWS = 1000
 DOUBLE_UP_TO = 1_000_000  # rows; more are kept as float32, in which the kernel reads them anyway
 
 
@@ -77,6 +80,8 @@ class InputEncoding:
 
     def encode_new(self, X: Any) -> Array | PartlyKnown:
         """Like `encode`, but it marks any new level or first gap."""
+        if (matrix := self._encode_plain(X)) is not None:
+            return matrix
         matrix = self._encode(pairs := list(self.pair(self.select(X))))
         keys = {i: own for i, (column, x) in enumerate(pairs) if (own := column.unknowns(x)).any()}
         return PartlyKnown(matrix, keys) if keys else matrix
@@ -153,6 +158,26 @@ class InputEncoding:
 
     def pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
         return zip(self.columns, (values for _, values in frame.items()), strict=True)
+
+    def _encode_plain(self, X: Any) -> Array | None:
+        """Ordinary numbers in an array skip pandas, which would be most of the cost of one row."""
+        is_plain = (
+            type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.columns),)
+        )
+        if not is_plain or self._linear is None or not 0 < len(X) <= PLAIN_ROWS:
+            return None
+        offsets, scales, reaches = self._linear
+        with np.errstate(all="ignore"):
+            matrix = (X - offsets) / scales
+        return matrix if (np.abs(matrix) <= reaches).all() else None
+
+    @cached_property
+    def _linear(self) -> Array | None:
+        """Each column's offset, scale and linear reach, if all are numbers with one input."""
+        plain = [x for x in self.columns if isinstance(x, Quantity) and x.kind == "number"]
+        if not len(plain) == len(self.columns) == self.width:
+            return None
+        return np.array([(x.offset, x.scale, min(x.knee, LARGEST_SCALED)) for x in plain]).T
 
     def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
         self._check_room(n_rows := len(pairs[0][1]))

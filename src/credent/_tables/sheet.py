@@ -44,7 +44,7 @@ class Sheet(Table):
 
     @property
     def is_failed(self) -> pd.Series:
-        marks = (self.cells[name].str.lower() == FAILED for name in self.targets)
+        marks = (self.cells[name].str.lower().str.startswith(FAILED) for name in self.targets)
         return pd.concat(marks, axis="columns").any(axis="columns").astype(bool)
 
     @property

@@ -149,7 +149,9 @@ class _Search:
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
             blocks = [half for rows in blocks for half in _halves(rows, points[rows])]
-        chosen = np.random.default_rng(0).permutation(len(blocks))[: MOST_BLOCKS if in_full else TRIAL_BLOCKS]
+        chosen = np.random.default_rng(0).permutation(len(blocks))[
+            : MOST_BLOCKS if in_full else TRIAL_BLOCKS
+        ]
         return [self._residuals[blocks[i]] for i in chosen]
 
     def _loss(self, logs: Array, blocks: list[Residuals]) -> tuple[float, Array]:
