@@ -32,4 +32,5 @@ def test_the_campaign_reaches_the_optimum(tmp_path, monkeypatch):
     runs = pd.read_csv("runs.csv", na_values="failed")
     assert set(re.findall(r"`(\w+_\w+|why)`", PAGE)) <= set(runs)
     assert runs.query("cost <= 0.06")["yield"].max() > 68
-    assert runs.heat[-10:].max() < 190
+    has_failed = runs["yield"].isna()
+    assert has_failed[12:].mean() < has_failed[:12].mean() / 2

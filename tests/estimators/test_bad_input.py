@@ -121,7 +121,7 @@ def test_settings_that_do_not_suit_each_other_or_the_data(
 @pytest.mark.parametrize(
     ("settings", "shape", "message"),
     [
-        ({}, (10**6 + 1, 1), "1,000,001 training rows"),
+        ({}, (10**7 + 1, 1), "10,000,001 training rows"),
         ({}, (2, 10_001), "10,001 inputs"),
         ({}, (10**6, 300), "250,000,000 cells"),
         ({"hidden": [10**9, 10**9]}, (2, 1), "weights are more than the limit"),

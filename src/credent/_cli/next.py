@@ -53,6 +53,8 @@ def run(
         reasons, summary = [FILLS_THE_SPACE] * options.n, f"{lack}, so this is a first design."
     else:
         training = campaign.training(settings)
+        if settings.ordered:  # nothing beats the top grade
+            settings = replace(settings, bounds=[f"1,{training.y.max(axis=None)}"])
         estimator = cast(BNNRegressor, build_estimator(training, replace(settings, seed=seed)))
         describe(training, with_hints=False)
         fields: dict[str, Any] = {**training.fields, "groups": training.groups}

@@ -4,6 +4,8 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -34,8 +36,32 @@ def private_copy(module: nn.Module) -> nn.Module:
     copy = deepcopy(module, computed).cpu().eval()
     for parameter in copy.parameters():
         parameter.data = parameter.data.clone(memory_format=torch.contiguous_format)
+    for layer in copy.modules():
+        _make_one_function(layer)
     half = any(each.is_floating_point() and each.element_size() < 4 for each in copy.parameters())
     return copy.float() if half else copy
+
+
+def _make_one_function(layer: nn.Module) -> None:
+    """Some layers' gradients are not their outputs', or their outputs depend on autograd."""
+    if isinstance(layer, nn.TransformerEncoder):
+        layer.use_nested_tensor = False  # without gradients, it would zero the padded positions
+    if not isinstance(layer, nn.Embedding | nn.EmbeddingBag):
+        return
+    if layer.max_norm is not None:
+        raise ValueError("An embedding with max_norm rewrites its own weights. Set it to None.")
+    layer.sparse = False
+    if isinstance(layer, nn.Embedding) and layer.padding_idx is not None:
+        layer.register_forward_hook(
+            partial(_fix_padding, layer.weight[layer.padding_idx].detach().clone())
+        )
+
+
+def _fix_padding(row: Tensor, layer: nn.Embedding, tokens: tuple[Tensor], found: Tensor) -> Tensor:
+    """The padding row gets no gradient, so it must not follow a draw."""
+    return torch.where(
+        tokens[0][..., None].eq(cast(int, layer.padding_idx)), row.to(found.dtype), found
+    )
 
 
 def batches(n_rows: int) -> Iterator[slice]:

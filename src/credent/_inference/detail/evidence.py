@@ -143,15 +143,14 @@ class _Search:
 
     def _blocks(self, logs: Array, in_full: bool = False) -> list[Residuals]:
         points = self.detail(logs).scaled(self._residuals.inputs)
-        size = WHOLE_UP_TO if len(points) <= 2 * WHOLE_UP_TO else BLOCK_ROWS
-        if in_full:  # blocks cut rows off from their neighbours, so they grow with the table
-            size = max(size, min(len(points) // MOST_BLOCKS, WHOLE_UP_TO))
+        # Blocks cut rows off from their neighbours, so they grow with a large table.
+        size = int(np.clip(len(points) // MOST_BLOCKS, BLOCK_ROWS, WHOLE_UP_TO))
+        count = MOST_BLOCKS if in_full else TRIAL_BLOCKS // (1 + (size > 2 * BLOCK_ROWS))
+        size = WHOLE_UP_TO if len(points) <= 2 * WHOLE_UP_TO else size
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
             blocks = [half for rows in blocks for half in _halves(rows, points[rows])]
-        chosen = np.random.default_rng(0).permutation(len(blocks))[
-            : MOST_BLOCKS if in_full else TRIAL_BLOCKS
-        ]
+        chosen = np.random.default_rng(0).permutation(len(blocks))[:count]
         return [self._residuals[blocks[i]] for i in chosen]
 
     def _loss(self, logs: Array, blocks: list[Residuals]) -> tuple[float, Array]:
