@@ -165,9 +165,11 @@ class _Trial:
             share = f"{LEVEL - shortfall:.0%}"
             yield f"the {LEVEL:.0%} intervals held only {share} of the values. {advice.missing}"
         errors = (own.observed - own.mean)[:, target]
+        negligible = NEGLIGIBLE * self._mean(self._losses(self.baselines["mean"]))[0]
         if own.censored[:, target].any():  # a limit has no error, but it has a rank
             errors = ndtri(np.clip((own.below + own.up_to)[:, target] / 2, 1e-6, 1 - 1e-6))
-        least = LARGEST_BIAS * math.sqrt(self._mean(errors**2)[0])
+            negligible = 0.0
+        least = max(LARGEST_BIAS * math.sqrt(self._mean(errors**2)[0]), negligible)
         for side, signed in (("low", errors), ("high", -errors)):
             if self._excess(signed, least):
                 yield f"the predictions were too {side} on average. {advice.biased}"
