@@ -86,9 +86,9 @@ def predicted_against_observed(
         if part.any():
             ax.vlines(observed[part], lower[part], upper[part], color=colour, alpha=0.25, lw=0.9)
             ax.plot(observed[part], mean[part], marker, ms=2.8, color=colour, label=label)
-    # One wild interval must not flatten the rest.
-    low = min(observed.min(), np.quantile(lower, 0.02))
-    high = max(observed.max(), np.quantile(upper, 0.98))
+    # One wild interval must not flatten the rest, nor must those beyond a limit.
+    low = min(observed.min(), np.quantile(np.where(sides < 0, observed, lower), 0.02))
+    high = max(observed.max(), np.quantile(np.where(sides > 0, observed, upper), 0.98))
     limits = (low - 0.03 * (high - low), high + 0.03 * (high - low))
     if on_log:
         limits = (max(low, observed.min() / 3) / 1.2, high * 1.2)
@@ -96,7 +96,7 @@ def predicted_against_observed(
         _make_logarithmic(ax, "y")
     ax.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
     ax.set(xlim=limits, ylim=limits, xlabel="Observed", ylabel="Predicted")
-    ax.legend(loc="upper left", handletextpad=0)
+    ax.legend(handletextpad=0)
 
 
 @image(4.6, 4.0)

@@ -90,11 +90,12 @@ def _plots(curves: list[Effect], outputs: list[int], on_log: bool = False) -> di
 
 
 def _needs_log_axes(fit: Fit) -> list[bool]:
-    """For each target, whether on a linear axis most of its values would crowd at the low end."""
+    """For each target, whether on a linear axis its values or predictions would crowd at one end."""
     if isinstance(targets := fit.problem.targets, Classes):
         return [False]
     low, middle, high = np.nanquantile(targets.decode(fit.problem.data).values, [0, 0.5, 1], axis=0)
-    return ((low > 0) & (middle - low < CROWDED * (high - low)) & (high > 20 * low)).tolist()
+    is_crowded = (middle - low < CROWDED * (high - low)) | [scale.log for scale in targets.scales]
+    return ((low > 0) & is_crowded & (high > 10 * low)).tolist()
 
 
 def _traces(fit: Fit) -> dict[str, str] | None:
