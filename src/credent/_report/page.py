@@ -90,7 +90,7 @@ def _plots(curves: list[Effect], outputs: list[int], on_log: bool = False) -> di
 
 
 def _needs_log_axes(fit: Fit) -> list[bool]:
-    """For each target, whether on a linear axis its values or predictions would crowd at one end."""
+    """For each target, whether on a linear axis its values or predictions would crowd."""
     if isinstance(targets := fit.problem.targets, Classes):
         return [False]
     low, middle, high = np.nanquantile(targets.decode(fit.problem.data).values, [0, 0.5, 1], axis=0)
