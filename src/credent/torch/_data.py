@@ -63,7 +63,8 @@ def probe_outputs(module: nn.Module, inputs: Tensor) -> Array:
     values = to_array(outputs).reshape(len(batch), -1)
     if not np.isfinite(values).all():
         raise ValueError("The module returns NaN or infinite values. Check its weights.")
-    if not agree(to_array(alone).ravel(), values[0], values):
+    again = to_array(module(batch.clone())).reshape(values.shape)  # one row could agree by chance
+    if not (agree(to_array(alone).ravel(), values[0], values) and agree(again, values, values)):
         raise ValueError(
             "In evaluation mode, the module's output for a row is random or depends on the other "
             "rows. Pass training=self.training to F.dropout, and let BatchNorm track running "
