@@ -1,16 +1,25 @@
-"""Bayesian neural networks for tables: predictions with error bars that hold, in seconds."""
+"""Bayesian neural networks for tables: predictions with error bars that hold, in seconds.
+
+`BNNRegressor` predicts numbers, and `BNNClassifier` classes. Either gives a verdict on its own fit
+as `diagnostics_`, and proposes the next experiments from a `Space`. `sample` and `laplace` work on
+any density. The subpackages are `mc`, `plots`, `torch` and `botorch`.
+"""
 
 from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from credent._analysis.held_out import HeldOut
+    from credent._analysis.loo import LeaveOneOut
+    from credent._analysis.predictive import PredictiveDistribution
+    from credent._analysis.verdict import Diagnostics
     from credent._campaign.space import Space
     from credent._engines.density import Density
     from credent._estimators.classifier import BNNClassifier
     from credent._estimators.regressor import BNNRegressor
     from credent._estimators.saving import load
-    from credent._inference.laplace import laplace
+    from credent._inference.laplace import LaplaceFit, laplace
     from credent._inference.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
     from credent._inference.sampling import leapfrog, sample
     from credent._inference.trace import Trace
@@ -24,7 +33,12 @@ __all__ = [
     "BNNClassifier",
     "BNNRegressor",
     "Density",
+    "Diagnostics",
+    "HeldOut",
     "Laplace",
+    "LaplaceFit",
+    "LeaveOneOut",
+    "PredictiveDistribution",
     "RandomWalk",
     "Space",
     "Trace",
@@ -37,12 +51,16 @@ __all__ = [
 # Names load on first use, so that `credent --help` does not wait for scikit-learn.
 _SUBPACKAGES = ("botorch", "mc", "plots", "torch")
 _NAMES_BY_MODULE = {
+    "_analysis.held_out": ("HeldOut",),
+    "_analysis.loo": ("LeaveOneOut",),
+    "_analysis.predictive": ("PredictiveDistribution",),
+    "_analysis.verdict": ("Diagnostics",),
     "_campaign.space": ("Space",),
     "_engines.density": ("Density",),
     "_estimators.classifier": ("BNNClassifier",),
     "_estimators.regressor": ("BNNRegressor",),
     "_estimators.saving": ("load",),
-    "_inference.laplace": ("laplace",),
+    "_inference.laplace": ("LaplaceFit", "laplace"),
     "_inference.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
     "_inference.sampling": ("leapfrog", "sample"),
     "_inference.trace": ("Trace",),

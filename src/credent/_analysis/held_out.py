@@ -14,23 +14,7 @@ Score = float | Array | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores:
-    """How well a model predicted held-out rows.
-
-    Each score is a number, an array with one for each of several targets, or None if it does not
-    apply.
-
-    Attributes
-    ----------
-    rmse, crps : float or array
-        The root mean squared error and the continuous ranked probability score, in the target's
-        units.
-    coverage : float or array
-        The share of values inside their central 90% intervals.
-    log_likelihood : float or array
-        The mean log density or log probability of a value.
-    log_loss, accuracy : float
-        For classes.
-    """
+    """How well one model predicted held-out rows. `HeldOut` describes the scores."""
 
     rmse: Score = None
     crps: Score = None
@@ -51,18 +35,38 @@ class Scores:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HeldOut(Scores):
-    """The fit's `Scores`, beside those of two simple models on the same rows.
+    """How well a fit predicted rows that it had not yet seen, as `diagnostics_.held_out` holds it.
 
-    Each row was predicted by a single chain, early in its run, so the scores are somewhat cautious.
+    Each score is a number, an array with one for each of several targets, or None if it does not
+    apply. Each row was predicted by a single chain, early in its run, so the finished model tends
+    to do a little better.
 
     Attributes
     ----------
-    linear, mean : Scores
-        Those of a linear model, and of one that ignores the inputs.
-    baseline : float or array
-        The linear model's `rmse`, or for classes its `log_loss`.
+    rmse, crps : float or array
+        The root mean squared error and the continuous ranked probability score, in the target's
+        units. Lower is better.
+    coverage : float or array
+        The share of values inside their central 90% intervals.
+    log_likelihood : float or array
+        The mean log density or log probability of a value. Higher is better.
+    log_loss, accuracy : float
+        For classes: minus the mean log probability of the true one, and the share that were right.
+    linear, mean : object
+        The same six scores, as attributes, of a linear model and of one that ignores the inputs.
     n_rows : int
         How many rows were scored.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 40)
+    >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> scores = model.diagnostics_.held_out
+    >>> scores.n_rows, bool(scores.rmse < scores.linear.rmse / 2)
+    (40, True)
     """
 
     linear: Scores
@@ -71,6 +75,7 @@ class HeldOut(Scores):
 
     @property
     def baseline(self) -> Score:
+        """The linear model's `rmse`, or for classes its `log_loss`."""
         return self.linear.log_loss if self.rmse is None else self.linear.rmse
 
     @classmethod

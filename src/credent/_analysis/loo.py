@@ -21,13 +21,26 @@ EVEN_WEIGHTS, MANY_ROWS = (0.01, 1.0), 100_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LeaveOneOut:
-    """How well each training row would be predicted by a fit that had not seen it.
+    """How well each training row would be predicted from the others, as `loo` returns it.
 
-    pointwise: (row,) log predictive densities in the target's units, or log probabilities.
-        It is NaN for a row of weight 0.
-    pareto_k: (row,). Above 0.7 that row's figure is unreliable; it is 0 for a closed form, and
-        infinite where nothing can be estimated, as for a point estimate.
-    coverage: the share of values inside their central 90% interval; None for classes.
+    Attributes
+    ----------
+    pointwise : array of shape (row,)
+        Log predictive densities in the target's units, or log probabilities. The lowest are the
+        most surprising rows. It is NaN for a row of weight 0.
+    pareto_k : array of shape (row,)
+        Above 0.7, that row's figure is unreliable. It is 0 for a closed form, and infinite where
+        nothing can be estimated, as for a point estimate.
+    coverage : float or None
+        The share of values inside their central 90% intervals; None for classes.
+
+    Examples
+    --------
+    >>> from credent import BNNRegressor
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [0.0, 1.1, 1.9, 4.5, 4.0, 5.1]
+    >>> scores = BNNRegressor(hidden=[], method="exact", noise=0.3).fit(X, y).loo()
+    >>> int(scores.pointwise.argmin()), scores.reliable
+    (3, True)
     """
 
     pointwise: Array
@@ -36,16 +49,18 @@ class LeaveOneOut:
 
     @property
     def log_likelihood(self) -> float:
-        """The mean per row."""
+        """The mean of `pointwise`. Higher is better."""
         return float(np.nanmean(self.pointwise))
 
     @property
     def stderr(self) -> float:
+        """The standard error of `log_likelihood`."""
         n = np.count_nonzero(~np.isnan(self.pointwise))
         return float(np.nanstd(self.pointwise, ddof=1) / math.sqrt(n)) if n > 1 else math.nan
 
     @property
     def reliable(self) -> bool:
+        """Whether Pareto k is at most 0.7 on at least 99% of the rows."""
         return self._high_k_share <= TOLERATED_SHARE
 
     @property

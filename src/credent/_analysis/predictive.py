@@ -22,12 +22,31 @@ CACHED_VALUES = 2**22
 
 
 class PredictiveDistribution:
-    """The distribution of a new measurement at each row: a mixture over the posterior's draws.
+    """What a new measurement at each row could be, as `predict_dist` returns it.
 
-    Results are float64, of shape (row,) for one target and (row, target) for several. Where a
-    method takes `y`, it is one number, one per target, or one per result; NaN gives NaN. A data
-    frame's columns are matched to the targets by name.
-    Nothing is computed until it is asked for, and then a chunk of rows at a time.
+    It is the mixture over the posterior's draws. Results are float64 in the target's own units, of
+    shape (row,) if the fit's `y` was a vector and otherwise (row, target). Nothing is computed
+    until it is asked for, and then a chunk of rows at a time.
+
+    Attributes
+    ----------
+    mean, std : array
+        Those of a new measurement.
+    model_std, noise_std : array
+        The part of `std` that more data would reduce, and the part that it would not.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 40)
+    >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> dist = model.predict_dist([[0.5], [1.5]])
+    >>> dist.mean.round(1)
+    array([0.5, 1. ])
+    >>> (1 - dist.cdf(0.75)).round(1)  # the chance of measuring over 0.75
+    array([0., 1.])
     """
 
     def __init__(
@@ -58,49 +77,124 @@ class PredictiveDistribution:
 
     @property
     def mean(self) -> Array:
+        """The mean of a new measurement, which is the prediction."""
         return self._moments[0].copy()
 
     @property
     def std(self) -> Array:
-        """std² = model_std² + noise_std²."""
+        """The standard deviation of a new measurement: std² = model_std² + noise_std²."""
         return np.sqrt(self._moments[1] + self._moments[2])
 
     @property
     def model_std(self) -> Array:
-        """The uncertainty about the mean, which more data would reduce."""
+        """The (epistemic) uncertainty about the mean, which more data would reduce."""
         return np.sqrt(self._moments[1])
 
     @property
     def noise_std(self) -> Array:
-        """The scatter of measurements around the mean, `y_err` included."""
+        """The (aleatoric) scatter of measurements around the mean, `y_err` included."""
         return np.sqrt(self._moments[2])
 
     def interval(self, level: float = 0.9) -> tuple[Array, Array]:
-        """The lower and upper ends of the central interval that holds `level` of the mass."""
+        """Give the central prediction interval.
+
+        Parameters
+        ----------
+        level : float, default 0.9
+            The chance that a new measurement falls inside.
+
+        Returns
+        -------
+        lower : array of shape (row[, target])
+            The interval's lower end.
+        upper : array of shape (row[, target])
+            Its upper end.
+        """
         tail = (1 - check_fraction("level", level)) / 2
         lower, upper = self.quantile([tail, 1 - tail])
         return lower, upper
 
     def quantile(self, q: ArrayLike) -> Array:
-        """The least value up to which the share `q` lies. A list of shares adds a leading axis."""
+        """Give the least value up to which a share of new measurements would lie.
+
+        Parameters
+        ----------
+        q : float or list of float
+            The share, between 0 and 1. The median is 0.5.
+
+        Returns
+        -------
+        array of shape ([share, ]row[, target])
+            A list of shares adds the leading axis.
+        """
         shares = [check_fraction("q", share) for share in np.ravel(q).tolist()]
         result = self._map(lambda each, *_: np.array(list(map(each.quantile, shares)), ndmin=2))
         return result.reshape(*np.shape(q), *self._shape)
 
     def cdf(self, y: ArrayLike) -> Array:
-        """The chance of a measurement at or below `y`."""
+        """Give the chance of a measurement at or below `y`.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            From 0 to 1. One minus it is the chance of exceeding `y`.
+        """
         return self._at(y, "cdf")
 
     def logpdf(self, y: ArrayLike) -> Array:
-        """The log density at `y`, per unit of the target; at a count or a bound, the log chance."""
+        """Give the log density at `y`.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            Per unit of the target. At a count or a bound, it is the log of a chance.
+        """
         return self._at(y, "logpdf")
 
     def crps(self, y: ArrayLike) -> Array:
-        """The continuous ranked probability score, in the target's units. Lower is better."""
+        """Score the predictions against `y`, by the continuous ranked probability score.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            Like an absolute error that also judges the error bars: in the target's units, and
+            lower is better.
+        """
         return self._at(y, "squared_tails").sum(axis=0)
 
     def sample(self, n: int = 1, *, seed: int | np.random.Generator | None = None) -> Array:
-        """Simulated measurements (n, row[, target]). Each uses one draw for all the rows."""
+        """Simulate measurements.
+
+        Parameters
+        ----------
+        n : int, default 1
+            How many at each row.
+        seed : int or numpy.random.Generator, optional
+            The same seed gives the same values.
+
+        Returns
+        -------
+        array of shape (n, row[, target])
+            Each uses one kept draw for all the rows, so they vary together as the posterior says.
+        """
         rng = np.random.default_rng(seed)
         draws = rng.integers(math.prod(self._posterior.shape), size=check_count("n", n))
         entropy = int(rng.integers(2**63))

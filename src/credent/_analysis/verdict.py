@@ -31,12 +31,12 @@ MIXED_RHAT = 1.01
 
 @dataclass(frozen=True, repr=False)
 class Diagnostics:
-    """The verdict on a fit. Print it to read it.
+    """The verdict on a fit, as `diagnostics_` holds it. Print it to read it.
+
+    A figure that does not apply is None.
 
     Attributes
     ----------
-    ok : bool
-        Whether there are no problems.
     summary : tuple of str
         How well the held-out rows were predicted.
     problems : tuple of str
@@ -48,11 +48,24 @@ class Diagnostics:
     held_out : HeldOut or None
         The scores behind the summary, if rows were held out.
     disagreement : float or None
-        Between the predictions of two halves of the chains, in predictive sds.
+        Between the predictions of two halves of the chains, in predictive standard deviations.
     noise_ratio : tuple of float
-        Per target, the residuals' size over what the noise implies.
+        Per target, the residuals' size over what the noise implies. It should be near 1.
     rhat, ess : float or None
-        Medians over function values at training rows.
+        The median R-hat and effective sample size of up to 40 function values at training rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 40)
+    >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> print(model.diagnostics_)
+    OK: the checks found nothing wrong with this fit.
+    ...
+    >>> model.diagnostics_.problems
+    ()
     """
 
     problems: tuple[str, ...]
@@ -67,10 +80,12 @@ class Diagnostics:
 
     @property
     def ok(self) -> bool:
+        """Whether there are no problems."""
         return not self.problems
 
     @property
     def headline(self) -> str:
+        """The verdict in one sentence."""
         if not self.ok:
             return "Not OK: do not rely on this fit yet."
         if self.held_out is not None and self.held_out.n_rows < FEWEST_TO_TELL:
@@ -84,12 +99,30 @@ class Diagnostics:
         )
 
     def to_record(self) -> dict[str, Any]:
-        """Plain values for JSON, without `held_out`."""
+        """Give the verdict as plain values, for JSON.
+
+        Returns
+        -------
+        dict
+            Every field but `held_out`.
+        """
         plain = {name: value for name, value in vars(self).items() if name != "held_out"}
         return {name: list(x) if isinstance(x, tuple) else x for name, x in plain.items()}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
+        """Rebuild a verdict from plain values.
+
+        Parameters
+        ----------
+        record : dict
+            What `to_record` gave.
+
+        Returns
+        -------
+        Diagnostics
+            Its `held_out` is None.
+        """
         fields: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
         return cls(**fields)
 

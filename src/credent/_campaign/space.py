@@ -38,10 +38,11 @@ class Space:
 
     Examples
     --------
+    >>> from credent import Space
     >>> inputs = {"a": (0, 1), "b": (0, 1), "gas": ["air", "argon"]}
     >>> design = Space(inputs, constraints=["a + b == 1"]).sample(6)
-    >>> design.shape, bool(np.allclose(design.a + design.b, 1))
-    ((6, 3), True)
+    >>> design.shape, (design.a + design.b).round(6).unique()
+    ((6, 3), array([1.]))
     """
 
     def __init__(

@@ -54,10 +54,19 @@ class BaseBNN(BaseEstimator, ABC):
         """y and what else is known of it, checked."""
 
     def function_draws(self, X: Any) -> Array:
-        """Noise-free values (chain, draw, row[, output]) of every kept draw, joint over rows.
+        """Give the noise-free values of every function that the fit drew from the posterior.
 
-        A classifier gives logits: one a row for two classes or ordered ones. A target on a log
-        scale gives medians, and counts give their rate per unit of exposure.
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+
+        Returns
+        -------
+        array of shape (chain, draw, row[, output])
+            Each draw is one function, so it says how rows vary together. A target on a log scale
+            gives medians, and counts give their rate per unit of exposure. A classifier gives
+            logits: one a row for two classes or ordered ones.
         """
         return posterior_functions(self._fitted, X)
 
@@ -78,10 +87,20 @@ class BaseBNN(BaseEstimator, ABC):
         return posterior_gradients(self._fitted, X)
 
     def prior_functions(self, X: Any, n: int) -> Array:
-        """Functions (n, row[, output]) drawn from the prior, seeded by `random_state`.
+        """Draw functions from the prior, seeded by `random_state`. It needs no fit.
 
-        After a fit, they come from the fitted network, in the target's units. Before one, X
-        stands in for the training inputs, and the values are in standard units.
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs. Before a fit they stand in for the training rows, and set the scaling.
+        n : int
+            How many functions.
+
+        Returns
+        -------
+        array of shape (n, row[, output])
+            After a fit, from the fitted network and in the target's units. Before one, in standard
+            units.
         """
         settings = Settings.of(self)
         if self._fit is not None:
@@ -95,7 +114,23 @@ class BaseBNN(BaseEstimator, ABC):
         return prior_functions(model, inputs.encode(X), targets, n, settings.draw_seed())
 
     def outside_range(self, X: Any) -> Array:
-        """Whether each row holds a value, a category or a gap unlike any in training."""
+        """Flag the rows that call for extrapolation, looking at one column at a time.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The rows to judge.
+
+        Returns
+        -------
+        array of bool, of shape (row,)
+            True for a value beyond the training range, a new category, or a gap in a column that
+            had none.
+
+        See Also
+        --------
+        novelty : The same question, over all columns jointly.
+        """
         return self._fitted.problem.inputs.outside_range(X)
 
     def novelty(self, X: Any) -> Array:
@@ -115,19 +150,33 @@ class BaseBNN(BaseEstimator, ABC):
         return self._fitted.novelty(self._fitted.encode(X))
 
     def relevance(self) -> pd.DataFrame:
-        """The columns of X, ranked by the share of the target's variance that involves each.
+        """Rank the columns of X by the share of the target's variance that involves each.
 
         Returns
         -------
         data frame with a row for each column
             `relevance`, from 0 to 1, and the `lower` and `upper` ends of its 90% interval. For
             independent inputs it is the total Sobol index, with the noise in the denominator.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor, Space
+        >>> X = Space({"stirring": (0, 500), "heat": (20, 80)}).sample(30)
+        >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, X["heat"] ** 0.5)
+        >>> model.relevance().index.tolist()
+        ['heat', 'stirring']
         """
         fit = self._fitted
         return relevance(fit.posterior, fit.problem.data, fit.problem.inputs.blocks, fit.strengths)
 
     def loo(self) -> LeaveOneOut:
-        """Leave-one-out scores of the training rows by importance sampling, with Pareto k."""
+        """Estimate, without refitting, how well each training row is predicted from the others.
+
+        Returns
+        -------
+        LeaveOneOut
+            The scores, and whether they are reliable.
+        """
         problem = self._fitted.problem
         scores = loo(
             self._fitted.posterior, problem.data, problem.targets.log_jacobian(problem.data)
@@ -146,7 +195,7 @@ class BaseBNN(BaseEstimator, ABC):
         failed: Any = None,
         repeats: bool = False,
     ) -> Array:
-        """Pick the batch of candidates that is best measured next.
+        """Pick the batch of candidates that is best measured next, by Bayesian optimisation.
 
         Parameters
         ----------
@@ -158,7 +207,8 @@ class BaseBNN(BaseEstimator, ABC):
             A number is a value to hit. A dict by target, such as `{"yield": "max", "pH": 7.4}`,
             pursues several at once, by expected gain in hypervolume.
         target : str, optional
-            For a single goal, which of several targets is meant, or the class whose probability is.
+            For a single goal, which of several targets is meant. For a classifier, the class whose
+            probability is meant: of two, the second by default.
         limits : dict, optional
             `(low, high)` by target, with None for an open end. They concern the noise-free value.
         pending, failed : array or data frame, optional
@@ -171,6 +221,20 @@ class BaseBNN(BaseEstimator, ABC):
         -------
         array of shape (n,)
             Positions in `candidates`, the most promising first.
+
+        See Also
+        --------
+        propose : The same from a whole space.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from credent import BNNRegressor
+        >>> heat = np.linspace(100, 200, 12)[:, None]
+        >>> model = BNNRegressor(effort=0.1, random_state=0)
+        >>> model = model.fit(heat, 80 - (heat[:, 0] - 160) ** 2 / 100)
+        >>> model.suggest([[105], [160], [195]], n=1, goal="max")
+        array([1])
         """
         fit, state = self._fitted, {"limits": limits, "pending": pending, "failed": failed}
         rows = fit.problem.inputs.in_order(candidates)
@@ -192,8 +256,14 @@ class BaseBNN(BaseEstimator, ABC):
         ----------
         space : Space
             It has the model's inputs, by name; or in order, if X had no names.
-        n, goal, limits, pending, failed
-            As for `suggest`.
+        n : int, default 5
+            How many rows to propose.
+        goal : "max", "min", "explore", float or dict, default "max"
+            As for `suggest`. A dict names the target, or several.
+        limits : dict, optional
+            `(low, high)` by target, with None for an open end.
+        pending, failed : array or data frame, optional
+            The inputs of experiments that are under way, and of those that gave no result.
         seed : int, default 0
             The same seed gives the same batch.
 
@@ -201,50 +271,78 @@ class BaseBNN(BaseEstimator, ABC):
         -------
         data frame with a column for each input
             Feasible rows, the most promising first.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor, Space
+        >>> space = Space({"heat": (100, 200)})
+        >>> X = space.sample(12)
+        >>> model = BNNRegressor(effort=0.1, random_state=0)
+        >>> model = model.fit(X, 80 - (X["heat"] - 160) ** 2 / 100)
+        >>> model.propose(space, n=1, goal="max").round(-1)
+            heat
+        0  160.0
         """
         columns = check_space(self._fitted, space)
         lab = open_lab(self._fitted, goal, limits=limits, pending=pending, failed=failed)
         return propose(lab, space, columns, n, seed)[0]
 
     def save(self, path: PathLike) -> None:
-        """Write one file for `credent.load`. It holds the encoded training rows too."""
+        """Write the fitted model to one file, for `credent.load` or the command line.
+
+        The file holds the encoded training rows too, so share it as you would the data.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write. An earlier file is replaced only once the new one is complete.
+        """
         self._task(Settings.of(self))
         write_model(path, self, self._fitted)
 
     @property
     def trace_(self) -> Trace:
-        """The draws of the weights and the sampler's record. `.partial` after an interrupt."""
+        """The draws of the weights, on the model's scale, and the sampler's record.
+
+        Its `partial` is true after an interrupt.
+        """
         return self._fitted.trace
 
     @property
     def diagnostics_(self) -> Diagnostics:
-        """`.ok`, and a verdict in plain words when printed."""
+        """The verdict on the fit: `ok`, `held_out`, and plain words when printed.
+
+        It is computed on first use, which includes a notebook's display of the estimator.
+        """
         return self._fitted.diagnostics
 
     @property
     def laplace_(self) -> LaplaceFit:
-        """The Gaussian over the parameters, on the model's scale, where the method gives one."""
+        """The Gaussian over the weights, on the model's scale, under "laplace" and "exact"."""
         return self._fitted.laplace
 
     @property
     def log_evidence_(self) -> float:
-        """log p(y | X), per unit of the targets, where the method gives it."""
+        """The evidence log p(y | X), per unit of the targets, under "laplace" and "exact"."""
         evidence, problem = self._fitted.laplace.log_evidence, self._fitted.problem
         weights = np.ravel(problem.data.fields.get("weights", 1))
         return float(evidence + np.sum(weights * problem.targets.log_jacobian(problem.data)))
 
     @property
     def n_features_in_(self) -> int:
+        """How many columns `fit` was given."""
         return len(self._fitted.problem.inputs.columns)
 
     @property
     def feature_names_in_(self) -> Array:
+        """The names of those columns. It exists only if they had names."""
         if not (inputs := self._fitted.problem.inputs).named:
             raise AttributeError("There are no feature_names_in_: X had no column names.")
         return np.array(inputs.names, dtype=object)
 
     @property
     def target_names_(self) -> list[str]:
+        """The names of the targets, in the order of a prediction's last axis."""
         return list(self._fitted.problem.targets.names)
 
     def __dir__(self) -> list[str]:

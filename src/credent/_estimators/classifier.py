@@ -18,16 +18,79 @@ from credent._types import Array
 
 
 class BNNClassifier(ClassifierMixin, BaseBNN):
-    """A neural network whose class probabilities are averaged over its posterior.
+    """Predict classes, with their probabilities, by a Bayesian neural network.
 
-    It takes the parameters of `BNNRegressor`, without `likelihood`, `noise` and `bounds`.
-    `hidden=[]` is logistic regression.
+    It is a scikit-learn estimator, and works in pipelines, searches, `cross_val_score` and pickle.
+    The defaults need no tuning. The parameters are checked by `fit`.
 
     Parameters
     ----------
+    hidden : "auto" or list of int, default "auto"
+        The widths of the hidden layers. `[]` is logistic regression.
+    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed"}
+        That of the hidden units. "rbf" is exp(−z²), and "mixed" has both tanh and silu units.
+    prior : "hierarchical" or float, default "hierarchical"
+        "hierarchical" learns the weights' scales. A number is the standard deviation of a normal
+        prior on every weight and bias.
     ordered : bool, default False
         Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`,
         or else their sorted one.
+    method : str or settings object, default "auto"
+        "auto" is an ensemble of MCLMC chains. The other samplers are "mclmc", "mams", "nuts", "hmc"
+        and "random-walk". "laplace" and "map" run no chains, and take no notice of
+        `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
+    chains, warmup, draws : int, optional
+        How many chains to run, and how many iterations each discards and then keeps. By default
+        they are chosen from the data. Methods without chains draw independently, 4 × 250 times.
+    effort : float, default 1
+        A factor on the automatic budget, and so on the time that a fit takes.
+    standardize : bool, default True
+        Whether to centre and scale the inputs.
+    warm_start : bool, default False
+        Whether the next `fit` continues the chains, after rows were added.
+    device : str, default "cpu"
+        "cuda" or "cuda:N" samples on a GPU, with PyTorch. "torch:cpu" runs that engine without one.
+    n_jobs : int, default -1
+        How many cores to use; -1 for all. The draws do not depend on it.
+    progress : bool or "auto", default "auto"
+        Whether to show a progress bar. "auto" shows one in terminals and notebooks only.
+    random_state : int or numpy.random.Generator, optional
+        The same seed gives the same draws.
+
+    Attributes
+    ----------
+    classes_ : array of shape (class,)
+        The labels, in the order of `predict_proba`'s columns.
+    diagnostics_ : Diagnostics
+        The verdict on the fit. Print it.
+    trace_ : Trace
+        The draws of the weights.
+    laplace_ : LaplaceFit
+        The Gaussian over the weights, under "laplace".
+    log_evidence_ : float
+        The log marginal likelihood, under "laplace".
+    n_features_in_ : int
+        How many columns `X` had.
+    feature_names_in_ : array of str
+        Their names, if they had any.
+    target_names_ : list of str
+        The names of the targets.
+
+    See Also
+    --------
+    BNNRegressor : The same for numbers.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNClassifier
+    >>> heat = np.linspace(20, 100, 40)[:, None]
+    >>> state = np.where(heat[:, 0] > 60, "melted", "solid")
+    >>> model = BNNClassifier(effort=0.1, random_state=0).fit(heat, state)
+    >>> model.predict([[30], [90]]).tolist()
+    ['solid', 'melted']
+    >>> model.predict_proba([[30]]).round(1)
+    array([[0., 1.]])
     """
 
     def __init__(
@@ -74,12 +137,12 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         groups: Any = None,
         checkpoint: PathLike | None = None,
     ) -> Self:
-        """Find the posterior. After Ctrl-C the estimator holds the draws so far.
+        """Learn from labelled rows. After Ctrl-C the estimator holds the draws so far.
 
         Parameters
         ----------
         X : array or data frame of shape (row, column)
-            The inputs. NaN marks a missing one.
+            The inputs: numbers, or in a frame also categories and dates. NaN marks a missing one.
         y : array of shape (row,)
             Labels of at least two classes.
         sample_weight : array of shape (row,), optional
@@ -97,20 +160,55 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         return self._run(X, y, checkpoint, sample_weight=sample_weight, groups=groups)
 
     def predict(self, X: Any) -> Array:
-        """The most probable class of each row."""
+        """Predict the most probable class of each row.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+
+        Returns
+        -------
+        array of shape (row,)
+            Labels from `classes_`.
+        """
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Array:
-        """Probabilities (row, class), in the order of `classes_`, averaged over the draws."""
+        """Predict the probability of each class, averaged over the posterior's draws.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+
+        Returns
+        -------
+        array of shape (row, class)
+            In the order of `classes_`. Each row adds up to 1.
+        """
         inputs = self._fitted.encode(X)
         return class_probabilities(self._fitted.posterior, inputs, n_jobs=self.n_jobs)
 
     def density(self, X: Any, y: Any, *, sample_weight: Any = None) -> Density:
-        """The posterior that `fit` would sample, over positions on the model's scale."""
+        """Give the posterior that `fit` would sample, without fitting.
+
+        Parameters
+        ----------
+        X, y, sample_weight : array
+            As for `fit`.
+
+        Returns
+        -------
+        Density
+            For `credent.sample` or `credent.laplace`. Its positions are those of `trace_.draws`,
+            on the model's scale.
+        """
         return self._density(X, y, sample_weight=sample_weight)
 
     @property
     def classes_(self) -> Array:
+        """The labels, in the order of `predict_proba`'s columns."""
         return cast(Classes, self._fitted.problem.targets).labels
 
     def _task(self, settings: Settings) -> "Classification":

@@ -26,30 +26,88 @@ from credent._types import Array
 
 
 class BNNRegressor(RegressorMixin, BaseBNN):
-    """A neural network whose predictions carry error bars from its posterior.
+    """Predict numbers, with error bars, by a Bayesian neural network.
+
+    It is a scikit-learn estimator, and works in pipelines, searches, `cross_val_score` and pickle.
+    The defaults need no tuning. The parameters are checked by `fit`.
 
     Parameters
     ----------
-    hidden : "auto" or a list of widths. [] is linear regression.
-    activation : "auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", or "mixed" tanh and silu.
-    prior : "hierarchical" learns the weights' scales. A number is the sd of every weight and bias.
-    likelihood : "auto", "gaussian", "student" for outliers, "lognormal" for skew, or "count".
-        "auto" looks for piles, rounding and skew, but is "gaussian" if `hidden`, `prior` or
-        `method` is given.
-    noise : "varying" where the data show that it does, "constant", a known sd in the target's
-        units, or 0 for a deterministic simulation.
-    bounds : (low, high), either of which may be None, or a dict of such by target. Values may pile
+    hidden : "auto" or list of int, default "auto"
+        The widths of the hidden layers. `[]` is linear regression.
+    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed"}
+        That of the hidden units. "rbf" is exp(−z²), and "mixed" has both tanh and silu units.
+    prior : "hierarchical" or float, default "hierarchical"
+        "hierarchical" learns the weights' scales. A number is the standard deviation of a normal
+        prior on every weight and bias.
+    likelihood : {"auto", "gaussian", "student", "lognormal", "count"}, default "auto"
+        How measurements scatter: "student" is for outliers, and "lognormal" for positive, skewed
+        values. "auto" looks for piles, rounding and skew, but is "gaussian" if `hidden`, `prior`
+        or `method` is given.
+    noise : "varying", "constant", float or list of float, default "varying"
+        "varying" lets the noise depend on the inputs, where the data show that it does. A number
+        is a known standard deviation in the target's units, or 0 for a deterministic simulation.
+        A list gives one per target.
+    bounds : tuple or dict, optional
+        `(low, high)`, either of which may be None, or a dict of such by target. Values may pile
         up at a bound, and predictions stay inside.
-    method : "auto", "mclmc", "mams", "nuts", "hmc", "random-walk", "laplace", "map", "exact",
-        or a settings object such as `HMC(step_size=0.01)`.
-    chains, warmup, draws : chosen from the data if None. `draws` are those kept per chain.
-    effort : multiplies the automatic budget.
-    standardize : whether to centre and scale inputs and targets. Results keep the original units.
-    warm_start : whether the next `fit` continues the chains, after rows were added.
-    device : "cpu", or "cuda" to sample with PyTorch.
-    n_jobs : the cores to use; -1 for all. The draws do not depend on it.
-    progress : True, False, or "auto" for a bar in terminals and notebooks only.
-    random_state : None, a seed or a NumPy generator.
+    method : str or settings object, default "auto"
+        "auto" is an ensemble of MCLMC chains. The other samplers are "mclmc", "mams", "nuts", "hmc"
+        and "random-walk". "laplace", "map" and "exact" run no chains, and take no notice of
+        `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
+    chains, warmup, draws : int, optional
+        How many chains to run, and how many iterations each discards and then keeps. By default
+        they are chosen from the data. Methods without chains draw independently, 4 × 250 times.
+    effort : float, default 1
+        A factor on the automatic budget, and so on the time that a fit takes.
+    standardize : bool, default True
+        Whether to centre and scale inputs and targets. Results keep the original units.
+    warm_start : bool, default False
+        Whether the next `fit` continues the chains, after rows were added.
+    device : str, default "cpu"
+        "cuda" or "cuda:N" samples on a GPU, with PyTorch. "torch:cpu" runs that engine without one.
+    n_jobs : int, default -1
+        How many cores to use; -1 for all. The draws do not depend on it.
+    progress : bool or "auto", default "auto"
+        Whether to show a progress bar. "auto" shows one in terminals and notebooks only.
+    random_state : int or numpy.random.Generator, optional
+        The same seed gives the same draws.
+
+    Attributes
+    ----------
+    diagnostics_ : Diagnostics
+        The verdict on the fit. Print it.
+    trace_ : Trace
+        The draws of the weights.
+    laplace_ : LaplaceFit
+        The Gaussian over the weights, under "laplace" and "exact".
+    log_evidence_ : float
+        The log marginal likelihood, under the same two.
+    n_features_in_ : int
+        How many columns `X` had.
+    feature_names_in_ : array of str
+        Their names, if they had any.
+    target_names_ : list of str
+        The names of the targets.
+
+    See Also
+    --------
+    BNNClassifier : The same for classes, such as pass and fail.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 40)
+    >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> model.predict([[1.5]]).round(1)
+    array([1.])
+    >>> lower, upper = model.predict_dist([[1.5]]).interval(0.9)
+    >>> lower.round(1), upper.round(1)
+    (array([0.9]), array([1.1]))
+    >>> model.diagnostics_.ok
+    True
     """
 
     def __init__(
@@ -103,18 +161,19 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         groups: Any = None,
         checkpoint: PathLike | None = None,
     ) -> Self:
-        """Find the posterior. After Ctrl-C the estimator holds the draws so far.
+        """Learn from measured rows. After Ctrl-C the estimator holds the draws so far.
 
         Parameters
         ----------
         X : array or data frame of shape (row, column)
-            The inputs. NaN marks a missing one.
+            The inputs: numbers, or in a frame also categories and dates. NaN marks a missing one.
         y : array or data frame of shape (row,) or (row, target)
-            With several targets, NaN marks a gap.
+            The results. With several targets, NaN marks a gap. Unless this is a vector,
+            predictions have a target axis.
         y_err : float or array shaped like y, optional
             Known standard deviations of y, which add to the noise.
         censored : array shaped like y, optional
-            −1 where the truth is below y, 0 where it is y, and +1 where it is above.
+            −1 where the truth is below y, 0 where it is y, and +1 or True where it is above.
         exposure : float or array of shape (row,), optional
             For counts, the time, area or size over which each was taken.
         sample_weight : array of shape (row,), optional
@@ -128,12 +187,44 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         -------
         BNNRegressor
             This estimator.
+
+        Examples
+        --------
+        Tests that were stopped at 250 hours still tell how long a part would have lasted.
+
+        >>> import numpy as np
+        >>> from credent import BNNRegressor
+        >>> stress = np.linspace(100, 300, 40)[:, None]
+        >>> life = np.random.default_rng(0).normal(500 - 1.5 * stress[:, 0], 5)
+        >>> model = BNNRegressor(effort=0.1, random_state=0)
+        >>> model = model.fit(stress, np.minimum(life, 250), censored=life > 250)
+        >>> model.predict([[130]]) > 270
+        array([ True])
         """
         fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
         return self._run(X, y, checkpoint, sample_weight=sample_weight, groups=groups, **fields)
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The predictive mean (row[, target]), and on request the sd of a new measurement."""
+        """Predict the mean of a new measurement at each row.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+        return_std : bool, default False
+            Whether to give the standard deviation too.
+
+        Returns
+        -------
+        mean : array of shape (row[, target])
+            In the target's own units.
+        std : array of shape (row[, target])
+            With `return_std`, that of a new measurement, noise included.
+
+        See Also
+        --------
+        predict_dist : Intervals, chances and the rest of the distribution.
+        """
         distribution = self.predict_dist(X)
         return (distribution.mean, distribution.std) if return_std else distribution.mean
 
@@ -159,7 +250,22 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² of the predictive mean, averaged over the targets, each on the rows that it has."""
+        """Give R² of the predicted mean, averaged over the targets.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The inputs.
+        y : array or data frame of shape (row[, target])
+            The measured values. Each target is scored on the rows where it is not NaN.
+        sample_weight : array of shape (row,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            1 for perfect predictions, and 0 for ones no better than the mean of `y`.
+        """
         predicted = self.predict_dist(X).mean
         predicted = predicted.reshape(len(predicted), -1)
         _, observed = read_values(in_order(y, self._targets.names, "y"))
@@ -182,7 +288,26 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         exposure: Any = None,
         sample_weight: Any = None,
     ) -> Density:
-        """The posterior that `fit` would sample, over positions on the model's scale."""
+        """Give the posterior that `fit` would sample, without fitting.
+
+        Parameters
+        ----------
+        X, y, y_err, censored, exposure, sample_weight : array
+            As for `fit`.
+
+        Returns
+        -------
+        Density
+            For `credent.sample` or `credent.laplace`. Its positions are those of `trace_.draws`,
+            on the model's scale.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor
+        >>> line = BNNRegressor(hidden=[], prior=1.0, noise=0.1)
+        >>> line.density([[0], [1], [2]], [0.1, 0.9, 2.1]).dim  # a slope and an intercept
+        2
+        """
         fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
         return self._density(X, y, sample_weight=sample_weight, **fields)
 

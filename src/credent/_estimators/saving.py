@@ -33,9 +33,30 @@ def write_model(path: PathLike, estimator: Any, fit: Fit) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """The fitted `BNNRegressor` or `BNNClassifier` that `save` wrote to `path`.
+    """Read a model that `save` or `credent fit` wrote. Nothing in the file is run as code.
 
-    Nothing in the file is run as code. A damaged or newer file raises ValueError.
+    Parameters
+    ----------
+    path : str or path
+        The model's file.
+
+    Returns
+    -------
+    BNNRegressor or BNNClassifier
+        The fitted estimator.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or of a newer format.
+
+    Examples
+    --------
+    >>> from credent import BNNRegressor, load
+    >>> line = BNNRegressor(hidden=[], method="exact", noise=0.1)
+    >>> line.fit([[0], [1], [2], [3]], [0.0, 2.1, 3.9, 6.0]).save("line.credent")
+    >>> load("line.credent").predict([[4]]).round()
+    array([8.])
     """
     fit, record = read_model(path)
     with reading(path, KIND):

@@ -31,7 +31,22 @@ MAX_PARETO_K = 0.5
 
 @dataclass(frozen=True)
 class Integral:
-    """An estimate, its standard error, and the number of points that it took."""
+    """An estimate of an integral, as `integrate` returns it.
+
+    Attributes
+    ----------
+    value, stderr : float
+        The estimate and its standard error.
+    n : int
+        How many points it took.
+
+    Examples
+    --------
+    >>> from credent import mc
+    >>> area = mc.integrate(lambda x: 3 * x**2, 0, 1, seed=0)
+    >>> round(area.value, 1), round(area.stderr, 2), area.n
+    (1.0, 0.01, 10000)
+    """
 
     value: float
     stderr: float
@@ -48,15 +63,44 @@ def integrate(
     proposal: Any = None,
     seed: Seed = None,
 ) -> Integral:
-    """Estimate the integral of `f` between limits, which may be infinite.
+    """Estimate the integral of a function by Monte Carlo, with a standard error.
 
-    f: maps points (n,), or (n, dim) when the limits are vectors, to values (n,).
-    method: "uniform" for independent points, or "sobol" for scrambled Sobol points, where `n` is
-        rounded up by at most an eighth.
-    proposal: a frozen SciPy distribution to draw from, for importance sampling. A univariate one
-        serves each coordinate independently.
+    Parameters
+    ----------
+    f : callable
+        Maps points (n,), or (n, dim) when the limits are vectors, to values (n,).
+    low, high : float or array of shape (dim,)
+        The limits, which may be infinite.
+    n : int, default 10,000
+        How many points.
+    method : {"uniform", "sobol"}, default "uniform"
+        Independent points, whose error falls as 1/√n, or scrambled Sobol points, which are far more
+        accurate on smooth functions. Their standard error comes from 8 to 16 independent
+        scrambles, so `n` is rounded up by at most an eighth.
+    proposal : frozen SciPy distribution, optional
+        What to draw from, for importance sampling. A univariate one must cover the limits, serves
+        each coordinate independently and works with Sobol points. A multivariate one draws whole
+        points.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same result.
 
-    Warns when the terms of the average have too heavy a tail for `stderr` to be trusted.
+    Returns
+    -------
+    Integral
+        The `value` and its `stderr`.
+
+    Warns
+    -----
+    RuntimeWarning
+        When the standard error means nothing: the terms of the average have a Pareto tail with k
+        above 0.5, one point carries most of the estimate, or `f` was 0 at every point.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import mc
+    >>> round(mc.integrate(np.sin, 0, np.pi, method="sobol", seed=0).value, 3)
+    2.0
     """
     low, high = check_limits(low, high)
     n = check_count("n", n, minimum=2)

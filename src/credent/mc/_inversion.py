@@ -20,7 +20,30 @@ CDF_TOLERANCE = 1e-9
 
 
 def inverse_cdf_sample(ppf: Function, n: int, *, seed: Seed = None) -> Array:
-    """Draw (n,) values through `ppf`, which maps probabilities (n,) to quantiles (n,)."""
+    """Draw from a distribution by passing uniform numbers through its quantile function.
+
+    Parameters
+    ----------
+    ppf : callable
+        Maps probabilities (n,) to quantiles (n,).
+    n : int
+        How many draws.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same result.
+
+    Returns
+    -------
+    array of shape (n,)
+        Independent draws.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import mc
+    >>> waits = mc.inverse_cdf_sample(lambda u: -np.log(1 - u), 10_000, seed=0)
+    >>> print(waits.mean().round(1))
+    1.0
+    """
     u = open_uniform(np.random.default_rng(seed), check_count("n", n))
     draws = evaluate("ppf", ppf, u)
     check_finite("ppf", draws, u, "A quantile function must be finite between 0 and 1.")
@@ -28,7 +51,15 @@ def inverse_cdf_sample(ppf: Function, n: int, *, seed: Seed = None) -> Array:
 
 
 class Inverse:
-    """A tabulated quantile function, as `invert` returns it."""
+    """A tabulated quantile function, as `invert` returns it.
+
+    Examples
+    --------
+    >>> from credent import mc
+    >>> triangle = mc.invert(lambda x: x, 0, 1)
+    >>> mc.inverse_cdf_sample(triangle.ppf, 5, seed=0).shape
+    (5,)
+    """
 
     def __init__(self, quantiles: Array, masses: Array) -> None:
         cumulative = np.concatenate([[0], np.cumsum(masses)])
@@ -36,7 +67,18 @@ class Inverse:
         self._quantiles = quantiles
 
     def ppf(self, u: ArrayLike) -> Array:
-        """The quantiles at probabilities `u`, of any shape."""
+        """Give the quantiles.
+
+        Parameters
+        ----------
+        u : float or array
+            Probabilities, from 0 to 1.
+
+        Returns
+        -------
+        array shaped like u
+            The values up to which those shares of the mass lie.
+        """
         u = np.asarray(u, float)
         if not np.all((u >= 0) & (u <= 1)):
             raise ValueError("u must hold probabilities, from 0 to 1.")
@@ -44,10 +86,28 @@ class Inverse:
 
 
 def invert(pdf: Function, low: float, high: float, *, log: bool = False) -> Inverse:
-    """Find the quantile function of a density on (low, high) that is known up to a constant.
+    """Find the quantile function of a density that is known up to a constant.
 
-    pdf: maps points (n,) to densities (n,), or with `log` to their logs. It may have several
-        modes, gaps, jumps and integrable poles, and the limits may be infinite.
+    Parameters
+    ----------
+    pdf : callable
+        Maps points (n,) to densities (n,). It may have several modes, gaps, jumps and integrable
+        poles.
+    low, high : float
+        The limits of its range, which may be infinite.
+    log : bool, default False
+        Whether `pdf` gives log densities.
+
+    Returns
+    -------
+    Inverse
+        Its `ppf` serves `inverse_cdf_sample`.
+
+    Examples
+    --------
+    >>> from credent import mc
+    >>> mc.invert(lambda x: x, 0, 1).ppf([0.25, 0.81]).round(3)
+    array([0.5, 0.9])
     """
     # SciPy's numerical inversion silently drops any mode that lies beyond a gap.
     cells = tabulate(Target(pdf, *check_interval(low, high), log), CDF_TOLERANCE)

@@ -31,12 +31,31 @@ MAX_PROPOSALS = 1e8
 
 @dataclass(frozen=True, eq=False)
 class RejectionSample:
-    """Accepted draws, with what it took to get them.
+    """Accepted draws and what it took to get them, as `rejection_sample` returns them.
 
-    samples: (n,).
-    tried, heights, accepted: (point,) for the first million proposals. A point lies at a uniform
-        height under bound·proposal, and is accepted if that is under the target too.
-    pdf: the target as it was sampled, so 0 outside the support.
+    Attributes
+    ----------
+    samples : array of shape (n,)
+        The accepted draws.
+    acceptance_rate : float
+        Accepted over tried.
+    log_bound, log_normalizer : float
+        The logs of `bound` and `normalizer`, which cannot overflow.
+    tried, heights, accepted : array of shape (point,)
+        The first million proposals. A point lies at a uniform height under the envelope, and is
+        accepted if that is under the target too.
+    pdf : callable
+        The target as it was sampled, so 0 outside the support.
+    proposal : frozen SciPy distribution
+        What the points were drawn from.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from credent import mc
+    >>> result = mc.rejection_sample(lambda x: x, stats.uniform(), 5000, support=(0, 1), seed=0)
+    >>> round(result.bound, 1), round(result.acceptance_rate, 1), round(result.normalizer, 1)
+    (1.0, 0.5, 0.5)
     """
 
     samples: Array = field(repr=False)
@@ -51,6 +70,7 @@ class RejectionSample:
 
     @property
     def bound(self) -> float:
+        """The factor M that lifts the proposal's density above the target."""
         return float(np.exp(self.log_bound))
 
     @property
@@ -70,13 +90,45 @@ def rejection_sample(
     on_violation: str = "raise",
     seed: Seed = None,
 ) -> RejectionSample:
-    """Draw `n` independent values from a density that is known up to a constant.
+    """Draw independent values from a density that is known up to a constant.
 
-    pdf: maps points (n,) to densities (n,), or with `log` to their logs.
-    proposal: a frozen univariate SciPy distribution.
-    bound: M such that pdf ≤ M·proposal.pdf, never as a log. By default the smallest is found.
-    support: (low, high) to truncate the target, which otherwise covers the whole line.
-    on_violation: where the envelope fails, "raise", or "warn" and return biased draws.
+    Parameters
+    ----------
+    pdf : callable
+        Maps points (n,) to densities (n,).
+    proposal : frozen SciPy distribution
+        The univariate distribution q that points are tried from.
+    n : int
+        How many draws.
+    bound : float, optional
+        M such that pdf ≤ M·q, never as a log. By default the smallest is found.
+    support : (low, high), optional
+        Truncates the target, which otherwise covers the whole line.
+    log : bool, default False
+        Whether `pdf` gives log densities.
+    on_violation : {"raise", "warn"}, default "raise"
+        What to do where the envelope fails. After a warning, the draws follow min(pdf, M·q).
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same result.
+
+    Returns
+    -------
+    RejectionSample
+        The `samples`, and how they were got.
+
+    Raises
+    ------
+    ValueError
+        If the envelope fails, or acceptance is hopeless: a rate below 1 in 1,000 that would need
+        more than 100 million proposals.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from credent import mc
+    >>> result = mc.rejection_sample(lambda x: x, stats.uniform(), 5000, support=(0, 1), seed=0)
+    >>> print(result.samples.mean().round(1))
+    0.7
     """
     n = check_count("n", n)
     check_choice("on_violation", on_violation, ("raise", "warn"))

@@ -12,7 +12,30 @@ from credent.plots._axes import axes, chain_styles, check_index, legend, name_ax
 
 
 def prior_functions(model: Any, x: Any, *, n: int = 7, ax: Axes | None = None) -> Axes:
-    """Draw `n` functions from the prior of an estimator, fitted or not, over the points `x`."""
+    """Draw functions of one input from a model's prior.
+
+    Parameters
+    ----------
+    model : estimator
+        Fitted or not, or any object with `prior_functions`.
+    x : array of shape (point,)
+        Values of the one input. For a model fitted on a data frame, a frame or a named series.
+    n : int, default 7
+        How many functions.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor, plots
+    >>> ax = plots.prior_functions(BNNRegressor(hidden=[50], prior=1.0), np.linspace(-3, 3))
+    """
     inputs, grid, name = _sorted_inputs(x)
     draws = np.asarray(model.prior_functions(inputs, check_count("n", n)))
     ax = axes(ax)
@@ -30,9 +53,35 @@ def posterior_functions(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw `n` functions from each chain, evenly spaced through it, over the points `x`.
+    """Draw functions of one input from each chain, in the chain's colour.
 
-    label: draw all chains in black under this name, as a reference for others on the same axes.
+    Parameters
+    ----------
+    model : estimator
+        A fitted model, or any object with `function_draws`.
+    x : array of shape (point,)
+        Values of the one input. For a model fitted on a data frame, a frame or a named series.
+    n : int, default 10
+        How many from each chain, evenly spaced through it.
+    output : int, default 0
+        The position of the target, or of the class whose logit is meant.
+    label : str, optional
+        Draws all chains in black under this name, as a reference for others on the same axes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor, plots
+    >>> model = BNNRegressor(hidden=[], method="exact", noise=0.3, random_state=0)
+    >>> model = model.fit([[0], [1], [2], [3]], [0.0, 1.2, 1.9, 3.1])
+    >>> ax = plots.posterior_functions(model, np.linspace(-2, 5))
     """
     n = check_count("n", n)
     inputs, grid, name = _sorted_inputs(x)
@@ -56,9 +105,35 @@ def chain_bands(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each chain's mean function ± `sds` standard deviations, without the noise.
+    """Draw each chain's mean function of one input, with a band that leaves out the noise.
 
-    label: pool the chains and outline their band in black under this name, as a reference.
+    Parameters
+    ----------
+    model : estimator
+        A fitted model, or any object with `function_draws`.
+    x : array of shape (point,)
+        Values of the one input. For a model fitted on a data frame, a frame or a named series.
+    sds : float, default 2
+        How many standard deviations the band reaches either way.
+    output : int, default 0
+        The position of the target, or of the class whose logit is meant.
+    label : str, optional
+        Pools the chains and outlines their band in black under this name, as a reference.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor, plots
+    >>> model = BNNRegressor(hidden=[], method="exact", noise=0.3, random_state=0)
+    >>> model = model.fit([[0], [1], [2], [3]], [0.0, 1.2, 1.9, 3.1])
+    >>> ax = plots.chain_bands(model, np.linspace(-2, 5))
     """
     sds = check_positive("sds", sds)
     inputs, grid, name = _sorted_inputs(x)

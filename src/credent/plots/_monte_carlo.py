@@ -18,7 +18,34 @@ def convergence(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the mean ± sd of repeated `estimates` (size, repeat) against their sizes `n` (size,)."""
+    """Draw the mean ± sd of repeated estimates against the number of points that each took.
+
+    Parameters
+    ----------
+    n : array of shape (size,)
+        The numbers of points.
+    estimates : array of shape (size, repeat)
+        Two or more estimates for each.
+    truth : float, optional
+        The true value, drawn as a dashed line.
+    label : str, optional
+        A name for the legend.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import mc, plots
+    >>> sizes = [10, 100, 1000]
+    >>> runs = [[mc.integrate(np.exp, 0, 1, n=n, seed=i).value for i in range(5)] for n in sizes]
+    >>> ax = plots.convergence(sizes, runs, truth=np.e - 1)
+    """
     n, estimates = np.asarray(n, float), np.asarray(estimates, float)
     if estimates.ndim != 2 or estimates.shape[:1] != n.shape or estimates.shape[1] < 2:
         raise ValueError(
@@ -39,9 +66,28 @@ def convergence(
 def rejection_envelope(
     result: RejectionSample, *, limits: tuple[float, float] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the target, the proposal q, the envelope M·q and the first points tried.
+    """Draw the target, the proposal q, the envelope M·q and the first 3,000 points tried.
 
-    limits: (left, right), by default those of the central 95% of the points tried.
+    Parameters
+    ----------
+    result : credent.mc.RejectionSample
+        What `rejection_sample` returned.
+    limits : (left, right), optional
+        The range to show. By default, that of the central 95% of the points tried.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from credent import mc, plots
+    >>> result = mc.rejection_sample(stats.norm.pdf, stats.cauchy(), 500, seed=0)
+    >>> ax = plots.rejection_envelope(result)
     """
     if not 0 < result.bound < np.inf:
         raise ValueError(

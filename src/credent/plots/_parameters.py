@@ -11,9 +11,28 @@ from credent.plots._axes import axes, chain_styles, check_index, legend, name_ax
 
 
 def potential_energy(source: Any, *, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw each chain's potential energy by iteration, from a trace or a fitted model.
+    """Draw each chain's potential energy, its negative log density, by iteration.
 
-    label: draw all chains in black under this name, as a reference for others on the same axes.
+    Parameters
+    ----------
+    source : Trace or estimator
+        The draws, or a fitted model that holds them as `trace_`.
+    label : str, optional
+        Draws all chains in black under this name, as a reference for others on the same axes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from credent import BNNRegressor, plots
+    >>> model = BNNRegressor(hidden=[], method="nuts", noise=0.3, random_state=0)
+    >>> model = model.fit([[0], [1], [2], [3]], [0.0, 1.2, 1.9, 3.1])
+    >>> ax = plots.potential_energy(model)
     """
     chains = _trace(source).stats["potential_energy"]
     ax = axes(ax)
@@ -32,9 +51,32 @@ def pair_scatter(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Scatter two coordinates of every draw, from a trace or a fitted model.
+    """Scatter two coordinates of every draw.
 
     Each call takes the next colour, so several methods can share the axes.
+
+    Parameters
+    ----------
+    source : Trace or estimator
+        The draws, or a fitted model that holds them as `trace_`.
+    dims : (int, int), default (0, 1)
+        The positions of the two coordinates.
+    label : str, optional
+        A name for the legend.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from credent import BNNRegressor, plots
+    >>> model = BNNRegressor(hidden=[], method="exact", noise=0.3, random_state=0)
+    >>> model = model.fit([[0], [1], [2], [3]], [0.0, 1.2, 1.9, 3.1])
+    >>> ax = plots.pair_scatter(model, label="exact")
     """
     draws = _trace(source).draws
     if np.shape(dims) != (2,):
@@ -48,9 +90,24 @@ def pair_scatter(
 
 
 def covariance(source: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw a heat map of a matrix (dim, dim) or a diagonal (dim,), with white for zero.
+    """Draw a covariance matrix as a heat map, with white for zero.
 
-    source: the array itself, a Laplace fit, or a model fitted by Laplace.
+    Parameters
+    ----------
+    source : array, LaplaceFit or estimator
+        A matrix (dim, dim), a diagonal (dim,), a Laplace fit, or a model fitted by Laplace.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from credent import plots
+    >>> ax = plots.covariance([[1.0, -0.8], [-0.8, 1.0]])
     """
     source = getattr(source, "laplace_", source)
     matrix = np.asarray(getattr(source, "covariance", source))

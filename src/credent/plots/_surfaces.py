@@ -30,10 +30,38 @@ def decision_surface(
     resolution: int = 200,
     ax: Axes | None = None,
 ) -> Axes:
-    """Map the predicted probability around the points `X` (row, 2), coloured by their classes `y`.
+    """Map a classifier's probabilities over its two inputs.
 
-    With two classes, that of the second; with more, each class's colour fades with its probability.
-    extent: (left, right, bottom, top), by default a little more than `X` covers.
+    With two classes it shows that of the second, and its 0.5 contour. With more, it shows the
+    likeliest one's colour, faded by its probability.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier, or any object with `predict_proba`.
+    X : array or data frame of shape (row, 2)
+        The points around which to map.
+    y : array of shape (row,), optional
+        Their classes. With these, the points are shown too.
+    extent : (left, right, bottom, top), optional
+        The region to map. By default, a little more than `X` covers.
+    resolution : int, default 200
+        Pixels a side.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from credent import BNNClassifier, plots
+    >>> X, y = make_moons(60, noise=0.2, random_state=0)
+    >>> model = BNNClassifier(effort=0.1, random_state=0).fit(X, y)
+    >>> ax = plots.decision_surface(model, X, y, resolution=30)
     """
     extent = _check_extent(X, extent)
     probabilities = _on_grid(model.predict_proba, X, extent, resolution)
@@ -60,9 +88,39 @@ def uncertainty_surface(
     resolution: int = 200,
     ax: Axes | None = None,
 ) -> Axes:
-    """Map the posterior sd of the "probability" or the "logit", on `decision_surface`'s grid.
+    """Map how unsure a classifier is over its two inputs, as a posterior standard deviation.
 
-    With more than two classes, the sd is the root mean square over them.
+    With more than two classes, it is the root mean square over them.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier, or any object with `function_draws`.
+    X : array or data frame of shape (row, 2)
+        The points around which to map.
+    y : array of shape (row,), optional
+        Their classes. With these, the points are shown too.
+    of : {"probability", "logit"}, default "probability"
+        Whose standard deviation to show.
+    extent : (left, right, bottom, top), optional
+        The region to map. By default, a little more than `X` covers.
+    resolution : int, default 200
+        Pixels a side.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from credent import BNNClassifier, plots
+    >>> X, y = make_moons(60, noise=0.2, random_state=0)
+    >>> model = BNNClassifier(effort=0.1, random_state=0).fit(X, y)
+    >>> ax = plots.uncertainty_surface(model, X, y, resolution=30)
     """
     check_choice("of", of, ("probability", "logit"))
     extent = _check_extent(X, extent)
