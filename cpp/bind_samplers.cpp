@@ -126,7 +126,7 @@ double advance(Density& density, const std::string& sampler, const Tuning& tunin
 // One trajectory, in place, with no randomness. Returns its energy error.
 template <class Dynamics>
 double integrate(Density& density, Array<double> position, Array<double> velocity, double step_size,
-                 long n_steps, nb::callable poll) {
+                 std::int64_t n_steps, nb::callable poll) {
   const std::size_t dim = density.dim();
   const Vector identity(dim, 1.0);
   Landscape landscape(density, Metric(identity, dim), polling(poll));
@@ -134,7 +134,7 @@ double integrate(Density& density, Array<double> position, Array<double> velocit
   Vector moving = copy_of(velocity, dim);
   landscape.evaluate(point);
   double error = 0;
-  for (long step = 0; step < n_steps && std::isfinite(error); ++step)
+  for (std::int64_t step = 0; step < n_steps && std::isfinite(error); ++step)
     error += leapfrog<Dynamics>(landscape, point, moving, step_size, point);
   std::ranges::copy(point.position, position.data());
   std::ranges::copy(moving, velocity.data());

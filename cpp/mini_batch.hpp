@@ -12,15 +12,15 @@ struct MiniBatchLangevin {
   MicrocanonicalLangevin refresher;
 
   Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
-    const long refresh_interval = std::lround(std::ceil(tuning.memory_steps / 4));
-    const long steps = std::lround(std::ceil(tuning.n_steps));
-    const long dim = std::ssize(chain.velocity),
-               n_samples = std::ssize(chain.gradient_samples) / dim;
+    const std::int64_t refresh_interval = std::llround(std::ceil(tuning.memory_steps / 4));
+    const std::int64_t steps = std::llround(std::ceil(tuning.n_steps));
+    const std::int64_t dim = std::ssize(chain.velocity),
+                       n_samples = std::ssize(chain.gradient_samples) / dim;
     // A batch's gradient scatters this many times as widely as a whole one does in equilibrium.
     const double scatter = std::sqrt(landscape.batches());
     double squared_turns = 0, logps = 0, kept = 0;
     Point point = chain.point;
-    for (long step = 0; step < steps; ++step) {
+    for (std::int64_t step = 0; step < steps; ++step) {
       if (step % refresh_interval == 0)
         refresher.refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
                                      tuning.memory_steps);
@@ -31,7 +31,7 @@ struct MiniBatchLangevin {
         draw_velocity<Microcanonical>(chain);
         continue;
       }
-      for (long row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
+      for (std::int64_t row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
         add_scaled(chain.gradient_samples.subspan(row * dim, dim), 1 / scatter, point.gradient);
       const double turn =
           tuning.step_size * std::sqrt(point.squared_force) / static_cast<double>(dim - 1);

@@ -90,13 +90,13 @@ struct MicrocanonicalLangevin {
 
   Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
     // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
-    const long refresh_interval = std::lround(std::ceil(tuning.memory_steps / 4));
-    const long steps = std::lround(std::ceil(tuning.n_steps));
+    const std::int64_t refresh_interval = std::llround(std::ceil(tuning.memory_steps / 4));
+    const std::int64_t steps = std::llround(std::ceil(tuning.n_steps));
     double squared_errors = 0, kept = 0, brake = 1;
     next = chain.point;
-    const long dim = std::ssize(chain.velocity),
-               n_samples = std::ssize(chain.gradient_samples) / dim;
-    for (long step = 0; step < steps; ++step) {
+    const std::int64_t dim = std::ssize(chain.velocity),
+                       n_samples = std::ssize(chain.gradient_samples) / dim;
+    for (std::int64_t step = 0; step < steps; ++step) {
       if (step % refresh_interval == 0)
         refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
                            tuning.memory_steps);
@@ -112,7 +112,7 @@ struct MicrocanonicalLangevin {
           brake /= 2;
         draw_velocity<Microcanonical>(chain);
       }
-      for (long row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
+      for (std::int64_t row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
         std::ranges::copy(chain.point.gradient, &chain.gradient_samples[row * dim]);
     }
     const auto total = static_cast<double>(steps);
