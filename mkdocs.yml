@@ -13,6 +13,7 @@ nav:
   - Overview: index.md
   - Using Credent:
       - Tutorial: tutorial.md
+      - Predict, with error bars: predicting.md
       - Your files: files.md
       - Your data: data.md
       - Kinds of measurement: measurements.md
@@ -31,6 +32,7 @@ nav:
       - API: api.md
       - Command line: command-line.md
       - Plots: plots.md
+      - Glossary: glossary.md
       - File format: file-format.md
       - Benchmarks: benchmarks.md
       - Architecture: architecture.md

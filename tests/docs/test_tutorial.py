@@ -1,36 +1,66 @@
-"""The tutorial's commands run as written, and what its text says of them is so."""
+"""The two tutorials' commands run as written, and what their text says of them is so."""
 
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text("utf-8")
+ROOT = Path(__file__).parents[2]
+CAMPAIGN, PREDICTING = (
+    (ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("tutorial", "predicting")
+)
 
 
-def blocks(language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", PAGE, re.M | re.S)
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page, re.M | re.S)
     return [code for tag, code in found if tag == language]
 
 
-def test_the_campaign_reaches_the_optimum(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    Path("space.toml").write_text(blocks("toml")[0], "utf-8")
-    Path("lab.py").write_text(blocks("py")[0], "utf-8")
-    design, _, rounds, fit = (
-        subprocess.check_output(["sh", "-ec", block], text=True) for block in blocks("sh")
-    )
+def run(commands):
+    return subprocess.check_output(["sh", "-ec", commands], text=True)
+
+
+def test_the_campaign_reaches_the_optimum():
+    Path("space.toml").write_text(blocks(CAMPAIGN, "toml")[0], "utf-8")
+    Path("lab.py").write_text(blocks(CAMPAIGN, "py")[0], "utf-8")
+    design, _, rounds, fit = map(run, blocks(CAMPAIGN, "sh"))
     assert "first design" in design
     assert rounds.count("Left to gain over the results so far") == 4
     assert "The trade-off front" in Path("campaign.html").read_text("utf-8")
     assert "of 4 inputs" in fit
 
     runs = pd.read_csv("runs.csv", na_values="failed")
-    assert set(re.findall(r"`(\w+_\w+|why)`", PAGE)) <= set(runs)
+    assert set(re.findall(r"`(\w+_\w+|why)`", CAMPAIGN)) <= set(runs)
     assert runs.query("cost <= 0.06")["yield"].max() > 68
     has_failed = runs["yield"].isna()
     assert has_failed[12:].mean() < has_failed[:12].mean() / 2
+
+
+def test_the_first_predictions_are_as_the_page_shows():
+    shutil.copytree(ROOT / "examples", "examples")
+    fit, predict = blocks(PREDICTING, "sh")
+    printed = run(f"{fit.strip()} --seed 0")
+    run(predict)
+    assert "OK: the checks found nothing wrong" in printed
+
+    rows = pd.read_csv("predicted.csv")
+    assert set(re.findall(r"`(yield_\w+)`", PREDICTING)) <= set(rows)
+    assert rows["outside_range"].tolist() == [False, True, True]
+    widths = rows["yield_upper"] - rows["yield_lower"]
+    assert widths[1:].min() > 1.5 * widths[0]
+    assert rows["yield_lower"][0] < 85 < rows["yield_upper"][0]
+
+    namespace = {}
+    exec(blocks(PREDICTING, "py")[0].replace("(0, 100)", "(0, 100), random_state=0"), namespace)
+    assert namespace["dist"].interval(0.9)[0].min() >= 0
