@@ -21,7 +21,7 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
     """Predict classes, with their probabilities, by a Bayesian neural network.
 
     It is a scikit-learn estimator, and works in pipelines, searches, `cross_val_score` and pickle.
-    The defaults need no tuning. The parameters are checked by `fit`.
+    The defaults need no tuning. The parameters are checked by `fit`, and `score` is the accuracy.
 
     Parameters
     ----------
@@ -36,7 +36,7 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`,
         or else their sorted one.
     method : str or settings object, default "auto"
-        "auto" is an ensemble of MCLMC chains. The other samplers are "mclmc", "mams", "nuts", "hmc"
+        "auto" is an ensemble of MCLMC chains. The samplers are "mclmc", "mams", "nuts", "hmc"
         and "random-walk". "laplace" and "map" run no chains, and take no notice of
         `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
     chains, warmup, draws : int, optional

@@ -52,7 +52,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         `(low, high)`, either of which may be None, or a dict of such by target. Values may pile
         up at a bound, and predictions stay inside.
     method : str or settings object, default "auto"
-        "auto" is an ensemble of MCLMC chains. The other samplers are "mclmc", "mams", "nuts", "hmc"
+        "auto" is an ensemble of MCLMC chains. The samplers are "mclmc", "mams", "nuts", "hmc"
         and "random-walk". "laplace", "map" and "exact" run no chains, and take no notice of
         `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
     chains, warmup, draws : int, optional
