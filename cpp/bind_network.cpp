@@ -12,7 +12,7 @@ namespace {
 
 using Fields = std::map<std::string, Matrix<const float>>;
 
-Dataset pack(const Fields& fields, const Array<const std::int64_t>& order) {
+Dataset pack(const Fields& fields, const Array<const std::int64_t>& order, bool borrowed) {
   const Matrix<const float>&inputs = fields.at("inputs"), &targets = fields.at("targets");
   const Index rows = inputs.shape(0), n_inputs = inputs.shape(1), n_targets = targets.shape(1);
   require(
@@ -31,7 +31,7 @@ Dataset pack(const Fields& fields, const Array<const std::int64_t>& order) {
   require(fields.contains("lower") == fields.contains("upper"), "an interval has two ends");
   return {n_inputs,
           n_targets,
-          Tiles::of_inputs(inputs.data(), rows, n_inputs, order.data()),
+          Inputs(inputs.data(), order.data(), rows, n_inputs, borrowed),
           tiles("targets", n_targets, std::numeric_limits<float>::quiet_NaN()).value(),
           tiles("known_variances", n_targets, 0).value(),
           tiles("weights", 1, 0),
@@ -69,10 +69,9 @@ void bind_network(nb::module_& module) {
         new (self) Prior(span_of(sd), span_of(group), span_of(parent));
       });
 
-  nb::class_<Dataset>(module, "Dataset")
-      .def("__init__", [](Dataset* self, const Fields& fields, Array<const std::int64_t> order) {
-        new (self) Dataset(pack(fields, order));
-      });
+  nb::class_<Dataset>(module, "Dataset", nb::dynamic_attr())
+      .def("__init__", [](Dataset* self, const Fields& fields, Array<const std::int64_t> order,
+                          bool borrowed) { new (self) Dataset(pack(fields, order, borrowed)); });
 
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
       .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,

@@ -19,17 +19,44 @@ struct Observations {
   }
 };
 
+// The largest field. If `borrowed`, the caller keeps its arrays alive, and tiles are packed when
+// they are read, which spares a huge table a copy.
+class Inputs {
+public:
+  Inputs(const float* values, const std::int64_t* order, Index rows, Index columns, bool borrowed)
+      : values_(values), order_(order), rows_(rows), columns_(columns) {
+    if (!borrowed)
+      packed_ = Tiles::of_inputs(values, rows, columns, order);
+  }
+
+  const Strip* tile(Index tile, std::vector<Strip>& scratch) const {
+    if (packed_)
+      return (*packed_)[tile];
+    scratch.resize(columns_ + 1, Strip::filled(1.0f));
+    const Index first = tile * kTileRows, count = std::min<Index>(kTileRows, rows_ - first);
+    pack_tile(values_, order_, first, count, columns_, scratch.data());
+    return scratch.data();
+  }
+
+private:
+  const float* values_;
+  const std::int64_t* order_;
+  Index rows_, columns_;
+  std::optional<Tiles> packed_;
+};
+
 struct Dataset {
   Index n_inputs, n_targets;
-  Tiles inputs, targets, known_variances;
+  Inputs inputs;
+  Tiles targets, known_variances;
   std::optional<Tiles> weights, lower, upper, log_exposure, folds;
 
   Observations observations(Index tile) const {
     const auto of = [tile](const std::optional<Tiles>& field) {
       return field ? (*field)[tile] : nullptr;
     };
-    return {targets[tile],    known_variances[tile],  of(weights), of(lower), of(upper),
-            of(log_exposure), inputs.vectors_in(tile)};
+    return {targets[tile],    known_variances[tile],   of(weights), of(lower), of(upper),
+            of(log_exposure), targets.vectors_in(tile)};
   }
 };
 

@@ -106,9 +106,9 @@ struct Microcanonical {
     // Half the length of the turned velocity is 1 + excess.
     const double excess = -(1 - cosine) * shortfall * (1 + z) / 2;
     const double keep = z / (1 + excess);
-    const double pull = shortfall * (1 + z + cosine * shortfall) / (2 * (1 + excess) * force);
+    const double turn = shortfall * (1 + z + cosine * shortfall) / (2 * (1 + excess) * force);
     for (std::size_t i = 0; i < velocity.size(); ++i)
-      velocity[i] = keep * velocity[i] + pull * at.force[i];
+      velocity[i] = keep * velocity[i] + turn * at.force[i];
     return freedom * (delta + std::log1p(excess));
   }
 };

@@ -14,7 +14,7 @@ public:
   // Row-major and square, or with `transposed`, their transposes.
   Rotation(View left, Index rows, View right, Index columns, bool transposed)
       : rows_(rows), columns_(columns), transposed_(transposed), left_(left.begin(), left.end()),
-        right_(columns), matrix_(rows), halfway_(rows) {
+        right_(columns) {
     if (columns > kTileRows)
       throw std::invalid_argument("a rotation is too wide");
     for (Index i = 0; i < columns; ++i)
@@ -25,24 +25,25 @@ public:
 
   Index size() const { return rows_ * columns_; }
 
-  void apply(double* values) {
+  // `scratch` has two strips a row. Whole vectors are written, so up to one spills past `to`.
+  void apply(const float* from, float* to, Strip* scratch) const {
     const Index vectors = (columns_ + kLanes - 1) / kLanes;
-    for (Index i = 0; i < rows_; ++i)
-      std::copy_n(values + i * columns_, columns_, matrix_[i].data());
+    Strip *halfway = scratch, *result = scratch + rows_;
+    const Weights matrix{from, columns_, 1, rows_, columns_, nullptr};
+    multiply<kTallBlockUnits>(matrix, right_.data(), vectors, Store{halfway});
     const Weights left{left_.data(), rows_, transposed_ ? rows_ : 1, rows_, transposed_ ? 1 : rows_,
                        nullptr};
-    multiply(left, matrix_.data(), vectors, Store{halfway_.data()});
-    const Weights product{halfway_[0].data(), columns_, 1, rows_, kTileRows, nullptr};
-    multiply(product, right_.data(), vectors, Store{matrix_.data()});
+    multiply<kTallBlockUnits>(left, halfway, vectors, Store{result});
     for (Index i = 0; i < rows_; ++i)
-      std::copy_n(matrix_[i].data(), columns_, values + i * columns_);
+      for (Index v = 0; v < vectors; ++v)
+        store(to + i * columns_ + v * kLanes, result[i][v]);
   }
 
 private:
   Index rows_, columns_;
   bool transposed_;
   std::vector<float> left_;
-  std::vector<Strip> right_, matrix_, halfway_;
+  std::vector<Strip> right_;
 };
 
 // A square root Q·S of the inverse mass. S is a diagonal, or a whole matrix by rows. Q is the
@@ -61,50 +62,59 @@ public:
       throw std::invalid_argument("the axes do not fit the metric");
     onto_axes_.emplace_back(left, rows, right, columns, true);
     from_axes_.emplace_back(left, rows, right, columns, false);
+    before_.resize(rotated_);
+    after_.resize(rotated_ + kLanes);
+    scratch_.resize(std::max<std::size_t>(scratch_.size(), 2 * rows));
   }
 
   void whiten(View gradient, Vector& force) {
+    force.resize(dim_);
     if (is_diagonal()) {
-      force.assign(gradient.begin(), gradient.end());
-      rotate(onto_axes_, force);
-      for (std::size_t i = 0; i < dim_; ++i)
-        force[i] *= scale_[i];
+      std::copy_n(gradient.begin(), rotated_, before_.begin());
+      rotate(onto_axes_);
+      for (std::size_t i = 0; i < rotated_; ++i)
+        force[i] = scale_[i] * after_[i];
+      for (std::size_t i = rotated_; i < dim_; ++i)
+        force[i] = scale_[i] * gradient[i];
     } else {
-      force.assign(dim_, 0.0);
+      std::ranges::fill(force, 0.0);
       for (std::size_t i = 0; i < dim_; ++i)
         add_scaled(force, gradient[i], row(i));
     }
   }
 
   void drift(View from, View velocity, double time, std::span<double> to) {
-    direction_.resize(dim_);
-    if (is_diagonal())
+    if (is_diagonal()) {
+      for (std::size_t i = 0; i < rotated_; ++i)
+        before_[i] = static_cast<float>(scale_[i] * velocity[i]);
+      rotate(from_axes_);
+      for (std::size_t i = 0; i < rotated_; ++i)
+        to[i] = from[i] + time * after_[i];
+      for (std::size_t i = rotated_; i < dim_; ++i)
+        to[i] = from[i] + time * (scale_[i] * velocity[i]);
+    } else {
       for (std::size_t i = 0; i < dim_; ++i)
-        direction_[i] = scale_[i] * velocity[i];
-    else
-      for (std::size_t i = 0; i < dim_; ++i)
-        direction_[i] = dot(row(i), velocity);
-    rotate(from_axes_, direction_);
-    for (std::size_t i = 0; i < dim_; ++i)
-      to[i] = from[i] + time * direction_[i];
+        to[i] = from[i] + time * dot(row(i), velocity);
+    }
   }
 
 private:
   bool is_diagonal() const { return scale_.size() == dim_; }
   View row(std::size_t i) const { return scale_.subspan(i * dim_, dim_); }
 
-  static void rotate(std::vector<Rotation>& rotations, Vector& vector) {
-    double* values = vector.data();
-    for (Rotation& rotation : rotations) {
-      rotation.apply(values);
-      values += rotation.size();
+  void rotate(const std::vector<Rotation>& rotations) {
+    Index start = 0;
+    for (const Rotation& rotation : rotations) {
+      rotation.apply(&before_[start], &after_[start], scratch_.data());
+      start += rotation.size();
     }
   }
 
   View scale_;
   std::size_t dim_, rotated_ = 0;
   std::vector<Rotation> onto_axes_, from_axes_;
-  Vector direction_;
+  std::vector<float> before_, after_; // the rotated coordinates
+  std::vector<Strip> scratch_;
 };
 
 } // namespace credent

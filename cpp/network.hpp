@@ -22,7 +22,8 @@ public:
       const Index fan_out = widths[i], passed_on = trend && i + 2 == widths.size() ? widths[0] : 0;
       layers_.push_back({fan_in, fan_out, passed_on, n_weights_,
                          std::vector(fan_out + passed_on + 1, Strip::filled(1.0f)),
-                         std::vector<Strip>(fan_out)});
+                         std::vector<Strip>(fan_out),
+                         std::vector<float>(fan_out + passed_on + kLanes)});
       n_weights_ += (fan_in + 1) * fan_out;
       fan_in = fan_out + passed_on;
     }
@@ -80,13 +81,42 @@ public:
     }
   }
 
+  // One row's outputs, with the units across the lanes. They equal `forward`'s to the last bit.
+  const float* forward_row(const float* weights, const float* inputs) {
+    const float* sources = inputs;
+    for (Layer& layer : layers_) {
+      float* units = layer.row.data();
+      multiply_row(weights + layer.offset, sources, layer.fan_in, units, layer.fan_out);
+      if (&layer != &layers_.back())
+        std::visit([&]<class A>(A) { activate_row<A>(units, layer.fan_out); }, activation_);
+      std::copy_n(inputs, layer.passed_on, units + layer.fan_out);
+      sources = units;
+    }
+    return sources;
+  }
+
 private:
   struct Layer {
     Index fan_in, fan_out, passed_on, offset;
     // Then the inputs passed on, and a strip of ones. The backward pass replaces them with deltas.
     std::vector<Strip> values;
     std::vector<Strip> slopes;
+    std::vector<float> row; // with a vector to spare
   };
+
+  template <class A> static void activate_row(float* units, Index count) {
+    static constexpr std::int32_t kIsOdd[] = {0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1};
+    for (Index unit = 0; unit < count; unit += kLanes) {
+      const Vec sums = load<Vec>(units + unit);
+      if constexpr (SlopeFromValue<A>)
+        store(units + unit, A::value(sums));
+      else if constexpr (std::same_as<A, Mixed>)
+        store(units + unit,
+              load<IntVec>(kIsOdd) != 0 ? A::apply(sums, true).value : A::apply(sums, false).value);
+      else
+        store(units + unit, A::apply(sums).value);
+    }
+  }
 
   template <class A> struct Activate {
     Strip *values, *slopes;
@@ -125,6 +155,12 @@ inline void predict(Network& network, const float* weights, Index draws, Index s
                     const float* inputs, Index rows, float* outputs) {
   [[maybe_unused]] const FlushSubnormals flush;
   const Index n_inputs = network.n_inputs(), n_outputs = network.n_outputs();
+  if (rows == 1) {
+    for (Index draw = 0; draw < draws; ++draw)
+      std::copy_n(network.forward_row(weights + draw * stride, inputs), n_outputs,
+                  outputs + draw * n_outputs);
+    return;
+  }
   for (Index first = 0; first < rows; first += kTileRows) {
     const Index count = std::min<Index>(kTileRows, rows - first);
     const Tiles tile = Tiles::of_inputs(inputs + first * n_inputs, count, n_inputs);

@@ -20,10 +20,10 @@ public:
   NetworkDensity(const Network& network, std::shared_ptr<const Family> family, Prior prior,
                  std::shared_ptr<const Dataset> data, int threads)
       : family_(std::move(family)), prior_(std::move(prior)), data_(std::move(data)),
-        n_shards_((data_->inputs.size() + kShardTiles - 1) / kShardTiles),
+        n_shards_((data_->targets.size() + kShardTiles - 1) / kShardTiles),
         parameters_(prior_.n_parameters()),
         workers_(std::max<Index>(1, std::min<Index>(threads, n_shards_)),
-                 Worker{network, parameters_, 0}),
+                 Worker{network, parameters_, 0, {}}),
         team_(static_cast<int>(workers_.size()), [this](int member) {
           evaluate_tiles((first_shard_ + member) * kShardTiles, kShardTiles, workers_[member]);
         }) {
@@ -55,7 +55,7 @@ public:
   }
 
   std::size_t batches() const override {
-    return (data_->inputs.size() + kBatchTiles - 1) / kBatchTiles;
+    return (data_->targets.size() + kBatchTiles - 1) / kBatchTiles;
   }
 
   double estimate(View position, std::size_t batch, std::span<double> gradient) override {
@@ -72,6 +72,7 @@ private:
     Network network;
     std::vector<float> gradient;
     double log_likelihood;
+    std::vector<Strip> inputs;
   };
 
   void evaluate_tiles(Index first, Index count, Worker& worker) const {
@@ -79,7 +80,7 @@ private:
     const float* weights = parameters_.data();
     float* gradient = worker.gradient.data();
     const Index n_weights = worker.network.n_weights();
-    const Index stop = std::min(first + count, data_->inputs.size());
+    const Index stop = std::min(first + count, data_->targets.size());
     std::ranges::fill(worker.gradient, 0.0f);
     worker.log_likelihood = 0;
     for (Index tile = first; tile < stop; ++tile) {
@@ -92,10 +93,11 @@ private:
         }
         seen.weights = &kept;
       }
-      Strip* outputs = worker.network.forward(weights, data_->inputs[tile], seen.vectors);
+      const Strip* inputs = data_->inputs.tile(tile, worker.inputs);
+      Strip* outputs = worker.network.forward(weights, inputs, seen.vectors);
       worker.log_likelihood +=
           family_->evaluate(outputs, seen, weights + n_weights, gradient + n_weights);
-      worker.network.backward(weights, data_->inputs[tile], seen.vectors, gradient);
+      worker.network.backward(weights, inputs, seen.vectors, gradient);
     }
   }
 

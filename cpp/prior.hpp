@@ -55,22 +55,31 @@ public:
   // `gradient` comes in as the likelihood's for the parameters, and leaves as the posterior's.
   double logp_and_grad(View position, std::span<double> gradient) {
     std::ranges::fill(scale_gradients_, 0.0);
+    Doubles squares{};
+    double logp = log_constant_;
     for (const Run run : runs_) {
-      if (run.scale == 0)
-        continue;
       const double scale = scales_[run.scale];
-      const auto part = gradient.subspan(run.start, run.size);
-      scale_gradients_[run.scale] += scale * dot(part, position.subspan(run.start, run.size));
-      for (double& x : part)
-        x *= scale;
+      const std::size_t stop = run.start + run.size;
+      std::size_t i = run.start;
+      Doubles products{};
+      for (; i + kDoubleLanes <= stop; i += kDoubleLanes) {
+        const Doubles z = load<Doubles>(&position[i]), on_z = scale * load<Doubles>(&gradient[i]);
+        const Doubles shrinkage = z * load<Doubles>(&precisions_[i]);
+        products += on_z * z;
+        squares += shrinkage * z;
+        store(&gradient[i], on_z - shrinkage);
+      }
+      double on_scale = i > run.start ? sum_lanes(products) : 0;
+      for (; i < stop; ++i) {
+        const double z = position[i], on_z = scale * gradient[i], shrinkage = z * precisions_[i];
+        on_scale += on_z * z;
+        logp -= shrinkage * z / 2;
+        gradient[i] = on_z - shrinkage;
+      }
+      scale_gradients_[run.scale] += on_scale;
     }
+    logp -= sum_lanes(squares) / 2;
     const std::size_t n = n_parameters();
-    pulls_.resize(n);
-    for (std::size_t i = 0; i < n; ++i) {
-      pulls_[i] = position[i] * precisions_[i];
-      gradient[i] -= pulls_[i];
-    }
-    double logp = log_constant_ - dot(pulls_, position.first(n)) / 2;
     for (std::size_t j = parents_.size(); j-- > 0;) {
       const double squared = own_scales_[j] * own_scales_[j];
       scale_gradients_[parents_[j]] += scale_gradients_[j + 1];
@@ -87,7 +96,7 @@ private:
 
   std::vector<Run> runs_;
   std::vector<std::size_t> parents_;
-  Vector precisions_, pulls_, own_scales_, scales_, scale_gradients_;
+  Vector precisions_, own_scales_, scales_, scale_gradients_;
   double log_constant_ = 0;
 };
 

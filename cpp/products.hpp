@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstring>
 #include <type_traits>
 
 #include "tiles.hpp"
@@ -11,13 +10,15 @@ namespace credent {
 
 inline constexpr int kBlockUnits = 4;
 inline constexpr int kBlockVectors = kLanes == 16 ? 4 : 2;
+// On a vector or two, it takes more units to keep the multipliers busy.
+inline constexpr int kTallBlockUnits = 8;
 
 // Covers [start, stop) with calls body(first, size), where each size is a compile-time constant.
 template <int Size, class Body> CREDENT_INLINE void in_blocks(Index start, Index stop, Body body) {
   for (; start + Size <= stop; start += Size)
     body(start, std::integral_constant<int, Size>{});
   if constexpr (Size > 1)
-    in_blocks<Size - 1>(start, stop, body);
+    in_blocks<(Size > 4 ? Size / 2 : Size - 1)>(start, stop, body);
 }
 
 // Strides let one matrix serve a layer's forward pass and, transposed, its backward pass.
@@ -44,7 +45,7 @@ CREDENT_INLINE void multiply_block(const Weights& weights, const Strip* in, Inde
       const float weight = from_source[source * weights.source_stride + u * weights.unit_stride];
       CREDENT_UNROLL
       for (int v = 0; v < Vectors; ++v)
-        sums[u][v] += weight * in[source][vector + v];
+        sums[u][v] = multiply_add(weight, in[source][vector + v], sums[u][v]);
     }
   }
   CREDENT_UNROLL
@@ -56,14 +57,30 @@ CREDENT_INLINE void multiply_block(const Weights& weights, const Strip* in, Inde
 }
 
 // Hands each weighted sum to finish(unit, vector, sum) while it is still in a register.
-template <class Finish>
+template <int Units = kBlockUnits, class Finish>
 [[gnu::flatten]] void multiply(const Weights weights, const Strip* in, Index vectors,
                                Finish finish) {
-  in_blocks<kBlockVectors>(0, vectors, [&](Index vector, auto n_vectors) {
-    in_blocks<kBlockUnits>(0, weights.units, [&](Index unit, auto n_units) {
+  in_blocks<kBlockVectors * kBlockUnits / Units>(0, vectors, [&](Index vector, auto n_vectors) {
+    in_blocks<Units>(0, weights.units, [&](Index unit, auto n_units) {
       multiply_block<n_units(), n_vectors()>(weights, in, unit, vector, finish);
     });
   });
+}
+
+// For one row. `matrix` is (source, unit), and then the biases. Up to a vector spills past `out`.
+inline void multiply_row(const float* matrix, const float* in, Index sources, float* out,
+                         Index units) {
+  const auto sum_from = [&](Index unit, auto read) {
+    Vec sum = read(matrix + sources * units + unit);
+    for (Index source = 0; source < sources; ++source)
+      sum = multiply_add(in[source], read(matrix + source * units + unit), sum);
+    store(out + unit, sum);
+  };
+  Index unit = 0;
+  for (; unit + kLanes <= units; unit += kLanes)
+    sum_from(unit, [](const float* weights) { return load<Vec>(weights); });
+  for (; unit < units; ++unit)
+    sum_from(unit, [](const float* weight) { return splat(*weight); });
 }
 
 struct Store {
@@ -94,10 +111,7 @@ CREDENT_INLINE void add_gradient_block(const Strip* in, const Strip* deltas, Ind
   for (int s = 0; s < Sources; ++s) {
     float* destination = gradient + s * stride;
     if constexpr (Units == kBlockUnits) {
-      Row row;
-      std::memcpy(&row, destination, sizeof row);
-      row += totals[s];
-      std::memcpy(destination, &row, sizeof row);
+      store(destination, load<Row>(destination) + totals[s]);
     } else {
       for (int u = 0; u < Units; ++u)
         destination[u] += totals[s][u];

@@ -10,6 +10,8 @@
 
 #if defined(__SSE2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #define CREDENT_INLINE [[gnu::always_inline]] inline
@@ -30,6 +32,17 @@ using Vec = float __attribute__((vector_size(4 * kLanes)));
 using IntVec = std::int32_t __attribute__((vector_size(4 * kLanes)));
 using BitVec = std::uint32_t __attribute__((vector_size(4 * kLanes)));
 
+// From and to memory of any alignment.
+template <class V> CREDENT_INLINE V load(const void* from) {
+  V loaded;
+  std::memcpy(&loaded, from, sizeof loaded);
+  return loaded;
+}
+
+template <class V> CREDENT_INLINE void store(void* to, V values) {
+  std::memcpy(to, &values, sizeof values);
+}
+
 CREDENT_INLINE Vec splat(float x) { return x - Vec{}; }
 
 // Both pass on a NaN in `x`. GCC makes two instructions of the portable form.
@@ -44,6 +57,19 @@ CREDENT_INLINE Vec at_most(Vec x, Vec high) { return _mm256_min_ps(high, x); }
 CREDENT_INLINE Vec at_least(Vec x, Vec low) { return low > x ? low : x; }
 CREDENT_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
 #endif
+
+// Left to the compiler, a product may be fused in one place and rounded in another.
+CREDENT_INLINE Vec multiply_add(float factor, Vec x, Vec sum) {
+#if defined(__AVX512F__)
+  return _mm512_fmadd_ps(splat(factor), x, sum);
+#elif defined(__FMA__) && defined(__AVX2__)
+  return _mm256_fmadd_ps(splat(factor), x, sum);
+#elif defined(__aarch64__)
+  return vfmaq_n_f32(sum, x, factor);
+#else
+  return factor * x + sum;
+#endif
+}
 
 CREDENT_INLINE Vec abs(Vec x) { return std::bit_cast<Vec>(std::bit_cast<BitVec>(x) & 0x7fffffffu); }
 

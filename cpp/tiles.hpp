@@ -30,6 +30,16 @@ struct Strip {
   float* data() { return reinterpret_cast<float*>(vectors); }
 };
 
+// Copies some rows of a row-major matrix into a strip per column. `order` may be null.
+inline void pack_tile(const float* values, const std::int64_t* order, Index first, Index rows,
+                      Index columns, Strip* strips) {
+  for (Index row = 0; row < rows; ++row) {
+    const float* source = values + (order ? order[first + row] : first + row) * columns;
+    for (Index column = 0; column < columns; ++column)
+      strips[column].data()[row] = source[column];
+  }
+}
+
 // A row-major matrix, repacked as a strip per tile and column.
 class Tiles {
 public:
@@ -39,10 +49,8 @@ public:
         Index extra_columns = 0)
       : rows_(rows), stride_(columns + extra_columns),
         strips_(size() * stride_, Strip::filled(padding)) {
-    for (Index row = 0; row < rows; ++row)
-      for (Index column = 0; column < columns; ++column)
-        strips_[row / kTileRows * stride_ + column].data()[row % kTileRows] =
-            values[(order ? order[row] : row) * columns + column];
+    for (Index tile = 0; tile < size(); ++tile)
+      pack_tile(values, order, tile * kTileRows, rows_in(tile), columns, &strips_[tile * stride_]);
   }
 
   // A last column of ones lets the biases be treated as weights.

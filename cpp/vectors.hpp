@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -14,22 +13,17 @@ namespace credent {
 using Vector = std::vector<double>;
 using View = std::span<const double>;
 
-CREDENT_INLINE Doubles load(const double* from) {
-  Doubles loaded;
-  std::memcpy(&loaded, from, sizeof loaded);
-  return loaded;
-}
-
 // Partial sums in a fixed order: vectorised, yet the same wherever the arrays lie in memory.
 inline double dot(View a, View b) {
   const std::size_t size = a.size();
   if (size < kDoubleLanes)
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-  const auto products = [&](std::size_t i) { return load(&a[i]) * load(&b[i]); };
+  const auto products = [&](std::size_t i) { return load<Doubles>(&a[i]) * load<Doubles>(&b[i]); };
   // The odd elements come first, from a whole vector whose other lanes are dropped.
   static constexpr double kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
   std::size_t i = size % kDoubleLanes;
-  Doubles even = load(kLaneNumbers) < static_cast<double>(i) ? products(0) : Doubles{}, odd{};
+  Doubles even = load<Doubles>(kLaneNumbers) < static_cast<double>(i) ? products(0) : Doubles{},
+          odd{};
   for (; i + 2 * kDoubleLanes <= size; i += 2 * kDoubleLanes) {
     odd += products(i);
     even += products(i + kDoubleLanes);

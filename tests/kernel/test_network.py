@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.networks import FAMILIES, model_of, name_of, random_data
 
-from credent._engines import reference
+from credent._engines import compiled, reference
 from credent._engines.compiled import NetworkDensity, forward
 from credent._engines.core import instruction_set, load_core, supported_instruction_sets
 from credent._model import ACTIVATIONS, Bernoulli, Data, Network
@@ -65,6 +65,24 @@ def test_each_family_holds_far_into_its_tails(family, distance):
         # A class's gradient is 1 − p, which float32 resolves no finer than its own epsilon.
         tolerance = 1e-4 * np.abs(true_gradient).max() + np.finfo(np.float32).eps
         np.testing.assert_allclose(gradient, true_gradient, atol=tolerance)
+
+
+@pytest.mark.parametrize("rows", [9, 300, 8300])
+def test_inputs_read_where_they_lie_give_the_same_gradient(rows, monkeypatch):
+    model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
+    copied = NetworkDensity(model, data).logp_and_grad(position)
+    monkeypatch.setattr(compiled, "MOST_COPIED_ROWS", 0)
+    evaluator = NetworkDensity(model, data).evaluator(threads=2)  # it outlives its density
+    np.testing.assert_equal(evaluator.logp_and_grad(position), copied)
+
+
+@examples
+@given(seeds, st.integers(1, 11), hidden_widths, st.sampled_from(ACTIVATIONS))
+def test_a_lone_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, activation):
+    model, data, position = random_problem(seed, 2, inputs, hidden, activation, FAMILIES[2], 0.7)
+    draws = np.stack([position, -3 * position])
+    alone, together = (forward(model.network, draws, data.inputs[:n]) for n in (1, 2))
+    np.testing.assert_array_equal(alone, together[:, :1])
 
 
 @pytest.mark.parametrize("rows", [9, 300, 8300])

@@ -17,6 +17,7 @@ from credent._types import Array
 
 # Squared, it still fits float32; a row with an error this large counts for nothing anyway.
 LARGEST_ERROR = 1e18
+MOST_COPIED_ROWS = 1_000_000  # the kernel reads the inputs of a larger table where they lie
 
 
 class NetworkDensity(Density):
@@ -28,8 +29,9 @@ class NetworkDensity(Density):
         self._core = core = load_core()
         # Shuffled, any run of rows is a fair mini-batch.
         order = np.random.default_rng(0).permutation(len(data))
-        fields = _kernel_fields(model.family, data)
-        self._dataset = core.Dataset({name: _float32(x) for name, x in fields.items()}, order)
+        fields = {name: _float32(x) for name, x in _kernel_fields(model.family, data).items()}
+        self._dataset = core.Dataset(fields, order, len(data) > MOST_COPIED_ROWS)
+        self._dataset.borrowed = fields["inputs"], order  # kept alive for as long as it is
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NetworkDensity, (self.model, self.data)
