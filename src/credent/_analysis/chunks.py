@@ -10,7 +10,7 @@ from credent._inference.posterior import Posterior
 from credent._types import Array
 
 CHUNK_VALUES = 2**17
-CHUNK_ROWS = (16, 2048)
+FEWEST_ROWS, MOST_ROWS = 16, 2048  # of a chunk
 
 
 def values_per_row(posterior: Posterior) -> int:
@@ -27,7 +27,7 @@ def map_chunks(
     n_jobs: int | None = 1,
 ) -> Array:
     """Call `function` on each chunk of rows, and join the results along `axis`."""
-    size = int(np.clip(CHUNK_VALUES // values_per_row(posterior), *CHUNK_ROWS))
+    size = min(max(CHUNK_VALUES // values_per_row(posterior), FEWEST_ROWS), MOST_ROWS)
     chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
     if len(chunks) == 1:
         return function(chunks[0])

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import scipy
-from scipy.linalg import norm
 
 from credent._model import Recipe
 from credent._types import Array
@@ -44,7 +43,7 @@ def moments(values: Array, weights: Array | None = None) -> tuple[float, float]:
     pivot = values[np.argmax(shares)]
     mean = float(pivot + np.sum(shares * (values - pivot)))
     # Unlike a sum of squares, this norm neither overflows nor underflows.
-    sd = float(norm(np.sqrt(shares) * (values - mean)))
+    sd = float(scipy.linalg.norm(np.sqrt(shares) * (values - mean)))
     return mean, sd if sd > ROUNDING * abs(mean) else 0.0
 
 

@@ -19,8 +19,7 @@ from credent._analysis.scores import (
 )
 from credent._encoding.classes import Classes
 from credent._encoding.unknowns import PartlyKnown
-from credent._estimators.defaults import build_model
-from credent._estimators.folds import deal_folds, positions_in
+from credent._estimators.folds import positions_in
 from credent._estimators.problem import Problem
 from credent._inference.blas import one_blas_thread
 from credent._inference.detail import (
@@ -30,22 +29,16 @@ from credent._inference.detail import (
     find_detail,
     refit_detail,
 )
-from credent._inference.driver import Options
 from credent._inference.function import NetworkFunction
-from credent._inference.methods import MCLMC
-from credent._inference.network import sample_network
-from credent._inference.plan import Plan
 from credent._inference.posterior import DrawnPosterior, Posterior
 from credent._inference.trace import Trace
 from credent._model import Continuous, Data, Model
-from credent._model.families import ValueFamily
 from credent._types import Array
 
 MOST_SCORED_PER_FOLD = 500
 MOST_SEEN = 100_000  # by a fold's local detail
 RESIDUAL_DRAWS = 16
 MOST_DETAILED = 8  # targets
-BASELINE_ROWS = 5000
 FILLINGS = 5  # of a new level, for each of a chain's few draws
 
 
@@ -84,64 +77,32 @@ def check(problem: Problem, trace: Trace) -> tuple[dict[int, Detail], Checked | 
     with one_blas_thread():
         network = _drawn(problem.model, trace.draws)
         details = _find_details(problem, network, is_alone=False)
-        if not (folds := list(_folds(problem.model, problem.data, trace))):
+        if not (folds := list(folds_of(problem.model, problem.data, trace.warmup_draws))):
             return details, None
         options = [{}, *filter(None, [details, _find_details(problem, network, is_alone=True)])]
         assert trace.warmup_draws is not None
         pool = _drawn(problem.model, trace.warmup_draws)
-        checked = [_predict(problem, folds, option, pool) for option in options]
+        checked = [predict_folds(problem, folds, option, pool) for option in options]
         kept: dict[int, Detail] = {}
         for target in {target for option in options for target in option}:
             best = options[np.argmin([x.predictions.scores(target)["crps"] for x in checked])]
             kept |= {target: best[target]} if target in best else {}
         if kept in options:
             return kept, checked[options.index(kept)]
-        return kept, _predict(problem, folds, kept, pool)
-
-
-def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
-    """The same rows as a linear model and the plain mean predict them, with the same folds out."""
-    data, family = problem.data, problem.model.family
-    if isinstance(family, ValueFamily) and family.noise.n_outputs:
-        family = replace(family, noise=replace(family.noise, kind="constant"))
-    assert problem.clusters is not None
-    data = replace(data, folds=deal_folds(data, problem.clusters, problem.recipe))
-    recipe = replace(problem.recipe, hidden=(), has_trend=False, descent_share=0.0)
-    found = {}
-    for name, inputs, pools, n_steps in (
-        ("linear", data.inputs, problem.inputs.pools, 48),
-        ("mean", np.broadcast_to(0.0, (len(data), 1)), [1], 16),
-    ):
-        model, own = (
-            build_model(recipe, pools, family, "hierarchical"),
-            replace(data, inputs=inputs),
-        )
-        plan, options = Plan(MCLMC(n_steps=n_steps), recipe.folds, 30, 1), Options(0, 1, False)
-        sample = own[some_rows(len(own), BASELINE_ROWS)]
-        trace = sample_network(
-            model,
-            sample,
-            plan,
-            options,
-            recipe=replace(recipe, scored_from=0.5, rows_return_at=1.0),
-        )
-        checked = _predict(replace(problem, data=own), _folds(model, own, trace, rows), {})
-        order = np.argsort(checked.rows)
-        found[name] = take(
-            checked.predictions, order[np.searchsorted(checked.rows, rows, sorter=order)]
-        )
-    return found
+        return kept, predict_folds(problem, folds, kept, pool)
 
 
 Fold = tuple[DrawnPosterior, Data, Array]
 """Draws, the data that they had seen, and the positions of the rows that they had not."""
 
 
-def _folds(model: Model, data: Data, trace: Trace, rows: Array | None = None) -> Iterator[Fold]:
-    """Of the given `rows`; or else of some in each fold."""
-    if data.folds is None or trace.warmup_draws is None:
+def folds_of(
+    model: Model, data: Data, draws: Array | None, rows: Array | None = None
+) -> Iterator[Fold]:
+    """Of the given `rows`; or else of some in each fold. `draws` are (chain, draw, dim)."""
+    if data.folds is None or draws is None:
         return
-    draws, n_folds = trace.warmup_draws, int(data.folds.max()) + 1
+    n_folds = int(data.folds.max()) + 1
     for fold in range(min(n_folds, len(draws))):
         held = np.flatnonzero(data.folds == fold)
         held = (
@@ -186,7 +147,7 @@ def _residuals(posterior: Posterior, data: Data, target: int, is_alone: bool) ->
     return Residuals.of(posterior, data, target, is_alone, draws)
 
 
-def _predict(
+def predict_folds(
     problem: Problem,
     folds: Iterable[Fold],
     details: Mapping[int, Detail],

@@ -11,7 +11,8 @@ from credent._analysis.judgement import Evidence
 from credent._analysis.novelty import Novelty
 from credent._analysis.verdict import Diagnostics, diagnose
 from credent._estimators.advice import advise
-from credent._estimators.checking import Checked, baselines, check
+from credent._estimators.baselines import baselines
+from credent._estimators.checking import Checked, check
 from credent._estimators.problem import Problem
 from credent._estimators.settings import parameters_from_record, parameters_to_record
 from credent._inference.detail import Detail, DetailedPosterior

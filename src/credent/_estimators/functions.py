@@ -39,6 +39,22 @@ def predictive_distribution(
     )
 
 
+def predictive_mean(fit: Fit, X: Any, n_jobs: int | None) -> Array:
+    """Where it is the function's mean, the rest of the distribution is never built."""
+    targets, posterior = cast(Measurements, fit.problem.targets), fit.posterior
+    if targets.are_counts or not all(scale.is_plain for scale in targets.scales):
+        return predictive_distribution(fit, X, None, None, n_jobs).mean
+    inputs = fit.encode(X)
+
+    def evaluate(rows: slice) -> Array:
+        functions = posterior.components(inputs[rows]).raw.T
+        pairs = zip(targets.scales, functions, strict=False)
+        return np.array([scale.unscale(x.copy()).mean(axis=1) for scale, x in pairs]).T
+
+    means = map_chunks(evaluate, posterior, len(inputs), n_jobs=n_jobs)
+    return means[:, 0] if targets.flat else means
+
+
 def posterior_functions(fit: Fit, X: Any) -> Array:
     """(chain, draw, row[, output])."""
     return _evaluate(fit.posterior, fit.encode(X), fit.problem.targets)

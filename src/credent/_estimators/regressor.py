@@ -17,7 +17,7 @@ from credent._encoding.observations import (
 )
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
-from credent._estimators.functions import predictive_distribution
+from credent._estimators.functions import predictive_distribution, predictive_mean
 from credent._estimators.regression import Regression
 from credent._estimators.settings import Method, Settings
 from credent._estimators.statement import Statement
@@ -225,8 +225,10 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         --------
         predict_dist : Intervals, chances and the rest of the distribution.
         """
+        if not return_std:
+            return predictive_mean(self._fitted, X, self.n_jobs)
         distribution = self.predict_dist(X)
-        return (distribution.mean, distribution.std) if return_std else distribution.mean
+        return distribution.mean, distribution.std
 
     def predict_dist(
         self, X: Any, *, y_err: Any = None, exposure: Any = None

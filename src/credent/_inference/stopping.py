@@ -44,8 +44,10 @@ class Stopping:
         old, new = (self._errors(history, x) for x in (last.ending_after(last.rounds - 1), last))
         recipe, model = self.ensemble.workload.recipe, self.ensemble.model
         # Where the error is not mostly noise, a pause in the gains is more likely a plateau.
-        if np.median(new / self._errors(history, last, seen=True)) > recipe.overfitted_beyond:
-            return False
+        if last.descent_steps:
+            seen = self._errors(history, last, seen=True)
+            if np.median(new / seen) > recipe.overfitted_beyond:
+                return False
         if isinstance(model.family, Continuous):
             targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
             if np.median(new / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:

@@ -1,5 +1,6 @@
 """A task: advance some chains for a moment, wherever it is run."""
 
+import math
 import time
 from collections.abc import Callable
 from copy import deepcopy
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent._engines.chain import STATISTICS, Advance, Block, Chain, Engine, Tuning
+from credent._engines.chain import Advance, Block, Chain, Engine, Tuning
 from credent._engines.compiled import NetworkDensity
 from credent._inference.tuning import Tuner
 from credent._types import Array
@@ -96,14 +97,10 @@ def _merge(blocks: tuple[Block, ...]) -> Block:
     """Equally long blocks, as the one iteration that they make up."""
     if len(blocks) == 1:
         return blocks[0]
-    columns = dict(
-        zip(STATISTICS, np.concatenate([block.stats for block in blocks]).T, strict=True)
+    energy, acceptance, divergences, gradients, error = zip(
+        *(block.stats[0].tolist() for block in blocks), strict=True
     )
-    merged = {
-        "potential_energy": columns["potential_energy"][-1],
-        "acceptance": columns["acceptance"].sum() / len(blocks),
-        "divergences": columns["divergences"].sum(),
-        "gradients": columns["gradients"].sum(),
-        "energy_error": np.sqrt(columns["energy_error"] @ columns["energy_error"] / len(blocks)),
-    }
-    return blocks[-1]._replace(stats=np.array([[merged[name] for name in STATISTICS]]))
+    count = len(blocks)
+    rms_error = math.hypot(*error) / math.sqrt(count)
+    merged = energy[-1], sum(acceptance) / count, sum(divergences), sum(gradients), rms_error
+    return blocks[-1]._replace(stats=np.array([merged]))

@@ -41,9 +41,9 @@ class Recipe:
     # It runs in rounds of doubling length, until one lowers the log of the held-out error by less.
     least_gain: float = 0.05
     precise_below: float = 0.15  # sds; a fit with a smaller mean error runs to the end
-    overfitted_beyond: float = 1.5  # as does one whose error is this many times that on seen rows
-    most_rounds: int = 6
-    fewest_round_steps: int = 250
+    overfitted_beyond: float = 2.0  # as does a descent's, if this many times that on seen rows
+    most_rounds: int = 7
+    fewest_round_steps: int = 150
 
     # Local detail must raise the log evidence by this much, and by 2 for each input that it uses.
     detail_gain: float = 5.0

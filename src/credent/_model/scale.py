@@ -27,6 +27,11 @@ class Scale:
     ceiling: float = math.inf
     recording: Recording = field(default_factory=Recording)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether what is written down is a straight line in the value."""
+        return not self.log and type(self.recording) is Recording
+
     def encode(self, y: Array) -> Array:
         if self.log:
             with np.errstate(divide="ignore"):

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy
-from scipy.linalg import lapack
 
 from credent._inference.detail.kernel import Detail, squared_distances
 from credent._inference.detail.residuals import Residuals
@@ -117,7 +116,7 @@ class _Search:
         ):
             options = [np.concatenate([np.log(size * rates), rest]) for size in sizes]
             blocks = self._blocks(options[0])
-            yield min(options, key=lambda logs: self._loss(logs, blocks)[0])
+            yield min(options, key=lambda logs: self._loss(logs, blocks, with_gradient=False)[0])
 
     def climb(self, start: Array, steps: int, in_full: bool = False) -> tuple[Array, float]:
         """The parameters reached, and their log evidence over that of having no detail."""
@@ -153,30 +152,40 @@ class _Search:
         chosen = np.random.default_rng(0).permutation(len(blocks))[:count]
         return [self._residuals[blocks[i]] for i in chosen]
 
-    def _loss(self, logs: Array, blocks: list[Residuals]) -> tuple[float, Array]:
+    def _loss(
+        self, logs: Array, blocks: list[Residuals], with_gradient: bool = True
+    ) -> tuple[float, Array]:
         """The negative log evidence of a typical draw, less a constant, and its gradient."""
         detail, loss = self.detail(logs), 0.0
         on_rates, on_rest = np.zeros(len(detail.rates)), np.zeros(4)
         for block in blocks:
             points = (block.inputs - block.inputs.mean(axis=0)) * detail.rates
             distances = squared_distances(points, points)
-            covariance = detail.covariance(distances)
-            nugget = detail.nugget(block.learned, block.fixed) / block.weights
-            root, failed = lapack.dpotrf(covariance + np.diag(nugget), lower=True)
+            log_base = detail.log_base(distances)
+            covariance = detail.variance * np.exp(-detail.smoothness * log_base)
+            matrix = covariance.copy()
+            matrix.flat[:: len(block) + 1] += (
+                detail.nugget(block.learned, block.fixed) / block.weights
+            )
+            root, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
             if failed:
                 return 1e10, np.zeros(len(logs))
-            inverse = lapack.dpotri(root, lower=True)[0]
-            inverse += np.tril(inverse, -1).T
-            solved, n_draws = inverse @ block.values, block.values.shape[1]
-            loss += np.log(root.diagonal()).sum() + np.vdot(solved, block.values) / (2 * n_draws)
+            solved = scipy.linalg.lapack.dpotrs(root, block.values, lower=True)[0]
+            solved /= (n_draws := block.values.shape[1])
+            loss += np.log(root.diagonal()).sum() + np.vdot(solved, block.values) / 2
+            if not with_gradient:
+                continue
 
-            on_matrix = (inverse - solved @ solved.T / n_draws) / 2
+            triangle = scipy.linalg.lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+            on_matrix = triangle + triangle.T
+            on_matrix.flat[:: len(block) + 1] /= 2
+            on_matrix = (on_matrix - n_draws * solved @ solved.T) / 2
             on_distances = on_matrix * detail.slope(distances, covariance)
             on_rates += 4 * (
                 on_distances.sum(axis=0) @ points**2 - np.vecdot(points.T, points.T @ on_distances)
             )
             on_covariance, on_nugget = on_matrix * covariance, on_matrix.diagonal() / block.weights
-            of_base = detail.smoothness * np.vdot(on_covariance, detail.log_base(distances))
+            of_base = detail.smoothness * np.vdot(on_covariance, log_base)
             on_rest += [
                 -of_base - np.vdot(on_distances, distances),
                 on_covariance.sum(),

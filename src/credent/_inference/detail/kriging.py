@@ -4,7 +4,6 @@ from typing import Protocol
 
 import numpy as np
 import scipy
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from credent._inference.detail.kernel import Detail, squared_distances
 from credent._types import Array
@@ -42,17 +41,19 @@ class _Dense:
     def __init__(self, detail: Detail, points: Array, nugget: Array) -> None:
         self._detail, self._points, self._nugget = detail, points, nugget
         covariance = detail.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
-        self._root = cho_factor(covariance + np.diag(nugget), lower=True)
+        self._root = scipy.linalg.cho_factor(covariance + np.diag(nugget), lower=True)
 
     def prepare(self, values: Array) -> Array:
-        return cho_solve(self._root, values)
+        return scipy.linalg.cho_solve(self._root, values)
 
     def mean(self, points: Array, prepared: Array) -> Array:
         return self._covariances(points) @ prepared
 
     def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
         covariances = self._covariances(points)
-        explained = solve_triangular(self._root[0], covariances.T, lower=True, check_finite=False)
+        explained = scipy.linalg.solve_triangular(
+            self._root[0], covariances.T, lower=True, check_finite=False
+        )
         variance = self._detail.variance - np.vecdot(explained.T, explained.T)
         return covariances @ prepared, np.maximum(variance, 0)
 
@@ -67,7 +68,9 @@ class _Dense:
     def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
         """Rasmussen and Williams (2006), equation 5.12."""
         units = np.arange(len(values))[:, None] == rows
-        precisions = np.sum(solve_triangular(self._root[0], units * 1.0, lower=True) ** 2, axis=0)
+        precisions = np.sum(
+            scipy.linalg.solve_triangular(self._root[0], units * 1.0, lower=True) ** 2, axis=0
+        )
         variance = np.maximum(1 / precisions - self._nugget[rows], 0)
         return values[rows] - prepared[rows] / precisions[:, None], variance
 

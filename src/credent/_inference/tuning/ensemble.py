@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 N_STEPS = 128
 MIN_MEMORY_STEPS = 128
+METRIC_INTERVAL = 16  # blocks, at most
 METRIC_FROZEN = 0.9  # of the progress
 
 EARLY_ENERGY_BOOST = 10.0
@@ -92,7 +93,8 @@ class EnsembleTuner:
             recent.append(block.gradients)
             affordable = MAX_REMEMBERED_NUMBERS // block.gradients.size
             del recent[: -1 - min(done // 3, REMEMBERED_BLOCKS, affordable)]
-            if done % min(8, 1 + done // 8) == 0:  # after each block at first, then less often
+            # After each block at first, then twice as often as their number doubles.
+            if done % min(METRIC_INTERVAL, 2 ** max(done.bit_length() - 2, 0)) == 0:
                 self._update_metric(chain, np.concatenate(recent), first=done == 1)
                 # Free from the start, a scale can fall to nothing before its input shows its use.
                 if leg.holds_scales:

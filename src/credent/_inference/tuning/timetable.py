@@ -13,7 +13,7 @@ COOLED = 0.6  # the progress by which the step has shrunk to its final size
 # Iterations. The first few of a round are not scored, since it begins with a longer step.
 DESCENT, ROUND, UNSCORED, CLOSING = 8, 10, 3, 3
 # Steps, as multiples of the last round's: of all the rounds, of the closing and of the draws.
-ROUNDS_COST, CLOSING_COST, DRAWS_COST = 2.0, 0.3, 1.2
+ROUNDS_COST, CLOSING_COST, DRAWS_COST = 2.0, 0.3, 0.4
 
 
 class Leg(NamedTuple):
@@ -64,9 +64,7 @@ class Doubling:
         """None if the budget is too small for two rounds."""
         recipe, steps = workload.recipe, workload.steps
         descent = may_descend * recipe.descent_share * steps
-        last = ((1 + recipe.extra_work) * steps - descent) / (
-            ROUNDS_COST + CLOSING_COST + DRAWS_COST
-        )
+        last = (steps - descent) / (ROUNDS_COST + CLOSING_COST + DRAWS_COST)
         # More effort lengthens every round, or it would not reach a fit that stops early.
         room = last / max(workload.effort, 1) / recipe.fewest_round_steps
         most = recipe.most_batch_rounds if workload.mini_batch else recipe.most_rounds

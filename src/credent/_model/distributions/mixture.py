@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,9 @@ CRPS_TOLERANCE = 1e-4
 CRPS_NODES = (16, 32, 64, 128, 256, 512)
 CRPS_TAIL = 1e-8
 FAR = 1e8  # sds; it stands for infinity
+CACHED_VALUES = 2**14  # as many as the processor's cache holds, with their temporaries
+
+_legendre = cache(roots_legendre)
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Mixture(Distribution):
         return replace(self, location=self.location[rows], sd=self.sd[rows], noise_share=1.0)
 
     def _standardise(self, x: Array) -> Array:
-        return (x[:, None] - self.location) / self.sd
+        return (x[..., None] - self.location) / self.sd
 
     def _x_quantile(self, q: float) -> Array:
         """Halley's method on log cdf, within a bracket: two or three passes for most rows."""
@@ -149,14 +153,17 @@ class Mixture(Distribution):
 
     def _integrate(self, centre: Array, width: Array, limits: Array, n_nodes: int) -> Array:
         """∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
-        totals = np.zeros((2, len(centre)))
-        for total, sign, start, stop in zip(totals, (1, -1), limits, limits[1:], strict=False):
-            for node, weight in zip(*roots_legendre(n_nodes), strict=True):
-                t = start + (stop - start) * (node + 1) / 2
-                x = centre + width * np.sinh(t)
-                tail = self.shape.cdf(sign * self._standardise(x)).mean(axis=1)
-                total += weight * (stop - start) / 2 * width * np.cosh(t) * self._slope(x) * tail**2
-        return totals
+        nodes, weights = _legendre(n_nodes)
+        groups = math.ceil(n_nodes / max(CACHED_VALUES // max(self.location.size, 1), 1))
+        totals = []
+        for sign, start, stop in zip((1, -1), limits, limits[1:], strict=False):
+            t = start + (stop - start) * (nodes[:, None] + 1) / 2
+            x = centre + width * np.sinh(t)
+            some = (sign * self._standardise(part) for part in np.array_split(x, groups))
+            tails = np.concatenate([self.shape.cdf(z).mean(axis=-1) for z in some])
+            lengths = weights[:, None] * (stop - start) / 2 * width * np.cosh(t) * self._slope(x)
+            totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # in one order for any rows
+        return np.stack(totals)
 
 
 @dataclass(frozen=True)

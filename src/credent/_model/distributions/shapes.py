@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import numpy as np
-import scipy
 from scipy.special import ndtr, ndtri, stdtrit
 
 from credent._model.operations import NUMPY, Operations
@@ -130,8 +130,7 @@ class LongTailed(Shape):
         return self._blend(self._core.cdf(z), self._tail.cdf(z))
 
     def quantile(self, q: float) -> float:
-        low, high = sorted([self._core.quantile(q), self._tail.quantile(q)])
-        return scipy.optimize.brentq(lambda z: self.cdf(z) - q, low - 1, high + 1, maxiter=1000)
+        return _quantile_between(self, q, self._core.quantile(q), self._tail.quantile(q))
 
     def partial_moments(self, z: Array) -> Array:
         return self._blend(self._core.partial_moments(z), self._tail.partial_moments(z))
@@ -145,6 +144,15 @@ class LongTailed(Shape):
 
     def _blend_logs(self, core: Array, tail: Array, ops: Operations) -> Array:
         return ops.logaddexp(core + math.log(1 - self.SHARE), tail + math.log(self.SHARE))
+
+
+@lru_cache
+def _quantile_between(shape: Shape, q: float, *ends: float) -> float:
+    """By bisection, since importing SciPy's solvers would take longer than a whole prediction."""
+    low, high = sorted(ends)
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if shape.cdf(np.array(middle)) < q else (low, middle)
+    return middle
 
 
 SHAPES: dict[str, Shape] = {
