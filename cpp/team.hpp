@@ -1,23 +1,25 @@
 // Threads that do one job together, again and again.
 #pragma once
 
-#include <barrier>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 namespace credent {
 
+// Not built on std::barrier: where there is no futex, as on Windows, libstdc++'s can hang.
 class Team {
 public:
   // job(member) must not throw. Member 0 is whoever calls `run`.
-  Team(int size, std::function<void(int)> job) : job_(std::move(job)), barrier_(size) {
+  Team(int size, std::function<void(int)> job) : job_(std::move(job)) {
     try {
       for (int member = 1; member < size; ++member)
         threads_.emplace_back([this, member] { serve(member); });
     } catch (...) {
-      for (auto absent = size - 1 - std::ssize(threads_); absent > 0; --absent)
-        barrier_.arrive_and_drop();
       dismiss();
       throw;
     }
@@ -26,34 +28,48 @@ public:
   ~Team() { dismiss(); }
 
   void run() {
-    meet();
+    if (threads_.empty())
+      return job_(0);
+    std::unique_lock lock(mutex_);
+    ++round_;
+    busy_ = threads_.size();
+    lock.unlock();
+    started_.notify_all();
     job_(0);
-    meet();
+    lock.lock();
+    finished_.wait(lock, [this] { return busy_ == 0; });
   }
 
 private:
-  void meet() {
-    if (!threads_.empty())
-      barrier_.arrive_and_wait();
-  }
-
   void serve(int member) {
-    for (barrier_.arrive_and_wait(); !dismissed_; barrier_.arrive_and_wait()) {
+    std::unique_lock lock(mutex_);
+    for (std::uint64_t served = 0;; ++served) {
+      started_.wait(lock, [&] { return dismissed_ || round_ > served; });
+      if (dismissed_)
+        return;
+      lock.unlock();
       job_(member);
-      barrier_.arrive_and_wait();
+      lock.lock();
+      if (--busy_ == 0)
+        finished_.notify_one();
     }
   }
 
   void dismiss() {
+    std::unique_lock lock(mutex_);
     dismissed_ = true;
-    meet();
+    lock.unlock();
+    started_.notify_all();
     for (std::thread& thread : threads_)
       thread.join();
   }
 
   std::function<void(int)> job_;
-  std::barrier<> barrier_;
   std::vector<std::thread> threads_;
+  std::mutex mutex_;
+  std::condition_variable started_, finished_;
+  std::uint64_t round_ = 0;
+  std::size_t busy_ = 0;
   bool dismissed_ = false;
 };
 
