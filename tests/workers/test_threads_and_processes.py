@@ -1,16 +1,21 @@
 """Threads and loky's processes change no draw."""
 
+import _thread
 import threading
+from concurrent.futures import Future
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from joblib import parallel_config
+from sklearn.model_selection import cross_val_score
 from support.estimators import TINY, regressor, wave
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import credent
 from credent._engines.compiled import NetworkDensity
+from credent._inference import workers
 from credent._inference.blas import one_blas_thread
 
 BRIEF = {**TINY, "method": credent.MCLMC(n_steps=4)}
@@ -42,6 +47,45 @@ def test_no_thread_outlives_a_failed_run():
     with pytest.raises(ZeroDivisionError):
         credent.sample(fails_on_a_thread, np.ones(2), n_jobs=2)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("credent")]
+
+
+def test_ctrl_c_is_noticed_while_a_task_is_still_running():
+    task = Future()
+    # As on Windows, this interrupt wakes no thread. Were it missed, only the task's end would.
+    interrupt = threading.Timer(0.05, _thread.interrupt_main)
+    end = threading.Timer(30, task.set_exception, [TimeoutError()])
+    end.start()
+    with pytest.raises(KeyboardInterrupt):
+        next(workers._relay(lambda *_: interrupt.start() or task, None, {0: []}))
+    end.cancel()
+    assert not task.done()
+
+
+@pytest.mark.parametrize(
+    ("outer", "n_jobs", "expected"),
+    [
+        ({"n_jobs": 1}, -1, 8),
+        ({"n_jobs": 2}, -1, 4),
+        ({"n_jobs": 2}, -2, 3),
+        ({"n_jobs": 2}, 6, 6),
+        ({"n_jobs": 2, "backend": "threading"}, -1, 1),
+    ],
+)
+def test_fits_side_by_side_share_eight_cores(outer, n_jobs, expected, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 8)
+
+    def cores_taken(model, *_):
+        """One group of chains splits its rows over all the cores that the fit has."""
+        engine = SimpleNamespace(batched=False, density=None)
+        schedule = SimpleNamespace(advance=lambda engine, chains, seconds, threads, poll: threads)
+        with workers.workers(engine, 1, model.n_jobs) as run_round:
+            return dict(run_round(schedule, {0: []}))[0]
+
+    model = regressor(**{**BRIEF, "n_jobs": n_jobs})
+    with parallel_config(**outer):
+        taken = cross_val_score(model, *wave(40), cv=2, scoring=cores_taken)
+    assert taken.tolist() == [expected, expected]
 
 
 def test_loky_gives_the_local_draws():

@@ -13,6 +13,7 @@ from joblib.parallel import get_active_backend
 from credent._engines.chain import Chain, Engine
 from credent._engines.compiled import NetworkDensity
 from credent._inference.blas import one_blas_thread
+from credent._inference.cores import own_share
 from credent._inference.task import Schedule, Stretch
 
 # What an interrupt can lose, against the cost of handing out a task.
@@ -32,7 +33,7 @@ def workers(engine: Engine, n_groups: int, n_jobs: int | None) -> AbstractContex
     backend, configured_jobs = get_active_backend(prefer="threads")
     if hasattr(backend, "client"):
         return _on_dask(engine, backend)
-    cores = backend.effective_n_jobs(n_jobs or configured_jobs or backend.default_n_jobs)
+    cores = backend.effective_n_jobs(own_share(n_jobs or configured_jobs or backend.default_n_jobs))
     if cores > 1 and not getattr(backend, "uses_threads", False):
         return _on_joblib(engine, cores)
     if min(cores, n_groups) == 1:
@@ -92,7 +93,8 @@ def _relay(submit: Callable[..., Future], schedule: Schedule, groups: Groups) ->
     """Queue a group's next task as its last one ends, so that no worker waits for a slower one."""
     pending = {submit(schedule, chains): first for first, chains in groups.items()}
     while pending:
-        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+        # On Windows, Ctrl-C does not end a wait, and is only noticed after it.
+        for future in wait(pending, _LOCAL_SECONDS, FIRST_COMPLETED).done:
             if future.cancelled():
                 raise ConnectionError(
                     "The cluster dropped a task; its scheduler may have stopped. "
