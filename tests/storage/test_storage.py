@@ -1,7 +1,9 @@
 import json
 import math
 import stat
+import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,6 +103,7 @@ def test_a_failed_write_leaves_only_the_earlier_file(path):
     assert list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such permissions")
 def test_replacing_keeps_links_and_permissions(path):
     path.chmod(0o640)
     link = path.with_name("link")
@@ -128,3 +131,46 @@ def test_saving_works_where_chmod_is_refused_and_a_full_disk_names_the_file(tmp_
     with pytest.raises(OSError, match=r"No space: .*file"), atomic_path(tmp_path / "file"):
         raise OSError(28, "No space")
     assert (tmp_path / "file").read_text() == "new"
+
+
+def test_a_folder_that_takes_no_file_is_found_before_the_work(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(Path, "touch", refuse)
+    with pytest.raises(ValueError, match=r"folder is read-only.*Access is denied"):
+        _storage.check_destination(tmp_path / "file")
+
+
+@pytest.fixture
+def reader(path, monkeypatch):
+    """Holds `path` open. Other systems are made to refuse its replacement, as Windows does."""
+    replace = Path.replace
+
+    def replace_unless_open(self, target):
+        if not file.closed:
+            raise PermissionError
+        return replace(self, target)
+
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", replace_unless_open)
+    with path.open("rb") as file:
+        yield file
+
+
+def test_a_file_that_is_open_for_a_moment_is_replaced(path, reader, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: seconds and reader.close())
+    write_archive(path, "model", 1, "second")
+    assert read_archive(path, "model", 1) == "second"
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.usefixtures("reader")
+def test_a_file_that_stays_open_is_kept_and_so_is_the_new_one(path, monkeypatch):
+    monkeypatch.setattr(_storage, "RETRY_SECONDS", (0,))
+    with pytest.raises(PermissionError, match="another program has it open") as refusal:
+        write_archive(path, "model", 1, "second")
+    (spare,) = set(path.parent.iterdir()) - {path}
+    assert spare.name in str(refusal.value)
+    assert read_archive(spare, "model", 1) == "second"
+    assert read_archive(path, "model", 1)["name"] == "first"

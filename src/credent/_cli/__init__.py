@@ -13,7 +13,8 @@ def main() -> None:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: terminal.warn(str(message))
         try:
-            app(prog_name="credent")
+            # Typer would take `--missing ?` or a column's name for a pattern of file names.
+            app(prog_name="credent", windows_expand_args=False)
         except (ValueError, OSError, MemoryError) as error:
             terminal.fail(_explain(error))
             sys.exit(BAD_INPUT)
