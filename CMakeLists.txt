@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.18...3.31)
 project(credent LANGUAGES CXX)
 
+# The kernel's vector types are beyond MSVC, and GCC cannot align Windows' stack for AVX.
+if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
+  message(FATAL_ERROR "On Windows, Credent builds with Clang for MinGW-w64. See docs/install.md.")
+endif()
+
 option(CREDENT_STRICT "Treat warnings as errors" OFF)
 option(CREDENT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
@@ -17,6 +22,13 @@ if(CREDENT_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
     -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(WIN32)
+  # Python's header sets this for MSVC alone.
+  add_compile_definitions(MS_WIN64)
+  # Python does not look along the PATH for a module's libraries, so each carries its runtime.
+  add_link_options(-static -s)
 endif()
 
 # One module per instruction set, from the same sources. Further arguments are its compiler flags.

@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard cpp/*)
 
-.PHONY: demo test lint sanitize gallery docs bench dist
+.PHONY: demo test lint sanitize gallery docs bench dist windows arm lowest installs
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -39,6 +39,9 @@ bench: .venv/.tools
 dist: .venv/.tools
 	$(BIN)/python -m build
 
+windows arm lowest installs: .venv/.platforms
+	$(MAKE) -C platforms $@ UV=$(abspath $(BIN)/uv)
+
 .venv/.created:
 	$(PYTHON) -m venv .venv
 	$(PIP) "pip>=25.1"
@@ -46,6 +49,10 @@ dist: .venv/.tools
 
 .venv/.installed: .venv/.created $(BUILD_INPUTS)
 	$(PIP) --editable .
+	touch $@
+
+.venv/.platforms: .venv/.created pyproject.toml
+	$(PIP) --group platforms
 	touch $@
 
 .venv/.tools: .venv/.installed
