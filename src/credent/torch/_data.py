@@ -1,17 +1,20 @@
 """The user's rows, checked against what their module takes and gives."""
 
+import warnings
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset, SubsetRandomSampler
 
 from credent._types import Array
 from credent.torch._function import to_array
 from credent.torch._layers import leaf_calls
 
 PROBE_ROWS = 8
+CALLER = 4  # the stack level of `fit`'s caller, past its decorators
 
 
 def read_rows(X: Any, y: Any) -> tuple[Any, Any]:
@@ -22,13 +25,46 @@ def read_rows(X: Any, y: Any) -> tuple[Any, Any]:
         return X, y
     if y is not None:
         raise ValueError("A DataLoader brings its own targets, so leave out y.")
-    pairs = list(X)
+    pairs = list(_with_last_batch(X))
     if not pairs or not all(map(_is_pair, pairs)):
         raise ValueError("The DataLoader must give one or more (inputs, targets) pairs of tensors.")
     try:
-        return torch.cat([pair[0] for pair in pairs]), torch.cat([pair[1] for pair in pairs])
+        inputs, targets = (torch.cat(parts) for parts in zip(*pairs, strict=True))
     except RuntimeError as error:
         raise ValueError(f"The DataLoader's batches must agree in shape: {error}") from error
+    if fault := _sampling_fault(X, len(inputs)):
+        warnings.warn(
+            f"The DataLoader {fault}, and the posterior takes what it gave for the data. Pass "
+            "DataLoader(dataset, batch_size) over just the training rows.",
+            RuntimeWarning,
+            stacklevel=CALLER + 1,
+        )
+    return inputs, targets
+
+
+def _with_last_batch(loader: DataLoader) -> DataLoader:
+    """`drop_last` is a habit of training, and the posterior needs every row."""
+    if not loader.drop_last or type(loader) is not DataLoader:
+        return loader
+    return DataLoader(
+        loader.dataset,
+        loader.batch_size,
+        sampler=None if isinstance(loader.dataset, IterableDataset) else loader.sampler,
+        num_workers=loader.num_workers,
+        collate_fn=loader.collate_fn,
+        worker_init_fn=loader.worker_init_fn,
+    )
+
+
+def _sampling_fault(loader: DataLoader, n_rows: int) -> str | None:
+    sampler = getattr(loader.batch_sampler, "sampler", loader.sampler)
+    if getattr(sampler, "replacement", False):
+        return "draws rows with replacement, so it repeats some and misses others"
+    # Rows that are listed one by one were left out on purpose.
+    meant = sampler if isinstance(sampler, SubsetRandomSampler | list | range) else loader.dataset
+    if isinstance(meant, Sized) and n_rows < len(meant):
+        return f"gave only {n_rows:,} of its {len(meant):,} rows"
+    return None
 
 
 def as_inputs(X: Any, module: nn.Module) -> Tensor:

@@ -18,6 +18,7 @@ from credent._inference.trace import Interrupted
 from credent._model import Bernoulli, Categorical, Continuous, Family, Noise, Prior
 from credent._types import Array
 from credent.torch._data import (
+    CALLER,
     PROBE_ROWS,
     as_inputs,
     as_targets,
@@ -25,12 +26,13 @@ from credent.torch._data import (
     probe_outputs,
     read_rows,
 )
-from credent.torch._function import ModuleFunction, private_copy
+from credent.torch._function import ModuleFunction, on_cpu, private_copy
 from credent.torch._laplace import approximate, check_settings
 from credent.torch._layers import choose_parameters
 from credent.torch._posterior import ModulePosterior
 from credent.torch._problem import Problem
 from credent.torch._sampling import Budget, sample_module
+from credent.torch._smoothness import check_differentiable
 
 FAMILIES = ("gaussian", "bernoulli", "categorical")
 LAPLACE_CHAINS = 4
@@ -40,6 +42,7 @@ LAPLACE_VALUES = 20_000_000
 
 
 @torch.inference_mode(False)
+@on_cpu()
 def fit(
     module: nn.Module,
     X: Any,
@@ -85,7 +88,10 @@ def fit(
         parameters = "last-layer"
     if optimise and not isinstance(method, Laplace):
         raise ValueError("optimise is for Laplace; a sampler's warm-up finds its own way there.")
+    X, y = read_rows(X, y)
     problem, n_outputs = _pose(module, X, y, family, parameters)
+    if isinstance(method, Laplace) or method._uses_gradient:
+        check_differentiable(problem.function, problem.inputs)
     model = _family(family, n_outputs, noise, problem.targets)
     budget = Budget(chains, warmup, draws)
     if isinstance(method, Laplace):
@@ -99,7 +105,7 @@ def fit(
         vars(interrupt)["posterior"] = posterior
         raise interrupt
     for note in result.notes:
-        warnings.warn(note, RuntimeWarning, stacklevel=3)
+        warnings.warn(note, RuntimeWarning, stacklevel=CALLER)
     return posterior
 
 
@@ -115,7 +121,7 @@ def _pose(
     module: nn.Module, X: Any, y: Any, family: str, parameters: str | Sequence[str]
 ) -> tuple[Problem, int]:
     """The problem, and how many outputs the module has."""
-    module, (X, y) = private_copy(module), read_rows(X, y)
+    module = private_copy(module)
     inputs = as_inputs(X, module)
     outputs = probe_outputs(module, inputs)
     if family != "gaussian":

@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from functools import partial
 from typing import cast
@@ -18,6 +19,15 @@ ROW_DRAWS_AT_ONCE = 4096
 
 # functional_call swaps a module's parameters while it runs, so two threads must not overlap.
 _SWAPPING = threading.RLock()
+
+
+@contextmanager
+def on_cpu() -> Iterator[None]:
+    """Undo the caller's default device and autocasting, for the module's own new tensors too."""
+    # A device context slows every operation, so it is entered only where it changes something.
+    device = nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")
+    with device, torch.autocast("cpu", enabled=False):
+        yield
 
 
 def private_copy(module: nn.Module) -> nn.Module:
@@ -50,7 +60,7 @@ def _make_one_function(layer: nn.Module) -> None:
         return
     if layer.max_norm is not None:
         raise ValueError("An embedding with max_norm rewrites its own weights. Set it to None.")
-    layer.sparse = False
+    layer.sparse = layer.scale_grad_by_freq = False
     if isinstance(layer, nn.Embedding) and layer.padding_idx is not None:
         layer.register_forward_hook(
             partial(_fix_padding, layer.weight[layer.padding_idx].detach().clone())
@@ -120,11 +130,13 @@ class ModuleFunction:
     def tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=self.dtype)
 
+    @on_cpu()
     def outputs(self, weights: Array, inputs: Tensor) -> Array:
         """(row, function) for weights (weight,)."""
         vector = self.tensor(weights)
         return to_array(torch.cat([self(vector, inputs[rows]) for rows in batches(len(inputs))]))
 
+    @on_cpu()
     def outputs_of_draws(self, draws: Array, inputs: Tensor) -> Array:
         """(draw, row, function) for draws (draw, n) that start with the weights."""
         vectors = self.tensor(draws[:, : len(self.weights)])
@@ -135,6 +147,7 @@ class ModuleFunction:
 
         return to_array(torch.cat([at(inputs[rows]) for rows in batches(len(inputs))], dim=1))
 
+    @on_cpu()
     def jacobian(self, weights: Array, inputs: Tensor, mixing: Array | None = None) -> Array:
         """(row, function, weight)."""
         vector = self.tensor(weights)

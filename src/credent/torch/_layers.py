@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 from torch.nn.utils.parametrize import is_parametrized
+from torch.overrides import TorchFunctionMode
 
 
 class Call(NamedTuple):
@@ -32,12 +33,48 @@ def recording(layers: Iterable[nn.Module]) -> Iterator[list[Call]]:
 
 def leaf_calls(module: nn.Module, inputs: Tensor) -> list[Call]:
     """The calls that one forward pass makes of the innermost layers."""
-    leaves = [
-        layer for layer in module.modules() if is_parametrized(layer) or not list(layer.children())
-    ]
-    with recording(leaves) as calls:
+    with recording(module.modules()) as calls:
         module(inputs.clone())
-    return calls
+    return [calls[index] for index in _innermost(calls)]
+
+
+def _innermost(calls: list[Call]) -> list[int]:
+    """Which calls are of layers that call no other, though some hold others, as attention does."""
+    called = {call.layer for call in calls}
+    return [
+        index
+        for index, (layer, *_) in enumerate(calls)
+        if is_parametrized(layer) or called.intersection(layer.modules()) == {layer}
+    ]
+
+
+class _ParameterUses(TorchFunctionMode):
+    """Notes each parameter that an operation reads, with how many `calls` had finished by then."""
+
+    def __init__(self, calls: list[Call]) -> None:
+        self._calls = calls
+        self.uses: list[tuple[int, nn.Parameter]] = []
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if isinstance(result, Tensor):  # and not a mere shape or dtype
+            given = (*args, *(kwargs or {}).values())
+            self.uses += [(len(self._calls), x) for x in given if isinstance(x, nn.Parameter)]
+        return result
+
+
+def _last_layer(module: nn.Module, probe: Tensor) -> list[nn.Parameter]:
+    """The last layer called that has parameters, and any that the forward pass reads after it.
+
+    If those hold a matrix, as in F.linear(hidden, self.weight), they are a layer of their own.
+    """
+    with recording(module.modules()) as calls, _ParameterUses(calls) as watched:
+        module(probe.clone())
+    last = max((i for i in _innermost(calls) if list(calls[i].layer.parameters())), default=-1)
+    later = [each for finished, each in watched.uses if finished > last and each.requires_grad]
+    if last < 0 or any(each.ndim == 2 for each in later):
+        return later
+    return [*calls[last].layer.parameters(), *later]
 
 
 def choose_parameters(module: nn.Module, choice: str | Sequence[str], probe: Tensor) -> list[str]:
@@ -45,8 +82,7 @@ def choose_parameters(module: nn.Module, choice: str | Sequence[str], probe: Ten
     if choice == "all":
         chosen = list(module.parameters())
     elif choice == "last-layer":
-        weighted = [list(call.layer.parameters()) for call in leaf_calls(module, probe)]
-        chosen = next(filter(None, reversed(weighted)), [])
+        chosen = _last_layer(module, probe)
     else:
         names = list(choice) if isinstance(choice, list | tuple | set) else [choice]
         chosen = [parameter for name in names for parameter in _named(module, name)]

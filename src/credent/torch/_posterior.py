@@ -23,6 +23,7 @@ from credent._model.scale import Scales
 from credent._storage import PathLike, read_archive, reading, write_archive
 from credent._types import Array
 from credent.torch._data import as_inputs, probe_outputs
+from credent.torch._function import on_cpu
 from credent.torch._problem import Problem
 from credent.torch._saving import SavedProblem
 
@@ -82,6 +83,7 @@ class ModulePosterior:
         """Leave-one-out scores of the training rows by importance sampling, with Pareto k."""
         return loo(self._posterior, self._problem.data)
 
+    @on_cpu()
     def save(self, path: PathLike) -> None:
         """Write one file for `credent.torch.load`. It holds the weights and training rows too."""
         record = {
@@ -118,6 +120,7 @@ class ModulePosterior:
     def log_evidence_(self) -> float:
         return self.laplace_.log_evidence
 
+    @on_cpu()
     def _inputs(self, X: Any) -> Tensor:
         module, trained_on = self._problem.function.module, self._problem.inputs
         inputs = as_inputs(X, module)
@@ -143,6 +146,7 @@ class ModulePosterior:
 
 
 @torch.inference_mode(False)
+@on_cpu()
 def load(path: PathLike, module: nn.Module) -> ModulePosterior:
     """The posterior that `save` wrote to `path`.
 
