@@ -31,6 +31,15 @@ def model(estimator: BaseBNN) -> EnsembleModel:
         It takes tensors (..., row, column) in the units and the column order of training, and is
         differentiable in them. Its members are the `function_draws`, with an output
         for each target, or a probability for each class.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import credent
+    >>> estimator = credent.BNNRegressor(hidden=[], method="exact", noise=0.1, random_state=0)
+    >>> surrogate = credent.botorch.model(estimator.fit([[0], [1], [2]], [0.0, 1.0, 2.0]))
+    >>> round(surrogate.posterior(torch.tensor([[1.0]])).mean.item(), 1)
+    1.0
     """
     if not isinstance(estimator, BaseBNN):
         raise ValueError(f"estimator must be a fitted Credent one; got {type(estimator).__name__}.")

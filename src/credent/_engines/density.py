@@ -1,7 +1,6 @@
 """A log density with its gradient: all that a sampler knows of its target."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,27 @@ from credent._types import Array
 
 
 class Density:
-    """A log density over vectors, known up to a constant.
+    """A log density over vectors, known up to a constant, with its gradient.
 
-    `function` maps a float64 vector q to (log density, gradient). Outside the support it may
-    return NaN or −inf. If `dim` is None, the starting point sets the dimension.
+    Parameters
+    ----------
+    function : callable
+        Maps a float64 array of shape (dim,) to the pair (log density, gradient). Outside the
+        support it may return NaN or −inf.
+    dim : int, optional
+        The dimension, to have it checked. By default the starting point sets it.
+
+    Attributes
+    ----------
+    has_gradient : bool
+        False for one made by `from_logp`.
+
+    Examples
+    --------
+    >>> from credent import Density
+    >>> density = Density(lambda q: (-q @ q / 2, -q), dim=2)
+    >>> density.logp_and_grad([1.0, 2.0])
+    (-2.5, array([-1., -2.]))
     """
 
     has_gradient = True
@@ -27,11 +43,25 @@ class Density:
         self.dim = None if dim is None else check_count("dim", dim)
 
     def logp_and_grad(self, q: ArrayLike) -> tuple[float, Array]:
+        """Evaluate the density at one position.
+
+        Parameters
+        ----------
+        q : array-like of shape (dim,)
+            The position.
+
+        Returns
+        -------
+        logp : float
+            The log density.
+        gradient : array of shape (dim,)
+            Its gradient, or zeros if the density has none.
+        """
         position = np.array(q, dtype=np.float64)
         if position.ndim != 1 or self.dim not in (None, len(position)):
             raise ValueError(f"q must have shape ({self.dim or 'dim'},); got {position.shape}.")
         result = self._function(position)
-        if not isinstance(result, tuple | list) or len(result) != 2:
+        if not isinstance(result, (tuple, list)) or len(result) != 2:
             raise ValueError(
                 "The density must return the pair (logp, grad). Wrap a function that gives logp "
                 "alone in Density.from_torch, Density.from_jax or Density.from_logp."
@@ -47,7 +77,26 @@ class Density:
 
     @staticmethod
     def from_logp(function: Callable[[Array], Any], dim: int | None = None) -> "Density":
-        """From q -> log density, for the methods that need no gradient."""
+        """Wrap a log density that has no gradient, for `RandomWalk` or `laplace`.
+
+        Parameters
+        ----------
+        function : callable
+            Maps a float64 array to the log density.
+        dim : int, optional
+            The dimension, to have it checked. By default the starting point sets it.
+
+        Returns
+        -------
+        Density
+            For `sample` or `laplace`.
+
+        Examples
+        --------
+        >>> from credent import Density
+        >>> Density.from_logp(lambda q: -abs(q).sum()).has_gradient
+        False
+        """
         _check_callable(function)
         density = Density(lambda q: (function(q), np.zeros_like(q)), dim)
         density.has_gradient = False
@@ -55,7 +104,27 @@ class Density:
 
     @staticmethod
     def from_torch(function: Callable[[Any], Any], dim: int | None = None) -> "Density":
-        """From a PyTorch function of a float64 tensor, differentiated by autograd."""
+        """Wrap a PyTorch log density, which autograd differentiates.
+
+        Parameters
+        ----------
+        function : callable
+            Maps a float64 tensor on the CPU to the log density.
+        dim : int, optional
+            The dimension, to have it checked. By default the starting point sets it.
+
+        Returns
+        -------
+        Density
+            For `sample` or `laplace`.
+
+        Examples
+        --------
+        >>> from credent import Density
+        >>> density = Density.from_torch(lambda q: -q.square().sum() / 2)
+        >>> density.logp_and_grad([1.0, 2.0])
+        (-2.5, array([-1., -2.]))
+        """
         _check_callable(function)
         import_extra("torch")
 
@@ -64,25 +133,51 @@ class Density:
 
             with torch.enable_grad():
                 position = torch.from_numpy(q).requires_grad_()
-                logp = torch.as_tensor(function(position))
+                logp = torch.as_tensor(function(position), device="cpu")
                 # A branch that returns a constant, such as −inf off the support, has no graph.
                 if not logp.requires_grad:
-                    return logp.cpu().numpy(), np.zeros_like(q)
+                    return logp.numpy(), np.zeros_like(q)
                 (gradient,) = torch.autograd.grad(logp.sum(), position)
-            return logp.detach().cpu().numpy(), gradient.numpy()
+            return logp.detach().numpy(), gradient.numpy()
 
         return Density(logp_and_grad, dim)
 
     @staticmethod
     def from_jax(function: Callable[[Any], Any], dim: int | None = None) -> "Density":
-        """From a JAX function, which is compiled and runs in float64 whatever JAX's own setting."""
+        """Wrap a JAX log density, which is compiled and runs in float64 whatever JAX's setting.
+
+        Parameters
+        ----------
+        function : callable
+            Maps an array to the log density. It must work under `jax.jit`.
+        dim : int, optional
+            The dimension, to have it checked. By default the starting point sets it.
+
+        Returns
+        -------
+        Density
+            For `sample` or `laplace`.
+
+        Examples
+        --------
+        >>> from credent import Density
+        >>> density = Density.from_jax(lambda q: -(q**2).sum() / 2)
+        >>> density.logp_and_grad([1.0, 2.0])
+        (-2.5, array([-1., -2.]))
+        """
         _check_callable(function)
         jax = import_extra("jax")
-        compiled = jax.jit(jax.value_and_grad(function))
 
-        def logp_and_grad(q: Array) -> Any:
+        @jax.jit
+        def packed(q: Any) -> Any:
+            # As one array, since fetching a result from JAX costs more than a small gradient.
+            logp, gradient = jax.value_and_grad(function)(q)
+            return jax.numpy.append(gradient, logp)
+
+        def logp_and_grad(q: Array) -> tuple[float, Array]:
             with jax.enable_x64(True):
-                return compiled(q)
+                values = np.asarray(packed(q))
+            return values[-1], values[:-1]
 
         return Density(logp_and_grad, dim)
 
@@ -98,7 +193,9 @@ def _check_callable(function: Any, expected: str = "a function q -> logp") -> No
 
 def _as_real(name: str, value: Any) -> Array:
     """A float64 copy. A plain cast would take None for NaN, and drop an imaginary part."""
-    with suppress(ValueError):  # a ragged sequence
-        if (array := np.asarray(value)).dtype.kind in "iuf":
-            return np.array(array, dtype=np.float64, ndmin=1)
+    try:
+        if (array := np.array(value, ndmin=1)).dtype.kind in "iuf":
+            return array.astype(np.float64, copy=False)
+    except ValueError:  # a ragged sequence
+        pass
     raise ValueError(f"The {name} must be real and numeric; the function gave {value!r:.80}.")

@@ -31,14 +31,7 @@ MAX_TREE_DEPTH = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Sampler:
-    """What all samplers share.
-
-    step_size: in the coordinates that the metric whitens.
-    inverse_mass: (dim,) or (dim, dim), ideally the posterior's covariance.
-    metric: what to tune if `inverse_mass` is not given: "diagonal", "dense" or "identity".
-        "auto" is "diagonal", or Kronecker-factored for MCLMC in an estimator. With a fixed
-        `step_size` it is "identity", so that the step means what it says.
-    """
+    """What all samplers share. Each of them describes these settings to its user."""
 
     name: ClassVar[str]
     _uses_gradient: ClassVar[bool] = True
@@ -60,7 +53,7 @@ class Sampler:
             if value is not None and name in _CHECKS:
                 _CHECKS[name](name, value)
 
-    def _tuner(self, dim: int, warmup: int) -> Tuner:
+    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
         return WindowedTuner(self, dim, warmup)
 
     def _network_tuner(
@@ -89,7 +82,27 @@ class Sampler:
 
 @dataclass(frozen=True, kw_only=True)
 class RandomWalk(Sampler):
-    """Metropolis with a Gaussian proposal of sd `step_size`. It needs no gradient."""
+    """Random-walk Metropolis with a Gaussian proposal. It needs no gradient.
+
+    Parameters
+    ----------
+    step_size : float, optional
+        The proposal's sd, in units of the metric. By default it is tuned in warm-up.
+    inverse_mass : array-like of shape (dim,) or (dim, dim), optional
+        The inverse mass matrix, ideally the posterior's covariance. By default it is tuned.
+    metric : {"auto", "diagonal", "dense", "identity"}, default "auto"
+        What kind of `inverse_mass` to tune. "auto" is diagonal.
+        With a given `step_size`, "auto" is the identity. "dense" takes up to 5,000 dimensions.
+    target_acceptance : float, default 0.3
+        The acceptance rate that the step is tuned for. Nearer to 1, steps are smaller.
+
+    Examples
+    --------
+    >>> import credent
+    >>> method = credent.RandomWalk(step_size=1.5)
+    >>> credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], method, draws=3000)
+    <Trace of random-walk: 4 chains × 3000 draws × 2 dimensions, ...>
+    """
 
     name = "random-walk"
     _uses_gradient = False
@@ -99,47 +112,143 @@ class RandomWalk(Sampler):
 
 @dataclass(frozen=True, kw_only=True)
 class HMC(Sampler):
-    """Hamiltonian Monte Carlo (Neal, arXiv 1206.1901). A tuned `n_steps` is jittered."""
+    """Hamiltonian Monte Carlo (Neal, arXiv 1206.1901).
+
+    Parameters
+    ----------
+    step_size : float, optional
+        In the coordinates that the metric whitens. By default it is tuned in warm-up.
+    inverse_mass : array-like of shape (dim,) or (dim, dim), optional
+        The inverse mass matrix, ideally the posterior's covariance. By default it is tuned.
+    metric : {"auto", "diagonal", "dense", "identity"}, default "auto"
+        What kind of `inverse_mass` to tune. "auto" is diagonal, but `sample` turns it
+        dense on strong correlations in up to 64 dimensions.
+        With a given `step_size`, "auto" is the identity. "dense" takes up to 5,000 dimensions.
+    n_steps : int, optional
+        Steps per trajectory. A given number is used exactly. A tuned one is the mean of a length
+        that varies, which prevents periodic paths.
+    target_acceptance : float, default 0.8
+        The acceptance rate that the step is tuned for. Nearer to 1, steps are smaller.
+
+    Examples
+    --------
+    >>> import credent
+    >>> method = credent.HMC(step_size=0.3, n_steps=5)
+    >>> credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], method, warmup=200)
+    <Trace of hmc: 4 chains × 1000 draws × 2 dimensions, ...>
+    """
 
     name = "hmc"
     n_steps: int | None = None
     target_acceptance: float = 0.8
 
-    def _tuner(self, dim: int, warmup: int) -> Tuner:
+    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
         return TrajectoryTuner(self, dim, warmup)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NUTS(Sampler):
-    """The multinomial no-U-turn sampler (Betancourt, arXiv 1701.02434)."""
+    """The no-U-turn sampler, in its multinomial form (Betancourt, arXiv 1701.02434).
+
+    Parameters
+    ----------
+    step_size : float, optional
+        In the coordinates that the metric whitens. By default it is tuned in warm-up.
+    inverse_mass : array-like of shape (dim,) or (dim, dim), optional
+        The inverse mass matrix, ideally the posterior's covariance. By default it is tuned.
+    metric : {"auto", "diagonal", "dense", "identity"}, default "auto"
+        What kind of `inverse_mass` to tune. "auto" is diagonal, but `sample` turns it
+        dense on strong correlations in up to 64 dimensions.
+        With a given `step_size`, "auto" is the identity. "dense" takes up to 5,000 dimensions.
+    max_depth : int, default 10
+        A trajectory takes at most 2 to this power steps.
+    target_acceptance : float, default 0.8
+        The acceptance rate that the step is tuned for. Nearer to 1, steps are smaller.
+
+    Examples
+    --------
+    >>> import credent
+    >>> method = credent.NUTS(metric="dense", target_acceptance=0.9)
+    >>> credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], method, warmup=200)
+    <Trace of nuts: 4 chains × 1000 draws × 2 dimensions, ...>
+    """
 
     name = "nuts"
     max_depth: int = 10
     target_acceptance: float = 0.8
 
-    def _tuner(self, dim: int, warmup: int) -> Tuner:
+    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
         return TreeTuner(self, dim, warmup)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MAMS(Sampler):
-    """Metropolis-adjusted microcanonical sampling (arXiv 2503.01707). It is exact."""
+    """Metropolis-adjusted microcanonical sampling (arXiv 2503.01707).
+
+    It is exact, and needs at least two dimensions.
+
+    Parameters
+    ----------
+    step_size : float, optional
+        In the coordinates that the metric whitens. By default it is tuned in warm-up.
+    inverse_mass : array-like of shape (dim,) or (dim, dim), optional
+        The inverse mass matrix, ideally the posterior's covariance. By default it is tuned.
+    metric : {"auto", "diagonal", "dense", "identity"}, default "auto"
+        What kind of `inverse_mass` to tune. "auto" is diagonal, but `sample` turns it
+        dense on strong correlations in up to 64 dimensions.
+        With a given `step_size`, "auto" is the identity. "dense" takes up to 5,000 dimensions.
+    n_steps : int, optional
+        Steps per trajectory. A given number is used exactly. A tuned one is the mean of a length
+        that varies, which prevents periodic paths.
+    target_acceptance : float, default 0.9
+        The acceptance rate that the step is tuned for. Nearer to 1, steps are smaller.
+
+    Examples
+    --------
+    >>> import credent
+    >>> method = credent.MAMS(target_acceptance=0.95)
+    >>> credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], method, warmup=200)
+    <Trace of mams: 4 chains × 1000 draws × 2 dimensions, ...>
+    """
 
     name = "mams"
     _fewest_dimensions = 2
     n_steps: int | None = None
     target_acceptance: float = 0.9
 
-    def _tuner(self, dim: int, warmup: int) -> Tuner:
+    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
         return TrajectoryTuner(self, dim, warmup, speed=math.sqrt(dim))
 
 
 @dataclass(frozen=True, kw_only=True)
 class MCLMC(Sampler):
-    """Microcanonical Langevin Monte Carlo (arXiv 2303.18221). It has no accept test.
+    """Microcanonical Langevin Monte Carlo (arXiv 2303.18221), the default for networks.
 
-    n_steps: the steps between draws, over which the velocity also loses its memory.
-    energy_variance: a step's squared energy error per dimension, on average. It sets the bias.
+    It has no accept test, so it has a small bias. It needs at least two dimensions.
+
+    Parameters
+    ----------
+    step_size : float, optional
+        In the coordinates that the metric whitens. By default it is tuned in warm-up.
+    inverse_mass : array-like of shape (dim,) or (dim, dim), optional
+        The inverse mass matrix, ideally the posterior's covariance. By default it is tuned.
+    metric : {"auto", "diagonal", "dense", "identity"}, default "auto"
+        What kind of `inverse_mass` to tune. "auto" is diagonal, but `sample` turns it
+        dense on strong correlations in up to 64 dimensions, and an estimator rotates each layer.
+        With a given `step_size`, "auto" is the identity. "dense" takes up to 5,000 dimensions.
+    n_steps : int, optional
+        The steps between draws, over which the velocity also loses its memory. In an estimator
+        the memory is longer.
+    energy_variance : float, optional
+        The target for a step's squared energy error per dimension. Less gives less bias and
+        smaller steps. It is 5e-4 in `sample`; the estimators choose it from the data's size.
+
+    Examples
+    --------
+    >>> import credent
+    >>> method = credent.MCLMC(energy_variance=1e-4)
+    >>> credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], method, warmup=200)
+    <Trace of mclmc: 4 chains × 1000 draws × 2 dimensions, ...>
     """
 
     name = "mclmc"
@@ -148,7 +257,7 @@ class MCLMC(Sampler):
     n_steps: int | None = None
     energy_variance: float | None = None
 
-    def _tuner(self, dim: int, warmup: int) -> Tuner:
+    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
         return LangevinTuner(self, dim, warmup, speed=math.sqrt(dim))
 
     def _network_tuner(
@@ -187,11 +296,28 @@ class MCLMC(Sampler):
 
 @dataclass(frozen=True, kw_only=True)
 class Laplace:
-    """A Gaussian around the posterior's mode.
+    """The Laplace approximation: a Gaussian over the weights, around the posterior's mode.
 
-    curvature: "gauss-newton", or "hessian" for the exact second derivatives.
-    covariance: "full", "diagonal", "last-layer", or for a PyTorch module "kronecker".
-    predictive: "linearised", or "sampled" to push weight draws through the network itself.
+    It is a `method` for the estimators and `credent.torch.fit`. For any density, see `laplace`.
+
+    Parameters
+    ----------
+    curvature : {"gauss-newton", "hessian"}, default "gauss-newton"
+        That of the linearised network, which is never negative; or the exact second derivatives.
+    covariance : {"full", "diagonal", "last-layer", "kronecker"}, default "full"
+        All weights jointly, up to 10,000 of them; all independently; the last layer's jointly,
+        with the rest at the mode; or, for a PyTorch module only, Kronecker factors (K-FAC).
+    predictive : {"linearised", "sampled"}, default "linearised"
+        Predict from the network linearised at the mode, or push weight draws through the network
+        itself, which often predicts far worse. Linearised, `predict_proba` for three or more
+        classes is the probit approximation, and not an average over draws.
+
+    Examples
+    --------
+    >>> from credent import BNNRegressor, Laplace
+    >>> model = BNNRegressor(hidden=[], method=Laplace(covariance="diagonal"), noise=0.1)
+    >>> model.fit([[0], [1], [2]], [0.0, 1.0, 2.0]).predict([[1]]).round(1)
+    array([1.])
     """
 
     name: ClassVar[str] = "laplace"

@@ -2,6 +2,7 @@
 
 import secrets
 import warnings
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -10,14 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credent._checks import check_count, check_positive
+from credent._engines.chain import Tuning
 from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._engines.density import Density, as_density
+from credent._inference.approach import approach
 from credent._inference.checkpoint import saved_run
-from credent._inference.driver import Options, run_chains
+from credent._inference.driver import Options, chain_generator, check_size, run_chains
 from credent._inference.methods import Sampler, as_sampler
 from credent._inference.plan import Plan
-from credent._inference.trace import Trace
+from credent._inference.problems import sampling_problems
+from credent._inference.trace import Interrupted, Trace
 from credent._types import Array
+
+MOST_CORRELATED = 64  # the dimensions up to which metric="auto" may turn dense
 
 
 def sample(
@@ -33,16 +39,59 @@ def sample(
     progress: bool | str = "auto",
     checkpoint: str | PathLike[str] | None = None,
 ) -> Trace:
-    """Draw from a density by Markov chain Monte Carlo.
+    """Draw from a density by Markov chain Monte Carlo (MCMC).
 
-    density: a Density, or a function q -> (logp, grad).
-    init: (dim,) or (chain, dim), used as given.
-    method: "nuts", "hmc", "mams", "mclmc", "random-walk", or a settings object such as HMC(…).
-    chains: by default one per row of `init`, or 4.
-    n_jobs: by default every core for a network, and one for a Python function.
-    checkpoint: a file to save the run to, and to resume it from.
+    Parameters
+    ----------
+    density : Density or callable
+        A function maps a position of shape (dim,) to its log density and gradient.
+    init : array-like of shape (dim,) or (chain, dim)
+        Where the chains start. Starts that lie apart let R-hat notice separate modes. If the step
+        size is tuned, a start far below the bulk is first moved uphill, but for a random walk.
+    method : str or settings object, default "nuts"
+        "nuts", "hmc", "mams", "mclmc" or "random-walk"; or `NUTS`, `HMC`, `MAMS`, `MCLMC` or
+        `RandomWalk` with settings.
+    chains : int, optional
+        By default one for each row of `init`, or 4.
+    warmup : int, default 1000
+        Iterations of tuning, for each chain. With 0, nothing is tuned.
+    draws : int, default 1000
+        Iterations kept, for each chain. One of MCLMC is a block of `n_steps` steps.
+    seed : int or None, default 0
+        None takes a fresh one. A chain's draws depend on the seed and its index, not on `n_jobs`.
+    n_jobs : int, optional
+        The cores to use: by default all for a network's density, and one for a Python function.
+    progress : bool or "auto", default "auto"
+        Whether to show a bar with the acceptance rate; "auto" does in terminals and notebooks.
+    checkpoint : path, optional
+        A file to save the run to, and to resume it from.
 
-    Ctrl-C raises a KeyboardInterrupt whose `trace` holds the draws so far.
+    Returns
+    -------
+    Trace
+        The draws, of shape (chain, draw, dim), and their statistics.
+
+    Raises
+    ------
+    KeyboardInterrupt
+        On Ctrl-C. Its `trace` attribute holds the draws so far.
+
+    Warns
+    -----
+    RuntimeWarning
+        On a gradient that looks wrong, a trapped chain, divergences, a high R-hat or a low
+        effective sample size. The message gives the likely cause and the cure.
+
+    Examples
+    --------
+    >>> import credent
+    >>> def density(q):
+    ...     return -q @ q / 2, -q
+    >>> trace = credent.sample(density, [1.0, -1.0], warmup=200, draws=500)
+    >>> trace.draws.shape
+    (4, 500, 2)
+    >>> print(f"{trace.draws.std():.0f}")
+    1
     """
     density, sampler = as_density(density), as_sampler(method)
     starts = as_points("init", init, density, max_ndim=2)
@@ -60,19 +109,100 @@ def sample(
     else:
         _require_gradient(density, sampler.name)
         check_gradient(density, starts[0])
-    if seed is None and (saved := saved_run(checkpoint)):
+    saved = saved_run(checkpoint)
+    if seed is None and saved:
         seed = saved["seed"]
     options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, checkpoint)
-    # A function has no contents to compare, so a checkpoint knows it by its value at a start.
-    identity = {"starts": starts, "data": checkpoint and density.logp_and_grad(starts[0])}
+    trace = _run(density, starts, plan, options, resuming=saved is not None)
+    if trace.partial:
+        raise Interrupted(trace)
+    # Hidden units can swap places, so a network's weights never agree between chains.
+    symmetric = isinstance(density, NetworkDensity) and len(density.model.network.widths) > 2
+    if problems := list(sampling_problems(trace, sampler, by_coordinate=not symmetric)):
+        warnings.warn(" ".join(problems), RuntimeWarning, stacklevel=2)
+    return trace
+
+
+def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resuming: bool) -> Trace:
+    """The approach, warm-up and draws. After Ctrl-C the trace is partial."""
+    sampler, dim, warmup = plan.sampler, starts.shape[1], plan.warmup
     engine, tuner = CompiledEngine(density, dim), sampler._tuner(dim, warmup)
-    return run_chains(engine, tuner, starts, plan, options, identity=identity, kept_warmup=warmup)
+    tunes = warmup > 0 and sampler._uses_gradient and sampler.step_size is None
+    if tunes and sampler.metric == "auto" and sampler.inverse_mass is None:
+        tuner = replace(tuner, may_correlate=dim <= MOST_CORRELATED)
+    # A function has no contents to compare, so a checkpoint knows it by its value at a start.
+    identity = {"starts": starts, "data": options.checkpoint and density.logp_and_grad(starts[0])}
+    trace, tunings = Trace(starts[:, None].copy(), {}, sampler.name, partial=True), None
+    try:
+        if tunes and not resuming:
+            check_size(engine, tuner, plan, dim, stored=warmup + plan.draws)
+            starts, tunings = _opening(density, starts, tuner.initial(None), options.seed)
+        trace = run_chains(
+            engine,
+            tuner,
+            starts,
+            plan,
+            options,
+            identity=identity,
+            kept_warmup=warmup,
+            previous=tunings,
+        )
+    except KeyboardInterrupt as interrupt:
+        trace = getattr(interrupt, "trace", trace)
+    if tuner.may_correlate and np.ndim(masses := trace.settings.get("inverse_mass", 0)) == 3:
+        # Its shape must not depend on what "auto" chose.
+        trace.settings["inverse_mass"] = np.array([mass.diagonal() for mass in masses])
+    return trace
+
+
+def _opening(
+    density: Density, starts: Array, unit: Tuning, seed: int
+) -> tuple[Array, list[Tuning]]:
+    """Where each chain's warm-up begins, and with what metric."""
+    sites = [
+        approach(density, start, chain_generator(seed, index, purpose=1))
+        for index, start in enumerate(starts)
+    ]
+    tunings = [replace(unit, scale=site.scale * unit.scale) for site in sites]
+    return np.array([site.position for site in sites]), tunings
 
 
 def leapfrog(
     density: Any, q: ArrayLike, p: ArrayLike, step_size: float, n_steps: int
 ) -> tuple[Array, Array]:
-    """The position and momentum after one Hamiltonian trajectory with unit mass."""
+    """Follow one Hamiltonian trajectory with unit mass, with no randomness and no accept test.
+
+    Parameters
+    ----------
+    density : Density or callable
+        A function maps a position of shape (dim,) to its log density and gradient.
+    q : array-like of shape (dim,)
+        The first position.
+    p : array-like of shape (dim,)
+        The first momentum.
+    step_size : float
+        The time that a step takes. A negative one runs backward.
+    n_steps : int
+        The number of leapfrog steps.
+
+    Returns
+    -------
+    q : array of shape (dim,)
+        The last position.
+    p : array of shape (dim,)
+        The last momentum.
+
+    Examples
+    --------
+    A quarter period of an oscillator turns all position into momentum.
+
+    >>> import credent
+    >>> def density(q):
+    ...     return -q @ q / 2, -q
+    >>> q, p = credent.leapfrog(density, [1.0], [0.0], step_size=0.01, n_steps=157)
+    >>> q.round(2), p.round(2)
+    (array([0.]), array([-1.]))
+    """
     density = as_density(density)
     _require_gradient(density, "leapfrog")
     position, momentum = as_points("q", q, density), as_points("p", p, density)
@@ -115,6 +245,7 @@ def _require_gradient(density: Density, method: str) -> None:
         )
 
 
+@np.errstate(all="ignore")
 def check_gradient(density: Density, start: Array) -> None:
     """Warn if the slope along a random line matches no finite difference, fine or coarse."""
     offset, direction = np.random.default_rng(0).standard_normal((2, len(start)))
@@ -135,5 +266,5 @@ def check_gradient(density: Density, start: Array) -> None:
         f"density changes at {measured:.4g}. Check its sign and terms, or let Density.from_torch "
         "or Density.from_jax derive it.",
         RuntimeWarning,
-        stacklevel=3,
+        stacklevel=4,
     )

@@ -17,14 +17,41 @@ _ARVIZ_NAMES = {"acceptance": "acceptance_rate", "gradients": "n_steps"}
 
 @dataclass(eq=False, repr=False)
 class Trace:
-    """Draws, and how they were made.
+    """Draws and how they were made, as `sample` returns them and a model's `trace_` holds them.
 
-    draws: (chain, draw, dim).
-    stats: (chain, draw) arrays of potential_energy, acceptance, divergences, gradients and
-        energy_error.
-    settings: per chain, the step_size, inverse_mass and n_steps that made the kept draws.
-    warmup_draws, warmup_stats: the same for warm-up. Estimators keep only the statistics.
-    partial: whether the run was interrupted.
+    Attributes
+    ----------
+    draws : array of shape (chain, draw, dim)
+        The positions after warm-up.
+    stats : dict of arrays of shape (chain, draw)
+        - ``potential_energy``: the negative log density at the draw.
+        - ``acceptance``: the chance of accepting; for NUTS, its mean over the trajectory; for
+          MCLMC, the share of steps not undone.
+        - ``divergences``: 1 if the energy error passed 1,000 or was not finite; for MCLMC, the
+          steps undone.
+        - ``gradients``: evaluations of the density. Mini-batches count as their share of the rows.
+        - ``energy_error``: of the proposal; for NUTS, of the draw; for MCLMC, the root mean square
+          over the steps.
+    method : str
+        The method's name.
+    settings : dict of arrays
+        Per chain, the ``step_size``, the ``inverse_mass`` and, where it applies, the ``n_steps``
+        that made the draws. Of a metric that "auto" chose, only the diagonal.
+    warmup_draws : array of shape (chain, iteration, dim), or None
+        The positions during warm-up. Estimators do not keep them.
+    warmup_stats : dict of arrays of shape (chain, iteration)
+        As `stats`, for warm-up.
+    partial : bool
+        Whether the run was interrupted.
+
+    Examples
+    --------
+    >>> import credent
+    >>> trace = credent.sample(lambda q: (-q @ q / 2, -q), [1.0, -1.0], warmup=200, draws=500)
+    >>> trace
+    <Trace of nuts: 4 chains × 500 draws × 2 dimensions, acceptance 0..., 0 divergences>
+    >>> trace.summary()["sd"].round().tolist()
+    [1.0, 1.0]
     """
 
     draws: Array
@@ -36,7 +63,21 @@ class Trace:
     partial: bool = False
 
     def summary(self) -> pd.DataFrame:
-        """A row per coordinate. `converged` asks for R-hat ≤ 1.01 and an ESS of 100 a chain."""
+        """Tabulate the estimates and the convergence diagnostics.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per coordinate: ``mean`` and ``sd``; their Monte Carlo errors ``mcse_mean`` and
+            ``mcse_sd``; the effective sample sizes ``ess_bulk`` and ``ess_tail``; the
+            rank-normalised ``r_hat``; and ``converged``, which asks for R-hat ≤ 1.01 and 100
+            effective draws a chain.
+
+        Notes
+        -----
+        A network's weights fail that test even when its predictions pass, because hidden units can
+        swap places. Read the model's `diagnostics_` instead.
+        """
         draws = self.draws.astype(np.float64)
         pooled = pd.DataFrame(draws.reshape(-1, draws.shape[-1]))
         table = pd.DataFrame(
@@ -56,7 +97,13 @@ class Trace:
         return table.rename(index="q[{}]".format)
 
     def to_arviz(self) -> Any:
-        """An InferenceData under ArviZ 0.x and a DataTree under 1.x, with the draws as `q`."""
+        """Convert to ArviZ's format. It needs the `arviz` extra.
+
+        Returns
+        -------
+        arviz.InferenceData or xarray.DataTree
+            The first under ArviZ 0.x and the second under 1.x, with the draws named ``q``.
+        """
         arviz = import_extra("arviz")
         stats = {_ARVIZ_NAMES.get(name, name): values for name, values in self.stats.items()}
         if "potential_energy" in stats:
@@ -79,10 +126,29 @@ class Trace:
         return f"<Trace of {self.method}: {', '.join(parts)}>"
 
     def to_record(self) -> dict[str, Any]:
+        """Give the trace as the plain data that a model file stores.
+
+        Returns
+        -------
+        dict
+            The attributes by name.
+        """
         return dict(vars(self))
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
+        """Rebuild a trace from plain data.
+
+        Parameters
+        ----------
+        record : dict
+            What `to_record` gave.
+
+        Returns
+        -------
+        Trace
+            It shares the record's arrays.
+        """
         return cls(**record)
 
 

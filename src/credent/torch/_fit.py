@@ -61,21 +61,72 @@ def fit(
     n_jobs: int | None = -1,
     progress: bool | str = "auto",
 ) -> ModulePosterior:
-    """Give `module` a posterior. It works on a copy, in evaluation mode and on the CPU.
+    """Give a PyTorch module a posterior, and so error bars on its predictions.
 
-    X, y: tensors or arrays, or a DataLoader of (inputs, targets) as `X`. Nothing is rescaled.
-    likelihood: "gaussian" for values, "bernoulli" for one logit, "categorical" for one a class.
-    method: "laplace", "mclmc" (also "auto"), "mams", "nuts", "hmc", "random-walk", or a settings
-        object such as `Laplace(covariance="kronecker")`.
-    parameters: the uncertain ones: "all", "last-layer", or names of parameters or submodules.
-        The rest keep their values, as do frozen ones.
-    prior: the sd of every uncertain parameter, or "hierarchical" to learn it.
-    noise: for "gaussian", a known sd (or one for each target), or "constant" to learn it.
-    optimise: whether Laplace first climbs to the mode, or takes the module's weights to be it.
-    chains, warmup, draws: chosen to suit the method if None. `draws` are those kept per chain.
-    n_jobs: the cores for the compiled kernel. PyTorch's own threads serve everything else.
+    It works on a copy, in evaluation mode and on the CPU. Nothing is rescaled, and the priors suit
+    inputs and targets of about unit size.
 
-    Ctrl-C during sampling raises a KeyboardInterrupt whose `posterior` holds the draws so far.
+    Parameters
+    ----------
+    module : torch.nn.Module
+        It takes one tensor, and returns values or logits of shape (row,) or (row, output).
+    X : tensor, array-like or DataLoader
+        The inputs, rows first. A loader gives (inputs, targets) pairs, and is read once into
+        memory, with its last batch even under ``drop_last``.
+    y : tensor or array-like of shape (row,) or (row, target), optional
+        Values to match the outputs, with NaN for a gap; or class numbers from 0. Leave it out
+        with a loader.
+    likelihood : {"gaussian", "bernoulli", "categorical"}, default "gaussian"
+        For values, for one logit, or for a logit per class.
+    method : str or settings object, default "laplace"
+        Or "mclmc" (also "auto"), "mams", "nuts", "hmc", "random-walk", or an object such as
+        ``Laplace(covariance="kronecker")``.
+    parameters : str or list of str, default "all"
+        The uncertain ones: "all", "last-layer", or names of parameters or submodules. The rest
+        keep their values, as do frozen ones.
+    prior : float or "hierarchical", default "hierarchical"
+        The sd of every uncertain parameter, or "hierarchical" to learn it.
+    noise : float, list of float or "constant", default "constant"
+        For "gaussian": a known sd, one for each target, or "constant" to learn them.
+    optimise : bool, default False
+        Whether Laplace first climbs to the mode, or takes the module's weights to be it.
+    chains, warmup, draws : int, optional
+        By default chosen to suit the method. `draws` are those kept per chain.
+    seed : int or None, default 0
+        None takes a fresh one.
+    n_jobs : int, default -1
+        The cores for the compiled kernel; -1 is all. PyTorch's own threads serve the rest.
+    progress : bool or "auto", default "auto"
+        Whether to show a bar while sampling; "auto" does in terminals and notebooks.
+
+    Returns
+    -------
+    ModulePosterior
+        Later changes to `module` do not reach it.
+
+    Raises
+    ------
+    ValueError
+        If the module is not one differentiable function of each row, among other bad input.
+    KeyboardInterrupt
+        On Ctrl-C during sampling. Its `posterior` attribute holds the draws so far.
+
+    Warns
+    -----
+    RuntimeWarning
+        If a loader loses or repeats rows, Laplace is given an untrained module, or the Gaussian
+        needed a repair.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import credent
+    >>> X = torch.linspace(-1, 1, 50)[:, None]
+    >>> module, y = torch.nn.Linear(1, 1), 2 * X[:, 0]
+    >>> posterior = credent.torch.fit(module, X, y, noise=0.1, optimise=True)
+    >>> mean, sd = posterior.predict([[0.5]], return_std=True)
+    >>> mean.round(1), sd.round(1)
+    (array([1.]), array([0.1]))
     """
     family, method = check_choice("likelihood", likelihood, FAMILIES), _as_method(method)
     prior_sd = (

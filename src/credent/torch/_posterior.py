@@ -32,10 +32,28 @@ FORMAT = 2
 
 
 class ModulePosterior:
-    """A posterior over a module's parameters. Its methods take tensors or arrays, and give arrays.
+    """A posterior over a module's parameters, as `fit` and `load` return it.
 
-    engine_: "compiled" if the sampler ran on Credent's kernel, or else "pytorch".
-    parameter_names_: the uncertain parameters, in the order in which a draw holds them.
+    Its methods take tensors or arrays, and give NumPy arrays.
+
+    Attributes
+    ----------
+    engine_ : {"compiled", "pytorch"}
+        Whether a sampler ran on Credent's kernel, or the work went through autograd.
+    parameter_names_ : list of str
+        The uncertain parameters, in the order in which a draw holds them.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import credent
+    >>> X = torch.linspace(-1, 1, 50)[:, None]
+    >>> module, y = torch.nn.Linear(1, 1), 2 * X[:, 0]
+    >>> posterior = credent.torch.fit(module, X, y, noise=0.1, optimise=True)
+    >>> posterior
+    <ModulePosterior: laplace over 2 weights, on PyTorch>
+    >>> posterior.parameter_names_
+    ['weight', 'bias']
     """
 
     def __init__(self, problem: Problem, result: Result, engine: str) -> None:
@@ -51,27 +69,81 @@ class ModulePosterior:
         return f"<ModulePosterior: {self._result.trace.method} over {size:,} weights, on {engine}>"
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The predictive mean, on request with its sd; or for classes, the likeliest one."""
+        """Predict each row's value, or its likeliest class.
+
+        Parameters
+        ----------
+        X : tensor or array-like
+            Inputs, rows first, as in training.
+        return_std : bool, default False
+            For values, whether to give the sd of a new measurement too.
+
+        Returns
+        -------
+        mean : array of shape (row,) or (row, target)
+            The predictive mean, or the class number.
+        std : array of the same shape
+            Only if `return_std`.
+        """
         if not (self._has_values or return_std):
             return self.predict_proba(X).argmax(axis=1)
         distribution = self.predict_dist(X)
         return (distribution.mean, distribution.std) if return_std else distribution.mean
 
     def predict_dist(self, X: Any) -> PredictiveDistribution:
-        """The distribution of a new measurement at each row."""
+        """Give the distribution of a new measurement at each row. It is not for classes.
+
+        Parameters
+        ----------
+        X : tensor or array-like
+            Inputs, rows first, as in training.
+
+        Returns
+        -------
+        PredictiveDistribution
+            With means, sds, intervals and scores.
+        """
         if not self._has_values:
             raise ValueError("This posterior predicts classes. Use predict_proba.")
         scales, flat = Scales.identity(self._result.family.n_functions), self._problem.flat
         return PredictiveDistribution(self._posterior, self._inputs(X), scales=scales, flat=flat)
 
     def predict_proba(self, X: Any) -> Array:
-        """(row, class), averaged over the draws."""
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : tensor or array-like
+            Inputs, rows first, as in training.
+
+        Returns
+        -------
+        array of shape (row, class)
+            The average over the draws, but see the note.
+
+        Notes
+        -----
+        Under linearised Laplace, "categorical" goes by the probit approximation instead: the
+        softmax of each centred logit over √(1 + π·variance/8). That differs from the average over
+        `function_draws`, which under a wide prior favours whichever class is most uncertain.
+        """
         if self._has_values:
             raise ValueError("This posterior predicts values. Use predict_dist.")
         return class_probabilities(self._posterior, self._inputs(X))
 
     def function_draws(self, X: Any) -> Array:
-        """Noise-free values or logits (chain, draw, row[, output]), joint over rows."""
+        """Draw noise-free values or logits, jointly over the rows.
+
+        Parameters
+        ----------
+        X : tensor or array-like
+            Inputs, rows first, as in training.
+
+        Returns
+        -------
+        array of shape (chain, draw, row) or (chain, draw, row, output)
+            Each draw is one function, whatever rows are asked for.
+        """
         inputs, n_functions = self._inputs(X), self._result.family.n_functions
         chains, draws = self._posterior.shape
         check_function_values(chains * draws, len(inputs), n_functions)
@@ -80,12 +152,24 @@ class ModulePosterior:
         return values[..., 0] if flat else values
 
     def loo(self) -> Any:
-        """Leave-one-out scores of the training rows by importance sampling, with Pareto k."""
+        """Estimate leave-one-out scores of the training rows, by importance sampling.
+
+        Returns
+        -------
+        LeaveOneOut
+            The scores, and whether Pareto k finds them reliable.
+        """
         return loo(self._posterior, self._problem.data)
 
     @on_cpu()
     def save(self, path: PathLike) -> None:
-        """Write one file for `credent.torch.load`. It holds the weights and training rows too."""
+        """Write one file for `load`. It holds every weight and the training rows, and no pickle.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        """
         record = {
             "problem": vars(SavedProblem.of(self._problem)),
             "result": self._result.to_record(),
@@ -95,29 +179,35 @@ class ModulePosterior:
 
     @cached_property
     def diagnostics_(self) -> Diagnostics:
-        """`.ok`, and a verdict in plain words when printed."""
+        """The `Diagnostics`: ``.ok``, and a verdict in plain words when printed."""
         return diagnose(
             self._posterior, self._problem.data, self._result.trace, notes=self._result.notes
         )
 
     @cached_property
     def trace_(self) -> Trace:
-        """The draws. Laplace's energies cost a pass over the data each, so they wait until now."""
+        """The `Trace` of the draws.
+
+        Under a sampler, a draw holds the parameters, then any learned noise, then the logs of any
+        learned prior scales. A parameter with a learned scale is stored divided by it.
+        """
         trace = self._result.trace
         if trace.stats:
             return trace
+        # Laplace's energies cost a pass over the data each, so they have waited until now.
         energy = [[-self._log_joint(weights) for weights in chain] for chain in trace.draws]
         return replace(trace, stats={"potential_energy": np.array(energy)})
 
     @property
     def laplace_(self) -> LaplaceFit:
-        """The Gaussian over the uncertain parameters."""
+        """Under Laplace, the `LaplaceFit` over the uncertain parameters."""
         if self._result.laplace is None:
             raise AttributeError("Only method='laplace' gives laplace_ and log_evidence_.")
         return self._result.laplace
 
     @property
     def log_evidence_(self) -> float:
+        """Under Laplace, the log marginal likelihood, log p(y | X)."""
         return self.laplace_.log_evidence
 
     @on_cpu()
@@ -148,10 +238,35 @@ class ModulePosterior:
 @torch.inference_mode(False)
 @on_cpu()
 def load(path: PathLike, module: nn.Module) -> ModulePosterior:
-    """The posterior that `save` wrote to `path`.
+    """Read a posterior that `ModulePosterior.save` wrote. Nothing in the file is run as code.
 
-    module: of the same architecture. Its own weights are neither used nor changed.
-    Nothing in the file is run as code. A damaged file, or another module, raises ValueError.
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    module : torch.nn.Module
+        One of the same architecture. Its own weights are neither used nor changed.
+
+    Returns
+    -------
+    ModulePosterior
+        It predicts as the saved one did.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or was made with another module.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import credent
+    >>> X = torch.linspace(-1, 1, 50)[:, None]
+    >>> module, y = torch.nn.Linear(1, 1), 2 * X[:, 0]
+    >>> posterior = credent.torch.fit(module, X, y, noise=0.1, optimise=True)
+    >>> posterior.save("line.credent")
+    >>> credent.torch.load("line.credent", torch.nn.Linear(1, 1)).predict([[0.5]]).round(1)
+    array([1.])
     """
     record = read_archive(path, KIND, FORMAT, {1: format1.upgrade_module_posterior})
     with reading(path, KIND):

@@ -18,13 +18,25 @@ from credent._types import Array
 
 
 class LaplaceFit:
-    """A Gaussian around a mode.
+    """A Gaussian around a mode, as `laplace` returns it and a model's `laplace_` holds it.
 
-    mean: (dim,), the mode.
-    precision, covariance: (dim, dim), after any repair.
-    curvature: (dim, dim), the precision before any repair, so its eigenvalues may be negative.
-    log_evidence: the log of the density's integral, were it this Gaussian.
-    notes: a sentence for each thing that was repaired or did not converge.
+    Attributes
+    ----------
+    mean : array of shape (dim,)
+        The mode. Under ``covariance="last-layer"``, that layer's weights alone.
+    log_evidence : float
+        The log of the density's integral, were it this Gaussian, on the scale that was fitted.
+    notes : list of str
+        A sentence for each thing that was repaired or did not converge.
+
+    Examples
+    --------
+    >>> import credent
+    >>> fit = credent.laplace(lambda q: (-2 * (q[0] - 3) ** 2, -4 * (q - 3)), [0.0])
+    >>> fit.mean.round(3), fit.precision.round(3)
+    (array([3.]), array([[4.]]))
+    >>> fit.sample(100, seed=0).shape
+    (100, 1)
     """
 
     def __init__(
@@ -41,22 +53,38 @@ class LaplaceFit:
 
     @cached_property
     def covariance(self) -> Array:
+        """The covariance matrix, of shape (dim, dim), after any repair."""
         root = self._dense_root()
         return root @ root.T
 
     @cached_property
     def precision(self) -> Array:
+        """The inverse of `covariance`."""
         inverse = np.linalg.inv(self._dense_root())
         return inverse.T @ inverse
 
     @property
     def curvature(self) -> Array:
+        """The precision before any repair, whose eigenvalues may be negative."""
         if self._unrepaired is None:
             return self.precision
         return np.diag(self._unrepaired) if self._unrepaired.ndim == 1 else self._unrepaired
 
     def sample(self, n: int, *, seed: int | np.random.Generator | None = None) -> Array:
-        """Independent draws (n, dim)."""
+        """Draw independently from the Gaussian.
+
+        Parameters
+        ----------
+        n : int
+            The number of draws.
+        seed : int or numpy.random.Generator, optional
+            By default a fresh one.
+
+        Returns
+        -------
+        array of shape (n, dim)
+            The draws.
+        """
         shape = (check_count("n", n), len(self.mean))
         return self.mean + self._root.colour(np.random.default_rng(seed).standard_normal(shape))
 

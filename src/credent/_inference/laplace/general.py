@@ -25,13 +25,40 @@ SMALLEST_EIGENVALUE = 1e-10
 
 
 def laplace(density: Density | Callable[[Array], Any], init: ArrayLike) -> LaplaceFit:
-    """Find the mode nearest to `init`, and fit the Gaussian that has the density's curvature there.
+    """Fit a Gaussian to a density at its mode: the Laplace approximation.
 
-    density: a `Density`, or a function from a position (dim,) to its log density and gradient.
-    init: (dim,), where the search starts.
+    Second derivatives come from finite differences, so the density should be smooth at its mode.
+    For an estimator's `density` they are analytic.
 
-    The result has `mean`, `precision`, `covariance`, `log_evidence` and `sample(n, seed=)`.
-    Whatever had to be repaired is a warning, and stays in its `notes`.
+    Parameters
+    ----------
+    density : Density or callable
+        A function maps a position of shape (dim,) to its log density and gradient. It may have
+        up to 10,000 dimensions. One from `Density.from_logp` needs no gradient.
+    init : array-like of shape (dim,)
+        Where the search for the nearest mode starts.
+
+    Returns
+    -------
+    LaplaceFit
+        The Gaussian, with the density's log integral as `log_evidence`.
+
+    Warns
+    -----
+    RuntimeWarning
+        For whatever had to be repaired or did not converge. It stays in the fit's `notes`.
+
+    Examples
+    --------
+    The log of a Gamma(5) variable, whose density has the integral 4! = 24.
+
+    >>> import numpy as np
+    >>> import credent
+    >>> fit = credent.laplace(lambda q: (5 * q[0] - np.exp(q[0]), 5 - np.exp(q)), [0.0])
+    >>> fit.mean.round(2), fit.covariance.round(2)
+    (array([1.61]), array([[0.2]]))
+    >>> print(f"{np.exp(fit.log_evidence):.1f}")
+    23.6
     """
     density = as_density(density)
     start = _checked_start(density, init)

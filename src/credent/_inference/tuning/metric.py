@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from credent._inference.methods import Sampler
 
 MAX_DENSE_DIM = 5000
+DENSE_SPEED_UP = 10.0  # the longest axis over the shortest, which sets a trajectory's steps
 
 
 def metric_to_tune(sampler: "Sampler") -> str | None:
@@ -65,6 +66,7 @@ def inverse_mass_of(tuning: Tuning) -> Array:
     return variances_from_axes(tuning.axes, scale**2) if scale.ndim == 1 else scale @ scale.T
 
 
+@np.errstate(all="ignore")
 def estimate_scale(draws: Array, gradients: Array | None, previous: Array) -> Array:
     """A scale shaped like `previous`, from (draw, dim) arrays.
 
@@ -72,27 +74,41 @@ def estimate_scale(draws: Array, gradients: Array | None, previous: Array) -> Ar
     of the gradients' (Seyboldt et al., arXiv 2603.18845). For a Gaussian that is exact even before
     the chain has crossed it.
     """
-    spread = draws.std(axis=0)
-    if not (np.isfinite(spread).all() and np.ptp(draws, axis=0).all()):
-        return previous
-    scale = spread
+    scale = spread = draws.std(axis=0)
     if gradients is not None:
         # Between hard walls the gradient may never change; the draws then bound the scale.
         scale = np.sqrt(spread / np.maximum(gradients.std(axis=0), 0.04 / spread))
+    if not (np.isfinite(np.log(scale)).all() and np.ptp(draws, axis=0).all()):
+        return previous
     if previous.ndim == 1:
         return scale
+    with suppress(np.linalg.LinAlgError):
+        root = _dense_root(draws / scale, None if gradients is None else gradients * scale)
+        if np.isfinite(root).all():
+            return scale[:, None] * root
+    return np.diag(scale)  # a window that spans many orders of magnitude is singular to rounding
 
+
+def _dense_root(draws: Array, gradients: Array | None) -> Array:
+    """The Cholesky factor of the inverse mass, for coordinates of about unit scale."""
     count, dim = draws.shape
     ridge = np.eye(dim) * min(1.0, (dim / count) ** (1 if gradients is None else 2))
-    covariance = np.cov(draws / scale, rowvar=False) + ridge
+    covariance = np.cov(draws, rowvar=False) + ridge
     if gradients is not None:
-        precision = np.cov(gradients * scale, rowvar=False) + ridge
+        precision = np.cov(gradients, rowvar=False) + ridge
         # The mean M solves M·precision·M = covariance.
         root = np.linalg.cholesky(precision)
-        values, vectors = linalg.eigh(root.T @ covariance @ root)
-        basis = linalg.solve_triangular(root.T, vectors)
+        values, vectors = np.linalg.eigh(root.T @ covariance @ root)
+        basis = linalg.solve_triangular(root.T, vectors, check_finite=False)
         covariance = (basis * np.sqrt(values)) @ basis.T
-    return scale[:, None] * np.linalg.cholesky(covariance)
+    return np.linalg.cholesky(covariance)
+
+
+def is_strongly_correlated(scale: Array, previous: Array) -> bool:
+    """Whether a dense metric pays for its noisier estimate. One in use is given up less soon."""
+    in_use = np.tril(previous, -1).any()
+    correlations = scale / np.linalg.norm(scale, axis=1, keepdims=True)
+    return bool(np.linalg.cond(correlations) > DENSE_SPEED_UP / (2 if in_use else 1))
 
 
 def longest_reach(draws: Array, scale: Array) -> float:

@@ -21,17 +21,23 @@ _MAX_WINDOW_NUMBERS = 2_000_000
 
 @dataclass(frozen=True)
 class WindowedTuner:
-    """It tunes the step by the acceptance rate, and the metric. That is all that a walk needs."""
+    """It tunes the step by the acceptance rate, and the metric. That is all that a walk needs.
+
+    may_correlate: hold the metric as a matrix, which stays diagonal unless correlations are strong.
+    """
 
     sampler: Any
     dim: int
     warmup: int
+    may_correlate: bool = False
     blocks_per_iteration = 1
 
     def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
         sampler = self.sampler
         tuning = Tuning(metric.initial_scale(sampler, self.dim), self._first_step, _INITIAL_STEPS)
+        if self.may_correlate:
+            tuning.scale = np.diag(tuning.scale)
         if previous is not None and previous.scale.shape == tuning.scale.shape:
             tuning.step_size, tuning.n_steps = previous.step_size, previous.n_steps
             if metric.metric_to_tune(sampler):
@@ -79,6 +85,10 @@ class WindowedTuner:
         if metric.metric_to_tune(self.sampler):
             slopes = np.array(gradients) if self.sampler._uses_gradient else None
             scale = metric.estimate_scale(np.array(draws), slopes, tuning.scale)
+            optional = self.may_correlate and scale.ndim == 2  # a checkpoint may hold a diagonal
+            if optional and not metric.is_strongly_correlated(scale, tuning.scale):
+                diagonal = metric.estimate_scale(np.array(draws), slopes, tuning.scale.diagonal())
+                scale = np.diag(diagonal)
             if self.sampler.step_size is None:
                 tuning.step_size *= metric.typical_size(tuning.scale) / metric.typical_size(scale)
             tuning.scale = scale
