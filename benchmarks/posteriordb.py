@@ -1,109 +1,30 @@
-"""NUTS and MAMS against the reference summaries of six posteriordb posteriors. Needs JAX.
+"""The samplers against the reference summaries of eight posteriordb posteriors, and NumPyro.
 
-Each model gives its dimension and a function from an unconstrained position to the log density,
-Jacobian included, and the parameters as the reference names them.
+Chains start from U(-2, 2) on the unconstrained scale. Times are processor time on one core, with
+warm-up and JAX's compiling on both sides. It needs JAX, and the peer's environment
+peers/numpyro.txt.
 """
 
 import json
+import time
+import warnings
 
 import jax
 import numpy as np
 from common.markdown import print_header, print_row
-from common.options import make_parser
-from jax import numpy as jnp
-from jax.scipy.stats import beta, cauchy, norm
+from common.options import add_subset, make_parser
+from common.processes import run_peer
+from common.timing import pin_to_one_core
+from peers.posteriordb_models import POSTERIORS
 
 import credent
 
-jax.config.update("jax_enable_x64", True)
-
 CHAINS, WARMUP = 4, 500
-
-
-def normal(x, mean, sd):
-    return norm.logpdf(x, mean, sd).sum()
-
-
-def eight_schools(data):
-    def model(q):
-        z, mu, tau = q[:8], q[8], jnp.exp(q[9])
-        theta = mu + tau * z
-        prior = normal(z, 0, 1) + normal(mu, 0, 5) + cauchy.logpdf(tau, 0, 5) + q[9]
-        likelihood = normal(data["y"], theta, data["sigma"])
-        return prior + likelihood, {"theta": theta, "mu": mu, "tau": tau}
-
-    return 10, model
-
-
-def kidiq(data):
-    def model(q):
-        sigma = jnp.exp(q[2])
-        likelihood = normal(data["kid_score"], q[0] + q[1] * data["mom_iq"], sigma)
-        return cauchy.logpdf(sigma, 0, 2.5) + q[2] + likelihood, {"beta": q[:2], "sigma": sigma}
-
-    return 3, model
-
-
-def autoregression(data):
-    lags = np.column_stack([data["y"][5 - lag : -lag] for lag in range(1, 6)])
-
-    def model(q):
-        alpha, slopes, sigma = q[0], q[1:6], jnp.exp(q[6])
-        prior = normal(q[:6], 0, 10) + cauchy.logpdf(sigma, 0, 2.5) + q[6]
-        likelihood = normal(data["y"][5:], alpha + lags @ slopes, sigma)
-        return prior + likelihood, {"alpha": alpha, "beta": slopes, "sigma": sigma}
-
-    return 7, model
-
-
-def garch(data):
-    def model(q):
-        mu, alpha0, alpha1, share = q[0], jnp.exp(q[1]), *jax.nn.sigmoid(q[2:])
-        beta1 = (1 - alpha1) * share
-
-        def step(variance, y):
-            return alpha0 + alpha1 * (y - mu) ** 2 + beta1 * variance, variance
-
-        _, variances = jax.lax.scan(step, jnp.float64(data["sigma1"] ** 2), data["y"])
-        jacobian = q[1] + jnp.log(alpha1 * (1 - alpha1) ** 2 * share * (1 - share))
-        parameters = {"mu": mu, "alpha0": alpha0, "alpha1": alpha1, "beta1": beta1}
-        return jacobian + normal(data["y"], mu, jnp.sqrt(variances)), parameters
-
-    return 4, model
-
-
-def mixture(data):
-    def model(q):
-        mu = jnp.stack([q[0], q[0] + jnp.exp(q[1])])
-        sigma, theta = jnp.exp(q[2:4]), jax.nn.sigmoid(q[4])
-        prior = normal(mu, 0, 2) + normal(sigma, 0, 2) + beta.logpdf(theta, 5, 5)
-        jacobian = q[1:4].sum() + jnp.log(theta * (1 - theta))
-        likelihood = jnp.logaddexp(
-            jnp.log(theta) + norm.logpdf(data["y"], mu[0], sigma[0]),
-            jnp.log1p(-theta) + norm.logpdf(data["y"], mu[1], sigma[1]),
-        )
-        return prior + jacobian + likelihood.sum(), {"mu": mu, "sigma": sigma, "theta": theta}
-
-    return 5, model
-
-
-def regression(data):
-    def model(q):
-        slopes, sigma = q[:5], jnp.exp(q[5])
-        prior = normal(slopes, 0, 10) + normal(sigma, 0, 10) + q[5]
-        likelihood = normal(data["y"], data["X"] @ slopes, sigma)
-        return prior + likelihood, {"beta": slopes, "sigma": sigma}
-
-    return 6, model
-
-
-POSTERIORS = {
-    "eight_schools": eight_schools,
-    "kidiq": kidiq,
-    "arK": autoregression,
-    "garch": garch,
-    "low_dim_gauss_mix": mixture,
-    "sblrc": regression,
+METHODS = {
+    "nuts": credent.NUTS(),
+    "dense-nuts": credent.NUTS(metric="dense"),
+    "mams": credent.MAMS(),
+    "mclmc": credent.MCLMC(),
 }
 
 
@@ -119,32 +40,60 @@ def worst_errors(model, trace, reference):
     return np.abs(errors).max(axis=0)
 
 
-def compare(name, folder, draws, seed):
+def quality(model, trace, reference):
+    mean_error, sd_error = worst_errors(model, trace, reference)
+    summary = trace.summary()
+    efficiency = 1000 * summary["ess_bulk"].min() / trace.stats["gradients"].sum()
+    errors = f"{mean_error:.3f}", f"{sd_error:.1%}"
+    mixing = f"{summary['r_hat'].max():.3f}", f"{efficiency:.0f}"
+    return *errors, *mixing, f"{trace.stats['divergences'].sum():.0f}"
+
+
+def run_credent(model, method, run):
+    """Seconds, the trace, and whether it warned."""
+    start = time.process_time()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RuntimeWarning)
+        trace = credent.sample(
+            credent.Density.from_jax(lambda q: model(q)[0]), method=method, **run
+        )
+    return time.process_time() - start, trace, bool(caught)
+
+
+def compare(name, arguments):
+    folder = arguments.data / "posteriordb"
     data = json.loads((folder / f"{name}.data.json").read_text())
+    data = {key: np.array(value, float) for key, value in data.items()}
     reference = json.loads((folder / f"{name}.reference.json").read_text())
-    dim, model = POSTERIORS[name]({key: np.array(value, float) for key, value in data.items()})
-    density = credent.Density.from_jax(lambda q: model(q)[0])
-    init = np.random.default_rng(seed).uniform(-2, 2, (CHAINS, dim))
-    for method in ("nuts", "mams"):
-        trace = credent.sample(density, init, method=method, warmup=WARMUP, draws=draws, seed=seed)
-        mean_error, sd_error = worst_errors(model, trace, reference)
-        summary = trace.summary()
-        efficiency = 1000 * summary["ess_bulk"].min() / trace.stats["gradients"].sum()
-        errors = f"{mean_error:.3f}", f"{sd_error:.1%}"
-        mixing = f"{summary['r_hat'].max():.3f}", f"{efficiency:.0f}"
-        print_row(name, method, *errors, *mixing, f"{trace.stats['divergences'].sum():.0f}")
+    dim, model = POSTERIORS[name](data)
+    init = np.random.default_rng(arguments.seed).uniform(-2, 2, (CHAINS, dim))
+    run = {"init": init, "warmup": WARMUP, "draws": arguments.draws, "seed": arguments.seed}
+
+    peer = run_peer(arguments.peer_python, "numpyro_posteriordb.py", data | run, name)
+    stats = {key: peer[key] for key in ("gradients", "divergences")}
+    cells = quality(model, credent.Trace(peer["draws"], stats, "nuts"), reference)
+    seconds = f"{peer['seconds']:.1f} ({peer['compiling']:.1f} compiling)"
+    print_row(name, "NumPyro's NUTS", *cells, "", seconds, "")
+    for method in arguments.methods:
+        seconds, trace, warned = run_credent(model, METHODS[method], run)
+        times = f"{seconds:.1f}", f"{seconds / peer['seconds']:.1f}×"
+        print_row(name, method, *quality(model, trace, reference), "yes" * warned or "no", *times)
 
 
 def main():
     parser = make_parser(__doc__, data="posteriordb/")
+    parser.add_argument("--peer-python", required=True, help="a Python that has NumPyro")
     parser.add_argument("--draws", type=int, default=1000, help="for each of four chains")
     parser.add_argument("--seed", type=int, default=0)
+    add_subset(parser, "--posteriors", POSTERIORS)
+    add_subset(parser, "--methods", METHODS)
     arguments = parser.parse_args()
+    pin_to_one_core()
     errors = "Worst mean error (sd)", "Worst sd error"
-    mixing = "R-hat", "Least ESS per 1,000 gradients"
-    print_header("Posterior", "Method", *errors, *mixing, "Divergences")
-    for name in POSTERIORS:
-        compare(name, arguments.data / "posteriordb", arguments.draws, arguments.seed)
+    mixing = "R-hat", "Least ESS per 1,000 gradients", "Divergences", "Warned"
+    print_header("Posterior", "Method", *errors, *mixing, "Seconds", "Against NumPyro")
+    for name in arguments.posteriors:
+        compare(name, arguments)
 
 
 if __name__ == "__main__":
