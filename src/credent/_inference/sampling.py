@@ -149,7 +149,8 @@ def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resum
         )
     except KeyboardInterrupt as interrupt:
         trace = getattr(interrupt, "trace", trace)
-    if tuner.may_correlate and np.ndim(masses := trace.settings.get("inverse_mass", 0)) == 3:
+    masses = trace.settings.get("inverse_mass")
+    if tuner.may_correlate and masses is not None and masses.ndim == 3:
         # Its shape must not depend on what "auto" chose.
         trace.settings["inverse_mass"] = np.array([mass.diagonal() for mass in masses])
     return trace
