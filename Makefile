@@ -31,7 +31,7 @@ gallery: .venv/.installed
 	$(BIN)/python docs/build_gallery.py
 
 docs: gallery .venv/.tools
-	$(BIN)/mkdocs build --strict --quiet
+	$(BIN)/sphinx-build --quiet --fail-on-warning --doctree-dir build/doctrees docs site
 
 bench: .venv/.tools
 	$(MAKE) -C benchmarks DATA=$(abspath $(DATA))

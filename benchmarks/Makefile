@@ -27,7 +27,9 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-campaigns cores gpu measurements posteriordb uci: OPTIONS = $(data)
+campaigns cores gpu measurements uci: OPTIONS = $(data)
+posteriordb: OPTIONS = $(data) $(call peer,numpyro)
+posteriordb: $(call environment,numpyro)
 versus_release: OPTIONS = --release-python $(PEERS)/c9bb798/bin/python
 versus_release: $(call environment,c9bb798)
 edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python
