@@ -65,11 +65,13 @@ public:
     for (Index target = 0; target < n_targets(); ++target) {
       Strip* noise_outputs = noise_.has_outputs ? &outputs[n_targets() + target] : nullptr;
       const Vec level = splat(noise_.has_level ? parameters[target] : 0.0f);
-      Noise::Variance variance = noise_.variance(target, level, Vec{});
+      // In a loop of their own, the long waits for neighbouring vectors' variances overlap.
+      Noise::Variance variances[kTileVectors];
+      for (Index v = 0; v < (noise_outputs ? seen.vectors : 1); ++v)
+        variances[v] = noise_.variance(target, level, noise_outputs ? (*noise_outputs)[v] : Vec{});
       Vec on_level{};
       for (Index v = 0; v < seen.vectors; ++v) {
-        if (noise_outputs)
-          variance = noise_.variance(target, level, (*noise_outputs)[v]);
+        const Noise::Variance& variance = variances[noise_outputs ? v : 0];
         const Term term = Terms::at(seen, target, v, outputs[target][v],
                                     variance.value + seen.known_variances[target][v]);
         const Vec on_noise = seen.weighted(target, v, term.on_variance * variance.on_level);

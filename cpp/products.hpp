@@ -1,7 +1,6 @@
 // The two matrix products of a dense layer, in blocks that fit the vector registers.
 #pragma once
 
-#include <array>
 #include <type_traits>
 
 #include "tiles.hpp"
@@ -106,15 +105,17 @@ CREDENT_INLINE void add_gradient_block(const Strip* in, const Strip* deltas, Ind
     }
   }
   using Row = float __attribute__((vector_size(4 * kBlockUnits)));
-  const auto totals = std::bit_cast<std::array<Row, kBlockSources>>(sum_each(sums));
+  const Vec totals = sum_each(sums);
   CREDENT_UNROLL
   for (int s = 0; s < Sources; ++s) {
     float* destination = gradient + s * stride;
+    const int lane = s * kBlockUnits;
+    const Row row{totals[lane], totals[lane + 1], totals[lane + 2], totals[lane + 3]};
     if constexpr (Units == kBlockUnits) {
-      store(destination, load<Row>(destination) + totals[s]);
+      store(destination, load<Row>(destination) + row);
     } else {
       for (int u = 0; u < Units; ++u)
-        destination[u] += totals[s][u];
+        destination[u] += row[u];
     }
   }
 }

@@ -141,16 +141,17 @@ CREDENT_INLINE Vec fold(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
          shuffle<(Lane & Stride ? Lane - Stride + kLanes : Lane + Stride)...>(a, b);
 }
 
-// Lane i of the result is the sum of all the lanes of vectors[i], which are overwritten.
-template <int Stride = kLanes / 2> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kLanes]) {
+// Lane i of the result is the sum of all the lanes of vectors[i], which are overwritten. Near lanes
+// go first, since moves between a vector's halves are the dear ones.
+template <int Stride = 1> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kLanes]) {
   CREDENT_UNROLL
-  for (int i = 0; i < Stride; ++i)
+  for (int i = 0; i < kLanes; i += 2 * Stride)
     vectors[i] =
         fold<Stride>(vectors[i], vectors[i + Stride], std::make_integer_sequence<int, kLanes>{});
-  if constexpr (Stride == 1)
+  if constexpr (2 * Stride == kLanes)
     return vectors[0];
   else
-    return sum_each<Stride / 2>(vectors);
+    return sum_each<2 * Stride>(vectors);
 }
 
 using Doubles = double __attribute__((vector_size(4 * kLanes)));

@@ -17,7 +17,8 @@ FEWEST_TO_TELL = 30
 LEAST_COVERAGE, WIDE_COVERAGE = 0.8, 0.98
 LARGEST_OVERCONFIDENCE = 0.1
 LARGEST_BIAS = 0.2  # of the typical error
-LARGEST_LOSS = 1.1  # as a ratio of scores
+# As ratios of scores. One chain predicts each fold, and its log loss runs well above the pool's.
+LARGEST_LOSS, LARGEST_CLASS_LOSS = 1.1, 1.25
 NEGLIGIBLE = 0.01  # of the plain mean's score
 BEYOND_CHANCE = 3.0  # standard errors, for one target
 MOST_NAMED = 4
@@ -131,9 +132,10 @@ class _Trial:
     def problems(self, advice: Advice) -> Iterator[str]:
         yield from self._miscalibration(advice)
         own, plain = self._losses(self.own), self._mean(self._losses(self.baselines["mean"]))[0]
+        largest = LARGEST_CLASS_LOSS if isinstance(self.own, ClassPredictions) else LARGEST_LOSS
         for name, baseline in self.baselines.items():
             other = self._mean(self._losses(baseline))[0]
-            least = max((LARGEST_LOSS - 1) * other, NEGLIGIBLE * plain)
+            least = max((largest - 1) * other, NEGLIGIBLE * plain)
             if excess := self._excess(own - self._losses(baseline), least):
                 margin = f"{excess / other:.0%}" if excess < other else "far"
                 yield f"it scored {margin} worse than {BASELINES[name]}. {advice.losing}"

@@ -22,7 +22,7 @@ from credent._model.families import ValueFamily
 from credent._types import Array
 
 MOST_ROWS = 5000
-LINEAR_STEPS, LINEAR_WARMUP = 48, 20
+LINEAR_STEPS, LINEAR_WARMUP = 64, 12
 
 
 def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
@@ -51,7 +51,7 @@ def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
 def _sample(model: Model, data: Data, recipe: Recipe) -> Array | None:
     """Draws (fold, draw, dim). With many inputs, an optimum would be too easy to beat."""
     plan = Plan(MCLMC(n_steps=LINEAR_STEPS), recipe.folds, LINEAR_WARMUP, draws=1)
-    recipe = replace(recipe, scored_from=0.6, rows_return_at=1.0)
+    recipe = replace(recipe, scored_from=0.5, rows_return_at=1.0)
     return sample_network(model, data, plan, Options(0, 1, False), recipe=recipe).warmup_draws
 
 

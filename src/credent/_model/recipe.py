@@ -42,8 +42,8 @@ class Recipe:
     least_gain: float = 0.05
     precise_below: float = 0.15  # sds; a fit with a smaller mean error runs to the end
     overfitted_beyond: float = 2.0  # as does a descent's, if this many times that on seen rows
-    most_rounds: int = 7
-    fewest_round_steps: int = 150
+    most_rounds: int = 8
+    fewest_round_steps: int = 90
 
     # Local detail must raise the log evidence by this much, and by 2 for each input that it uses.
     detail_gain: float = 5.0

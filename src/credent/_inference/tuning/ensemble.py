@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 N_STEPS = 128
 MIN_MEMORY_STEPS = 128
-METRIC_INTERVAL = 16  # blocks, at most
+FIRST_METRICS, METRIC_INTERVAL = (1, 2, 4, 8), 20  # in blocks
 METRIC_FROZEN = 0.9  # of the progress
 
 EARLY_ENERGY_BOOST = 10.0
@@ -93,8 +93,7 @@ class EnsembleTuner:
             recent.append(block.gradients)
             affordable = MAX_REMEMBERED_NUMBERS // block.gradients.size
             del recent[: -1 - min(done // 3, REMEMBERED_BLOCKS, affordable)]
-            # After each block at first, then twice as often as their number doubles.
-            if done % min(METRIC_INTERVAL, 2 ** max(done.bit_length() - 2, 0)) == 0:
+            if done in FIRST_METRICS or done % METRIC_INTERVAL == 0:
                 self._update_metric(chain, np.concatenate(recent), first=done == 1)
                 # Free from the start, a scale can fall to nothing before its input shows its use.
                 if leg.holds_scales:

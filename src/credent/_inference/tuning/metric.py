@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from credent._engines.chain import Tuning
 from credent._inference.tuning.axes import variances_from_axes
@@ -99,7 +99,7 @@ def _dense_root(draws: Array, gradients: Array | None) -> Array:
         # The mean M solves M·precision·M = covariance.
         root = np.linalg.cholesky(precision)
         values, vectors = np.linalg.eigh(root.T @ covariance @ root)
-        basis = linalg.solve_triangular(root.T, vectors, check_finite=False)
+        basis = scipy.linalg.solve_triangular(root.T, vectors, check_finite=False)
         covariance = (basis * np.sqrt(values)) @ basis.T
     return np.linalg.cholesky(covariance)
 
@@ -117,10 +117,10 @@ def longest_reach(draws: Array, scale: Array) -> float:
     if scale.ndim == 1:
         whitened = centred / scale
     else:
-        whitened = linalg.solve_triangular(scale, centred.T, lower=True).T
+        whitened = scipy.linalg.solve_triangular(scale, centred.T, lower=True).T
     # Measuring on draws that did not choose the direction keeps noise from inflating it.
     first, second = np.array_split(whitened, 2)
-    direction = linalg.svd(first, full_matrices=False)[2][0]
+    direction = scipy.linalg.svd(first, full_matrices=False)[2][0]
     return float(max(np.sqrt(np.mean((second @ direction) ** 2)), whitened.std(axis=0).max()))
 
 
