@@ -42,4 +42,5 @@ def test_predict_starts_without_the_slow_libraries():
     script = "import sys, credent._cli.predict; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "pandas" in loaded
-    assert not loaded & {"sklearn", "arviz_stats", "scipy.stats", "scipy.optimize", "matplotlib"}
+    assert not loaded & {"sklearn", "arviz_stats", "matplotlib"}
+    assert not loaded & {"scipy.stats", "scipy.optimize", "scipy.linalg"}

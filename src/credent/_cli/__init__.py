@@ -1,5 +1,7 @@
 """The `credent` command. Nothing heavy is imported until a command runs, so help is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -10,6 +12,7 @@ BAD_INPUT = 2
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last collection would take a tenth of a short command's time
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: terminal.warn(str(message))
         try:

@@ -19,6 +19,7 @@ from credent._inference.result import Result
 from credent._model import Recipe
 from credent._storage import PathLike
 
+AUTOMATIC_DRAWS = 50  # at most; a fit that stops early has too few steps for more to differ
 INDEPENDENT_CHAINS = 4
 INDEPENDENT_DRAWS = 250
 
@@ -61,7 +62,7 @@ def infer(
     plan = method._plan(workload)
     if data.folds is not None:
         extra = round(recipe.extra_work * (plan.warmup + plan.draws))
-        plan = plan.overridden(warmup=plan.warmup + extra)
+        plan = plan.overridden(warmup=plan.warmup + extra, draws=min(plan.draws, AUTOMATIC_DRAWS))
     chains = settings.chains if previous is None else len(previous.draws)
     plan = plan.overridden(chains=chains, warmup=settings.warmup, draws=settings.draws)
     check_draws(plan.chains * plan.draws, model.prior.dim)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.linalg import eigh
 
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density, as_density
@@ -110,7 +110,7 @@ def _gaussian(density: Density, peak: Peak) -> LaplaceFit:
     curvature = _curvature(density, peak.position, scales)
     if (root := cholesky_root(curvature)) is not None:
         return LaplaceFit(peak.position, root, peak.log_density)
-    values, vectors = eigh(curvature * scales * scales[:, None])
+    values, vectors = scipy.linalg.eigh(curvature * scales * scales[:, None])
     spread = np.maximum(np.abs(values), SMALLEST_EIGENVALUE) ** -0.5
     root = DenseRoot(scales[:, None] * vectors * spread, float(np.log(spread * scales).sum()))
     note = (

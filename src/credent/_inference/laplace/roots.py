@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+import scipy
 
 from credent._types import Array
 
@@ -106,11 +106,11 @@ def check_dense_fits(dim: int, cure: str) -> None:
 
 def cholesky_root(precision: Array) -> DenseRoot | None:
     """None unless `precision` is positive definite by a margin that rounding cannot explain."""
-    upper, failed = lapack.dpotrf(precision)
+    upper, failed = scipy.linalg.lapack.dpotrf(precision)
     pivots = np.diag(upper)
     if failed or (pivots**2 < SMALLEST_PIVOT * np.diag(precision)).any():
         return None
-    return DenseRoot(lapack.dtrtri(upper)[0], -float(np.log(pivots).sum()))
+    return DenseRoot(scipy.linalg.lapack.dtrtri(upper)[0], -float(np.log(pivots).sum()))
 
 
 def root_with_prior(
@@ -134,7 +134,7 @@ def root_with_prior(
         return root, [_indefinite(values)] if lost.any() else []
     if (dense := cholesky_root(curvature + np.diag(prior_sd**-2.0))) is not None:
         return dense, []
-    values, vectors = eigh(curvature * prior_sd * prior_sd[:, None], overwrite_a=True)
+    values, vectors = scipy.linalg.eigh(curvature * prior_sd * prior_sd[:, None], overwrite_a=True)
     rounding = len(values) * np.finfo(float).eps * np.abs(values).max()
     lost = values < rounding
     note = _indefinite(values) if values[0] < -rounding else _singular(lost)
