@@ -17,6 +17,7 @@ PARETO_K_LIMIT = 0.7
 TOLERATED_SHARE = 0.01  # of rows beyond that limit
 # Log weights this close together have no tail to fit. A large table cannot afford to look as hard.
 EVEN_WEIGHTS, MANY_ROWS = (0.01, 1.0), 100_000
+MOST_LEFT_OUT = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +28,7 @@ class LeaveOneOut:
     ----------
     pointwise : array of shape (row,)
         Log predictive densities in the target's units, or log probabilities. The lowest are the
-        most surprising rows. It is NaN for a row of weight 0.
+        most surprising rows. It is NaN for a row of weight 0, and for all but a random million.
     pareto_k : array of shape (row,)
         Above 0.7, that row's figure is unreliable. It is 0 for a closed form, and infinite where
         nothing can be estimated, as for a point estimate.
@@ -93,6 +94,7 @@ def loo(
     data: Data,
     log_jacobian: Array | float = 0.0,
     rows: Array | None = None,
+    n_jobs: int | None = 1,
 ) -> LeaveOneOut:
     """By Pareto-smoothed importance sampling (arXiv 1507.02646), or in closed form if Gaussian.
 
@@ -126,7 +128,7 @@ def loo(
         return np.column_stack(columns)
 
     table, seen = (
-        map_chunks(leave_out, posterior, len(positions)),
+        map_chunks(leave_out, posterior, len(positions), n_jobs=n_jobs),
         ~np.isnan(data.targets[positions]),
     )
     covered = float(table[:, 2:][seen].mean()) if isinstance(family, ValueFamily) else None

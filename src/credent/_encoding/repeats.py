@@ -13,6 +13,7 @@ from credent._types import Array
 
 # With no replicates that differ, their noise is taken to be this share of the target's sd.
 PRESUMED_NOISE = 0.1
+HASHED_ROWS = 20_000  # at a time, so that their columns stay in the cache
 
 
 def originals(inputs: Array, observed: Observations, recipe: Recipe) -> Array:
@@ -57,6 +58,9 @@ def _chance_of_a_tie(values: Array, settings: Array, distinct: Array, recipe: Re
 
 def first_equal(rows: Array) -> Array:
     """For each row of a matrix, the position of the first that equals it."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(rows, copy=False), index=False).to_numpy()
+    frames = (pd.DataFrame(rows[i : i + HASHED_ROWS]) for i in range(0, len(rows), HASHED_ROWS))
+    hashes = np.concatenate([pd.util.hash_pandas_object(x, index=False) for x in frames])
+    if np.diff(np.sort(hashes)).all():  # the usual case, in a fraction of the time and memory
+        return np.arange(len(rows))
     _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
     return firsts[which]

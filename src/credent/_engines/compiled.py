@@ -131,7 +131,7 @@ def _kernel_family(core: ModuleType, family: Any) -> Any:
 
 
 def _kernel_fields(family: Family, data: Data) -> dict[str, Array]:
-    fields, variances = data.fields, np.zeros(data.targets.shape)
+    fields, variances = data.fields, np.zeros(data.targets.shape, np.float32)
     if isinstance(family, ValueFamily):
         variances += np.square(family.noise.floor)
         variances += np.minimum(fields.pop("errors", 0), LARGEST_ERROR) ** 2

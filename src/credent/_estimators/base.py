@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from credent._analysis.loo import LeaveOneOut, loo
+from credent._analysis.chunks import some_rows
+from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.relevance import relevance
 from credent._analysis.verdict import Diagnostics
 from credent._campaign.choosing import propose, suggest
@@ -178,9 +179,11 @@ class BaseBNN(BaseEstimator, ABC):
             The scores, and whether they are reliable.
         """
         problem = self._fitted.problem
-        scores = loo(
-            self._fitted.posterior, problem.data, problem.targets.log_jacobian(problem.data)
-        )
+        data = problem.data
+        rows = some_rows(len(data), MOST_LEFT_OUT)
+        jacobian = problem.targets.log_jacobian(data[rows])
+        scores = loo(self._fitted.posterior, data, jacobian, rows, self.n_jobs)
+        scores = scores._spread_over(pd.Index(rows).get_indexer(np.arange(len(data))))
         return scores if problem.sources is None else scores._spread_over(problem.sources)
 
     def suggest(

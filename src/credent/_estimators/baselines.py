@@ -18,6 +18,7 @@ from credent._inference.methods import MCLMC
 from credent._inference.network import sample_network
 from credent._inference.plan import Plan
 from credent._model import Data, Model, Recipe
+from credent._model.data import NO_FOLD
 from credent._model.families import ValueFamily
 from credent._types import Array
 
@@ -31,7 +32,8 @@ def baselines(problem: Problem, rows: Array) -> dict[str, Predictions]:
     if isinstance(family, ValueFamily) and family.noise.n_outputs:
         family = replace(family, noise=replace(family.noise, kind="constant"))
     assert problem.clusters is not None
-    data = replace(data, folds=deal_folds(data, problem.clusters, problem.recipe))
+    if data.folds is None or (data.folds == NO_FOLD).any():  # as after a warm start
+        data = replace(data, folds=deal_folds(data, problem.clusters, problem.recipe))
     recipe = replace(problem.recipe, hidden=(), has_trend=False, descent_share=0.0)
     linear = build_model(recipe, problem.inputs.pools, family, "hierarchical")
     mean = build_model(recipe, [1], family, 1.0)

@@ -35,8 +35,9 @@ def clusters_of(inputs: Array, groups: Array | None) -> Array:
     """A code from 0 for each row. Rows that share one would flatter each other's scores."""
     if groups is not None:
         return pd.factorize(groups)[0]
-    codes, settings = pd.factorize(first_equal(inputs))
-    return codes if len(settings) >= FEWEST_SETTINGS else np.arange(len(inputs))
+    firsts = first_equal(inputs)
+    numbers = np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32)
+    return numbers[firsts] - 1 if numbers[-1] >= FEWEST_SETTINGS else np.arange(len(inputs))
 
 
 def deal_folds(data: Data, clusters: Array, recipe: Recipe) -> Array | None:
@@ -46,11 +47,10 @@ def deal_folds(data: Data, clusters: Array, recipe: Recipe) -> Array | None:
         return None
     rng, n_folds = np.random.default_rng(0), min(recipe.folds, n_clusters)
     levels = np.bincount(clusters, np.nan_to_num(data.targets[:, 0])) / np.bincount(clusters)
-    rounds = np.tile(np.arange(n_folds), (-(-n_clusters // n_folds), 1))
-    folds = np.empty(n_clusters)
-    folds[np.lexsort([rng.random(n_clusters), levels])] = rng.permuted(rounds, axis=1).ravel()[
-        :n_clusters
-    ]
+    ranked = np.lexsort([rng.random(n_clusters), levels])
+    rounds = np.tile(np.arange(n_folds, dtype=np.int8), (-(-n_clusters // n_folds), 1))
+    folds = np.empty(n_clusters, np.float32)
+    folds[ranked] = rng.permuted(rounds, axis=1).ravel()[:n_clusters]
     return folds[clusters, None]
 
 

@@ -148,7 +148,8 @@ class Regression:
             return chosen if chosen is not None and chosen < target.values.min() else None
         if scale.recording.name == "grid":
             return None
-        rows = inputs[~np.isnan(observed.values[:, index])]
+        seen = ~np.isnan(observed.values[:, index])
+        rows = inputs if seen.all() else inputs[seen]  # a huge table is spared the copy
         is_lifetime = bool(target.censored.max() > 0 and target.values.min() > 0)
         return log_origin(
             rows, target.values, sides_of(scale, target), recipe, is_lifetime=is_lifetime
