@@ -9,8 +9,8 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog cores edge simulators verdict measurements versus_release versus_bde textbook_speed pytorch posteriordb \
-	mclmc_bias warm_start campaigns scaling uci
+BENCHMARKS := leapfrog whole_fit cores edge simulators verdict measurements versus_boosting \
+	versus_release versus_bde textbook_speed pytorch posteriordb mclmc_bias warm_start campaigns scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -27,13 +27,15 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-campaigns cores gpu measurements uci: OPTIONS = $(data)
+campaigns cores gpu measurements uci whole_fit: OPTIONS = $(data)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)
 posteriordb: $(call environment,numpyro)
 versus_release: OPTIONS = --release-python $(PEERS)/c9bb798/bin/python
 versus_release: $(call environment,c9bb798)
 edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python
 edge: $(call environment,regressors) $(call environment,c9bb798)
+versus_boosting: OPTIONS = $(data) $(call peer,regressors) --earlier-python $(PEERS)/4a731c6/bin/python
+versus_boosting: $(call environment,regressors) $(call environment,4a731c6)
 verdict: OPTIONS = $(call peer,regressors)
 verdict: $(call environment,regressors)
 versus_bde: OPTIONS = $(data) $(call peer,bde)
@@ -43,9 +45,9 @@ textbook_speed: $(call environment,numpyro)
 pytorch: OPTIONS = $(call peer,laplace-torch)
 pytorch: $(call environment,laplace-torch)
 
-$(call environment,c9bb798):
+$(call environment,c9bb798) $(call environment,4a731c6):
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet "git+file://$(abspath ..)@c9bb798"
+	$(@D)/bin/python -m pip install --quiet "git+file://$(abspath ..)@$(notdir $(@D))"
 	touch $@
 
 $(call environment,laplace-torch): PIP_OPTIONS = --no-deps

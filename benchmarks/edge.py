@@ -5,49 +5,21 @@ along the numeric input with the strongest rank correlation, at the end where th
 For choosing defaults, --tuning takes the low end and other seeds.
 """
 
-import numpy as np
 import pandas as pd
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
-from common.processes import run_peer
-from common.public_tables import ALL_CLASSES, ALL_VALUES, as_numbers, read_table
-from common.regressors import peer_scores
+from common.public_tables import ALL_CLASSES, ALL_VALUES, as_numbers, read_table, split
+from common.regressors import peer_scores, release_scores
 from joblib import Memory, Parallel, delayed
 from peers import credent_release
 from scipy.stats import gmean
-from sklearn.model_selection import train_test_split
 
 RELEASE, PEERS = "c9bb798", ("CatBoost", "BART", "GP")
-FEWEST_VALUES = 5  # of an input, for it to have an edge
 
 
-def split(X, y, where, tuning):
-    rows, seed = np.arange(len(X)), 100 * tuning
-    if where == "random":
-        classes = y if y.dtype.kind == "i" else None
-        fit, held = train_test_split(rows, test_size=1 / 3, random_state=seed, stratify=classes)
-    else:
-        numbers = X.select_dtypes("number").reset_index(drop=True)
-        numbers = numbers.loc[:, numbers.nunique() >= FEWEST_VALUES]
-        correlations = numbers.corrwith(pd.Series(y), method="spearman")
-        name = correlations.abs().idxmax()
-        along = numbers[name] * np.sign(correlations[name]) * (-1 if tuning else 1)
-        order = along.sample(frac=1, random_state=seed).sort_values(
-            kind="stable", na_position="first"
-        )
-        fit, held = np.split(order.index.to_numpy(), [len(X) - len(X) // 4])
-    return X.iloc[fit], y[fit], X.iloc[held], y[held]
-
-
-def others(rows, seed, peer_python, release_python):
-    X, y, X_test, y_test = rows
-    frames = {"X": X.to_parquet(), "X_test": X_test.to_parquet()}
-    problem = {name: np.frombuffer(content, np.uint8) for name, content in frames.items()}
-    problem |= {"y": y, "y_test": y_test, "seed": seed}
-    release = {
-        k: float(x) for k, x in run_peer(release_python, "credent_release.py", problem).items()
-    }
-    names = PEERS[:1] if y.dtype.kind == "i" else PEERS
+def others(rows, seed, peers, peer_python, release_python):
+    names = [name for name in peers if rows[1].dtype.kind != "i" or name == "CatBoost"]
+    release = release_scores(release_python, rows, seed)
     return {RELEASE: release} | peer_scores(peer_python, names, [as_numbers(*rows)])[0]
 
 
@@ -56,7 +28,7 @@ def all_scores(name, where, options):
     cached = Memory(options.cache, verbose=0).cache(
         others, ignore=["peer_python", "release_python"]
     )
-    found = cached(rows, seed, options.peer_python, options.release_python)
+    found = cached(rows, seed, options.peers, options.peer_python, options.release_python)
     if not options.peers_only:
         found = {"Credent": credent_release.scores(*rows, seed, options.effort)} | found
     return pd.DataFrame(found).astype(float)
@@ -84,10 +56,6 @@ def print_table(title, names, where, score, options):
         coverage = by_score.get_group("coverage")
         print_row("**Mean coverage**", *(f"{x:.1%}" for x in coverage.mean()))
         print_row("**Least coverage**", *(f"{x:.0%}" for x in coverage.min()))
-    seconds = by_score.get_group("seconds")
-    print_row(
-        "**Processor time**", *(f"{x:.2f}" for x in gmean(seconds.div(seconds.CatBoost, axis=0)))
-    )
     print()
 
 
@@ -97,6 +65,7 @@ def main():
     parser.add_argument("--release-python", required=True, help=f"one with Credent at {RELEASE}")
     add_subset(parser, "--sets", ALL_VALUES | ALL_CLASSES)
     add_subset(parser, "--parts", ["edge", "random", "classes"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--cache", help="a folder that keeps the peers' scores between runs")
     parser.add_argument("--peers-only", action="store_true", help="only fill that folder")

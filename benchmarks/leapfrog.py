@@ -6,11 +6,11 @@ must first follow the same trajectory as Credent. The share of the peak counts m
 """
 
 import math
-from itertools import pairwise, product
+from itertools import product
 
 import jax
 import numpy as np
-from common.fma_peak import peak_flops
+from common.fma_peak import gradient_flops, peak_flops
 from common.jax_network import LAYOUTS, arrange, forward, weights_and_biases
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
@@ -43,12 +43,6 @@ CHAINS = (1, 8)
 FLOPS_A_RUN = 3e9
 # XLA's flag holds the code that it generates. A library that it calls may still use AVX-512.
 JAX_LIMITS = {"avx2": {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2"}}
-
-
-def gradient_flops(rows, widths):
-    """Each layer has three products, except that the first passes no gradient back."""
-    sizes = [fan_in * fan_out for fan_in, fan_out in pairwise(widths)]
-    return 2 * rows * (3 * sum(sizes) - sizes[0])
 
 
 def make_density(rows, inputs, hidden, activation):

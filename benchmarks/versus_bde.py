@@ -1,8 +1,8 @@
 """Test log-likelihood against time: Credent at a ladder of efforts, beside sklearn-contrib-bde.
 
-Times are for fitting and predicting, on every core. bde has its README's settings, and whichever
-is faster of a JAX device per core and a device per member. Its times include compilation, which
-it repeats for every fit. The peer's environment needs peers/bde.txt.
+Times are for fitting and predicting, on one core. bde has its README's settings, and whichever is
+faster of one JAX device and a device per member. Its times include compilation, which it repeats
+for every fit. The peer's environment needs peers/bde.txt.
 """
 
 from pathlib import Path
@@ -13,14 +13,13 @@ from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
 from common.processes import number_splits, run_peer
 from common.scoring import regressor
-from common.timing import timed
-from joblib import cpu_count
+from common.timing import pin_to_one_core, timed
 from matplotlib.figure import Figure
 from problems import uci_split
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-EFFORTS = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+EFFORTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 BDE_MEMBERS = 8
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "score-against-time.png"
 
@@ -37,7 +36,8 @@ class Result(NamedTuple):
 
 def run_credent(splits, effort):
     def score(seed, X, y, X_test, y_test):
-        return regressor(seed, effort).fit(X, y).predict_dist(X_test).logpdf(y_test).mean()
+        model = regressor(seed, effort, n_jobs=1).fit(X, y)
+        return model.predict_dist(X_test).logpdf(y_test).mean()
 
     return Result(*np.mean([timed(score, i, *split) for i, split in enumerate(splits)], axis=0))
 
@@ -54,7 +54,7 @@ def run_bde(splits, devices, options):
 
 
 def fastest_devices(split, options):
-    candidates = options.devices or sorted({min(cpu_count(), BDE_MEMBERS), BDE_MEMBERS})
+    candidates = options.devices or (1, BDE_MEMBERS)
     if len(candidates) == 1:
         return candidates[0]
     seconds = {devices: run_bde([split], devices, options).seconds for devices in candidates}
@@ -110,6 +110,7 @@ def main():
     )
     parser.add_argument("--plot", type=Path, default=PLOT)
     options = parser.parse_args()
+    pin_to_one_core()
 
     sets = {
         name: [uci_split(options.data, name, split) for split in range(options.splits)]

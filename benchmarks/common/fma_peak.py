@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 FLAGS = {
@@ -10,6 +11,12 @@ FLAGS = {
     "avx2": ["-DVECTOR_BYTES=32", "-mavx2", "-mfma"],
     "baseline": ["-DVECTOR_BYTES=16"],
 }
+
+
+def gradient_flops(rows, widths):
+    """Each layer has three products, except that the first passes no gradient back."""
+    sizes = [fan_in * fan_out for fan_in, fan_out in pairwise(widths)]
+    return 2 * rows * (3 * sum(sizes) - sizes[0])
 
 
 def peak_flops(instruction_set):

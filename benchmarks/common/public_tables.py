@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from credent._tables.source import Hints
 from credent._tables.table import Table
 from credent._tables.training import Choices, read_training
+
+FEWEST_VALUES = 5  # of an input, for it to have an edge
 
 # The file, its target, and any columns to leave out.
 VALUES = {
@@ -61,6 +64,25 @@ def read_table(folder, name):
     training = read_training(table, Choices([target], ignore=ignored), task)
     y = training.target.to_numpy()
     return training.X, y.astype(float) if name in ALL_VALUES else pd.factorize(y)[0]
+
+
+def split(X, y, where, tuning):
+    """(X, y, X_test, y_test), at "random" or at the "edge". `tuning` takes other rows."""
+    rows, seed = np.arange(len(X)), 100 * tuning
+    if where == "random":
+        classes = y if y.dtype.kind == "i" else None
+        fit, held = train_test_split(rows, test_size=1 / 3, random_state=seed, stratify=classes)
+    else:
+        numbers = X.select_dtypes("number").reset_index(drop=True)
+        numbers = numbers.loc[:, numbers.nunique() >= FEWEST_VALUES]
+        correlations = numbers.corrwith(pd.Series(y), method="spearman")
+        name = correlations.abs().idxmax()
+        along = numbers[name] * np.sign(correlations[name]) * (-1 if tuning else 1)
+        order = along.sample(frac=1, random_state=seed).sort_values(
+            kind="stable", na_position="first"
+        )
+        fit, held = np.split(order.index.to_numpy(), [len(X) - len(X) // 4])
+    return X.iloc[fit], y[fit], X.iloc[held], y[held]
 
 
 def as_numbers(X, y, X_test, y_test):

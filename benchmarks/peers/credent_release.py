@@ -8,6 +8,7 @@ The problem holds Parquet frames of inputs, `y`, `y_test` and a `seed`.
 import io
 import sys
 import time
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,15 @@ def scores(X, y, X_test, y_test, seed, effort=1.0):
     return found | {"crps": dist.crps(y_test).mean(), "coverage": covered.mean()}
 
 
+@cache
+def load_libraries():
+    """By a tiny fit, so that imports are timed on neither side."""
+    X, y = (np.random.default_rng(0).random(shape) for shape in ((20, 2), 20))
+    scores(X, y, X, y, seed=0, effort=0.01)
+
+
 if __name__ == "__main__":
+    load_libraries()
     problem = np.load(sys.argv[1])
     X, X_test = (pd.read_parquet(io.BytesIO(problem[name].tobytes())) for name in ("X", "X_test"))
     np.savez(

@@ -44,6 +44,8 @@ class Recipe:
     overfitted_beyond: float = 2.0  # as does a descent's, if this many times that on seen rows
     most_rounds: int = 8
     fewest_round_steps: int = 90
+    # The noise that a descent has fitted takes longer to fade, and hardly shows in that error.
+    fewest_steps_after_descent: int = 250
 
     # Local detail must raise the log evidence by this much, and by 2 for each input that it uses.
     detail_gain: float = 5.0

@@ -66,7 +66,8 @@ class Doubling:
         descent = may_descend * recipe.descent_share * steps
         last = (steps - descent) / (ROUNDS_COST + CLOSING_COST + DRAWS_COST)
         # More effort lengthens every round, or it would not reach a fit that stops early.
-        room = last / max(workload.effort, 1) / recipe.fewest_round_steps
+        fewest = recipe.fewest_steps_after_descent if may_descend else recipe.fewest_round_steps
+        room = last / max(workload.effort, 1) / fewest
         most = recipe.most_batch_rounds if workload.mini_batch else recipe.most_rounds
         rounds = min(most, 1 + math.floor(math.log2(max(room, 1))))
         return cls(descent, last / 2 ** (rounds - 1), rounds, draws) if rounds > 1 else None
