@@ -22,8 +22,10 @@ def hessian_remainder(problem: Problem, family: Family, weights: Array, *, diago
     for rows in batches(len(problem.inputs)):
         with sdpa_kernel(SDPBackend.MATH):  # Fused attention has no second derivative.
             outputs = function(vector, problem.inputs[rows])
-        pull = family.gradient(to_array(outputs), problem.data[rows])
-        (gradient,) = torch.autograd.grad(outputs, vector, function.tensor(pull), create_graph=True)
+        cotangent = family.gradient(to_array(outputs), problem.data[rows])
+        (gradient,) = torch.autograd.grad(
+            outputs, vector, function.tensor(cotangent), create_graph=True
+        )
         if not gradient.requires_grad:  # The outputs are linear in these weights.
             continue
 

@@ -61,8 +61,8 @@ def _factored_layers(
     }
     with recording(candidates) as calls:
         outputs = function(vector, probe)
-    pull = torch.arange(outputs.numel()).cos().view_as(outputs)
-    gradient, *returns = _pull_back(outputs, pull, [vector, *(call.output for call in calls)])
+    cotangent = torch.arange(outputs.numel()).cos().view_as(outputs)
+    gradient, *returns = _pull_back(outputs, cotangent, [vector, *(call.output for call in calls)])
     layers = {}
     for call, returned in zip(calls, returns, strict=True):
         positions = candidates[call.layer]
@@ -94,16 +94,16 @@ def _moments(
             forth[layer] += (
                 to_array(patches.T @ patches) * len(outputs) / len(patches) / len(inputs)
             )
-        for pull in function.tensor(mixing[rows]).unbind(dim=1):
-            returns = _pull_back(outputs, pull, [call.output for call in calls])
+        for cotangent in function.tensor(mixing[rows]).unbind(dim=1):
+            returns = _pull_back(outputs, cotangent, [call.output for call in calls])
             for call, returned in zip(calls, returns, strict=True):
                 by_unit = _by_unit(call, returned)
                 back[call.layer] += to_array(by_unit.T @ by_unit)
     return [(back[layer], forth[layer]) for layer in layers]
 
 
-def _pull_back(outputs: Tensor, pull: Tensor, onto: list[Tensor]) -> tuple[Tensor, ...]:
-    return torch.autograd.grad(outputs, onto, pull, retain_graph=True, materialize_grads=True)
+def _pull_back(outputs: Tensor, cotangent: Tensor, onto: list[Tensor]) -> tuple[Tensor, ...]:
+    return torch.autograd.grad(outputs, onto, cotangent, retain_graph=True, materialize_grads=True)
 
 
 def _is_plain(layer: nn.Linear | nn.Conv1d | nn.Conv2d) -> bool:

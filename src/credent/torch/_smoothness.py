@@ -8,7 +8,7 @@ from credent._types import Array
 from credent.torch._data import agree
 from credent.torch._function import ModuleFunction, to_array
 
-ROWS, PULLS, MOST_GROUPS = 32, 4, 16
+ROWS, COTANGENTS, MOST_GROUPS = 32, 4, 16
 # Relative to a parameter's size. A long step crosses kinks, and a short one is lost in rounding.
 STEPS = (1e-3, 1e-2, 1e-4, 1e-5, 1e-6)
 TOLERANCE = 0.1
@@ -23,7 +23,7 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
         direction[at] *= max(np.sqrt(np.mean(function.weights[at] ** 2)), 0.01)
     # Off the module's own weights, where a stale copy of them would pass.
     weights = function.weights + 0.02 * rng.choice([-1, 1], len(direction)) * direction
-    outputs, pulls, gradients = _pull_back(function, weights, rows, rng)
+    outputs, cotangents, gradients = _pull_back(function, weights, rows, rng)
     if not np.isfinite(outputs).all():
         return  # these weights are outside its domain, which proves nothing
     if not agree(function.outputs(weights, rows), outputs, outputs):
@@ -35,7 +35,7 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
 
     def matches(move: Array, step: float) -> bool:
         ahead, behind = (function.outputs(weights + h * move, rows) for h in (step, -step))
-        measured = pulls @ (ahead - behind).ravel() / (2 * step)
+        measured = cotangents @ (ahead - behind).ravel() / (2 * step)
         error = np.linalg.norm(measured - gradients @ move)
         return not error > TOLERANCE * np.linalg.norm(measured) + rounding
 
@@ -55,14 +55,14 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
 def _pull_back(
     function: ModuleFunction, weights: Array, rows: Tensor, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """The outputs, some random sums of them (pull, output), and their gradients (pull, weight)."""
+    """The outputs, some random sums of them (sum, output), and their gradients (sum, weight)."""
     vector = function.tensor(weights).requires_grad_()
     try:
         outputs = function(vector, rows)
-        pulls = rng.standard_normal((PULLS, outputs.numel()))
+        cotangents = rng.standard_normal((COTANGENTS, outputs.numel()))
         gradients = [
-            torch.autograd.grad(outputs.flatten(), vector, pull, retain_graph=True)[0]
-            for pull in function.tensor(pulls)
+            torch.autograd.grad(outputs.flatten(), vector, cotangent, retain_graph=True)[0]
+            for cotangent in function.tensor(cotangents)
         ]
     except RuntimeError as error:
         raise ValueError(
@@ -70,4 +70,4 @@ def _pull_back(
             "are torch.utils.checkpoint, no_grad(), a detour through NumPy, and weights that are "
             f"changed in place, as by max_norm. {CURE}"
         ) from error
-    return to_array(outputs), pulls, to_array(torch.stack(gradients))
+    return to_array(outputs), cotangents, to_array(torch.stack(gradients))

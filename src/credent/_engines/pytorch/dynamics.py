@@ -51,8 +51,8 @@ def microcanonical_kick(velocity: Tensor, force: Tensor, time: Tensor) -> tuple[
     z = 1 - shortfall
     # Half the length of the turned velocity is 1 + excess.
     excess = (cosine - 1) * shortfall * (1 + z) / 2
-    pull = shortfall * (1 + z + cosine * shortfall) / 2
-    return (z * velocity + pull * direction) / (1 + excess), freedom * (delta + excess.log1p())
+    turn = shortfall * (1 + z + cosine * shortfall) / 2
+    return (z * velocity + turn * direction) / (1 + excess), freedom * (delta + excess.log1p())
 
 
 def leapfrog(

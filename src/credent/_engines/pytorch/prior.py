@@ -32,15 +32,15 @@ class BatchPrior:
         z, log_scales = positions.split(self._sizes, dim=1)
         factors = torch.exp(log_scales @ self._lineage.T)[:, self._group]
         parameters = z * factors
-        log_likelihood, pull = likelihood(parameters)
+        log_likelihood, cotangent = likelihood(parameters)
         restoring, squared_scales = z * self._precisions, torch.exp(2 * log_scales)
         terms = torch.cat([-z * restoring / 2, log_scales - squared_scales / 2], dim=1)
         # A scatter would add in no fixed order on a GPU, and the draws would not repeat.
-        by_bundle = ((pull * parameters)[:, self._bundles] * self._filled).sum(dim=2)
+        by_bundle = ((cotangent * parameters)[:, self._bundles] * self._filled).sum(dim=2)
         on_scales = by_bundle @ self._bundle_lineage + 1 - squared_scales
         return (
             log_likelihood + self._constant + terms.sum(dim=1, keepdim=True),
-            torch.cat([pull * factors - restoring, on_scales], dim=1),
+            torch.cat([cotangent * factors - restoring, on_scales], dim=1),
         )
 
 

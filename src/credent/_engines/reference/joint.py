@@ -28,10 +28,12 @@ class JointDensity(Density):
         sd = self._prior.sd
         z, log_scales = np.split(position, [len(sd)])
         factors, squared_scales = np.exp(self._spread(log_scales)), np.exp(2 * log_scales)
-        log_likelihood, pull = self._likelihood_at(z * factors)
+        log_likelihood, cotangent = self._likelihood_at(z * factors)
         log_prior = self._constant + log_scales.sum() - (squared_scales.sum() + z @ (z / sd**2)) / 2
-        on_scales = self._gather(pull * z * factors) + 1 - squared_scales
-        return log_likelihood + log_prior, np.concatenate([pull * factors - z / sd**2, on_scales])
+        on_scales = self._gather(cotangent * z * factors) + 1 - squared_scales
+        return log_likelihood + log_prior, np.concatenate(
+            [cotangent * factors - z / sd**2, on_scales]
+        )
 
     def _spread(self, log_scales: Array) -> Array:
         """Each parameter's log factor (..., parameter), for log scales (..., scale)."""

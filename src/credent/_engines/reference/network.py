@@ -62,9 +62,9 @@ class Pass:
         ]  # the weights from the layer below
         self.outputs = _affine(self._inputs[-1], self._layers[-1])
 
-    def gradient(self, pull: Array) -> Array:
-        """The gradient (weight,) of sum(pull · outputs), for pull (row, output)."""
-        blocks = map(_layer_gradient, self._inputs, self._backward(pull))
+    def gradient(self, cotangent: Array) -> Array:
+        """The gradient (weight,) of sum(cotangent · outputs), where both are (row, output)."""
+        blocks = map(_layer_gradient, self._inputs, self._backward(cotangent))
         return np.concatenate(list(blocks))
 
     def jacobian(self, mixing: Array, first_layer: int = 0) -> Array:
@@ -72,11 +72,13 @@ class Pass:
 
         mixing: (row, mixture, output), the combinations of outputs to differentiate.
         """
-        pulls = self._backward(mixing.swapaxes(0, 1))
+        cotangents = self._backward(mixing.swapaxes(0, 1))
         blocks = []
-        for inputs, pull in zip(self._inputs[first_layer:], pulls[first_layer:], strict=True):
+        for inputs, cotangent in zip(
+            self._inputs[first_layer:], cotangents[first_layer:], strict=True
+        ):
             with_bias = np.column_stack([inputs, np.ones(len(inputs))])
-            block = np.einsum("ri,mro->rmio", with_bias, pull, order="C")
+            block = np.einsum("ri,mro->rmio", with_bias, cotangent, order="C")
             blocks.append(block.reshape(*mixing.shape[:2], -1))
         return np.concatenate(blocks, axis=-1)
 
@@ -91,44 +93,46 @@ class Pass:
         return tangents
 
     def gradient_tangent(
-        self, directions: Array, tangents: list[Array], pull: Array, pull_tangent: Array
+        self, directions: Array, tangents: list[Array], cotangent: Array, cotangent_moves: Array
     ) -> Array:
-        """How `gradient(pull)` moves along each direction: Hessian-vector products.
+        """How `gradient(cotangent)` moves along each direction: Hessian-vector products.
 
         Pearlmutter, "Fast exact multiplication by the Hessian" (1994). On a ReLU's kink this takes
         the curvature of one side, where finite differences would diverge.
         """
         changes, blocks = self._network.layers(directions), []
         for index in range(len(self._layers) - 1, 0, -1):
-            slope, bend, below = (
-                self._slopes[index - 1],
-                self._bends[index - 1],
-                tangents[index - 1],
-            )
-            block = _layer_gradient(self._inputs[index], pull_tangent)
-            moved = ((slope * below).mT @ pull).reshape(len(directions), -1)
+            slope, curvature = self._slopes[index - 1], self._curvatures[index - 1]
+            below = tangents[index - 1]
+            block = _layer_gradient(self._inputs[index], cotangent_moves)
+            moved = ((slope * below).mT @ cotangent).reshape(len(directions), -1)
             block[:, : moved.shape[1]] += moved
             blocks.append(block)
             weights = self._onward[index]
-            back = pull @ weights.T
-            back_tangent = pull_tangent @ weights.T + pull @ changes[index][:, : len(weights)].mT
-            pull, pull_tangent = back * slope, back_tangent * slope + back * bend * below
-        blocks.append(_layer_gradient(self._inputs[0], pull_tangent))
+            back = cotangent @ weights.T
+            back_tangent = (
+                cotangent_moves @ weights.T + cotangent @ changes[index][:, : len(weights)].mT
+            )
+            cotangent, cotangent_moves = (
+                back * slope,
+                back_tangent * slope + back * curvature * below,
+            )
+        blocks.append(_layer_gradient(self._inputs[0], cotangent_moves))
         return np.concatenate(blocks[::-1], axis=-1)
 
-    def _backward(self, pull: Array) -> list[Array]:
-        """The pull (..., row, unit) on each layer's result, first layer first."""
-        pulls = [pull]
+    def _backward(self, cotangent: Array) -> list[Array]:
+        """The cotangent (..., row, unit) on each layer's result, first layer first."""
+        cotangents = [cotangent]
         for weights, slope in zip(self._onward[:0:-1], self._slopes[::-1], strict=True):
-            pulls.append(pulls[-1] @ weights.T * slope)
-        return pulls[::-1]
+            cotangents.append(cotangents[-1] @ weights.T * slope)
+        return cotangents[::-1]
 
     @cached_property
     def _slopes(self) -> list[Array]:
         return [next(activation) for activation in self._activations]
 
     @cached_property
-    def _bends(self) -> list[Array]:
+    def _curvatures(self) -> list[Array]:
         # Zipping with the slopes makes sure that they were taken first.
         return [next(each) for each, _ in zip(self._activations, self._slopes, strict=True)]
 
@@ -146,7 +150,7 @@ def _affine(inputs: Array, layer: Array) -> Array:
     return inputs @ layer[..., :-1, :] + layer[..., -1:, :]
 
 
-def _layer_gradient(inputs: Array, pull: Array) -> Array:
-    """One layer's flat share (..., weight) of a gradient, for pull (..., row, unit)."""
-    block = np.concatenate([inputs.T @ pull, pull.sum(axis=-2, keepdims=True)], axis=-2)
-    return block.reshape(*pull.shape[:-2], -1)
+def _layer_gradient(inputs: Array, cotangent: Array) -> Array:
+    """One layer's flat share (..., weight) of a gradient, for cotangent (..., row, unit)."""
+    block = np.concatenate([inputs.T @ cotangent, cotangent.sum(axis=-2, keepdims=True)], axis=-2)
+    return block.reshape(*cotangent.shape[:-2], -1)

@@ -13,7 +13,7 @@ from credent._types import Array
 STEP = 0.02
 SEARCH_ROUNDS = 25
 SEARCH_FACTOR = 4.0
-SMALLEST_BEND = 1e-4
+LEAST_CURVATURE = 1e-4
 
 
 def axis_scales(density: Density, position: Array) -> Array:
@@ -24,11 +24,11 @@ def axis_scales(density: Density, position: Array) -> Array:
     """
     centre = density.logp_and_grad(position)[0]
 
-    def bend(step: Array) -> float:
+    def curvature(step: Array) -> float:
         sides = (density.logp_and_grad(position + sign * step)[0] for sign in (1, -1))
         return abs(2 * centre - sum(sides))
 
-    return np.array([_reach(bend, axis) for axis in _axes(len(position))])
+    return np.array([_reach(curvature, axis) for axis in _axes(len(position))])
 
 
 def differences(function: Callable[[Array], Any], position: Array, scales: Array) -> Array:
@@ -60,18 +60,18 @@ def with_gradient(density: Density, near: Array) -> Density:
     return Density(lambda position: (log_density(position), gradient(position)), len(near))
 
 
-def _reach(bend: Callable[[Array], float], axis: Array) -> float:
-    """The largest power of SEARCH_FACTOR at which the bend is at most 1."""
-    growing = bend(axis) <= 1
+def _reach(curvature: Callable[[Array], float], axis: Array) -> float:
+    """The largest power of SEARCH_FACTOR at which the curvature is at most 1."""
+    growing = curvature(axis) <= 1
     size, factor = 1.0, SEARCH_FACTOR if growing else 1 / SEARCH_FACTOR
     for _ in range(SEARCH_ROUNDS):
         size *= factor
-        bent = bend(size * axis)
-        if growing and not bent <= 1:
+        found = curvature(size * axis)
+        if growing and not found <= 1:
             return size / factor
-        if not growing and bent <= 1:
-            # So little bend means that the support's edge stopped the longer steps.
-            return size if bent > SMALLEST_BEND else 1.0
+        if not growing and found <= 1:
+            # So little curvature means that the support's edge stopped the longer steps.
+            return size if found > LEAST_CURVATURE else 1.0
     return 1.0
 
 
