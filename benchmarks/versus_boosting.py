@@ -49,7 +49,7 @@ def plot(groups, path):
         axes.set(title=title, xlabel="Processor time, over CatBoost's")
         axes.set_xlim(left=0)
         axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel(f"Score over {EARLIER}'s (lower is better)")
+    panels[0].set_ylabel(f"Score, over {EARLIER}'s")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.savefig(path, dpi=150)
 

@@ -40,19 +40,25 @@ class Stopping:
 
     def is_enough(self, history: History, warmup: int) -> bool:
         """Whether this warm-up's last round has gained too little on the one before."""
-        last = self.timetables[warmup]
-        old, new = (self._errors(history, x) for x in (last.ending_after(last.rounds - 1), last))
-        recipe, model = self.ensemble.workload.recipe, self.ensemble.model
+        last, recipe = self.timetables[warmup], self.ensemble.workload.recipe
+        error = self._errors(history, last)
+        overfit = np.median(error / self._errors(history, last, seen=True))
+
+        def gain(rounds: int) -> float:
+            """The mean over so many of the latest."""
+            earlier = self._errors(history, last.ending_after(last.rounds - rounds))
+            return float(np.mean(np.log(earlier / error))) / rounds
+
         # Where the error is not mostly noise, a pause in the gains is more likely a plateau.
-        if last.descent_steps:
-            seen = self._errors(history, last, seen=True)
-            if np.median(new / seen) > recipe.overfitted_beyond:
-                return False
-        if isinstance(model.family, Continuous):
+        if last.descent_steps and overfit > recipe.overfitted_beyond:
+            return False
+        if isinstance(self.ensemble.model.family, Continuous):
             targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
-            if np.median(new / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:
+            if np.median(error / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:
                 return False
-        return bool(np.mean(np.log(old / new)) < recipe.least_gain)
+            if overfit > recipe.patient_beyond and last.rounds > 2 and gain(2) > recipe.least_gain:
+                return False
+        return gain(1) < recipe.least_gain
 
     def _errors(self, history: History, timetable: Doubling, seen: bool = False) -> Array:
         """(target,), over the chains' own folds, or over the next ones, which they have `seen`."""

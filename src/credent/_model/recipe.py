@@ -42,6 +42,7 @@ class Recipe:
     least_gain: float = 0.05
     precise_below: float = 0.15  # sds; a fit with a smaller mean error runs to the end
     overfitted_beyond: float = 2.0  # as does a descent's, if this many times that on seen rows
+    patient_beyond: float = 1.75  # beyond this ratio, the mean of two rounds' gains counts too
     most_rounds: int = 8
     fewest_round_steps: int = 90
     # The noise that a descent has fitted takes longer to fade, and hardly shows in that error.
