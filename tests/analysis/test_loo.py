@@ -72,3 +72,13 @@ def test_classes_match_quadrature():
     result = loo(LinearDraws(draws), Data(x[:, None], y[:, None].astype(int)))
     np.testing.assert_allclose(result.pointwise, exact, atol=0.04)
     assert result.coverage is None
+
+
+def test_of_too_many_rows_some_are_scored_in_their_places(monkeypatch):
+    _, data = conjugate(15)
+    model = BNNRegressor(hidden=[], method="exact", noise=0.3).fit(data.inputs, data.targets[:, 0])
+    whole = model.loo().pointwise
+    monkeypatch.setattr("credent._estimators.base.MOST_LEFT_OUT", 6)
+    some = model.loo().pointwise
+    assert np.count_nonzero(scored := ~np.isnan(some)) == 6
+    np.testing.assert_allclose(some[scored], whole[scored])

@@ -5,6 +5,7 @@ import pytest
 
 from credent import BNNRegressor
 from credent._inference.stopping import Stopping
+from credent._inference.tuning.timetable import CLOSING, ROUND
 
 
 def table(noise):
@@ -21,6 +22,16 @@ def fit(noise, checkpoint=None, **settings):
 def test_a_noisy_table_finishes_early_and_a_precise_one_runs_on():
     noisy, precise = (fit(noise).settings["n_steps"].mean() for noise in (0.5, 0.005))
     assert noisy < precise / 3
+
+
+@pytest.mark.parametrize(("over_seen", "rounds"), [(1.1, 3), (3.0, 4)])
+def test_a_pause_is_waited_out_unless_the_error_is_mostly_noise(over_seen, rounds, monkeypatch):
+    def errors(self, history, timetable, seen=False):
+        by_round = [0.9, 0.6, 0.59, 0.58, 0.57, 0.56]
+        return np.array([by_round[timetable.rounds - 1] / (over_seen if seen else 1)])
+
+    monkeypatch.setattr(Stopping, "_errors", errors)
+    assert fit(0.5).warmup_stats["gradients"].shape[1] == rounds * ROUND + CLOSING
 
 
 def test_it_stops_at_the_same_draws_on_threads_and_after_a_resume(tmp_path, monkeypatch):

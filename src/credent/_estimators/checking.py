@@ -69,11 +69,13 @@ class Checked:
         return cls(record["rows"], kind(**fields))
 
 
-def check(problem: Problem, trace: Trace) -> tuple[dict[int, Detail], Checked | None]:
+def check(problem: Problem, trace: Trace, effort: float) -> tuple[dict[int, Detail], Checked | None]:
     """The detail by target, and the held-out predictions.
 
     Detail is kept only if the evidence calls for it and the held-out rows are the better for it.
     """
+    if effort < problem.recipe.effort_for_detail:
+        problem = replace(problem, recipe=replace(problem.recipe, detail_gain=np.inf))
     with one_blas_thread():
         network = _drawn(problem.model, trace.draws)
         details = _find_details(problem, network, is_alone=False)

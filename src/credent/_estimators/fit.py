@@ -54,7 +54,7 @@ class Fit:
         """With its detail and its held-out scores, to which those of a continued fit carry over."""
         if not problem.recipe.folds:
             return cls(parameters, seed, problem, result)
-        details, checked = check(problem, result.trace)
+        details, checked = check(problem, result.trace, parameters["effort"])
         if earlier and earlier.checked:
             old = earlier.checked.carried_over(earlier.problem.data, problem.data)
             checked = old.joined(checked) if old and checked else old or checked

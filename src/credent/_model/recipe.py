@@ -50,6 +50,7 @@ class Recipe:
 
     # Local detail must raise the log evidence by this much, and by 2 for each input that it uses.
     detail_gain: float = 5.0
+    effort_for_detail: float = 0.1  # below it, the search would take longer than the sampling
     # With less noise than this share of the sd, it is also tried in the network's place.
     noise_free_below: float = 0.03
     most_rows_alone: int = 800
