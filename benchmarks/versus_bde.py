@@ -19,7 +19,7 @@ from problems import uci_split
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-EFFORTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+EFFORTS = (0.02, 0.03, 0.05, 0.08, 0.2, 1.0)
 BDE_MEMBERS = 8
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "score-against-time.png"
 
