@@ -40,6 +40,11 @@ def test_a_model_survives_being_saved_again(file, tmp_path):
     assert make.expectations(load(tmp_path / "again"), rows) == make.expectations(model, rows)
 
 
+@each("detail.credent")
+def test_local_detail_is_among_the_saved_parts(file):
+    assert load(file)._fitted.details
+
+
 @each("rating.credent")
 @pytest.mark.filterwarnings("error:The chains start afresh")
 def test_a_model_takes_a_warm_start(file):
