@@ -35,15 +35,18 @@ CROSS_INSTALL := $(UV) pip install --quiet --python 3.11 --only-binary :all: \
 	--reinstall-package credent hypothesis openpyxl pytest
 
 WINDOWS := $(WORK)/win-64
+# Outside the checkout, since it links to /, which the build of an sdist would then search.
+WINEPREFIX ?= $(HOME)/.cache/credent-wine
 # NumPy needs parts of Microsoft's C library that Wine's lacks, so conda-forge's copy is used.
 # Under Wine, that copy cannot take a file for a standard stream, so all three are pipes.
-wine_python = true | WINEPREFIX=$(WINDOWS)/wine WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d" \
+wine_python = true | WINEPREFIX=$(WINEPREFIX) WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d" \
 	WINEDEBUG=-all wine $(WINDOWS)/python/python.exe $(1) 2>&1 | cat
 
 windows: $(WINDOWS)/python $(WINDOWS)/python/bcryptprimitives.dll $(BUILD_REQUIRES)
 	$(call cross_build,$(WINDOWS),win-amd64,.cp311-win_amd64.pyd,\
 		-Ccmake.define.Python_INCLUDE_DIR=$</include -Ccmake.define.Python_LIBRARY=$</libs/python311.lib)
 	$(CROSS_INSTALL) $(WINDOWS)/dist/*.whl --python-platform windows --target $</Lib/site-packages
+	mkdir -p $(WINEPREFIX)
 	$(call wine_python,main_job.py)
 	$(call wine_python,$(PYTEST) $(addprefix ../tests/,kernel storage/test_storage.py cli/test_windows.py))
 
