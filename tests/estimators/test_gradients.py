@@ -18,7 +18,7 @@ X = pd.DataFrame(
 Y = np.sin(X.heat / 15) + X.heat / 200 + np.log10(X.dose) / 3 + 2 + RNG.normal(0, 0.05, 260)
 NEW = X[:4].assign(dose=[0.01, 0.5, 7, 900], metal=["tin", "zinc", "gold", "tin"])
 CASES = {
-    "trend and detail": (automatic(effort=0.05), Y),
+    "trend and detail": (automatic(effort=0.1), Y),
     "log scale": (regressor(**TINY, likelihood="lognormal"), np.exp(Y)),
     "bounds": (regressor(**TINY, bounds=(5, None)), Y.clip(lower=5)),
     "counts": (regressor(**TINY, likelihood="count"), Y.round()),

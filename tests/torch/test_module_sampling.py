@@ -65,7 +65,7 @@ def test_any_modules_last_layer_runs_on_the_kernel():
     module, X = awkward().eval(), rows(30, 2)
     y = near(module, X)
     settings = {"parameters": "last-layer", "prior": 1.0, "noise": 0.1}
-    sampled = credent.torch.fit(module, X, y, method="nuts", **settings)
+    sampled = credent.torch.fit(module, X, y, method="nuts", draws=4000, **settings)
     exact = credent.torch.fit(module, X, y, optimise=True, **settings).predict_dist(X)
     assert (sampled.engine_, sampled.parameter_names_) == ("compiled", ["head.weight", "head.bias"])
     draws = sampled.function_draws(X)

@@ -69,7 +69,9 @@ class Checked:
         return cls(record["rows"], kind(**fields))
 
 
-def check(problem: Problem, trace: Trace, effort: float) -> tuple[dict[int, Detail], Checked | None]:
+def check(
+    problem: Problem, trace: Trace, effort: float
+) -> tuple[dict[int, Detail], Checked | None]:
     """The detail by target, and the held-out predictions.
 
     Detail is kept only if the evidence calls for it and the held-out rows are the better for it.

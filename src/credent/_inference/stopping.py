@@ -13,6 +13,7 @@ from credent._model import Continuous
 from credent._types import Array
 
 TINY = 1e-12
+PLAIN_MEAN = 0.8  # its mean absolute error, in sds of a normal target
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Stopping:
             return False
         if isinstance(self.ensemble.model.family, Continuous):
             targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
-            if np.median(error / (np.nanstd(targets, axis=0) + TINY)) < recipe.precise_below:
+            sds = np.median(error / (np.nanstd(targets, axis=0) + TINY))
+            if sds < recipe.precise_below or (sds > PLAIN_MEAN and overfit > recipe.patient_beyond):
                 return False
             if overfit > recipe.patient_beyond and last.rounds > 2 and gain(2) > recipe.least_gain:
                 return False
