@@ -80,5 +80,6 @@ def test_of_too_many_rows_some_are_scored_in_their_places(monkeypatch):
     whole = model.loo().pointwise
     monkeypatch.setattr("credent._estimators.base.MOST_LEFT_OUT", 6)
     some = model.loo().pointwise
-    assert np.count_nonzero(scored := ~np.isnan(some)) == 6
+    scored = ~np.isnan(some)
+    assert np.count_nonzero(scored) == 6
     np.testing.assert_allclose(some[scored], whole[scored])
