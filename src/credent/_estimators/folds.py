@@ -36,6 +36,7 @@ def clusters_of(inputs: Array, groups: Array | None) -> Array:
     if groups is not None:
         return pd.factorize(groups)[0]
     firsts = first_equal(inputs)
+    # As pd.factorize numbers them, but without a hash table the size of a huge table.
     numbers = np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32)
     return numbers[firsts] - 1 if numbers[-1] >= FEWEST_SETTINGS else np.arange(len(inputs))
 

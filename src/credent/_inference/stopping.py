@@ -56,9 +56,11 @@ class Stopping:
         if isinstance(self.ensemble.model.family, Continuous):
             targets = np.concatenate([rows.targets for rows in self.holding_out.watched])
             sds = np.median(error / (np.nanstd(targets, axis=0) + TINY))
-            if sds < recipe.precise_below or (sds > PLAIN_MEAN and overfit > recipe.patient_beyond):
+            if sds < recipe.precise_below:
                 return False
-            if overfit > recipe.patient_beyond and last.rounds > 2 and gain(2) > recipe.least_gain:
+            if overfit > recipe.patient_beyond and (
+                sds > PLAIN_MEAN or (last.rounds > 2 and gain(2) > recipe.least_gain)
+            ):
                 return False
         return gain(1) < recipe.least_gain
 
