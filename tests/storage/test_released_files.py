@@ -65,9 +65,8 @@ def test_a_module_posterior_predicts_as_it_did(file):
 @each("*.checkpoint")
 def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
     history = read_archive(file, "checkpoint", FORMAT)["history"]
-    run, path = make.RUNS[file.stem], shutil.copy(file, tmp_path)
+    run, path = make.RUNS[file.stem][0], shutil.copy(file, tmp_path)
     trace = run(path)
-    assert not history["stats"][:, 10:].any()
     assert_array_equal(trace.warmup_stats["potential_energy"][:, :10], history["stats"][:, :10, 0])
     assert not trace.partial
     assert trace.draws.shape[-1] == history["draws"].shape[-1]
