@@ -24,8 +24,8 @@ from problems import uci_split
 
 from credent._engines.chain import Chain, Tuning
 from credent._engines.pytorch import open_engine
-from credent._model import Continuous, Data, Model, Network, Noise, Prior
-from credent._model.noise import LARGEST, SMALLEST
+from credent._models import Continuous, Data, Model, Network, Noise, Prior
+from credent._models.noise import LARGEST, SMALLEST
 
 HIDDEN = (32, 32)
 STEP_SIZE = 1e-3

@@ -21,7 +21,7 @@ from scipy.stats import gmean
 
 from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._engines.core import supported_instruction_sets
-from credent._model import Continuous, Data, Model, Network, Noise, Prior
+from credent._models import Continuous, Data, Model, Network, Noise, Prior
 
 # Rows, inputs, hidden widths and activation.
 SHAPES = {

@@ -1,4 +1,4 @@
-// The fields of credent._model.Data, packed once and shared by every chain.
+// The fields of credent._models.Data, packed once and shared by every chain.
 #pragma once
 
 #include <optional>

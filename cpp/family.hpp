@@ -1,4 +1,4 @@
-// The log likelihood of a tile, as a credent._model.Family defines it.
+// The log likelihood of a tile, as a credent._models.Family defines it.
 #pragma once
 
 #include "dataset.hpp"

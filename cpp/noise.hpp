@@ -1,4 +1,4 @@
-// The families of numbers share the noise that credent._model.Noise defines.
+// The families of numbers share the noise that credent._models.Noise defines.
 #pragma once
 
 #include <cmath>

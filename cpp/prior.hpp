@@ -1,4 +1,4 @@
-// The non-centred prior that credent._model.Prior defines.
+// The non-centred prior that credent._models.Prior defines.
 #pragma once
 
 #include <algorithm>

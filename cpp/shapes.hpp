@@ -1,4 +1,4 @@
-// The shapes of noise in credent._model.distributions.shapes, as functions of z² or of z ≥ 0.
+// The shapes of noise in credent._models.distributions.shapes, as functions of z² or of z ≥ 0.
 #pragma once
 
 #include "simd.hpp"

@@ -10,10 +10,12 @@ LAYERS = [
     ("__init__", "__main__"),
     ("_cli", "_report", "botorch", "plots", "_tables"),
     ("_estimators", "torch"),
-    ("_analysis", "_campaign"),
+    ("_analysis", "_design"),
     ("_inference",),
+    ("_laplace", "_gaussian_process"),
+    ("_sampling", "_posterior"),
     ("_engines",),
-    ("_model", "_encoding"),
+    ("_models", "_data"),
     ("mc", "_storage", "_checks", "_extras", "_types"),
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
@@ -34,7 +36,7 @@ def test_no_import_points_upward():
         for imported in imported_packages(path)
         if imported != "__version__"
     }
-    assert ("_inference", "_engines") in imports
+    assert ("_sampling", "_engines") in imports
     assert not {pair for pair in imports if DEPTH.get(pair[1], 0) < DEPTH[pair[0]]}
 
 

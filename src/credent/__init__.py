@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from credent._analysis.held_out import HeldOut
     from credent._analysis.loo import LeaveOneOut
-    from credent._analysis.predictive import PredictiveDistribution
     from credent._analysis.verdict import Diagnostics
-    from credent._campaign.space import Space
+    from credent._design.space import Space
     from credent._engines.density import Density
     from credent._estimators.classifier import BNNClassifier
     from credent._estimators.regressor import BNNRegressor
     from credent._estimators.saving import load
-    from credent._inference.laplace import LaplaceFit, laplace
-    from credent._inference.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
-    from credent._inference.sampling import leapfrog, sample
-    from credent._inference.trace import Trace
+    from credent._laplace import LaplaceFit, laplace
+    from credent._posterior.predictive import PredictiveDistribution
+    from credent._sampling.any_density import leapfrog, sample
+    from credent._sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
+    from credent._sampling.trace import Trace
 
 __version__ = version("credent")
 __all__ = [
@@ -53,17 +53,17 @@ _SUBPACKAGES = ("botorch", "mc", "plots", "torch")
 _NAMES_BY_MODULE = {
     "_analysis.held_out": ("HeldOut",),
     "_analysis.loo": ("LeaveOneOut",),
-    "_analysis.predictive": ("PredictiveDistribution",),
+    "_posterior.predictive": ("PredictiveDistribution",),
     "_analysis.verdict": ("Diagnostics",),
-    "_campaign.space": ("Space",),
+    "_design.space": ("Space",),
     "_engines.density": ("Density",),
     "_estimators.classifier": ("BNNClassifier",),
     "_estimators.regressor": ("BNNRegressor",),
     "_estimators.saving": ("load",),
-    "_inference.laplace": ("LaplaceFit", "laplace"),
-    "_inference.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
-    "_inference.sampling": ("leapfrog", "sample"),
-    "_inference.trace": ("Trace",),
+    "_laplace": ("LaplaceFit", "laplace"),
+    "_sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
+    "_sampling.any_density": ("leapfrog", "sample"),
+    "_sampling.trace": ("Trace",),
 }
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from credent._encoding.quantity import Quantity
+from credent._data.columns.quantity import Quantity
 from credent._estimators.base import BaseBNN
 from credent._estimators.surrogate import FitSurrogate
 from credent._extras import import_extra

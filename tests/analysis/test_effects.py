@@ -3,9 +3,9 @@ import pytest
 from support.posteriors import LinearDraws
 
 from credent._analysis.effects import effect
-from credent._encoding.inputs import InputEncoding
-from credent._encoding.scaling import Scaling
-from credent._model.scale import Scale, Scales
+from credent._data.inputs import InputEncoding
+from credent._data.scaling import Scaling
+from credent._models.scale import Scale, Scales
 
 X = np.random.default_rng(0).uniform(40, 60, (500, 2))
 IDENTITY = Scales.identity(1)

@@ -5,7 +5,7 @@ from support.posteriors import LinearDraws, conjugate, linear_posterior
 
 from credent import BNNRegressor
 from credent._analysis.loo import loo
-from credent._model import Data
+from credent._models import Data
 
 
 def by_refitting(X, y, noise):

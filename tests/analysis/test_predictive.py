@@ -7,9 +7,13 @@ from scipy import integrate, special, stats
 from support.networks import known_noise
 from support.posteriors import LinearDraws
 
-from credent._analysis.predictive import PredictiveDistribution, class_probabilities, function_draws
-from credent._inference.posterior import Components
-from credent._model.scale import Scale, Scales
+from credent._models.scale import Scale, Scales
+from credent._posterior.base import Components
+from credent._posterior.predictive import (
+    PredictiveDistribution,
+    class_probabilities,
+    function_draws,
+)
 
 FAMILIES = ("gaussian", "student", "lognormal")
 X = np.random.default_rng(0).standard_normal((3000, 2))

@@ -3,7 +3,7 @@ import pytest
 from support.posteriors import LinearDraws
 
 from credent._analysis.relevance import relevance
-from credent._model import Data
+from credent._models import Data
 
 X = np.random.default_rng(0).standard_normal((5000, 4))
 COLUMNS = {"idle": [0], "pair": [1, 2], "main": [3]}

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.datasets import load_iris
 from support.estimators import TINY, classifier, regressor, wave
 
-from credent._analysis.validation import Table, evaluate, make_folds
+from credent._analysis.validation import LabelledRows, evaluate, make_folds
 
 
 def test_scores_reach_those_of_the_true_model():
@@ -43,7 +43,7 @@ def test_groups_stop_replicates_from_leaking():
 @pytest.mark.parametrize("stratify", [False, True])
 @pytest.mark.parametrize("groups", [None, ["a", "b", None, "c", "d"] * 4])
 def test_every_row_is_held_out_once(groups, stratify):
-    table = Table.of(np.zeros((20, 1)), [0] * 18 + [1, 2])
+    table = LabelledRows.of(np.zeros((20, 1)), [0] * 18 + [1, 2])
     folds = make_folds(table, 4, groups=groups, seed=0, stratify=stratify)
     assert sorted(np.concatenate([held for _, held in folds])) == list(range(20))
     assert not any(set(training) & set(held) for training, held in folds)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from support.posteriors import LinearDraws, conjugate
 
 from credent._analysis.verdict import Diagnostics, diagnose
-from credent._model import Data
+from credent._models import Data
 
 
 def judge(posterior, data, **trace):

@@ -15,7 +15,7 @@ from support.tables import alloys
 
 from credent import load
 from credent._estimators import inference
-from credent._inference.trace import Interrupted
+from credent._sampling.trace import Interrupted
 
 
 def snapshot():

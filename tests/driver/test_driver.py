@@ -10,9 +10,9 @@ from rich.console import Console
 from sklearn.datasets import make_friedman1
 
 import credent
-from credent._inference import workers
-from credent._inference.history import History
-from credent._inference.methods import SAMPLERS
+from credent._sampling import workers
+from credent._sampling.history import History
+from credent._sampling.methods import SAMPLERS
 
 
 def normal(q):
@@ -39,8 +39,8 @@ def test_threads_tasks_and_other_chains_change_no_draw(rows, monkeypatch):
 def test_an_interrupted_run_keeps_its_draws_and_resumes(method, stop_at, monkeypatch, tmp_path):
     whole, add = short_run(method=method), History.add
 
-    def add_until_stopped(history, first, stretches):
-        add(history, first, stretches)
+    def add_until_stopped(history, first, segments):
+        add(history, first, segments)
         if all(chain.iteration == stop_at for chain in history.chains):
             raise KeyboardInterrupt
 
@@ -91,7 +91,7 @@ def test_progress_shows_in_a_notebook(monkeypatch):
     display = types.SimpleNamespace(display=lambda bundle, raw, display_id: handle)
     monkeypatch.setitem(sys.modules, "IPython.display", display)
     monkeypatch.setattr(
-        "credent._inference.progress.Console", lambda stderr: Console(force_jupyter=True)
+        "credent._sampling.progress.Console", lambda stderr: Console(force_jupyter=True)
     )
     short_run()
     assert "100%" in shown[-1]

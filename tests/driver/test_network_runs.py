@@ -5,8 +5,8 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 from credent import NUTS, BNNRegressor
-from credent._inference import workers
-from credent._inference.history import History
+from credent._sampling import workers
+from credent._sampling.history import History
 
 X, Y = make_friedman1(300, 5, noise=1, random_state=0)
 

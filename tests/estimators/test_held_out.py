@@ -8,7 +8,7 @@ from support.estimators import automatic, coverage, regressor, rmse, wave
 
 from credent import BNNClassifier, BNNRegressor, load
 from credent._estimators.folds import clusters_of, deal_folds
-from credent._model import Data, Recipe
+from credent._models import Data, Recipe
 
 
 @pytest.fixture(scope="module")

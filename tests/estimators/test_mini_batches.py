@@ -7,7 +7,7 @@ import pytest
 from support.estimators import coverage, rmse
 
 from credent import BNNRegressor
-from credent._model import Recipe
+from credent._models import Recipe
 
 
 def table(n_rows, seed):

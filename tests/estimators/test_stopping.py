@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from credent import BNNRegressor
-from credent._inference.stopping import Stopping
-from credent._inference.tuning.timetable import CLOSING, ROUND
+from credent._sampling.stopping import Stopping
+from credent._sampling.tuning.timetable import CLOSING, ROUND
 
 
 def table(noise):

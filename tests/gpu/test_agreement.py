@@ -16,7 +16,7 @@ from credent._engines.pytorch import density as torch_density
 from credent._engines.pytorch import open_engine
 from credent._engines.pytorch.random import uniform
 from credent._engines.pytorch.transitions import TRANSITIONS
-from credent._model import ACTIVATIONS, Data, Prior
+from credent._models import ACTIVATIONS, Data, Prior
 
 
 def check_density(model, data, device):

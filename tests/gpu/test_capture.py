@@ -12,16 +12,16 @@ from torch.utils._pytree import tree_leaves
 
 from credent import Trace
 from credent._engines.pytorch import cuda
-from credent._engines.pytorch.buffers import Layout
+from credent._engines.pytorch.buffers import BufferShapes
 from credent._engines.pytorch.density import BatchNetworkDensity
-from credent._engines.pytorch.engine import Batch
+from credent._engines.pytorch.engine import CapturedKernels
 from credent._engines.pytorch.transitions import TRANSITIONS
-from credent._inference import workers
-from credent._inference.driver import Options
-from credent._inference.methods import SAMPLERS
-from credent._inference.network import sample_network
-from credent._inference.plan import Plan
-from credent._model import Recipe
+from credent._models import Recipe
+from credent._sampling import workers
+from credent._sampling.driver import Options
+from credent._sampling.methods import SAMPLERS
+from credent._sampling.network import sample_network
+from credent._sampling.plan import Plan
 
 
 class Recording(TorchDispatchMode):
@@ -78,10 +78,10 @@ def test_a_gradient_never_involves_the_host(likelihood):
 def test_a_block_never_involves_the_host(sampler, metric):
     model, data, _ = problem(FAMILIES[2], "tanh")
     scale_shape = (model.prior.dim,) * (2 if metric == "dense" else 1)
-    layout = Layout(3, scale_shape, ((3, 4), (5, 3)) if metric == "rotated" else (), 2)
+    layout = BufferShapes(3, scale_shape, ((3, 4), (5, 3)) if metric == "rotated" else (), 2)
 
     def block_on(device):
-        batch = Batch(BatchNetworkDensity(model, data, device), sampler, layout, device)
+        batch = CapturedKernels(BatchNetworkDensity(model, data, device), sampler, layout, device)
         return partial(batch.launch, torch.ones(2, 3, 1, device=device), [1, 1], lambda: None)
 
     check_stays_on_device(block_on)

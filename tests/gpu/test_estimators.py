@@ -68,7 +68,7 @@ def test_ctrl_c_inside_a_block_resumes_to_the_same_draws(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         step(self)
 
-    monkeypatch.setattr("credent._inference.workers._LOCAL_SECONDS", 0)
+    monkeypatch.setattr("credent._sampling.workers._LOCAL_SECONDS", 0)
     monkeypatch.setattr(MicrocanonicalLangevin, "step", interrupted_step)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y, checkpoint=checkpoint)

@@ -11,7 +11,7 @@ from support.networks import FAMILIES, model_of, name_of, random_data
 from credent._engines import compiled, reference
 from credent._engines.compiled import NetworkDensity, forward
 from credent._engines.core import instruction_set, load_core, supported_instruction_sets
-from credent._model import ACTIVATIONS, Bernoulli, Data, Network
+from credent._models import ACTIVATIONS, Bernoulli, Data, Network
 
 examples = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 

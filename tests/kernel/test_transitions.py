@@ -6,9 +6,9 @@ import pytest
 from credent import BNNRegressor, Density
 from credent._engines.chain import Chain, Tuning
 from credent._engines.compiled import CompiledEngine
-from credent._inference.methods import SAMPLERS
-from credent._inference.tuning.axes import from_axes, onto_axes, principal_axes
-from credent._model import Network
+from credent._models import Network
+from credent._sampling.methods import SAMPLERS
+from credent._sampling.tuning.axes import from_axes, onto_axes, principal_axes
 
 
 def advance(density, sampler, tuning, start, iterations=1):

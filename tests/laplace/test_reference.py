@@ -6,7 +6,7 @@ from scipy import stats
 from support.networks import FAMILIES, name_of, problem
 
 from credent._engines.reference import Pass, ReferenceDensity, forward
-from credent._model import ACTIVATIONS
+from credent._models import ACTIVATIONS
 
 
 def slopes(function, position):

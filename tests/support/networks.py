@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from credent._estimators.defaults import build_model
-from credent._inference.function import NetworkFunction
-from credent._inference.posterior import DrawnPosterior
-from credent._model import (
+from credent._models import (
     Bernoulli,
     Categorical,
     Continuous,
@@ -20,8 +18,10 @@ from credent._model import (
     Prior,
     Recipe,
 )
-from credent._model.distributions.shapes import SHAPES
-from credent._model.families import ClassFamily
+from credent._models.distributions.shapes import SHAPES
+from credent._models.families import ClassFamily
+from credent._posterior.base import DrawnPosterior
+from credent._posterior.function import NetworkFunction
 
 UNITS = (0.7, 1.3)
 FAMILIES = [

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from credent._inference.posterior import Posterior
-from credent._inference.trace import Trace
-from credent._model import Bernoulli, Categorical, Continuous, Data, Noise
+from credent._models import Bernoulli, Categorical, Continuous, Data, Noise
+from credent._posterior.base import Posterior
+from credent._sampling.trace import Trace
 
 
 class DrawnNoise(Noise):

@@ -11,8 +11,8 @@ from torch import nn
 import credent
 from credent import HMC
 from credent._engines.reference import JointDensity
-from credent._inference.statistics import mcse
-from credent.torch._problem import Problem
+from credent._sampling.statistics import mcse
+from credent.torch._problem import ModuleProblem
 
 BRIEF = {"method": HMC(n_steps=2), "chains": 2, "warmup": 3, "draws": 3}
 
@@ -132,7 +132,7 @@ def test_mclmc_on_autograd_learns_the_function_and_its_noise():
 
 
 def test_an_interrupt_keeps_the_draws(monkeypatch):
-    calls, original = iter(range(40)), Problem.log_likelihood
+    calls, original = iter(range(40)), ModuleProblem.log_likelihood
 
     def interrupted(*arguments):
         if next(calls, None) is None:

@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import credent
 from credent._engines.compiled import NetworkDensity
-from credent._inference import workers
-from credent._inference.blas import one_blas_thread
+from credent._sampling import workers
+from credent._sampling.blas import one_blas_thread
 
 BRIEF = {**TINY, "method": credent.MCLMC(n_steps=4)}
 

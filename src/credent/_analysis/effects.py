@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from credent._analysis.chunks import some_rows, spread_out
-from credent._analysis.predictive import prediction_draws
 from credent._analysis.scores import central_interval
-from credent._encoding.category import Category
-from credent._encoding.columns import Column
-from credent._encoding.quantity import Quantity
-from credent._inference.posterior import Posterior
-from credent._model.scale import Scales
+from credent._data.columns import Column
+from credent._data.columns.category import Category
+from credent._data.columns.quantity import Quantity
+from credent._models.scale import Scales
+from credent._posterior.base import Posterior
+from credent._posterior.chunks import some_rows, spread_out
+from credent._posterior.predictive import prediction_draws
 from credent._types import Array
 
 MOST_ROWS, BACKGROUND_ROWS, ROWS_PER_STEP = 2000, 64, 24

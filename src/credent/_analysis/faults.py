@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from credent._analysis.chunks import spread_out
 from credent._analysis.probe import Probe
-from credent._inference.methods import SAMPLERS
-from credent._inference.trace import Trace
-from credent._model.families import ValueFamily
+from credent._models.families import ValueFamily
+from credent._posterior.chunks import spread_out
+from credent._sampling.methods import SAMPLERS
+from credent._sampling.trace import Trace
 from credent._types import Array
 
 # With 40 independent draws, a 90% interval has two of them beyond each end.

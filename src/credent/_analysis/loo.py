@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from credent._analysis.chunks import map_chunks
 from credent._analysis.scores import LEVEL, coverage
-from credent._inference.posterior import Posterior
-from credent._model import Continuous, Data
-from credent._model.families import ValueFamily
+from credent._models import Continuous, Data
+from credent._models.families import ValueFamily
+from credent._posterior.base import Posterior
+from credent._posterior.chunks import map_chunks
 from credent._types import Array
 
 PARETO_K_LIMIT = 0.7

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from credent._analysis.chunks import some_rows
-from credent._encoding.unknowns import PartlyKnown, split_unknown
+from credent._data.unknowns import PartlyKnown, split_unknown
 from credent._engines.reference import row_chunks
-from credent._inference.detail.kernel import squared_distances
+from credent._gaussian_process.kernel import squared_distances
+from credent._posterior.chunks import some_rows
 from credent._types import Array
 
 NEIGHBOURS = 5

@@ -6,9 +6,9 @@ from typing import Any, cast
 import numpy as np
 import scipy
 
-from credent._analysis.chunks import some_rows
-from credent._inference.posterior import EVERY_DRAW, Components, Posterior
-from credent._model import Continuous, Data, Family
+from credent._models import Continuous, Data, Family
+from credent._posterior.base import EVERY_DRAW, Components, Posterior
+from credent._posterior.chunks import some_rows
 from credent._types import Array
 
 PROBES, CANDIDATES, NEIGHBOURS = 200, 5000, 8

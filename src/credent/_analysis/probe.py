@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._inference.posterior import Posterior
-from credent._model import Data
-from credent._model.families import ClassFamily
+from credent._models import Data
+from credent._models.families import ClassFamily
+from credent._posterior.base import Posterior
 from credent._types import Array
 
 

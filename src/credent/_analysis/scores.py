@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from credent._analysis.predictive import PredictiveDistribution
+from credent._posterior.predictive import PredictiveDistribution
 from credent._types import Array
 
 LEVEL = 0.9

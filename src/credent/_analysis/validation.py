@@ -19,7 +19,7 @@ Scores = dict[str, dict[str, dict[str, float]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class LabelledRows:
     """Rows as the user gave them. `y` is (row, target), or (row, 1) labels.
 
     fields: the further arguments of `fit` that have a value for each row.
@@ -68,7 +68,7 @@ def evaluate(
     Values get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
     classes "accuracy" and "log_loss". Rows that share a label in `groups` stay in one fold.
     """
-    table = Table.of(X, y, **fields)
+    table = LabelledRows.of(X, y, **fields)
     splits = make_folds(table, folds, groups=groups, seed=seed, stratify=is_classifier(estimator))
     predictions = beside_linear(estimator, table, splits)
     return {
@@ -77,7 +77,9 @@ def evaluate(
     }
 
 
-def make_folds(table: Table, folds: int, *, groups: Any, seed: int, stratify: bool) -> list[Fold]:
+def make_folds(
+    table: LabelledRows, folds: int, *, groups: Any, seed: int, stratify: bool
+) -> list[Fold]:
     """The (training, held-out) row positions of each fold."""
     check_count("folds", folds, minimum=2)
     if groups is not None:
@@ -94,7 +96,7 @@ def make_folds(table: Table, folds: int, *, groups: Any, seed: int, stratify: bo
         return list(splitter(folds, shuffle=True, random_state=seed % 2**32).split(codes, codes))
 
 
-def beside_linear(estimator: Any, table: Table, folds: list[Fold]) -> dict[str, Predictions]:
+def beside_linear(estimator: Any, table: LabelledRows, folds: list[Fold]) -> dict[str, Predictions]:
     """Held-out predictions, fold after fold, from the estimator and from a linear baseline."""
     models = {"credent": estimator, "linear": linear_baseline(estimator, table)}
     return {
@@ -103,7 +105,7 @@ def beside_linear(estimator: Any, table: Table, folds: list[Fold]) -> dict[str, 
     }
 
 
-def linear_baseline(estimator: Any, table: Table) -> Any:
+def linear_baseline(estimator: Any, table: LabelledRows) -> Any:
     """The same kind of likelihood on a linear function, in closed form where there is one."""
     kept = {"random_state": 0, "progress": False, "n_jobs": estimator.n_jobs}
     baseline = type(estimator)(hidden=[], **kept)
@@ -116,7 +118,7 @@ def linear_baseline(estimator: Any, table: Table) -> Any:
     return baseline.set_params(method="exact" if is_plain else "auto", **stated)
 
 
-def predict_known(fitted: Any, table: Table, rows: Array) -> Predictions:
+def predict_known(fitted: Any, table: LabelledRows, rows: Array) -> Predictions:
     """Predict some of a table's rows. Classes are numbered as in the whole table."""
     part = table[rows]
     if not is_classifier(fitted):
@@ -130,7 +132,7 @@ def predict_known(fitted: Any, table: Table, rows: Array) -> Predictions:
     return ClassPredictions(classes.get_indexer(part.y.iloc[:, 0]), probabilities, part.weights)
 
 
-def _hold_out(estimator: Any, table: Table, fold: Fold) -> Predictions:
+def _hold_out(estimator: Any, table: LabelledRows, fold: Fold) -> Predictions:
     training = table[fold[0]]
     y = training.y.iloc[:, 0] if is_classifier(estimator) else training.y
     try:

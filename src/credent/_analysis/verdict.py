@@ -9,17 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from credent._analysis import faults
-from credent._analysis.chunks import some_rows, spread_out, values_per_row
 from credent._analysis.held_out import HeldOut
 from credent._analysis.judgement import FEWEST_TO_TELL, Evidence
 from credent._analysis.loo import loo
 from credent._analysis.probe import Probe
-from credent._inference.methods import SAMPLERS
-from credent._inference.posterior import Posterior
-from credent._inference.statistics import ess, rhat
-from credent._inference.trace import Trace
-from credent._model import Data
-from credent._model.families import ValueFamily
+from credent._models import Data
+from credent._models.families import ValueFamily
+from credent._posterior.base import Posterior
+from credent._posterior.chunks import some_rows, spread_out, values_per_row
+from credent._sampling.methods import SAMPLERS
+from credent._sampling.statistics import ess, rhat
+from credent._sampling.trace import Trace
 from credent._types import Array
 
 # The verdict reads a sample of rows, so that it costs the same on any table.

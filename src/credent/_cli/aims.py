@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from credent._campaign.goals import WORDS
+from credent._design.goals import WORDS
 from credent._tables.notation import parse_number
 
 Resolver = Callable[[str, str], str]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._campaign.goals import Goals
 from credent._cli.aims import read_goals, read_limits
 from credent._cli.menus import Menu, read_inputs
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import take_training
+from credent._design.goals import Goals
 from credent._tables.kinds import infer_kind
 from credent._tables.names import find_column, match_columns
 from credent._tables.roles import predictions_among

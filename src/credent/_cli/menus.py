@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from credent._campaign.axes import Categories
-from credent._campaign.choosing import propose, suggest
-from credent._campaign.design import fill_from
-from credent._campaign.lab import Lab
 from credent._cli.options import ColumnOptions, FileOptions
 from credent._cli.space_file import read_space
+from credent._design.axes import Categories
+from credent._design.choosing import propose, suggest
+from credent._design.design import fill_from
+from credent._design.state import CampaignState
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import list_names
 from credent._tables.roles import why_not_input
@@ -52,8 +52,8 @@ class SpaceMenu:
             raise ValueError(f"--n is {n}, but only {len(distinct)} different rows fit. Lower it.")
         return rows
 
-    def choose(self, lab: Lab, n: int, seed: int) -> Picks:
-        rows, rivals = propose(lab, self._space, self.names, n, seed)
+    def choose(self, state: CampaignState, n: int, seed: int) -> Picks:
+        rows, rivals = propose(state, self._space, self.names, n, seed)
         return Picks(rows, rows, rivals)
 
 
@@ -89,8 +89,8 @@ class CandidateMenu:
             raise ValueError(f"--n is {n}, but there are {len(self._cells)} candidates. Lower it.")
         return self._written(fill_from(self._inputs, taken, n, seed))
 
-    def choose(self, lab: Lab, n: int, seed: int) -> Picks:
-        picks, rivals = suggest(lab, self._inputs, n)
+    def choose(self, state: CampaignState, n: int, seed: int) -> Picks:
+        picks, rivals = suggest(state, self._inputs, n)
         return Picks(self._written(picks), self._inputs.iloc[picks], rivals)
 
     def _written(self, rows: Collection[int]) -> pd.DataFrame:

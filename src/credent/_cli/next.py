@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import pandas as pd
 
-from credent._campaign.outlook import Outlook
 from credent._cli import terminal
 from credent._cli.aims import describe_aims
 from credent._cli.campaign import Campaign
@@ -17,7 +16,8 @@ from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, Mo
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import value_columns
 from credent._cli.training import describe
-from credent._estimators.planning import open_lab, without_hedging
+from credent._design.outlook import Outlook
+from credent._estimators.planning import campaign_state, without_hedging
 from credent._estimators.regressor import BNNRegressor
 
 PREDICTED = ("_mean", "_std", "_lower", "_upper")
@@ -100,11 +100,11 @@ def _choose(
     estimator: BNNRegressor, campaign: Campaign, menu: Menu, options: CampaignOptions, seed: int
 ) -> tuple[pd.DataFrame, dict[str, Any], Outlook]:
     """The picks' cells, the columns to add to them, and what they promise."""
-    state = {"limits": campaign.limits, "pending": campaign.pending, "failed": campaign.failed}
-    lab = open_lab(estimator._fitted, campaign.goals, repeats=options.repeats, **state)
-    picks, targets = menu.choose(lab, options.n, seed), estimator.target_names_
-    names = [targets[output] for output in lab.goals.outputs]
-    outlook = Outlook.of(without_hedging(lab), names, picks.inputs, picks.rivals)
+    progress = {"limits": campaign.limits, "pending": campaign.pending, "failed": campaign.failed}
+    state = campaign_state(estimator._fitted, campaign.goals, repeats=options.repeats, **progress)
+    picks, targets = menu.choose(state, options.n, seed), estimator.target_names_
+    names = [targets[output] for output in state.goals.outputs]
+    outlook = Outlook.of(without_hedging(state), names, picks.inputs, picks.rivals)
     columns = value_columns(estimator.predict_dist(picks.inputs), targets)
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
     return picks.cells, {**predicted, **outlook.chances, "why": outlook.reasons()}, outlook

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from credent._campaign.axes import MOST_LEVELS
-from credent._campaign.space import Space
+from credent._design.axes import MOST_LEVELS
+from credent._design.space import Space
 
 LARGEST_FILE = 20_000_000
 EXAMPLE = 'heat = {low = 100, high = 200, step = 20} or gas = ["air", "argon"]'

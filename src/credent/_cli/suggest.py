@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from credent._campaign.choosing import suggest
 from credent._cli import terminal
 from credent._cli.models import word_or_number
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_csv
 from credent._cli.results import predict_columns
 from credent._cli.saved import open_with_model
-from credent._encoding.classes import Classes
-from credent._estimators.planning import open_lab
+from credent._data.classes import Classes
+from credent._design.choosing import suggest
+from credent._estimators.planning import campaign_state
 from credent._estimators.problem import Targets
 from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
@@ -34,8 +34,8 @@ def run(
     elif not isinstance(targets, Classes):  # as in `fit`, a position counts in the training table
         target = find_column(target, reader.record.columns or targets.names, "--target")
     cells = reader.table.read()
-    X, lab = reader.read(cells), open_lab(fit, word_or_number(goal), target=target)
-    picks, _ = suggest(lab, fit.problem.inputs.in_order(X), n)
+    X, state = reader.read(cells), campaign_state(fit, word_or_number(goal), target=target)
+    picks, _ = suggest(state, fit.problem.inputs.in_order(X), n)
     results = predict_columns(fit, reader, cells.iloc[picks]).assign(row=X.index[picks])
     batch = join_results(cells.iloc[picks], reader.table.notation, results)
     terminal.note(reader.notes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 from credent._engines.density import Density
-from credent._model.data import NO_FOLD
+from credent._models.data import NO_FOLD
 from credent._types import Array
 
 STATISTICS = ("potential_energy", "acceptance", "divergences", "gradients", "energy_error")

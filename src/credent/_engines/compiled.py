@@ -11,8 +11,8 @@ import numpy as np
 from credent._engines.chain import STATISTICS, Advance, Block, Chain
 from credent._engines.core import load_core
 from credent._engines.density import Density
-from credent._model import Data, Family, Model, Network
-from credent._model.families import ValueFamily
+from credent._models import Data, Family, Model, Network
+from credent._models.families import ValueFamily
 from credent._types import Array
 
 # Squared, it still fits float32; a row with an error this large counts for nothing anyway.

@@ -6,8 +6,8 @@ import numpy as np
 
 from credent._analysis.judgement import Advice
 from credent._estimators.problem import Problem
-from credent._model import Continuous
-from credent._model.families import ValueFamily
+from credent._models import Continuous
+from credent._models.families import ValueFamily
 
 
 def advise(problem: Problem, parameters: dict[str, Any]) -> Advice:

@@ -10,31 +10,31 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from credent._analysis.chunks import some_rows
 from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.relevance import relevance
 from credent._analysis.verdict import Diagnostics
-from credent._campaign.choosing import propose, suggest
-from credent._campaign.space import Space
-from credent._encoding.frames import as_frame
-from credent._encoding.observations import read_weights
+from credent._data.frames import as_frame
+from credent._data.observations import read_weights
+from credent._design.choosing import propose, suggest
+from credent._design.space import Space
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._estimators.fit import Fit
 from credent._estimators.folds import read_groups
 from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
 from credent._estimators.inference import choose_recipe, choose_seed, infer
-from credent._estimators.limits import check_rows
-from credent._estimators.planning import check_space, open_lab
+from credent._estimators.planning import campaign_state, check_space
 from credent._estimators.posing import Task, choose_model, learn_inputs, pose
 from credent._estimators.saving import write_model
 from credent._estimators.settings import Settings, parameters_of
 from credent._estimators.warm_start import CannotContinueError, continuable, warn_of_fresh_start
-from credent._inference.checkpoint import saved_run
-from credent._inference.laplace import LaplaceFit
 from credent._inference.result import Result
-from credent._inference.trace import Interrupted, Trace
-from credent._model import Recipe
+from credent._laplace import LaplaceFit
+from credent._models import Recipe
+from credent._models.limits import check_rows
+from credent._posterior.chunks import some_rows
+from credent._sampling.checkpoint import saved_run
+from credent._sampling.trace import Interrupted, Trace
 from credent._storage import PathLike, check_destination
 from credent._types import Array
 
@@ -239,9 +239,11 @@ class BaseBNN(BaseEstimator, ABC):
         >>> model.suggest([[105], [160], [195]], n=1, goal="max")
         array([1])
         """
-        fit, state = self._fitted, {"limits": limits, "pending": pending, "failed": failed}
+        fit, progress = self._fitted, {"limits": limits, "pending": pending, "failed": failed}
         rows = fit.problem.inputs.in_order(candidates)
-        return suggest(open_lab(fit, goal, target=target, repeats=repeats, **state), rows, n)[0]
+        return suggest(
+            campaign_state(fit, goal, target=target, repeats=repeats, **progress), rows, n
+        )[0]
 
     def propose(
         self,
@@ -287,8 +289,8 @@ class BaseBNN(BaseEstimator, ABC):
         0  160.0
         """
         columns = check_space(self._fitted, space)
-        lab = open_lab(self._fitted, goal, limits=limits, pending=pending, failed=failed)
-        return propose(lab, space, columns, n, seed)[0]
+        state = campaign_state(self._fitted, goal, limits=limits, pending=pending, failed=failed)
+        return propose(state, space, columns, n, seed)[0]
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, for `credent.load` or the command line.

@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 import scipy
 
-from credent._analysis.chunks import some_rows
 from credent._analysis.scores import Predictions, take
 from credent._engines.compiled import NetworkDensity
 from credent._estimators.checking import folds_of, predict_folds
 from credent._estimators.defaults import build_model
 from credent._estimators.folds import deal_folds
 from credent._estimators.problem import Problem
-from credent._inference.driver import Options
-from credent._inference.methods import MCLMC
-from credent._inference.network import sample_network
-from credent._inference.plan import Plan
-from credent._model import Data, Model, Recipe
-from credent._model.data import NO_FOLD
-from credent._model.families import ValueFamily
+from credent._models import Data, Model, Recipe
+from credent._models.data import NO_FOLD
+from credent._models.families import ValueFamily
+from credent._posterior.chunks import some_rows
+from credent._sampling.driver import Options
+from credent._sampling.methods import MCLMC
+from credent._sampling.network import sample_network
+from credent._sampling.plan import Plan
 from credent._types import Array
 
 MOST_ROWS = 5000

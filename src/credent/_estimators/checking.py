@@ -6,10 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._analysis.chunks import some_rows, spread_out
-from credent._analysis.imputation import ImputingPosterior
 from credent._analysis.pooling import WidenedPosterior, between_chains
-from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._analysis.scores import (
     ClassPredictions,
     Predictions,
@@ -17,22 +14,25 @@ from credent._analysis.scores import (
     concatenate,
     take,
 )
-from credent._encoding.classes import Classes
-from credent._encoding.unknowns import PartlyKnown
+from credent._data.classes import Classes
+from credent._data.unknowns import PartlyKnown
 from credent._estimators.folds import positions_in
 from credent._estimators.problem import Problem
-from credent._inference.blas import one_blas_thread
-from credent._inference.detail import (
+from credent._gaussian_process import (
     Detail,
     DetailedPosterior,
     Residuals,
     find_detail,
     refit_detail,
 )
-from credent._inference.function import NetworkFunction
-from credent._inference.posterior import DrawnPosterior, Posterior
-from credent._inference.trace import Trace
-from credent._model import Continuous, Data, Model
+from credent._models import Continuous, Data, Model
+from credent._posterior.base import DrawnPosterior, Posterior
+from credent._posterior.chunks import some_rows, spread_out
+from credent._posterior.function import NetworkFunction
+from credent._posterior.imputation import ImputingPosterior
+from credent._posterior.predictive import PredictiveDistribution, class_probabilities
+from credent._sampling.blas import one_blas_thread
+from credent._sampling.trace import Trace
 from credent._types import Array
 
 MOST_SCORED_PER_FOLD = 500

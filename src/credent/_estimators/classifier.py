@@ -7,12 +7,12 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from credent._analysis.predictive import class_probabilities
-from credent._encoding.classes import Classes, Labels
+from credent._data.classes import Classes, Labels
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
 from credent._estimators.settings import Method, Settings, check_flag
-from credent._model import Bernoulli, Categorical, Family, Ordered, Recipe
+from credent._models import Bernoulli, Categorical, Family, Ordered, Recipe
+from credent._posterior.predictive import class_probabilities
 from credent._storage import PathLike
 from credent._types import Array
 

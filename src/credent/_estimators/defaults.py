@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from credent._estimators.limits import check_network
-from credent._model import Family, Model, Network, Recipe
-from credent._model.families import ValueFamily
-from credent._model.hierarchy import fixed_prior, hierarchical_prior
+from credent._models import Family, Model, Network, Recipe
+from credent._models.families import ValueFamily
+from credent._models.hierarchy import fixed_prior, hierarchical_prior
+from credent._models.limits import check_network
 
 CURVE_WIDTH = 32
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._analysis.imputation import ImputingPosterior
 from credent._analysis.judgement import Evidence
 from credent._analysis.novelty import Novelty
 from credent._analysis.verdict import Diagnostics, diagnose
@@ -15,13 +14,14 @@ from credent._estimators.baselines import baselines
 from credent._estimators.checking import Checked, check
 from credent._estimators.problem import Problem
 from credent._estimators.settings import parameters_from_record, parameters_to_record
-from credent._inference.detail import Detail, DetailedPosterior
-from credent._inference.function import NetworkFunction
-from credent._inference.laplace import LaplaceFit
-from credent._inference.posterior import Posterior
+from credent._gaussian_process import Detail, DetailedPosterior
 from credent._inference.result import Result
-from credent._inference.trace import Trace
-from credent._model import Model
+from credent._laplace import LaplaceFit
+from credent._models import Model
+from credent._posterior.base import Posterior
+from credent._posterior.function import NetworkFunction
+from credent._posterior.imputation import ImputingPosterior
+from credent._sampling.trace import Trace
 from credent._types import Array
 
 

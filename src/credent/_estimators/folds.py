@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._encoding.frames import refuse_rows
-from credent._encoding.repeats import first_equal
-from credent._model import Data, Recipe
-from credent._model.data import NO_FOLD
+from credent._data.frames import refuse_rows
+from credent._data.repeats import first_equal
+from credent._models import Data, Recipe
+from credent._models.data import NO_FOLD
 from credent._types import Array
 
 # With fewer distinct inputs a table is a replicated design, and is asked about those same inputs.

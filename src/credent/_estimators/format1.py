@@ -8,10 +8,10 @@ import numpy as np
 
 from credent._estimators.problem import Problem
 from credent._estimators.settings import Settings
-from credent._inference.methods import Sampler
-from credent._model import Recipe
-from credent._model.families import ValueFamily
-from credent._model.scale import Scale, Scales
+from credent._models import Recipe
+from credent._models.families import ValueFamily
+from credent._models.scale import Scale, Scales
+from credent._sampling.methods import Sampler
 from credent._types import Array
 
 # Spelt out, so that it stays what it was when the defaults move.

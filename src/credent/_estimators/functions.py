@@ -5,18 +5,18 @@ from typing import Any, cast
 
 import numpy as np
 
-from credent._analysis.chunks import map_chunks
-from credent._analysis.predictive import PredictiveDistribution, function_draws
 from credent._checks import check_count
-from credent._encoding.measurements import Measurements
-from credent._encoding.observations import read_errors, read_exposure
+from credent._data.measurements import Measurements
+from credent._data.observations import read_errors, read_exposure
 from credent._estimators.fit import Fit
-from credent._estimators.limits import check_draws, check_function_values
 from credent._estimators.problem import Targets
-from credent._inference.function import NetworkFunction
-from credent._inference.posterior import DrawnPosterior, Posterior
-from credent._model import Model
-from credent._model.scale import Scale
+from credent._models import Model
+from credent._models.limits import check_draws, check_function_values
+from credent._models.scale import Scale
+from credent._posterior.base import DrawnPosterior, Posterior
+from credent._posterior.chunks import map_chunks
+from credent._posterior.function import NetworkFunction
+from credent._posterior.predictive import PredictiveDistribution, function_draws
 from credent._types import Array
 
 

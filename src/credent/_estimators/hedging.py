@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from credent._analysis.chunks import spread_out
 from credent._estimators.fit import Fit
-from credent._inference.detail import Residuals, hidden_detail, whole_process
-from credent._inference.posterior import EVERY_DRAW, Posterior
-from credent._model import Continuous, Family
+from credent._gaussian_process import Residuals, hidden_detail, whole_process
+from credent._models import Continuous, Family
+from credent._posterior.base import EVERY_DRAW, Posterior
+from credent._posterior.chunks import spread_out
 from credent._types import Array
 
 MOST_ROWS = 500

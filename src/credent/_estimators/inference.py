@@ -7,16 +7,16 @@ import numpy as np
 
 from credent._estimators import format1
 from credent._estimators.fit import Fit
-from credent._estimators.limits import MAX_DRAWN_VALUES, check_draws
 from credent._estimators.problem import Problem
 from credent._estimators.settings import Settings
-from credent._inference.driver import Options
-from credent._inference.laplace.closed_form import fit_closed_form
-from credent._inference.methods import Laplace, Sampler
-from credent._inference.network import sample_network
-from credent._inference.plan import Workload
+from credent._inference.closed_form import fit_closed_form
 from credent._inference.result import Result
-from credent._model import Recipe
+from credent._models import Recipe
+from credent._models.limits import MAX_DRAWN_VALUES, check_draws
+from credent._sampling.driver import Options
+from credent._sampling.methods import Laplace, Sampler
+from credent._sampling.network import sample_network
+from credent._sampling.plan import Workload
 from credent._storage import PathLike
 
 AUTOMATIC_DRAWS = 50  # at most; a fit that stops early has too few steps for more to differ

@@ -7,9 +7,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from credent._campaign.goals import Goals
-from credent._campaign.lab import Lab
-from credent._campaign.space import Space
+from credent._design.goals import Goals
+from credent._design.space import Space
+from credent._design.state import CampaignState
 from credent._estimators.fit import Fit
 from credent._estimators.hedging import hedged
 from credent._estimators.problem import Targets
@@ -18,7 +18,7 @@ from credent._estimators.surrogate import FitSurrogate
 MOST_SUCCESSES = 2000
 
 
-def open_lab(
+def campaign_state(
     fit: Fit,
     goal: Any,
     *,
@@ -27,18 +27,18 @@ def open_lab(
     pending: Any = None,
     failed: Any = None,
     repeats: bool = False,
-) -> Lab:
+) -> CampaignState:
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
     model = FitSurrogate(fit, hedged(fit, goals.outputs[: len(goals.aims)]), goals.outputs)
     pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
     success = None if failed is None else _success(model.measured, failed, fit.seed)
-    return Lab(model, goals, pending, failed, success, bool(repeats))
+    return CampaignState(model, goals, pending, failed, success, bool(repeats))
 
 
-def without_hedging(lab: Lab) -> Lab:
+def without_hedging(state: CampaignState) -> CampaignState:
     """With the fit's own draws, which are the ones to report."""
-    model = cast(FitSurrogate, lab.model)
-    return replace(lab, model=replace(model, posterior=model.fit.posterior))
+    model = cast(FitSurrogate, state.model)
+    return replace(state, model=replace(model, posterior=model.fit.posterior))
 
 
 def check_space(fit: Fit, space: Any) -> list[str]:

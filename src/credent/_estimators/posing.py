@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from credent._encoding.inputs import InputEncoding
-from credent._encoding.quantity import Quantity
-from credent._encoding.scaling import Scaling
+from credent._data.columns.quantity import Quantity
+from credent._data.inputs import InputEncoding
+from credent._data.scaling import Scaling
 from credent._estimators import format1
 from credent._estimators.defaults import build_model, for_automatic_fit, with_network
 from credent._estimators.folds import clusters_of, deal_folds, positions_in, without_seen
@@ -18,7 +18,7 @@ from credent._estimators.problem import Problem, Targets
 from credent._estimators.remarks import copies_note, suspects_note
 from credent._estimators.settings import Settings
 from credent._estimators.warm_start import CannotContinueError
-from credent._model import Family, Model, Recipe
+from credent._models import Family, Model, Recipe
 from credent._types import Array
 
 

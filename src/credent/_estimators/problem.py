@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from credent._encoding.classes import Classes
-from credent._encoding.inputs import InputEncoding
-from credent._encoding.measurements import Measurements
-from credent._model import Data, Model, Recipe
+from credent._data.classes import Classes
+from credent._data.inputs import InputEncoding
+from credent._data.measurements import Measurements
+from credent._models import Data, Model, Recipe
 from credent._types import Array
 
 Targets = Measurements | Classes

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from credent._encoding import repeats
-from credent._encoding.log_scale import log_origin
-from credent._encoding.measurements import Measurements, fit_scale, scale_of_rates, sides_of
-from credent._encoding.observations import Observations
-from credent._encoding.recordings import find_grid, find_ties, resolution, with_piles
-from credent._encoding.scaling import LARGEST_SCALED, wild_values, without_outliers
+from credent._data import repeats
+from credent._data.log_scale import log_origin
+from credent._data.measurements import Measurements, fit_scale, scale_of_rates, sides_of
+from credent._data.observations import Observations
+from credent._data.recordings import find_grid, find_ties, resolution, with_piles
+from credent._data.scaling import LARGEST_SCALED, wild_values, without_outliers
 from credent._estimators import remarks
 from credent._estimators.settings import Settings
 from credent._estimators.statement import Statement
-from credent._model import Continuous, Count, Family, Noise, Recipe
-from credent._model.distributions import Piles, Recording
-from credent._model.scale import Scale, Scales
+from credent._models import Continuous, Count, Family, Noise, Recipe
+from credent._models.distributions import Piles, Recording
+from credent._models.scale import Scale, Scales
 from credent._types import Array
 
 # The typical relative sd of a count's rate, under the prior.

@@ -8,9 +8,8 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
-from credent._analysis.predictive import PredictiveDistribution
-from credent._encoding.measurements import Measurements
-from credent._encoding.observations import (
+from credent._data.measurements import Measurements
+from credent._data.observations import (
     Observations,
     in_order,
     read_values,
@@ -21,6 +20,7 @@ from credent._estimators.functions import predictive_distribution, predictive_me
 from credent._estimators.regression import Regression
 from credent._estimators.settings import Method, Settings
 from credent._estimators.statement import Statement
+from credent._posterior.predictive import PredictiveDistribution
 from credent._storage import PathLike
 from credent._types import Array
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._encoding.observations import Observations
-from credent._model.distributions import Grid, Piles
-from credent._model.scale import Scale
+from credent._data.observations import Observations
+from credent._models.distributions import Grid, Piles
+from credent._models.scale import Scale
 
 MOST_LISTED = 3
 AS_COUNTS = " If they are counts, likelihood='count' (--likelihood count) does better."

@@ -7,8 +7,8 @@ from typing import Any
 from credent._estimators import format1
 from credent._estimators.fit import Fit
 from credent._estimators.settings import parameters_from_record, parameters_of, parameters_to_record
-from credent._model import ACTIVATIONS
-from credent._model.blocks import size_of
+from credent._models import ACTIVATIONS
+from credent._models.blocks import size_of
 from credent._storage import PathLike, read_archive, reading, write_archive
 
 KIND = "model"

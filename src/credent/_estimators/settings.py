@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from credent._checks import check_choice, check_count, check_positive
-from credent._encoding.scaling import LARGEST_SCALED
-from credent._estimators.limits import MAX_CHAINS, MAX_EFFORT, MAX_LAYERS, check_limit
-from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
-from credent._model import ACTIVATIONS
+from credent._data.scaling import LARGEST_SCALED
+from credent._models import ACTIVATIONS
+from credent._models.limits import MAX_CHAINS, MAX_EFFORT, MAX_LAYERS, check_limit
+from credent._sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
 
 Method = Sampler | Laplace | str
 

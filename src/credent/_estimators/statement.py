@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from credent._checks import check_choice, check_positive
-from credent._encoding.frames import refuse_rows
-from credent._encoding.observations import Observations
+from credent._data.frames import refuse_rows
+from credent._data.observations import Observations
 from credent._estimators.settings import is_list, word_or
 
 LIKELIHOODS = ("auto", "gaussian", "student", "lognormal", "count")

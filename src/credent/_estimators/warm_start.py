@@ -7,7 +7,7 @@ import numpy as np
 
 from credent._estimators.fit import Fit
 from credent._estimators.settings import Settings
-from credent._inference.methods import Sampler
+from credent._sampling.methods import Sampler
 from credent._storage import PathLike
 
 MODEL_PARAMETERS = (

@@ -1,1 +1,1 @@
-"""From a density to a posterior: the sampling driver, its tuning, and the closed forms."""
+"""What a method leaves behind, and the methods that need no chains."""

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.metrics import confusion_matrix
 
-from credent._analysis.chunks import some_rows
 from credent._analysis.scores import LEVEL, ClassPredictions, Predictions, ValuePredictions
-from credent._analysis.validation import Table, beside_linear, make_folds, predict_known
+from credent._analysis.validation import LabelledRows, beside_linear, make_folds, predict_known
+from credent._posterior.chunks import some_rows
 from credent._report import figures
 from credent._types import Array
 
@@ -34,7 +34,7 @@ class Check:
     classes: Array
 
 
-def check(estimator: Any, table: Table, groups: Any) -> Check:
+def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
     if evidence := estimator._fitted.evidence:
         explanation = (
             f"Each of these {len(evidence.clusters):,} rows was predicted during the fit, by a "
@@ -71,7 +71,7 @@ def panels(checked: Check, names: list[str], on_log: list[bool]) -> list[dict[st
     ]
 
 
-def _cross_validate(estimator: Any, table: Table, groups: Any) -> Check:
+def _cross_validate(estimator: Any, table: LabelledRows, groups: Any) -> Check:
     folds = make_folds(table, FOLDS, groups=groups, seed=0, stratify=is_classifier(estimator))
     training, held = folds[0]
     if len(held) >= ENOUGH_ROWS:

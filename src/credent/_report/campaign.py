@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.verdict import Diagnostics
-from credent._campaign.outlook import Outlook
+from credent._design.outlook import Outlook
 from credent._report import campaign_figures
 from credent._report.rendering import significant, write_page
 from credent._storage import PathLike
@@ -30,7 +30,7 @@ def write_campaign_report(
         names, observed = outlook.names, results[outlook.names].to_numpy(dtype=float)
         for output, name in enumerate(names[:MOST_PICTURES]):
             progress[name] = campaign_figures.progress(outlook, observed, output)
-        pairs = () if outlook.lab.goals.explores else combinations(range(len(names)), 2)
+        pairs = () if outlook.state.goals.explores else combinations(range(len(names)), 2)
         for y, x in islice(pairs, MOST_PICTURES):
             fronts[f"{names[y]} against {names[x]}"] = campaign_figures.front(
                 outlook, observed, x, y

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from credent._analysis.chunks import some_rows
-from credent._campaign.goals import Goals
-from credent._campaign.outlook import Outlook
+from credent._design.goals import Goals
+from credent._design.outlook import Outlook
+from credent._posterior.chunks import some_rows
 from credent._report.figures import BLUE, GREY, MAX_POINTS, ORANGE, image, printable
 from credent._types import Array
 
@@ -21,7 +21,7 @@ BELOW: Any = {"loc": "outside lower center", "ncols": 3, "handletextpad": 0.4, "
 
 @image(5.2, 3.6)
 def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
-    goals, numbers = outlook.lab.goals, np.arange(1, len(observed) + 1)
+    goals, numbers = outlook.state.goals, np.arange(1, len(observed) + 1)
     _results(ax, goals, observed, numbers, observed[:, output])
     if output < len(goals.aims) and not goals.explores:
         utility = _utility(goals, observed, output)
@@ -45,7 +45,7 @@ def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
 @image(5.2, 4.2)
 def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
     """For each x, the best y among the rows whose x is no worse. Only other limits count."""
-    goals = outlook.lab.goals
+    goals = outlook.state.goals
     values = np.concatenate([outlook.rivals, outlook.measured], axis=1)
     others = replace(goals, limits={i: ends for i, ends in goals.limits.items() if i not in (x, y)})
     along, height = (_utility(goals, values, output) for output in (x, y))

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, PercentFormatter
 from scipy.stats import binom
 
-from credent._analysis.chunks import some_rows, spread_out
 from credent._analysis.effects import Effect
 from credent._analysis.scores import ClassPredictions, ValuePredictions
-from credent._encoding.category import Category
+from credent._data.columns.category import Category
+from credent._posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
 BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"

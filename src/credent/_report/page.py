@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.effects import Effect, effect
-from credent._analysis.predictive import function_draws
-from credent._analysis.validation import Table
-from credent._encoding.classes import Classes
+from credent._analysis.validation import LabelledRows
+from credent._data.classes import Classes
 from credent._estimators.fit import Fit
-from credent._inference.methods import SAMPLERS
-from credent._model.families import ValueFamily
+from credent._models.families import ValueFamily
+from credent._posterior.predictive import function_draws
 from credent._report import accuracy, figures
 from credent._report.rendering import write_page
+from credent._sampling.methods import SAMPLERS
 from credent._storage import PathLike
 
 MAX_RANKED = 20
@@ -39,7 +39,7 @@ def write_report(
     source: the table's name. notes: sentences on how it was read.
     fields: the further arguments that `fit` was given, such as y_err.
     """
-    fit, table = estimator._fitted, Table.of(X, y, **fields)
+    fit, table = estimator._fitted, LabelledRows.of(X, y, **fields)
     checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
     write_page(
         path,

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from credent._encoding.category import Category
-from credent._encoding.columns import Column
-from credent._encoding.inputs import InputEncoding
-from credent._encoding.quantity import Quantity
+from credent._data.columns import Column
+from credent._data.columns.category import Category
+from credent._data.columns.quantity import Quantity
+from credent._data.inputs import InputEncoding
 from credent._tables import limits
 from credent._tables.dates import COUNTED_TIME
 from credent._tables.kinds import read_column

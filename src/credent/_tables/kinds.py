@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from credent._encoding.scaling import LARGEST_VALUE
+from credent._data.scaling import LARGEST_VALUE
 from credent._tables import limits
 from credent._tables.dates import looks_like_date, looks_like_duration
 from credent._tables.notation import has_error, looks_numeric

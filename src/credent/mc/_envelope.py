@@ -81,13 +81,13 @@ def _is_unbounded(target: Target, ratios: Array, shares: Array) -> bool:
 
 
 def _describe(x: Array, fails: Array, target: Target) -> str:
-    """Name the first few stretches of the rising points `x` on which `fails` is true."""
-    stretches = []
+    """Name the first few segments of the rising points `x` on which `fails` is true."""
+    segments = []
     for start, stop in np.flatnonzero(np.diff(fails, prepend=False, append=False)).reshape(-1, 2):
         if start == 0 and stop < len(x) and np.isinf(target.low):
-            stretches.append(f"below x = {x[stop - 1]:.5g}")
+            segments.append(f"below x = {x[stop - 1]:.5g}")
         elif start > 0 and stop == len(x) and np.isinf(target.high):
-            stretches.append(f"above x = {x[start]:.5g}")
+            segments.append(f"above x = {x[start]:.5g}")
         else:
-            stretches.append(f"from x = {x[start]:.5g} to {x[stop - 1]:.5g}")
-    return " and ".join(stretches[:3] + ["elsewhere"] * (len(stretches) > 3))
+            segments.append(f"from x = {x[start]:.5g} to {x[stop - 1]:.5g}")
+    return " and ".join(segments[:3] + ["elsewhere"] * (len(segments) > 3))

@@ -5,16 +5,18 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from credent._model import Family
+from credent._models import Family
 from credent._types import Array
 from credent.torch._function import batches, map_rows, to_array
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 
 DIRECTIONS_AT_ONCE = 16
 
 
 @torch.enable_grad()
-def hessian_remainder(problem: Problem, family: Family, weights: Array, *, diagonal: bool) -> Array:
+def hessian_remainder(
+    problem: ModuleProblem, family: Family, weights: Array, *, diagonal: bool
+) -> Array:
     """What the exact Hessian adds to the Gauss-Newton matrix: the outputs' own curvature."""
     function, dim = problem.function, len(weights)
     vector = function.tensor(weights).requires_grad_()

@@ -10,12 +10,12 @@ import torch
 from torch import nn
 
 from credent._checks import check_choice, check_count, check_positive
-from credent._estimators.limits import check_draws
-from credent._inference.driver import Options
-from credent._inference.methods import MCLMC, SAMPLERS, Laplace, Sampler
 from credent._inference.result import Result
-from credent._inference.trace import Interrupted
-from credent._model import Bernoulli, Categorical, Continuous, Family, Noise, Prior
+from credent._models import Bernoulli, Categorical, Continuous, Family, Noise, Prior
+from credent._models.limits import check_draws
+from credent._sampling.driver import Options
+from credent._sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._sampling.trace import Interrupted
 from credent._types import Array
 from credent.torch._data import (
     CALLER,
@@ -30,7 +30,7 @@ from credent.torch._function import ModuleFunction, on_cpu, private_copy
 from credent.torch._laplace import approximate, check_settings
 from credent.torch._layers import choose_parameters
 from credent.torch._posterior import ModulePosterior
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 from credent.torch._sampling import Budget, sample_module
 from credent.torch._smoothness import check_differentiable
 
@@ -170,7 +170,7 @@ def _as_method(method: Any) -> Sampler | Laplace:
 @torch.no_grad()
 def _pose(
     module: nn.Module, X: Any, y: Any, family: str, parameters: str | Sequence[str]
-) -> tuple[Problem, int]:
+) -> tuple[ModuleProblem, int]:
     """The problem, and how many outputs the module has."""
     module = private_copy(module)
     inputs = as_inputs(X, module)
@@ -179,7 +179,7 @@ def _pose(
         check_logits(module, inputs, outputs)
     targets = as_targets(y, family, len(inputs), outputs.shape[1])
     function = ModuleFunction(module, choose_parameters(module, parameters, inputs[:PROBE_ROWS]))
-    return Problem(function, inputs, targets, flat=np.ndim(y) == 1), outputs.shape[1]
+    return ModuleProblem(function, inputs, targets, flat=np.ndim(y) == 1), outputs.shape[1]
 
 
 def _family(name: str, n_outputs: int, noise: Any, targets: Array) -> Family:
@@ -200,7 +200,7 @@ def _family(name: str, n_outputs: int, noise: Any, targets: Array) -> Family:
 
 
 def _laplace(
-    problem: Problem,
+    problem: ModuleProblem,
     family: Family,
     prior_sd: float | None,
     settings: Laplace,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from credent._engines.reference import forward
-from credent._model import Network
+from credent._models import Network
 from credent._types import Array
 from credent.torch._data import PROBE_ROWS, agree
 from credent.torch._function import ModuleFunction, batches, to_array

@@ -7,19 +7,19 @@ import numpy as np
 from scipy.special import xlogy
 
 from credent._engines.reference import JointDensity
-from credent._inference.laplace.curvature import gauss_newton
-from credent._inference.laplace.evidence import first_noise, learns_noise, with_known_noise
-from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
-from credent._inference.laplace.optimise import climb, unconverged
-from credent._inference.laplace.rescaling import best_scales
-from credent._inference.laplace.roots import KroneckerRoot, check_dense_fits
-from credent._inference.methods import Laplace
-from credent._model import Continuous, Family, Prior
-from credent._model.noise import SMALLEST
+from credent._laplace.curvature import gauss_newton
+from credent._laplace.evidence import first_noise, learns_noise, with_known_noise
+from credent._laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
+from credent._laplace.optimise import climb, unconverged
+from credent._laplace.rescaling import best_scales
+from credent._laplace.roots import KroneckerRoot, check_dense_fits
+from credent._models import Continuous, Family, Prior
+from credent._models.noise import SMALLEST
+from credent._sampling.methods import Laplace
 from credent._types import Array
 from credent.torch._curvature import hessian_remainder
 from credent.torch._kronecker import kronecker_curvature
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 
 ITERATIONS = 500
 TUNING_ROUNDS = 3
@@ -45,7 +45,7 @@ def check_settings(settings: Laplace, dim: int) -> None:
 
 
 def approximate(
-    problem: Problem,
+    problem: ModuleProblem,
     family: Family,
     prior_sd: float | None,
     settings: Laplace,
@@ -75,7 +75,7 @@ def approximate(
 
 
 def _approximate_at(
-    problem: Problem, given: Family, prior_sd: float | None, settings: Laplace, weights: Array
+    problem: ModuleProblem, given: Family, prior_sd: float | None, settings: Laplace, weights: Array
 ) -> Approximation:
     function, data, family = problem.function, problem.data, given
     outputs, diagonal = function.outputs(weights, problem.inputs), settings.covariance == "diagonal"
@@ -107,7 +107,7 @@ def _approximate_at(
     return Approximation(fit, family, prior_sd)
 
 
-def _untrained(problem: Problem, family: Family) -> list[str]:
+def _untrained(problem: ModuleProblem, family: Family) -> list[str]:
     """A note, if the module explains next to none of what a constant leaves unexplained."""
     weights, targets = problem.function.weights, problem.targets
     outputs = problem.function.outputs(weights, problem.inputs)

@@ -10,21 +10,25 @@ import torch
 from torch import Tensor, nn
 
 from credent._analysis.loo import loo
-from credent._analysis.predictive import PredictiveDistribution, class_probabilities, function_draws
 from credent._analysis.verdict import Diagnostics, diagnose
 from credent._estimators import format1
-from credent._estimators.limits import check_function_values
-from credent._inference.laplace import LaplaceFit
-from credent._inference.laplace.gaussian import log_normal
 from credent._inference.result import Result
-from credent._inference.trace import Trace
-from credent._model.families import ValueFamily
-from credent._model.scale import Scales
+from credent._laplace import LaplaceFit
+from credent._laplace.gaussian import log_normal
+from credent._models.families import ValueFamily
+from credent._models.limits import check_function_values
+from credent._models.scale import Scales
+from credent._posterior.predictive import (
+    PredictiveDistribution,
+    class_probabilities,
+    function_draws,
+)
+from credent._sampling.trace import Trace
 from credent._storage import PathLike, read_archive, reading, write_archive
 from credent._types import Array
 from credent.torch._data import as_inputs, probe_outputs
 from credent.torch._function import on_cpu
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 from credent.torch._saving import SavedProblem
 
 KIND = "module posterior"
@@ -56,7 +60,7 @@ class ModulePosterior:
     ['weight', 'bias']
     """
 
-    def __init__(self, problem: Problem, result: Result, engine: str) -> None:
+    def __init__(self, problem: ModuleProblem, result: Result, engine: str) -> None:
         self._problem, self._result = problem, result
         self._posterior = result.posterior(problem.function)
         self._has_values = isinstance(result.family, ValueFamily)

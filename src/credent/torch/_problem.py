@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from credent._model import Data, Family
+from credent._models import Data, Family
 from credent._types import Array
 from credent.torch._function import ModuleFunction, batches, to_array
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ModuleProblem:
     """targets: (row, target), or (row, 1) class indices. flat: whether y came as (row,)."""
 
     function: ModuleFunction

@@ -8,22 +8,22 @@ import numpy as np
 
 from credent._engines.compiled import CompiledEngine
 from credent._engines.reference import JointDensity
-from credent._estimators.limits import check_draws
-from credent._inference.driver import Options, chain_generator, run_chains
-from credent._inference.methods import Sampler
-from credent._inference.network import sample_network
-from credent._inference.plan import Workload
 from credent._inference.result import Result
-from credent._inference.trace import Interrupted, Trace
-from credent._inference.tuning.metric import scale_of
-from credent._model import Data, Family, Model, Prior, Recipe
-from credent._model.blocks import Block
-from credent._model.hierarchy import prior_sds
-from credent._model.prior import NO_SCALE
+from credent._models import Data, Family, Model, Prior, Recipe
+from credent._models.blocks import ParameterBlock
+from credent._models.hierarchy import prior_sds
+from credent._models.limits import check_draws
+from credent._models.prior import NO_SCALE
+from credent._sampling.driver import Options, chain_generator, run_chains
+from credent._sampling.methods import Sampler
+from credent._sampling.network import sample_network
+from credent._sampling.plan import Workload
+from credent._sampling.trace import Interrupted, Trace
+from credent._sampling.tuning.metric import scale_of
 from credent._types import Array
 from credent.torch._function import ModuleFunction
 from credent.torch._kernel import Translation, translate
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 
 # Chains start this far from the module's weights, relative to each parameter's size.
 SCATTER = 0.1
@@ -39,7 +39,7 @@ class Budget:
 
 
 def sample_module(
-    problem: Problem,
+    problem: ModuleProblem,
     family: Family,
     prior_sd: float | None,
     sampler: Sampler,
@@ -61,7 +61,7 @@ def sample_module(
 
 def _prior(function: ModuleFunction, family: Family, sd: float | None) -> Prior:
     """If it is hierarchical, each matrix or kernel gets a scale, and each vector N(0, 1)."""
-    weights = Block("module", function.weights.shape, start_sd=SCATTER)
+    weights = ParameterBlock("module", function.weights.shape, start_sd=SCATTER)
     sds = prior_sds([weights, *family.blocks], sd or 1.0)
     scaled = [] if sd else [at for at in function.positions.values() if at.ndim > 1]
     group = np.full(len(sds), NO_SCALE)
@@ -71,7 +71,7 @@ def _prior(function: ModuleFunction, family: Family, sd: float | None) -> Prior:
 
 
 def _on_kernel(
-    problem: Problem,
+    problem: ModuleProblem,
     translation: Translation,
     family: Family,
     prior: Prior,
@@ -101,7 +101,7 @@ def _on_kernel(
 
 
 def _on_autograd(
-    problem: Problem,
+    problem: ModuleProblem,
     family: Family,
     prior: Prior,
     sampler: Sampler,

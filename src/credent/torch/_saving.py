@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from credent._types import Array
 from credent.torch._data import agree, probe_outputs
 from credent.torch._function import ModuleFunction, private_copy
-from credent.torch._problem import Problem
+from credent.torch._problem import ModuleProblem
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +24,13 @@ class SavedProblem:
     probe: Array
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
+    def of(cls, problem: ModuleProblem) -> Self:
         function, inputs = problem.function, problem.inputs
         state = {name: tensor.numpy() for name, tensor in _state(function.module).items()}
         probe = probe_outputs(function.module, inputs)
         return cls(state, function.names, inputs.numpy(), problem.targets, problem.flat, probe)
 
-    def restore(self, module: nn.Module) -> Problem:
+    def restore(self, module: nn.Module) -> ModuleProblem:
         module, inputs = private_copy(module).requires_grad_(False), torch.tensor(self.inputs)
         state = _state(module)
         for name in sorted({*state, *self.state}):
@@ -43,7 +43,7 @@ class SavedProblem:
             state[name].data = torch.tensor(self.state[name])
         if not agree(probe_outputs(module, inputs), self.probe, self.probe):
             raise _other_module("with the same weights, this one gives other outputs")
-        return Problem(ModuleFunction(module, self.names), inputs, self.targets, self.flat)
+        return ModuleProblem(ModuleFunction(module, self.names), inputs, self.targets, self.flat)
 
 
 def _state(module: nn.Module) -> dict[str, Tensor]:

@@ -4,7 +4,7 @@ import re
 
 from credent._engines.chain import Engine
 from credent._extras import import_extra
-from credent._model import Data, Model
+from credent._models import Data, Model
 
 
 def open_engine(model: Model, data: Data, sampler: str, device: str) -> Engine:

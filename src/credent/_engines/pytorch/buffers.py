@@ -17,7 +17,7 @@ from credent._engines.pytorch.random import uniform
 _ON_DEVICE, _ON_HOST = slice(0, 1), slice(1, 2)
 
 
-class Layout(NamedTuple):
+class BufferShapes(NamedTuple):
     """All that sets the buffers' shapes. The chains of a batch agree on it."""
 
     n_chains: int
@@ -39,7 +39,7 @@ class Buffers:
     stats, gradients: `Block`'s, for the latest iteration.
     """
 
-    def __init__(self, layout: Layout, device: torch.device) -> None:
+    def __init__(self, layout: BufferShapes, device: torch.device) -> None:
         self._zeros = partial(torch.zeros, layout.n_chains, dtype=torch.float64, device=device)
         self.dim = layout.scale_shape[0]
         axes = [(self._zeros(m, m), self._zeros(n, n)) for m, n in layout.axes_sizes]

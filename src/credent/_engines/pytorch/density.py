@@ -12,7 +12,7 @@ from torch.nn.functional import gelu, silu
 
 from credent._engines.pytorch.operations import operations_on
 from credent._engines.pytorch.prior import BatchPrior
-from credent._model import Data, Model
+from credent._models import Data, Model
 from credent._types import Array
 
 # A weight's gradient is a sum over rows. As one matrix product a chain it would occupy few of a

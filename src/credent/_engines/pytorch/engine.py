@@ -12,18 +12,18 @@ from credent._engines.chain import Advance, Block, Chain
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._engines.pytorch import cuda
-from credent._engines.pytorch.buffers import Buffers, Layout, draw_steps
+from credent._engines.pytorch.buffers import Buffers, BufferShapes, draw_steps
 from credent._engines.pytorch.density import BatchNetworkDensity
 from credent._engines.pytorch.dynamics import BatchDensity
 from credent._engines.pytorch.transitions import TRANSITIONS
-from credent._model import Data, Model
+from credent._models import Data, Model
 
 
-class Batch:
+class CapturedKernels:
     """A transition's kernels, captured over buffers of one layout."""
 
     def __init__(
-        self, density: BatchDensity, sampler: str, layout: Layout, device: torch.device
+        self, density: BatchDensity, sampler: str, layout: BufferShapes, device: torch.device
     ) -> None:
         self._device, self._buffers = device, Buffers(layout, device)
         # A graph does not keep alive the tensors that it uses.
@@ -66,7 +66,9 @@ class TorchEngine:
     density: Density
     batch_density: BatchDensity
     device: torch.device
-    _batches: dict[tuple[str, Layout], Batch] = field(default_factory=dict, init=False)
+    _batches: dict[tuple[str, BufferShapes], CapturedKernels] = field(
+        default_factory=dict, init=False
+    )
     dtype = np.float32
     batched = True
 
@@ -83,10 +85,10 @@ class TorchEngine:
         def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
             if isinstance(self.batch_density, BatchNetworkDensity):
                 self.batch_density.hold_out([chain.tuning.held_out for chain in chains])
-            key = sampler, Layout.of(chains)
+            key = sampler, BufferShapes.of(chains)
             if key not in self._batches:
                 self._batches.clear()  # warm-up never returns to a layout, so free its memory
-                self._batches[key] = Batch(self.batch_density, *key, self.device)
+                self._batches[key] = CapturedKernels(self.batch_density, *key, self.device)
             return self._batches[key].advance(chains, iterations, poll)
 
         return advance

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from credent._model.operations import Operations
+from credent._models.operations import Operations
 
 
 def operations_on(device: torch.device) -> Operations:

@@ -1,4 +1,4 @@
-"""The non-centred prior that credent._model.Prior defines, for positions (chain, dim)."""
+"""The non-centred prior that credent._models.Prior defines, for positions (chain, dim)."""
 
 import math
 from functools import partial
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from credent._engines.pytorch.dynamics import BatchDensity
-from credent._model import Prior
+from credent._models import Prior
 from credent._types import Array
 
 _BUNDLE_SIZE = 32

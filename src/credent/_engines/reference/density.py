@@ -6,7 +6,7 @@ import numpy as np
 
 from credent._engines.reference.joint import JointDensity
 from credent._engines.reference.network import Pass, row_chunks
-from credent._model import Data, Model
+from credent._models import Data, Model
 from credent._types import Array
 
 DIRECTIONS_AT_ONCE = 32

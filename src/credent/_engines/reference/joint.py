@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from credent._engines.density import Density
-from credent._model import Prior
+from credent._models import Prior
 from credent._types import Array
 
 

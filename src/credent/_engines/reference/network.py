@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from credent._engines.reference.activations import DERIVATIVES
-from credent._model import Network
+from credent._models import Network
 from credent._types import Array
 
 CHUNK_VALUES = 2**22

@@ -1,0 +1,152 @@
+"""A column of labels."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from credent._data.frames import as_numbers
+from credent._data.scaling import Scaling
+from credent._data.unknowns import GAP, key_of_level
+from credent._types import Array
+
+# Text with more distinct numerals than this is taken for a mistake, not for codes.
+MOST_NUMERAL_CODES = 10
+UNKNOWN, AMBIGUOUS = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    """An input per label, less its share of the training rows if `centred`.
+
+    The label None stands for a missing value. A label that training never saw is encoded as the
+    average of those that it did, until a draw fills it in.
+    """
+
+    kind: ClassVar[str] = "category"
+    name: str
+    labels: list[str | None]
+    shares: list[float]
+    centred: bool
+
+    @classmethod
+    def learn(cls, name: str, column: pd.Series, scaling: Scaling) -> Self:
+        codes, found = _factorize(column)
+        labels = sorted(set(found), key=lambda label: (label is None, label))
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            _refuse_numbers_as_text(name, column, labels)
+        counts = np.bincount(pd.Index(labels, object).get_indexer(found)[codes], scaling.weights)
+        return cls(name, labels, (counts / counts.sum()).tolist(), scaling.standardize)
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def scaled_like(self, earlier: Any) -> "Category | None":
+        return earlier if isinstance(earlier, Category) and earlier.labels == self.labels else None
+
+    def encode(self, column: pd.Series, out: Array) -> None:
+        """Fill `out` (row, width)."""
+        positions = self._locate(column)
+        known = positions >= 0
+        out[:] = 0
+        out[known, positions[known]] = 1
+        out[~known] = self.shares
+        if self.centred:
+            out -= self.shares
+
+    def restore(self, block: Array) -> pd.Categorical:
+        """The labels that `encode` would turn into `block` (row, width)."""
+        positions = np.argmax(block + np.multiply(self.shares, self.centred), axis=1)
+        return pd.Categorical(np.array(self.labels, dtype=object)[positions])
+
+    def outside_range(self, column: pd.Series) -> Array:
+        return self._locate(column) < 0
+
+    def unknowns(self, column: pd.Series) -> Array:
+        """For each row, 0 if its label is known, GAP for a first gap, or the new level's key."""
+        codes, found = _factorize(column)
+        keys = [GAP if label is None else key_of_level(label) for label in found]
+        return np.where([self.position(label) < 0 for label in found], keys, 0)[codes]
+
+    def draw_level(self, rng: np.random.Generator, n: int) -> Array:
+        """Inputs (n, width) for a new level, whose weights then scatter as the known levels' do.
+
+        This is the Student's t prediction for one more member of a normal sample. Its degrees of
+        freedom are kept to at least 4, for which a few levels would be too few.
+        """
+        size, freedom = self.width, max(self.width - 1, 4)
+        mixing = rng.standard_normal((n, size))
+        if size > 1:
+            spread = np.sqrt((1 + 1 / size) / (size - 1) * freedom / rng.chisquare(freedom, (n, 1)))
+            mixing = spread * (mixing - mixing.mean(axis=1, keepdims=True))
+        return 1 / size + mixing - np.multiply(self.shares, self.centred)
+
+    def position(self, label: str | None) -> int:
+        """Of this very label, or else of the one that a program would read back as the same."""
+        if (position := self._positions.get(label)) is None:
+            position = self._positions_by_value.get(_value(label), UNKNOWN)
+        if position == AMBIGUOUS:
+            raise ValueError(
+                f"Column {self.name!r} holds {label!r}, which could be any of several labels in "
+                "training. Read the column as text, to keep their spelling."
+            )
+        return position
+
+    @cached_property
+    def _positions(self) -> dict[str | None, int]:
+        return {label: position for position, label in enumerate(self.labels)}
+
+    @cached_property
+    def _positions_by_value(self) -> dict[Any, int]:
+        values = list(map(_value, self.labels))
+        counts = Counter(values)
+        return {value: AMBIGUOUS if counts[value] > 1 else i for i, value in enumerate(values)}
+
+    def _locate(self, column: pd.Series) -> Array:
+        codes, found = _factorize(column)
+        return np.array([self.position(label) for label in found])[codes]
+
+
+def _factorize(column: pd.Series) -> tuple[Array, list[str | None]]:
+    """Codes (row,), and the label that each code stands for."""
+    try:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+    except TypeError as error:
+        raise ValueError(
+            f"Column {column.name!r} holds lists or the like ({error}). Give each cell one value."
+        ) from error
+    return codes, [_label(value) for value in values]
+
+
+def _label(value: Any) -> str | None:
+    if pd.isna(value):
+        return None
+    # One missing value turns a column of whole numbers into floats.
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if is_whole else value)
+
+
+def _value(label: str | None) -> Any:
+    """What is left of a label that has passed through a spreadsheet: 02 is 2, and TRUE is true."""
+    if label is None:
+        return None
+    with suppress(InvalidOperation):
+        if (number := Decimal(label)).is_finite():
+            return number
+    return label.lower() if label.lower() in ("true", "false") else label
+
+
+def _refuse_numbers_as_text(name: str, column: pd.Series, labels: list[str | None]) -> None:
+    n_numerals = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").count()
+    if n_numerals > max(MOST_NUMERAL_CODES, len(labels) / 2):
+        as_numbers(column, f"Column {name!r} is mostly numbers, but")
+        raise ValueError(
+            f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric, "
+            'or with .astype("category") if they are codes.'
+        )

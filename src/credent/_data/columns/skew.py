@@ -1,0 +1,62 @@
+"""A second view of a skewed input, in which its crowded end is spread out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from credent._data.scaling import LARGEST_VALUE, moments
+from credent._types import Array
+
+MIN_DISTINCT_VALUES = 4
+NEGLECTED_SHARE = 0.05  # at each end, so that a stray value spans no decades
+
+
+@dataclass(frozen=True)
+class Unskewing:
+    """(asinh((x − origin) / width) − mean) / sd: like a logarithm, but defined for every x."""
+
+    origin: float
+    width: float
+    mean: float = 0.0
+    sd: float = 1.0
+
+    @classmethod
+    def from_crowded_end(cls, values: Array, skew: float) -> Self | None:
+        if len(np.unique(values)) < MIN_DISTINCT_VALUES:
+            return None
+        origin = float(values.min() if skew > 0 else values.max())
+        width = float(np.median(np.abs(values - origin)[values != origin])) / 2
+        return cls(origin, width)._standardised(values)
+
+    @classmethod
+    def about_zero(cls, values: Array) -> Self:
+        """A logarithm over all the decades that the values span, of either sign."""
+        return cls(0.0, _size_range(values)[0] / 10)._standardised(values)
+
+    def apply(self, values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            widths = np.clip((values - self.origin) / self.width, -LARGEST_VALUE, LARGEST_VALUE)
+        return (np.arcsinh(widths) - self.mean) / self.sd
+
+    def slope(self, values: Array) -> Array:
+        return 1 / (self.sd * np.hypot(self.width, values - self.origin))
+
+    def _standardised(self, values: Array) -> Self:
+        return type(self)(self.origin, self.width, *moments(self.apply(values)))
+
+
+def spans_decades(values: Array, decades: float) -> bool:
+    """Whether the sizes do, with no gap so wide that its far side could be a mere code."""
+    sizes = np.unique(np.abs(values[values != 0]))
+    if len(sizes) < MIN_DISTINCT_VALUES:
+        return False
+    smallest, largest = np.log10(_size_range(values))
+    steps = np.diff(np.clip(np.log10(sizes), smallest, largest))
+    return bool(largest - smallest >= decades and steps.max() < (largest - smallest) / 2)
+
+
+def _size_range(values: Array) -> tuple[float, float]:
+    sizes = np.abs(values[values != 0])
+    low, high = np.quantile(sizes, [NEGLECTED_SHARE, 1 - NEGLECTED_SHARE], method="nearest")
+    return float(low), float(high)

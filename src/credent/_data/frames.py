@@ -1,0 +1,121 @@
+"""Whatever users pass as X or y, as a data frame, and its columns as numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from pandas.api.types import is_complex_dtype, is_numeric_dtype
+
+from credent._data.scaling import LARGEST_VALUE
+from credent._types import Array
+
+
+def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
+    """A frame as it is, or a matrix of numbers wrapped without a copy."""
+    if hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    if not isinstance(table, pd.DataFrame):
+        table = pd.DataFrame(_as_matrix(table, name), copy=False)
+    if table.empty:
+        raise ValueError(f"{name} has no {'columns' if len(table) else 'rows'}.")
+    return table
+
+
+def as_columns(values: Any, name: str) -> pd.DataFrame:
+    """Like `as_frame`, but a vector becomes one column."""
+    if isinstance(values, pd.Series):
+        return as_frame(values.to_frame(), name)
+    if is_vector(values):
+        values = np.asanyarray(values).reshape(-1, 1)
+    return as_frame(values, name)
+
+
+def is_vector(values: Any) -> bool:
+    return len(values.shape if hasattr(values, "shape") else np.asarray(values).shape) == 1
+
+
+def column_names(frame: pd.DataFrame) -> list[str] | None:
+    """The labels as text, or None if they are mere positions."""
+    if list(frame.columns) == list(range(frame.shape[1])):
+        return None
+    return [str(label) for label in frame.columns]
+
+
+def check_distinct(names: list[str], table: str) -> None:
+    if (repeated := pd.Index(names).duplicated()).any():
+        raise ValueError(
+            f"{table} has more than one column named {names[repeated.argmax()]!r}. Rename them."
+        )
+
+
+def as_numbers(column: pd.Series, label: str) -> Array:
+    """Float64 (row,), with NaN where a value is missing."""
+    if is_complex_dtype(column):
+        raise ValueError(f"Complex data not supported: split {label} into two real columns.")
+    numbers = column
+    if not is_numeric_dtype(column):
+        numbers = pd.to_numeric(column.astype(object), errors="coerce")
+        check_parsed(column, numbers, label, "a number")
+    values = numbers.to_numpy(dtype=float, na_value=np.nan)
+    refuse_rows(
+        np.abs(values) > LARGEST_VALUE,
+        f"{label} is infinite or beyond {LARGEST_VALUE:g}",
+        "Correct it, or mark it as missing with NaN.",
+    )
+    return values
+
+
+def check_parsed(column: pd.Series, parsed: pd.Series, label: str, expected: str) -> None:
+    if (stray := (parsed.isna() & column.notna()).to_numpy()).any():
+        refuse_rows(
+            stray,
+            f"{label} holds {column.iloc[stray.argmax()]!r}, which is not {expected},",
+            "Correct it, or mark it as missing with NaN.",
+        )
+
+
+class RowError(ValueError):
+    """A fault at some positions, which the command line turns into the file's row numbers."""
+
+    def __init__(self, fault: str, rows: Array, cure: str) -> None:
+        super().__init__(fault, rows, cure)
+        self.fault, self.rows, self.cure = fault, rows, cure
+
+    def __str__(self) -> str:
+        total = f"; {len(self.rows):,} rows in all" if len(self.rows) > 1 else ""
+        return f"{self.fault} in row {self.rows[0]} (counting from 0{total}). {self.cure}"
+
+
+def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
+    """Raise if a mask (row,) marks any."""
+    if np.any(faulty):
+        raise RowError(fault, np.flatnonzero(faulty), cure)
+
+
+def _as_matrix(table: Any, name: str) -> Array:
+    if scipy.sparse.issparse(table):
+        raise ValueError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+    if np.ma.isMaskedArray(table):
+        table = np.ma.filled(table.astype(float), np.nan)
+    if (
+        type(table) is np.ndarray
+        and table.dtype in (float, np.float32)
+        and table.ndim == 2
+        and table.size
+    ):
+        return table
+    from sklearn.utils import check_array
+
+    holds_times = isinstance(table, np.ndarray) and table.dtype.kind in "mM"
+    try:
+        return check_array(
+            table, dtype=None if holds_times else [float, np.float32], ensure_all_finite=False
+        )
+    except ValueError as error:
+        if "could not convert" not in str(error):
+            raise
+        raise ValueError(
+            f"{name} must hold numbers ({error}). Inputs with categories or dates go in a "
+            "pandas DataFrame; for a target of labels, use BNNClassifier."
+        ) from error

@@ -1,0 +1,202 @@
+"""The encoding of a whole table of inputs, which is learned once and stored with the model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from credent._data.columns import Column, column_from_record, column_to_record, learn_column
+from credent._data.columns.category import Category
+from credent._data.columns.quantity import Quantity
+from credent._data.frames import as_frame, check_distinct, column_names
+from credent._data.scaling import LARGEST_SCALED, Scaling
+from credent._data.unknowns import GAP, PartlyKnown
+from credent._types import Array
+
+MAX_INPUTS = 10_000
+MAX_CELLS = 250_000_000
+PLAIN_ROWS = 1000
+DOUBLE_UP_TO = 1_000_000  # rows; more are kept as float32, in which the kernel reads them anyway
+
+
+@dataclass(frozen=True, eq=False)
+class InputEncoding:
+    """If `named`, a frame's columns are found by name. Otherwise they are taken in order."""
+
+    columns: list[Column]
+    named: bool
+
+    @classmethod
+    def learn(cls, X: Any, scaling: Scaling) -> Self:
+        frame = as_frame(X)
+        _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
+        given = column_names(frame)
+        names = given or [f"x{position}" for position in range(frame.shape[1])]
+        check_distinct(names, "X")
+        columns = [learn_column(name, frame.iloc[:, i], scaling) for i, name in enumerate(names)]
+        return cls(columns, named=given is not None)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def width(self) -> int:
+        return sum(column.width for column in self.columns)
+
+    @property
+    def blocks(self) -> dict[str, list[int]]:
+        """The inputs that each of the user's columns became."""
+        stops = accumulate(column.width for column in self.columns)
+        return {
+            column.name: list(range(stop - column.width, stop))
+            for column, stop in zip(self.columns, stops, strict=True)
+        }
+
+    @property
+    def pools(self) -> list[int]:
+        """How many consecutive inputs share each of the prior's scales."""
+        return [
+            size
+            for column in self.columns
+            for size in ([column.width] if isinstance(column, Category) else [1] * column.width)
+        ]
+
+    def scaled_like(self, earlier: Self) -> Self | None:
+        """This training range with an earlier order and scaling, if those suit this table."""
+        current = {column.name: column for column in self.columns}
+        if current.keys() != set(earlier.names):
+            return None
+        columns = [kept for old in earlier.columns if (kept := current[old.name].scaled_like(old))]
+        return replace(self, columns=columns) if len(columns) == len(current) else None
+
+    def encode(self, X: Any) -> Array:
+        """The scaled matrix (row, input), all finite."""
+        return self._encode(list(self.pair(self.select(X))))
+
+    def encode_new(self, X: Any) -> Array | PartlyKnown:
+        """Like `encode`, but it marks any new level or first gap."""
+        if (matrix := self._encode_plain(X)) is not None:
+            return matrix
+        matrix = self._encode(pairs := list(self.pair(self.select(X))))
+        keys = {i: own for i, (column, x) in enumerate(pairs) if (own := column.unknowns(x)).any()}
+        return PartlyKnown(matrix, keys) if keys else matrix
+
+    def decode(self, matrix: Array) -> pd.DataFrame:
+        """Rows that `encode` would turn into this matrix."""
+        pairs = zip(self.columns, self.blocks.values(), strict=True)
+        return pd.DataFrame(
+            {column.name: column.restore(matrix[:, block]) for column, block in pairs}
+        )
+
+    def in_columns(self, gradients: Array, X: Any) -> Array:
+        """From slopes (..., row, output, input) in the inputs to those in the columns of X.
+
+        They are NaN for a category, and where a value is missing.
+        """
+        frame, blocks = self.select(X), self.blocks
+        slopes = np.full((len(frame), 1, self.width), np.nan)
+        for column, values in self.pair(frame):
+            if not isinstance(column, Category):
+                slopes[:, 0, blocks[column.name]] = column.slopes(values)
+        return np.add.reduceat(gradients * slopes, [x[0] for x in blocks.values()], axis=-1)
+
+    def unseen_among(self, matrix: Array, seen: Array) -> Array | PartlyKnown:
+        """Encoded rows, with each level that the `seen` ones lack marked as a new one."""
+        keys = {}
+        for position, block in enumerate(self.blocks.values()):
+            if isinstance(self.columns[position], Category):
+                levels, known = (rows[:, block].argmax(axis=1) for rows in (matrix, seen))
+                if (is_new := ~np.isin(levels, known)).any():
+                    keys[position] = is_new * (GAP + 1 + levels)
+        return PartlyKnown(matrix, keys) if keys else matrix
+
+    def outside_range(self, X: Any) -> Array:
+        """Whether each row holds a value, a category or a gap unlike any in training."""
+        frame = self.select(X)
+        outside = np.zeros(len(frame), dtype=bool)
+        for column, values in self.pair(frame):
+            outside |= column.outside_range(values)
+        return outside
+
+    def select(self, X: Any) -> pd.DataFrame:
+        """The training columns of X, in training order."""
+        frame = as_frame(X)
+        if not (self.named and hasattr(X, "columns")):
+            if frame.shape[1] != len(self.columns):
+                raise ValueError(
+                    f"X has {frame.shape[1]} features, but Credent is expecting "
+                    f"{len(self.columns)} features as input. Pass the columns used in training."
+                )
+            return frame
+        given = [str(label) for label in frame.columns]
+        if given == self.names:
+            return frame
+        wanted, present = set(self.names), set(given)
+        if absent := [name for name in self.names if name not in present]:
+            raise ValueError(
+                f"X lacks {len(absent)} of the columns used in training: "
+                f"{', '.join(map(repr, absent[:10]))}. Add them, with NaN where unknown."
+            )
+        check_distinct([name for name in given if name in wanted], "X")
+        return frame.set_axis(given, axis="columns")[self.names]
+
+    def in_order(self, X: Any) -> pd.DataFrame:
+        """The same under their names, even if X had none."""
+        return self.select(X).set_axis(self.names, axis="columns")
+
+    def to_record(self) -> dict[str, Any]:
+        return {"columns": list(map(column_to_record, self.columns)), "named": self.named}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(list(map(column_from_record, record["columns"])), record["named"])
+
+    def pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
+        return zip(self.columns, (values for _, values in frame.items()), strict=True)
+
+    def _encode_plain(self, X: Any) -> Array | None:
+        """Ordinary numbers in an array skip pandas, which would be most of the cost of one row."""
+        is_plain = (
+            type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.columns),)
+        )
+        if not is_plain or self._linear is None or not 0 < len(X) <= PLAIN_ROWS:
+            return None
+        offsets, scales, reaches = self._linear
+        with np.errstate(all="ignore"):
+            matrix = (X - offsets) / scales
+        return matrix if (np.abs(matrix) <= reaches).all() else None
+
+    @cached_property
+    def _linear(self) -> Array | None:
+        """Each column's offset, scale and linear reach, if all are numbers with one input."""
+        plain = [x for x in self.columns if isinstance(x, Quantity) and x.kind == "number"]
+        if not len(plain) == len(self.columns) == self.width:
+            return None
+        return np.array([(x.offset, x.scale, min(x.knee, LARGEST_SCALED)) for x in plain]).T
+
+    def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
+        self._check_room(n_rows := len(pairs[0][1]))
+        matrix = np.empty((n_rows, self.width), np.float32 if n_rows > DOUBLE_UP_TO else float)
+        for (column, values), block in zip(pairs, self.blocks.values(), strict=True):
+            column.encode(values, matrix[:, block[0] : block[-1] + 1])
+        return matrix
+
+    def _check_room(self, n_rows: int) -> None:
+        widest = max(self.columns, key=lambda column: column.width)
+        cure = "Use fewer columns, or fewer rows at a time."
+        if widest.width > self.width / 2:
+            cure = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
+        _check_size(n_rows, self.width, cure)
+
+
+def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:
+    if n_inputs > MAX_INPUTS or n_rows * n_inputs > MAX_CELLS:
+        raise ValueError(
+            f"X makes {n_rows:,} rows of {n_inputs:,} inputs, and the limits are "
+            f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells. {cure}"
+        )

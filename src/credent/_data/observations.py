@@ -1,0 +1,166 @@
+"""What users say of their targets, checked but still in their own units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from credent._data.frames import (
+    as_columns,
+    as_numbers,
+    check_distinct,
+    column_names,
+    is_vector,
+    refuse_rows,
+)
+from credent._data.scaling import LARGEST_SCALED
+from credent._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The arrays are (row, target), but for `weights`, (row,). `values` has NaN for a gap.
+
+    flat: y was a vector, so results drop their target axis.
+    censored: −1 where the truth is below the value, 0 where it is the value, +1 above.
+    """
+
+    names: list[str]
+    flat: bool
+    values: Array
+    censored: Array
+    errors: Array | None = None
+    exposure: Array | None = None
+    weights: Array | None = None
+
+    @classmethod
+    def read(
+        cls,
+        y: Any,
+        weights: Array | None = None,
+        *,
+        y_err: Any = None,
+        censored: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """A row of weight 0 becomes all gaps, whatever it held."""
+        names, values = read_values(y, counted=True if weights is None else weights > 0)
+        gaps = np.isnan(values)
+        return cls(
+            names,
+            is_vector(y),
+            values,
+            read_censoring(0 if censored is None else censored, names, gaps),
+            None if y_err is None else read_errors(y_err, names, gaps),
+            None if exposure is None else read_exposure(exposure, names, gaps),
+            weights,
+        )
+
+    def __getitem__(self, rows: Array) -> Self:
+        arrays: Any = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return replace(self, **arrays)
+
+    def of_target(self, target: int) -> Self:
+        """The rows that have a value of one target, with arrays (row,)."""
+        seen = self[~np.isnan(self.values[:, target])]
+        columns = {name: x[:, target] for name, x in vars(seen).items() if np.ndim(x) == 2}
+        return replace(seen, names=[self.names[target]], **columns)
+
+    @property
+    def exact(self) -> Array:
+        """The values that are not censored, of a single target."""
+        return self.values[self.censored == 0]
+
+
+def read_values(y: Any, counted: Array | bool = True) -> tuple[list[str], Array]:
+    """The targets' names, and their values (row, target) with NaN for a gap."""
+    names, values = read_numbers(y, "y")
+    check_distinct(names, "y")
+    values[~np.broadcast_to(counted, len(values))] = np.nan
+    gaps, cure = np.isnan(values), "Leave out the rows that have no target."
+    refuse_rows(gaps.all(axis=1) & counted, "y is missing (NaN)", cure)
+    if (empty := gaps.all(axis=0)).any():
+        raise ValueError(f"Target {names[empty.argmax()]!r} is missing in every row. Leave it out.")
+    return names, values
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = _per_value(sample_weight, "sample_weight", [""], n_rows, "row")[:, 0]
+    cure = f"Give each row a weight from 0 to {LARGEST_SCALED:g}."
+    fault = "sample_weight is negative, missing or too large"
+    refuse_rows(~((weights >= 0) & (weights <= LARGEST_SCALED)), fault, cure)
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row. Give some row a weight above zero.")
+    return weights
+
+
+def read_errors(y_err: Any, names: list[str], gaps: Array) -> Array:
+    """Known sds. Like the fields below, they may be anything in the `gaps` (row, target)."""
+    errors = np.where(gaps, 0.0, _per_value(y_err, "y_err", names, len(gaps)))
+    cure = "Give a standard deviation, or 0 where none is known."
+    refuse_rows(~(errors >= 0).all(axis=1), "y_err is negative or missing", cure)
+    return errors
+
+
+def read_exposure(exposure: Any, names: list[str], gaps: Array) -> Array:
+    if np.ndim(exposure) == 1:  # one for a row serves all its counts
+        exposure = np.column_stack([read_numbers(exposure, "exposure")[1]] * len(names))
+    amounts = np.where(gaps, 1.0, _per_value(exposure, "exposure", names, len(gaps)))
+    cure = "Give the time, area or size over which each count was taken."
+    refuse_rows(~(amounts > 0).all(axis=1), "exposure is zero, negative or missing", cure)
+    return amounts
+
+
+def read_censoring(censored: Any, names: list[str], gaps: Array) -> Array:
+    sides = np.where(gaps, 0, _per_value(censored, "censored", names, len(gaps)))
+    cure = "Give -1 where the truth is below y, 0 where it is y, and +1 where it is above."
+    refuse_rows(~np.isin(sides, (-1, 0, 1)).all(axis=1), "censored is not -1, 0 or +1", cure)
+    return sides.astype(np.int8)
+
+
+def in_order(table: Any, names: Sequence[str], argument: str) -> Any:
+    """A frame that carries the targets' names, in their order. Anything else goes by position."""
+    if isinstance(table, pd.Series) and len(names) > 1 and set(table.index) == set(names):
+        return table[list(names)]
+    if not hasattr(table, "columns") or len(names) == 1:
+        return table
+    frame = as_columns(table, argument)
+    given = column_names(frame) or []
+    if set(names) <= set(given):
+        return frame.set_axis(given, axis="columns")[list(names)]
+    if any(name in names and names.index(name) != i for i, name in enumerate(given)):
+        raise ValueError(
+            f"{argument} has the columns {given}, but the targets are {list(names)}. "
+            "Name every column after its target."
+        )
+    return frame
+
+
+def read_numbers(table: Any, name: str) -> tuple[list[str], Array]:
+    frame = as_columns(table, name)
+    n_columns = frame.shape[1]
+    given = column_names(frame)
+    names = given or ([name] if n_columns == 1 else [f"{name}{i}" for i in range(n_columns)])
+    labels = [f"{name}[{column!r}]" for column in given] if given else [name] * n_columns
+    columns = [as_numbers(frame.iloc[:, i], label) for i, label in enumerate(labels)]
+    return names, np.column_stack(columns)
+
+
+def _per_value(
+    given: Any, argument: str, names: list[str], n_rows: int, each: str = "row and target"
+) -> Array:
+    shape, given_shape = (n_rows, len(names)), np.asarray(given).shape
+    if not given_shape:
+        return np.broadcast_to(read_numbers([given], argument)[1], shape)
+    if len(given_shape) <= 2 and given_shape[0] == n_rows:
+        values = read_numbers(in_order(given, names, argument), argument)[1]
+        if values.shape == shape:
+            return values
+    raise ValueError(
+        f"{argument} has shape {given_shape}, for {n_rows} rows of {shape[1]} target(s). "
+        f"Give one number, or one for each {each}."
+    )

@@ -1,0 +1,210 @@
+"""Mixtures of shifted and stretched copies of one shape, and the exponentials of such."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy.special import logsumexp, ndtr, roots_legendre
+
+from credent._models.distributions.base import Distribution, pooled_moments
+from credent._models.distributions.shapes import Shape
+from credent._types import Array
+
+# Halley's method cubes the error, so a last step this small (in sds) leaves about 1e-9.
+QUANTILE_LAST_STEP = 1e-3
+QUANTILE_MAX_STEPS = 200
+CRPS_TOLERANCE = 1e-4
+CRPS_NODES = (16, 32, 64, 128, 256, 512)
+CRPS_TAIL = 1e-8
+FAR = 1e8  # sds; it stands for infinity
+CACHED_VALUES = 2**14  # as many as the processor's cache holds, with their temporaries
+
+_legendre = cache(roots_legendre)
+
+
+@dataclass(frozen=True)
+class Mixture(Distribution):
+    """`location` and `sd` are (row, component), and lie in x, which here is y itself.
+
+    noise_share: how much of each variance is the measurement's, and not the model's.
+    """
+
+    location: Array
+    sd: Array
+    shape: Shape
+    noise_share: Array | float = 1.0
+
+    def cdf(self, y: Array) -> Array:
+        return self.component_cdf(y).mean(axis=1)
+
+    def component_cdf(self, y: Array) -> Array:
+        return self.shape.cdf(self._standardise(self._to_x(y)))
+
+    def logpdf(self, y: Array) -> Array:
+        with np.errstate(invalid="ignore"):  # a blend passes on NaN, with a warning
+            terms = self.shape.logpdf(self._standardise(self._to_x(y))) - np.log(self.sd)
+        return _log_mean(terms)
+
+    def log_chance(self, low: Array, high: Array) -> Array:
+        """Of a value between the two, precise far into either tail."""
+        a, b = (np.clip(self._standardise(self._to_x(end)), -FAR, FAR) for end in (low, high))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return _log_mean(self.shape.log_chance(np.maximum(a, -b), b - a))
+
+    def quantile(self, q: float) -> Array:
+        return self._to_y(self._x_quantile(q))
+
+    def moments(self) -> Array:
+        return pooled_moments(self.location, self.sd**2, self.noise_share)
+
+    def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
+        """Each component's E[(y − centre)ᵏ; low < y < high], for k = 1 and 2."""
+        a, b = (np.clip((end - self.location) / self.sd, -FAR, FAR) for end in (low, high))
+        chance, shift = self.shape.cdf(b) - self.shape.cdf(a), self.location - centre
+        first, second = self.shape.partial_moments(b) - self.shape.partial_moments(a)
+        first, second = self.sd * first, self.sd**2 * second
+        return shift * chance + first, shift**2 * chance + 2 * shift * first + second
+
+    def squared_tails(self, y: Array, low: float = -math.inf, high: float = math.inf) -> Array:
+        """Over the part between `low` and `high`, where y must lie.
+
+        Quadrature costs time in proportion to the components, where the closed form over all
+        their pairs costs the square. Its nodes double until a row's result settles.
+        """
+        reach, within = self.shape.quantile(CRPS_TAIL) * self.sd, self._to_x(np.array([low, high]))
+        start = np.clip((self.location + reach).min(axis=1), *within)
+        stop = np.clip((self.location - reach).max(axis=1), *within)
+        split = np.clip(self._to_x(y), start, stop)
+        beyond = y - self._to_y(split)
+
+        # x = centre + width·sinh(t) puts nodes in the bulk and still reaches distant tails.
+        lower, upper = self._x_quantile(0.25), self._x_quantile(0.75)
+        centre, width = (lower + upper) / 2, np.maximum(upper - lower, self.sd.min(axis=1))
+        limits = np.arcsinh((np.stack([start, split, stop]) - centre) / width)
+
+        result, rows = np.full((2, len(y)), np.nan), np.flatnonzero(~np.isnan(y))
+        for n_nodes in CRPS_NODES:
+            grid, before = (centre[rows], width[rows], limits[:, rows]), result[:, rows].sum(axis=0)
+            result[:, rows] = after = self._take(rows)._integrate(*grid, n_nodes)
+            rows = rows[~np.isclose(before, after.sum(axis=0), rtol=CRPS_TOLERANCE, atol=0)]
+            if not len(rows):
+                break
+        return result + np.maximum([beyond, -beyond], 0)
+
+    def sample(self, components: Array, rng: np.random.Generator) -> Array:
+        noise = self.shape.sample(rng, (len(components), len(self.location)))
+        return self._to_y(self.location.T[components] + self.sd.T[components] * noise)
+
+    def _to_x(self, y: Array) -> Array:
+        return y
+
+    def _to_y(self, x: Array) -> Array:
+        return x
+
+    def _slope(self, x: Array) -> Array | float:
+        return 1.0
+
+    def _take(self, rows: Array) -> Self:
+        return replace(self, location=self.location[rows], sd=self.sd[rows], noise_share=1.0)
+
+    def _standardise(self, x: Array) -> Array:
+        return (x[..., None] - self.location) / self.sd
+
+    def _x_quantile(self, q: float) -> Array:
+        """Halley's method on log cdf, within a bracket: two or three passes for most rows."""
+        if q > 0.5:  # The lower tail is the one that floating point resolves.
+            return -replace(self, location=-self.location)._x_quantile(1 - q)
+        z = self.shape.quantile(q)
+        own = self.location + z * self.sd
+        low, high = own.min(axis=1), own.max(axis=1)
+        total_sd = np.sqrt(self.location.var(axis=1) + np.mean(self.sd**2, axis=1))
+        x = np.clip(self.location.mean(axis=1) + z * total_sd, low, high)
+        tolerance = QUANTILE_LAST_STEP * self.sd.min(axis=1)
+
+        result, rows, unsolved, last_move = x.copy(), np.arange(len(x)), self, 2 * (high - low)
+        for _ in range(QUANTILE_MAX_STEPS):
+            excess, step = unsolved._halley_step(x, q)
+            low, high = np.where(excess < 0, x, low), np.where(excess < 0, high, x)
+            trusted = (low <= x + step) & (x + step <= high) & (np.abs(step) <= last_move / 2)
+            moved = np.where(trusted, x + step, (low + high) / 2)
+            result[rows], last_move = moved, np.abs(moved - x)
+            left = last_move > np.where(trusted, tolerance, tolerance * QUANTILE_LAST_STEP**2)
+            if not left.any():
+                break
+            rows, x, low, high, last_move, tolerance = (
+                values[left] for values in (rows, moved, low, high, last_move, tolerance)
+            )
+            unsolved = unsolved._take(left)
+        return result
+
+    def _halley_step(self, x: Array, q: float) -> tuple[Array, Array]:
+        """log(cdf(x) / q), and the step towards its root, which is NaN where the cdf is flat."""
+        z = self._standardise(x)
+        densities = np.exp(self.shape.logpdf(z)) / self.sd
+        cdf = self.shape.cdf(z).mean(axis=1)
+        with np.errstate(all="ignore"):
+            excess, slope = np.log(cdf / q), densities.mean(axis=1) / cdf
+            curvature = np.mean(densities * self.shape.score(z) / self.sd, axis=1) / cdf - slope**2
+            # Far from the root, Halley's correction would shrink the step to a false stop.
+            correction = np.clip(1 - excess * curvature / (2 * slope**2), 0.5, 2)
+            return excess, -excess / slope / correction
+
+    def _integrate(self, centre: Array, width: Array, limits: Array, n_nodes: int) -> Array:
+        """∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
+        nodes, weights = _legendre(n_nodes)
+        groups = math.ceil(n_nodes / max(CACHED_VALUES // max(self.location.size, 1), 1))
+        totals = []
+        for sign, start, stop in zip((1, -1), limits, limits[1:], strict=False):
+            t = start + (stop - start) * (nodes[:, None] + 1) / 2
+            x = centre + width * np.sinh(t)
+            some = (sign * self._standardise(part) for part in np.array_split(x, groups))
+            tails = np.concatenate([self.shape.cdf(z).mean(axis=-1) for z in some])
+            lengths = weights[:, None] * (stop - start) / 2 * width * np.cosh(t) * self._slope(x)
+            totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # in one order for any rows
+        return np.stack(totals)
+
+
+@dataclass(frozen=True)
+class LogMixture(Mixture):
+    """y = origin + exp(x). The shape is Gaussian, since under any heavier y would have no mean."""
+
+    origin: float = 0.0
+
+    def logpdf(self, y: Array) -> Array:
+        x = self._to_x(y)
+        return super().logpdf(y) - np.where(np.isfinite(x), x, 0)
+
+    def moments(self) -> Array:
+        noise, model = self.sd**2 * self.noise_share, self.sd**2 * (1 - self.noise_share)
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = np.exp(self.location + self.sd**2 / 2)
+            model_variance = mean.var(axis=1) + np.mean(mean**2 * np.expm1(model), axis=1)
+            noise_variance = np.mean(mean**2 * np.exp(model) * np.expm1(noise), axis=1)
+        moments = np.stack([self.origin + mean.mean(axis=1), model_variance, noise_variance])
+        return np.where(np.isnan(moments), np.inf, moments)  # what overflowed
+
+    def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
+        a, b = ((end - self.location) / self.sd for end in self._to_x(np.array([low, high])))
+        chance, first, second = (
+            np.exp(k * self.location + (k * self.sd) ** 2 / 2)
+            * (ndtr(b - k * self.sd) - ndtr(a - k * self.sd))
+            for k in range(3)
+        )
+        shift = self.origin - centre
+        return shift * chance + first, shift**2 * chance + 2 * shift * first + second
+
+    def _to_x(self, y: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(y - self.origin, 0))
+
+    def _to_y(self, x: Array) -> Array:
+        return self.origin + np.exp(x)
+
+    def _slope(self, x: Array) -> Array:
+        return np.exp(x)
+
+
+def _log_mean(terms: Array) -> Array:
+    return logsumexp(terms, axis=1) - math.log(terms.shape[1])

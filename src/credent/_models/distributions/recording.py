@@ -1,0 +1,34 @@
+"""How a true value becomes the one that is written down."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from credent._models.distributions.base import Distribution
+from credent._models.distributions.mixture import Mixture
+from credent._types import Array
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Exactly as it is. Other kinds have a smallest and a largest value, `low` and `high`."""
+
+    name: ClassVar[str] = "exact"
+    low: float = -math.inf
+    high: float = math.inf
+
+    def intervals(self, y: Array) -> tuple[Array, Array]:
+        """The lowest and the highest true value that is recorded as y."""
+        return y, y
+
+    def log_density_per_chance(self, y: Array) -> Array:
+        """Add this to the log chance of y's interval to get the prediction's `logpdf`."""
+        return np.zeros(len(y))
+
+    def applied_to(self, truth: Mixture) -> Distribution:
+        return truth
+
+    def to_record(self) -> dict[str, Any]:
+        return {"name": self.name, **asdict(self)}

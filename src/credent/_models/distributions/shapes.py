@@ -1,0 +1,162 @@
+"""The shapes that noise can take, each symmetric, with mean 0 and variance 1."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from credent._models.operations import NUMPY, Operations
+from credent._types import Array
+
+
+class Shape(ABC):
+    """cpp/shapes.hpp repeats the densities and tails."""
+
+    mean_absolute: float
+    information: float
+    """Fisher's, about the location."""
+
+    @abstractmethod
+    def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array: ...
+
+    @abstractmethod
+    def log_tail(self, z: Array, ops: Operations = NUMPY) -> Array:
+        """The log of the chance of exceeding z."""
+
+    @abstractmethod
+    def score(self, z: Array) -> Array:
+        """The derivative of `logpdf`."""
+
+    @abstractmethod
+    def cdf(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def quantile(self, q: float) -> float: ...
+
+    @abstractmethod
+    def partial_moments(self, z: Array) -> Array:
+        """∫t·pdf(t) and ∫t²·pdf(t) up to z, stacked."""
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
+
+    def log_chance(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
+        """Of an interval whose middle is not below 0. Reflect any other first, for precision."""
+        tail = self.log_tail(start, ops)
+        return tail + ops.log(-ops.expm1(self.log_tail(start + width, ops) - tail))
+
+
+class Gaussian(Shape):
+    mean_absolute, information = math.sqrt(2 / math.pi), 1.0
+
+    def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
+        return -0.5 * (z * z + math.log(2 * math.pi))
+
+    def log_tail(self, z: Array, ops: Operations = NUMPY) -> Array:
+        return ops.log_ndtr(-z)
+
+    def score(self, z: Array) -> Array:
+        return -z
+
+    def cdf(self, z: Array) -> Array:
+        return ndtr(z)
+
+    def quantile(self, q: float) -> float:
+        return ndtri(q)
+
+    def partial_moments(self, z: Array) -> Array:
+        density = np.exp(self.logpdf(z))
+        return np.stack([-density, ndtr(z) - z * density])
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.standard_normal(shape)
+
+
+class Student(Shape):
+    """Student's t with four degrees of freedom, whose cdf is algebraic and therefore quick."""
+
+    mean_absolute = _scale = math.sqrt(0.5)
+    information = 10 / 7
+
+    def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
+        return math.log(3) - 2.5 * ops.log(2 + z * z)
+
+    def log_tail(self, z: Array, ops: Operations = NUMPY) -> Array:
+        spread = 2 + z * z
+        sine = z * spread**-0.5
+        complement = ops.where(z > 0, 2 / spread / (1 + abs(sine)), 1 - sine)  # 1 − sine
+        return ops.log(complement**2 * (2 + sine) / 4)
+
+    def score(self, z: Array) -> Array:
+        return -5 * z / (2 + z * z)
+
+    def cdf(self, z: Array) -> Array:
+        z = np.clip(z, -1e100, 1e100)
+        sine = z / np.sqrt(2 + z * z)
+        return (1 + sine) ** 2 * (2 - sine) / 4
+
+    def quantile(self, q: float) -> float:
+        return self._scale * stdtrit(4, q)
+
+    def partial_moments(self, z: Array) -> Array:
+        cube = (2 + z * z) ** -1.5
+        return np.stack([-cube, (1 + z**3 * cube) / 2])
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self._scale * rng.standard_t(4, shape)
+
+
+class LongTailed(Shape):
+    """Gaussian, but for a small share that is Student's t with the same variance."""
+
+    SHARE = 0.05
+    _core, _tail = Gaussian(), Student()
+    mean_absolute = (1 - SHARE) * _core.mean_absolute + SHARE * _tail.mean_absolute
+    information = 1.00678
+
+    def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
+        return self._blend_logs(self._core.logpdf(z, ops), self._tail.logpdf(z, ops), ops)
+
+    def log_tail(self, z: Array, ops: Operations = NUMPY) -> Array:
+        return self._blend_logs(self._core.log_tail(z, ops), self._tail.log_tail(z, ops), ops)
+
+    def score(self, z: Array) -> Array:
+        odds = (1 / self.SHARE - 1) * np.exp(self._core.logpdf(z) - self._tail.logpdf(z))
+        return (odds * self._core.score(z) + self._tail.score(z)) / (odds + 1)
+
+    def cdf(self, z: Array) -> Array:
+        return self._blend(self._core.cdf(z), self._tail.cdf(z))
+
+    def quantile(self, q: float) -> float:
+        return _quantile_between(self, q, self._core.quantile(q), self._tail.quantile(q))
+
+    def partial_moments(self, z: Array) -> Array:
+        return self._blend(self._core.partial_moments(z), self._tail.partial_moments(z))
+
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        in_tail = rng.random(shape) < self.SHARE
+        return np.where(in_tail, self._tail.sample(rng, shape), self._core.sample(rng, shape))
+
+    def _blend(self, core: Array, tail: Array) -> Array:
+        return (1 - self.SHARE) * core + self.SHARE * tail
+
+    def _blend_logs(self, core: Array, tail: Array, ops: Operations) -> Array:
+        return ops.logaddexp(core + math.log(1 - self.SHARE), tail + math.log(self.SHARE))
+
+
+@lru_cache
+def _quantile_between(shape: Shape, q: float, *ends: float) -> float:
+    """By bisection, since importing SciPy's solvers would take longer than a whole prediction."""
+    low, high = sorted(ends)
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if shape.cdf(np.array(middle)) < q else (low, middle)
+    return middle
+
+
+SHAPES: dict[str, Shape] = {
+    "gaussian": Gaussian(),
+    "student": Student(),
+    "long-tailed": LongTailed(),
+}

@@ -1,0 +1,37 @@
+"""A whole model."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from credent._models.blocks import ParameterBlock
+from credent._models.families import Family, family_from_record
+from credent._models.network import Network
+from credent._models.prior import Prior
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    network: Network
+    family: Family
+    prior: Prior
+
+    @property
+    def blocks(self) -> list[ParameterBlock]:
+        """The parameters: the network's weights, then the family's own."""
+        return [*self.network.blocks, *self.family.blocks]
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "network": asdict(self.network),
+            "family": self.family.to_record(),
+            "prior": asdict(self.prior),
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        network = record["network"]
+        return cls(
+            Network(**{**network, "widths": tuple(network["widths"])}),
+            family_from_record(record["family"]),
+            Prior(**record["prior"]),
+        )

@@ -1,0 +1,79 @@
+"""How large the scatter around a function is, and how that size is learned."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from credent._models.blocks import ParameterBlock
+from credent._models.operations import NUMPY, Operations
+from credent._types import Array
+
+# The range of a learned sd, in units. cpp/noise.hpp holds the same two numbers.
+SMALLEST, LARGEST = 1e-4, 10.0
+LEVEL_SD = 2.0  # of the prior on the log of the sd
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The noise of each target. Its raw values are its outputs, then its levels.
+
+    kind: "known"; "constant", at a learned level; "varying", where an output moves that level by
+        up to `ratio` either way; or format 1's "free", where an output is the level.
+    unit: the known sd, or the unit in which a learned one is measured.
+    floor: an sd that is there in any case. Its square adds to the learned variance.
+    is_misfit: the floor is all the measurement's noise, so what is learned is the function's error.
+    """
+
+    kind: str
+    unit: tuple[float, ...]
+    floor: tuple[float, ...] = (0.0,)
+    ratio: float = 10.0
+    is_misfit: bool = False
+
+    @property
+    def is_learned(self) -> bool:
+        return self.kind != "known"
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.unit) if self.kind in ("varying", "free") else 0
+
+    @property
+    def blocks(self) -> list[ParameterBlock]:
+        if self.kind not in ("constant", "varying"):
+            return []
+        return [ParameterBlock("noise level", (len(self.unit),), start_sd=0.1, prior_sd=LEVEL_SD)]
+
+    def variance(self, raw: Array, ops: Operations = NUMPY) -> Array:
+        """It broadcasts to (..., target), for raw values (..., raw)."""
+        sd = ops.constant(self.unit)
+        if self.is_learned:
+            sd = sd * (SMALLEST + LARGEST * self._gate(raw, ops))
+        return sd**2 + ops.constant(self.floor) ** 2
+
+    def chain_rule(self, raw: Array, on_variance: Array) -> Array:
+        """From a gradient in the variance (row, target) to that in the raw values (row, raw)."""
+        if not self.is_learned:
+            return raw
+        gate = self._gate(raw, NUMPY)
+        slope = 2 * np.square(self.unit) * (SMALLEST + LARGEST * gate) * LARGEST * gate * (1 - gate)
+        on_level = on_variance * slope
+        if self.kind != "varying":
+            return on_level
+        return np.hstack([on_level * (1 - self._swing(raw, NUMPY) ** 2), on_level])
+
+    def _gate(self, raw: Array, ops: Operations) -> Array:
+        """LARGEST times this is close to exp(level), but cannot overflow."""
+        level = raw[..., -len(self.unit) :]
+        if self.kind == "varying":
+            level = level + math.log(self.ratio) * self._swing(raw, ops)
+        return ops.sigmoid(level - math.log(LARGEST))
+
+    def _swing(self, raw: Array, ops: Operations) -> Array:
+        return ops.tanh(raw[..., : len(self.unit)] / math.log(self.ratio))
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(**{**record, "unit": tuple(record["unit"]), "floor": tuple(record["floor"])})

@@ -1,0 +1,105 @@
+"""The scale on which a target is modelled, and the way back to its own units."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from credent._models.distributions import Recording, recording_from_record
+from credent._types import Array
+
+
+@dataclass(frozen=True)
+class Scale:
+    """y = offset + unit · value; if `log`, y is `origin` plus the exponential of that.
+
+    ceiling: on the log scale, well above the data. Beyond it y grows linearly with the value, so
+        that one stray draw cannot decide a mean.
+    recording: how a true value becomes the one that is written down.
+    """
+
+    offset: float = 0.0
+    unit: float = 1.0
+    log: bool = False
+    origin: float = 0.0
+    ceiling: float = math.inf
+    recording: Recording = field(default_factory=Recording)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether what is written down is a straight line in the value."""
+        return not self.log and type(self.recording) is Recording
+
+    def encode(self, y: Array) -> Array:
+        if self.log:
+            with np.errstate(divide="ignore"):
+                y = np.log(np.maximum(y - self.origin, 0))
+        return (y - self.offset) / self.unit
+
+    def unscale(self, values: Array) -> Array:
+        """To y, or to its logarithm if `log`."""
+        x = self.offset + self.unit * values
+        if math.isinf(self.ceiling):
+            return x
+        return np.minimum(x, self.ceiling) + np.log1p(np.maximum(x - self.ceiling, 0))
+
+    def decode(self, values: Array) -> Array:
+        """Noise-free values in the target's units, within its bounds."""
+        x = self.unscale(values)
+        y = self.origin + np.exp(x) if self.log else x
+        return np.clip(y, self.recording.low, self.recording.high)
+
+    def decoding_slope(self, values: Array) -> Array:
+        """Of `decode`, which is flat beyond a bound."""
+        beyond = np.maximum(self.offset + self.unit * values - self.ceiling, 0)
+        slope = self.slope(self.decode(values)) / (1 + beyond)
+        return np.where(self.within_bounds(values) == values, slope, 0)
+
+    def within_bounds(self, values: Array) -> Array:
+        return np.clip(values, *self.encode(np.array([self.recording.low, self.recording.high])))
+
+    def slope(self, y: Array) -> Array:
+        """How fast y changes with the value."""
+        return self.unit * (y - self.origin if self.log else np.ones_like(y))
+
+    def log_slope(self, values: Array) -> Array:
+        """The log of the same, at values on the model's scale."""
+        return math.log(self.unit) + self.log * (self.offset + self.unit * values)
+
+
+@dataclass(frozen=True)
+class Scales:
+    """A scale for each target. Its methods map arrays (..., target)."""
+
+    each: tuple[Scale, ...]
+
+    @classmethod
+    def identity(cls, n_targets: int) -> Self:
+        return cls((Scale(),) * n_targets)
+
+    def __iter__(self) -> Iterator[Scale]:
+        return iter(self.each)
+
+    def __getitem__(self, target: int) -> Scale:
+        return self.each[target]
+
+    def encode(self, y: Array) -> Array:
+        return self.map(Scale.encode, y)
+
+    def decode(self, values: Array) -> Array:
+        return self.map(Scale.decode, values)
+
+    def map(self, method: Callable[[Scale, Array], Any], values: Array) -> Array:
+        return np.stack([method(scale, values[..., i]) for i, scale in enumerate(self)], axis=-1)
+
+    def to_record(self) -> list[dict[str, Any]]:
+        return [{**asdict(scale), "recording": scale.recording.to_record()} for scale in self]
+
+    @classmethod
+    def from_record(cls, record: list[dict[str, Any]]) -> Self:
+        scales = (
+            Scale(**{**x, "recording": recording_from_record(x["recording"])}) for x in record
+        )
+        return cls(tuple(scales))

@@ -1,0 +1,1 @@
+"""Markov chains: the driver, its tuners, and the trace that they leave."""

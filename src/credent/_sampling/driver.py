@@ -1,0 +1,179 @@
+"""The one loop behind every sampler and engine: rounds of tasks, progress, checkpoints, Ctrl-C."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from credent._checks import check_count
+from credent._engines.chain import STATISTICS, Chain, Engine, Tuning
+from credent._models import Recipe
+from credent._sampling.checkpoint import Checkpoint
+from credent._sampling.history import History
+from credent._sampling.plan import Plan
+from credent._sampling.progress import progress_bar
+from credent._sampling.stopping import Stopping
+from credent._sampling.task import Schedule, evaluate
+from credent._sampling.trace import Interrupted, Trace
+from credent._sampling.tuning import Tuner
+from credent._sampling.workers import workers
+from credent._types import Array
+
+MAX_HISTORY_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int
+    n_jobs: int | None = -1
+    progress: bool | str = "auto"
+    checkpoint: str | PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, minimum=0)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise ValueError(f"n_jobs must be a count, or -1 for every core; got {self.n_jobs!r}.")
+        if self.progress not in (True, False, "auto"):
+            raise ValueError(f'progress must be True, False or "auto"; got {self.progress!r}.')
+
+
+def chain_generator(seed: int, index: int, purpose: int) -> np.random.Generator:
+    """A stream that depends on the seed and the chain's index alone."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, purpose)))
+
+
+def check_size(engine: Engine, tuner: Tuner, plan: Plan, dim: int, stored: int) -> None:
+    """Refuse a run that would not fit in memory, with `stored` draws a chain."""
+    draws = stored * dim * np.dtype(engine.dtype).itemsize
+    stats = 8 * (plan.warmup + plan.draws) * len(STATISTICS)
+    metric = tuner.initial(None).scale.nbytes
+    total = plan.chains * (draws + stats + metric)
+    if total > MAX_HISTORY_BYTES:
+        lighter = "a diagonal metric" if metric > draws + stats else "fewer draws or less warm-up"
+        raise ValueError(
+            f"These chains would take {total / 2**30:,.1f} GiB, over the limit of "
+            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer chains, or {lighter}."
+        )
+
+
+def run_chains(
+    engine: Engine,
+    tuner: Tuner,
+    starts: Array,
+    plan: Plan,
+    options: Options,
+    *,
+    identity: dict[str, Any],
+    kept_warmup: int = 0,
+    previous: list[Tuning] | None = None,
+    recipe: Recipe | None = None,
+    stopping: Stopping | None = None,
+) -> Trace:
+    """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`.
+
+    kept_warmup: how many of the last draws of warm-up are stored too.
+    stopping: what may cut the warm-up short.
+    """
+    history = _new_history(engine, tuner, starts, plan, options.seed, kept_warmup, previous)
+    checkpoint = None
+    if options.checkpoint is not None:
+        settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched]
+        identity = {**identity, "settings, or another seed": settings}
+        checkpoint = Checkpoint(options.checkpoint, options.seed, recipe, identity)
+        history = checkpoint.load() or history
+    try:
+        if checkpoint:
+            checkpoint.save(history)  # a bad path should fail before the work, not after it
+        with _runner(engine, plan, options, checkpoint) as run:
+            if stopping:
+                for warmup in stopping.timetables:
+                    review = stopping.review_at(warmup)
+                    if warmup < history.warmup and history.furthest <= review:
+                        run(history, tuner, review)
+                        if stopping.is_enough(history, warmup):
+                            history = history.shortened_to(warmup)
+                tuner = stopping.tuner(history.warmup)
+            run(history, tuner, history.iterations)
+    except KeyboardInterrupt:
+        if checkpoint:
+            checkpoint.save(history)
+        raise Interrupted(history.to_trace(plan.sampler)) from None
+    if checkpoint:
+        checkpoint.save(history)
+    return history.to_trace(plan.sampler)
+
+
+@contextmanager
+def _runner(
+    engine: Engine, plan: Plan, options: Options, checkpoint: Checkpoint | None
+) -> Iterator[Callable[[History, Tuner, int], None]]:
+    """Gives a function that brings every chain of a history up to an iteration."""
+    sampler, size = plan.sampler, plan.chains if engine.batched else 1
+    firsts = range(0, plan.chains, size)
+
+    def run(history: History, tuner: Tuner, until: int) -> None:
+        schedule = Schedule(sampler.name, tuner, history.warmup, until, history.first_stored)
+        done = sum(chain.iteration for chain in history.chains)
+        while groups := {
+            first: history.chains[first : first + size]
+            for first in firsts
+            if history.chains[first].iteration < until
+        }:
+            for first, segments in run_round(schedule, groups):
+                history.add(first, segments)
+                chain, stats, _ = segments[0]
+                done += size * len(stats)
+                stage = "warming up" if chain.iteration <= history.warmup else "sampling"
+                note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
+                report(done / (plan.chains * history.iterations), f"{sampler.name}: {stage}{note}")
+                if checkpoint:
+                    checkpoint.save_if_due(history)
+
+    with (
+        progress_bar(options.progress) as report,
+        workers(engine, len(firsts), options.n_jobs) as run_round,
+    ):
+        yield run
+
+
+def _new_history(
+    engine: Engine,
+    tuner: Tuner,
+    starts: Array,
+    plan: Plan,
+    seed: int,
+    kept_warmup: int,
+    previous: list[Tuning] | None,
+) -> History:
+    dim, iterations = starts.shape[1], plan.warmup + plan.draws
+    if dim < (fewest := plan.sampler._fewest_dimensions):
+        raise ValueError(
+            f'{plan.sampler.name} needs at least {fewest} dimensions; use method="nuts".'
+        )
+    stored = kept_warmup + plan.draws
+    check_size(engine, tuner, plan, dim, stored)
+    chains = []
+    for index, start in enumerate(starts):
+        tuning = tuner.initial(previous[index] if previous else None, index)
+        chains.append(_new_chain(engine, start, tuning, index, seed))
+    stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
+    return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))
+
+
+def _new_chain(engine: Engine, start: Array, tuning: Tuning, index: int, seed: int) -> Chain:
+    logp, gradient = evaluate(engine, start, tuning)
+    for name, value in (("log density", logp), ("gradient", gradient)):
+        if not np.isfinite(value).all():
+            raise ValueError(
+                f"The {name} is not finite where chain {index} starts. Start inside the support "
+                "and away from any cusp; for a network, scale the data or raise the noise."
+            )
+    rng = chain_generator(seed, index, purpose=0)
+    velocity = rng.standard_normal(len(start))
+    velocity /= np.sqrt(np.sum(velocity**2))
+    random_state = rng.integers(2**64, size=4, dtype=np.uint64)
+    return Chain(np.array(start, dtype=np.float64), logp, gradient, velocity, random_state, tuning)

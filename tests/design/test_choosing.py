@@ -1,0 +1,125 @@
+import moocore
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+from support.campaigns import IDENTITY, lab
+
+from credent._design import choosing
+from credent._design.batch import Batch, new_acquisition
+from credent._design.outlook import Outlook
+
+
+def suggest(lab, n, candidates=IDENTITY):
+    return choosing.suggest(lab, pd.DataFrame(candidates), n)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("goal", "first"), [("max", 3), ("min", 0), ("explore", 1), (2.1, 2), (np.int64(1), 1)]
+)
+def test_each_goal(goal, first):
+    picks = suggest(lab([0, 1, 2, 3], [0.1, 0.2, 0.1, 0.1], [goal]), 4)
+    assert picks[0] == first
+    assert sorted(picks) == [0, 1, 2, 3]
+
+
+def test_one_goal_is_expected_improvement():
+    means, sds = np.array([1, 0.5, 1, 2]), np.array([1e-9, 1, 0.5, 1])
+    state = lab(means, sds, measured=IDENTITY[:1], n_draws=40_000)
+    acquisition = new_acquisition(state)
+    gains = acquisition.gains(state.model.values(IDENTITY)).mean(axis=0) * acquisition.spans
+    z = (means - 1) / sds
+    assert gains == pytest.approx(sds * (z * norm.cdf(z) + norm.pdf(z)), abs=0.02)
+
+
+def test_two_goals_are_the_gain_in_hypervolume():
+    means = np.array([[1, 3], [3, 1], [2, 2.5], [0.5, 0.5]])
+    state = lab(means, 0, ["max", "max"], measured=IDENTITY[:2])
+    acquisition = new_acquisition(state)
+    gains = acquisition.gains(state.model.values(IDENTITY)).mean(axis=0)
+    before, after = (
+        moocore.hypervolume(x, acquisition.reference, maximise=True) for x in (means[:2], means)
+    )
+    assert gains[2] * np.pi / 4 * acquisition.spans.prod() == pytest.approx(
+        after - before, rel=0.02
+    )
+    assert gains[3] < 1e-6
+
+
+def test_the_slopes_of_a_score_are_its_differences():
+    means = np.array([[1, 0, 1], [0, 1, 0], [0.5, 0.5, 0.3], [0.2, 0.9, 0.8]])
+    batch = Batch(lab(means, 0.3, ["max", 0.8], {2: (None, 0.9)}, measured=IDENTITY[:2] / 2))
+    row, step = pd.DataFrame([[0.3, 0.2, 0.5, 0.1]]), 1e-6
+    scores = [batch.scores(batch.pool(x * step * IDENTITY + row.to_numpy())) for x in (1, -1)]
+    # The softness of a limit follows the draws' spread, whose own slope is left out.
+    assert batch.slopes(row)[0] == pytest.approx((scores[0] - scores[1]) / (2 * step), abs=0.1)
+
+
+def test_a_long_shot_beats_repeating_the_best_measurement():
+    state = lab([1, 0.5, 0, 0], [0.01, 1, 0.01, 0.01], measured=IDENTITY[:1], repeats=True)
+    assert suggest(state, 1) == [1]
+
+
+def test_a_limit_weighs_a_gain_by_its_chance():
+    state = lab([[9, 1], [3, 0], [2, 0], [1, 0]], 0.1, limits={1: (None, 0.5)})
+    assert suggest(state, 1) == [1]
+
+
+def test_before_any_row_meets_the_limits_it_heads_for_them():
+    means = [[9, 9], [5, 7], [0, 4], [7, 8]]
+    assert suggest(lab(means, 0.1, limits={1: (None, 0)}, measured=IDENTITY[:1]), 1) == [2]
+
+
+def test_a_pending_row_counts_as_the_first_pick():
+    candidates = np.random.default_rng(1).random((60, 4))
+    first, *rest = suggest(lab([1, 0.8, 0.6, 0], 0.5), 4, candidates)
+    waiting = lab([1, 0.8, 0.6, 0], 0.5, pending=pd.DataFrame(candidates[[first]]))
+    assert suggest(waiting, 3, candidates) == rest
+
+
+def test_measured_rows_come_last_and_with_a_warning():
+    state = lab([9, 8, 0, 1], 0.1, measured=IDENTITY[:2])
+    assert suggest(state, 2) == [3, 2]
+    with pytest.warns(UserWarning, match="1 of the picks are already measured"):
+        assert suggest(state, 3)[:2] == [3, 2]
+
+
+@pytest.mark.parametrize("goal", ["max", "explore", 1.0])
+@pytest.mark.parametrize("copies", [5, 1500])
+def test_a_batch_does_not_repeat_near_copies(goal, copies):
+    jitter = np.random.default_rng(1).normal(0, 1e-3, (4 * copies, 4))
+    candidates = np.repeat(np.eye(4), copies, axis=0) + jitter
+    picks = suggest(lab([1, 0.8, 0.6, -9], [0.5, 0.4, 0.3, 0.01], [goal]), 3, candidates)
+    assert {pick // copies for pick in picks} == {0, 1, 2}
+
+
+def test_the_best_of_a_long_list_is_found():
+    candidates = np.random.default_rng(1).random((6000, 4))
+    candidates[4321] = 2
+    assert suggest(lab(1, 0.1), 5, candidates)[0] == 4321
+
+
+@pytest.mark.parametrize("goal", ["max", "explore", 0.0])
+def test_identical_candidates_still_fill_a_batch(goal):
+    picks = suggest(lab(0, 1, [goal], measured=IDENTITY), 30, np.ones((30, 4)))
+    assert sorted(picks) == list(range(30))
+
+
+def test_a_point_estimate_ranks_but_cannot_explore():
+    assert suggest(lab([0, 3, 1, 2], 0, measured=5 * IDENTITY), 3) == [1, 3, 2]
+    with pytest.raises(ValueError, match="other than 'map'"):
+        suggest(lab([0, 3, 1, 2], 0, ["explore"]), 1)
+
+
+def test_the_outlook_says_what_is_left_and_when_to_stop():
+    def outlook(means):
+        state = lab(means, 0.001, measured=IDENTITY[:2])
+        return Outlook.of(state, ["y"], IDENTITY[2:3], IDENTITY)
+
+    hopeful, done = outlook([0, 10, 12, 15]), outlook([0, 10, 9, 8])
+    assert "about 5 in y" in hopeful.headroom()
+    assert "expected to gain 2." in hopeful.headroom()
+    assert "stop" not in hopeful.headroom()
+    assert "stop" in done.headroom()
+    assert "over 99%" in hopeful.reasons()[0]
+    assert "under 1%" in done.reasons()[0]
