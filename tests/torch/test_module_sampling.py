@@ -139,7 +139,7 @@ def test_an_interrupt_keeps_the_draws(monkeypatch):
             raise KeyboardInterrupt
         return original(*arguments)
 
-    monkeypatch.setattr(Problem, "log_likelihood", interrupted)
+    monkeypatch.setattr(ModuleProblem, "log_likelihood", interrupted)
     with pytest.raises(KeyboardInterrupt) as caught:
         credent.torch.fit(Opaque(mlp(2, 1)), rows(5, 2), rows(5), method="hmc")
     assert caught.value.posterior.trace_.partial
