@@ -7,6 +7,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from odf import table as odf
+from odf.opendocument import OpenDocumentSpreadsheet
 from support.tables import alloys
 
 from credent._tables import table as table_module
@@ -59,6 +61,7 @@ VARIANTS = {
     "book.XLSX": lambda path: CLEAN.to_excel(
         path, index=False, startrow=2, startcol=1, engine="openpyxl"
     ),
+    "book.ods": lambda path: CLEAN.to_excel(path, index=False, startrow=2, startcol=1),
     "frame.parquet": lambda path: CLEAN.set_axis(CLEAN.index**2).to_parquet(path),
 }
 
@@ -117,6 +120,26 @@ def test_ambiguity_names_the_flag_that_settles_it(content, message, hints, expec
     with pytest.raises(ValueError, match=message):
         take(content, "2")
     assert take(content, "2", hints=hints).X["x"].iloc[0] == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_encoding_is_judged_by_the_whole_file(encoding, tmp_path):
+    lines = f"{'a' * 2000},1.5\n" * 9000
+    text(f"note,y\n{lines}5 µm,2.5\n", encoding)(path := tmp_path / "table.csv")
+    assert Table(path, Hints()).read()["note"].iloc[-1] == "5 µm"
+
+
+@pytest.mark.parametrize("gap", ["  ", "\u00a0", " \t "])
+@pytest.mark.parametrize(
+    "cell", ["3-2{}-2025 14:10:52", "2025-03-2{} 2:10 PM", "2{} Mar 2025", "{} days", "1 23{}.5"]
+)
+def test_a_run_of_spaces_reads_as_one(cell, gap, take):
+    cells = [cell.format(i) for i in range(8)]
+    rows = "".join(f'"{each}",{i}.5\n' for i, each in enumerate(cells))
+    plain, spaced = (take("x,y\n" + rows.replace(" ", space)) for space in (" ", gap))
+    assert "categories" not in spaced.account["x"]
+    assert spaced.X["x"].tolist() == plain.X["x"].tolist()
+    assert spaced.X["x"].nunique() == 8
 
 
 def test_other_encodings_take_a_flag(take, tmp_path):
@@ -179,6 +202,30 @@ def test_sheets_merged_cells_and_numbers_stored_as_text(take, tmp_path):
     assert "Read sheet 'Data', not 'Sheet' (change with --sheet)." in training.notes
     with pytest.raises(ValueError, match="--sheet can be 'Sheet', 'Data'"):
         take(path, hints={"sheet": "Results"})
+
+
+def test_merged_cells_and_long_durations_of_opendocument(take, tmp_path):
+    book = OpenDocumentSpreadsheet()
+    book.spreadsheet.addElement(sheet := odf.Table(name="Data"))
+    sheet.addElement(gap := odf.TableRow(numberrowsrepeated=2))
+    gap.addElement(odf.TableCell())
+
+    def word(text, **more):
+        return odf.TableCell(valuetype="string", stringvalue=text, **more)
+
+    rows = [[word("lot"), word("held"), word("y")]]
+    for lot, hours in [("a", 1), (None, 36), ("b", 136), (None, 2)]:
+        first = word(lot, numberrowsspanned=2) if lot else odf.CoveredTableCell()
+        held = odf.TableCell(valuetype="time", timevalue=f"PT{hours:02}H30M00S")
+        rows.append([first, held, odf.TableCell(valuetype="float", value=hours / 8)])
+    for cells in rows:
+        sheet.addElement(row := odf.TableRow())
+        for cell in [odf.TableCell(numbercolumnsrepeated=2), *cells]:
+            row.addElement(cell)
+    book.save(path := tmp_path / "book.ods")
+    X = take(path).X
+    assert X["lot"].to_dict() == {4: "a", 5: "a", 6: "b", 7: "b"}
+    assert (X["held"] / pd.Timedelta(hours=1)).tolist() == [1.5, 36.5, 136.5, 2.5]
 
 
 def test_a_far_cell_does_not_take_all_memory(take, tmp_path):

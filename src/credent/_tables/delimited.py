@@ -1,6 +1,7 @@
 """Text files whose cells are separated by commas, semicolons, tabs, bars or runs of spaces."""
 
 import csv
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,7 +18,6 @@ from credent._tables.source import COMMENT, MAX_ROWS, SAMPLE_ROWS, Hints, Row, S
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 # A table has too few letters to tell one code page from another, so only Western Windows competes.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-HEAD_BYTES = 16 * 2**20
 MAX_LINE_LENGTH = 1_000_000
 SAMPLE_LINES = 60
 
@@ -48,15 +48,13 @@ def open_delimited(path: Path, hints: Hints) -> Source:
 
 
 def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
     found = chardet.detect(
-        head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False
+        path.read_bytes(), max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False
     )
     if found["encoding"] is None:
         raise ValueError(
             f"{path} does not look like text. Unpack it if it is compressed, end its name in "
-            ".xlsx, .xls or .parquet if it is one of those, or give --encoding if it is text."
+            ".xlsx, .xls, .ods or .parquet if it is one of those, or give --encoding if it is text."
         )
     return found["encoding"]
 

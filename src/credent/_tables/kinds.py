@@ -7,7 +7,7 @@ import pandas as pd
 from credent._data.scaling import LARGEST_VALUE
 from credent._tables import limits
 from credent._tables.dates import looks_like_date, looks_like_duration
-from credent._tables.notation import has_error, looks_numeric
+from credent._tables.notation import has_error, looks_numeric, single_spaced
 from credent._tables.table import Table, list_rows
 
 SAMPLE_CELLS = 300
@@ -15,6 +15,7 @@ SAMPLE_CELLS = 300
 
 def infer_kind(table: Table, cells: pd.Series) -> str:
     """A column that is half numbers is one of numbers, so that its words get reported."""
+    cells = single_spaced(cells)
     filled = cells[~table.notation.gaps(cells)]
     # Limits say nothing of the kind: among numbers they are numbers, and beside 25-29 labels.
     filled = filled[~limits.are_limits(filled)]
@@ -40,6 +41,7 @@ def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd
     """
     if kind == "category":
         return table.notation.labels(cells)
+    cells = single_spaced(cells)
     if kind == "date":
         values = table.dates.read(cells)
     elif kind == "duration":

@@ -183,6 +183,7 @@ def _is_scale(cells: list[str]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
+    cell = tidy(cell)
     return (
         looks_numeric(cell) or looks_like_date(cell) or looks_like_duration(cell) or has_error(cell)
     )

@@ -48,7 +48,7 @@ class Notation:
 
     def is_gap(self, cell: str) -> bool:
         """Whether the cell would be a missing value in a column of numbers or dates."""
-        return cell.lower() in MISSING_NUMBER or cell in self.extra_missing
+        return cell.lower() in MISSING_NUMBER or tidy(cell) in self.extra_missing
 
     def gaps(self, cells: pd.Series) -> pd.Series:
         return cells.str.lower().isin(MISSING_NUMBER) | cells.isin(self.extra_missing)
@@ -106,6 +106,11 @@ class Notation:
 def tidy(text: str) -> str:
     """Remove differences that nobody can see: spacing, padding and how accents are stored."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def single_spaced(cells: pd.Series) -> pd.Series:
+    """For reading values. The table keeps its cells as written, since they are written again."""
+    return cells.str.replace("[\\s\u00a0\u2000-\u200a\u202f\u3000]+", " ", regex=True)
 
 
 def unescaped(text: str) -> str:

@@ -16,7 +16,7 @@ from credent._tables.layout import (
     name_columns,
     without_comments,
 )
-from credent._tables.notation import Notation
+from credent._tables.notation import Notation, tidy
 from credent._tables.parquet import open_parquet
 from credent._tables.source import (
     MAX_CELLS,
@@ -31,7 +31,7 @@ from credent._tables.source import (
 from credent._tables.workbook import open_workbook
 
 OPENERS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), open_workbook),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), open_workbook),
     **dict.fromkeys((".parquet", ".pq"), open_parquet),
 }
 BLOCK_CELLS = 500_000
@@ -62,7 +62,7 @@ class Table:
             raise NoRowsError(f"{path} has no rows{place}. Check that it was saved in full.")
         self.notation = Notation(
             self._source.decimal,
-            tuple(map(str.strip, hints.missing or ())),
+            tuple(map(tidy, hints.missing or ())),
             self._source.presumes_point,
         )
         self.dates = DateReader(hints.date_order)
@@ -75,9 +75,13 @@ class Table:
         self.has_header = bool(self._layout.header or self._source.names)
         self.names = self._without_trailing_separators(sample)
 
+    def count_rows(self) -> int:
+        """Roughly and quickly, without reading their cells."""
+        return self._source.count_rows() - self._layout.start + 1
+
     def read(self) -> pd.DataFrame:
         """All rows, unless there are too many to hold."""
-        n_rows, cure = self._source.count_rows() - self._layout.start + 1, "Fit a sample of it."
+        n_rows, cure = self.count_rows(), "Fit a sample of it."
         check_limit(self.path, n_rows, MAX_ROWS, "rows", cure)
         check_limit(self.path, n_rows * len(self.names), MAX_CELLS, "cells", cure)
         return pd.concat(self.blocks())
