@@ -32,7 +32,7 @@ define cross_build
 		-Ccmake.toolchain-file=$(CURDIR)/$@.cmake -Ccmake.define.CREDENT_STRICT=ON $(4)
 endef
 CROSS_INSTALL := $(UV) pip install --quiet --python 3.11 --only-binary :all: \
-	--reinstall-package credent hypothesis openpyxl pytest
+	--reinstall-package credent hypothesis pytest
 
 WINDOWS := $(WORK)/win-64
 # Outside the checkout, since it links to /, which the build of an sdist would then search.

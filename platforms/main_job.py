@@ -6,7 +6,6 @@ The arguments are the command to run, by default `python -m credent`. It needs n
 import os
 import subprocess
 import sys
-import zipfile
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,40 +42,13 @@ def random_rows(rng: np.random.Generator, n: int) -> pd.DataFrame:
     return rows.assign(gas=rng.choice(["air", "N₂"], n))
 
 
-def write_workbook(path: str, table: pd.DataFrame) -> None:
-    """The least of an .xlsx file, since no library that writes one is installed."""
-
-    def cell(value: object) -> str:
-        is_text = isinstance(value, str)
-        return (
-            f'<c t="inlineStr"><is><t>{value}</t></is></c>' if is_text else f"<c><v>{value}</v></c>"
-        )
-
-    def link(kind: str, target: str) -> str:
-        kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
-        return (
-            f'<Relationships><Relationship Id="1" Type="{kind}" Target="{target}"/></Relationships>'
-        )
-
-    rows = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in [table, *table.to_numpy()])
-    parts = {
-        "_rels/.rels": link("officeDocument", "xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": link("worksheet", "worksheets/runs.xml"),
-        "xl/workbook.xml": '<workbook><sheets><sheet name="runs" r:id="1"/></sheets></workbook>',
-        "xl/worksheets/runs.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
-    }
-    with zipfile.ZipFile(path, "w") as workbook:
-        for name, text in parts.items():
-            workbook.writestr(name, text)
-
-
 def main() -> None:
     rng = np.random.default_rng(0)
     runs, new = random_rows(rng, 60), random_rows(rng, 200)
     runs[TARGET] = (truth(runs) + rng.normal(0, NOISE, len(runs))).round(3)
     runs["cost"] = (runs["dose"] + rng.normal(0, NOISE, len(runs))).round(3)
     runs.to_csv("runs.csv", index=False)
-    write_workbook("runs.xlsx", runs)
+    runs.to_excel("runs.xlsx", index=False)
     new.to_parquet("new.parquet")
     Path("space.toml").write_text(SPACE, encoding="utf-8")
     Path("predicted.csv").write_text("an earlier file")
@@ -95,9 +67,9 @@ def main() -> None:
     print(f"  RMSE {error:.3f}, at a noise of {NOISE}; 90% intervals cover {coverage:.0%}")
     assert error < NOISE and coverage > 0.8
 
-    flags = "--space space.toml --n 4 --out batch.csv --report next.html --goal cost=min"
+    flags = "--space space.toml --n 4 --out batch.xlsx --report next.html --goal cost=min"
     credent(f"next runs.xlsx {flags} --goal", f"{TARGET}=max")
-    batch = pd.read_csv("batch.csv")
+    batch = pd.read_excel("batch.xlsx")
     assert len(batch) == 4 and (batch["BMI"] + batch["dose"] <= 1.5 + 1e-6).all()
     # At any cost, the best rows have this gas, and lie near the sine's peak.
     shortfall = 2 + batch["dose"] - truth(batch)

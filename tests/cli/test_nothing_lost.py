@@ -45,6 +45,8 @@ def no_sampling(monkeypatch):
         ("--out symbolic", "one of this command's inputs"),
         ("--report hard", "one of this command's inputs"),
         ("--checkpoint ./model", "also the file for --out"),
+        ("--out model.csv", "cannot write .csv"),
+        ("--report page.pdf", "cannot write .pdf"),
         ("--out .", "it is a folder"),
         ("--report nowhere/page.html", "folder does not exist"),
     ],
@@ -70,7 +72,7 @@ def test_bad_predict(credent, fit):
     before = snapshot()
     for line, message in {
         "model alloys.csv --out model": "one of this command's inputs",
-        "model alloys.csv --out out.xlsx": "cannot write .xlsx",
+        "model alloys.csv --out out.ods": "cannot write .ods",
         "model alloys.csv --out out.csv --level 90": "--level must lie",
         "model alloys.csv --out out.csv --above nan": "--above takes",
         "model narrow.csv --out out.csv": "lacks 1 of the model's inputs: 'Quench'",

@@ -18,8 +18,9 @@ from credent._cli.options import (
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+WRITTEN = ".csv, .tsv, .xlsx or .parquet."
 TablePath = Annotated[
-    Path, Argument(metavar="TABLE", help="CSV, TSV, whitespace columns, xlsx, xls or Parquet.")
+    Path, Argument(metavar="TABLE", help="CSV, TSV, whitespace columns, xlsx, xls, ods or Parquet.")
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `credent fit` wrote.")]
 Checkpoint = Annotated[
@@ -78,7 +79,7 @@ def fit(
 def predict(
     model: ModelPath,
     table: TablePath,
-    out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write the rows.")],
+    out: Annotated[Path, Option(metavar="FILE", help=f"Where to write the rows: {WRITTEN}")],
     reading: FileOptions,
     level: Level = 0.9,
     above: Annotated[
@@ -125,7 +126,7 @@ def suggest(
         str | None, Option(metavar="COLUMN", help="Which target, or class, the goal is about.")
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Also write the picks here.")
+        Path | None, Option(metavar="FILE", help=f"Also write the picks here: {WRITTEN}")
     ] = None,
 ) -> None:
     """Pick a diverse batch of candidates to measure next."""
@@ -138,7 +139,7 @@ def suggest(
 @with_groups
 def next_batch(
     campaign: CampaignOptions,
-    out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write the batch.")],
+    out: Annotated[Path, Option(metavar="FILE", help=f"Where to write the batch: {WRITTEN}")],
     columns: SheetOptions,
     settings: ModelOptions,
     reading: FileOptions,

@@ -13,7 +13,7 @@ from credent._cli.cluster import cluster
 from credent._cli.menus import CandidateMenu, Menu, SpaceMenu
 from credent._cli.models import build_estimator, say_verdict
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
-from credent._cli.outputs import check_outputs, save_csv
+from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import value_columns
 from credent._cli.training import describe
 from credent._design.outlook import Outlook
@@ -69,7 +69,7 @@ def run(
     # Whatever the candidates say of a target, the row is pending until it has been run.
     cells = cells.drop(columns=campaign.targets, errors="ignore")
     batch = cells.reindex(columns=campaign.header, fill_value="").assign(**added)
-    save_csv(out, [batch.join(cells.drop(columns=list(batch), errors="ignore"))])
+    save_table(out, [batch.join(cells.drop(columns=list(batch), errors="ignore"))])
     shown = cells.assign(**{name: x for name, x in added.items() if name != "why"})
     _show(shown, reasons)
     terminal.say(summary)

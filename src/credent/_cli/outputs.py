@@ -1,17 +1,40 @@
-"""Checks of where a command will write, made before it does any work."""
+"""Where a command writes and in which format, checked before it does any work."""
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from credent._storage import atomic_path, check_destination, kind_of_archive
 from credent._tables.table import OPENERS
+from credent._tables.typed import write_parquet, write_workbook
 from credent._tables.writing import write_csv
 
 # Without a byte-order mark, Excel reads a file in the local code page, and garbles "µm" or "°C".
 CSV_ENCODING = "utf-8-sig" if sys.platform == "win32" else "utf-8"
+
+
+def _write_text(path: Path, frames: Iterable[pd.DataFrame], separator: str = ",") -> int:
+    with path.open("w", encoding=CSV_ENCODING, newline="") as file:
+        return write_csv(file, frames, separator)
+
+
+# A name that says no format, such as a temporary file's, gets CSV.
+WRITERS = {
+    ".csv": _write_text,
+    **dict.fromkeys((".tsv", ".tab"), partial(_write_text, separator="\t")),
+    ".xlsx": write_workbook,
+    **dict.fromkeys((".parquet", ".pq"), write_parquet),
+}
+PAGES = {".html", ".htm"}
+OTHER_FORMATS = {
+    *(".xlsb", ".fods", ".numbers", ".docx", ".odt", ".pdf", ".md", ".tex", ".png", ".svg"),
+    *(".json", ".jsonl", ".xml", ".yaml", ".yml", ".toml", ".feather", ".arrow", ".orc"),
+    *(".h5", ".hdf5", ".nc", ".npy", ".npz", ".mat", ".pkl", ".pickle", ".rds", ".sav", ".dta"),
+    *(".db", ".sqlite", ".zip", ".gz", ".bz2", ".xz", ".zst", ".credent"),
+}
 
 
 def check_outputs(
@@ -26,22 +49,31 @@ def check_outputs(
         if path is None:
             continue
         target = check_destination(path)
-        if path.suffix.lower() in OPENERS:
-            raise ValueError(
-                f"{flag} cannot write {path.suffix} files. Choose another name: "
-                "tables are written as .csv, which spreadsheets open."
-            )
         for other, role in taken:
             if target == other or (target.exists() and other.exists() and target.samefile(other)):
                 raise ValueError(f"{flag} {path} is {role}. Choose another name.")
         if kind_of_archive(target) == "model" and not (saves_model and flag == "--out"):
             raise ValueError(f"{flag} {path} is a saved model. Choose another name, or delete it.")
+        _check_format(flag, path.suffix.lower(), is_table=flag == "--out" and not saves_model)
         if target.exists() and _is_locked(target):
             raise ValueError(
                 f"{flag} {path} is open in another program, or is not yours to change. "
                 "Close it, or choose another name."
             )
         taken.append((target, f"also the file for {flag}"))
+
+
+def _check_format(flag: str, suffix: str, is_table: bool) -> None:
+    refused = {*WRITERS, *OPENERS}
+    if is_table:
+        refused = (refused | PAGES | OTHER_FORMATS) - WRITERS.keys()
+        cure = "End the table's name in .csv, .tsv, .xlsx or .parquet."
+    elif flag == "--report":
+        refused, cure = refused | OTHER_FORMATS, "End the page's name in .html."
+    else:
+        refused, cure = refused | PAGES, "It writes Credent's own format: end the name in .credent."
+    if suffix in refused:
+        raise ValueError(f"{flag} cannot write {suffix} files. {cure}")
 
 
 def _is_locked(path: Path) -> bool:
@@ -52,9 +84,7 @@ def _is_locked(path: Path) -> bool:
     return False
 
 
-def save_csv(path: Path, frames: Iterable[pd.DataFrame]) -> int:
-    with (
-        atomic_path(path) as temporary,
-        temporary.open("w", encoding=CSV_ENCODING, newline="") as file,
-    ):
-        return write_csv(file, frames)
+def save_table(path: Path, frames: Iterable[pd.DataFrame]) -> int:
+    """In the format that the name says. It counts the rows."""
+    with atomic_path(path) as temporary:
+        return WRITERS.get(path.suffix.lower(), _write_text)(temporary, frames)

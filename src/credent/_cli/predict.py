@@ -9,12 +9,13 @@ import pandas as pd
 from credent._checks import check_fraction
 from credent._cli import terminal
 from credent._cli.options import FileOptions
-from credent._cli.outputs import check_outputs, save_csv
+from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import OUTSIDE, predict_columns
 from credent._cli.saved import open_with_model
 from credent._tables.names import find_column
 from credent._tables.table import Table
 from credent._tables.targets import read_errors
+from credent._tables.typed import check_sheet_holds
 from credent._tables.writing import join_results
 from credent._types import Array
 
@@ -42,6 +43,8 @@ def run(
             f"{path} lacks the exposure, {reader.lacks_exposure!r}. Add that column, with 1 in "
             "each row for a rate."
         )
+    if out.suffix.lower() == ".xlsx":
+        check_sheet_holds(table.count_rows())
     n_outside = 0
 
     def predicted_blocks() -> Iterator[pd.DataFrame]:
@@ -52,7 +55,7 @@ def run(
             n_outside += results[OUTSIDE].sum()
             yield join_results(cells, table.notation, results)
 
-    n_rows = save_csv(out, predicted_blocks())
+    n_rows = save_table(out, predicted_blocks())
     terminal.note(reader.notes)
     terminal.say(f"Wrote {n_rows:,} rows to {out}.")
     if n_outside:

@@ -55,7 +55,8 @@ def value_columns(
     level: float = 0.9,
     above: Sequence[float] = (),
 ) -> dict[str, Array]:
-    parts = {part: getattr(dist, part) for part in ("mean", "std", "model_std", "noise_std")}
+    parts = {"mean": dist.mean, "median": dist.quantile(0.5)}
+    parts |= {part: getattr(dist, part) for part in ("std", "model_std", "noise_std")}
     parts["lower"], parts["upper"] = dist.interval(level)
     if above:
         parts["p_above"] = 1 - dist.cdf(above)

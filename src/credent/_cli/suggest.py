@@ -5,7 +5,7 @@ from pathlib import Path
 from credent._cli import terminal
 from credent._cli.models import word_or_number
 from credent._cli.options import FileOptions
-from credent._cli.outputs import check_outputs, save_csv
+from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import predict_columns
 from credent._cli.saved import open_with_model
 from credent._data.classes import Classes
@@ -42,7 +42,7 @@ def run(
     terminal.say("The best first, by row number in the file. Intervals hold 90%.\n")
     terminal.show_across(batch.drop(columns="row").rename(index="Row {}".format))
     if out is not None:
-        save_csv(out, [batch])
+        save_table(out, [batch])
         terminal.say(f"Wrote {n:,} rows to {out}.")
 
 

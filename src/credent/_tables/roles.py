@@ -8,7 +8,7 @@ import pandas as pd
 MOST_CATEGORIES = 200
 MOST_CLASS_CODES = 10
 
-_PREDICTED = ("mean", "std", "lower", "upper", "model_std", "noise_std", "p_above")
+_PREDICTED = ("mean", "std", "lower", "upper", "median", "model_std", "noise_std", "p_above")
 _BESIDE_PREDICTED = ("outside_range", "novelty", "p_in_limits", "p_success", "why")
 _THING = "sample|specimen|run|row|test|record|serial|case|trial|experiment|subject|patient|part"
 _ID_NAME = re.compile(rf"(.* )?id|#|no|nr|index|unnamed 0|({_THING})( ?(id|no|nr|num|number|#))?")
@@ -36,7 +36,8 @@ def predictions_among(names: Collection[str]) -> set[str]:
     """The columns that `predict` or `next` wrote, which would give a target away."""
     targets = [name for name in names if all(f"{name}_{x}" in names for x in _PREDICTED[:4])]
     own = {f"{name}_{part}" for name in targets for part in _PREDICTED}
-    return {*own, *_BESIDE_PREDICTED} & set(names) if targets else set()
+    own |= set(_BESIDE_PREDICTED if targets else ())
+    return {name for name in names if re.sub("(_earlier)+$", "", name) in own}
 
 
 def holds_classes(values: pd.Series) -> bool:

@@ -1,4 +1,4 @@
-"""Results as CSV whose text stays text when a spreadsheet opens it."""
+"""Results as delimited text, which stays text when a spreadsheet opens it."""
 
 import csv
 from collections.abc import Iterable
@@ -26,9 +26,9 @@ def join_results(cells: pd.DataFrame, notation: Notation, results: pd.DataFrame)
     return pd.concat([cells, results], axis="columns")
 
 
-def write_csv(file: TextIO, frames: Iterable[pd.DataFrame]) -> int:
+def write_csv(file: TextIO, frames: Iterable[pd.DataFrame], separator: str = ",") -> int:
     """Write frames of the same columns under one header, and count their rows."""
-    writer, n_rows = csv.writer(file), 0
+    writer, n_rows = csv.writer(file, delimiter=separator), 0
     for frame in frames:
         if not n_rows:
             writer.writerow(_inert(frame.columns.to_series()))
