@@ -98,7 +98,7 @@ def test_bounds_and_the_order_of_classes_reach_the_output(run, credent):
             "Row 5 of column 'life' holds '< LOD', a limit without a number",
         ),
         ("limits", "dose", "n.d.", "a limit without a number"),
-        ("run-outs", "broke", "2", "neither 1 nor 0 in row 5"),
+        ("run-outs", "broke", "2", "a third word in row 5"),
         ("counts", "faults", "-1", "not a count, in row 5."),
         ("counts", "hours", "0", "exposure is zero, negative or missing in row 5."),
         ("bounds", "yield", "101", "outside its bounds, 0 to 100, in row 5."),

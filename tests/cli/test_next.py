@@ -103,6 +103,15 @@ def test_candidates_are_offered_once_and_keep_their_names(credent, runs):
     assert "already measured" in credent(f"next runs.csv {flags} --n 4").err
 
 
+def test_the_word_for_an_exact_value_keeps_its_column_from_the_inputs(credent, runs):
+    runs.assign(end=["A", "A", "A", "B"] * 5).to_csv("runs.csv", index=False)
+    runs.assign(end=["A", "B"] * 10, a=runs.a / 2).to_csv("pool.csv", index=False)
+    flags = "--goal yield=max --observed end=A --hidden none --effort 0.05 --out batch.csv"
+    said = credent(f"next runs.csv --candidates pool.csv {flags}").out
+    assert "15 exact, 0 below a limit, 5 above" in said
+    assert "tells exact values from run-outs" in said
+
+
 def test_grades_are_pursued_in_their_order(credent, runs):
     runs.assign(grade=pd.cut(runs.a, 3, labels=["poor", "fair", "good"])).to_csv(
         "runs.csv", index=False

@@ -13,11 +13,12 @@ from credent._cli.menus import Menu, read_inputs
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import take_training
 from credent._design.goals import Goals
-from credent._tables.kinds import infer_kind
 from credent._tables.names import find_column, match_columns
+from credent._tables.outcomes import split_word
 from credent._tables.roles import predictions_among
 from credent._tables.sheet import Sheet
 from credent._tables.source import Hints, NoRowsError
+from credent._tables.targets import holds_labels
 from credent._tables.training import Training
 
 # A model needs two results more than it has inputs, within these bounds.
@@ -45,7 +46,7 @@ class Campaign:
         self.limits = read_limits(options.limit or (), self._target)
         Goals.of(dict(enumerate(self.goals.values())), {})
         self._columns = self._by_name(replace(columns, target=self.targets))
-        taken = _named(replace(self._columns, group=None)) | predictions_among(self.header)
+        taken = self._named(replace(self._columns, group=None)) | predictions_among(self.header)
         self.kinds = menu.input_kinds({*self.header} - taken, self._columns)
         self.inputs = pd.DataFrame(columns=list(self.kinds))
         if self.sheet is not None and len(self.sheet.cells):
@@ -92,10 +93,10 @@ class Campaign:
     def training(self, settings: ModelOptions) -> Training:
         assert self.sheet is not None
         sheet, kinds, columns = self.sheet, self.kinds, self._columns
-        has_words = any(infer_kind(sheet, sheet.read()[x]) == "category" for x in self.targets)
+        has_words = any(holds_labels(sheet, sheet.read()[x]) for x in self.targets)
         if not settings.ordered and (settings.task == "classification" or has_words):
             raise ValueError(ONLY_NUMBERS)
-        others = [name for name in sheet.names if name not in {*_named(columns), *kinds}]
+        others = [name for name in sheet.names if name not in {*self._named(columns), *kinds}]
         columns = replace(
             columns,
             use=list(kinds),
@@ -144,11 +145,11 @@ class Campaign:
         }
         return replace(columns, **found)
 
-
-def _named(columns: ColumnOptions) -> set[str]:
-    """The columns that have some role other than an input's."""
-    roles = vars(replace(columns, use=None, categorical=None)).values()
-    return {name for role in roles for name in ([role] if isinstance(role, str) else role or ())}
+    def _named(self, columns: ColumnOptions) -> set[str]:
+        """The columns that have some role other than an input's."""
+        observed = [split_word(argument, self.header)[0] for argument in columns.observed or ()]
+        roles = vars(replace(columns, use=None, categorical=None, observed=observed)).values()
+        return {x for role in roles for x in ([role] if isinstance(role, str) else role or ())}
 
 
 def _as_set(rows: pd.DataFrame) -> set[str]:

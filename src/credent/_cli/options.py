@@ -31,7 +31,11 @@ class ColumnOptions:
     use: Annotated[Names, _column(help="Keep a column that was set aside. May repeat.")] = None
     categorical: Annotated[Names, _column(help="Take its cells as labels. May repeat.")] = None
     observed: Annotated[
-        Names, _column(help="1 where the value is exact, 0 for a run-out; one for each target.")
+        Names,
+        _column(
+            metavar="COLUMN[=WORD]",
+            help="Tells exact values (1, failed, or WORD) from run-outs; one for each target.",
+        ),
     ] = None
     exposure: Annotated[
         str | None, _column(help="The time, area or size over which each count was taken.")

@@ -8,30 +8,44 @@ from credent._tables import limits
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import list_names
 from credent._tables.notation import PLUS_OR_MINUS, has_error
+from credent._tables.outcomes import read_observed
+from credent._tables.ranges import read_widths, upper_ends
 from credent._tables.roles import holds_classes
 from credent._tables.table import Table, list_rows
 
-_OBSERVED = {"1": True, "0": False, "True": True, "False": False}
 
+def read_targets(
+    table: Table, cells: pd.DataFrame, task: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None, str]:
+    """The targets of the rows that have any, their widths if any is a range, and the task.
 
-def read_targets(table: Table, cells: pd.DataFrame, task: str | None) -> tuple[pd.DataFrame, str]:
-    """The targets of the rows that have any, and the task."""
+    A range is read as its middle.
+    """
     if cells.shape[1] > 1 and task == "classification":
         raise ValueError("Classification takes one --target. Fit a model for each.")
     first = cells.iloc[:, 0]
-    if task is None and cells.shape[1] == 1 and infer_kind(table, first) == "category":
+    if task is None and cells.shape[1] == 1 and holds_labels(table, first):
         task = "classification"
     if task != "classification":
         cure = " For classes, give one --target and --task classification."
-        y = cells.apply(lambda column: read_column(table, column, "number", cure))
+        y = cells.apply(
+            lambda column: read_column(table, upper_ends(table, column), "number", cure)
+        )
         for name, values in y.items():
             _check_filled(name, values)
         y = y.dropna(how="all")
+        widths = y.apply(lambda upper: read_widths(table, cells.loc[y.index, upper.name], upper))
+        if widths.any(axis=None):
+            return y - widths / 2, widths, "regression"
         has_limits = limits.sides(first[y.index], y.iloc[:, 0]).any()
         if task or y.shape[1] > 1 or has_limits or not holds_classes(y.iloc[:, 0]):
-            return y, _regression(y, inferred=task is None)
+            return y, None, _regression(y, inferred=task is None)
         first = first[y.index]
-    return _read_classes(table, first).to_frame(), "classification"
+    return _read_classes(table, first).to_frame(), None, "classification"
+
+
+def holds_labels(table: Table, cells: pd.Series) -> bool:
+    return infer_kind(table, upper_ends(table, cells)) == "category"
 
 
 def split_errors(
@@ -71,20 +85,19 @@ def read_errors(table: Table, cells: pd.DataFrame, y: pd.DataFrame) -> pd.DataFr
 
 
 def read_censoring(
-    table: Table, cells: pd.DataFrame, observed: pd.DataFrame, y: pd.DataFrame
+    table: Table, cells: pd.DataFrame, observed: Sequence[tuple[str, str | None]], y: pd.DataFrame
 ) -> pd.DataFrame:
-    """−1, 0 or +1 for each value: from the targets' own `cells`, and from --observed."""
+    """−1, 0 or +1 for each value: from the targets' own `cells`, and from --observed.
+
+    observed: each of its columns, with the word for an exact value if the user named it.
+    """
     sides = pd.DataFrame({name: limits.sides(cells[name], y[name]) for name in y})
-    if observed.shape[1] not in (0, y.shape[1]):
+    if len(observed) not in (0, y.shape[1]):
         raise ValueError("Give one --observed for each target, in the same order.")
-    for (name, column), target in zip(observed.items(), y, strict=False):
-        marks = table.notation.labels(column).astype(object).map(_OBSERVED)
-        if rows := list(y.index[marks.isna() & y[target].notna()]):
-            raise ValueError(
-                f"--observed {name!r} is neither 1 nor 0 in {list_rows(rows)}. Give 1 where the "
-                "value is exact, and 0 for a run-out, whose true value is higher."
-            )
-        sides[target] = sides[target].mask(marks.eq(False) & sides[target].eq(0), 1)
+    for (name, word), target in zip(observed, y, strict=False):
+        is_exact = read_observed(table, cells[name][y[target].notna()], word)
+        ran_out = ~is_exact.reindex(y.index, fill_value=True)
+        sides[target] = sides[target].mask(ran_out & sides[target].eq(0), 1)
     return sides
 
 

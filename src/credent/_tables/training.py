@@ -1,7 +1,7 @@
 """From a table and the user's choices to inputs and targets, with an account of each column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from credent._tables import limits
 from credent._tables.inputs import TableRecord
 from credent._tables.kinds import infer_kind, read_column
 from credent._tables.names import find_column, loosely
+from credent._tables.outcomes import split_word
 from credent._tables.roles import predictions_among, why_not_input
 from credent._tables.table import Table, list_rows
 from credent._tables.targets import (
@@ -88,12 +89,13 @@ def read_training(
     table: Table, choices: Choices, task: str | None, order: Sequence[str] = ()
 ) -> Training:
     """`task` is "regression" or "classification", or None to infer it. `order` is the classes'."""
-    choices = choices.resolve(table.names)
+    observed = [split_word(argument, table.names) for argument in choices.observed]
+    choices = replace(choices, observed=[column for column, _ in observed]).resolve(table.names)
     if set(choices.categorical) & set(choices.target):
         task = task or "classification"
     cells = table.read()
     cells, spreads = split_errors(table, cells, choices.target)
-    y, task = read_targets(table, cells[list(choices.target)], task)
+    y, widths, task = read_targets(table, cells[list(choices.target)], task)
     measured = [*y, *choices.error_column, *choices.observed, *choices.weight]
     record = TableRecord(table.names, measured, exposure=next(iter(choices.exposure), None))
     training = Training(pd.DataFrame(), y, task, record, notes=list(table.notes))
@@ -106,6 +108,9 @@ def read_training(
     if order:
         training.y = in_stated_order(table, y.iloc[:, 0], order).to_frame()
     _add_fields(training, table, cells, choices)
+    if task == "regression":
+        words = [(name, word) for name, (_, word) in zip(choices.observed, observed, strict=True)]
+        _add_censoring(training, read_censoring(table, cells, words, y), widths, choices)
     if spreads.any(axis=None):
         training.fields["y_err"] = np.hypot(
             training.fields.get("y_err", 0), spreads.loc[y.index].to_numpy()
@@ -134,12 +139,6 @@ def _add_fields(training: Training, table: Table, cells: pd.DataFrame, choices: 
     if choices.error_column:
         fields["y_err"] = read_errors(table, cells[list(choices.error_column)], y).to_numpy()
         account |= dict.fromkeys(choices.error_column, "known error of the target")
-    if training.task == "regression":
-        sides = read_censoring(table, cells, cells[list(choices.observed)], y)
-        account |= dict.fromkeys(choices.observed, "1 for an exact value, 0 for a run-out")
-        for name in y if choices.observed or sides.any(axis=None) else ():
-            fields["censored"] = sides.to_numpy()
-            account[name] += f": {_count_sides(sides[name][y[name].notna()])}"
     for argument, names, role in (
         ("exposure", choices.exposure, "exposure"),
         ("sample_weight", choices.weight, "weight"),
@@ -152,9 +151,35 @@ def _add_fields(training: Training, table: Table, cells: pd.DataFrame, choices: 
             )
 
 
-def _count_sides(sides: pd.Series) -> str:
-    kinds = {0: "exact", -1: "below a limit", 1: "above a limit"}
-    return ", ".join(f"{(sides == side).sum():,} {kind}" for side, kind in kinds.items())
+def _add_censoring(
+    training: Training, sides: pd.DataFrame, widths: pd.DataFrame | None, choices: Choices
+) -> None:
+    if choices.observed or sides.any(axis=None):
+        training.fields["censored"] = sides.to_numpy()
+    elif widths is None:
+        return
+    training.account |= dict.fromkeys(choices.observed, "tells exact values from run-outs")
+    for name, values in training.y.items():
+        n_ranges = 0 if widths is None else np.count_nonzero(widths[name])
+        training.account[name] += f": {_count_sides(sides[name][values.notna()], n_ranges)}"
+    if widths is None:
+        return
+    if rows := list(sides.index[((widths > 0) & (sides != 0)).any(axis="columns")]):
+        raise ValueError(
+            f"--observed marks a range as a run-out in {list_rows(rows)}. Give a run-out just the "
+            "value that it is known to pass."
+        )
+    training.fields["y_width"] = widths.to_numpy()
+    training.notes.append(
+        "Took a range in a target as a value that lies somewhere in it. If the ranges are classes, "
+        "give --ordered or --task classification."
+    )
+
+
+def _count_sides(sides: pd.Series, n_ranges: int = 0) -> str:
+    exact, below, above = ((sides == side).sum() for side in (0, -1, 1))
+    ranges = f"{n_ranges:,} in a range, " if n_ranges else ""
+    return f"{exact - n_ranges:,} exact, {ranges}{below:,} below a limit, {above:,} above a limit"
 
 
 def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: Choices) -> None:
