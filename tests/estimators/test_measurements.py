@@ -95,9 +95,10 @@ def test_poisson_counts_get_poissons_variance():
 
 def test_ordered_classes_keep_a_categoricals_order():
     model = classifier(ordered=True).fit(X, pd.Series(GRADES))
-    assert model.classes_.tolist() == ["poor", "fair", "good", "best"]
+    assert model.class_order_.tolist() == ["poor", "fair", "good", "best"]
+    assert model.classes_.tolist() == ["best", "fair", "good", "poor"]
     exact = np.diff(stats.norm.cdf([-np.inf, -1, 0, 1.5, np.inf], NEW_TRUTH[:, None], 0.5))
-    assert rmse(model.predict_proba(NEW), exact) < 0.06
+    assert rmse(model.predict_proba(NEW), exact[:, [3, 1, 2, 0]]) < 0.06
     assert model.function_draws(NEW[:3]).shape == (4, 40, 3)
 
 

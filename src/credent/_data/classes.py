@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from credent._checks import check_choice
-from credent._data.frames import refuse_rows
+from credent._data.frames import in_pandas, refuse_rows, with_plain_type
 from credent._models import Data
 from credent._types import Array
 
@@ -30,6 +30,7 @@ class Labels:
     def read(cls, y: Any, weights: Array | None = None) -> Self:
         from sklearn.utils.validation import column_or_1d
 
+        y = in_pandas(y)
         values = column_or_1d(np.asarray(y), warn=True)
         # Among text, NumPy would turn NaN into a class called "nan".
         missing = pd.isna(np.asarray(y, dtype=object)).ravel()
@@ -38,6 +39,7 @@ class Labels:
         missing &= weights is None or weights > 0
         refuse_rows(missing, "y is missing (NaN or masked)", "Leave out rows that have no class.")
         column = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y
+        column = with_plain_type(column) if isinstance(column, pd.Series) else column
         name, dtype = getattr(column, "name", None), getattr(column, "dtype", None)
         is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
         order = list(column.dtype.categories) if is_ordered else None

@@ -1,21 +1,26 @@
 """Whatever users pass as X or y, as a data frame, and its columns as numbers."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy
-from pandas.api.types import is_complex_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
 
 from credent._data.scaling import LARGEST_VALUE
 from credent._types import Array
 
 
-def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
-    """A frame as it is, or a matrix of numbers wrapped without a copy."""
-    if hasattr(table, "to_pandas"):
-        table = table.to_pandas()
-    if not isinstance(table, pd.DataFrame):
+def as_frame(table: Any, name: str = "X", labelled: Collection[str] = ()) -> pd.DataFrame:
+    """A frame with columns of the types that the encoding knows, or a matrix wrapped as one.
+
+    labelled: the columns that a model took as categories, whose labels must keep their spelling.
+    """
+    if isinstance(table := in_pandas(table), pd.DataFrame):
+        table = _with_plain_types(table, labelled)
+    else:
         table = pd.DataFrame(_as_matrix(table, name), copy=False)
     if table.empty:
         raise ValueError(f"{name} has no {'columns' if len(table) else 'rows'}.")
@@ -24,11 +29,35 @@ def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
 
 def as_columns(values: Any, name: str) -> pd.DataFrame:
     """Like `as_frame`, but a vector becomes one column."""
-    if isinstance(values, pd.Series):
+    if isinstance(values := in_pandas(values), pd.Series):
         return as_frame(values.to_frame(), name)
     if is_vector(values):
         values = np.asanyarray(values).reshape(-1, 1)
     return as_frame(values, name)
+
+
+def in_pandas(values: Any) -> Any:
+    """Another library's frame or column, such as Polars' or Arrow's, with its names and types."""
+    if not hasattr(values, "to_pandas"):
+        return values
+    values = values.to_pandas()
+    # Polars has the empty name where pandas has none.
+    return values.rename(None) if isinstance(values, pd.Series) and values.name == "" else values
+
+
+def with_plain_type(column: pd.Series) -> pd.Series:
+    """A period as its start, a time of day as a duration, and an Arrow type as pandas' own."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        values = pa.array(column).to_pandas(integer_object_nulls=True)
+        column = values.set_axis(column.index).rename(column.name)
+    if column.dtype != object and not isinstance(column.dtype, pd.PeriodDtype):
+        return column
+    content = infer_dtype(column, skipna=True)
+    if content == "period":
+        return pd.to_datetime(column.map(lambda period: period.start_time, na_action="ignore"))
+    if content == "time":
+        return pd.to_timedelta(column.map(lambda time: f"{time:%H:%M:%S.%f}", na_action="ignore"))
+    return column
 
 
 def is_vector(values: Any) -> bool:
@@ -91,6 +120,17 @@ def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
     """Raise if a mask (row,) marks any."""
     if np.any(faulty):
         raise RowError(fault, np.flatnonzero(faulty), cure)
+
+
+def _with_plain_types(frame: pd.DataFrame, labelled: Collection[str]) -> pd.DataFrame:
+    plain = frame
+    for position, (label, dtype) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
+        if (isinstance(dtype, np.dtype) and dtype.kind != "O") or str(label) in labelled:
+            continue
+        if (column := with_plain_type(frame.iloc[:, position])).dtype != dtype:
+            plain = frame.copy(deep=False) if plain is frame else plain
+            plain.isetitem(position, column)
+    return plain
 
 
 def _as_matrix(table: Any, name: str) -> Array:

@@ -125,7 +125,7 @@ class InputEncoding:
 
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of X, in training order."""
-        frame = as_frame(X)
+        frame = as_frame(X, labelled={x.name for x in self.columns if isinstance(x, Category)})
         if not (self.named and hasattr(X, "columns")):
             if frame.shape[1] != len(self.columns):
                 raise ValueError(

@@ -33,8 +33,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         "hierarchical" learns the weights' scales. A number is the standard deviation of a normal
         prior on every weight and bias.
     ordered : bool, default False
-        Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`,
-        or else their sorted one.
+        Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`
+        or a `polars.Enum`, or else their sorted one.
     method : str or settings object, default "auto"
         "auto" is an ensemble of MCLMC chains. The samplers are "mclmc", "mams", "nuts", "hmc"
         and "random-walk". "laplace" and "map" run no chains, and take no notice of
@@ -60,7 +60,9 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
     Attributes
     ----------
     classes_ : array of shape (class,)
-        The labels, in the order of `predict_proba`'s columns.
+        The labels, sorted, as are `predict_proba`'s columns.
+    class_order_ : array of shape (class,)
+        The same from lowest to highest if `ordered`, and otherwise sorted.
     diagnostics_ : Diagnostics
         The verdict on the fit. Print it.
     trace_ : Trace
@@ -188,7 +190,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
             In the order of `classes_`. Each row adds up to 1.
         """
         inputs = self._fitted.encode(X)
-        return class_probabilities(self._fitted.posterior, inputs, n_jobs=self.n_jobs)
+        probabilities = class_probabilities(self._fitted.posterior, inputs, n_jobs=self.n_jobs)
+        return probabilities.take(np.argsort(self.class_order_), axis=1)
 
     def density(self, X: Any, y: Any, *, sample_weight: Any = None) -> Density:
         """Give the posterior that `fit` would sample, without fitting.
@@ -208,7 +211,12 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
 
     @property
     def classes_(self) -> Array:
-        """The labels, in the order of `predict_proba`'s columns."""
+        """The labels, sorted, as are `predict_proba`'s columns and as scikit-learn expects."""
+        return np.sort(self.class_order_)
+
+    @property
+    def class_order_(self) -> Array:
+        """The labels from lowest to highest if `ordered`: a larger logit favours a later one."""
         return cast(Classes, self._fitted.problem.targets).labels
 
     def _task(self, settings: Settings) -> "Classification":

@@ -42,7 +42,9 @@ def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
             f"tends to do a little better.{GROUPS_KEPT * (groups is not None)}"
         )
         predictions = {"credent": evidence.own, "linear": evidence.baselines["linear"]}
-        return Check(predictions, True, explanation, getattr(estimator, "classes_", table.classes))
+        return Check(
+            predictions, True, explanation, getattr(estimator, "class_order_", table.classes)
+        )
     reason = "The fit was interrupted."
     if not estimator.trace_.partial:
         try:

@@ -78,8 +78,8 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
             for i, name in enumerate(names)
         ]
     commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(figures.COLOURS)]
-    outputs = [1] if len(estimator.classes_) == 2 else sorted(commonest)
-    key = list(zip(estimator.classes_[outputs], figures.COLOURS, strict=False))
+    outputs = [1] if len(estimator.class_order_) == 2 else sorted(commonest)
+    key = list(zip(estimator.class_order_[outputs], figures.COLOURS, strict=False))
     return [{"name": estimator.target_names_[0], "key": key, "plots": _plots(curves, outputs)}]
 
 
