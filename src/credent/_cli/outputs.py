@@ -1,7 +1,7 @@
 """Where a command writes and in which format, checked before it does any work."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def _write_text(path: Path, frames: Iterable[pd.DataFrame], separator: str = ","
 
 
 # A name that says no format, such as a temporary file's, gets CSV.
-WRITERS = {
+WRITERS: dict[str, Callable[[Path, Iterable[pd.DataFrame]], int]] = {
     ".csv": _write_text,
     **dict.fromkeys((".tsv", ".tab"), partial(_write_text, separator="\t")),
     ".xlsx": write_workbook,

@@ -160,7 +160,7 @@ def _add_censoring(
         return
     training.account |= dict.fromkeys(choices.observed, "tells exact values from run-outs")
     for name, values in training.y.items():
-        n_ranges = 0 if widths is None else np.count_nonzero(widths[name])
+        n_ranges = 0 if widths is None else (widths[name] > 0).sum()
         training.account[name] += f": {_count_sides(sides[name][values.notna()], n_ranges)}"
     if widths is None:
         return
