@@ -5,7 +5,7 @@ SHELL := bash
 ROOT := $(abspath ..)
 WORK := $(ROOT)/build/platforms
 UV ?= uv
-PYTHONS ?= 3.11 3.13
+PYTHONS ?= 3.11 3.13 3.14
 PYTEST := -m pytest --quiet -p no:cacheprovider
 BUILD_REQUIRES := $(WORK)/build-requires.txt
 
