@@ -19,6 +19,7 @@ from credent._design.choosing import propose, suggest
 from credent._design.space import Space
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
+from credent._estimators.export import FittedTrace
 from credent._estimators.fit import Fit
 from credent._estimators.folds import read_groups
 from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
@@ -211,7 +212,7 @@ class BaseBNN(BaseEstimator, ABC):
             pursues several at once, by expected gain in hypervolume.
         target : str, optional
             For a single goal, which of several targets is meant. For a classifier, the class whose
-            probability is meant: of two, the second by default.
+            probability is meant: of two, the second of `class_order_` by default.
         limits : dict, optional
             `(low, high)` by target, with None for an open end. They concern the noise-free value.
         pending, failed : array or data frame, optional
@@ -311,7 +312,7 @@ class BaseBNN(BaseEstimator, ABC):
 
         Its `partial` is true after an interrupt.
         """
-        return self._fitted.trace
+        return FittedTrace.of(self._fitted)
 
     @property
     def diagnostics_(self) -> Diagnostics:

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from credent._extras import import_extra
+from credent._sampling.energy import WITH_MOMENTUM, total_energy
 from credent._sampling.statistics import ess, mcse, rhat
 from credent._types import Array
 
 MAX_RHAT = 1.01
 MIN_ESS_PER_CHAIN = 100
 _ARVIZ_NAMES = {"acceptance": "acceptance_rate", "gradients": "n_steps"}
+
+Groups = dict[str, dict[str, Array]]
 
 
 @dataclass(eq=False, repr=False)
@@ -103,6 +106,13 @@ class Trace:
         -------
         arviz.InferenceData or xarray.DataTree
             The first under ArviZ 0.x and the second under 1.x, with the draws named ``q``.
+            An estimator's also has ``log_likelihood``, ``posterior_predictive`` and
+            ``observed_data`` for its training rows, in the targets' own units.
+
+        Notes
+        -----
+        Samplers with a momentum have an ``energy``. Its potential part is the chain's own, and its
+        kinetic part is simulated to go with that.
         """
         arviz = import_extra("arviz")
         stats = {_ARVIZ_NAMES.get(name, name): values for name, values in self.stats.items()}
@@ -110,10 +120,18 @@ class Trace:
             stats["lp"] = -stats["potential_energy"]
         if "divergences" in stats:
             stats["diverging"] = stats["divergences"] > 0
-        groups = {"posterior": {"q": self.draws}, "sample_stats": stats}
+        if self.method in WITH_MOMENTUM and "potential_energy" in stats:
+            stats["energy"] = total_energy(stats["potential_energy"], self.draws.shape[-1])
+        by_row, rows = self._by_row()
+        groups = {"posterior": {"q": self.draws}, "sample_stats": stats, **by_row}
+        dims = {name: ["row"] for group in by_row.values() for name in group}
         if arviz.__version__.startswith("0."):
-            return arviz.from_dict(**groups)
-        return arviz.from_dict(groups)
+            return arviz.from_dict(**groups, dims=dims, coords={"row": rows})
+        return arviz.from_dict(groups, dims=dims, coords={"row": rows})
+
+    def _by_row(self) -> tuple[Groups, Array]:
+        """ArviZ's groups that have a value for each row of data, and those rows' positions."""
+        return {}, np.arange(0)
 
     def __repr__(self) -> str:
         chains, draws, dim = self.draws.shape
