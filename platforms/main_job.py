@@ -69,7 +69,7 @@ def main() -> None:
 
     flags = "--space space.toml --n 4 --out batch.xlsx --report next.html --goal cost=min"
     credent(f"next runs.xlsx {flags} --goal", f"{TARGET}=max")
-    batch = pd.read_excel("batch.xlsx")
+    batch = pd.read_excel("batch.xlsx", engine="calamine")
     assert len(batch) == 4 and (batch["BMI"] + batch["dose"] <= 1.5 + 1e-6).all()
     # At any cost, the best rows have this gas, and lie near the sine's peak.
     shortfall = 2 + batch["dose"] - truth(batch)
