@@ -29,6 +29,7 @@ Dataset pack(const Fields& fields, const Array<const std::int64_t>& order, bool 
     return Tiles(field->second.data(), order.data(), rows, columns, padding);
   };
   require(fields.contains("lower") == fields.contains("upper"), "an interval has two ends");
+  const Index n_weightings = fields.contains("weightings") ? fields.at("weightings").shape(1) : 0;
   return {n_inputs,
           n_targets,
           Inputs(inputs.data(), order.data(), rows, n_inputs, borrowed),
@@ -38,7 +39,8 @@ Dataset pack(const Fields& fields, const Array<const std::int64_t>& order, bool 
           tiles("lower", n_targets, 0),
           tiles("upper", n_targets, 0),
           tiles("log_exposure", n_targets, 0),
-          tiles("folds", 1, 0)};
+          n_weightings,
+          tiles("weightings", n_weightings, 0)};
 }
 
 } // namespace
@@ -76,7 +78,7 @@ void bind_network(nb::module_& module) {
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
       .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,
                     std::shared_ptr<const Dataset>, int>())
-      .def("hold_out", &NetworkDensity::hold_out);
+      .def("use_weighting", &NetworkDensity::use_weighting);
 }
 
 } // namespace credent

@@ -49,7 +49,9 @@ struct Dataset {
   Index n_inputs, n_targets;
   Inputs inputs;
   Tiles targets, known_variances;
-  std::optional<Tiles> weights, lower, upper, log_exposure, folds;
+  std::optional<Tiles> weights, lower, upper, log_exposure;
+  Index n_weightings;
+  std::optional<Tiles> weightings; // further factors on `weights`, of which a chain may take one
 
   Observations observations(Index tile) const {
     const auto of = [tile](const std::optional<Tiles>& field) {

@@ -35,8 +35,12 @@ public:
 
   std::size_t dim() const override { return prior_.dim(); }
 
-  // The rows of this fold count for nothing, until another is named. No row is in a negative one.
-  void hold_out(int fold) { held_out_ = data_->folds ? fold : -1; }
+  // One of the data's weightings applies until another is named. A negative number names none.
+  void use_weighting(Index weighting) {
+    if (weighting >= data_->n_weightings)
+      throw std::invalid_argument("the data have no such weighting");
+    weighting_ = weighting;
+  }
 
   double logp_and_grad(View position, std::span<double> gradient) override {
     prior_.parameters(position, parameters_);
@@ -85,13 +89,12 @@ private:
     worker.log_likelihood = 0;
     for (Index tile = first; tile < stop; ++tile) {
       Observations seen = data_->observations(tile);
-      Strip kept;
-      if (held_out_ >= 0) {
-        for (Index v = 0; v < seen.vectors; ++v) {
-          const Vec weight = seen.weights ? seen.weights[0][v] : splat(1.0f);
-          kept[v] = (*data_->folds)[tile][0][v] == static_cast<float>(held_out_) ? Vec{} : weight;
-        }
-        seen.weights = &kept;
+      Strip reweighted;
+      if (weighting_ >= 0) {
+        const Strip& factors = (*data_->weightings)[tile][weighting_];
+        for (Index v = 0; v < seen.vectors; ++v)
+          reweighted[v] = seen.weights ? seen.weights[0][v] * factors[v] : factors[v];
+        seen.weights = &reweighted;
       }
       const Strip* inputs = data_->inputs.tile(tile, worker.inputs);
       Strip* outputs = worker.network.forward(weights, inputs, seen.vectors);
@@ -104,8 +107,7 @@ private:
   std::shared_ptr<const Family> family_;
   Prior prior_;
   std::shared_ptr<const Dataset> data_;
-  Index n_shards_, first_shard_ = 0;
-  int held_out_ = -1;
+  Index n_shards_, first_shard_ = 0, weighting_ = -1;
   std::vector<float> parameters_;
   std::vector<Worker> workers_;
   Team team_;

@@ -14,11 +14,10 @@ namespace credent {
 struct Noise {
   static constexpr float kSmallest = 1e-4f, kLargest = 10.0f;
 
-  Noise(const std::string& kind, std::vector<float> unit, float ratio)
-      : has_level(kind == "constant" || kind == "varying"),
-        has_outputs(kind == "varying" || kind == "free"), unit(std::move(unit)),
-        log_ratio(std::log(ratio)) {
-    if (!has_level && !has_outputs && kind != "known")
+  Noise(const std::string& kind, std::vector<float> unit, float swing)
+      : has_level(kind == "constant" || kind == "varying"), has_outputs(kind == "varying"),
+        unit(std::move(unit)), swing(swing) {
+    if (!has_level && kind != "known")
       throw std::invalid_argument("unknown noise " + kind);
   }
 
@@ -27,13 +26,13 @@ struct Noise {
   };
 
   CREDENT_INLINE Variance variance(Index target, Vec level, Vec output) const {
-    if (!has_level && !has_outputs)
+    if (!has_level)
       return {splat(unit[target] * unit[target]), Vec{}, Vec{}};
     Vec share = splat(1.0f);
-    if (has_level && has_outputs) {
-      const Vec swing = Tanh::value(output * (1 / log_ratio));
-      output = log_ratio * swing;
-      share = Tanh::times_slope(share, swing);
+    if (has_outputs) {
+      const Vec bounded = Tanh::value(output * (1 / swing));
+      output = swing * bounded;
+      share = Tanh::times_slope(share, bounded);
     }
     const Vec gate = sigmoid(level + output - std::log(kLargest));
     const Vec sd = unit[target] * (kSmallest + kLargest * gate);
@@ -42,7 +41,7 @@ struct Noise {
 
   bool has_level, has_outputs;
   std::vector<float> unit;
-  float log_ratio;
+  float swing;
 };
 
 // A value's log density, and its slopes in the function and in the variance.

@@ -1,43 +1,55 @@
-"""Imports point only downward, in the order that docs/architecture.md gives."""
+"""Imports point only downward, in the order that docs/architecture.md gives, and never round."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
-    ("__init__", "__main__"),
-    ("_cli", "_report", "botorch", "plots", "_tables"),
-    ("_estimators", "torch"),
-    ("_analysis", "_design"),
-    ("_inference",),
-    ("_laplace", "_gaussian_process"),
-    ("_sampling", "_posterior"),
-    ("_engines",),
-    ("_models", "_data"),
-    ("mc", "_storage", "_checks", "_extras", "_types"),
+    *("__init__", "__main__", "_cli", "_report", "botorch", "plots", "_tables", "torch"),
+    *("_estimators", "_design", "_ensemble", "_analysis", "_inference", "_problem"),
+    *("_laplace", "_gaussian_process", "_sampling", "_posterior", "_formats", "_engines"),
+    *("_data", "_models", "mc", "_storage", "_checks", "_extras", "_types"),
 ]
-DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
+MODULES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_text("utf-8")
+    )
+    for path in SOURCE.rglob("*.py")
+}
 
 
-def imported_packages(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def imports_of(tree):
+    """Wherever they stand: in a function, or for the type checker alone."""
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names = ((prefix + alias.name).split(".") for alias in node.names)
-            yield from (name[1] for name in names if name[0] == "credent" and name[1:])
+            for name in (prefix + alias.name for alias in node.names):
+                inner = name.removeprefix("credent.")
+                candidates = (inner, inner.rpartition(".")[0]) if inner != name else ()
+                yield from [x for x in candidates if x in MODULES][:1]
+
+
+IMPORTS = {name: set(imports_of(tree)) for name, tree in MODULES.items()}
 
 
 def test_no_import_points_upward():
-    imports = {
-        (path.relative_to(SOURCE).parts[0].removesuffix(".py"), imported)
-        for path in SOURCE.rglob("*.py")
-        for imported in imported_packages(path)
-        if imported != "__version__"
-    }
-    assert ("_sampling", "_engines") in imports
-    assert not {pair for pair in imports if DEPTH.get(pair[1], 0) < DEPTH[pair[0]]}
+    pairs = {(a.split(".")[0], b.split(".")[0]) for a in IMPORTS for b in IMPORTS[a]}
+    assert ("_sampling", "_engines") in pairs
+    assert not {(a, b) for a, b in pairs if LAYERS.index(b) < LAYERS.index(a)}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(MODULES)
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for tree in MODULES.values() for node in ast.walk(tree))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_predict_starts_without_the_slow_libraries():

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from credent._design.space import Space
     from credent._engines.density import Density
     from credent._estimators.classifier import BNNClassifier
+    from credent._estimators.loading import load
     from credent._estimators.regressor import BNNRegressor
-    from credent._estimators.saving import load
     from credent._laplace import LaplaceFit, laplace
     from credent._posterior.predictive import PredictiveDistribution
     from credent._sampling.any_density import leapfrog, sample
@@ -59,7 +59,7 @@ _NAMES_BY_MODULE = {
     "_engines.density": ("Density",),
     "_estimators.classifier": ("BNNClassifier",),
     "_estimators.regressor": ("BNNRegressor",),
-    "_estimators.saving": ("load",),
+    "_estimators.loading": ("load",),
     "_laplace": ("LaplaceFit", "laplace"),
     "_sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
     "_sampling.any_density": ("leapfrog", "sample"),

@@ -1,5 +1,6 @@
 """Atomic writes, and the archive that holds models and checkpoints: JSON and arrays, no pickle."""
 
+import hashlib
 import json
 import math
 import os
@@ -161,6 +162,18 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
         ) from error
 
 
+def digest(record: Any) -> str:
+    """A fingerprint of nested dicts, lists, scalars and arrays."""
+
+    def describe(value: Any) -> list[Any]:
+        # At the kernel's precision, since scaling the data rounds differently on other machines.
+        with np.errstate(over="ignore"):
+            array = np.ascontiguousarray(value, dtype="<f4")
+        return [array.shape, hashlib.sha256(array.data).hexdigest()]
+
+    return hashlib.sha256(json.dumps(record, sort_keys=True, default=describe).encode()).hexdigest()
+
+
 def _check_size(path: PathLike, manifest_bytes: int, array_bytes: int) -> None:
     for part, size, limit in (
         ("description", manifest_bytes, MAX_MANIFEST_BYTES),
@@ -186,7 +199,8 @@ def _pack(value: Any, arrays: dict[str, Array]) -> Any:
     """Replace what JSON cannot hold by one-key tags. A key's own "$" is doubled."""
     match value:
         case np.ndarray():
-            name = f"arrays/{len(arrays)}.npy"
+            stored = (name for name, array in arrays.items() if array is value)
+            name = next(stored, f"arrays/{len(arrays)}.npy")
             arrays[name] = value
             return {"$array": name}
         case np.generic():

@@ -51,9 +51,7 @@ def model(estimator: BaseBNN) -> EnsembleModel:
                 "Encode it as numbers before the fit, or use the estimator's own `propose`."
             )
     outputs = getattr(fit.problem.targets, "labels", fit.problem.targets.names)
-    return _Ensemble(
-        FitSurrogate(fit, fit.posterior, range(len(outputs)), math.prod(fit.posterior.shape))
-    )
+    return _Ensemble(FitSurrogate(fit, range(len(outputs)), math.prod(fit.posterior.shape)))
 
 
 class _Ensemble(EnsembleModel):

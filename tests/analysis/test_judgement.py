@@ -8,6 +8,8 @@ from scipy.stats import norm
 
 from credent._analysis.judgement import Advice, Evidence
 from credent._analysis.scores import ClassPredictions, ValuePredictions
+from credent._data.measurements import Measurements
+from credent._models.scale import Scales
 
 ADVICE = Advice("Missing.", "Biased.", "Losing.")
 
@@ -17,7 +19,7 @@ def normal(y, mean, sd):
     crps = sd * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5)
     ends, chance = norm.interval(0.9, mean, sd), norm.cdf(z)
     logpdf = norm.logpdf(y, mean, sd)
-    return ValuePredictions(y, 0 * y, 1 + 0 * y, mean, *ends, chance, chance, logpdf, crps)
+    return ValuePredictions(y, 0 * y, 1 + 0 * y, mean, mean, *ends, chance, chance, logpdf, crps)
 
 
 def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
@@ -26,7 +28,14 @@ def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
     y, names = 3 * x + noise, [f"y{i}" for i in range(shape[1])]
     others = {"linear": normal(y, 3 * x, 1), "mean": normal(y, 0, 10**0.5)}
     clusters = np.arange(shape[0]).repeat(copies)
-    return Evidence(normal(y, 3 * slope * x + shift, sd), others, clusters, names, ADVICE)
+    return judged(normal(y, 3 * slope * x + shift, sd), others, clusters, names, x)
+
+
+def judged(own, others, clusters, names, inputs):
+    targets = Measurements(names, False, Scales.identity(len(names)), np.ones(len(names)))
+    return Evidence(
+        own, others, clusters, targets, ADVICE, "groups", np.arange(len(inputs)), inputs
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,6 +69,29 @@ def test_with_few_rows_it_says_that_it_cannot_tell():
     assert "too few to tell" in evidence((12, 1)).notes()[0]
 
 
+def test_few_groups_are_few_however_many_rows_they_have():
+    assert evidence((12, 1), copies=20).headline() == "OK, as far as so few groups can tell."
+
+
+@pytest.mark.parametrize(
+    ("order", "drifts"),
+    [("in time", True), ("shuffled", False), ("by target", False), ("by input", False)],
+)
+def test_errors_that_follow_the_rows_are_a_drift_unless_the_table_was_sorted(order, drifts):
+    rng = np.random.default_rng(0)
+    x, noise = rng.standard_normal((2, 100, 1))
+    errors = (np.linspace(-2, 2, 100)[:, None] + 0.5 * noise) / 1.26
+    if order == "by input":
+        x = np.sort(x, axis=0)
+    y = x + errors
+    rows = {"shuffled": rng.permutation(100), "by target": y[:, 0].argsort()}.get(
+        order, np.arange(100)
+    )
+    own = normal(y[rows], x[rows], 1)
+    found = judged(own, {"linear": own, "mean": own}, np.arange(100), ["y"], x[rows]).problems()
+    assert ["drift" in problem for problem in found] == [True] * drifts
+
+
 def test_many_targets_get_few_sentences():
     curve = evidence((200, 50), sd=0.4)
     assert len(curve.summary()) == 1
@@ -78,5 +110,5 @@ def test_overconfident_classes(sharpness, blamed):
         return ClassPredictions(y, np.column_stack([1 - chance, chance]), np.ones(600))
 
     others = {"linear": stated(1), "mean": stated(0)}
-    problems = Evidence(stated(sharpness), others, np.arange(600), ["y"], ADVICE).problems()
+    problems = judged(stated(sharpness), others, np.arange(600), ["y"], logits[:, None]).problems()
     assert ("surer than it should be" in " ".join(problems)) == blamed

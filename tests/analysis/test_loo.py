@@ -18,7 +18,7 @@ def by_refitting(X, y, noise):
 def test_importance_sampling_matches_refitting():
     posterior, data = conjugate(40, draws=2000)
     y = data.targets[:, 0]
-    exact, result = by_refitting(data.inputs, y, 0.3), loo(posterior, data)
+    exact, result = by_refitting(data.inputs, y, 0.3), loo([(1.0, posterior)], data)
     # With 8,000 draws and weights of variance below 1, a row's standard error is under 0.012.
     np.testing.assert_allclose(result.pointwise, exact.logpdf(y), atol=0.05)
     assert result.coverage == pytest.approx(np.mean(abs(exact.cdf(y) - 0.5) < 0.45), abs=1.01 / 40)
@@ -47,7 +47,8 @@ def test_scores_are_in_the_targets_units():
 
 
 def test_rows_that_decide_their_own_fit_are_called_unreliable():
-    result = loo(*conjugate(3, noise=0.01))
+    posterior, data = conjugate(3, noise=0.01)
+    result = loo([(1.0, posterior)], data)
     assert not result.reliable
     assert "unreliable" in str(result)
     assert "credent evaluate" in str(result)
@@ -55,7 +56,7 @@ def test_rows_that_decide_their_own_fit_are_called_unreliable():
 
 @pytest.mark.parametrize("weights", [np.ones((2, 50, 3, 1)), np.arange(9.0).reshape(1, 3, 3, 1)])
 def test_a_point_or_a_handful_of_draws_gives_no_score(weights):
-    result = loo(LinearDraws(weights, 0.3), conjugate(10)[1])
+    result = loo([(1.0, LinearDraws(weights, 0.3))], conjugate(10)[1])
     assert not result.reliable
     assert "no leave-one-out score" in str(result)
 
@@ -69,7 +70,7 @@ def test_classes_match_quadrature():
     joint = stats.norm.logpdf(slopes) + terms.sum(axis=1)
     exact = special.logsumexp(joint) - special.logsumexp(joint[:, None] - terms, axis=0)
     draws = rng.choice(slopes, (1, 4000, 1, 1), p=special.softmax(joint))
-    result = loo(LinearDraws(draws), Data(x[:, None], y[:, None].astype(int)))
+    result = loo([(1.0, LinearDraws(draws))], Data(x[:, None], y[:, None].astype(int)))
     np.testing.assert_allclose(result.pointwise, exact, atol=0.04)
     assert result.coverage is None
 
@@ -78,7 +79,7 @@ def test_of_too_many_rows_some_are_scored_in_their_places(monkeypatch):
     _, data = conjugate(15)
     model = BNNRegressor(hidden=[], method="exact", noise=0.3).fit(data.inputs, data.targets[:, 0])
     whole = model.loo().pointwise
-    monkeypatch.setattr("credent._estimators.base.MOST_LEFT_OUT", 6)
+    monkeypatch.setattr("credent._estimators.fit.MOST_LEFT_OUT", 6)
     some = model.loo().pointwise
     scored = ~np.isnan(some)
     assert np.count_nonzero(scored) == 6

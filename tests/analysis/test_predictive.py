@@ -7,6 +7,7 @@ from scipy import integrate, special, stats
 from support.networks import known_noise
 from support.posteriors import LinearDraws
 
+from credent._models.distributions.link import LogLink
 from credent._models.scale import Scale, Scales
 from credent._posterior.base import Components
 from credent._posterior.predictive import (
@@ -24,7 +25,12 @@ def distribution(family="gaussian", inputs=X[:3], *, targets=1, draws=15, **opti
     weights = rng.normal(0.5, 0.4, (2, draws, 2, targets))
     noise = rng.uniform(0.2, 0.8, (2, draws, targets))
     posterior = LinearDraws(weights, noise, "student" if family == "student" else "gaussian")
-    scales = Scales(tuple(Scale(1.0 + i, 0.6 + i, family == "lognormal") for i in range(targets)))
+    scales = Scales(
+        tuple(
+            Scale(1.0 + i, 0.6 + i, LogLink() if family == "lognormal" else None)
+            for i in range(targets)
+        )
+    )
     return PredictiveDistribution(posterior, inputs, scales=scales, flat=targets == 1, **options)
 
 
@@ -64,7 +70,7 @@ def test_known_errors_add_to_the_noise_alone(family):
 def test_a_gaussian_posterior_gives_the_analytic_distribution(log):
     posterior = Mock(family=known_noise(0.4), shape=(1, 9))
     posterior.components.return_value = Components(*np.reshape([0.5, 0.09], (2, 1, 1, 1)))
-    scales = Scales((Scale(log=log),))
+    scales = Scales((Scale(link=LogLink() if log else None),))
     dist = PredictiveDistribution(posterior, X[:1], scales=scales, flat=True)
     if log:
         exact, mean = stats.lognorm(0.5, scale=np.exp(0.5)), stats.lognorm(0.3, scale=np.exp(0.58))
@@ -169,6 +175,6 @@ def test_classes_average_probabilities_not_logits():
 
 def test_function_draws_are_in_original_units():
     posterior = LinearDraws(np.random.default_rng(0).standard_normal((2, 5, 2, 2)), 1.0)
-    scales = Scales((Scale(1.0, 0.1, log=True), Scale(2.0, 0.2, log=True)))
+    scales = Scales((Scale(1.0, 0.1, link=LogLink()), Scale(2.0, 0.2, link=LogLink())))
     expected = np.exp([1, 2] + posterior.functions(X) * [0.1, 0.2])
     np.testing.assert_allclose(function_draws(posterior, X, scales), expected)

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.datasets import load_iris
 from support.estimators import TINY, classifier, regressor, wave
 
-from credent._analysis.validation import LabelledRows, evaluate, make_folds
+from credent._estimators.validation import LabelledRows, evaluate, make_folds
 
 
 def test_scores_reach_those_of_the_true_model():

@@ -14,7 +14,7 @@ import pytest
 from support.tables import alloys
 
 from credent import load
-from credent._estimators import inference
+from credent._inference import job
 from credent._sampling.trace import Interrupted
 
 
@@ -24,7 +24,7 @@ def snapshot():
 
 @pytest.fixture
 def no_sampling(monkeypatch):
-    monkeypatch.setattr(inference, "sample_network", lambda *_, **__: pytest.fail("It sampled."))
+    monkeypatch.setattr(job, "sample_network", lambda *_, **__: pytest.fail("It sampled."))
 
 
 @pytest.mark.usefixtures("no_sampling")
@@ -101,12 +101,12 @@ def test_a_full_disk(credent, fit, monkeypatch):
 
 
 def test_an_interrupt_keeps_the_draws_and_every_earlier_file(credent, fit, monkeypatch):
-    sample = inference.sample_network
+    sample = job.sample_network
 
     def interrupted(*arguments, **options):
         raise Interrupted(replace(sample(*arguments, **options), partial=True))
 
-    monkeypatch.setattr(inference, "sample_network", interrupted)
+    monkeypatch.setattr(job, "sample_network", interrupted)
     for name in ("model", "model.partial", "model.partial2"):
         before = snapshot()
         assert f"to {name}, marked as partial" in fit(code=130).err

@@ -46,9 +46,16 @@ def test_a_gap_is_the_mean_in_both_inputs_and_keeps_its_flag():
 
 @pytest.mark.parametrize(
     ("settings", "width"),
-    [({}, 2), ({"hidden": [3]}, 1), ({"method": "exact"}, 1), ({"standardize": False}, 1)],
+    [
+        ({}, 2),
+        ({"hidden": [3]}, 2),
+        ({"hidden": []}, 1),
+        ({"hidden": [3], "prior": 1.0}, 1),
+        ({"method": "exact"}, 1),
+        ({"standardize": False}, 1),
+    ],
 )
-def test_only_an_automatic_network_gets_it(settings, width):
+def test_neither_a_line_nor_a_stated_posterior_gets_it(settings, width):
     model = regressor(**AUTOMATIC | settings).fit(SKEWED[:, None], np.log(SKEWED))
     assert model._fitted.problem.inputs.width == width
     assert model.n_features_in_ == len(model.relevance()) == 1

@@ -6,6 +6,7 @@ from scipy import stats
 
 from credent import BNNRegressor
 from credent._data.classes import Classes, Labels
+from credent._models.distributions.link import LogLink
 from credent._models.scale import Scale
 
 Y = np.random.default_rng(0).normal(10, 2, size=100)
@@ -46,7 +47,7 @@ def test_an_outlier_does_not_set_a_robust_scale():
 
 
 def test_the_slope_turns_a_normal_density_into_a_lognormal_one():
-    scale = Scale(2.0, 0.5, log=True)
+    scale = Scale(2.0, 0.5, link=LogLink())
     values = scale.encode(Y)
     expected = stats.lognorm(0.5, scale=np.exp(2)).logpdf(Y)
     assert_allclose(stats.norm.logpdf(values) - scale.log_slope(values), expected)

@@ -23,10 +23,12 @@ def short_run(density=normal, **options):
     return credent.sample(density, [0.5, -1.0], chains=2, warmup=60, draws=30, **options)
 
 
-@pytest.mark.parametrize("rows", [40, 150, 300])  # plain; rotated; with a descent
+@pytest.mark.parametrize("rows", [40, 150, 600])  # plain; rotated; with a descent
 def test_threads_tasks_and_other_chains_change_no_draw(rows, monkeypatch):
     X, y = make_friedman1(rows, 5, noise=1, random_state=0)
-    model = credent.BNNRegressor(hidden=[6], effort=0.02, chains=3, n_jobs=1, random_state=0)
+    model = credent.BNNRegressor(
+        hidden=[6], prior=1.0, effort=0.02, chains=3, n_jobs=1, random_state=0
+    )
     alone = model.fit(X, y).trace_.draws
     monkeypatch.setattr(workers, "_LOCAL_SECONDS", 0)
     shared = model.set_params(n_jobs=4, chains=4).fit(X, y).trace_.draws

@@ -34,6 +34,7 @@ def forbid_sampling(monkeypatch):
 
 
 def test_a_fit_interrupted_in_its_descent_can_be_continued(monkeypatch):
+    monkeypatch.setattr("credent._sampling.network.ROWS_PER_WEIGHT", 1)
     model = regressor(effort=0.05, warm_start=True)
     interrupt(model, monkeypatch)
     assert not model.trace_.settings["inverse_mass"].all()

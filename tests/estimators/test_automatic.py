@@ -141,8 +141,8 @@ def test_true_replicates_that_happen_to_agree_all_count(record, rng):
     assert len(automatic().density(X, y).data) == 180
 
 
-@pytest.mark.parametrize("given", [{"hidden": [3]}, {"prior": 1.0}, {"method": "mclmc"}])
-def test_an_explicit_model_is_plainly_gaussian(given, rng):
+@pytest.mark.parametrize("given", [{"prior": 1.0}, {"method": "nuts"}, {"method": "laplace"}])
+def test_a_plain_posterior_is_plainly_gaussian(given, rng):
     X, y = np.tile(rng.random((50, 2)), (2, 1)), np.tile(rng.lognormal(size=50).clip(1), 2)
     density = BNNRegressor(**given).density(X, y)
     assert density.model.family.name == "gaussian"
@@ -170,7 +170,8 @@ def test_each_new_level_is_one_fixed_function_of_its_own(rng):
     draws = model.function_draws(rows)
     correlations = np.corrcoef(draws.reshape(-1, 3).T)[0]
     assert abs(correlations[1]) < 0.2 and correlations[2] > 0.9
-    assert_array_equal(model.function_draws(rows[2:]), draws[:, :, 2:])
+    # A Gaussian process sums in another order for another number of rows.
+    assert_allclose(model.function_draws(rows[2:]), draws[:, :, 2:], atol=1e-9)
 
 
 def test_a_categorys_levels_share_one_scale(rng):

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from support.estimators import TINY, classifier, regressor, wave
 
 from credent import Laplace
-from credent._estimators import inference
+from credent._inference import job
 
 X, Y = wave(20)
 
@@ -22,7 +22,7 @@ def changed(values, new):
 
 @pytest.fixture
 def no_sampling(monkeypatch):
-    monkeypatch.setattr(inference, "sample_network", lambda *_, **__: pytest.fail("sampled"))
+    monkeypatch.setattr(job, "sample_network", lambda *_, **__: pytest.fail("sampled"))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_failed_fit_leaves_the_earlier_one_whole(monkeypatch):
 
     with pytest.raises(ValueError, match="infinite"):
         model.fit(other, changed(Y, np.inf))
-    monkeypatch.setattr(inference, "sample_network", run_out_of_memory)
+    monkeypatch.setattr(job, "sample_network", run_out_of_memory)
     with pytest.raises(MemoryError):
         model.fit(other, 100 * Y)
 

@@ -101,7 +101,7 @@ def test_classes_are_pursued_by_their_probabilities(ordered):
     assert fitted.suggest([[-2.5], [1.0], [2.5]], n=1, target=2, goal=0.5).item() == 1
     with pytest.raises(ValueError, match="a probability"):
         fitted.suggest(x, target=1, goal=3)
-    surrogate = FitSurrogate(fitted._fitted, fitted._fitted.posterior, [2, 1])
+    surrogate = FitSurrogate(fitted._fitted, [2, 1])
     rows = pd.DataFrame({"x0": [0.9]})
     near, far = (surrogate.values(rows + h) - surrogate.values(rows - h) for h in (1e-3, 2e-3))
     differences = (8 * near - far) / 12e-3

@@ -1,4 +1,4 @@
-"""Trend, network and local detail together, on functions that one scale of detail misses."""
+"""Trend, network and Gaussian process together, on functions that one scale of detail misses."""
 
 import numpy as np
 import pytest
@@ -28,7 +28,7 @@ def test_seasons_are_not_taken_for_noise(seasons):
 
 def test_each_draw_is_saved_as_one_function(seasons, tmp_path):
     model, X, *_ = seasons
-    assert model._fit.details
+    assert any(member.kernels for member in model._fit.ensemble.members.values())
     model.save(tmp_path / "model")
     again = load(tmp_path / "model").function_draws(X[5:7])
     np.testing.assert_allclose(again, model.function_draws(X[:50])[:, :, 5:7], atol=1e-5)

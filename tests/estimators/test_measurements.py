@@ -112,7 +112,8 @@ def test_a_whole_weight_is_so_many_copies_of_its_row():
     weights = np.random.default_rng(1).integers(0, 4, 200)
     copies = np.repeat(np.arange(200), weights)
     for model, y in ((regressor(), Y), (classifier(), Y > 0), (classifier(), np.asarray(GRADES))):
-        model.set_params(activation="tanh")  # "auto" goes by the number of rows
+        # An automatic fit goes by the number of rows, and counts true copies once.
+        model.set_params(activation="tanh", method="hmc")
         weighted, copied = (
             model.density(X, y, sample_weight=weights),
             model.density(X[copies], y[copies]),

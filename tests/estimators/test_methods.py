@@ -38,7 +38,7 @@ def test_every_method_runs_a_hierarchical_network(method):
     assert model.trace_.method == method.replace("auto", "mclmc")
     assert model.function_draws(X).shape == (2, 8, 20)
     assert np.isfinite(model.predict(X, return_std=True)).all()
-    assert str(model.diagnostics_).startswith(("OK", "Not OK"))
+    assert (model.diagnostics_.held_out is None) == (method not in ("auto", "mclmc"))
     assert hasattr(model, "laplace_") == hasattr(model, "log_evidence_") == (method == "laplace")
 
 

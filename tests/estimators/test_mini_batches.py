@@ -1,13 +1,10 @@
 """On a large table each step reads one mini-batch, and the predictions must not show it."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from support.estimators import coverage, rmse
 
 from credent import BNNRegressor
-from credent._models import Recipe
 
 
 def table(n_rows, seed):
@@ -20,8 +17,8 @@ def table(n_rows, seed):
 @pytest.fixture
 def fit(monkeypatch):
     def fit(rows_for_mini_batches, **settings):
-        recipe = partial(Recipe, rows_for_mini_batches=rows_for_mini_batches)
-        monkeypatch.setattr("credent._estimators.inference.Recipe", recipe)
+        monkeypatch.setattr("credent._inference.job.ROWS_FOR_MINI_BATCHES", rows_for_mini_batches)
+        monkeypatch.setattr("credent._problem.architecture.MOST_EMBEDDED_ROWS", 0)
         X, _, y = table(6000, 0)
         return BNNRegressor(**{"effort": 0.2, "random_state": 0, "n_jobs": 1} | settings).fit(X, y)
 
@@ -45,5 +42,5 @@ def test_the_draws_do_not_depend_on_the_threads(fit):
 
 
 def test_a_stated_model_reads_every_row(fit):
-    trace = fit(5000, hidden=[4], chains=1, warmup=4, draws=2, effort=0.02).trace_
+    trace = fit(5000, hidden=[4], prior=1.0, chains=1, warmup=4, draws=2, effort=0.02).trace_
     assert (trace.stats["gradients"] == trace.settings["n_steps"]).all()

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
 from credent import HMC, load
-from credent._estimators.saving import FORMAT
+from credent._formats import FORMAT
 from credent._storage import read_archive, write_archive
 
 X, Y = alloys(40)

@@ -73,7 +73,7 @@ def new_chains(engine, position, tunings):
 @pytest.mark.parametrize("sampler", TRANSITIONS)
 def test_an_iteration_has_the_compiled_law_divergences_included(device, sampler):
     model, data, position = problem(FAMILIES[9], "tanh", plain=True)
-    step_size = {"hmc": 0.15, "mams": 1.5, "mclmc": 0.8}[sampler]
+    step_size = {"hmc": 0.15, "mams": 1.5, "mclmc": 1.1}[sampler]
     tuning = Tuning(np.ones(len(position)), step_size, 6.5, sampler != "mclmc", 10, 7.0, 1.0)
     if sampler == "mclmc":
         tuning.gradient_samples = 3

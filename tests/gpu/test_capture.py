@@ -16,7 +16,6 @@ from credent._engines.pytorch.buffers import BufferShapes
 from credent._engines.pytorch.density import BatchNetworkDensity
 from credent._engines.pytorch.engine import CapturedKernels
 from credent._engines.pytorch.transitions import TRANSITIONS
-from credent._models import Recipe
 from credent._sampling import workers
 from credent._sampling.driver import Options
 from credent._sampling.methods import SAMPLERS
@@ -100,6 +99,7 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
     model, data, position = problem(FAMILIES[2], "tanh")
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
+    monkeypatch.setattr("credent._sampling.tuning.ensemble.ROWS_TO_ROTATE", 0)
     options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
 
     def run():
@@ -110,7 +110,6 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
             options,
             device="torch:cpu",
             previous=start,
-            recipe=Recipe(rows_to_rotate=0),
         )
 
     def capture(kernel, device):

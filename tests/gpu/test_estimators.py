@@ -101,7 +101,8 @@ def test_chains_leave_their_folds_out(device):
     """A chain that had seen its fold would have learned the wild value by heart."""
     X, y = wave(64)
     X[0], y[0] = 4.0, 2.0
-    model = BNNRegressor(device=device, effort=0.03, likelihood="gaussian", random_state=0)
-    checked = model.fit(X, y)._fit.checked
-    assert abs(checked.predictions.mean[checked.rows == 0, 0] - 2) > 1
+    settings = {"method": "mclmc", "effort": 0.1, "likelihood": "gaussian", "random_state": 0}
+    model = BNNRegressor(device=device, **settings)
+    scored = model.fit(X, y)._fit.scored
+    assert abs(scored.pool.mean[scored.rows == 0, 0] - 2) > 1
     assert model.predict(X[:1]) == pytest.approx(2, abs=0.5)

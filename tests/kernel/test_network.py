@@ -86,13 +86,18 @@ def test_a_lone_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, a
 
 
 @pytest.mark.parametrize("rows", [9, 300, 8300])
-def test_a_held_out_fold_plays_no_part(rows):
+def test_a_weighting_is_a_factor_on_the_weights(rows):
     model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
-    folds = np.arange(rows)[:, None] % 3 - 1.0
-    logp, gradient = NetworkDensity(model, replace(data, folds=folds)).logp_and_grad_without(
-        position, 1
+    weightings = (np.arange(rows)[:, None] + [0, 1]) % 3 * 1.0
+    density = NetworkDensity(model, replace(data, weightings=weightings))
+    logp, gradient = density.weighted_logp_and_grad(position, 1)
+    reweighted = replace(data, weights=data.fields.get("weights", 1) * weightings[:, 1:])
+    true_logp, true_gradient = NetworkDensity(model, reweighted).logp_and_grad(position)
+    assert (
+        density.logp_and_grad(position)[0] == NetworkDensity(model, data).logp_and_grad(position)[0]
     )
-    true_logp, true_gradient = NetworkDensity(model, data[folds[:, 0] != 1]).logp_and_grad(position)
+    with pytest.raises(ValueError, match="no such weighting"):
+        density.weighted_logp_and_grad(position, 2)
     assert logp == pytest.approx(true_logp, rel=1e-5)
     np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
 

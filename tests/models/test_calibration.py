@@ -20,7 +20,7 @@ from credent._sampling.plan import Plan
 
 INPUTS = np.linspace(-2, 2, 12)[:, None]
 PLAN, REPEATS = Plan(NUTS(max_depth=6), 1, 100, 150), 100
-CONSTANT, VARYING = Noise("constant", (0.5,)), Noise("varying", (0.5,), ratio=3.0)
+CONSTANT, VARYING = Noise("constant", (0.5,)), Noise("varying", (0.5,), swing=np.log(3))
 
 
 def measured(rng, family, raw):

@@ -7,6 +7,7 @@ from scipy import stats
 
 from credent._models.distributions import Grid, Piles
 from credent._models.distributions.counts import Counts
+from credent._models.distributions.link import LogLink
 from credent._models.distributions.mixture import LogMixture, Mixture
 from credent._models.distributions.shapes import SHAPES
 
@@ -24,7 +25,7 @@ RECORDINGS = {
 def truth(kind, n_rows):
     location, sd = np.tile(LOCATION, (n_rows, 1)), np.tile(SD, (n_rows, 1))
     if kind == "log":
-        return LogMixture(location / 2, sd / 2, SHAPES["gaussian"], origin=-1.0)
+        return LogMixture(location / 2, sd / 2, SHAPES["gaussian"], link=LogLink(-1.0, -0.5))
     return Mixture(location, sd, SHAPES[kind])
 
 

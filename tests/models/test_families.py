@@ -32,7 +32,7 @@ def noise_variance(family, raw):
     """As docs/model.md states it."""
     noise, level = family.noise, raw[:, -2:]
     if noise.kind == "varying":
-        level = level + np.log(noise.ratio) * np.tanh(raw[:, 2:4] / np.log(noise.ratio))
+        level = level + noise.swing * np.tanh(raw[:, 2:4] / noise.swing)
     learned = 1e-4 + 10 * expit(level - np.log(10)) if noise.is_learned else 1
     return np.square(np.multiply(noise.unit, learned)) + np.square(noise.floor)
 
@@ -95,7 +95,7 @@ def test_classes_have_their_textbook_probabilities(family):
 
 @pytest.mark.parametrize(
     "family",
-    [x for x in FAMILIES if not isinstance(x, ClassFamily) and x.noise.kind != "free"],
+    [x for x in FAMILIES if not isinstance(x, ClassFamily)],
     ids=name_of,
 )
 def test_a_prediction_has_the_density_that_was_fitted(family):
@@ -132,7 +132,7 @@ def test_a_family_survives_its_record(family):
 
 
 def test_varying_noise_stays_within_its_ratio_of_the_level():
-    noise = Noise("varying", (1.0,), ratio=10.0)
+    noise = Noise("varying", (1.0,))
     sds = np.sqrt(noise.variance(np.array([[-1e9, -4], [0, -4], [1e9, -4]])))[:, 0]
     assert_allclose(sds / sds[1], [0.1, 1, 10], rtol=0.06)
 

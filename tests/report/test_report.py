@@ -36,7 +36,13 @@ def pages(tmp_path_factory):
     folder, about = tmp_path_factory.mktemp("pages"), {"source": COLUMN, "notes": [COLUMN]}
     return {
         "values": report(folder, regressor(**TINY), X, targets, **about),
-        "classes": report(folder, classifier(**TINY), X, classes.rename(TARGET), **about),
+        "classes": report(
+            folder,
+            classifier(**TINY | {"chains": 16, "draws": 2}),
+            X,
+            classes.rename(TARGET),
+            **about,
+        ),
     }
 
 

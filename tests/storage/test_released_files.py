@@ -11,8 +11,8 @@ from fixtures import make
 from numpy.testing import assert_allclose, assert_array_equal
 
 import credent.torch
-from credent import load
-from credent._estimators.saving import FORMAT
+from credent import BNNClassifier, load
+from credent._formats import FORMAT
 from credent._storage import read_archive
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -30,7 +30,11 @@ def test_a_model_predicts_and_scores_as_it_did(file):
     for name, values in expected.items():
         # The forward pass is in float32, and processors sum in different orders.
         assert_allclose(found[name], values, rtol=1e-4, atol=1e-6, err_msg=name)
-    assert "OK" in str(model.diagnostics_)
+    verdict, scored = model.diagnostics_, read_archive(file, "model", FORMAT)["fit"]
+    scored = scored.get("scored") or scored.get("checked")
+    assert (verdict.held_out and verdict.held_out.n_rows) == (scored and len(scored["rows"]))
+    # The sampled ones were kept small, and only those without chains have draws enough.
+    assert verdict.ok == (model.trace_.method in ("exact", "laplace", "map")), verdict
 
 
 @each("*.credent")
@@ -40,9 +44,9 @@ def test_a_model_survives_being_saved_again(file, tmp_path):
     assert make.expectations(load(tmp_path / "again"), rows) == make.expectations(model, rows)
 
 
-@each("detail.credent")
-def test_local_detail_is_among_the_saved_parts(file):
-    assert load(file)._fitted.details
+@each("noise-free.credent")
+def test_a_gaussian_process_is_among_the_saved_parts(file):
+    assert load(file).diagnostics_.weights["gaussian_process"] > 0.5
 
 
 @each("rating.credent")
@@ -66,12 +70,35 @@ def test_a_module_posterior_predicts_as_it_did(file):
 def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
     history = read_archive(file, "checkpoint", FORMAT)["history"]
     run, path = make.RUNS[file.stem][0], shutil.copy(file, tmp_path)
-    trace = run(path)
-    assert_array_equal(trace.warmup_stats["potential_energy"][:, :10], history["stats"][:, :10, 0])
+    trace, done = run(path), min(chain["iteration"] for chain in history["chains"])
+    energy = np.hstack([x["potential_energy"] for x in (trace.warmup_stats, trace.stats)])
+    assert_array_equal(energy[:, :done], history["stats"][:, :done, 0])
+    if (drawn := done - history["warmup"]) > 0:
+        assert_array_equal(
+            trace.draws[:, :drawn], history["draws"][:, -trace.draws.shape[1] :][:, :drawn]
+        )
     assert not trace.partial
-    assert trace.draws.shape[-1] == history["draws"].shape[-1]
     assert np.ptp(trace.draws, axis=1).any()
     assert_array_equal(run(path).draws, trace.draws)
+
+
+@each("[rdo]*[sgk].checkpoint")
+def test_a_checkpoint_is_refused_for_other_data(file, tmp_path, monkeypatch):
+    (frame, rating), fit = make.longer_table(), BNNClassifier.fit
+    monkeypatch.setattr(
+        make, "longer_table", lambda: (frame.assign(heat=frame.heat + 9 * rating), rating)
+    )
+    monkeypatch.setattr(BNNClassifier, "fit", lambda self, X, y, **more: fit(self, X, ~y, **more))
+    path = shutil.copy(file, tmp_path)
+    with pytest.raises(ValueError, match="made from other"):
+        make.RUNS[file.stem][0](path)
+    assert Path(path).read_bytes() == file.read_bytes()
+
+
+@each("drawing.checkpoint")
+def test_a_resumed_fit_still_scores_its_held_out_rows(file, tmp_path):
+    held_out = make.default_fit(shutil.copy(file, tmp_path)).diagnostics_.held_out
+    assert held_out.crps < held_out.mean.crps
 
 
 def test_every_format_has_its_fixtures():

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from credent._estimators.defaults import build_model
 from credent._models import (
     Bernoulli,
     Categorical,
@@ -16,12 +15,12 @@ from credent._models import (
     Noise,
     Ordered,
     Prior,
-    Recipe,
 )
 from credent._models.distributions.shapes import SHAPES
 from credent._models.families import ClassFamily
 from credent._posterior.base import DrawnPosterior
 from credent._posterior.function import NetworkFunction
+from credent._problem.architecture import build_model
 
 UNITS = (0.7, 1.3)
 FAMILIES = [
@@ -30,9 +29,9 @@ FAMILIES = [
         for shape in SHAPES
         for kind in ("known", "constant", "varying")
     ),
-    Continuous(Noise("free", UNITS)),
+    Continuous(Noise("varying", UNITS, swing=5.0)),
     Count(Noise("constant", UNITS)),
-    Count(Noise("varying", UNITS, ratio=3.0)),
+    Count(Noise("varying", UNITS, swing=np.log(3))),
     Ordered(3),
     Ordered(6),
     Bernoulli(),
@@ -50,8 +49,7 @@ def known_noise(sd):
 
 
 def model_of(n_inputs, family, hidden, activation="tanh", prior="hierarchical", trend=False):
-    recipe = Recipe(hidden=tuple(hidden), activation=activation, has_trend=trend and bool(hidden))
-    return build_model(recipe, [1] * n_inputs, family, prior)
+    return build_model([1] * n_inputs, hidden, activation, family, prior, trend and bool(hidden))
 
 
 def drawn(model, positions):

@@ -64,6 +64,7 @@ def effect(
         means = np.stack([mean_at(grid[[i]], rows) for i in grid.index], axis=1)
         return Effect(column, grid, bands(means), seen=pd.Series([]))
 
+    assert isinstance(column, Quantity)
     inputs = inputs[_usual_rows(column, inputs[:, block])]
     inputs = inputs[np.argsort(inputs[:, block[0]], kind="stable")]
     values = column.decode(inputs[:, block[0]])

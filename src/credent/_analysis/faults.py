@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from credent._analysis.probe import Probe
+from credent._models import Data
 from credent._models.families import ValueFamily
+from credent._posterior.base import Posterior
 from credent._posterior.chunks import spread_out
 from credent._sampling.methods import SAMPLERS
 from credent._sampling.trace import Trace
@@ -138,10 +141,13 @@ def noise_ratios(probe: Probe, family: ValueFamily) -> tuple[Array, Array]:
         return ratios, np.abs(np.log(ratios)) > limits
 
 
-def misfits(probe: Probe, family: ValueFamily) -> Array:
+def misfits(posterior: Posterior, data: Data) -> Array:
     """Per target, the sd that was learned on top of a stated noise."""
-    variance = family.noise.variance(probe.raw[..., family.n_functions :])
-    return np.sqrt(np.median(variance - np.square(family.noise.floor), axis=(0, 1, 2)))
+    family = cast(ValueFamily, posterior.family)
+    variance = family.noise.variance(
+        posterior.components(data.inputs).raw[..., family.n_functions :]
+    )
+    return np.sqrt(np.median(np.maximum(variance - np.square(family.noise.floor), 0), axis=(0, 1)))
 
 
 def _median_of_others(values: Array) -> Array:

@@ -38,8 +38,8 @@ class HeldOut(Scores):
     """How well a fit predicted rows that it had not yet seen, as `diagnostics_.held_out` holds it.
 
     Each score is a number, an array with one for each of several targets, or None if it does not
-    apply. Each row was predicted by a single chain, early in its run, so the finished model tends
-    to do a little better.
+    apply. Each row was predicted by a pool like the finished one, but fitted and weighed without
+    that row's fold. With those rows too, the finished model tends to do a little better.
 
     Attributes
     ----------

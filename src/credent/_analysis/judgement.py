@@ -1,26 +1,24 @@
 """What the held-out rows say of a fit, in plain words, and what would mend it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from credent._analysis.drift import drift
 from credent._analysis.held_out import HeldOut
-from credent._analysis.scores import LEVEL, ClassPredictions, Predictions, coverage, take
+from credent._analysis.scores import LEVEL, ClassPredictions, Predictions, ValuePredictions, take
+from credent._analysis.trial import BEYOND_CHANCE, Trial
+from credent._data.classes import Classes
+from credent._data.measurements import Measurements
 from credent._types import Array
 
 # With fewer, a coverage of 70% cannot be told from 90%.
 FEWEST_TO_TELL = 30
-LEAST_COVERAGE, WIDE_COVERAGE = 0.8, 0.98
-LARGEST_OVERCONFIDENCE = 0.1
-LARGEST_BIAS = 0.2  # of the typical error
-# As ratios of scores. One chain predicts each fold, and its log loss runs well above the pool's.
-LARGEST_LOSS, LARGEST_CLASS_LOSS = 1.1, 1.25
-NEGLIGIBLE = 0.01  # of the plain mean's score
-BEYOND_CHANCE = 3.0  # standard errors, for one target
 MOST_NAMED = 4
 
 BASELINES = {"linear": "a straight line", "mean": "the plain mean"}
@@ -37,13 +35,20 @@ class Advice:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Held-out predictions by the fit and by the BASELINES. `clusters` (row,) share their luck."""
+    """Held-out predictions by the fit and by the BASELINES.
+
+    clusters: (row,). Those that share one share their luck, and `unit` is the word for them.
+    order: of these rows in the table. inputs: theirs, encoded.
+    """
 
     own: Predictions
     baselines: Mapping[str, Predictions]
     clusters: Array
-    names: Sequence[str]
+    targets: Measurements | Classes
     advice: Advice
+    unit: str
+    order: Array
+    inputs: Array
 
     @cached_property
     def scores(self) -> HeldOut:
@@ -51,152 +56,148 @@ class Evidence:
 
     @property
     def is_enough(self) -> bool:
-        return len(self.clusters) >= FEWEST_TO_TELL
+        return self._count >= FEWEST_TO_TELL
+
+    def headline(self) -> str | None:
+        """What must be said first of a fit without problems, if anything."""
+        if not any(trial.has_learned for trial in self._trials):
+            what = self.targets.names[0] if len(self.targets.names) == 1 else "any target"
+            return f"Nothing learned: the inputs do not help to predict {what}."
+        return None if self.is_enough else f"OK, as far as so few {self._unit} can tell."
 
     def summary(self) -> list[str]:
         if len(self._trials) <= MOST_NAMED:
-            return [trial.summary() for trial in self._trials]
+            return [self._summary(trial) for trial in self._trials]
         each = (self.scores, self.scores.linear, self.scores.mean)
         own, line, mean = (_figure(np.sqrt(np.nanmean(np.array(x.rmse) ** 2))) for x in each)
         return [
-            f"On {len(self.clusters):,} held-out rows, the typical error over the "
-            f"{len(self.names):,} targets was {own}, against {line} for a straight line and {mean} "
-            f"for the plain mean. The {LEVEL:.0%} intervals held "
+            f"{self._opening(self.clusters)} the typical error over the "
+            f"{len(self._trials):,} targets was {own}, against {line} for a straight line and "
+            f"{mean} for the plain mean. The {LEVEL:.0%} intervals held "
             f"{np.nanmean(np.array(self.scores.coverage)):.0%} of the values."
         ]
 
     def problems(self) -> list[str]:
-        subject = "On" if len(self.names) == 1 else "For {}, on"
+        names = self.targets.names
+        subject = "On" if len(names) == 1 else "For {}, on"
         return _first_few(
             [
-                f"{subject.format(trial.name)} held-out rows {text}"
+                f"{subject.format(names[trial.target])} held-out rows {text}"
                 for trial in self._trials
-                for text in trial.problems(self.advice)
+                for text in self._problems(trial)
             ]
         )
 
     def notes(self) -> list[str]:
         if self.is_enough:
-            return _first_few([text for trial in self._trials for text in trial.notes()])
+            return _first_few([text for trial in self._trials for text in self._notes(trial)])
         return [
-            f"Only {len(self.clusters)} rows were held out: too few to tell whether the "
+            f"Only {self._count} {self._unit} were held out: too few to tell whether the "
             f"intervals hold. About {FEWEST_TO_TELL} are needed."
         ]
 
-    @cached_property
-    def _trials(self) -> list["_Trial"]:
+    @property
+    def _count(self) -> int:
+        return len(np.unique(self.clusters))
+
+    @property
+    def _unit(self) -> str:
+        return self.unit if self._count < len(self.clusters) else "rows"
+
+    def _rows_with(self, target: int) -> Array:
+        """In the table's order."""
         observed = np.reshape(self.own.observed, (len(self.clusters), -1))
+        return self.order[~np.isnan(observed[self.order, target])]
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
         # Many targets give chance many tries.
-        threshold = -ndtri(ndtr(-BEYOND_CHANCE) / len(self.names))
+        threshold, scales = (
+            -ndtri(ndtr(-BEYOND_CHANCE) / len(self.targets.names)),
+            self.targets.scales,
+        )
         return [
-            _Trial(
-                self.names[target],
+            Trial(
                 target,
-                take(self.own, seen),
-                {name: take(each, seen) for name, each in self.baselines.items()},
-                self.clusters[seen],
+                take(self.own, rows),
+                {name: take(each, rows) for name, each in self.baselines.items()},
+                self.clusters[rows],
                 threshold,
+                on_log_scale=scales is not None
+                and scales[target].log
+                and not getattr(self.targets, "are_counts", False),
             )
-            for target, seen in enumerate(~np.isnan(observed.T))
-            if seen.any()
+            for target in range(len(self.targets.names))
+            if len(rows := self._rows_with(target))
         ]
 
+    def _opening(self, clusters: Array) -> str:
+        count = len(np.unique(clusters))
+        of_clusters = f" of {count:,} {self.unit}" * (count < len(clusters))
+        return f"On {len(clusters):,} held-out rows{of_clusters},"
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """One target, on the rows that have it. A fault must pass `threshold` standard errors."""
-
-    name: str
-    target: int
-    own: Predictions
-    baselines: Mapping[str, Predictions]
-    clusters: Array
-    threshold: float
-
-    def summary(self) -> str:
-        own, line, mean = (x.scores(self.target) for x in (self.own, *self.baselines.values()))
-        if isinstance(self.own, ClassPredictions):
+    def _summary(self, trial: Trial) -> str:
+        each, opening = (trial.own, *trial.baselines.values()), self._opening(trial.clusters)
+        own, line, mean = (x.scores(trial.target) for x in each)
+        if isinstance(trial.own, ClassPredictions):
             return (
-                f"On {len(self.clusters):,} held-out rows, it named the right class for "
-                f"{own['accuracy']:.0%}, against {line['accuracy']:.0%} for a linear model and "
-                f"{mean['accuracy']:.0%} for the commonest class. Its log loss was "
-                f"{own['log_loss']:.3g}, against {line['log_loss']:.3g} and {mean['log_loss']:.3g}."
+                f"{opening} it named the right class for {own['accuracy']:.0%}, against "
+                f"{line['accuracy']:.0%} for a linear model and {mean['accuracy']:.0%} for the "
+                f"commonest class. Its log loss was {own['log_loss']:.3g}, against "
+                f"{line['log_loss']:.3g} and {mean['log_loss']:.3g}."
             )
+        errors = [_figure(x["rmse"]) for x in (own, line, mean)]
+        if trial.on_log_scale:  # there the few largest values would decide an RMSE
+            factors = [cast(ValuePredictions, x).error_factor(trial.target) for x in each]
+            if all(map(math.isfinite, factors)):
+                errors = [f"a factor of {_figure(factors[0])}", *map(_figure, factors[1:])]
         return (
-            f"On {len(self.clusters):,} held-out rows, the typical error in {self.name} was "
-            f"{_figure(own['rmse'])}, against {_figure(line['rmse'])} for a straight line and "
-            f"{_figure(mean['rmse'])} for the plain mean. The {LEVEL:.0%} intervals held "
-            f"{own['coverage']:.0%} of the values."
+            f"{opening} the typical error in {self.targets.names[trial.target]} was {errors[0]}, "
+            f"against {errors[1]} for a straight line and {errors[2]} for the plain mean. The "
+            f"{LEVEL:.0%} intervals held {own['coverage']:.0%} of the values."
         )
 
-    def problems(self, advice: Advice) -> Iterator[str]:
-        yield from self._miscalibration(advice)
-        own, plain = self._losses(self.own), self._mean(self._losses(self.baselines["mean"]))[0]
-        largest = LARGEST_CLASS_LOSS if isinstance(self.own, ClassPredictions) else LARGEST_LOSS
-        for name, baseline in self.baselines.items():
-            other = self._mean(self._losses(baseline))[0]
-            least = max((largest - 1) * other, NEGLIGIBLE * plain)
-            if excess := self._excess(own - self._losses(baseline), least):
-                margin = f"{excess / other:.0%}" if excess < other else "far"
-                yield f"it scored {margin} worse than {BASELINES[name]}. {advice.losing}"
+    def _problems(self, trial: Trial) -> Iterator[str]:
+        advice = self.advice
+        if isinstance(trial.own, ValuePredictions):
+            if trial.intervals == "narrow":
+                share = f"{trial.own.coverage(trial.target):.0%}"
+                yield f"the {LEVEL:.0%} intervals held only {share} of the values. {advice.missing}"
+            if side := trial.bias:
+                yield f"the predictions were too {side} on average. {advice.biased}"
+            observed, inputs = (
+                trial.own.observed[:, trial.target],
+                self.inputs[self._rows_with(trial.target)],
+            )
+            if correlation := drift(
+                trial.normal_scores, observed, inputs, trial.clusters, trial.threshold
+            ):
+                yield (
+                    f"the errors drift with the order of the rows: neighbours' errors have a "
+                    f"correlation of {correlation:.2f}, so later rows may be missed. Add the "
+                    "time or the run's number as an input, or name the batches with `groups` "
+                    "(--group)."
+                )
+        elif chances := trial.overconfidence:
+            yield (
+                f"it was surer than it should be: {chances[0]:.0%} on average, but right for "
+                f"{chances[1]:.0%}. {advice.missing}"
+            )
+        for name, words in BASELINES.items():
+            if loss := trial.loss_to(name):
+                margin = f"{loss:.0%}" if loss < 1 else "far"
+                yield f"it scored {margin} worse than {words}. {advice.losing}"
                 return
 
-    def notes(self) -> Iterator[str]:
-        gain, error = self._mean(self._losses(self.baselines["mean"]) - self._losses(self.own))
-        if gain <= error:
+    def _notes(self, trial: Trial) -> Iterator[str]:
+        name = self.targets.names[trial.target]
+        if not trial.has_learned:
             yield (
-                f"The inputs predict {self.name} no better than its plain mean does, so expect "
+                f"The inputs predict {name} no better than its plain mean does, so expect "
                 "little of the model but the spread of the values."
             )
-        if self.own.scores(self.target).get("coverage", 0) > WIDE_COVERAGE:
-            yield f"The intervals for {self.name} may be wider than they need be."
-
-    def _miscalibration(self, advice: Advice) -> Iterator[str]:
-        own, target = self.own, self.target
-        if isinstance(own, ClassPredictions):
-            stated = own.probabilities.max(axis=1)
-            hits = own.probabilities.argmax(axis=1) == own.observed
-            if self._excess(stated - hits, LARGEST_OVERCONFIDENCE):
-                yield (
-                    f"it was surer than it should be: {stated.mean():.0%} on average, but right "
-                    f"for {hits.mean():.0%}. {advice.missing}"
-                )
-            return
-        covered = coverage(own.below, own.up_to, LEVEL)[:, target]
-        if shortfall := self._excess(LEVEL - covered, LEVEL - LEAST_COVERAGE):
-            share = f"{LEVEL - shortfall:.0%}"
-            yield f"the {LEVEL:.0%} intervals held only {share} of the values. {advice.missing}"
-        errors = (own.observed - own.mean)[:, target]
-        negligible = NEGLIGIBLE * self._mean(self._losses(self.baselines["mean"]))[0]
-        if own.censored[:, target].any():  # a limit has no error, but it has a rank
-            errors = ndtri(np.clip((own.below + own.up_to)[:, target] / 2, 1e-6, 1 - 1e-6))
-            negligible = 0.0
-        least = max(LARGEST_BIAS * math.sqrt(self._mean(errors**2)[0]), negligible)
-        for side, signed in (("low", errors), ("high", -errors)):
-            if self._excess(signed, least):
-                yield f"the predictions were too {side} on average. {advice.biased}"
-
-    def _excess(self, values: Array, least: float) -> float:
-        """Their mean if it is above `least` and above 0 beyond chance; otherwise 0."""
-        mean, error = self._mean(values)
-        return mean if mean > max(least, self.threshold * error) else 0.0
-
-    def _mean(self, values: Array) -> tuple[float, float]:
-        """With its standard error, where only whole clusters are independent."""
-        weights = np.ones(len(values)) if self.own.weights is None else self.own.weights
-        shares = weights.reshape(len(values), -1)[:, 0]
-        shares = shares / shares.sum()
-        mean, n_clusters = float(shares @ values), len(np.unique(self.clusters))
-        if n_clusters == 1:
-            return mean, math.inf
-        totals = np.bincount(self.clusters, shares * (values - mean))
-        return mean, math.sqrt(totals @ totals * n_clusters / (n_clusters - 1))
-
-    def _losses(self, predictions: Predictions) -> Array:
-        """For each row, the log loss or the CRPS."""
-        if isinstance(predictions, ClassPredictions):
-            return predictions.losses
-        return predictions.crps[:, self.target]
+        if isinstance(trial.own, ValuePredictions) and trial.intervals == "wide":
+            yield f"The intervals for {name} may be wider than they need be."
 
 
 def _first_few(sentences: list[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """Leave-one-out scores from a single fit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -90,7 +92,7 @@ class LeaveOneOut:
 
 
 def loo(
-    posterior: Posterior,
+    parts: Sequence[tuple[float, Posterior]],
     data: Data,
     log_jacobian: Array | float = 0.0,
     rows: Array | None = None,
@@ -98,41 +100,51 @@ def loo(
 ) -> LeaveOneOut:
     """By Pareto-smoothed importance sampling (arXiv 1507.02646), or in closed form if Gaussian.
 
+    parts: the posteriors that are pooled, with their weights. A row's k is the largest of theirs.
     log_jacobian: (row,), what turns a log likelihood on the model's scale into the user's.
     rows: the positions of those to score, if not all.
     """
-    family, network = posterior.family, posterior.network
     positions = np.arange(len(data)) if rows is None else rows
-
-    def leave_out(part: slice) -> Array:
-        """Columns: log density, Pareto k, then for values whether each target is covered."""
-        chunk, (raw, variance) = data[positions[part]], posterior.left_out(data, positions[part])
-        if len(raw) == 1 and isinstance(family, Continuous) and data.lower is None:
-            return np.column_stack(_divide_out(family, raw[0], variance, chunk))
-        if variance.any():
-            # The draws are reweighted by the likelihood that they were sampled under.
-            fitted = network.family.log_likelihood(network.raw(chunk.inputs), chunk)
-            chunk = replace(chunk, errors=np.sqrt(chunk.fields.get("errors", 0) ** 2 + variance[0]))
-        else:
-            fitted = family.log_likelihood(raw, chunk)
-        log_weights, pareto_k = _reweight(fitted, EVEN_WEIGHTS[len(data) >= MANY_ROWS])
-        columns = [
-            logsumexp(log_weights + family.log_density(raw, chunk).sum(axis=-1), axis=0),
-            pareto_k,
+    weights = np.array([weight for weight, _ in parts])
+    tables = np.array(
+        [
+            map_chunks(partial(_leave_out, x, data, positions), x, len(positions), n_jobs=n_jobs)
+            for _, x in parts
         ]
-        if isinstance(family, ValueFamily):
-            below, up_to = np.einsum(
-                "dr,edrt->ert", np.exp(log_weights), family.cdf_range(raw, chunk)
-            )
-            columns.append(coverage(below, up_to, LEVEL))
-        return np.column_stack(columns)
-
-    table, seen = (
-        map_chunks(leave_out, posterior, len(positions), n_jobs=n_jobs),
-        ~np.isnan(data.targets[positions]),
     )
-    covered = float(table[:, 2:][seen].mean()) if isinstance(family, ValueFamily) else None
-    return LeaveOneOut(table[:, 0] + log_jacobian, table[:, 1], covered)
+    pointwise, covered = logsumexp(tables[..., 0], axis=0, b=weights[:, None]), None
+    if isinstance(parts[0][1].family, ValueFamily):
+        below, up_to = np.split(np.tensordot(weights, tables[..., 2:], 1), 2, axis=1)
+        covered = float(coverage(below, up_to, LEVEL)[~np.isnan(data.targets[positions])].mean())
+    return LeaveOneOut(pointwise + log_jacobian, tables[..., 1].max(axis=0), covered)
+
+
+def _leave_out(posterior: Posterior, data: Data, positions: Array, part: slice) -> Array:
+    """Columns: log density, Pareto k, then for values the chances below and up to each target."""
+    family, sampled = posterior.family, posterior.sampled
+    chunk, (raw, variance) = data[positions[part]], posterior.left_out(data, positions[part])
+    if (
+        len(raw) == 1
+        and sampled is posterior
+        and isinstance(family, Continuous)
+        and data.lower is None
+    ):
+        return np.column_stack(_divide_out(family, raw[0], variance, chunk))
+    # The draws are reweighted by the likelihood that they were sampled under.
+    own = raw if sampled is posterior and not variance.any() else sampled.raw(chunk.inputs)
+    even = EVEN_WEIGHTS[len(data) >= MANY_ROWS]
+    log_weights, pareto_k = _reweight(sampled.family.log_likelihood(own, chunk), even)
+    if variance.any():
+        chunk = replace(chunk, errors=np.sqrt(chunk.fields.get("errors", 0) ** 2 + variance[0]))
+    columns = [
+        logsumexp(log_weights + family.log_density(raw, chunk).sum(axis=-1), axis=0),
+        pareto_k,
+    ]
+    if isinstance(family, ValueFamily):
+        columns += list(
+            np.einsum("dr,edrt->ert", np.exp(log_weights), family.cdf_range(raw, chunk))
+        )
+    return np.column_stack(columns)
 
 
 def _divide_out(family: Continuous, raw: Array, variance: Array, data: Data) -> list[Array]:
@@ -148,7 +160,8 @@ def _divide_out(family: Continuous, raw: Array, variance: Array, data: Data) -> 
     return [
         np.nansum(log_densities, axis=1),
         np.where(possible, 0, np.inf),
-        coverage(cdf, cdf, LEVEL),
+        cdf,
+        cdf,
     ]
 
 

@@ -15,7 +15,6 @@ from credent._types import Array
 class Probe:
     """Arrays are (chain, draw, row, ...), on the model's scale.
 
-    raw: the family's raw values.
     functions: noise-free values or logits.
     predictions: the same values, or the classes' probabilities.
     noise_variance: the variance of an observation around `predictions`.
@@ -23,7 +22,6 @@ class Probe:
     fit: (chain, draw), the mean log-likelihood of a row.
     """
 
-    raw: Array
     functions: Array
     predictions: Array
     noise_variance: Array
@@ -39,6 +37,6 @@ class Probe:
         fit = np.average(family.log_density(raw, data).sum(axis=-1), axis=-1, weights=weights)
         if isinstance(family, ClassFamily):
             chances = np.exp(family.log_probabilities(raw))
-            return cls(raw, functions, chances, chances * (1 - chances), None, fit)
+            return cls(functions, chances, chances * (1 - chances), None, fit)
         variance = np.broadcast_to(family.scatter(raw, data), functions.shape)
-        return cls(raw, functions, functions, variance, family.residuals(raw, data), fit)
+        return cls(functions, functions, variance, family.residuals(raw, data), fit)

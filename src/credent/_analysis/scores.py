@@ -1,11 +1,16 @@
 """Predictions of rows whose targets are known, and their scores."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from credent._posterior.predictive import PredictiveDistribution
+from credent._data.classes import Classes
+from credent._data.measurements import Measurements
+from credent._data.observations import Observations
+from credent._models import Data
+from credent._posterior.base import Posterior
+from credent._posterior.predictive import PredictiveDistribution, class_probabilities
 from credent._types import Array
 
 LEVEL = 0.9
@@ -43,6 +48,7 @@ class ValuePredictions:
     censored: Array
     weights: Array
     mean: Array
+    median: Array
     lower: Array
     upper: Array
     below: Array
@@ -57,18 +63,30 @@ class ValuePredictions:
         observed: Array,
         censored: Array | int = 0,
         weights: Array | float = 1.0,
+        widths: Array | None = None,
     ) -> Self:
-        below, up_to = dist._at(observed, "cdf_range")
-        left, right = dist._at(observed, "squared_tails")
-        sides = np.resize(censored, up_to.shape)
-        below, up_to = np.choose(
-            sides + 1, [[0 * below, up_to], [below, up_to], [below, 1 + 0 * up_to]]
+        """A limit or an interval is scored on what is known of it, and no more."""
+        sides = np.resize(censored, observed.shape)
+        rows = Observations([], False, observed, sides, widths=widths)
+
+        def at(end: Array, method: str) -> Array:
+            return dist._at(np.where(np.isinf(end), observed, end), method).reshape(
+                2, *observed.shape
+            )
+
+        ends = [rows.ends[0]] if widths is None else rows.ends
+        chances, tails = (
+            [at(end, method) for end in ends] for method in ("cdf_range", "squared_tails")
         )
+        below, up_to = chances[0][0] * (sides >= 0), np.where(sides > 0, 1, chances[-1][1])
         with np.errstate(divide="ignore"):
-            logpdf = np.where(sides, np.log(up_to - below), dist.logpdf(observed))
-        crps = left * (sides >= 0) + right * (sides <= 0)
+            logpdf = np.where(
+                rows.is_exact, dist.logpdf(observed).reshape(observed.shape), np.log(up_to - below)
+            )
+        crps = tails[0][0] * (sides >= 0) + tails[-1][1] * (sides <= 0)
         weights = np.broadcast_to(weights, observed.shape[::-1]).T
-        columns = (sides, weights, dist.mean, *dist.interval(LEVEL), below, up_to, logpdf, crps)
+        quantiles = dist.quantile([0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        columns = (sides, weights, dist.mean, *quantiles, below, up_to, logpdf, crps)
         return cls(observed, *(column.reshape(observed.shape) for column in columns))
 
     def mean_of(self, values: Array, target: int) -> float:
@@ -79,11 +97,24 @@ class ValuePredictions:
     def coverage(self, target: int, level: float = LEVEL) -> float:
         return self.mean_of(coverage(self.below, self.up_to, level), target)
 
+    def error_factor(self, target: int) -> float:
+        """By which the median typically misses; NaN unless nearly all are positive."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            errors = np.log(self.observed / self.median)
+        is_known = np.isfinite(errors[:, target])
+        if is_known.sum() < 0.9 * np.isfinite(self.observed[:, target]).sum():
+            return np.nan
+        return float(np.exp(take(self, is_known)._size_of(errors[is_known], target)))
+
+    def _size_of(self, errors: Array, target: int) -> float:
+        """Their root mean square. There is none on the right side of a limit."""
+        return float(
+            np.sqrt(self.mean_of(np.where(self.censored * errors < 0, 0, errors) ** 2, target))
+        )
+
     def scores(self, target: int) -> dict[str, float]:
-        errors = self.observed - self.mean
-        errors[self.censored * errors < 0] = 0  # on the right side of a limit
         return {
-            "rmse": float(np.sqrt(self.mean_of(errors**2, target))),
+            "rmse": self._size_of(self.observed - self.mean, target),
             "log_likelihood": self.mean_of(self.logpdf, target),
             "crps": self.mean_of(self.crps, target),
             "coverage": self.coverage(target),
@@ -112,6 +143,27 @@ class ClassPredictions:
 
 
 Predictions = ValuePredictions | ClassPredictions
+AnyPredictions = TypeVar("AnyPredictions", bound=Predictions)
+
+
+def predictions_at(
+    posterior: Posterior, inputs: Any, targets: Measurements | Classes, data: Data
+) -> Predictions:
+    """Of encoded rows, in the user's units."""
+    weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
+    if isinstance(targets, Classes):
+        return ClassPredictions(
+            data.targets[:, 0].astype(np.intp), class_probabilities(posterior, inputs), weights
+        )
+    observed = targets.decode(data)
+    dist = PredictiveDistribution(
+        posterior, inputs, scales=targets.scales, errors=observed.errors, exposure=observed.exposure
+    )
+    return ValuePredictions.of(dist, observed.values, observed.censored, weights, observed.widths)
+
+
+def predictions_from_record(record: dict[str, Any]) -> Predictions:
+    return (ClassPredictions if "probabilities" in record else ValuePredictions)(**record)
 
 
 def concatenate(parts: list[Predictions]) -> Predictions:
@@ -119,5 +171,5 @@ def concatenate(parts: list[Predictions]) -> Predictions:
     return type(parts[0])(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
 
-def take(predictions: Predictions, rows: Array) -> Predictions:
+def take(predictions: AnyPredictions, rows: Array) -> AnyPredictions:
     return type(predictions)(*(field[rows] for field in vars(predictions).values()))

@@ -10,7 +10,7 @@ import numpy as np
 
 from credent._analysis import faults
 from credent._analysis.held_out import HeldOut
-from credent._analysis.judgement import FEWEST_TO_TELL, Evidence
+from credent._analysis.judgement import Evidence
 from credent._analysis.loo import loo
 from credent._analysis.probe import Probe
 from credent._models import Data
@@ -47,6 +47,11 @@ class Diagnostics:
         On the sampler, where held-out rows have judged the fit instead. They are not printed.
     held_out : HeldOut or None
         The scores behind the summary, if rows were held out.
+    weights : dict or None
+        The share of the draws from the "network", the "gaussian_process" and the "linear" model.
+        It is None for a plain posterior.
+    caveat : str or None
+        The headline of a fit that has no problems, but learned nothing or had few rows to tell by.
     disagreement : float or None
         Between the predictions of two halves of the chains, in predictive standard deviations.
     noise_ratio : tuple of float
@@ -77,6 +82,8 @@ class Diagnostics:
     summary: tuple[str, ...] = ()
     details: tuple[str, ...] = ()
     held_out: HeldOut | None = field(default=None, compare=False)
+    weights: dict[str, float] | None = field(default=None, hash=False)
+    caveat: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -88,9 +95,7 @@ class Diagnostics:
         """The verdict in one sentence."""
         if not self.ok:
             return "Not OK: do not rely on this fit yet."
-        if self.held_out is not None and self.held_out.n_rows < FEWEST_TO_TELL:
-            return "OK, as far as so few rows can tell."
-        return "OK: the checks found nothing wrong with this fit."
+        return self.caveat or "OK: the checks found nothing wrong with this fit."
 
     def __repr__(self) -> str:
         marked = (("", self.summary), ("! ", self.problems), ("- ", self.notes))
@@ -139,15 +144,19 @@ def diagnose(
     data: Data,
     trace: Trace,
     *,
+    pool: Posterior | None = None,
     evidence: Evidence | None = None,
     log_jacobian: Callable[[Data], Array] | None = None,
     target_names: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Diagnostics:
-    """`log_jacobian` puts the leave-one-out score in the user's units. `notes` are passed on."""
+    """Of the `posterior` that the trace's draws make, and of the `pool` that it is a member of.
+
+    `log_jacobian` puts the leave-one-out score in the user's units. `notes` are passed on.
+    """
     n_rows = int(np.clip(PROBED_VALUES // values_per_row(posterior), *PROBED_ROWS))
     sample = data[rows := some_rows(len(data), n_rows)]
-    probe = Probe.gather(posterior.network, sample)
+    probe = Probe.gather(posterior, sample)
     problems: list[str] = []
     details: list[str] = []
     remarks = list(notes)
@@ -179,15 +188,17 @@ def diagnose(
         details.append(_CLOSED_FORMS[trace.method])
 
     ratios: Any = ()
-    if isinstance(family := posterior.network.family, ValueFamily):
-        ratios, findings = _judge_noise(probe, posterior.family, family, data, trace.method)
+    if isinstance(family := posterior.family, ValueFamily):
+        ratios, findings = _judge_noise(probe, pool or posterior, family, sample, trace.method)
         for target, (text, serious) in findings.items():
             name = target_names[target] if target_names else target + 1
             subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
             (problems if serious else details).append(f"{subject} are {text}")
 
     if evidence is None:
-        score = str(loo(posterior, data, log_jacobian(sample) if log_jacobian else 0.0, rows))
+        score = str(
+            loo([(1.0, posterior)], data, log_jacobian(sample) if log_jacobian else 0.0, rows)
+        )
         if n_rows < len(data):
             score += f" (These checks read {n_rows} of the {len(data):,} rows.)"
         remarks, details = [*remarks, *details, score], []
@@ -201,6 +212,7 @@ def diagnose(
         summary=tuple(evidence.summary()) if evidence else (),
         details=tuple(details),
         held_out=evidence.scores if evidence else None,
+        caveat=evidence.headline() if evidence else None,
     )
 
 
@@ -241,19 +253,16 @@ def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iter
 
 
 def _judge_noise(
-    probe: Probe, remaining: Any, family: ValueFamily, data: Data, method: str
+    probe: Probe, pool: Posterior, family: ValueFamily, data: Data, method: str
 ) -> tuple[Array, dict[int, tuple[str, bool]]]:
-    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit.
-
-    remaining: the family, less the noise that local detail explains.
-    """
+    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit."""
     ratios, wrong = faults.noise_ratios(probe, family)
     findings = {
         i: _wrong_size(ratios[i], family, data, method) for i in np.flatnonzero(wrong).tolist()
     }
     noise = family.noise
     for i, misfit in enumerate(
-        faults.misfits(probe, remaining) if noise.is_misfit and noise.is_learned else ()
+        faults.misfits(pool, data) if noise.is_misfit and noise.is_learned else ()
     ):
         stated, total = noise.floor[i], math.hypot(noise.floor[i], misfit)
         ratios[i] *= total / stated if stated else 1

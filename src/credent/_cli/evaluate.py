@@ -7,12 +7,12 @@ from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from credent._analysis.validation import evaluate
 from credent._cli import terminal
 from credent._cli.cluster import cluster
 from credent._cli.models import build_estimator
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import describe, load_training
+from credent._estimators.validation import evaluate
 
 HEADINGS = {
     "rmse": "RMSE (lower is better)",

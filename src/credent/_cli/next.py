@@ -17,7 +17,7 @@ from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import value_columns
 from credent._cli.training import describe
 from credent._design.outlook import Outlook
-from credent._estimators.planning import campaign_state, without_hedging
+from credent._estimators.planning import campaign_state
 from credent._estimators.regressor import BNNRegressor
 
 PREDICTED = ("_mean", "_std", "_lower", "_upper")
@@ -104,7 +104,7 @@ def _choose(
     state = campaign_state(estimator._fitted, campaign.goals, repeats=options.repeats, **progress)
     picks, targets = menu.choose(state, options.n, seed), estimator.target_names_
     names = [targets[output] for output in state.goals.outputs]
-    outlook = Outlook.of(without_hedging(state), names, picks.inputs, picks.rivals)
+    outlook = Outlook.of(state, names, picks.inputs, picks.rivals)
     columns = value_columns(estimator.predict_dist(picks.inputs), targets)
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
     return picks.cells, {**predicted, **outlook.chances, "why": outlook.reasons()}, outlook

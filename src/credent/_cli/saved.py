@@ -6,7 +6,8 @@ from pathlib import Path
 from credent._cli import terminal
 from credent._cli.options import FileOptions
 from credent._estimators.fit import Fit
-from credent._estimators.saving import KIND, read_model
+from credent._estimators.saving import read_model
+from credent._formats import MODEL
 from credent._storage import reading as interpreting
 from credent._tables.inputs import InputReader, TableRecord
 from credent._tables.source import Hints
@@ -19,7 +20,7 @@ def open_with_model(model: Path, path: Path, reading: FileOptions) -> tuple[Fit,
         terminal.warn(
             f"{model} is partial: its fit was interrupted. Fit again before you rely on it."
         )
-    with interpreting(model, KIND):
+    with interpreting(model, MODEL):
         record = TableRecord(**(saved["table"] or {}))
     reading = replace(reading, missing=[*record.missing, *(reading.missing or ())])
     table = Table(path, Hints(**vars(reading)))

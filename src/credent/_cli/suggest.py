@@ -11,7 +11,7 @@ from credent._cli.saved import open_with_model
 from credent._data.classes import Classes
 from credent._design.choosing import suggest
 from credent._estimators.planning import campaign_state
-from credent._estimators.problem import Targets
+from credent._problem.problem import Targets
 from credent._tables.names import find_column, list_names
 from credent._tables.writing import join_results
 

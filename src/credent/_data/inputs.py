@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from credent._data.columns import Column, column_from_record, column_to_record, learn_column
-from credent._data.columns.category import Category
 from credent._data.columns.quantity import Quantity
 from credent._data.frames import as_frame, check_distinct, column_names
 from credent._data.scaling import LARGEST_SCALED, Scaling
-from credent._data.unknowns import GAP, PartlyKnown
+from credent._data.unknowns import PartlyKnown
 from credent._types import Array
 
 MAX_INPUTS = 10_000
@@ -25,10 +24,14 @@ DOUBLE_UP_TO = 1_000_000  # rows; more are kept as float32, in which the kernel 
 
 @dataclass(frozen=True, eq=False)
 class InputEncoding:
-    """If `named`, a frame's columns are found by name. Otherwise they are taken in order."""
+    """If `named`, a frame's columns are found by name. Otherwise they are taken in order.
+
+    draws_unknowns: whether each draw fills in a new level or a first gap, or takes the average.
+    """
 
     columns: list[Column]
     named: bool
+    draws_unknowns: bool = True
 
     @classmethod
     def learn(cls, X: Any, scaling: Scaling) -> Self:
@@ -60,11 +63,13 @@ class InputEncoding:
     @property
     def pools(self) -> list[int]:
         """How many consecutive inputs share each of the prior's scales."""
-        return [
-            size
-            for column in self.columns
-            for size in ([column.width] if isinstance(column, Category) else [1] * column.width)
-        ]
+        return [size for column in self.columns for size in column.pools]
+
+    @property
+    def ranked(self) -> list[int]:
+        """One input for each column whose values have an order."""
+        pairs = zip(self.columns, self.blocks.values(), strict=True)
+        return [block[x.ranked_input] for x, block in pairs if x.ranked_input is not None]
 
     def scaled_like(self, earlier: Self) -> Self | None:
         """This training range with an earlier order and scaling, if those suit this table."""
@@ -84,7 +89,7 @@ class InputEncoding:
             return matrix
         matrix = self._encode(pairs := list(self.pair(self.select(X))))
         keys = {i: own for i, (column, x) in enumerate(pairs) if (own := column.unknowns(x)).any()}
-        return PartlyKnown(matrix, keys) if keys else matrix
+        return PartlyKnown(matrix, keys) if keys and self.draws_unknowns else matrix
 
     def decode(self, matrix: Array) -> pd.DataFrame:
         """Rows that `encode` would turn into this matrix."""
@@ -99,20 +104,16 @@ class InputEncoding:
         They are NaN for a category, and where a value is missing.
         """
         frame, blocks = self.select(X), self.blocks
-        slopes = np.full((len(frame), 1, self.width), np.nan)
-        for column, values in self.pair(frame):
-            if not isinstance(column, Category):
-                slopes[:, 0, blocks[column.name]] = column.slopes(values)
+        slopes = np.hstack([column.slopes(values) for column, values in self.pair(frame)])[:, None]
         return np.add.reduceat(gradients * slopes, [x[0] for x in blocks.values()], axis=-1)
 
     def unseen_among(self, matrix: Array, seen: Array) -> Array | PartlyKnown:
         """Encoded rows, with each level that the `seen` ones lack marked as a new one."""
-        keys = {}
-        for position, block in enumerate(self.blocks.values()):
-            if isinstance(self.columns[position], Category):
-                levels, known = (rows[:, block].argmax(axis=1) for rows in (matrix, seen))
-                if (is_new := ~np.isin(levels, known)).any():
-                    keys[position] = is_new * (GAP + 1 + levels)
+        pairs = enumerate(zip(self.columns, self.blocks.values(), strict=True))
+        keys = {
+            i: column.unseen_among(matrix[:, block], seen[:, block]) for i, (column, block) in pairs
+        }
+        keys = {position: own for position, own in keys.items() if own.any()}
         return PartlyKnown(matrix, keys) if keys else matrix
 
     def outside_range(self, X: Any) -> Array:
@@ -125,7 +126,7 @@ class InputEncoding:
 
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of X, in training order."""
-        frame = as_frame(X, labelled={x.name for x in self.columns if isinstance(x, Category)})
+        frame = as_frame(X, labelled={x.name for x in self.columns if x.kind == "category"})
         if not (self.named and hasattr(X, "columns")):
             if frame.shape[1] != len(self.columns):
                 raise ValueError(
@@ -150,11 +151,12 @@ class InputEncoding:
         return self.select(X).set_axis(self.names, axis="columns")
 
     def to_record(self) -> dict[str, Any]:
-        return {"columns": list(map(column_to_record, self.columns)), "named": self.named}
+        columns = list(map(column_to_record, self.columns))
+        return {"columns": columns, "named": self.named, "draws_unknowns": self.draws_unknowns}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(list(map(column_from_record, record["columns"])), record["named"])
+        return cls(**{**record, "columns": list(map(column_from_record, record["columns"]))})
 
     def pair(self, frame: pd.DataFrame) -> Iterator[tuple[Column, pd.Series]]:
         return zip(self.columns, (values for _, values in frame.items()), strict=True)

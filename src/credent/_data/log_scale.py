@@ -8,45 +8,50 @@ from scipy.special import log_ndtr
 
 from credent._data.censoring import completed
 from credent._data.scaling import wild_values
-from credent._models import Recipe
+from credent._models.distributions.link import LogLink
 from credent._types import Array
 
 FEWEST_ROWS, MOST_ROWS = 15, 400
-LEAST_SKEW = 0.5
+LEAST_SKEW, LEAST_SCATTER = 0.5, 0.3  # less relative noise is as good as symmetric
+STRAY_SHARE = 0.02  # of values at or below 0, which leave the bulk positive
 PENALTIES = np.geomspace(1e-4, 1e3, 15)[:, None]
 CENSORED_ROUNDS = 10
 CLEAR_GAIN = 2.0  # standard errors
 
 
-def log_origin(
-    inputs: Array, values: Array, sides: Array, recipe: Recipe, *, is_lifetime: bool
-) -> float | None:
-    """c, if log(value − c) suits the rows better than the values do.
+def choose_link(inputs: Array, values: Array, sides: Array, *, ran_out: bool) -> LogLink | None:
+    """The logarithm, perhaps shifted, if it suits the rows better than the values do.
 
     sides: −1 or +1 for a value that is censored or piled, and otherwise 0.
-    is_lifetime: the values are positive, and some ran out. That hides the skew which lifetimes
-        nearly always have, so the logarithm is presumed, unless it is clearly worse.
+    ran_out: some values are only lower limits. That hides the skew which lifetimes nearly always
+        have, so for positive values the logarithm is presumed, unless it is clearly worse.
     """
-    lowest, usual = values.min(), np.flatnonzero(~wild_values(values, recipe.wild_gap))
-    rows = np.random.default_rng(0).permutation(usual)[:MOST_ROWS]
+    lowest, positive = float(values.min()), values > 0
+    about_zero = None
+    if np.count_nonzero(~positive) <= max(1, STRAY_SHARE * len(values)) and positive.any():
+        about_zero = LogLink(
+            0.0, -math.inf if lowest > 0 else math.log(max(values[positive].min(), -lowest))
+        )
+    presumed = about_zero if ran_out else None
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~wild_values(values)))[:MOST_ROWS]
     inputs, values, sides = inputs[rows], values[rows], sides[rows]
     unit, too_few = np.abs(values).max(), len(np.unique(values[sides == 0])) < FEWEST_ROWS
-    if too_few or (scipy.stats.skew(values / unit) < LEAST_SKEW and not is_lifetime):
-        return 0.0 if is_lifetime else None
+    if too_few or (scipy.stats.skew(values / unit) < LEAST_SKEW and not presumed):
+        return presumed
 
     pilot = _KernelRidge(inputs)
     plain, _ = pilot.held_out_scores(values / unit, sides)
     plain -= (sides == 0) * math.log(unit)
-    shifted = float(lowest - np.median((values - lowest)[values > lowest]) / 2)
-    for origin in [0.0] * int(lowest > 0) + [shifted]:
-        logs = np.log(values - origin)
+    shift = float(np.median((values - lowest)[values > lowest]) / 2)
+    for link in filter(None, [about_zero, LogLink(lowest - shift, math.log(shift))]):
+        logs = link.to_x(values)
         scores, scatter = pilot.held_out_scores(logs, sides)
-        gains = scores - (sides == 0) * logs - plain
+        gains = scores - (sides == 0) * link.log_slope(logs) - plain
         chance = CLEAR_GAIN * gains.std() / math.sqrt(len(gains))
-        if is_lifetime and not origin and gains.mean() > -chance:
-            return origin
-        if gains.mean() > chance and scatter > recipe.log_scatter:
-            return origin
+        if link is presumed and gains.mean() > -chance:
+            return link
+        if gains.mean() > chance and scatter > LEAST_SCATTER:
+            return link
     return None
 
 

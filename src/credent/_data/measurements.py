@@ -17,6 +17,7 @@ from credent._data.scaling import (
     unit_of,
 )
 from credent._models import Data
+from credent._models.distributions.link import LogLink
 from credent._models.scale import Scale, Scales
 from credent._types import Array
 
@@ -48,7 +49,7 @@ class Measurements:
             self.scales, earlier.scales, self.spread, earlier.spread, strict=True
         ):
             sizes = (old.offset, old.unit * spreads[1], new.offset, new.unit * spreads[0])
-            if (new.log, new.origin) != (old.log, old.origin) or not still_serves(*sizes):
+            if new.link != old.link or not still_serves(*sizes):
                 return None
             kept.append(replace(new, offset=old.offset, unit=old.unit))
         return replace(self, scales=Scales(tuple(kept)), spread=earlier.spread)
@@ -75,7 +76,7 @@ class Measurements:
         if self.are_counts:
             exposure = data.fields["exposure"] / np.exp([scale.offset for scale in scales])
             return Observations(self.names, self.flat, data.targets, no_sides, exposure=exposure)
-        values, sides = scales.decode(data.targets), no_sides
+        values, sides, widths = scales.decode(data.targets), no_sides, None
         if data.lower is not None and data.upper is not None:
             sides = np.isposinf(data.upper) * 1 - np.isneginf(data.lower)
             ends = np.where(
@@ -83,10 +84,17 @@ class Measurements:
             )
             piled = np.isclose(scales.encode(ends), data.targets, rtol=0, atol=1e-9) & (sides != 0)
             values, sides = np.where(piled, ends, values), np.where(piled, 0, sides)
+            # A limit is an end of its own interval, and a stated interval's middle is not.
+            stated = (data.lower < data.targets) & (data.targets < data.upper) & ~piled
+            stated &= [scale.recording.name != "grid" for scale in scales]
+            sides, widths = (
+                sides * ~stated,
+                np.where(stated, 2 * (scales.decode(data.upper) - values), 0),
+            )
         errors = data.errors
         if errors is not None:
             errors = np.nan_to_num(errors * scales.map(Scale.slope, values))
-        return Observations(self.names, self.flat, values, sides, errors)
+        return Observations(self.names, self.flat, values, sides, errors, widths=widths)
 
     def log_jacobian(self, data: Data) -> Array:
         """Add this to a row's log likelihood on the model's scale to get that of y: (row,)."""
@@ -151,15 +159,12 @@ def scale_of_rates(target: Observations, standardize: bool) -> Scale:
     amounts = np.ones(len(target.values)) if target.exposure is None else target.exposure
     weights = np.ones(len(amounts)) if target.weights is None else target.weights
     rate = (weights @ target.values + weights.mean() / 2) / (weights @ amounts)
-    return Scale(offset=math.log(rate) if standardize else 0.0, log=True)
+    return Scale(offset=math.log(rate) if standardize else 0.0, link=LogLink())
 
 
 def _interval(scale: Scale, observed: Observations, target: int) -> Array:
     """The ends (2, row) on the model's scale."""
-    values, sides = observed.values[:, target], observed.censored[:, target]
-    lower, upper = scale.recording.intervals(values)
-    lower, upper = np.where(sides > 0, values, lower), np.where(sides < 0, values, upper)
-    ends = scale.encode(
-        np.stack([np.where(sides < 0, -np.inf, lower), np.where(sides > 0, np.inf, upper)])
-    )
+    stated = np.stack([end[:, target] for end in observed.ends])
+    recorded = np.stack(scale.recording.intervals(observed.values[:, target]))
+    ends = scale.encode(np.where(stated[0] < stated[1], stated, recorded))
     return np.where(np.isinf(ends), ends, bounded(ends))

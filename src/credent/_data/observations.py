@@ -25,6 +25,7 @@ class Observations:
 
     flat: y was a vector, so results drop their target axis.
     censored: −1 where the truth is below the value, 0 where it is the value, +1 above.
+    widths: of the interval around the value in which the truth lies, or 0.
     """
 
     names: list[str]
@@ -34,6 +35,7 @@ class Observations:
     errors: Array | None = None
     exposure: Array | None = None
     weights: Array | None = None
+    widths: Array | None = None
 
     @classmethod
     def read(
@@ -44,6 +46,7 @@ class Observations:
         y_err: Any = None,
         censored: Any = None,
         exposure: Any = None,
+        y_width: Any = None,
     ) -> Self:
         """A row of weight 0 becomes all gaps, whatever it held."""
         names, values = read_values(y, counted=True if weights is None else weights > 0)
@@ -56,6 +59,7 @@ class Observations:
             None if y_err is None else read_errors(y_err, names, gaps),
             None if exposure is None else read_exposure(exposure, names, gaps),
             weights,
+            None if y_width is None else read_widths(y_width, names, gaps),
         )
 
     def __getitem__(self, rows: Array) -> Self:
@@ -69,9 +73,20 @@ class Observations:
         return replace(seen, names=[self.names[target]], **columns)
 
     @property
+    def ends(self) -> tuple[Array, Array]:
+        """The lowest and the highest that each true value can be."""
+        half = 0.0 if self.widths is None else np.where(self.censored, 0, self.widths / 2)
+        lower = np.where(self.censored < 0, -np.inf, self.values - half)
+        return lower, np.where(self.censored > 0, np.inf, self.values + half)
+
+    @property
+    def is_exact(self) -> Array:
+        return ~np.less(*self.ends)
+
+    @property
     def exact(self) -> Array:
-        """The values that are not censored, of a single target."""
-        return self.values[self.censored == 0]
+        """The values that are no limit or interval, of a single target."""
+        return self.values[self.is_exact]
 
 
 def read_values(y: Any, counted: Array | bool = True) -> tuple[list[str], Array]:
@@ -104,6 +119,13 @@ def read_errors(y_err: Any, names: list[str], gaps: Array) -> Array:
     cure = "Give a standard deviation, or 0 where none is known."
     refuse_rows(~(errors >= 0).all(axis=1), "y_err is negative or missing", cure)
     return errors
+
+
+def read_widths(y_width: Any, names: list[str], gaps: Array) -> Array:
+    widths = np.where(gaps, 0.0, _per_value(y_width, "y_width", names, len(gaps)))
+    cure = "Give the width of each value's interval, or 0 where it is exact."
+    refuse_rows(~(widths >= 0).all(axis=1), "y_width is negative or missing", cure)
+    return widths
 
 
 def read_exposure(exposure: Any, names: list[str], gaps: Array) -> Array:

@@ -5,12 +5,11 @@ import math
 import numpy as np
 import scipy
 
-from credent._models import Recipe
 from credent._models.distributions import Grid, Piles, Recording
 from credent._types import Array
 
-FEWEST_ROWS_PER_GRADE = 3
-NEIGHBOURS = 5
+FEWEST_ROWS_PER_GRADE, COARSE_STEP = 3, 0.25  # the step is in sds
+PILE_SHARE, NEIGHBOURS, SIGNIFICANCE = 0.01, 5, 1e-3
 PILE_WIDTH = 0.005  # sds
 # Float32 and the like keep about seven digits, so a finer step cannot be told from none.
 FINEST_STEP = 1e-6
@@ -19,22 +18,22 @@ OFF_GRID = 1e-3  # steps
 
 def resolution(values: Array) -> float:
     """The last decimal place that the values use, such as 0.01; or 0 if they use them all."""
-    largest = np.abs(values).max()
-    if not np.ptp(values):
+    if not len(values) or not np.ptp(values):
         return 0.0
+    largest = np.abs(values).max()
     for power in range(0, math.floor(math.log10(FINEST_STEP * largest)), -1):
         if _on_grid(values, 10.0**power):
             return 10.0**power
     return 0.0
 
 
-def find_grid(values: Array, recipe: Recipe) -> Grid | None:
+def find_grid(values: Array) -> Grid | None:
     """A grid that is coarse beside the values' spread, and whose values recur."""
     grades, counts = np.unique(values, return_counts=True)
     if not 2 <= len(grades) <= len(values) / FEWEST_ROWS_PER_GRADE:
         return None
     step = float(np.median(np.diff(grades)))
-    if step < recipe.coarse_step * values.std() or not _on_grid(grades - grades[0], step):
+    if step < COARSE_STEP * values.std() or not _on_grid(grades - grades[0], step):
         return None
 
     def is_closed(end: int, neighbour: int) -> bool:
@@ -46,14 +45,14 @@ def find_grid(values: Array, recipe: Recipe) -> Grid | None:
     return Grid(float(low), float(high), step, anchor=float(grades[0]))
 
 
-def find_ties(values: Array, recipe: Recipe) -> dict[float, float]:
+def find_ties(values: Array) -> dict[float, float]:
     """The values that recur beyond chance, beside their neighbours, each with its share."""
     distinct, counts = np.unique(values, return_counts=True)
     ties = {}
-    for i in np.flatnonzero(counts >= max(2, recipe.pile_share * len(values))):
+    for i in np.flatnonzero(counts >= max(2, PILE_SHARE * len(values))):
         near = np.delete(counts, i)[max(i - NEIGHBOURS, 0) : i + NEIGHBOURS]
         usual_repeats = max(np.median(near) - 1, near.mean() / 2 - 0.5, 0.1) if len(near) else 1e9
-        if scipy.stats.poisson.sf(counts[i] - 2, usual_repeats) < recipe.significance:
+        if scipy.stats.poisson.sf(counts[i] - 2, usual_repeats) < SIGNIFICANCE:
             ties[float(distinct[i])] = counts[i] / len(values)
     return ties
 

@@ -7,8 +7,7 @@ import pandas as pd
 import scipy
 
 from credent._data.observations import Observations
-from credent._data.recordings import find_grid, find_ties, resolution
-from credent._models import Recipe
+from credent._data.recordings import SIGNIFICANCE, find_grid, find_ties, resolution
 from credent._types import Array
 
 # With no replicates that differ, their noise is taken to be this share of the target's sd.
@@ -16,10 +15,11 @@ PRESUMED_NOISE = 0.1
 HASHED_ROWS = 20_000  # at a time, so that their columns stay in the cache
 
 
-def originals(inputs: Array, observed: Observations, recipe: Recipe) -> Array:
+def originals(inputs: Array, observed: Observations) -> Array:
     """For each row, the position of the one that it is a copy of, or its own.
 
-    Equal ratings, piled values and limits are often real, so only continuous values are evidence.
+    Copying repeats every result of a setting alike, so results that tie beside others that do not
+    are replicates. Equal ratings, piled values and limits are often real, and are no evidence.
     """
     own = np.arange(len(inputs))
     settings = first_equal(inputs)
@@ -28,32 +28,31 @@ def originals(inputs: Array, observed: Observations, recipe: Recipe) -> Array:
     firsts = first_equal(np.column_stack([settings, observed.values, observed.censored]))
     chances = np.ones(len(own))
     for target in range(len(observed.names)):
-        values = np.where(observed.censored[:, target], np.nan, observed.values[:, target])
-        chances *= _chance_of_a_tie(values, settings, firsts == own, recipe)
+        values = np.where(observed.is_exact[:, target], observed.values[:, target], np.nan)
+        chances *= _chance_of_a_tie(values, settings, firsts == own)
 
-    telling = chances < 1
+    times, telling = np.zeros(len(own), dtype=int), chances < 1
+    np.gcd.at(times, settings, np.bincount(firsts)[firsts])
+    is_copy = pd.Series(own).groupby(firsts).cumcount().to_numpy() % times[settings] > 0
     earlier_replicates = pd.Series(own[telling]).groupby(settings[telling]).cumcount().to_numpy()
-    n_copies = np.count_nonzero(telling & (firsts != own))
-    if (
-        scipy.stats.poisson.sf(n_copies - 1, earlier_replicates @ chances[telling])
-        >= recipe.significance
-    ):
+    n_copies = np.count_nonzero(telling & is_copy)
+    if scipy.stats.poisson.sf(n_copies - 1, earlier_replicates @ chances[telling]) >= SIGNIFICANCE:
         return own
-    # Where most replicates are copies, the other equal rows are copies too.
-    mostly_copies = 2 * n_copies > np.count_nonzero(earlier_replicates)
-    return np.where(telling | mostly_copies, firsts, own)
+    # Where most of the table stands twice, its other equal rows are copies too.
+    is_doubled = np.mean(times[settings[telling]] > 1) > 0.5
+    return np.where(is_copy & (telling | is_doubled), firsts, own)
 
 
-def _chance_of_a_tie(values: Array, settings: Array, distinct: Array, recipe: Recipe) -> Array:
+def _chance_of_a_tie(values: Array, settings: Array, distinct: Array) -> Array:
     """For each row, that a true replicate would give the same value; at most twice too high."""
     seen = ~np.isnan(values)
     sample = values[seen & distinct]
-    if len(sample) < 2 or not np.ptp(sample) or find_grid(sample, recipe):
+    if len(sample) < 2 or not np.ptp(sample) or find_grid(sample):
         return np.ones(len(values))
     spreads = pd.Series(sample).groupby(settings[seen & distinct]).std().dropna()
     noise = math.sqrt(np.mean(spreads**2)) if spreads.any() else PRESUMED_NOISE * sample.std()
     chance = min(resolution(sample) / (math.sqrt(math.pi) * noise), 1)
-    return np.where(seen & ~np.isin(values, list(find_ties(sample, recipe))), chance, 1)
+    return np.where(seen & ~np.isin(values, list(find_ties(sample))), chance, 1)
 
 
 def first_equal(rows: Array) -> Array:

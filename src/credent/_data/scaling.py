@@ -1,12 +1,11 @@
 """Centres and spreads that hold at any magnitude, so that the float32 kernel sees values near 1."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import scipy
 
-from credent._models import Recipe
 from credent._types import Array
 
 # No scaled value exceeds this, which leaves float32 room to square it.
@@ -17,6 +16,7 @@ LARGEST_VALUE = 1e300
 ROUNDING = 8 * np.finfo(float).eps
 OUTLIER_SDS = 10
 LARGEST_DRIFT = 5
+WILD_GAP = 10.0
 MOST_WILD = (2, 0.1)  # of the distinct values: this many, or this share
 
 
@@ -30,7 +30,6 @@ class Scaling:
 
     standardize: bool = True
     tames: bool = False
-    recipe: Recipe = field(default_factory=Recipe)
     weights: Array | None = None
 
     def weights_of(self, rows: Array) -> Array | None:
@@ -65,8 +64,8 @@ def without_outliers(values: Array) -> Array:
     return np.clip(values, middle - reach, middle + reach) if reach else values
 
 
-def wild_values(values: Array, gap: float) -> Array:
-    """Whether each is one of a few distinct values that lie `gap` times as far out as all the rest.
+def wild_values(values: Array) -> Array:
+    """Whether each is among a few distinct values that lie WILD_GAP times as far out as the rest.
 
     A code such as −999 counts once however often it occurs, and a long tail has no such gap.
     """
@@ -76,7 +75,7 @@ def wild_values(values: Array, gap: float) -> Array:
         return np.zeros(len(values), dtype=bool)
     middle = np.median(distinct)
     outermost = np.sort(np.abs(distinct - middle))[-most - 1 :]
-    beyond_gap = outermost[1:][outermost[1:] / gap > outermost[:-1]]
+    beyond_gap = outermost[1:][outermost[1:] / WILD_GAP > outermost[:-1]]
     return np.abs(values - middle) >= beyond_gap.min(initial=np.inf)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 from credent._engines.density import Density
-from credent._models.data import NO_FOLD
 from credent._types import Array
 
 STATISTICS = ("potential_energy", "acceptance", "divergences", "gradients", "energy_error")
+UNWEIGHTED = -1
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Tuning:
         `scale` then acts on leftᵀ·W·right instead of on the layer's matrix W.
     gradient_samples: how many of an iteration's gradients MCLMC hands back.
     descending: optimise on mini-batches instead of sampling. Batched engines are never asked to.
-    held_out: the fold of a network's rows that this chain leaves out for now.
+    weighting: which of the `weightings` of a network's data applies for now.
     mini_batch: each step of MCLMC or of a descent reads one batch of rows, and never all of them.
         The log density is then an estimate, and the angle of a step's turn stands for its energy
         error.
@@ -39,7 +39,7 @@ class Tuning:
     axes: list[tuple[Array, Array]] = field(default_factory=list)
     gradient_samples: int = 0
     descending: bool = False
-    held_out: int = NO_FOLD
+    weighting: int = UNWEIGHTED
     mini_batch: bool = False
 
 

@@ -47,14 +47,17 @@ class NetworkDensity(Density):
             threads,
         )
 
-    def logp_and_grad_without(self, position: Array, fold: int) -> tuple[float, Array]:
-        evaluator = self.evaluator(threads=1)
-        evaluator.hold_out(fold)
-        return evaluator.logp_and_grad(np.array(position, dtype=np.float64))
+    def weighted_logp_and_grad(self, position: Array, weighting: int) -> tuple[float, Array]:
+        self._reweighted.use_weighting(weighting)
+        return self._reweighted.logp_and_grad(np.array(position, dtype=np.float64))
 
     @cached_property
     def _shared(self) -> Any:
         return self.evaluator(threads=1)  # it holds the GIL, so threads may share it
+
+    @cached_property
+    def _reweighted(self) -> Any:
+        return self.evaluator(threads=1)
 
 
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
@@ -96,7 +99,7 @@ class CompiledEngine:
             )
             state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
             if isinstance(self.density, NetworkDensity):
-                density.hold_out(tuning.held_out)
+                density.use_weighting(tuning.weighting)
             transition = "descent" if tuning.descending else sampler
             chain.logp = core.advance(
                 density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll
@@ -127,7 +130,7 @@ def _kernel_family(core: ModuleType, family: Any) -> Any:
     if not isinstance(family, ValueFamily):
         return core.class_family(family.name, family.n_classes)
     noise = family.noise
-    return core.value_family(family.name, core.Noise(noise.kind, noise.unit, noise.ratio))
+    return core.value_family(family.name, core.Noise(noise.kind, noise.unit, noise.swing))
 
 
 def _kernel_fields(family: Family, data: Data) -> dict[str, Array]:

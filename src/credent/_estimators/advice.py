@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from credent._analysis.judgement import Advice
-from credent._estimators.problem import Problem
 from credent._models import Continuous
 from credent._models.families import ValueFamily
+from credent._problem.problem import Problem
 
 
 def advise(problem: Problem, parameters: dict[str, Any]) -> Advice:

@@ -1,7 +1,6 @@
 """What the regressor and the classifier share."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,33 +9,30 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
+from credent._analysis.loo import LeaveOneOut
 from credent._analysis.relevance import relevance
 from credent._analysis.verdict import Diagnostics
+from credent._data.folds import read_groups
 from credent._data.frames import as_frame
 from credent._data.observations import read_weights
 from credent._design.choosing import propose, suggest
 from credent._design.space import Space
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
+from credent._estimators.continuing import Start
 from credent._estimators.export import FittedTrace
 from credent._estimators.fit import Fit
-from credent._estimators.folds import read_groups
+from credent._estimators.fitting import fit_automatically, fit_plainly
 from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
-from credent._estimators.inference import choose_recipe, choose_seed, infer
 from credent._estimators.planning import campaign_state, check_space
-from credent._estimators.posing import Task, choose_model, learn_inputs, pose
 from credent._estimators.saving import write_model
-from credent._estimators.settings import Settings, parameters_of
-from credent._estimators.warm_start import CannotContinueError, continuable, warn_of_fresh_start
-from credent._inference.result import Result
 from credent._laplace import LaplaceFit
-from credent._models import Recipe
 from credent._models.limits import check_rows
-from credent._posterior.chunks import some_rows
-from credent._sampling.checkpoint import saved_run
-from credent._sampling.trace import Interrupted, Trace
-from credent._storage import PathLike, check_destination
+from credent._problem.architecture import choose_model
+from credent._problem.encoding import Rows, Task, encode, learn_inputs
+from credent._problem.settings import Settings, parameters_of
+from credent._sampling.trace import Trace
+from credent._storage import PathLike
 from credent._types import Array
 
 
@@ -104,15 +100,14 @@ class BaseBNN(BaseEstimator, ABC):
             After a fit, from the fitted network and in the target's units. Before one, in standard
             units.
         """
-        settings = Settings.of(self)
+        settings = self._settings
         if self._fit is not None:
             problem = self._fit.problem
             inputs, targets, model = problem.inputs, problem.targets, self._fit.model
         else:
-            X = as_frame(X)
-            inputs = learn_inputs(X, settings, Recipe())
+            inputs = learn_inputs(as_frame(X), settings)
             targets, family = self._task(settings).unseen()
-            _, model = choose_model(len(X), inputs, family, settings, Recipe())
+            model = choose_model(inputs, inputs.encode(X), family, settings)
         return prior_functions(model, inputs.encode(X), targets, n, settings.draw_seed())
 
     def outside_range(self, X: Any) -> Array:
@@ -146,7 +141,7 @@ class BaseBNN(BaseEstimator, ABC):
         Returns
         -------
         array of shape (row,)
-            The share of training rows that are less isolated. Ordinary new rows fall evenly from 0
+            The share of training settings that are less isolated. Ordinary new rows fall evenly from 0
             to 1. A new category, or a gap in a column that had none, gives 1.
         """
         return self._fitted.novelty(self._fitted.encode(X))
@@ -179,13 +174,7 @@ class BaseBNN(BaseEstimator, ABC):
         LeaveOneOut
             The scores, and whether they are reliable.
         """
-        problem = self._fitted.problem
-        data = problem.data
-        rows = some_rows(len(data), MOST_LEFT_OUT)
-        jacobian = problem.targets.log_jacobian(data[rows])
-        scores = loo(self._fitted.posterior, data, jacobian, rows, self.n_jobs)
-        scores = scores._spread_over(pd.Index(rows).get_indexer(np.arange(len(data))))
-        return scores if problem.sources is None else scores._spread_over(problem.sources)
+        return self._fitted.loo(self.n_jobs)
 
     def suggest(
         self,
@@ -303,12 +292,12 @@ class BaseBNN(BaseEstimator, ABC):
         path : str or path
             Where to write. An earlier file is replaced only once the new one is complete.
         """
-        self._task(Settings.of(self))
+        self._task(self._settings)
         write_model(path, self, self._fitted)
 
     @property
     def trace_(self) -> Trace:
-        """The draws of the weights, on the model's scale, and the sampler's record.
+        """The draws of the network's weights, on the model's scale, and the sampler's record.
 
         Its `partial` is true after an interrupt.
         """
@@ -370,45 +359,31 @@ class BaseBNN(BaseEstimator, ABC):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fit
 
+    @property
+    def _settings(self) -> Settings:
+        return Settings.of(parameters_of(self))
+
     def _run(self, X: Any, y: Any, checkpoint: PathLike | None, **fields: Any) -> Self:
-        settings, parameters = Settings.of(self), parameters_of(self)
-        task, table = self._task(settings), self._read(X, y, **fields)
-        if checkpoint is not None:
-            check_destination(checkpoint)
-        earlier, saved = (
-            continuable(self._fit, parameters, settings, checkpoint),
-            saved_run(checkpoint),
-        )
+        self._task(self._settings)  # a bad parameter is named before bad data
+        rows = self._read(X, y, **fields)
+        start = Start.find(rows, parameters_of(self), self._task, self._fit, checkpoint)
+        job, fit = start.job(), fit_automatically if start.settings.is_automatic else fit_plainly
         try:
-            recipe = choose_recipe(earlier, saved)
-            problem = pose(*table, task, settings, recipe, earlier.problem if earlier else None)
-        except CannotContinueError as obstacle:
-            warn_of_fresh_start(str(obstacle), stacklevel=4)
-            earlier, problem = None, pose(*table, task, settings, choose_recipe(None, saved))
-        seed = choose_seed(settings, earlier, saved)
-        try:
-            result = infer(problem, settings, seed, earlier, checkpoint)
-        except Interrupted as interrupt:
-            result = Result(problem.model.family, problem.model.prior, interrupt.trace)
-            self._fit = Fit(parameters, seed, problem, result, origin=earlier)
-            raise
-        try:
-            self._fit = Fit.completed(parameters, seed, problem, result, earlier)
+            self._fit = fit(rows, start, job)
         except KeyboardInterrupt:
-            trace = replace(result.trace, warmup_draws=None, partial=True)
-            self._fit = Fit(parameters, seed, problem, replace(result, trace=trace), origin=earlier)
+            if job.drawn is not None:
+                self._fit = Fit.of_draws(start.parameters, job).as_interrupted(start.earlier)
             raise
         return self
 
     def _density(self, X: Any, y: Any, **fields: Any) -> Density:
-        settings = Settings.of(self)
-        task = self._task(settings)
-        problem = pose(*self._read(X, y, **fields), task, settings, Recipe())
-        return NetworkDensity(problem.model, problem.data)
+        task = self._task(settings := self._settings)
+        problem = encode(self._read(X, y, **fields), task, settings)
+        return NetworkDensity(problem.model, problem.model.embed(problem.data))
 
     def _read(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **fields: Any
-    ) -> tuple[pd.DataFrame, Any, Array | None]:
+    ) -> Rows:
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
         X = as_frame(X)
@@ -417,4 +392,4 @@ class BaseBNN(BaseEstimator, ABC):
         if shape and shape[0] != len(X):
             raise ValueError(f"X has {len(X):,} rows but y has {shape[0]:,}. Give one y per row.")
         observed = self._observe(y, read_weights(sample_weight, len(X)), **fields)
-        return X, observed, read_groups(groups, len(X))
+        return Rows(X, observed, read_groups(groups, len(X)))

@@ -1,7 +1,6 @@
 """Classification with a Bayesian neural network."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,9 +9,9 @@ from sklearn.base import ClassifierMixin
 from credent._data.classes import Classes, Labels
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
-from credent._estimators.settings import Method, Settings, check_flag
-from credent._models import Bernoulli, Categorical, Family, Ordered, Recipe
 from credent._posterior.predictive import class_probabilities
+from credent._problem.classification import Classification
+from credent._problem.settings import Method, Settings, check_flag
 from credent._storage import PathLike
 from credent._types import Array
 
@@ -36,8 +35,9 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`
         or a `polars.Enum`, or else their sorted one.
     method : str or settings object, default "auto"
-        "auto" is an ensemble of MCLMC chains. The samplers are "mclmc", "mams", "nuts", "hmc"
-        and "random-walk". "laplace" and "map" run no chains, and take no notice of
+        "auto" pools a network, sampled by MCLMC, with a linear model. The samplers "mclmc",
+        "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a given `hidden` or
+        `activation`. "laplace" and "map" run no chains, and take no notice of
         `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
     chains, warmup, draws : int, optional
         How many chains to run, and how many iterations each discards and then keeps. By default
@@ -219,36 +219,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         """The labels from lowest to highest if `ordered`: a larger logit favours a later one."""
         return cast(Classes, self._fitted.problem.targets).labels
 
-    def _task(self, settings: Settings) -> "Classification":
+    def _task(self, settings: Settings) -> Classification:
         return Classification(check_flag("ordered", self.ordered))
 
     def _observe(self, y: Any, weights: Array | None, **fields: Any) -> Labels:
         return Labels.read(y, weights)
-
-
-@dataclass(frozen=True)
-class Classification:
-    ordered: bool
-
-    def originals(self, inputs: Array, observed: Labels, recipe: Recipe) -> Array:
-        return np.arange(len(inputs))  # equal rows of a class are often real
-
-    def learn_targets(
-        self, inputs: Array, observed: Labels, recipe: Recipe
-    ) -> tuple[Classes, Recipe]:
-        return Classes.learn(observed, self.ordered), recipe
-
-    def choose_family(self, targets: Classes, observed: Labels, recipe: Recipe) -> Family:
-        if len(targets.labels) == 2:
-            return Bernoulli()
-        return (Ordered if self.ordered else Categorical)(len(targets.labels))
-
-    def notes(self, targets: Classes, observed: Labels, recipe: Recipe) -> Iterator[str]:
-        if self.ordered and observed.order is None and targets.labels.dtype.kind in "OU":
-            yield (
-                f"The classes were taken in sorted order: {', '.join(targets.labels[:10])}. "
-                "For another, give y as an ordered pandas.Categorical."
-            )
-
-    def unseen(self) -> tuple[Classes, Family]:
-        return Classes(["y"], np.arange(2)), Bernoulli()

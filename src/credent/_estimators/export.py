@@ -9,12 +9,12 @@ import numpy as np
 from credent._data.classes import Classes
 from credent._data.measurements import Measurements
 from credent._estimators.fit import Fit
-from credent._estimators.problem import Problem
 from credent._models import Data
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.limits import MAX_DRAWN_VALUES, check_limit
 from credent._posterior.base import Posterior
 from credent._posterior.chunks import map_chunks
+from credent._problem.problem import Problem
 from credent._sampling.trace import Groups, Trace
 from credent._types import Array
 
@@ -50,7 +50,7 @@ class FittedTrace(Trace):
             "posterior_predictive": {name: simulated[..., i] for i, name in enumerate(names)},
             "observed_data": {name: observed[..., i] for i, name in enumerate(names)},
         }
-        return groups, _positions(problem)
+        return groups, problem.positions
 
 
 def _log_likelihood(posterior: Posterior, problem: Problem) -> Array:
@@ -59,7 +59,7 @@ def _log_likelihood(posterior: Posterior, problem: Problem) -> Array:
     positions = np.arange(len(data))
 
     def of_chunk(rows: slice) -> Array:
-        # Local detail passes through a row's own value, which reweighting could not undo.
+        # A Gaussian process passes through a row's own value, which reweighting could not undo.
         chunk, (raw, variance) = data[rows], posterior.left_out(data, positions[rows])
         if len(raw) != n_draws:
             raw = posterior.raw(chunk.inputs)
@@ -113,14 +113,6 @@ def _simulate_values(
         return np.stack([x.sample(np.arange(len(raw)), rng) for x in each], axis=-1)
 
     return map_chunks(of_chunk, posterior, len(data), axis=1)
-
-
-def _positions(problem: Problem) -> Array:
-    """Of each row of the data among the user's."""
-    if problem.sources is None:
-        return np.arange(len(problem.data))
-    rows, firsts = np.unique(problem.sources, return_index=True)
-    return firsts[rows >= 0]
 
 
 def _variable_names(targets: list[str]) -> list[str]:

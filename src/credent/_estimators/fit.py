@@ -1,36 +1,41 @@
 """All that a fit leaves behind, in one piece, so that it replaces an earlier one whole."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from credent._analysis.judgement import Evidence
+from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
 from credent._analysis.verdict import Diagnostics, diagnose
+from credent._ensemble.baselines import baselines
+from credent._ensemble.ensemble import Ensemble
+from credent._ensemble.weighing import Scored
 from credent._estimators.advice import advise
-from credent._estimators.baselines import baselines
-from credent._estimators.checking import Checked, check
-from credent._estimators.problem import Problem
-from credent._estimators.settings import parameters_from_record, parameters_to_record
-from credent._gaussian_process import Detail, DetailedPosterior
+from credent._inference.job import Job
 from credent._inference.result import Result
 from credent._laplace import LaplaceFit
 from credent._models import Model
 from credent._posterior.base import Posterior
+from credent._posterior.chunks import some_rows
 from credent._posterior.function import NetworkFunction
 from credent._posterior.imputation import ImputingPosterior
+from credent._problem.problem import Problem
+from credent._problem.settings import parameters_from_record, parameters_to_record
 from credent._sampling.trace import Trace
 from credent._types import Array
+
+SLOPES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """`parameters` are the estimator's at the time, and `result` is what the method returned.
 
-    details: the local detail, by target.
-    checked: the predictions of held-out rows, if any were.
+    ensemble: what an automatic fit predicts by. Any other predicts by its result.
+    scored: the predictions of held-out rows, if any were.
     origin: what an interrupted warm start was continuing. A checkpoint resumes only from there.
     """
 
@@ -38,28 +43,21 @@ class Fit:
     seed: int
     problem: Problem
     result: Result
-    details: dict[int, Detail] = field(default_factory=dict)
-    checked: Checked | None = None
+    ensemble: Ensemble | None = None
+    scored: Scored | None = None
     origin: "Fit | None" = None
 
     @classmethod
-    def completed(
-        cls,
-        parameters: dict[str, Any],
-        seed: int,
-        problem: Problem,
-        result: Result,
-        earlier: Self | None,
-    ) -> Self:
-        """With its detail and its held-out scores, to which those of a continued fit carry over."""
-        if not problem.recipe.folds:
-            return cls(parameters, seed, problem, result)
-        details, checked = check(problem, result.trace, parameters["effort"])
-        if earlier and earlier.checked:
-            old = earlier.checked.carried_over(earlier.problem.data, problem.data)
-            checked = old.joined(checked) if old and checked else old or checked
-        result = replace(result, trace=replace(result.trace, warmup_draws=None))
-        return cls(parameters, seed, problem, result, details, checked)
+    def of_draws(cls, parameters: dict[str, Any], job: Job) -> Self:
+        assert job.drawn is not None
+        problem, trace = job.drawn
+        return cls(
+            parameters, job.seed, problem, Result(problem.model.family, problem.model.prior, trace)
+        )
+
+    def as_interrupted(self, origin: "Fit | None") -> Self:
+        result = replace(self.result, trace=replace(self.trace, partial=True))
+        return replace(self, result=result, origin=origin)
 
     @property
     def trace(self) -> Trace:
@@ -68,8 +66,9 @@ class Fit:
     @property
     def model(self) -> Model:
         """With whatever a closed form has tuned."""
-        network = self.problem.model.network.with_outputs(self.result.family.n_outputs)
-        return Model(network, self.result.family, self.result.prior)
+        model, family = self.problem.model, self.result.family
+        network = model.network.with_outputs(family.n_outputs)
+        return replace(model, network=network, family=family, prior=self.result.prior)
 
     @property
     def laplace(self) -> LaplaceFit:
@@ -81,17 +80,21 @@ class Fit:
         return self.result.laplace
 
     @cached_property
-    def posterior(self) -> Posterior:
-        return self.posterior_with(self.details)
-
-    def posterior_with(self, details: dict[int, Detail]) -> Posterior:
+    def network(self) -> Posterior:
+        """That of the trace's draws alone."""
         network, laplace = self.model.network, self.result.laplace
         is_partial = laplace is not None and len(laplace.mean) < network.n_weights
-        function = NetworkFunction(network, len(network.blocks) - 1 if is_partial else 0)
-        posterior = self.result.posterior(function, np.float32)
-        if details:
-            posterior = DetailedPosterior(posterior, self.problem.data, details)
-        return ImputingPosterior(posterior, self.problem.inputs, self.problem.data.inputs)
+        first_layer = len(network.blocks) - 1 if is_partial else 0
+        return self.result.posterior(
+            NetworkFunction(network, first_layer, self.model.embedding), np.float32
+        )
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The one behind every prediction."""
+        problem = self.problem
+        known = self.network if self.ensemble is None else self.ensemble.posterior(problem)
+        return ImputingPosterior(known, problem.inputs, problem.data.inputs)
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -99,43 +102,63 @@ class Fit:
 
     @property
     def strengths(self) -> Array:
-        """(input,): the variance that each passes to the first layer, and more if in detail."""
-        weights = self.model.prior.parameters(self.trace.draws[:, -1])
-        strengths = np.square(self.model.network.layers(weights)[0][:, :-1]).sum(axis=(0, 2))
-        for detail in self.details.values():
-            strengths += strengths.max() * np.minimum(detail.rates, 1) ** 2
-        return strengths * self.problem.data.inputs.var(axis=0)
+        """(input,): roughly, the variance that each passes on to the functions."""
+        inputs, draws = self.problem.data.inputs, some_rows(self.trace.draws[..., 0].size, 8)
+        per_row = len(draws) * inputs.shape[1] * self.posterior.family.n_functions
+        rows = some_rows(len(inputs), int(np.clip(SLOPES_AT_ONCE // per_row, 1, 32)))
+        slopes = self.posterior.gradients(inputs[rows].astype(float), draws)
+        return np.square(slopes).mean(axis=(0, 1, 2)) * inputs.var(axis=0)
 
     def encode(self, X: Any) -> Any:
         """New rows, as the posterior takes them."""
-        inputs = self.problem.inputs
-        return inputs.encode(X) if self.problem.recipe.is_format_1 else inputs.encode_new(X)
+        return self.problem.inputs.encode_new(X)
+
+    def loo(self, n_jobs: int | None) -> LeaveOneOut:
+        """For each of the user's rows."""
+        problem, data, parts = self.problem, self.problem.data, [(1.0, self.network)]
+        if (ensemble := self.ensemble) is not None:
+            parts = [
+                (ensemble.weights[name], x.posterior(problem))
+                for name, x in ensemble.members.items()
+            ]
+        rows = some_rows(len(data), MOST_LEFT_OUT)
+        scores = loo(parts, data, problem.targets.log_jacobian(data[rows]), rows, n_jobs)
+        places = np.full(len(data), -1)
+        places[rows] = np.arange(len(rows))
+        scores = scores._spread_over(places)
+        return scores if problem.sources is None else scores._spread_over(problem.sources)
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        if (checked := self.checked) is None or (clusters := self.problem.clusters) is None:
+        problem = self.problem
+        if (scored := self.scored) is None or problem.clusters is None:
             return None
         return Evidence(
-            checked.predictions,
-            baselines(self.problem, checked.rows),
-            clusters[checked.rows],
-            self.problem.targets.names,
-            advise(self.problem, self.parameters),
+            scored.pool,
+            baselines(problem, scored),
+            problem.clusters[scored.rows],
+            problem.targets,
+            advise(problem, self.parameters),
+            unit="groups" if problem.has_groups else "settings",
+            order=np.argsort(scored.rows),
+            inputs=problem.data.inputs[scored.rows],
         )
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """Computed on first use, so that cross-validation does not pay for it."""
         problem = self.problem
-        return diagnose(
-            self.posterior,
+        verdict = diagnose(
+            self.network,
             problem.data,
             self.trace,
+            pool=self.posterior if self.ensemble else None,
             evidence=self.evidence,
             log_jacobian=problem.targets.log_jacobian,
             target_names=problem.targets.names,
             notes=(*problem.notes, *self.result.notes),
         )
+        return replace(verdict, weights=self.ensemble.weights if self.ensemble else None)
 
     def to_record(self) -> dict[str, Any]:
         return {
@@ -143,8 +166,8 @@ class Fit:
             "seed": self.seed,
             **self.problem.to_record(),
             "result": self.result.to_record(),
-            "details": [(target, asdict(detail)) for target, detail in self.details.items()],
-            "checked": self.checked and self.checked.to_record(),
+            "ensemble": self.ensemble and self.ensemble.to_record(),
+            "scored": self.scored and self.scored.to_record(),
         }
 
     @classmethod
@@ -154,6 +177,6 @@ class Fit:
             record["seed"],
             Problem.from_record(record),
             Result.from_record(record["result"]),
-            {target: Detail(**fields) for target, fields in record["details"]},
-            record["checked"] and Checked.from_record(record["checked"]),
+            record["ensemble"] and Ensemble.from_record(record["ensemble"]),
+            record["scored"] and Scored.from_record(record["scored"]),
         )

@@ -9,7 +9,6 @@ from credent._checks import check_count
 from credent._data.measurements import Measurements
 from credent._data.observations import read_errors, read_exposure
 from credent._estimators.fit import Fit
-from credent._estimators.problem import Targets
 from credent._models import Model
 from credent._models.limits import check_draws, check_function_values
 from credent._models.scale import Scale
@@ -17,6 +16,7 @@ from credent._posterior.base import DrawnPosterior, Posterior
 from credent._posterior.chunks import map_chunks
 from credent._posterior.function import NetworkFunction
 from credent._posterior.predictive import PredictiveDistribution, function_draws
+from credent._problem.problem import Targets
 from credent._types import Array
 
 
@@ -84,7 +84,9 @@ def prior_functions(model: Model, inputs: Array, targets: Targets, n: int, seed:
     check_draws(check_count("n", n), model.prior.dim)
     positions = model.prior.sample(np.random.default_rng(seed), n)
     prior = DrawnPosterior(
-        model.family, NetworkFunction(model.network), model.prior.parameters(positions)[None]
+        model.family,
+        NetworkFunction(model.network, embedding=model.embedding),
+        model.prior.parameters(positions)[None],
     )
     return _evaluate(prior, inputs, targets)[0]
 

@@ -1,19 +1,23 @@
 """From a fit and the arguments of `suggest` or `propose` to the state of a campaign."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from credent._data.classes import Labels
 from credent._design.goals import Goals
 from credent._design.space import Space
 from credent._design.state import CampaignState
+from credent._estimators.continuing import Start
 from credent._estimators.fit import Fit
-from credent._estimators.hedging import hedged
-from credent._estimators.problem import Targets
+from credent._estimators.fitting import fit_automatically
 from credent._estimators.surrogate import FitSurrogate
+from credent._problem.classification import Classification
+from credent._problem.encoding import Rows
+from credent._problem.problem import Targets
+from credent._problem.settings import DEFAULTS
 
 MOST_SUCCESSES = 2000
 
@@ -29,16 +33,10 @@ def campaign_state(
     repeats: bool = False,
 ) -> CampaignState:
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
-    model = FitSurrogate(fit, hedged(fit, goals.outputs[: len(goals.aims)]), goals.outputs)
+    model = FitSurrogate(fit, goals.outputs)
     pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
     success = None if failed is None else _success(model.measured, failed, fit.seed)
     return CampaignState(model, goals, pending, failed, success, bool(repeats))
-
-
-def without_hedging(state: CampaignState) -> CampaignState:
-    """With the fit's own draws, which are the ones to report."""
-    model = cast(FitSurrogate, state.model)
-    return replace(state, model=replace(model, posterior=model.fit.posterior))
 
 
 def check_space(fit: Fit, space: Any) -> list[str]:
@@ -76,9 +74,9 @@ def _read_goals(targets: Targets, goal: Any, target: Any, limits: Any) -> Goals:
             continue
         if targets.scales is None and not 0 <= aim <= 1:
             raise ValueError(f"For classes a numeric goal is a probability, 0 to 1; got {aim:g}.")
-        if targets.scales and (scale := targets.scales[output]).log and aim < scale.origin:
+        if targets.scales and (link := targets.scales[output].link) and aim < link.lowest:
             raise ValueError(
-                f"The target is always above {scale.origin:g}, so goal cannot be {aim:g}."
+                f"The target is always above {link.lowest:g}, so goal cannot be {aim:g}."
             )
     return goals
 
@@ -104,8 +102,6 @@ def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
 
 def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurrogate:
     """A classifier of the rows that worked against those that failed."""
-    from credent._estimators.classifier import BNNClassifier  # it builds on this module
-
     worked = measured.iloc[-MOST_SUCCESSES:]
     rows = pd.concat([worked, failed], ignore_index=True)
     for name, column in worked.items():  # `failed` may spell a label as a number, or the reverse
@@ -113,6 +109,7 @@ def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurr
             rows[name] = rows[name].astype("category")
         elif column.dtype == float:
             rows[name] = pd.to_numeric(rows[name]).astype(float)
-    classifier = BNNClassifier(effort=0.25, progress=False, random_state=seed)
-    fit = classifier.fit(rows, np.arange(len(rows)) < len(worked))._fitted
-    return FitSurrogate(fit, fit.posterior, [1])
+    table = Rows(rows, Labels.read(np.arange(len(rows)) < len(worked)))
+    parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": seed}
+    start = Start.find(table, parameters, lambda _: Classification(ordered=False), None, None)
+    return FitSurrogate(fit_automatically(table, start, start.job()), [1])

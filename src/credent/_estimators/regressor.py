@@ -17,10 +17,10 @@ from credent._data.observations import (
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
 from credent._estimators.functions import predictive_distribution, predictive_mean
-from credent._estimators.regression import Regression
-from credent._estimators.settings import Method, Settings
-from credent._estimators.statement import Statement
 from credent._posterior.predictive import PredictiveDistribution
+from credent._problem.regression import Regression
+from credent._problem.settings import Method, Settings
+from credent._problem.statement import Statement
 from credent._storage import PathLike
 from credent._types import Array
 
@@ -42,8 +42,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         prior on every weight and bias.
     likelihood : {"auto", "gaussian", "student", "lognormal", "count"}, default "auto"
         How measurements scatter: "student" is for outliers, and "lognormal" for positive, skewed
-        values. "auto" looks for piles, rounding and skew, but is "gaussian" if `hidden`, `prior`
-        or `method` is given.
+        values. "auto" looks for piles, rounding and skew, but is "gaussian" under a number for
+        `prior`, or a `method` other than MCLMC.
     noise : "varying", "constant", float or list of float, default "varying"
         "varying" lets the noise depend on the inputs, where the data show that it does. A number
         is a known standard deviation in the target's units, or 0 for a deterministic simulation.
@@ -52,9 +52,11 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         `(low, high)`, either of which may be None, or a dict of such by target. Values may pile
         up at a bound, and predictions stay inside.
     method : str or settings object, default "auto"
-        "auto" is an ensemble of MCLMC chains. The samplers are "mclmc", "mams", "nuts", "hmc"
-        and "random-walk". "laplace", "map" and "exact" run no chains, and take no notice of
-        `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
+        "auto" pools a network, sampled by MCLMC, with a Gaussian process and a linear model. The
+        samplers "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a
+        given `hidden` or `activation`. "laplace", "map" and "exact" run no chains, and take no
+        notice of `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has
+        settings too.
     chains, warmup, draws : int, optional
         How many chains to run, and how many iterations each discards and then keeps. By default
         they are chosen from the data. Methods without chains draw independently, 4 × 250 times.
@@ -156,6 +158,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         *,
         y_err: Any = None,
         censored: Any = None,
+        y_width: Any = None,
         exposure: Any = None,
         sample_weight: Any = None,
         groups: Any = None,
@@ -174,6 +177,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
             Known standard deviations of y, which add to the noise.
         censored : array shaped like y, optional
             −1 where the truth is below y, 0 where it is y, and +1 or True where it is above.
+        y_width : float or array shaped like y, optional
+            For results known only to an interval, its width: the truth is within y ± y_width / 2.
         exposure : float or array of shape (row,), optional
             For counts, the time, area or size over which each was taken.
         sample_weight : array of shape (row,), optional
@@ -201,7 +206,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         >>> model.predict([[130]]) > 270
         array([ True])
         """
-        fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
+        fields = {"y_err": y_err, "censored": censored, "y_width": y_width, "exposure": exposure}
         return self._run(X, y, checkpoint, sample_weight=sample_weight, groups=groups, **fields)
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
@@ -287,6 +292,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         *,
         y_err: Any = None,
         censored: Any = None,
+        y_width: Any = None,
         exposure: Any = None,
         sample_weight: Any = None,
     ) -> Density:
@@ -294,7 +300,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
 
         Parameters
         ----------
-        X, y, y_err, censored, exposure, sample_weight : array
+        X, y, y_err, censored, y_width, exposure, sample_weight : array
             As for `fit`.
 
         Returns
@@ -310,7 +316,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         >>> line.density([[0], [1], [2]], [0.1, 0.9, 2.1]).dim  # a slope and an intercept
         2
         """
-        fields = {"y_err": y_err, "censored": censored, "exposure": exposure}
+        fields = {"y_err": y_err, "censored": censored, "y_width": y_width, "exposure": exposure}
         return self._density(X, y, sample_weight=sample_weight, **fields)
 
     def __sklearn_tags__(self) -> Tags:

@@ -27,9 +27,12 @@ class FitSurrogate:
     """`outputs` are positions among the targets, or among the classes for their probabilities."""
 
     fit: Fit
-    posterior: Posterior
     outputs: Sequence[int]
     n_draws: int = MOST_DRAWS
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.fit.posterior
 
     @cached_property
     def measured(self) -> pd.DataFrame:

@@ -1,21 +1,8 @@
-"""Local detail: a Gaussian process for the structure that a network leaves in its residuals."""
+"""A Gaussian process on what a network's draws leave unexplained, or in their place."""
 
-from credent._gaussian_process.evidence import (
-    find_detail,
-    hidden_detail,
-    refit_detail,
-    whole_process,
-)
-from credent._gaussian_process.kernel import Detail
-from credent._gaussian_process.posterior import DetailedPosterior
+from credent._gaussian_process.evidence import fit_alone, fit_to_residuals, refit
+from credent._gaussian_process.kernel import Kernel
+from credent._gaussian_process.posterior import ProcessPosterior
 from credent._gaussian_process.residuals import Residuals
 
-__all__ = [
-    "Detail",
-    "DetailedPosterior",
-    "Residuals",
-    "find_detail",
-    "hidden_detail",
-    "refit_detail",
-    "whole_process",
-]
+__all__ = ["Kernel", "ProcessPosterior", "Residuals", "fit_alone", "fit_to_residuals", "refit"]

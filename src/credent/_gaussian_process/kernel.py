@@ -1,4 +1,4 @@
-"""The covariance of local detail."""
+"""The covariance of a Gaussian process."""
 
 from dataclasses import dataclass
 
@@ -10,13 +10,13 @@ JITTER = 1e-10  # of the variance; it keeps a factorisation possible where there
 
 
 @dataclass(frozen=True, eq=False)
-class Detail:
-    """One target's detail, with the rational quadratic covariance v·(1 + d²/2s)⁻ˢ.
+class Kernel:
+    """One target's rational quadratic covariance v·(1 + d²/2s)⁻ˢ.
 
     That is a blend of Gaussian kernels of all lengths, rough for a small smoothness s and
     a single one for a large. The distance d is between inputs multiplied by `rates` (input,).
-    What remains of the noise's learned variance is `gain` times it, plus `extra`. With `is_alone`,
-    it stands in for the network instead of adding to it.
+    What remains of the noise's learned variance is `gain` times it, plus `extra`, plus the
+    variance of an error that is `shared` by the rows of a setting or a group.
     """
 
     rates: Array
@@ -24,7 +24,8 @@ class Detail:
     variance: float
     gain: float
     extra: float
-    is_alone: bool = False
+    shared: float = 0.0
+    replaces_network: bool = False
 
     def scaled(self, inputs: Array) -> Array:
         """Without the inputs that play no part."""
@@ -42,6 +43,9 @@ class Detail:
 
     def nugget(self, learned: Array, fixed: Array) -> Array:
         return self.gain * learned + self.extra + fixed + JITTER * self.variance
+
+    def noise_matrix(self, nugget: Array, clusters: Array) -> Array:
+        return np.diag(nugget) + self.shared * (clusters[:, None] == clusters)
 
     def frequencies(self, rng: np.random.Generator, n: int) -> Array:
         """(scaled input, n), drawn from the kernel's spectrum."""

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 import scipy
 
-from credent._gaussian_process.kernel import Detail, squared_distances
+from credent._gaussian_process.kernel import Kernel, squared_distances
 from credent._types import Array
 
 DENSE_UP_TO = 1500
@@ -33,15 +33,19 @@ class Kriging(Protocol):
         """`mean_and_variance` at training rows, each without its own value."""
 
 
-def kriging(detail: Detail, points: Array, nugget: Array) -> Kriging:
-    return (_Dense if len(points) <= DENSE_UP_TO else _Local)(detail, points, nugget)
+def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kriging:
+    if len(points) <= DENSE_UP_TO:
+        return _Dense(kernel, points, nugget, clusters)
+    sizes = np.bincount(clusters)[clusters]  # as if a cluster's rows were averaged
+    return _Local(kernel, points, nugget + kernel.shared * sizes)
 
 
 class _Dense:
-    def __init__(self, detail: Detail, points: Array, nugget: Array) -> None:
-        self._detail, self._points, self._nugget = detail, points, nugget
-        covariance = detail.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
-        self._root = scipy.linalg.cho_factor(covariance + np.diag(nugget), lower=True)
+    def __init__(self, kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> None:
+        self._kernel, self._points, self._nugget = kernel, points, nugget + kernel.shared
+        covariance = kernel.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
+        covariance += kernel.noise_matrix(nugget, clusters)
+        self._root = scipy.linalg.cho_factor(covariance, lower=True, check_finite=False)
 
     def prepare(self, values: Array) -> Array:
         return scipy.linalg.cho_solve(self._root, values)
@@ -54,12 +58,12 @@ class _Dense:
         explained = scipy.linalg.solve_triangular(
             self._root[0], covariances.T, lower=True, check_finite=False
         )
-        variance = self._detail.variance - np.vecdot(explained.T, explained.T)
+        variance = self._kernel.variance - np.vecdot(explained.T, explained.T)
         return covariances @ prepared, np.maximum(variance, 0)
 
     def gradients(self, points: Array, prepared: Array) -> Array:
         distances = scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
-        slopes = 2 * self._detail.slope(distances, self._detail.covariance(distances))
+        slopes = 2 * self._kernel.slope(distances, self._kernel.covariance(distances))
         offsets = (
             own[:, None] - others for own, others in zip(points.T, self._points.T, strict=True)
         )
@@ -75,7 +79,7 @@ class _Dense:
         return values[rows] - prepared[rows] / precisions[:, None], variance
 
     def _covariances(self, points: Array) -> Array:
-        return self._detail.covariance(
+        return self._kernel.covariance(
             scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
         )
 
@@ -87,8 +91,8 @@ class _Local:
     mean does not jump where the neighbours change.
     """
 
-    def __init__(self, detail: Detail, points: Array, nugget: Array) -> None:
-        self._detail, self._points, self._nugget = detail, points, nugget
+    def __init__(self, kernel: Kernel, points: Array, nugget: Array) -> None:
+        self._kernel, self._points, self._nugget = kernel, points, nugget
         self._tree = scipy.spatial.KDTree(points)
 
     def prepare(self, values: Array) -> Array:
@@ -110,7 +114,7 @@ class _Local:
         ratio_slopes = (offsets[:, :-1] - ratios[..., None] * offsets[:, -1:]) / reach
         noise_slopes = self._taper_size(squares) * 2 * ratios / (1 - ratios) ** 3
         size_slopes = self._taper_size_slope(squares) * (ratios / (1 - ratios)) ** 2
-        moves = self._detail.slope(squares[:, :-1], covariances)[..., None] * offsets[:, :-1]
+        moves = self._kernel.slope(squares[:, :-1], covariances)[..., None] * offsets[:, :-1]
         moves -= (weights * noise_slopes)[..., None] * ratio_slopes
         moves -= (weights * size_slopes)[..., None] * offsets[:, -1:]
         return np.linalg.solve(matrix, moves).mT @ prepared[neighbours[:, :-1]]
@@ -128,7 +132,7 @@ class _Local:
             (weights.ravel(), neighbours[:, :-1].ravel(), starts), (len(weights), len(values))
         )
         return blend @ values, np.maximum(
-            self._detail.variance - np.vecdot(weights, covariances), 0
+            self._kernel.variance - np.vecdot(weights, covariances), 0
         )
 
     def _solve(self, squares: Array, neighbours: Array) -> tuple[Array, Array, Array]:
@@ -139,10 +143,10 @@ class _Local:
             self._nugget[neighbours[:, :-1]]
             + self._taper_size(squares) * (ratios / (1 - ratios)) ** 2
         )
-        matrix = self._detail.covariance(squared_distances(near, near)) + noise[..., None] * np.eye(
+        matrix = self._kernel.covariance(squared_distances(near, near)) + noise[..., None] * np.eye(
             NEIGHBOURS
         )
-        covariances = self._detail.covariance(squares[:, :-1])
+        covariances = self._kernel.covariance(squares[:, :-1])
         return matrix, covariances, np.linalg.solve(matrix, covariances[..., None])[..., 0]
 
     def _ratios(self, squares: Array) -> Array:
@@ -150,9 +154,9 @@ class _Local:
         return np.minimum(squares[:, :-1] / np.maximum(squares[:, -1:], TINY), 1 - 1e-9)
 
     def _taper_size(self, squares: Array) -> Array:
-        """In proportion to how much the detail changes across the neighbourhood."""
-        return TAPER * (self._detail.variance - self._detail.covariance(squares[:, -1:]))
+        """In proportion to how much the process changes across the neighbourhood."""
+        return TAPER * (self._kernel.variance - self._kernel.covariance(squares[:, -1:]))
 
     def _taper_size_slope(self, squares: Array) -> Array:
         reach = squares[:, -1:]
-        return -TAPER * self._detail.slope(reach, self._detail.covariance(reach))
+        return -TAPER * self._kernel.slope(reach, self._kernel.covariance(reach))

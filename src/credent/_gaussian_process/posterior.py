@@ -1,4 +1,4 @@
-"""A network's draws, each with the local detail that its own residuals call for."""
+"""A network's draws, each with the Gaussian process that its own residuals call for."""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from credent._engines.reference import row_chunks
-from credent._gaussian_process.kernel import Detail
+from credent._gaussian_process.kernel import Kernel
 from credent._gaussian_process.kriging import kriging
 from credent._gaussian_process.residuals import Residuals
 from credent._models import Continuous, Data, Noise
@@ -20,25 +20,33 @@ from credent._types import Array
 FREQUENCIES = 256
 
 
-class DetailedPosterior(Posterior):
-    """`details` are by target. Their variance passes from the noise to the model."""
+class ProcessPosterior(Posterior):
+    """`kernels` are by target. Their variance passes from the noise to the model."""
 
-    def __init__(self, network: Posterior, data: Data, details: Mapping[int, Detail]) -> None:
+    def __init__(
+        self, network: Posterior, data: Data, clusters: Array, kernels: Mapping[int, Kernel]
+    ) -> None:
         family = cast(Continuous, network.family)
-        kept = [details.get(target) for target in range(family.n_functions)]
+        kept = [kernels.get(target) for target in range(family.n_functions)]
         gain, extra = zip(
-            *((1.0, 0.0) if x is None else (x.gain, x.extra) for x in kept), strict=True
+            *(
+                (1.0, 0.0) if x is None else (x.gain, x.extra + x.shared * _doubt(clusters))
+                for x in kept
+            ),
+            strict=True,
         )
         self.family = replace(
             family, noise=_RemainingNoise(**vars(family.noise), gain=gain, extra=extra)
         )
         self._network = network
-        self._replaced = [target for target, detail in details.items() if detail.is_alone]
+        self._replaced = [target for target, kernel in kernels.items() if kernel.replaces_network]
         self._processes = {
             target: _Process(
-                detail, Residuals.of(network, data, target, detail.is_alone), seed=target
+                kernel,
+                Residuals.of(network, data, clusters, target, kernel.replaces_network),
+                seed=target,
             )
-            for target, detail in details.items()
+            for target, kernel in kernels.items()
         }
 
     @property
@@ -46,7 +54,7 @@ class DetailedPosterior(Posterior):
         return self._network.shape
 
     @property
-    def network(self) -> Posterior:
+    def sampled(self) -> Posterior:
         return self._network
 
     def raw(self, inputs: Array, draws: slice | Array = EVERY_DRAW) -> Array:
@@ -56,7 +64,7 @@ class DetailedPosterior(Posterior):
         return raw
 
     def components(self, inputs: Array) -> Components:
-        """Here the detail is Gaussian around each draw's mean, which is exact."""
+        """Here the process is Gaussian around each draw's mean, which is exact."""
         moments = {i: process.moments(inputs) for i, process in self._processes.items()}
         return self._with(inputs, moments)
 
@@ -88,6 +96,16 @@ class DetailedPosterior(Posterior):
         return Components(raw, variance)
 
 
+def _doubt(clusters: Array) -> float:
+    """The factor on a variance that was estimated from these clusters, for a new one.
+
+    It is that of Student's t prediction, with at least 4 degrees of freedom.
+    """
+    count = len(np.unique(clusters))
+    freedom = max(count - 1, 4)
+    return (1 + 1 / count) * freedom / (freedom - 2)
+
+
 @dataclass(frozen=True)
 class _RemainingNoise(Noise):
     gain: tuple[float, ...] = (1.0,)
@@ -104,15 +122,16 @@ class _Process:
     The prior's functions are sums of random waves, and come in pairs of opposite sign.
     """
 
-    def __init__(self, detail: Detail, residuals: Residuals, seed: int) -> None:
-        self._detail, self._residuals, self._seed = detail, residuals, seed
-        self._nugget = detail.nugget(residuals.learned, residuals.fixed) / residuals.weights
-        self._kriging = kriging(detail, detail.scaled(residuals.inputs), self._nugget)
+    def __init__(self, kernel: Kernel, residuals: Residuals, seed: int) -> None:
+        self._kernel, self._residuals, self._seed = kernel, residuals, seed
+        self._nugget = kernel.nugget(residuals.learned, residuals.fixed) / residuals.weights
+        points = kernel.scaled(residuals.inputs)
+        self._kriging = kriging(kernel, points, self._nugget, residuals.clusters)
         self._prepared = self._kriging.prepare(residuals.values)
 
     def moments(self, inputs: Array) -> tuple[Array, Array]:
         """Each draw's mean (row, draw), and the variance (row,) around it."""
-        return self._kriging.mean_and_variance(self._detail.scaled(inputs), self._prepared)
+        return self._kriging.mean_and_variance(self._kernel.scaled(inputs), self._prepared)
 
     def left_out(self, inputs: Array, rows: Array) -> tuple[Array, Array]:
         """The same at these rows of the data, each without its own residual."""
@@ -125,24 +144,24 @@ class _Process:
 
     def values(self, inputs: Array, draws: slice | Array) -> Array:
         """(row, draw)."""
-        points, (_, heights, corrections) = self._detail.scaled(inputs), self._draws
+        points, (_, heights, corrections) = self._kernel.scaled(inputs), self._draws
         prior = self._waves(points) @ heights[:, draws]
         return prior + self._kriging.mean(points, corrections[:, draws])
 
     def gradients(self, inputs: Array, draws: slice | Array) -> Array:
         """(draw, row, input)."""
-        points, (frequencies, heights, corrections) = self._detail.scaled(inputs), self._draws
+        points, (frequencies, heights, corrections) = self._kernel.scaled(inputs), self._draws
         heights, corrections = heights[:, draws], corrections[:, draws]
         cosines, sines = np.split(self._waves(points), 2, axis=1)
         of_prior = [np.hstack([-sines * own, cosines * own]) @ heights for own in frequencies]
         slopes = np.stack(of_prior, axis=1) + self._kriging.gradients(points, corrections)
-        gradients, used = np.zeros((heights.shape[1], *inputs.shape)), self._detail.rates > 0
-        gradients[..., used] = slopes.transpose(2, 0, 1) * self._detail.rates[used]
+        gradients, used = np.zeros((heights.shape[1], *inputs.shape)), self._kernel.rates > 0
+        gradients[..., used] = slopes.transpose(2, 0, 1) * self._kernel.rates[used]
         return gradients
 
     @cached_property
     def _frequencies(self) -> Array:
-        return self._detail.frequencies(np.random.default_rng([self._seed, 0]), FREQUENCIES)
+        return self._kernel.frequencies(np.random.default_rng([self._seed, 0]), FREQUENCIES)
 
     @cached_property
     def _draws(self) -> tuple[Array, Array, Array]:
@@ -155,10 +174,12 @@ class _Process:
             values[:, :-1:2] = -values[:, 1::2]
             return values
 
-        heights = math.sqrt(self._detail.variance / FREQUENCIES) * in_pairs(2 * FREQUENCIES)
+        heights = math.sqrt(self._kernel.variance / FREQUENCIES) * in_pairs(2 * FREQUENCIES)
         misses = residuals.values - np.sqrt(self._nugget)[:, None] * in_pairs(len(residuals))
+        clusters = np.unique(residuals.clusters, return_inverse=True)[1]
+        misses -= math.sqrt(self._kernel.shared) * in_pairs(clusters.max() + 1)[clusters]
         for rows in row_chunks(len(residuals), 2 * FREQUENCIES):
-            misses[rows] -= self._waves(self._detail.scaled(residuals.inputs[rows])) @ heights
+            misses[rows] -= self._waves(self._kernel.scaled(residuals.inputs[rows])) @ heights
         return self._frequencies, heights, self._kriging.prepare(misses)
 
     def _waves(self, points: Array) -> Array:

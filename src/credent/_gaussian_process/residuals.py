@@ -19,27 +19,30 @@ class Residuals:
     """Of one target, on the model's scale. An interval has a residual drawn from within it.
 
     rows: their positions in the data, in order.
+    clusters: (row,), a code from 0 for the rows that may share an error.
     values: (row, draw).
     learned, fixed: (row,), the noise variance that was learned, and that which was known.
     weights: (row,), which divide those.
-    is_alone: the values are the targets themselves, as if the network were 0.
+    replaces_network: the values are the targets themselves, as if the network were 0.
     """
 
     rows: Array
+    clusters: Array
     inputs: Array
     values: Array
     learned: Array
     fixed: Array
     weights: Array
-    is_alone: bool = False
+    replaces_network: bool = False
 
     @classmethod
     def of(
         cls,
         posterior: Posterior,
         data: Data,
+        clusters: Array,
         target: int,
-        is_alone: bool,
+        replaces_network: bool,
         draws: slice | Array = EVERY_DRAW,
     ) -> Self:
         family, rng = cast(Continuous, posterior.family), np.random.default_rng(0)
@@ -53,23 +56,27 @@ class Residuals:
             variance = family.scatter(raw, data[chunk])[..., target]
             sizes = family.residuals(raw, data[chunk])[..., target].clip(-LARGEST, LARGEST)
             own = sizes * np.sqrt(variance)
-            if is_alone:
+            if replaces_network:
                 is_inexact, exact = data[chunk].inexact[:, target], data.targets[chunk, target]
                 own = np.where(is_inexact, raw[..., target] + own, exact)
             values.append(own.T)
             variances.append(variance.mean(axis=0))
         learned = np.maximum(np.concatenate(variances) - fixed, 0)
         weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
-        return cls(rows, data.inputs, np.concatenate(values), learned, fixed, weights, is_alone)
-
-    @property
-    def noise_share(self) -> float:
-        """The noise's typical sd, over that of the values."""
-        return float(np.sqrt(np.median(self.learned + self.fixed)) / (self.values.std() + 1e-300))
+        return cls(
+            rows,
+            clusters[rows],
+            data.inputs,
+            np.concatenate(values),
+            learned,
+            fixed,
+            weights,
+            replaces_network,
+        )
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Array) -> Self:
-        by_row = {name: x[rows] for name, x in vars(self).items() if name != "is_alone"}
+        by_row = {name: x[rows] for name, x in vars(self).items() if name != "replaces_network"}
         return replace(self, **by_row)

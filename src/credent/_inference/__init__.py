@@ -1,1 +1,1 @@
-"""What a method leaves behind, and the methods that need no chains."""
+"""Running a method on a problem, and the record that it leaves."""

@@ -46,7 +46,7 @@ class Structure(NetworkFunction):
     @classmethod
     def named(cls, covariance: str, network: Network) -> Self:
         first_layer = len(network.blocks) - 1 if covariance == "last-layer" else 0
-        return cls(network, first_layer, covariance == "diagonal")
+        return cls(network, first_layer, diagonal=covariance == "diagonal")
 
     def gauss_newton(self, model: Model, data: Data, weights: Array) -> Array:
         return gauss_newton(self, model.family, data, weights, diagonal=self.diagonal)

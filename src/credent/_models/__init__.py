@@ -6,7 +6,6 @@ from credent._models.model import Model
 from credent._models.network import ACTIVATIONS, Network
 from credent._models.noise import Noise
 from credent._models.prior import Prior
-from credent._models.recipe import Recipe
 
 __all__ = [
     "ACTIVATIONS",
@@ -21,5 +20,4 @@ __all__ = [
     "Noise",
     "Ordered",
     "Prior",
-    "Recipe",
 ]

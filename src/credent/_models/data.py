@@ -8,8 +8,6 @@ import numpy as np
 
 from credent._types import Array
 
-NO_FOLD = -1
-
 
 @dataclass(frozen=True, eq=False)
 class Data:
@@ -22,7 +20,8 @@ class Data:
     lower, upper: (row, target). Where they differ, the value is only known to lie between them.
         A censored value has one infinite end.
     exposure: (row, target), a factor on the mean of a count.
-    folds: (row, 1), the fold in which each row is held out for a while, or NO_FOLD.
+    weightings: (row, weighting), further factors on the weights. Each chain takes one, in turn, for
+        most of its warm-up.
     """
 
     inputs: Array
@@ -32,7 +31,7 @@ class Data:
     lower: Array | None = None
     upper: Array | None = None
     exposure: Array | None = None
-    folds: Array | None = None
+    weightings: Array | None = None
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -7,7 +7,6 @@ import numpy as np
 from credent._models.blocks import ParameterBlock
 from credent._models.families import Family
 from credent._models.network import Network
-from credent._models.noise import LEVEL_SD
 from credent._models.prior import NO_SCALE, Prior
 from credent._types import Array
 
@@ -53,6 +52,4 @@ def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -
         groups[-1][slopes, :noise_from] = groups[0][:-1, :1]
         sds[-1][slopes] = min(TREND_SD, len(pools) ** -0.5)
     sds[-1][:, noise_from:] = NOISE_WEIGHT_SD
-    if not family.blocks:  # the noise has no level of its own, so its bias is that
-        sds[-1][-1, noise_from:] = LEVEL_SD
     return Prior(sd, group, np.array(parents, dtype=np.int64))

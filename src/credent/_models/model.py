@@ -1,9 +1,11 @@
 """A whole model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from credent._models.blocks import ParameterBlock
+from credent._models.data import Data
+from credent._models.embedding import Embedding
 from credent._models.families import Family, family_from_record
 from credent._models.network import Network
 from credent._models.prior import Prior
@@ -11,20 +13,28 @@ from credent._models.prior import Prior
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """The network reads the inputs and then the features of its `embedding`."""
+
     network: Network
     family: Family
     prior: Prior
+    embedding: Embedding = field(default_factory=Embedding)
 
     @property
     def blocks(self) -> list[ParameterBlock]:
         """The parameters: the network's weights, then the family's own."""
         return [*self.network.blocks, *self.family.blocks]
 
+    def embed(self, data: Data) -> Data:
+        """The rows as the network and its engines take them."""
+        return replace(data, inputs=self.embedding.apply(data.inputs))
+
     def to_record(self) -> dict[str, Any]:
         return {
             "network": asdict(self.network),
             "family": self.family.to_record(),
             "prior": asdict(self.prior),
+            "embedding": self.embedding.to_record(),
         }
 
     @classmethod
@@ -34,4 +44,5 @@ class Model:
             Network(**{**network, "widths": tuple(network["widths"])}),
             family_from_record(record["family"]),
             Prior(**record["prior"]),
+            Embedding(**record["embedding"]),
         )

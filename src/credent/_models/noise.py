@@ -19,8 +19,8 @@ LEVEL_SD = 2.0  # of the prior on the log of the sd
 class Noise:
     """The noise of each target. Its raw values are its outputs, then its levels.
 
-    kind: "known"; "constant", at a learned level; "varying", where an output moves that level by
-        up to `ratio` either way; or format 1's "free", where an output is the level.
+    kind: "known"; "constant", at a learned level; or "varying", where an output moves the
+        log of that level by up to `swing` either way.
     unit: the known sd, or the unit in which a learned one is measured.
     floor: an sd that is there in any case. Its square adds to the learned variance.
     is_misfit: the floor is all the measurement's noise, so what is learned is the function's error.
@@ -29,7 +29,7 @@ class Noise:
     kind: str
     unit: tuple[float, ...]
     floor: tuple[float, ...] = (0.0,)
-    ratio: float = 10.0
+    swing: float = math.log(10)
     is_misfit: bool = False
 
     @property
@@ -38,11 +38,11 @@ class Noise:
 
     @property
     def n_outputs(self) -> int:
-        return len(self.unit) if self.kind in ("varying", "free") else 0
+        return len(self.unit) if self.kind == "varying" else 0
 
     @property
     def blocks(self) -> list[ParameterBlock]:
-        if self.kind not in ("constant", "varying"):
+        if not self.is_learned:
             return []
         return [ParameterBlock("noise level", (len(self.unit),), start_sd=0.1, prior_sd=LEVEL_SD)]
 
@@ -62,17 +62,17 @@ class Noise:
         on_level = on_variance * slope
         if self.kind != "varying":
             return on_level
-        return np.hstack([on_level * (1 - self._swing(raw, NUMPY) ** 2), on_level])
+        return np.hstack([on_level * (1 - self._bounded(raw, NUMPY) ** 2), on_level])
 
     def _gate(self, raw: Array, ops: Operations) -> Array:
         """LARGEST times this is close to exp(level), but cannot overflow."""
         level = raw[..., -len(self.unit) :]
         if self.kind == "varying":
-            level = level + math.log(self.ratio) * self._swing(raw, ops)
+            level = level + self.swing * self._bounded(raw, ops)
         return ops.sigmoid(level - math.log(LARGEST))
 
-    def _swing(self, raw: Array, ops: Operations) -> Array:
-        return ops.tanh(raw[..., : len(self.unit)] / math.log(self.ratio))
+    def _bounded(self, raw: Array, ops: Operations) -> Array:
+        return ops.tanh(raw[..., : len(self.unit)] / self.swing)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

@@ -49,6 +49,12 @@ class Prior:
             log_scales[..., scale] = positions[..., n_parameters + scale] + log_scales[..., parent]
         return positions[..., :n_parameters] * np.exp(log_scales)[..., self.group]
 
+    def log_density(self, positions: Array) -> Array:
+        """Of positions (..., dim), up to a constant."""
+        z, log_scales = np.split(positions, [len(self.sd)], axis=-1)
+        of_scales = np.sum(log_scales - np.exp(2 * log_scales) / 2, axis=-1)
+        return of_scales - np.sum((z / self.sd) ** 2, axis=-1) / 2
+
     def sample(self, rng: np.random.Generator, n: int) -> Array:
         """Draw positions (n, dim)."""
         positions = rng.standard_normal((n, self.dim))

@@ -8,24 +8,29 @@ from typing import Any, Self
 import numpy as np
 
 from credent._models.distributions import Recording, recording_from_record
+from credent._models.distributions.link import LogLink
 from credent._types import Array
 
 
 @dataclass(frozen=True)
 class Scale:
-    """y = offset + unit · value; if `log`, y is `origin` plus the exponential of that.
+    """y = offset + unit · value; with a `link`, that is x instead, about the logarithm of y.
 
-    ceiling: on the log scale, well above the data. Beyond it y grows linearly with the value, so
-        that one stray draw cannot decide a mean.
+    ceiling: on the log scale, well above the data. Beyond it y grows linearly with the value.
+    mean_cap: on the log scale, how far above the median draw another may lie in a mean.
     recording: how a true value becomes the one that is written down.
     """
 
     offset: float = 0.0
     unit: float = 1.0
-    log: bool = False
-    origin: float = 0.0
+    link: LogLink | None = None
     ceiling: float = math.inf
+    mean_cap: float = math.inf
     recording: Recording = field(default_factory=Recording)
+
+    @property
+    def log(self) -> bool:
+        return self.link is not None
 
     @property
     def is_plain(self) -> bool:
@@ -33,10 +38,7 @@ class Scale:
         return not self.log and type(self.recording) is Recording
 
     def encode(self, y: Array) -> Array:
-        if self.log:
-            with np.errstate(divide="ignore"):
-                y = np.log(np.maximum(y - self.origin, 0))
-        return (y - self.offset) / self.unit
+        return ((self.link.to_x(y) if self.link else y) - self.offset) / self.unit
 
     def unscale(self, values: Array) -> Array:
         """To y, or to its logarithm if `log`."""
@@ -48,7 +50,7 @@ class Scale:
     def decode(self, values: Array) -> Array:
         """Noise-free values in the target's units, within its bounds."""
         x = self.unscale(values)
-        y = self.origin + np.exp(x) if self.log else x
+        y = self.link.to_y(x) if self.link else x
         return np.clip(y, self.recording.low, self.recording.high)
 
     def decoding_slope(self, values: Array) -> Array:
@@ -62,11 +64,17 @@ class Scale:
 
     def slope(self, y: Array) -> Array:
         """How fast y changes with the value."""
-        return self.unit * (y - self.origin if self.log else np.ones_like(y))
+        return self.unit * (self.link.slope(self.link.to_x(y)) if self.link else np.ones_like(y))
 
     def log_slope(self, values: Array) -> Array:
         """The log of the same, at values on the model's scale."""
-        return math.log(self.unit) + self.log * (self.offset + self.unit * values)
+        x = self.offset + self.unit * values
+        return math.log(self.unit) + (self.link.log_slope(x) if self.link else 0 * x)
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        link, recording = record["link"], recording_from_record(record["recording"])
+        return cls(**{**record, "link": link and LogLink(**link), "recording": recording})
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,4 @@ class Scales:
 
     @classmethod
     def from_record(cls, record: list[dict[str, Any]]) -> Self:
-        scales = (
-            Scale(**{**x, "recording": recording_from_record(x["recording"])}) for x in record
-        )
-        return cls(tuple(scales))
+        return cls(tuple(map(Scale.from_record, record)))

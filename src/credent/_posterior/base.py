@@ -47,12 +47,12 @@ class Posterior(ABC):
         """Of the functions in the inputs: (draw, row, function, input)."""
 
     @property
-    def network(self) -> "Posterior":
-        """The part that was sampled, without any local detail."""
+    def sampled(self) -> "Posterior":
+        """The part whose draws have seen each training row, and cannot be told to forget one."""
         return self
 
     def left_out(self, data: Data, rows: Array) -> Components:
-        """The components at training rows, where no row's own residual may shape its detail."""
+        """The components at training rows, where no row's own residual may shape a process."""
         return self.components(data.inputs[rows])
 
     def functions(self, inputs: Any) -> Array:

@@ -1,6 +1,6 @@
 """All that posteriors and Laplace's method know of a network, be it Credent's or a user's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from credent._engines import compiled, reference
 from credent._models import Network
 from credent._models.blocks import size_of
+from credent._models.embedding import Embedding
 from credent._types import Array
 
 
@@ -32,6 +33,7 @@ class NetworkFunction:
 
     network: Network
     first_layer: int = 0
+    embedding: Embedding = field(default_factory=Embedding)
     rows_at_once = reference.network.CHUNK_VALUES
 
     @property
@@ -43,19 +45,22 @@ class NetworkFunction:
         return size_of(self.network.blocks[self.first_layer :])
 
     def outputs(self, weights: Array, inputs: Array) -> Array:
-        return reference.forward(self.network, weights, inputs)
+        return reference.forward(self.network, weights, self.embedding.apply(inputs))
 
     def outputs_of_draws(self, draws: Array, inputs: Array) -> Array:
-        return compiled.forward(self.network, draws, inputs)
+        return compiled.forward(self.network, draws, self.embedding.apply(inputs))
 
     def jacobian(self, weights: Array, inputs: Array, mixing: Array | None = None) -> Array:
         if mixing is None:
             n_outputs = self.network.widths[-1]
             mixing = np.broadcast_to(np.eye(n_outputs), (len(inputs), n_outputs, n_outputs))
-        return reference.Pass(self.network, weights, inputs).jacobian(mixing, self.first_layer)
+        return reference.Pass(self.network, weights, self.embedding.apply(inputs)).jacobian(
+            mixing, self.first_layer
+        )
 
     def input_gradients(self, draws: Array, inputs: Array, n_outputs: int) -> Array:
         """(draw, row, output, input), for the first outputs."""
-        return reference.network.input_gradients(
-            self.network, draws.astype(float), inputs, n_outputs
+        gradients = reference.network.input_gradients(
+            self.network, draws.astype(float), self.embedding.apply(inputs), n_outputs
         )
+        return self.embedding.chain_rule(gradients, inputs)

@@ -1,13 +1,12 @@
 """What is unknown about a row's inputs is filled in by each draw in its own way."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from credent._data.columns.category import Category
 from credent._data.inputs import InputEncoding
-from credent._data.unknowns import GAP, PartlyKnown, split_unknown
+from credent._data.unknowns import PartlyKnown, split_unknown
 from credent._engines.reference import row_chunks
 from credent._models import Data
 from credent._posterior.base import EVERY_DRAW, Components, Posterior
@@ -32,10 +31,6 @@ class ImputingPosterior(Posterior):
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         return self._with_fillings(self._known.raw, inputs, draws)
 
-    @property
-    def network(self) -> Posterior:
-        return self._known.network
-
     def left_out(self, data: Data, rows: Array) -> Components:
         return self._known.left_out(data, rows)
 
@@ -47,7 +42,7 @@ class ImputingPosterior(Posterior):
         raw, variance = self._known.components(matrix)
         if len(unknown):
             raw = np.broadcast_to(raw, (self._n_draws, *raw.shape[1:])).copy()
-            variance = np.broadcast_to(variance, (1, len(matrix), self.family.n_functions)).copy()
+            variance = variance + np.zeros((1, len(matrix), self.family.n_functions))
             raw[:, unknown], variance[:, unknown] = self.raw(inputs[unknown]), 0
         return Components(raw, variance)
 
@@ -77,10 +72,7 @@ class ImputingPosterior(Posterior):
         for position, keys in rows.keys.items():
             block = slice(blocks[position][0], blocks[position][-1] + 1)
             for key in np.unique(keys[keys > 0]).tolist():
-                if key == GAP:
-                    values = self._training[donors, block]
-                else:
-                    column = cast(Category, self._encoding.columns[position])
-                    values = column.draw_level(np.random.default_rng([position, key]), len(donors))
+                rng, given = np.random.default_rng([position, key]), self._training[donors, block]
+                values = self._encoding.columns[position].fill(key, rng, given)
                 filled[:, keys == key, block] = values[:, None]
         return filled

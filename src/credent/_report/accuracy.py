@@ -1,15 +1,16 @@
 """The report's panels on how well the model predicts, on held-out rows where possible."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.metrics import confusion_matrix
 
-from credent._analysis.scores import LEVEL, ClassPredictions, Predictions, ValuePredictions
-from credent._analysis.validation import LabelledRows, beside_linear, make_folds, predict_known
+from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, take
+from credent._analysis.trial import Trial
+from credent._estimators.validation import LabelledRows, beside_linear, make_folds, predict_known
 from credent._posterior.chunks import some_rows
 from credent._report import figures
 from credent._types import Array
@@ -26,25 +27,26 @@ class Check:
     """Predictions by model, "credent" and perhaps "linear", and how they were made.
 
     classes: the labels that predictions of classes refer to.
+    clusters: a code for each row, shared by those that were held out together.
     """
 
     predictions: dict[str, Predictions]
     held_out: bool
     explanation: str
     classes: Array
+    clusters: Array
 
 
 def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
     if evidence := estimator._fitted.evidence:
         explanation = (
             f"Each of these {len(evidence.clusters):,} rows was predicted during the fit, by a "
-            "chain that had not yet seen it. The finished model has learned from every row, and "
+            "model that had not yet seen it. The finished one has learned from every row, and "
             f"tends to do a little better.{GROUPS_KEPT * (groups is not None)}"
         )
         predictions = {"credent": evidence.own, "linear": evidence.baselines["linear"]}
-        return Check(
-            predictions, True, explanation, getattr(estimator, "class_order_", table.classes)
-        )
+        classes = getattr(evidence.targets, "labels", table.classes)
+        return Check(predictions, True, explanation, classes, evidence.clusters)
     reason = "The fit was interrupted."
     if not estimator.trace_.partial:
         try:
@@ -57,7 +59,11 @@ def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
         f"It could not be cross-validated. {reason}"
     )
     return Check(
-        {"credent": predict_known(estimator, table, rows)}, False, explanation, table.classes
+        {"credent": predict_known(estimator._fitted, table, rows)},
+        False,
+        explanation,
+        table.classes,
+        rows,
     )
 
 
@@ -67,7 +73,11 @@ def panels(checked: Check, names: list[str], on_log: list[bool]) -> list[dict[st
     if isinstance(own, ClassPredictions):
         return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, checked.classes)}]
     return [
-        {"name": name, "scores": _scores(checked, target), **_values(own, target, on_log[target])}
+        {
+            "name": name,
+            "scores": _scores(checked, target),
+            **_values(own, checked.clusters, target, on_log[target]),
+        }
         for target, name in enumerate(names[:MAX_TARGETS])
         if not np.isnan(own.observed[:, target]).all()
     ]
@@ -84,19 +94,21 @@ def _cross_validate(estimator: Any, table: LabelledRows, groups: Any) -> Check:
         how = f"The rows were split into {FOLDS} parts, and each part was predicted by a model "
         how += "fitted to the rest."
     how += GROUPS_KEPT * (groups is not None)
-    return Check(beside_linear(estimator, table, folds), True, how, table.classes)
+    rows = np.concatenate([held for _, held in folds])
+    clusters = rows if groups is None else pd.factorize(np.asarray(groups))[0][rows]
+    return Check(beside_linear(estimator, table, folds), True, how, table.classes, clusters)
 
 
 def _scores(checked: Check, target: int) -> dict[str, dict[str, float]]:
     return {model: held.scores(target) for model, held in checked.predictions.items()}
 
 
-def _values(predictions: ValuePredictions, target: int, on_log: bool) -> dict[str, Any]:
-    n_rows = np.count_nonzero(~np.isnan(predictions.observed[:, target]))
-    surplus = predictions.scores(target)["coverage"] - LEVEL
-    beyond_chance = abs(surplus) > max(0.03, 2 * math.sqrt(LEVEL * (1 - LEVEL) / n_rows))
+def _values(
+    predictions: ValuePredictions, clusters: Array, target: int, on_log: bool
+) -> dict[str, Any]:
+    n_rows = np.count_nonzero(rows := ~np.isnan(predictions.observed[:, target]))
     return {
-        "intervals": ("wide" if surplus > 0 else "narrow") if beyond_chance else "right",
+        "intervals": Trial(target, take(predictions, rows), {}, clusters[rows]).intervals,
         "n_rows": n_rows,
         "n_shown": min(n_rows, figures.MAX_POINTS),
         "scatter": figures.predicted_against_observed(predictions, target, on_log),

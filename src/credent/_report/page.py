@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.effects import Effect, effect
-from credent._analysis.validation import LabelledRows
 from credent._data.classes import Classes
+from credent._data.columns.quantity import ROUNDING
 from credent._estimators.fit import Fit
+from credent._estimators.validation import LabelledRows
 from credent._models.families import ValueFamily
 from credent._posterior.predictive import function_draws
 from credent._report import accuracy, figures
@@ -20,6 +21,7 @@ from credent._storage import PathLike
 MAX_RANKED = 20
 MAX_EFFECTS = 6
 CROWDED = 0.15
+MEMBER_NAMES = {"gaussian_process": "Gaussian process", "linear": "linear model"}
 
 
 def write_report(
@@ -39,7 +41,7 @@ def write_report(
     source: the table's name. notes: sentences on how it was read.
     fields: the further arguments that `fit` was given, such as y_err.
     """
-    fit, table = estimator._fitted, LabelledRows.of(X, y, **fields)
+    fit, table = estimator._fitted, LabelledRows.of(X, y, groups=groups, **fields)
     checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
     write_page(
         path,
@@ -64,7 +66,7 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
     spreads = {name: np.ptp(problem.data.inputs[:, block[0]]) for name, block in blocks.items()}
-    varied = [name for name in ranking.index if spreads[name] > problem.recipe.rounding]
+    varied = [name for name in ranking.index if spreads[name] > ROUNDING]
     curves = [
         effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales)
         for n in varied[:MAX_EFFECTS]
@@ -101,9 +103,7 @@ def _needs_log_axes(fit: Fit) -> list[bool]:
 def _traces(fit: Fit) -> dict[str, str] | None:
     if fit.trace.method not in SAMPLERS:
         return None
-    first_row = function_draws(
-        fit.posterior, fit.problem.data.inputs[:1], fit.problem.targets.scales
-    )
+    first_row = function_draws(fit.network, fit.problem.data.inputs[:1], fit.problem.targets.scales)
     meaning = "Prediction" if fit.problem.targets.scales else "Logit"
     return {
         "energy": figures.traces(fit.trace.stats["potential_energy"], "Potential energy"),
@@ -116,8 +116,17 @@ def _settings(fit: Fit) -> dict[str, str]:
     widths = " → ".join(map(str, network.widths))
     chains, draws = fit.trace.draws.shape[:2]
     parts = [widths, "linear" if network.is_linear else network.activation]
-    parts += ["a trend"] * network.trend + ["local detail"] * bool(fit.details)
-    return {
+    parts += ["periodic features"] * bool(fit.model.embedding.embedded) + [
+        "a trend"
+    ] * network.trend
+    pool = {}
+    if ensemble := fit.ensemble:
+        parts += ["a Gaussian process on its residuals"] * any(
+            x.kernels for name, x in ensemble.members.items() if name == "network"
+        )
+        shares = (f"{MEMBER_NAMES.get(x, x)} {ensemble.weights[x]:.0%}" for x in ensemble.members)
+        pool = {"Pooled": ", ".join(shares)}
+    return pool | {
         "Network": ", ".join(parts),
         "Likelihood": _likelihood(fit),
         "Prior": str(fit.parameters["prior"]),
@@ -130,5 +139,5 @@ def _likelihood(fit: Fit) -> str:
     if not isinstance(family := fit.model.family, ValueFamily):
         return family.name
     on_log = family.name != "count" and any(scale.log for scale in fit.problem.targets.scales or ())
-    kind = "known" if family.noise.is_misfit else family.noise.kind.replace("free", "varying")
+    kind = "known" if family.noise.is_misfit else family.noise.kind
     return f"{family.name}{' on a log scale' * on_log}, {kind} noise"

@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from dataclasses import replace
+from dataclasses import asdict, replace
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -15,12 +15,13 @@ from credent._engines.chain import Tuning
 from credent._engines.compiled import CompiledEngine, NetworkDensity
 from credent._engines.density import Density, as_density
 from credent._sampling.approach import approach
-from credent._sampling.checkpoint import saved_run
+from credent._sampling.checkpoint import Checkpoint
 from credent._sampling.driver import Options, chain_generator, check_size, run_chains
 from credent._sampling.methods import Sampler, as_sampler
 from credent._sampling.plan import Plan
 from credent._sampling.problems import sampling_problems
 from credent._sampling.trace import Interrupted, Trace
+from credent._sampling.tuning.windowed import windowed_tuner
 from credent._types import Array
 
 MOST_CORRELATED = 64  # the dimensions up to which metric="auto" may turn dense
@@ -109,10 +110,11 @@ def sample(
     else:
         _require_gradient(density, sampler.name)
         check_gradient(density, starts[0])
-    saved = saved_run(checkpoint)
+    file = Checkpoint.open(checkpoint)
+    saved = file and file.saved
     if seed is None and saved:
         seed = saved["seed"]
-    options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, checkpoint)
+    options = Options(secrets.randbits(63) if seed is None else seed, n_jobs, progress, file)
     trace = _run(density, starts, plan, options, resuming=saved is not None)
     if trace.partial:
         raise Interrupted(trace)
@@ -126,12 +128,19 @@ def sample(
 def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resuming: bool) -> Trace:
     """The approach, warm-up and draws. After Ctrl-C the trace is partial."""
     sampler, dim, warmup = plan.sampler, starts.shape[1], plan.warmup
-    engine, tuner = CompiledEngine(density, dim), sampler._tuner(dim, warmup)
+    engine, tuner = CompiledEngine(density, dim), windowed_tuner(sampler, dim, warmup)
     tunes = warmup > 0 and sampler._uses_gradient and sampler.step_size is None
     if tunes and sampler.metric == "auto" and sampler.inverse_mass is None:
         tuner = replace(tuner, may_correlate=dim <= MOST_CORRELATED)
     # A function has no contents to compare, so a checkpoint knows it by its value at a start.
-    identity = {"starts": starts, "data": options.checkpoint and density.logp_and_grad(starts[0])}
+    identity: dict[str, Any] = {"starts": starts}
+    identity["data"] = options.checkpoint and density.logp_and_grad(starts[0])
+    identity["settings, or another seed"] = [
+        sampler.name,
+        asdict(plan),
+        options.seed,
+        engine.batched,
+    ]
     trace, tunings = Trace(starts[:, None].copy(), {}, sampler.name, partial=True), None
     try:
         if tunes and not resuming:

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from credent._checks import check_count
 from credent._engines.chain import STATISTICS, Chain, Engine, Tuning
-from credent._models import Recipe
 from credent._sampling.checkpoint import Checkpoint
 from credent._sampling.history import History
 from credent._sampling.plan import Plan
 from credent._sampling.progress import progress_bar
-from credent._sampling.stopping import Stopping
-from credent._sampling.task import Schedule, evaluate
+from credent._sampling.task import Schedule
 from credent._sampling.trace import Interrupted, Trace
 from credent._sampling.tuning import Tuner
 from credent._sampling.workers import workers
@@ -31,7 +28,7 @@ class Options:
     seed: int
     n_jobs: int | None = -1
     progress: bool | str = "auto"
-    checkpoint: str | PathLike[str] | None = None
+    checkpoint: Checkpoint | None = None
 
     def __post_init__(self) -> None:
         check_count("seed", self.seed, minimum=0)
@@ -39,6 +36,14 @@ class Options:
             raise ValueError(f"n_jobs must be a count, or -1 for every core; got {self.n_jobs!r}.")
         if self.progress not in (True, False, "auto"):
             raise ValueError(f'progress must be True, False or "auto"; got {self.progress!r}.')
+
+
+class Stage(NamedTuple):
+    """A part of a run: every chain of the history goes on `until` an iteration, under one tuner."""
+
+    history: History
+    tuner: Tuner
+    until: int
 
 
 def chain_generator(seed: int, index: int, purpose: int) -> np.random.Generator:
@@ -67,37 +72,29 @@ def run_chains(
     plan: Plan,
     options: Options,
     *,
-    identity: dict[str, Any],
+    identity: dict[str, Any] | None = None,
     kept_warmup: int = 0,
     previous: list[Tuning] | None = None,
-    recipe: Recipe | None = None,
-    stopping: Stopping | None = None,
+    stages: Callable[[History], Iterator[Stage]] | None = None,
 ) -> Trace:
     """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`.
 
     kept_warmup: how many of the last draws of warm-up are stored too.
-    stopping: what may cut the warm-up short.
+    stages: what lays out the warm-up as the run goes, if it is not simply the plan's.
     """
-    history = _new_history(engine, tuner, starts, plan, options.seed, kept_warmup, previous)
-    checkpoint = None
-    if options.checkpoint is not None:
-        settings = [plan.sampler.name, asdict(plan), options.seed, engine.batched]
-        identity = {**identity, "settings, or another seed": settings}
-        checkpoint = Checkpoint(options.checkpoint, options.seed, recipe, identity)
+    check_size(engine, tuner, plan, starts.shape[1], kept_warmup + plan.draws)
+    first_plan = replace(plan, warmup=0) if stages else plan
+    history = _new_history(engine, tuner, starts, first_plan, options.seed, kept_warmup, previous)
+    if checkpoint := options.checkpoint:
+        checkpoint = checkpoint.of_run(options.seed, identity or {})
         history = checkpoint.load() or history
     try:
         if checkpoint:
             checkpoint.save(history)  # a bad path should fail before the work, not after it
         with _runner(engine, plan, options, checkpoint) as run:
-            if stopping:
-                for warmup in stopping.timetables:
-                    review = stopping.review_at(warmup)
-                    if warmup < history.warmup and history.furthest <= review:
-                        run(history, tuner, review)
-                        if stopping.is_enough(history, warmup):
-                            history = history.shortened_to(warmup)
-                tuner = stopping.tuner(history.warmup)
-            run(history, tuner, history.iterations)
+            for stage in stages(history) if stages else [Stage(history, tuner, history.iterations)]:
+                history = stage.history
+                run(*stage)
     except KeyboardInterrupt:
         if checkpoint:
             checkpoint.save(history)
@@ -129,7 +126,10 @@ def _runner(
                 done += size * len(stats)
                 stage = "warming up" if chain.iteration <= history.warmup else "sampling"
                 note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
-                report(done / (plan.chains * history.iterations), f"{sampler.name}: {stage}{note}")
+                longest = max(
+                    history.iterations, (stage != "sampling") * (plan.warmup + plan.draws)
+                )
+                report(done / (plan.chains * longest), f"{sampler.name}: {stage}{note}")
                 if checkpoint:
                     checkpoint.save_if_due(history)
 
@@ -155,17 +155,16 @@ def _new_history(
             f'{plan.sampler.name} needs at least {fewest} dimensions; use method="nuts".'
         )
     stored = kept_warmup + plan.draws
-    check_size(engine, tuner, plan, dim, stored)
     chains = []
     for index, start in enumerate(starts):
-        tuning = tuner.initial(previous[index] if previous else None, index)
+        tuning = tuner.initial(previous[index] if previous else None)
         chains.append(_new_chain(engine, start, tuning, index, seed))
     stats = np.zeros((plan.chains, iterations, len(STATISTICS)))
     return History(chains, plan.warmup, stats, np.zeros((plan.chains, stored, dim), engine.dtype))
 
 
 def _new_chain(engine: Engine, start: Array, tuning: Tuning, index: int, seed: int) -> Chain:
-    logp, gradient = evaluate(engine, start, tuning)
+    logp, gradient = engine.density.logp_and_grad(start)
     for name, value in (("log density", logp), ("gradient", gradient)):
         if not np.isfinite(value).all():
             raise ValueError(

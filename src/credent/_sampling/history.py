@@ -1,6 +1,6 @@
 """Everything a run has produced so far."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from credent._engines.chain import STATISTICS, Chain
 from credent._sampling.methods import Sampler
 from credent._sampling.task import Segment
+from credent._sampling.timetable import Phase
 from credent._sampling.trace import Trace
 from credent._sampling.tuning.metric import inverse_mass_of
 from credent._types import Array
@@ -21,12 +22,14 @@ class History:
 
     stats: (chain, iteration, statistic), warm-up first.
     draws: (chain, iteration, dim) for the last iterations: those after warm-up, and perhaps more.
+    phases: if a timetable leads the run, those that have begun. The warm-up grows with them.
     """
 
     chains: list[Chain]
     warmup: int
     stats: Array
     draws: Array
+    phases: list[Phase] = field(default_factory=list)
 
     @property
     def iterations(self) -> int:
@@ -35,10 +38,6 @@ class History:
     @property
     def first_stored(self) -> int:
         return self.iterations - self.draws.shape[1]
-
-    @property
-    def furthest(self) -> int:
-        return max(chain.iteration for chain in self.chains)
 
     def add(self, first: int, segments: list[Segment]) -> None:
         """Take the news of consecutive chains, from the one numbered `first`."""
@@ -49,10 +48,15 @@ class History:
         # Last and in one step, so that an interrupt leaves nothing half done.
         self.chains[first : first + len(segments)] = [segment.chain for segment in segments]
 
-    def shortened_to(self, warmup: int) -> Self:
-        """With less warm-up, which no chain has yet passed."""
-        cut = warmup - self.warmup
-        return type(self)(self.chains, warmup, self.stats[:, :cut], self.draws[:, :cut])
+    def with_phase(self, phase: Phase) -> Self:
+        """With room for it. Only the last weighted phase keeps its `late_iterations`' draws."""
+        added = 0 if phase.kind == "draws" else phase.iterations
+        draws, stored = self.draws, added
+        if phase.is_weighted:
+            draws, stored = draws[:, self.warmup - self.first_stored :], phase.late_iterations
+        stats = np.pad(self.stats, [(0, 0), (0, added), (0, 0)])
+        draws = np.pad(draws, [(0, 0), (0, stored), (0, 0)])
+        return type(self)(self.chains, self.warmup + added, stats, draws, [*self.phases, phase])
 
     def to_trace(self, sampler: Sampler) -> Trace:
         done = min(chain.iteration for chain in self.chains)
@@ -78,19 +82,25 @@ class History:
             stats,
             sampler.name,
             settings,
-            warmup_draws=self.draws[:, : min(kept_from, max(done - self.first_stored, 0))]
-            if kept_from or not self.first_stored
-            else None,
+            warmup_draws=self._warmup_draws(done),
             warmup_stats=_by_name(self.stats[:, :warmup]),
             partial=done < self.iterations,
         )
 
+    def _warmup_draws(self, done: int) -> Array | None:
+        """Of a run in phases, only those of the last weighted one."""
+        if weighted := [phase for phase in self.phases if phase.is_weighted]:
+            return self.draws[:, : weighted[-1].late_iterations]
+        return None if self.first_stored or self.phases else self.draws[:, : min(self.warmup, done)]
+
     def to_record(self) -> dict[str, Any]:
-        return {**vars(self), "chains": [asdict(chain) for chain in self.chains]}
+        parts = {"chains": list(map(asdict, self.chains)), "phases": list(map(asdict, self.phases))}
+        return vars(self) | parts
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(**{**record, "chains": [Chain.from_record(chain) for chain in record["chains"]]})
+        chains = list(map(Chain.from_record, record["chains"]))
+        return cls(**{**record, "chains": chains, "phases": [Phase(**x) for x in record["phases"]]})
 
 
 def _by_name(stats: Array) -> dict[str, Array]:

@@ -1,28 +1,15 @@
 """The settings of each method. Whatever is left as None is tuned during warm-up.
 
-A sampler also supplies, privately, its tuner, its budget and the reading of its statistics.
+A sampler also supplies, privately, the reading of its statistics.
 """
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credent._checks import check_choice, check_count, check_fraction, check_positive
-from credent._models import Model
-from credent._sampling.plan import Plan, Workload
-from credent._sampling.tuning import Tuner
-from credent._sampling.tuning.ensemble import N_STEPS, EnsembleTuner
-from credent._sampling.tuning.mini_batch import MiniBatchTuner
-from credent._sampling.tuning.timetable import Even
-from credent._sampling.tuning.windowed import (
-    LangevinTuner,
-    TrajectoryTuner,
-    TreeTuner,
-    WindowedTuner,
-)
 from credent._types import Array
 
 MAX_STEPS = 2**30
@@ -52,25 +39,6 @@ class Sampler:
         for name, value in vars(self).items():
             if value is not None and name in _CHECKS:
                 _CHECKS[name](name, value)
-
-    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
-        return WindowedTuner(self, dim, warmup)
-
-    def _network_tuner(
-        self, model: Model, workload: Workload, warmup: int, may_descend: bool
-    ) -> Tuner | None:
-        """One that finds its own way from a random start, if this sampler has such."""
-        return None
-
-    def _plan(self, workload: Workload) -> Plan:
-        """For a network on the kernel."""
-        length = workload.effort * self._usual_iterations
-        warmup = length / 4 if workload.warm else length
-        return Plan(self, 4, max(20, round(warmup)), max(4, round(length)))
-
-    def _autograd_plan(self) -> Plan:
-        """A gradient through autograd costs a hundred of the kernel's."""
-        return Plan(self, 4, 200, 200)
 
     def _progress_note(self, acceptance: Array) -> str:
         return f", acceptance {acceptance.mean():.2f}"
@@ -142,9 +110,6 @@ class HMC(Sampler):
     n_steps: int | None = None
     target_acceptance: float = 0.8
 
-    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
-        return TrajectoryTuner(self, dim, warmup)
-
 
 @dataclass(frozen=True, kw_only=True)
 class NUTS(Sampler):
@@ -176,9 +141,6 @@ class NUTS(Sampler):
     name = "nuts"
     max_depth: int = 10
     target_acceptance: float = 0.8
-
-    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
-        return TreeTuner(self, dim, warmup)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -215,9 +177,6 @@ class MAMS(Sampler):
     _fewest_dimensions = 2
     n_steps: int | None = None
     target_acceptance: float = 0.9
-
-    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
-        return TrajectoryTuner(self, dim, warmup, speed=math.sqrt(dim))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,36 +215,6 @@ class MCLMC(Sampler):
     _diverging = ("steps", "method=MCLMC(energy_variance=1e-5)")
     n_steps: int | None = None
     energy_variance: float | None = None
-
-    def _tuner(self, dim: int, warmup: int) -> WindowedTuner:
-        return LangevinTuner(self, dim, warmup, speed=math.sqrt(dim))
-
-    def _network_tuner(
-        self, model: Model, workload: Workload, warmup: int, may_descend: bool
-    ) -> Tuner | None:
-        if self.metric == "dense":
-            return None
-        recipe = workload.recipe
-        shares = may_descend * recipe.descent_share, (not workload.warm) * recipe.held_share
-        timetable = Even(warmup, self.n_steps or N_STEPS, *shares, recipe)
-        tuner = MiniBatchTuner if workload.mini_batch else EnsembleTuner
-        return tuner(self, model, workload, timetable)
-
-    def _plan(self, workload: Workload) -> Plan:
-        n_rows, recipe = workload.n_rows, workload.recipe
-        # Small tables settle early, and the time is better spent on draws.
-        warmup, draws = (40, 100) if n_rows < recipe.small_table else (60, 40)
-        if workload.warm:
-            warmup, draws = 24, draws // 2
-        # A short run has fewer iterations, since each also costs time in Python.
-        shortening = min(max(workload.steps / (warmup + draws) / 32, 0.5), 1.0)
-        warmup, draws = round(shortening * warmup), round(shortening * draws)
-        per_block = min(max(round(workload.steps / (warmup + draws) / 4), 1), MAX_STEPS // 4)
-        sampler = replace(self, n_steps=self.n_steps or 4 * per_block)
-        return Plan(sampler, 8 if n_rows < recipe.large_table else 4, warmup, draws)
-
-    def _autograd_plan(self) -> Plan:
-        return Plan(replace(self, n_steps=self.n_steps or 32), 4, 50, 50)
 
     def _progress_note(self, acceptance: Array) -> str:
         return ""

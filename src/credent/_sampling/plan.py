@@ -1,20 +1,23 @@
 """How many chains a sampler runs, and for how long."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from credent._checks import check_count
-from credent._models import Recipe
-
-if TYPE_CHECKING:
-    from credent._sampling.methods import Sampler
+from credent._sampling.methods import MAX_STEPS, MCLMC, Sampler
 
 MAX_CHAINS = 100_000
+SMALL_TABLE, LARGE_TABLE = 250, 4000  # rows
+# A chain takes so many steps where one costs so much, in rows × weights. Dearer steps are fewer,
+# though not in proportion: more data deserves more time.
+REFERENCE_STEPS, REFERENCE_WORK, WORK_EXPONENT, FEWEST_STEPS = 16_000, 750_000, 0.4, 2000
+BATCH_STEPS, BATCH_EXPONENT = 80_000, 0.2  # of mini-batches, on a million rows
+WARM_SHARE = 0.28
 
 
 @dataclass(frozen=True)
 class Plan:
-    sampler: "Sampler"
+    sampler: Sampler
     chains: int
     warmup: int
     draws: int
@@ -36,21 +39,40 @@ class Workload:
 
     n_rows: int
     dim: int
-    recipe: Recipe
     effort: float = 1.0
     warm: bool = False
-
-    @property
-    def mini_batch(self) -> bool:
-        return self.n_rows >= self.recipe.rows_for_mini_batches
+    mini_batch: bool = False
 
     @property
     def steps(self) -> float:
         """The gradients, whole or of mini-batches, that a chain of an ensemble can afford."""
-        recipe, work = self.recipe, (self.n_rows + 100) * (self.dim + 50)  # with fixed costs
-        steps = recipe.reference_steps * (recipe.reference_work / work) ** recipe.work_exponent
+        work = (self.n_rows + 100) * (self.dim + 50)  # with fixed costs
+        steps = REFERENCE_STEPS * (REFERENCE_WORK / work) ** WORK_EXPONENT
         if self.mini_batch:
-            steps = recipe.batch_steps * (self.n_rows / 1e6) ** recipe.batch_exponent
-        return (
-            self.effort * max(steps, recipe.fewest_steps) * (recipe.warm_share if self.warm else 1)
-        )
+            steps = BATCH_STEPS * (self.n_rows / 1e6) ** BATCH_EXPONENT
+        return self.effort * max(steps, FEWEST_STEPS) * (WARM_SHARE if self.warm else 1)
+
+
+def network_plan(sampler: Sampler, workload: Workload) -> Plan:
+    """For a network on the kernel."""
+    if not isinstance(sampler, MCLMC):
+        length = workload.effort * sampler._usual_iterations
+        warmup = length / 4 if workload.warm else length
+        return Plan(sampler, 4, max(20, round(warmup)), max(4, round(length)))
+    # Small tables settle early, and the time is better spent on draws.
+    warmup, draws = (40, 100) if workload.n_rows < SMALL_TABLE else (60, 40)
+    if workload.warm:
+        warmup, draws = 24, draws // 2
+    # A short run has fewer iterations, since each also costs time in Python.
+    shortening = min(max(workload.steps / (warmup + draws) / 32, 0.5), 1.0)
+    warmup, draws = round(shortening * warmup), round(shortening * draws)
+    per_block = min(max(round(workload.steps / (warmup + draws) / 4), 1), MAX_STEPS // 4)
+    sampler = replace(sampler, n_steps=sampler.n_steps or 4 * per_block)
+    return Plan(sampler, 8 if workload.n_rows < LARGE_TABLE else 4, warmup, draws)
+
+
+def autograd_plan(sampler: Sampler) -> Plan:
+    """A gradient through autograd costs a hundred of the kernel's."""
+    if isinstance(sampler, MCLMC):
+        return Plan(replace(sampler, n_steps=sampler.n_steps or 32), 4, 50, 50)
+    return Plan(sampler, 4, 200, 200)

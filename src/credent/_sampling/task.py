@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent._engines.chain import Advance, Block, Chain, Engine, Tuning
-from credent._engines.compiled import NetworkDensity
+from credent._engines.chain import Advance, Block, Chain, Engine
 from credent._sampling.tuning import Tuner
 from credent._types import Array
 
@@ -56,6 +55,8 @@ class Schedule:
             if iteration < self.warmup:
                 blocks = self._warm_up(engine, advance, chains)
             else:
+                for chain in chains:
+                    chain.notes.clear()  # a checkpoint has no more use for them
                 blocks = advance(chains, min(count, self.iterations - iteration))
                 if time.monotonic() - started < seconds / 20 and count * dim < _MAX_BLOCK_NUMBERS:
                     count *= 2
@@ -77,20 +78,8 @@ class Schedule:
         for done in range(before + 1, before + parts + 1):
             rounds.append(advance(chains, 1))
             for chain, block in zip(chains, rounds[-1], strict=True):
-                held_out = chain.tuning.held_out
                 self.tuner.update(chain, block, done)
-                if chain.tuning.held_out != held_out:  # its rows are back, so its density is new
-                    chain.logp, chain.gradient = evaluate(engine, chain.position, chain.tuning)
-                if done == self.warmup * parts:
-                    chain.notes.clear()
         return [_merge(blocks) for blocks in zip(*rounds, strict=True)]
-
-
-def evaluate(engine: Engine, position: Array, tuning: Tuning) -> tuple[float, Array]:
-    """The log density and gradient that a chain with this tuning sees."""
-    if isinstance(engine.density, NetworkDensity):
-        return engine.density.logp_and_grad_without(position, tuning.held_out)
-    return engine.density.logp_and_grad(position)
 
 
 def _merge(blocks: tuple[Block, ...]) -> Block:

@@ -96,6 +96,7 @@ class InputReader:
 
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
         if not isinstance(column, Category):
+            assert isinstance(column, Quantity)
             values = _quantity(self.table, cells, column.kind)
             if column.kind == "number":
                 self._check_percentages(column, cells, values)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from credent._analysis.loo import loo
 from credent._analysis.verdict import Diagnostics, diagnose
-from credent._estimators import format1
+from credent._formats import FORMAT, MODULE_POSTERIOR, models
 from credent._inference.result import Result
 from credent._laplace import LaplaceFit
 from credent._laplace.gaussian import log_normal
@@ -30,9 +30,6 @@ from credent.torch._data import as_inputs, probe_outputs
 from credent.torch._function import on_cpu
 from credent.torch._problem import ModuleProblem
 from credent.torch._saving import SavedProblem
-
-KIND = "module posterior"
-FORMAT = 2
 
 
 class ModulePosterior:
@@ -163,7 +160,7 @@ class ModulePosterior:
         LeaveOneOut
             The scores, and whether Pareto k finds them reliable.
         """
-        return loo(self._posterior, self._problem.data)
+        return loo([(1.0, self._posterior)], self._problem.data)
 
     @on_cpu()
     def save(self, path: PathLike) -> None:
@@ -179,7 +176,7 @@ class ModulePosterior:
             "result": self._result.to_record(),
             "engine": self.engine_,
         }
-        write_archive(path, KIND, FORMAT, {"credent": version("credent"), **record})
+        write_archive(path, MODULE_POSTERIOR, FORMAT, {"credent": version("credent"), **record})
 
     @cached_property
     def diagnostics_(self) -> Diagnostics:
@@ -272,9 +269,9 @@ def load(path: PathLike, module: nn.Module) -> ModulePosterior:
     >>> credent.torch.load("line.credent", torch.nn.Linear(1, 1)).predict([[0.5]]).round(1)
     array([1.])
     """
-    record = read_archive(path, KIND, FORMAT, {1: format1.upgrade_module_posterior})
-    with reading(path, KIND):
+    record = read_archive(path, MODULE_POSTERIOR, FORMAT, models.MODULE_UPGRADES)
+    with reading(path, MODULE_POSTERIOR):
         result, saved = Result.from_record(record["result"]), SavedProblem(**record["problem"])
     problem = saved.restore(module)
-    with reading(path, KIND):
+    with reading(path, MODULE_POSTERIOR):
         return ModulePosterior(problem, result, record["engine"])

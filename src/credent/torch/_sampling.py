@@ -9,7 +9,7 @@ import numpy as np
 from credent._engines.compiled import CompiledEngine
 from credent._engines.reference import JointDensity
 from credent._inference.result import Result
-from credent._models import Data, Family, Model, Prior, Recipe
+from credent._models import Data, Family, Model, Prior
 from credent._models.blocks import ParameterBlock
 from credent._models.hierarchy import prior_sds
 from credent._models.limits import check_draws
@@ -17,9 +17,10 @@ from credent._models.prior import NO_SCALE
 from credent._sampling.driver import Options, chain_generator, run_chains
 from credent._sampling.methods import Sampler
 from credent._sampling.network import sample_network
-from credent._sampling.plan import Workload
+from credent._sampling.plan import Workload, autograd_plan, network_plan
 from credent._sampling.trace import Interrupted, Trace
 from credent._sampling.tuning.metric import scale_of
+from credent._sampling.tuning.windowed import windowed_tuner
 from credent._types import Array
 from credent.torch._function import ModuleFunction
 from credent.torch._kernel import Translation, translate
@@ -86,7 +87,7 @@ def _on_kernel(
     if np.ndim(sampler.inverse_mass):  # type: ignore[arg-type]
         scale_of(sampler.inverse_mass, prior.dim)  # It refuses a wrong shape.
         sampler = replace(sampler, inverse_mass=_reorder(np.asarray(sampler.inverse_mass), order))
-    plan = sampler._plan(Workload(len(problem.inputs), prior.dim, Recipe())).overridden(
+    plan = network_plan(sampler, Workload(len(problem.inputs), prior.dim)).overridden(
         **vars(budget)
     )
     check_draws(plan.chains * plan.draws, prior.dim)
@@ -97,7 +98,7 @@ def _on_kernel(
     back = np.argsort(order)
     masses = np.array([_reorder(mass, back) for mass in trace.settings["inverse_mass"]])
     settings = {**trace.settings, "inverse_mass": masses}
-    return replace(trace, draws=trace.draws[..., back], settings=settings)
+    return replace(trace, draws=trace.draws[..., back], settings=settings, warmup_draws=None)
 
 
 def _on_autograd(
@@ -108,12 +109,12 @@ def _on_autograd(
     budget: Budget,
     options: Options,
 ) -> Trace:
-    plan = sampler._autograd_plan().overridden(**vars(budget))
+    plan = autograd_plan(sampler).overridden(**vars(budget))
     check_draws(plan.chains * plan.draws, prior.dim)
     density = JointDensity(prior, partial(problem.log_likelihood, family))
     generators = (chain_generator(options.seed, index, purpose=1) for index in range(plan.chains))
     starts = np.array([_start(problem.function, prior, rng) for rng in generators])
-    tuner = plan.sampler._tuner(prior.dim, plan.warmup)
+    tuner = windowed_tuner(plan.sampler, prior.dim, plan.warmup)
     # PyTorch has threads of its own, and the module can only run one chain at a time.
     options = replace(options, n_jobs=1)
     try:

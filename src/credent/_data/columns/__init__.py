@@ -1,30 +1,25 @@
-"""How one column of inputs becomes a block of the scaled matrix."""
+"""The kinds of column. A new kind is a file with a `Column`, and its entry in KINDS."""
 
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
+from credent._data.columns.base import Column
 from credent._data.columns.category import Category
-from credent._data.columns.quantity import Quantity, quantity_kind
-from credent._data.columns.skew import Unskewing
+from credent._data.columns.quantity import Quantity
 from credent._data.scaling import Scaling
 
-Column = Quantity | Category
+# A column is of the first that takes it. The keys stand in saved models.
+KINDS: dict[str, type[Column]] = {"quantity": Quantity, "category": Category}
 
 
 def learn_column(name: str, column: pd.Series, scaling: Scaling) -> Column:
-    if kind := quantity_kind(column):
-        return Quantity.learn(name, column, kind, scaling)
-    return Category.learn(name, column, scaling)
+    return next(filter(None, (kind.learn(name, column, scaling) for kind in KINDS.values())))
 
 
-def column_to_record(column: Column) -> dict[str, Any]:
-    return {"kind": column.kind, **asdict(column)}
+def column_to_record(column: Column) -> list[Any]:
+    return [next(key for key, kind in KINDS.items() if type(column) is kind), column.to_record()]
 
 
-def column_from_record(record: dict[str, Any]) -> Column:
-    if record["kind"] == Category.kind:
-        return Category(**{name: value for name, value in record.items() if name != "kind"})
-    unskewing = record["unskewing"]
-    return Quantity(**{**record, "unskewing": unskewing and Unskewing(**unskewing)})
+def column_from_record(record: list[Any]) -> Column:
+    return KINDS[record[0]].from_record(record[1])

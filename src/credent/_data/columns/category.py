@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from credent._data.columns.base import Column
 from credent._data.frames import as_numbers
 from credent._data.scaling import Scaling
 from credent._data.unknowns import GAP, key_of_level
@@ -21,14 +22,14 @@ UNKNOWN, AMBIGUOUS = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
-class Category:
+class Category(Column):
     """An input per label, less its share of the training rows if `centred`.
 
     The label None stands for a missing value. A label that training never saw is encoded as the
     average of those that it did, until a draw fills it in.
     """
 
-    kind: ClassVar[str] = "category"
+    kind = "category"
     name: str
     labels: list[str | None]
     shares: list[float]
@@ -51,7 +52,6 @@ class Category:
         return earlier if isinstance(earlier, Category) and earlier.labels == self.labels else None
 
     def encode(self, column: pd.Series, out: Array) -> None:
-        """Fill `out` (row, width)."""
         positions = self._locate(column)
         known = positions >= 0
         out[:] = 0
@@ -61,7 +61,6 @@ class Category:
             out -= self.shares
 
     def restore(self, block: Array) -> pd.Categorical:
-        """The labels that `encode` would turn into `block` (row, width)."""
         positions = np.argmax(block + np.multiply(self.shares, self.centred), axis=1)
         return pd.Categorical(np.array(self.labels, dtype=object)[positions])
 
@@ -74,13 +73,19 @@ class Category:
         keys = [GAP if label is None else key_of_level(label) for label in found]
         return np.where([self.position(label) < 0 for label in found], keys, 0)[codes]
 
-    def draw_level(self, rng: np.random.Generator, n: int) -> Array:
-        """Inputs (n, width) for a new level, whose weights then scatter as the known levels' do.
+    def unseen_among(self, block: Array, seen: Array) -> Array:
+        levels = block.argmax(axis=1)
+        return ~np.isin(levels, seen.argmax(axis=1)) * (GAP + 1 + levels)
+
+    def fill(self, key: int, rng: np.random.Generator, donors: Array) -> Array:
+        """A new level gets inputs under which its weights scatter as the known levels' do.
 
         This is the Student's t prediction for one more member of a normal sample. Its degrees of
         freedom are kept to at least 4, for which a few levels would be too few.
         """
-        size, freedom = self.width, max(self.width - 1, 4)
+        if key == GAP:
+            return donors
+        n, size, freedom = len(donors), self.width, max(self.width - 1, 4)
         mixing = rng.standard_normal((n, size))
         if size > 1:
             spread = np.sqrt((1 + 1 / size) / (size - 1) * freedom / rng.chisquare(freedom, (n, 1)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 
+from credent._data.columns.base import Column
 from credent._data.columns.skew import Unskewing, spans_decades
 from credent._data.frames import as_numbers, check_parsed
 from credent._data.scaling import (
@@ -22,7 +23,9 @@ from credent._data.scaling import (
 from credent._data.unknowns import GAP
 from credent._types import Array
 
-MOST_ROUNDINGS = 4  # more different values than this are a spread, however small
+ROUNDING, MOST_ROUNDINGS = 2e-6, 4  # so many values that agree to this share are one constant
+LINEAR_WITHIN = 5.0  # sds, or the training range if that is wider
+SKEWED_BEYOND = 1.0
 
 _KINDS = {
     "number": ("floating", "integer", "mixed-integer-float", "decimal", "complex", "boolean"),
@@ -32,7 +35,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Quantity:
+class Quantity(Column):
     """A number, or a date or duration in seconds, as z = (value − offset) / scale.
 
     Beyond ±`knee`, z grows only as a logarithm, so that no wild value can swamp the other inputs.
@@ -52,16 +55,18 @@ class Quantity:
     knee: float = math.inf
 
     @classmethod
-    def learn(cls, name: str, column: pd.Series, kind: str, scaling: Scaling) -> Self:
-        values, recipe = _magnitudes(name, column, kind), scaling.recipe
+    def learn(cls, name: str, column: pd.Series, scaling: Scaling) -> Self | None:
+        if (kind := quantity_kind(column)) is None:
+            return None
+        values = _magnitudes(name, column, kind)
         if (missing := np.isnan(values)).all():
             # An infinite scale silences a column about which nothing was learned.
             return cls(name, kind, 0.0, 0.0, math.inf, math.inf, -math.inf, True)
         seen, has_gaps = values[~missing], bool(missing.any())
         low, high = float(seen.min()), float(seen.max())
-        usual = ~missing & ~wild_values(values, recipe.wild_gap) if scaling.tames else ~missing
+        usual = ~missing & ~wild_values(values) if scaling.tames else ~missing
         mean, sd = moments(values[usual], scaling.weights_of(usual))
-        slack = recipe.rounding * abs(mean)
+        slack = ROUNDING * abs(mean)
         if high - low < min(slack, 1) and len(np.unique(seen)) <= MOST_ROUNDINGS:
             sd, low, high = 0.0, low - slack, high + slack
         if not scaling.standardize:
@@ -71,16 +76,24 @@ class Quantity:
         if not scaling.tames:
             return plain
         z = (values[usual] - mean) / plain.scale
-        knee = max(recipe.linear_within, float(np.abs(z).max()))
-        if spans_decades(seen, recipe.many_decades):
+        knee = max(LINEAR_WITHIN, float(np.abs(z).max()))
+        if spans_decades(seen):
             return replace(plain, knee=knee, unskewing=Unskewing.about_zero(seen))
-        is_skewed = abs(skew := float(np.mean(z**3))) >= recipe.skewed_beyond
+        is_skewed = abs(skew := float(np.mean(z**3))) >= SKEWED_BEYOND
         unskewing = Unskewing.from_crowded_end(values[usual], skew) if is_skewed else None
         return replace(plain, knee=knee, unskewing=unskewing)
 
     @property
     def width(self) -> int:
         return 1 + self.has_gaps + (self.unskewing is not None)
+
+    @property
+    def pools(self) -> list[int]:
+        return [1] * self.width
+
+    @property
+    def ranked_input(self) -> int:
+        return 0 if self.unskewing is None else self.width - 1
 
     @property
     def spans_decades(self) -> bool:
@@ -98,7 +111,6 @@ class Quantity:
         return None
 
     def encode(self, column: pd.Series, out: Array) -> None:
-        """Fill `out` (row, width)."""
         values = self._read(column)
         missing = np.isnan(values)
         values = np.where(missing, self.mean, values)
@@ -112,7 +124,6 @@ class Quantity:
             out[:, -1] = self.unskewing.apply(values)
 
     def slopes(self, column: pd.Series) -> Array:
-        """Of `encode`'s inputs in the value: (row, width), with NaN where it is missing."""
         values = self._read(column)
         slopes = np.outer(0 * values, np.ones(self.width))
         with np.errstate(over="ignore"):
@@ -128,7 +139,6 @@ class Quantity:
         return self.offset + self.scale * (linear + beyond)
 
     def restore(self, block: Array) -> Any:
-        """The values that `encode` would turn into `block` (row, width)."""
         if math.isinf(self.scale):
             return np.full(len(block), np.nan)
         values = np.where(self.has_gaps and block[:, 1] > 0, np.nan, self.decode(block[:, 0]))
@@ -144,11 +154,15 @@ class Quantity:
         """GAP for each value that is missing for the first time, and otherwise 0."""
         return GAP * (pd.isna(column.array) & (not self.has_gaps))
 
-    def suspects(self, column: pd.Series, gap: float, decades: float) -> Array:
-        """Whether each value lies so far from the rest that it may be a mistake."""
+    def suspects(self, column: pd.Series) -> Array:
         values = self._read(column)
-        wild = wild_values(values, gap)
-        return wild & (wild.any() and not spans_decades(values[~np.isnan(values)], decades))
+        wild = wild_values(values)
+        return wild & (wild.any() and not spans_decades(values[~np.isnan(values)]))
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        unskewing = record["unskewing"]
+        return cls(**{**record, "unskewing": unskewing and Unskewing(**unskewing)})
 
     def _read(self, column: pd.Series) -> Array:
         if math.isinf(self.scale):  # it was empty, so it had no type to keep to

@@ -9,6 +9,7 @@ from credent._data.scaling import LARGEST_VALUE, moments
 from credent._types import Array
 
 MIN_DISTINCT_VALUES = 4
+MANY_DECADES = 3.0
 NEGLECTED_SHARE = 0.05  # at each end, so that a stray value spans no decades
 
 
@@ -46,14 +47,14 @@ class Unskewing:
         return type(self)(self.origin, self.width, *moments(self.apply(values)))
 
 
-def spans_decades(values: Array, decades: float) -> bool:
+def spans_decades(values: Array) -> bool:
     """Whether the sizes do, with no gap so wide that its far side could be a mere code."""
     sizes = np.unique(np.abs(values[values != 0]))
     if len(sizes) < MIN_DISTINCT_VALUES:
         return False
     smallest, largest = np.log10(_size_range(values))
     steps = np.diff(np.clip(np.log10(sizes), smallest, largest))
-    return bool(largest - smallest >= decades and steps.max() < (largest - smallest) / 2)
+    return bool(largest - smallest >= MANY_DECADES and steps.max() < (largest - smallest) / 2)
 
 
 def _size_range(values: Array) -> tuple[float, float]:

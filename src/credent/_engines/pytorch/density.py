@@ -40,20 +40,20 @@ class BatchNetworkDensity:
         self._network, self._family = model.network, model.family
         self._prior, self._operations = BatchPrior(model.prior, device), operations_on(device)
         self._tiles = _as_tiles(data, device)
-        self._held_out: Tensor | None = None
+        self._chosen: Tensor | None = None
         # The family's constants reach the device now, since a captured kernel cannot upload.
         self(torch.zeros(1, model.prior.dim, dtype=torch.float64, device=device))
 
     def __call__(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         return self._prior.posterior(self._log_likelihood, positions)
 
-    def hold_out(self, folds: list[int]) -> None:
-        """The fold that each chain leaves out. It keeps its address, which a graph remembers."""
-        if self._tiles.folds is not None:
-            values = torch.tensor(folds, dtype=torch.float64).view(-1, 1, 1, 1)
-            if self._held_out is None or len(self._held_out) != len(folds):
-                self._held_out = torch.empty_like(values, device=self._tiles.folds.device)
-            self._held_out.copy_(values)
+    def use_weightings(self, weightings: list[int]) -> None:
+        """One for each chain. The choice keeps its address, which a graph remembers."""
+        if (every := self._tiles.weightings) is not None:
+            chosen = torch.tensor(weightings)[:, None] == torch.arange(every.shape[-1])
+            if self._chosen is None or len(self._chosen) != len(weightings):
+                self._chosen = torch.empty(chosen.shape, dtype=torch.float64, device=every.device)
+            self._chosen.copy_(chosen)
 
     @torch.enable_grad()
     def _log_likelihood(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
@@ -64,9 +64,10 @@ class BatchNetworkDensity:
         at_once = max(1, _ACTIVATIONS_AT_ONCE // per_tile)
         for first in range(0, n_tiles, at_once):
             tiles = self._tiles[first : first + at_once]
-            if self._held_out is not None:
-                kept: Any = (tiles.folds != self._held_out) | (self._held_out < 0)
-                tiles = replace(tiles, weights=tiles.weights * kept)
+            if self._chosen is not None:
+                changes = (cast(Tensor, tiles.weightings) - 1) * self._chosen[:, None, None]
+                factors: Any = 1 + changes.sum(dim=-1, keepdim=True)
+                tiles = replace(tiles, weights=tiles.weights * factors)
             outputs = self._forward(parameters, cast(Tensor, tiles.inputs)).mT
             own = parameters[:, None, None, self._network.n_weights :]
             raw: Any = torch.cat([outputs, own.expand(*outputs.shape[:-1], -1)], dim=-1).double()

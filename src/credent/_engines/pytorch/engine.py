@@ -84,7 +84,7 @@ class TorchEngine:
         @torch.autocast(self.device.type, enabled=False)
         def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
             if isinstance(self.batch_density, BatchNetworkDensity):
-                self.batch_density.hold_out([chain.tuning.held_out for chain in chains])
+                self.batch_density.use_weightings([chain.tuning.weighting for chain in chains])
             key = sampler, BufferShapes.of(chains)
             if key not in self._batches:
                 self._batches.clear()  # warm-up never returns to a layout, so free its memory

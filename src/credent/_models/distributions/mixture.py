@@ -1,7 +1,7 @@
 """Mixtures of shifted and stretched copies of one shape, and the exponentials of such."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, roots_legendre
 
 from credent._models.distributions.base import Distribution, pooled_moments
+from credent._models.distributions.link import LogLink
 from credent._models.distributions.shapes import Shape
 from credent._types import Array
 
@@ -168,42 +169,59 @@ class Mixture(Distribution):
 
 @dataclass(frozen=True)
 class LogMixture(Mixture):
-    """y = origin + exp(x). The shape is Gaussian, since under any heavier y would have no mean."""
+    """y is the `link` of x. The shape is Gaussian, since under any heavier y would have no mean.
 
-    origin: float = 0.0
+    mean_cap: in the moments, no component's log mean lies further than this above the median.
+    """
+
+    link: LogLink = field(default_factory=LogLink)
+    mean_cap: float = math.inf
 
     def logpdf(self, y: Array) -> Array:
         x = self._to_x(y)
-        return super().logpdf(y) - np.where(np.isfinite(x), x, 0)
+        return super().logpdf(y) - np.where(np.isfinite(x), self.link.log_slope(x), 0)
 
     def moments(self) -> Array:
-        noise, model = self.sd**2 * self.noise_share, self.sd**2 * (1 - self.noise_share)
+        centre = self._to_y(self._capped)
         with np.errstate(over="ignore", invalid="ignore"):
-            mean = np.exp(self.location + self.sd**2 / 2)
-            model_variance = mean.var(axis=1) + np.mean(mean**2 * np.expm1(model), axis=1)
-            noise_variance = np.mean(mean**2 * np.exp(model) * np.expm1(noise), axis=1)
-        moments = np.stack([self.origin + mean.mean(axis=1), model_variance, noise_variance])
+            first, second = self.partial_moments(-math.inf, math.inf, centre)
+            # As it is for a lognormal, where the model's share comes first.
+            share = 1 - np.expm1(self.sd**2 * (1 - self.noise_share)) / np.expm1(self.sd**2)
+            moments = pooled_moments(centre + first, np.maximum(second - first**2, 0), share)
         return np.where(np.isnan(moments), np.inf, moments)  # what overflowed
 
     def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
-        a, b = ((end - self.location) / self.sd for end in self._to_x(np.array([low, high])))
+        location, knee = self._capped, self.link.knee
+        start, stop = self._to_x(np.array([low, high]))
+        a, b = ((max(end, knee) - location) / self.sd for end in (start, stop))
         chance, first, second = (
-            np.exp(k * self.location + (k * self.sd) ** 2 / 2)
+            np.exp(k * location + (k * self.sd) ** 2 / 2)
             * (ndtr(b - k * self.sd) - ndtr(a - k * self.sd))
             for k in range(3)
         )
-        shift = self.origin - centre
-        return shift * chance + first, shift**2 * chance + 2 * shift * first + second
+        shift = self.link.origin - centre
+        first, second = shift * chance + first, shift**2 * chance + 2 * shift * first + second
+        if start < knee:
+            slope, at_knee = math.exp(knee), self.link.origin + math.exp(knee)
+            line = Mixture(at_knee + slope * (location - knee), slope * self.sd, self.shape)
+            below = line.partial_moments(low, min(high, at_knee), centre)
+            first, second = first + below[0], second + below[1]
+        return first, second
+
+    @property
+    def _capped(self) -> Array:
+        log_means = self.location + self.sd**2 / 2
+        excess = log_means - np.median(log_means, axis=1, keepdims=True) - self.mean_cap
+        return self.location - np.maximum(excess, 0)
 
     def _to_x(self, y: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(y - self.origin, 0))
+        return self.link.to_x(y)
 
     def _to_y(self, x: Array) -> Array:
-        return self.origin + np.exp(x)
+        return self.link.to_y(x)
 
     def _slope(self, x: Array) -> Array:
-        return np.exp(x)
+        return self.link.slope(x)
 
 
 def _log_mean(terms: Array) -> Array:

@@ -74,10 +74,6 @@ class Family(ABC):
         terms = self.log_density(raw, data, ops)
         return (terms if data.weights is None else terms * data.weights).sum(-1)
 
-    def errors(self, raw: Array, data: Data) -> Array:
-        """(..., row, target): how badly the functions miss, from 0."""
-        return -self.log_density(raw, data)
-
     def gradient(self, raw: Array, data: Data) -> Array:
         """(row, raw), of each row's log likelihood."""
         gradient = self._gradient(raw, data)
@@ -170,10 +166,6 @@ class ClassFamily(Family):
     @abstractmethod
     def log_probabilities(self, raw: Array) -> Array:
         """(..., row, class)."""
-
-    def errors(self, raw: Array, data: Data) -> Array:
-        """The chance given to the other classes. Unlike a log loss, no one row can decide it."""
-        return -np.expm1(self.log_density(raw, data))
 
     def _indicators(self, data: Data, ops: Operations = NUMPY) -> Array:
         """(row, class)."""

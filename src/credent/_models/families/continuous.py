@@ -35,10 +35,14 @@ class _Intervals(NamedTuple):
 
 @dataclass(frozen=True)
 class Continuous(ValueFamily):
-    """`shape_name` is a key of SHAPES. The noise is always stated as a standard deviation."""
+    """The noise is always stated as a standard deviation.
+
+    shape_name, predictive_shape_name: keys of SHAPES. Predictions take the second, if it is given.
+    """
 
     kind = "continuous"
     shape_name: str = "gaussian"
+    predictive_shape_name: str | None = None
 
     @property
     def name(self) -> str:
@@ -62,12 +66,6 @@ class Continuous(ValueFamily):
         if intervals := self._intervals(functions, sd, data, ops):
             terms = ops.where(intervals.inexact, intervals.log_chance, terms)
         return ops.where(gaps, 0, terms)
-
-    def errors(self, raw: Array, data: Data) -> Array:
-        """The distance to the value or its interval, whatever the noise."""
-        functions = self._split(raw)[0]
-        lower, upper = (data.fields.get(end, data.targets) for end in ("lower", "upper"))
-        return np.nan_to_num(np.abs(functions - np.clip(functions, lower, upper)))
 
     def cdf_range(self, raw: Array, data: Data) -> Array:
         functions, sd = self._split(raw)[0], np.sqrt(self.scatter(raw, data))
@@ -107,12 +105,12 @@ class Continuous(ValueFamily):
                 location = location - added / 2
             noise, total = noise + added, total + added
 
-        if scale.log:
-            truth = LogMixture(location, np.sqrt(total), self.shape, noise / total, scale.origin)
+        if scale.link:
+            truth = LogMixture(
+                location, np.sqrt(total), self.shape, noise / total, scale.link, scale.mean_cap
+            )
             return scale.recording.applied_to(truth)
-        # Format 1 fitted its free noise as Gaussian, and predicted it with a long tail.
-        of_format_1 = self.noise.kind == "free" and self.shape_name == "gaussian"
-        shape = SHAPES["long-tailed"] if of_format_1 else self.shape
+        shape = SHAPES[self.predictive_shape_name or self.shape_name]
         return scale.recording.applied_to(Mixture(location, np.sqrt(total), shape, noise / total))
 
     def _gradient(self, raw: Array, data: Data) -> Array:

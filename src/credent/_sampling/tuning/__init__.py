@@ -12,8 +12,8 @@ class Tuner(Protocol):
     def blocks_per_iteration(self) -> int:
         """Into how many blocks it cuts a warm-up iteration, to react sooner."""
 
-    def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
-        """What the chain of this index begins with, perhaps from the tuning of an earlier run."""
+    def initial(self, previous: Tuning | None) -> Tuning:
+        """What a chain begins with, perhaps from the tuning of an earlier run."""
 
     def update(self, chain: Chain, block: Block, done: int) -> None:
         """Learn from a block, the last of the `done` so far."""

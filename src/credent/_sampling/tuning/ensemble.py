@@ -6,30 +6,24 @@ the numbers here.
 """
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from credent._engines.chain import Block, Chain, Tuning
 from credent._models import Model
+from credent._sampling.methods import MCLMC
 from credent._sampling.plan import Workload
+from credent._sampling.timetable import Phase
 from credent._sampling.tuning import axes, metric
 from credent._sampling.tuning.step_size import energy_limit, match_energy_error
-from credent._sampling.tuning.timetable import BLOCKS, COOLED, Doubling, Even, Leg
 from credent._types import Array
 
-if TYPE_CHECKING:
-    from credent._sampling.methods import MCLMC
-
-N_STEPS = 128
 MIN_MEMORY_STEPS = 128
-FIRST_METRICS, METRIC_INTERVAL = (1, 2, 4, 8), 20  # in blocks
-METRIC_FROZEN = 0.9  # of the progress
-
+FIRST_METRICS, METRIC_INTERVAL = (1, 3, 8), 5  # in blocks, and in iterations
+ROWS_TO_ROTATE = 100  # with fewer, a gradient is too cheap for it to pay
 EARLY_ENERGY_BOOST = 10.0
 LEARNING_RATE = 0.03
-NO_STEPS = 1e-9  # the kernel wants a length above 0
 REMEMBERED_BLOCKS, MAX_REMEMBERED_NUMBERS = 32, 2_000_000
 
 
@@ -40,73 +34,80 @@ def default_energy_variance(n_rows: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class EnsembleTuner:
-    sampler: "MCLMC"
+    """Of one `phase`, which begins at iteration `start`."""
+
+    sampler: MCLMC
     model: Model
     workload: Workload
-    timetable: Even | Doubling
-    blocks_per_iteration = BLOCKS
-    gradients_per_block = 4
+    phase: Phase
+    start: int = 0
+    gradients_per_iteration = 16
     # At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
     metric_power = 0.3
 
-    def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
-        if not self.timetable.descent_blocks:
-            return self._sampling_tuning()
-        prior = self.model.prior
-        # Left to an optimiser, the prior's scales would grow until they restrained nothing.
-        rates = np.concatenate([np.ones(len(prior.sd)), np.zeros(len(prior.parent))])
-        return Tuning(rates, LEARNING_RATE, self.timetable.after(0).steps, descending=True)
+    @property
+    def blocks_per_iteration(self) -> int:
+        return self.phase.blocks
 
-    def update(self, chain: Chain, block: Block, done: int) -> None:
-        leg, descent = self.timetable.after(done), self.timetable.descent_blocks
-        if not chain.tuning.descending:
-            self._adapt(chain, block, leg, done - descent)
-            self._set_length(chain.tuning, done)
-        elif done < descent:
-            chain.tuning.step_size = LEARNING_RATE * (1 - leg.progress)
-            chain.tuning.n_steps = NO_STEPS if "overfitted" in chain.notes else leg.steps
-        else:
-            chain.tuning = self._sampling_tuning()
-
-    def _sampling_tuning(self) -> Tuning:
+    def initial(self, previous: Tuning | None) -> Tuning:
         dim = self.model.prior.dim
-        tuning = Tuning(
+        return Tuning(
             metric.initial_scale(self.sampler, dim),
             self.sampler.step_size or 1e-3 * math.sqrt(dim / self.workload.n_rows),
-            energy_limit=energy_limit(self._energy_error(progress=0.0)),
+            memory_steps=max(2 * self.phase.steps, MIN_MEMORY_STEPS),
+            energy_limit=energy_limit(self._energy_error(heat=1.0)),
         )
-        self._set_length(tuning, self.timetable.descent_blocks)
-        return tuning
 
-    def _set_length(self, tuning: Tuning, done: int) -> None:
-        tuning.n_steps = self.timetable.after(done).steps
-        tuning.memory_steps = max(2 * BLOCKS * tuning.n_steps, MIN_MEMORY_STEPS)
-        tuning.gradient_samples = self.gradients_per_block
-        if done == self.timetable.warmup * BLOCKS:
-            tuning.n_steps, tuning.gradient_samples = self.timetable.draw_steps, 0
+    def entering(self, tuning: Tuning) -> Tuning:
+        """A chain's tuning for the start of this phase, from that at the end of the last."""
+        phase, prior = self.phase, self.model.prior
+        if phase.kind == "descent":
+            # Left to an optimiser, the prior's scales would grow until they restrained nothing.
+            rates = np.concatenate([np.ones(len(prior.sd)), np.zeros(len(prior.parent))])
+            return Tuning(rates, LEARNING_RATE, phase.steps / phase.blocks, descending=True)
+        tuning = self.initial(None) if tuning.descending else tuning
+        if phase.kind == "draws":
+            return replace(tuning, n_steps=phase.steps, gradient_samples=0)
+        return replace(
+            tuning,
+            n_steps=phase.steps / phase.blocks,
+            memory_steps=max(2 * phase.steps, MIN_MEMORY_STEPS),
+            gradient_samples=self.gradients_per_iteration // phase.blocks,
+        )
 
-    def _adapt(self, chain: Chain, block: Block, leg: Leg, done: int) -> None:
-        tuning, notes = chain.tuning, chain.notes
-        self._adapt_step(chain, block, leg)
-        if metric.metric_to_tune(self.sampler) and leg.progress < METRIC_FROZEN:
-            recent = notes.setdefault("gradients", [])
+    def update(self, chain: Chain, block: Block, done: int) -> None:
+        phase = self.phase
+        iterations = done / phase.blocks - self.start
+        progress = iterations / phase.iterations
+        if phase.kind == "descent":
+            chain.tuning.step_size = LEARNING_RATE * (1 - progress)
+            return
+        self._adapt_step(
+            chain, block, 1 - progress / phase.cooling if progress < phase.cooling else 0
+        )
+        if phase.kind == "round" and metric.metric_to_tune(self.sampler):
+            count = chain.notes["blocks"] = chain.notes.get("blocks", 0) + 1
+            recent = chain.notes.setdefault("gradients", [])
             recent.append(block.gradients)
             affordable = MAX_REMEMBERED_NUMBERS // block.gradients.size
-            del recent[: -1 - min(done // 3, REMEMBERED_BLOCKS, affordable)]
-            if done in FIRST_METRICS or done % METRIC_INTERVAL == 0:
-                self._update_metric(chain, np.concatenate(recent), first=done == 1)
+            del recent[: -1 - min(count // 3, REMEMBERED_BLOCKS, affordable)]
+            if count in FIRST_METRICS or iterations % METRIC_INTERVAL == 0 or progress == 1:
+                self._update_metric(chain, np.concatenate(recent), first=count == 1)
                 # Free from the start, a scale can fall to nothing before its input shows its use.
-                if leg.holds_scales:
-                    tuning.scale[len(self.model.prior.sd) :] = 0
+                if phase.holds_scales and progress < 1:
+                    chain.tuning.scale[len(self.model.prior.sd) :] = 0
 
-    def _adapt_step(self, chain: Chain, block: Block, leg: Leg) -> None:
+    def _adapt_step(self, chain: Chain, block: Block, heat: float) -> None:
         # Below the rounding of a float32 density, no step is small enough.
-        tuning, target = chain.tuning, self._energy_error(leg.progress) + 1e-6 * abs(chain.logp)
+        tuning, target = chain.tuning, self._energy_error(heat) + 1e-6 * abs(chain.logp)
         tuning.energy_limit = energy_limit(target)
         if self.sampler.step_size is None:
-            memory = 4 if leg.progress < COOLED else 16
             tuning.step_size = match_energy_error(
-                chain.notes, tuning.step_size, block, target, memory
+                chain.notes,
+                tuning.step_size,
+                block,
+                target,
+                memory=self.phase.blocks * (1 if heat else 4),
             )
 
     def _update_metric(self, chain: Chain, gradients: Array, first: bool) -> None:
@@ -124,13 +125,12 @@ class EnsembleTuner:
             # The step has new units now. This one turns the velocity by about 0.05 radians.
             tuning.step_size = 0.05 * len(curvature) / math.sqrt(curvature @ tuning.scale**2)
 
-    def _energy_error(self, progress: float) -> float:
+    def _energy_error(self, heat: float) -> float:
+        """`heat` falls from 1 to 0 as a round cools."""
         variance = self.sampler.energy_variance or default_energy_variance(self.workload.n_rows)
-        boost = EARLY_ENERGY_BOOST ** max(0.0, 1 - progress / COOLED)
-        return math.sqrt(self.model.prior.dim * variance * boost)
+        return math.sqrt(self.model.prior.dim * variance * EARLY_ENERGY_BOOST**heat)
 
     @property
     def _rotates(self) -> bool:
         fits = max(self.model.network.widths) <= axes.WIDEST_ROTATED
-        enough = self.workload.n_rows >= self.workload.recipe.rows_to_rotate
-        return fits and enough and self.sampler.metric == "auto"
+        return fits and self.workload.n_rows >= ROWS_TO_ROTATE and self.sampler.metric == "auto"

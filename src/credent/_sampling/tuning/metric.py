@@ -5,23 +5,20 @@ A metric is held as its scale: a square root of the inverse mass, (dim,) or (dim
 
 import math
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from credent._engines.chain import Tuning
+from credent._sampling.methods import Sampler
 from credent._sampling.tuning.axes import variances_from_axes
 from credent._types import Array
-
-if TYPE_CHECKING:
-    from credent._sampling.methods import Sampler
 
 MAX_DENSE_DIM = 5000
 DENSE_SPEED_UP = 10.0  # the longest axis over the shortest, which sets a trajectory's steps
 
 
-def metric_to_tune(sampler: "Sampler") -> str | None:
+def metric_to_tune(sampler: Sampler) -> str | None:
     """Which of "diagonal" and "dense" warm-up should estimate, if either."""
     if sampler.inverse_mass is not None or sampler.metric == "identity":
         return None
@@ -30,7 +27,7 @@ def metric_to_tune(sampler: "Sampler") -> str | None:
     return sampler.metric
 
 
-def initial_scale(sampler: "Sampler", dim: int) -> Array:
+def initial_scale(sampler: Sampler, dim: int) -> Array:
     if sampler.inverse_mass is not None:
         return scale_of(sampler.inverse_mass, dim)
     if sampler.metric != "dense":

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from credent._engines.chain import Block, Chain, Tuning
 from credent._sampling.tuning.ensemble import EnsembleTuner
-from credent._sampling.tuning.timetable import Leg
 from credent._types import Array
 
 BATCH_ROWS = 256  # as in cpp/network_density.hpp
@@ -19,20 +18,16 @@ LARGEST_TURN = 0.5  # radians; it brakes a step on a batch with a wild row
 
 
 class MiniBatchTuner(EnsembleTuner):
-    gradients_per_block = 16
+    gradients_per_iteration = 64
     metric_power = 0.5  # which whitens the batches' noise
 
-    def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
-        return replace(super().initial(previous, index), mini_batch=True)
+    def entering(self, tuning: Tuning) -> Tuning:
+        tuning = super().entering(tuning)
+        return replace(
+            tuning, mini_batch=True, memory_steps=MEMORY_STEPS, energy_limit=LARGEST_TURN
+        )
 
-    def _sampling_tuning(self) -> Tuning:
-        return replace(super()._sampling_tuning(), mini_batch=True, energy_limit=LARGEST_TURN)
-
-    def _set_length(self, tuning: Tuning, done: int) -> None:
-        super()._set_length(tuning, done)
-        tuning.memory_steps = MEMORY_STEPS
-
-    def _adapt_step(self, chain: Chain, block: Block, leg: Leg) -> None:
+    def _adapt_step(self, chain: Chain, block: Block, heat: float) -> None:
         """The metric alone decides it."""
 
     def _update_metric(self, chain: Chain, gradients: Array, first: bool) -> None:

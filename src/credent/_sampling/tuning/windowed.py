@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from credent._engines.chain import Block, Chain, Tuning
+from credent._sampling.methods import Sampler
 from credent._sampling.tuning import metric
 from credent._sampling.tuning.step_size import energy_limit, match_acceptance, match_energy_error
 
@@ -32,7 +33,7 @@ class WindowedTuner:
     may_correlate: bool = False
     blocks_per_iteration = 1
 
-    def initial(self, previous: Tuning | None, index: int = 0) -> Tuning:
+    def initial(self, previous: Tuning | None) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
         sampler = self.sampler
         tuning = Tuning(metric.initial_scale(sampler, self.dim), self._first_step, _INITIAL_STEPS)
@@ -178,3 +179,14 @@ class LangevinTuner(TrajectoryTuner):
     @property
     def _energy_error(self) -> float:
         return math.sqrt(self.dim * (self.sampler.energy_variance or ENERGY_VARIANCE))
+
+
+def windowed_tuner(sampler: Sampler, dim: int, warmup: int) -> WindowedTuner:
+    tuners: dict[str, Any] = {
+        "random-walk": WindowedTuner,
+        "hmc": TrajectoryTuner,
+        "nuts": TreeTuner,
+        "mams": partial(TrajectoryTuner, speed=math.sqrt(dim)),
+        "mclmc": partial(LangevinTuner, speed=math.sqrt(dim)),
+    }
+    return tuners[sampler.name](sampler, dim, warmup)

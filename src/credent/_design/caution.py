@@ -1,0 +1,48 @@
+"""The acquisition's caution against rows that are merely unknown."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from credent._design.state import Surrogate
+from credent._types import Array
+
+SPREAD = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Cautious:
+    """A model's draws, with those of its first `n_aims` outputs pulled towards their mean.
+
+    An expected gain is led by the few draws that run wild in far corners, which a short campaign
+    cannot afford to visit.
+    """
+
+    model: Surrogate
+    n_aims: int
+
+    @property
+    def measured(self) -> pd.DataFrame:
+        return self.model.measured
+
+    @property
+    def has_record(self) -> bool:
+        return self.model.has_record
+
+    def values(self, rows: pd.DataFrame) -> Array:
+        return self._pulled_in(self.model.values(rows))
+
+    def slopes(self, rows: pd.DataFrame) -> Array:
+        return self._pulled_in(self.model.slopes(rows))
+
+    def fingerprints(self, rows: pd.DataFrame) -> Array:
+        return self.model.fingerprints(rows)
+
+    def thinned(self, n_draws: int) -> Self:
+        return replace(self, model=self.model.thinned(n_draws))
+
+    def _pulled_in(self, draws: Array) -> Array:
+        aimed = draws[:, :, : self.n_aims]
+        aimed += (1 - SPREAD) * (aimed.mean(axis=0) - aimed)
+        return draws

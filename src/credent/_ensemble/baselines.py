@@ -1,0 +1,61 @@
+"""What a fit must beat: the linear member and the plain mean, with its likelihood and folds."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import scipy
+
+from credent._analysis.scores import Predictions
+from credent._data.folds import NO_FOLD, PARTS
+from credent._engines.compiled import NetworkDensity
+from credent._ensemble.held_out import held_out_draws, held_out_predictions
+from credent._ensemble.linear import MOST_ROWS, fit_line, with_constant_noise
+from credent._ensemble.member import fold_weightings
+from credent._ensemble.weighing import Scored
+from credent._posterior.base import Components
+from credent._posterior.chunks import some_rows
+from credent._posterior.pool import common_raw
+from credent._problem.architecture import build_model
+from credent._problem.problem import Problem
+from credent._types import Array
+
+
+def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
+    """Their predictions of the scored rows, each with its fold left out."""
+    rows, linear = scored.rows, scored.linear
+    if problem.folds is None or (problem.folds[rows] == NO_FOLD).any():
+        problem = replace(problem, folds=_folds_for(problem, rows))
+    if linear is None:
+        linear = held_out_predictions(
+            problem, rows, held_out_draws(problem, fit_line(problem), rows)
+        )
+    return {"linear": linear, "mean": held_out_predictions(problem, rows, _means(problem, rows))}
+
+
+def _folds_for(problem: Problem, rows: Array) -> Array:
+    """After a warm start, which holds out only the new rows."""
+    assert problem.clusters is not None
+    folds, scored = np.full(problem.clusters.max() + 1, NO_FOLD), np.unique(problem.clusters[rows])
+    folds[scored] = np.arange(len(scored)) % PARTS
+    return folds[problem.clusters]
+
+
+def _means(problem: Problem, rows: Array) -> Components:
+    """The mode of a model without inputs, found without each fold."""
+    assert problem.folds is not None
+    family = with_constant_noise(problem.model.family)
+    model = build_model([1], (), "silu", family, 1.0)
+    data = fold_weightings(problem)[some_rows(len(problem.data), MOST_ROWS)]
+    density = NetworkDensity(model, replace(data, inputs=np.zeros((len(data), 1))))
+
+    def loss(position: Array, fold: int) -> tuple[float, Array]:
+        logp, gradient = density.weighted_logp_and_grad(position, fold)
+        return -logp / len(data), -gradient / len(data)
+
+    search = partial(scipy.optimize.minimize, loss, jac=True, method="L-BFGS-B", tol=1e-5)
+    modes = [np.zeros(model.prior.dim)]
+    for fold in range(problem.folds.max() + 1):
+        modes.append(search(modes[-1], args=(fold,)).x)
+    raw = np.array(modes[1:])[None, problem.folds[rows], family.n_outputs :]  # biases, and its own
+    return Components(common_raw(family, raw), np.zeros((1, len(rows), 1)))

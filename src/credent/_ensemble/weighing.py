@@ -1,0 +1,121 @@
+"""The members' weights, and the held-out predictions of their pool."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from credent._analysis.scores import Predictions, concatenate, predictions_from_record, take
+from credent._data.folds import positions_in
+from credent._ensemble.held_out import (
+    DRAWS,
+    held_out_draws,
+    held_out_predictions,
+    log_densities,
+    rows_to_score,
+)
+from credent._ensemble.member import CrossFit
+from credent._ensemble.members import MEMBERS
+from credent._ensemble.weights import weights_from
+from credent._models import Data
+from credent._posterior.base import Components
+from credent._posterior.pool import deal_draws
+from credent._problem.problem import Problem
+from credent._types import Array
+
+ByMember = tuple[Array, Mapping[str, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """These `rows` of the data, each predicted by members that had never seen it.
+
+    pool: by their pool, under weights that had not seen it either.
+    log_densities: by each member, (row,).
+    linear: by the linear member, if there was one.
+    """
+
+    rows: Array
+    pool: Predictions
+    log_densities: Mapping[str, Array]
+    linear: Predictions | None = None
+
+    @property
+    def by_member(self) -> ByMember:
+        return self.rows, self.log_densities
+
+    def carried_over(self, earlier: Data, data: Data) -> Self | None:
+        """Those of the `earlier` data's rows that are still in `data`."""
+        rows = positions_in(data, earlier)[self.rows]
+        densities = {name: x[rows >= 0] for name, x in self.log_densities.items()}
+        kept = type(self)(rows[rows >= 0], take(self.pool, rows >= 0), densities)
+        return kept if len(kept.rows) else None
+
+    def to_record(self) -> dict[str, Any]:
+        return vars(self) | {"pool": vars(self.pool), "linear": self.linear and vars(self.linear)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        pool, linear = (
+            record[x] and predictions_from_record(record[x]) for x in ("pool", "linear")
+        )
+        return cls(record["rows"], pool, record["log_densities"], linear)
+
+
+def weigh(
+    problem: Problem, fits: Mapping[str, CrossFit], earlier: Scored | None
+) -> tuple[dict[str, float], Scored | None]:
+    """`earlier` holds the scores that carry over from a fit that this one continues."""
+    prior = np.array([MEMBERS[name][1] for name in fits])
+    prior, parts = prior / prior.sum(), [earlier] if earlier else []
+    if all(fit.without for fit in fits.values()):
+        parts.append(_score(problem, fits, prior, parts))
+    weights = weights_from(*_evidence(problem, list(fits), [x.by_member for x in parts]), prior)
+    return dict(zip(fits, weights.tolist(), strict=True)), _joined(parts, list(fits))
+
+
+def _score(
+    problem: Problem, fits: Mapping[str, CrossFit], prior: Array, earlier: list[Scored]
+) -> Scored:
+    assert problem.folds is not None
+    rows = rows_to_score(problem)
+    draws = {name: held_out_draws(problem, fit, rows) for name, fit in fits.items()}
+    densities = {name: log_densities(problem, rows, x) for name, x in draws.items()}
+    table, counts = _evidence(
+        problem, list(fits), [(rows, densities), *(x.by_member for x in earlier)]
+    )
+    folds = problem.folds[rows]
+    is_used = np.ones((folds.max() + 1, len(counts)))
+    is_used[folds, np.arange(len(rows))] = 0
+    by_fold = weights_from(table, counts * is_used, prior)
+    owners = np.array([np.sort(deal_draws(weights, DRAWS)) for weights in by_fold])[folds].T
+    picks = owners, np.arange(DRAWS)[:, None], np.arange(len(rows))
+    pooled = Components(*(np.array(field)[picks] for field in zip(*draws.values(), strict=True)))
+    linear = held_out_predictions(problem, rows, draws["linear"]) if "linear" in draws else None
+    return Scored(rows, held_out_predictions(problem, rows, pooled), densities, linear)
+
+
+def _evidence(problem: Problem, names: list[str], parts: list[ByMember]) -> tuple[Array, Array]:
+    """The log densities (row, member) of rows that all have scored, and how much each counts."""
+    assert problem.clusters is not None
+    parts = [(rows, densities) for rows, densities in parts if densities.keys() >= set(names)]
+    if not parts:
+        return np.empty((0, len(names))), np.empty(0)
+    rows = np.concatenate([rows for rows, _ in parts])
+    table = np.vstack([np.transpose([densities[x] for x in names]) for _, densities in parts])
+    counts = np.ravel(problem.data[rows].fields.get("weights", np.ones(len(rows))))
+    # Rows of a cluster share some of their luck, and how much is not known.
+    sizes = np.bincount(problem.clusters[rows])[problem.clusters[rows]]
+    return table, counts / counts.mean() / np.sqrt(sizes)
+
+
+def _joined(parts: list[Scored], names: list[str]) -> Scored | None:
+    if len(parts) < 2:
+        return next(iter(parts), None)
+    shared = [name for name in names if all(name in part.log_densities for part in parts)]
+    return Scored(
+        np.concatenate([part.rows for part in parts]),
+        concatenate([part.pool for part in parts]),
+        {name: np.concatenate([part.log_densities[name] for part in parts]) for name in shared},
+    )

@@ -1,0 +1,122 @@
+"""The Gaussian process, dense and from neighbours, against plain algebra."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist
+from support.posteriors import LinearDraws
+
+from credent._gaussian_process import Kernel, ProcessPosterior, Residuals, evidence, kriging
+from credent._models import Continuous, Data, Noise
+
+KERNEL = Kernel(np.array([4.0, 2.0, 0.0]), smoothness=1.5, variance=0.8, gain=0.0, extra=0.04)
+RNG = np.random.default_rng(0)
+X, NEW = RNG.random((150, 3)), RNG.random((20, 3))
+Y = np.sin(9 * X[:, 0]) * X[:, 1] + RNG.normal(0, 0.2, 150)
+
+
+class Flat(LinearDraws):
+    """Zero in every draw, so that the residuals are the targets."""
+
+    family = Continuous(Noise("constant", (1.0,)))
+
+
+def posterior(n_draws=4):
+    flat = Flat(np.zeros((2, n_draws // 2, 3, 1)), noise=0.0)
+    return ProcessPosterior(flat, Data(X, Y[:, None]), np.arange(150), {0: KERNEL})
+
+
+def textbook(X, y, new):
+    def kernel(a, b):
+        return 0.8 * (1 + cdist(a * KERNEL.rates, b * KERNEL.rates, "sqeuclidean") / 3) ** -1.5
+
+    weights = np.linalg.solve(kernel(X, X) + 0.04 * np.eye(len(X)), kernel(X, new))
+    return y @ weights, kernel(new, new) - kernel(new, X) @ weights
+
+
+def residuals(X, y, clusters=None, alone=False):
+    rows, learned = np.arange(len(y)), np.full(len(y), y.var())
+    clusters = rows if clusters is None else clusters
+    return Residuals(rows, clusters, X, y[:, None], learned, 0 * y, 1 + 0 * y, alone)
+
+
+@pytest.fixture(params=["dense", "local"])
+def tolerance(request, monkeypatch):
+    """Neighbours alone come within a fraction of the noise's sd, 0.2."""
+    monkeypatch.setattr(kriging, "DENSE_UP_TO", 1000 if request.param == "dense" else 0)
+    return 1e-6 if request.param == "dense" else 0.07
+
+
+def test_the_moments_are_the_textbooks(tolerance):
+    (raw, variance), (mean, covariance) = posterior().components(NEW), textbook(X, Y, NEW)
+    assert_allclose(raw[0, :, 0], mean, atol=tolerance)
+    assert_allclose(np.sqrt(variance[0, :, 0]), np.sqrt(covariance.diagonal()), atol=tolerance)
+
+
+def test_a_row_is_left_out_of_its_own_prediction(tolerance):
+    raw, variance = posterior().left_out(Data(X, Y[:, None]), np.array([3, 77]))
+    for place, row in enumerate([3, 77]):
+        mean, covariance = textbook(np.delete(X, row, axis=0), np.delete(Y, row), X[[row]])
+        found = raw[0, place, 0], variance[0, place, 0] ** 0.5
+        assert found == pytest.approx((mean[0], covariance[0, 0] ** 0.5), abs=tolerance)
+
+
+def test_draws_vary_together_as_the_textbook_says():
+    rows = np.vstack([NEW[:4], NEW[:4] + 0.02, NEW[:4] + 1])
+    draws, (mean, covariance) = posterior(4000).raw(rows)[..., 0], textbook(X, Y, rows)
+    sd = np.sqrt(covariance.diagonal())
+    assert_allclose(draws.mean(axis=0), mean, atol=1e-6)
+    # The prior has 256 waves, which leave an error of about a tenth.
+    assert_allclose(draws.std(axis=0), sd, rtol=0.2)
+    assert_allclose(np.corrcoef(draws.T), covariance / np.outer(sd, sd), atol=0.2)
+
+
+def test_a_draw_is_one_function_whatever_is_asked_with_it(tolerance):
+    alone = posterior().raw(NEW[7:8], np.array([2]))
+    assert_allclose(alone, posterior().raw(NEW)[2:3, 7:8], atol=1e-12)
+
+
+def test_gradients_are_the_slopes_of_the_draws(tolerance):
+    own, steps = posterior(), 1e-6 * np.eye(3)
+    slopes = [(own.raw(NEW + step) - own.raw(NEW - step))[..., 0] / 2e-6 for step in steps]
+    assert_allclose(own.gradients(NEW)[:, :, 0], np.stack(slopes, axis=-1), rtol=1e-4, atol=1e-4)
+
+
+def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
+    monkeypatch.setattr(kriging, "DENSE_UP_TO", 0)
+    changes = [
+        np.abs(np.diff(posterior().components(np.linspace(X[0], X[1], n)).raw[0, :, 0])).max()
+        for n in (2_000, 20_000)
+    ]
+    assert changes[1] < changes[0] / 5
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_gradient_of_the_evidence(alone):
+    search = evidence._Evidence(residuals(X, Y, np.arange(150) // 3, alone), [1, 2])
+    logs = search.logs_of(replace(KERNEL, rates=np.array([4.0, 2, 2]), gain=0.1, shared=0.02))
+    blocks = search._blocks(logs, 9)
+    expected = approx_fprime(logs, lambda x: search._terms(x, blocks).loss, 1e-6)
+    assert_allclose(search._terms(logs, blocks).gradient, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_an_error_that_replicates_share_is_told_from_their_own():
+    rng, clusters = np.random.default_rng(0), np.arange(300) // 3
+    x = rng.random((100, 1))[clusters]
+    y = np.sin(3 * x[:, 0]) + rng.normal(0, 0.3, 100)[clusters] + rng.normal(0, 0.05, 300)
+    found = evidence.fit_alone(residuals(x, y, clusters, alone=True), [1])
+    # An sd from 100 values has an error of 7%.
+    assert found.shared**0.5 == pytest.approx(0.3, rel=0.2)
+    assert (found.gain * y.var() + found.extra) ** 0.5 == pytest.approx(0.05, rel=0.2)
+
+
+@pytest.mark.parametrize("n_rows", [200, 2000])
+def test_ripples_are_found_in_their_own_input_and_noise_is_not(n_rows):
+    rng = np.random.default_rng(1)
+    X, noise = rng.random((n_rows, 4)), rng.normal(0, 0.3, n_rows)
+    found = evidence.fit_to_residuals(residuals(X, noise + np.sin(40 * X[:, 2])), [1] * 4)
+    assert found.rates[2] > 10 * np.delete(found.rates, 2).max()
+    assert evidence.fit_to_residuals(residuals(X, noise), [1] * 4) is None
