@@ -9,8 +9,8 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog whole_fit cores edge simulators verdict measurements versus_boosting \
-	versus_release versus_bde textbook_speed pytorch posteriordb mclmc_bias warm_start campaigns scaling uci
+BENCHMARKS := leapfrog whole_fit cores real_tables simulators verdict measurements \
+	versus_bde textbook_speed pytorch posteriordb mclmc_bias warm_start campaigns scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -30,25 +30,14 @@ $(BENCHMARKS) gpu:
 campaigns cores gpu measurements uci whole_fit: OPTIONS = $(data)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)
 posteriordb: $(call environment,numpyro)
-versus_release: OPTIONS = --release-python $(PEERS)/c9bb798/bin/python
-versus_release: $(call environment,c9bb798)
-edge: OPTIONS = $(data) $(call peer,regressors) --release-python $(PEERS)/c9bb798/bin/python
-edge: $(call environment,regressors) $(call environment,c9bb798)
-versus_boosting: OPTIONS = $(data) $(call peer,regressors) --earlier-python $(PEERS)/4a731c6/bin/python
-versus_boosting: $(call environment,regressors) $(call environment,4a731c6)
-verdict: OPTIONS = $(call peer,regressors)
-verdict: $(call environment,regressors)
+real_tables: OPTIONS = $(data) $(call peer,regressors)
+real_tables: $(call environment,regressors)
 versus_bde: OPTIONS = $(data) $(call peer,bde)
 versus_bde: $(call environment,bde)
 textbook_speed: OPTIONS = $(call peer,numpyro)
 textbook_speed: $(call environment,numpyro)
 pytorch: OPTIONS = $(call peer,laplace-torch)
 pytorch: $(call environment,laplace-torch)
-
-$(call environment,c9bb798) $(call environment,4a731c6):
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet "git+file://$(abspath ..)@$(notdir $(@D))"
-	touch $@
 
 $(call environment,laplace-torch): PIP_OPTIONS = --no-deps
 $(call environment,%): peers/%.txt

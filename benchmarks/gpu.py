@@ -35,7 +35,7 @@ def protein(folder, rows):
     X, y, _, _ = uci_split(folder, "protein", split=0)
     data = Data(*((a - a.mean(axis=0)) / a.std(axis=0) for a in (X[:rows], y[:rows, None])))
     network = Network((X.shape[1], *HIDDEN, 2), "silu")
-    family = Continuous(Noise("free", (1.0,)))
+    family = Continuous(Noise("varying", (1.0,)))
     return Model(network, family, Prior.fixed(np.ones(network.n_weights))), data
 
 

@@ -1,74 +1,110 @@
-"""How often the verdict is wrong, on the simulated problems of common/simulated.py.
+"""Whether a fit's printed figures and its verdict are true, on the problems of common/simulated.py.
 
-A fit is bad if its 90% intervals cover under 75% of the test rows, or its CRPS is over 1.5 times
-the best peer's. It is good with 85% or more, and within 1.1 times. The defaults were chosen on
-seeds below 1,000.
+Each fit is compared with 1,000 new rows. It is good if its 90% intervals cover at least 85% of
+them, and its CRPS is within 1.1 times its best member's. The defaults were chosen on seeds below
+1,000.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from common.markdown import print_header, print_row
 from common.options import make_parser
-from common.regressors import peer_scores
-from common.scoring import regressor
-from common.simulated import simulate
-from joblib import Memory, Parallel, delayed
+from common.simulated import TEST_ROWS, simulate, simulate_classes, simulate_noise_free
+from joblib import Parallel, delayed
 from scipy.stats import gmean
 
-PEERS = ("CatBoost", "GP")
-BATCH = 12  # a peer's process takes seconds to start
+from credent import BNNClassifier, BNNRegressor
+from credent._analysis.scores import ValuePredictions
+from credent._ensemble.ensemble import Ensemble
+from credent._estimators.functions import predictive_distribution
+
+# With the share of `--problems` that each gets.
+GENERATORS = {simulate: 1, simulate_noise_free: 2 / 3, simulate_classes: 1 / 3}
+COMPARED_DRAWS, COMPARED_ROWS = 100, 300
 
 
-def best_peer_scores(seeds, python):
-    splits = [(p.X, p.y, p.X_test, p.y_test) for p in map(simulate, seeds)]
-    return [min(x["crps"] for x in each.values()) for each in peer_scores(python, PEERS, splits)]
+def crps_with(fit, ensemble, problem):
+    X, y = problem.X_test[:COMPARED_ROWS], problem.y_test[:COMPARED_ROWS]
+    dist = predictive_distribution(replace(fit, ensemble=ensemble), X, None, None, 1)
+    return dist.crps(y).mean()
 
 
-def judge(seed):
-    problem = simulate(seed)
-    model = regressor(seed, problem.effort, n_jobs=1).fit(problem.X, problem.y)
-    dist, verdict = model.predict_dist(problem.X_test), model.diagnostics_
-    (lower, upper), y = dist.interval(0.9), problem.y_test
-    return {
-        "name": problem.name,
-        "ok": verdict.ok,
-        "problem": "".join(verdict.problems[:1]).split(". ")[0],
-        "crps": dist.crps(y).mean(),
-        "coverage": np.mean((lower <= y) & (y <= upper)),
-        "held_crps": verdict.held_out.crps,
-        "held_coverage": verdict.held_out.coverage,
+def judge(generate, seed):
+    problem, are_classes = generate(seed), generate is simulate_classes
+    estimator = BNNClassifier if are_classes else BNNRegressor
+    model = estimator(effort=problem.effort, n_jobs=1, progress=False, random_state=seed)
+    verdict, y = model.fit(problem.X, problem.y).diagnostics_, problem.y_test
+    found = {"seed": seed, "name": problem.name, "ok": verdict.ok, **verdict.weights}
+    found["problem"] = "".join(verdict.problems[:1]).split(". ")[0]
+    if are_classes:
+        loss = -np.log(model.predict_proba(problem.X_test)[np.arange(len(y)), y]).mean()
+        return found | {"kind": "classes", "error": verdict.held_out.log_loss / loss}
+    fit, held = model._fitted, verdict.held_out
+    scores = ValuePredictions.of(model.predict_dist(problem.X_test), y[:, None]).scores(0)
+    owners = np.zeros((1, COMPARED_DRAWS), dtype=int)
+    each = [Ensemble({name: x}, owners) for name, x in fit.ensemble.members.items()]
+    kind = (
+        "pure noise"
+        if "pure" in problem.name
+        else "noise-free"
+        if "exact" in problem.name
+        else "noisy"
+    )
+    return found | {
+        "kind": kind,
+        "error": held.rmse / scores["rmse"],
+        "coverage": scores["coverage"],
+        "printed": held.coverage,
+        "rows": held.n_rows,
+        "pool": crps_with(fit, fit.ensemble, problem)
+        / min(crps_with(fit, x, problem) for x in each),
     }
+
+
+def print_figures(fits):
+    """Within chance is within two standard errors of the difference of two shares of 90%."""
+    chance = 2 * np.sqrt(0.9 * 0.1 * (1 / fits.rows + 1 / TEST_ROWS))
+    fits = fits.assign(agrees=(fits.printed - fits.coverage).abs() <= chance)
+    titles = "Printed coverage", "True coverage", "Within chance", "CRPS over the best member's"
+    print_header("Problems", "Fits", "Printed error over the true", *titles)
+    for kind, x in [*fits.groupby("kind"), ("all values", fits[fits.kind != "classes"])]:
+        shares = (f"{share.mean():.1%}" for share in (x.printed, x.coverage, x.agrees))
+        rest = [""] * 4 if kind == "classes" else [*shares, f"{gmean(x.pool):.3f}"]
+        print_row(kind, len(x), f"{x.error.median():.2f}", *rest)
+
+
+def print_verdicts(fits):
+    values = fits[fits.kind != "classes"]
+    bad, good = values.coverage < 0.75, (values.coverage >= 0.85) & (values.pool <= 1.1)
+    print(
+        f"\nOK while covering under 75%: {(bad & values.ok).sum()} of {len(values)} fits. Not OK "
+        f"while good: {(good & ~values.ok).sum()} of {good.sum()}. Classes not OK: "
+        f"{(~fits.ok[fits.kind == 'classes']).sum()}.\n"
+    )
+    print_header("Seed", "Misjudged", "Coverage", "Printed", "Verdict")
+    for _, x in values[(bad & values.ok) | (good & ~values.ok)].iterrows():
+        print_row(x.seed, x["name"], f"{x.coverage:.0%}", f"{x.printed:.0%}", x.problem or "OK")
 
 
 def main():
     parser = make_parser(__doc__)
-    parser.add_argument("--peer-python", required=True, help="one with peers/regressors.txt")
-    parser.add_argument("--first-seed", type=int, default=1008)
+    parser.add_argument("--first-seed", type=int, default=2016)
     parser.add_argument("--problems", type=int, default=108)
-    parser.add_argument("--cache", help="a folder that keeps the peers' scores between runs")
+    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--each", help="a CSV file for the figures of every fit")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.problems)
-    score = delayed(Memory(options.cache, verbose=0).cache(best_peer_scores, ignore=["python"]))
-    batches = (list(seeds[start : start + BATCH]) for start in range(0, len(seeds), BATCH))
-    best = np.concatenate(Parallel(-1)(score(batch, options.peer_python) for batch in batches))
-    fits = pd.DataFrame(Parallel(-1)(map(delayed(judge), seeds)), seeds)
-    fits["ratio"] = fits.crps / best
-    bad = (fits.coverage < 0.75) | (fits.ratio > 1.5)
-    good = (fits.coverage >= 0.85) & (fits.ratio <= 1.1)
-
-    print_header("Truly", "Fits", "OK", "Not OK")
-    for name, kind in {"good": good, "in between": ~good & ~bad, "bad": bad}.items():
-        print_row(name, kind.sum(), (kind & fits.ok).sum(), (kind & ~fits.ok).sum())
-    print(
-        f"\nOK while bad: {(bad & fits.ok).mean():.1%} of all. Not OK while good: "
-        f"{(~fits.ok[good]).mean():.1%} of the good. CRPS is {gmean(fits.ratio):.2f} times the "
-        f"best peer's. Held-out CRPS is {gmean(fits.held_crps / fits.crps):.2f} times that on the "
-        f"test rows, and coverage {fits.held_coverage.mean():.1%} against "
-        f"{fits.coverage.mean():.1%}.\n"
-    )
-    print_header("Seed", "Misjudged", "Coverage", "CRPS over the peer's", "Verdict")
-    for seed, fit in fits[(bad & fits.ok) | (good & ~fits.ok)].iterrows():
-        print_row(seed, fit["name"], f"{fit.coverage:.0%}", f"{fit.ratio:.2f}", fit.problem or "OK")
+    tasks = [
+        delayed(judge)(generate, options.first_seed + number)
+        for generate, share in GENERATORS.items()
+        for number in range(round(share * options.problems))
+    ]
+    fits = pd.DataFrame(Parallel(options.jobs)(tasks))
+    if options.each:
+        fits.to_csv(options.each, index=False)
+    print_figures(fits)
+    print_verdicts(fits)
 
 
 if __name__ == "__main__":

@@ -56,14 +56,29 @@ ALL_CLASSES = CLASSES | {
 }
 
 
+MIDDLING_VALUES = {
+    "computers": ("../middling/Computers.csv", "price"),
+    "wage": ("../middling/Wage.csv", "wage"),
+    "weather": ("../middling/Weather.csv", "avg_humidity", "precip"),
+    "gss-wages": ("../middling/gss_wages.csv", "realrinc"),
+}
+MIDDLING_CLASSES = {
+    "lending-club": ("../middling/lending_club.csv", "Class"),
+    "taxi": ("../middling/taxi.csv", "tip"),
+    "leaves": ("../middling/leaf_id_flavia.csv", "species"),
+    "spam": ("../middling/spam7.csv", "yesno"),
+}
+EVERY_TABLE = ALL_VALUES | ALL_CLASSES | MIDDLING_VALUES | MIDDLING_CLASSES
+
+
 def read_table(folder, name):
     """A frame of inputs, and the targets: floats, or classes numbered from 0."""
-    file, target, *ignored = (ALL_VALUES | ALL_CLASSES)[name]
-    task = "regression" if name in ALL_VALUES else "classification"
+    file, target, *ignored = EVERY_TABLE[name]
+    task = "regression" if name in ALL_VALUES | MIDDLING_VALUES else "classification"
     table = Table(folder / "tables" / file, Hints())
     training = read_training(table, Choices([target], ignore=ignored), task)
     y = training.target.to_numpy()
-    return training.X, y.astype(float) if name in ALL_VALUES else pd.factorize(y)[0]
+    return training.X, y.astype(float) if task == "regression" else pd.factorize(y)[0]
 
 
 def split(X, y, where, tuning):

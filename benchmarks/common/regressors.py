@@ -1,4 +1,4 @@
-"""The scores of the peers in peers/regressors.py and peers/credent_release.py."""
+"""The scores of the peers in peers/regressors.py."""
 
 import numpy as np
 from scipy.stats import norm
@@ -16,15 +16,6 @@ def peer_scores(python, names, splits):
         {name: _scores(result, name, i, split[3]) for name in names}
         for i, split in enumerate(splits)
     ]
-
-
-def release_scores(python, rows, seed):
-    """The scores of another Python's Credent, on frames (X, y, X_test, y_test)."""
-    X, y, X_test, y_test = rows
-    frames = {"X": X.to_parquet(), "X_test": X_test.to_parquet()}
-    problem = {name: np.frombuffer(content, np.uint8) for name, content in frames.items()}
-    problem |= {"y": y, "y_test": y_test, "seed": seed}
-    return {name: float(x) for name, x in run_peer(python, "credent_release.py", problem).items()}
 
 
 def _scores(result, name, split, y):

@@ -79,6 +79,26 @@ class Simulated:
     effort: float
 
 
+def simulate_noise_free(seed):
+    """20 to 150 runs of any shape but pure noise."""
+    rng, shape = np.random.default_rng([seed, 1]), SHAPES[seed % 7]
+    n, d = round(20 * 7.5 ** rng.random()), rng.choice([1, 2, 3, 4, 6, 10])
+    X = rng.random((n + TEST_ROWS, d))
+    y = shape(rng, d)(X)
+    return Simulated(f"{shape.__name__}, exact, {n} × {d}", X[:n], y[:n], X[n:], y[n:], 1.0)
+
+
+def simulate_classes(seed):
+    """Two to four classes, cut from a noisy function."""
+    rng, shape = np.random.default_rng([seed, 2]), SHAPES[seed % 8]
+    n, d, k = round(40 * 25 ** rng.random()), rng.choice([2, 3, 4, 6, 10]), rng.integers(2, 5)
+    X = rng.random((n + TEST_ROWS, d))
+    truth = shape(rng, d)(X)
+    latent = truth / (truth.std() or 1) + rng.uniform(0.1, 0.8) * rng.standard_normal(len(X))
+    y = np.searchsorted(np.quantile(latent, np.arange(1, k) / k), latent)
+    return Simulated(f"{shape.__name__}, {k} classes, {n} × {d}", X[:n], y[:n], X[n:], y[n:], 1.0)
+
+
 def simulate(seed):
     """Any 72 consecutive seeds pair every shape with every twist."""
     rng, shape, twist = np.random.default_rng(seed), SHAPES[seed % 8], TWISTS[seed % 9]

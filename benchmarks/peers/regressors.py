@@ -1,10 +1,10 @@
-"""CatBoost, BART and BoTorch's Gaussian process, each as its makers recommend.
+"""Bagged CatBoost, as its makers recommend.
 
 Usage: python regressors.py PROBLEM.npz RESULT.npz PEER ...
 
 For each peer and split i, the result has "PEER mean i" and "PEER sd i", as (row, component) of a
-mixture of normals, and "PEER seconds i" of processor time. Whole-number targets are classes, which
-only CatBoost takes, and give "PEER chances i".
+mixture of normals, and "PEER seconds i" of processor time. Whole-number targets are classes, and
+give "PEER chances i".
 """
 
 import sys
@@ -13,8 +13,6 @@ import warnings
 
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
-
-GP_TUNING_ROWS = 1000
 
 
 def catboost(X, y, X_test):
@@ -36,41 +34,11 @@ def catboost(X, y, X_test):
     return {"mean": np.mean(predictions, axis=0)[:, None], "sd": np.array([[sd]])}
 
 
-def bart(X, y, X_test):
-    from stochtree import BARTModel
-
-    model = BARTModel()
-    model.sample(X, y, X_test=X_test, general_params={"random_seed": 0, "num_threads": 1})
-    return {"mean": model.y_hat_test, "sd": np.sqrt(model.global_var_samples)[None]}
-
-
-def gp(X, y, X_test):
-    """Tuned on at most GP_TUNING_ROWS rows, and then conditioned on all."""
-    import torch
-    from botorch.fit import fit_gpytorch_mll
-    from botorch.models import SingleTaskGP
-    from gpytorch.mlls import ExactMarginalLogLikelihood
-
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
-    low, span, offset, scale = X.min(axis=0), np.ptp(X, axis=0) + 1e-12, y.mean(), y.std()
-    span[span < 1e-9] = 1
-    X, X_test = (torch.tensor((each - low) / span) for each in (X, X_test))
-    y, rows = torch.tensor((y - offset) / scale)[:, None], torch.randperm(len(X))[:GP_TUNING_ROWS]
-    model = SingleTaskGP(X[rows], y[rows], outcome_transform=None)
-    fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
-    model.set_train_data(X, y[:, 0], strict=False)
-    with torch.no_grad():
-        posterior = model.posterior(X_test, observation_noise=True)
-        mean, sd = posterior.mean.numpy(), posterior.variance.sqrt().numpy()
-    return {"mean": offset + scale * mean, "sd": scale * sd}
-
-
 warnings.simplefilter("ignore")
 problem_path, result_path, *names = sys.argv[1:]
 problem, result = np.load(problem_path), {}
 for name in names:
-    peer = {"CatBoost": catboost, "BART": bart, "GP": gp}[name]
+    peer = {"CatBoost": catboost}[name]
     peer(*(np.random.default_rng(0).random(shape) for shape in ((20, 2), 20, (2, 2))))  # imports
     for i in range(problem["splits"]):
         start = time.process_time()
