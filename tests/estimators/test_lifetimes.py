@@ -29,6 +29,12 @@ def test_ties_at_an_inspection_are_replicates(fitted):
     assert len(fitted._fit.problem.data) == 40
 
 
+def test_two_tied_failures_beside_run_outs_are_replicates():
+    X, y, ran_out = motors()
+    y[:10], ran_out[:10] = [7203.0] * 2 + [8000.0] * 8, np.arange(10) > 1
+    assert len(automatic().density(X, y, censored=ran_out).data) == 40
+
+
 def test_a_table_of_ties_that_is_pasted_twice_counts_once():
     X, y, ran_out = (np.concatenate([x, x]) for x in motors())
     assert automatic().density(X, y, censored=ran_out).data.targets.shape == (40, 1)

@@ -38,9 +38,10 @@ def originals(inputs: Array, observed: Observations) -> Array:
     n_copies = np.count_nonzero(telling & is_copy)
     if scipy.stats.poisson.sf(n_copies - 1, earlier_replicates @ chances[telling]) >= SIGNIFICANCE:
         return own
-    # Where most of the table stands twice, its other equal rows are copies too.
+    # Beside other results, equal ones are copies only where most of the table stands twice.
     is_doubled = np.mean(times[settings[telling]] > 1) > 0.5
-    return np.where(is_copy & (telling | is_doubled), firsts, own)
+    is_only_result = np.bincount(settings)[settings] == times[settings]
+    return np.where(is_copy & ((telling & is_only_result) | is_doubled), firsts, own)
 
 
 def _chance_of_a_tie(values: Array, settings: Array, distinct: Array) -> Array:

@@ -20,6 +20,7 @@ from credent._ensemble.members import MEMBERS
 from credent._ensemble.weights import weights_from
 from credent._models import Data
 from credent._posterior.base import Components
+from credent._posterior.chunks import some_rows
 from credent._posterior.pool import deal_draws
 from credent._problem.problem import Problem
 from credent._types import Array
@@ -67,7 +68,8 @@ def weigh(
     problem: Problem, fits: Mapping[str, CrossFit], earlier: Scored | None
 ) -> tuple[dict[str, float], Scored | None]:
     """`earlier` holds the scores that carry over from a fit that this one continues."""
-    prior = np.array([MEMBERS[name][1] for name in fits])
+    n_settings = len(np.unique(problem.data.inputs[some_rows(len(problem.data), 1000)], axis=0))
+    prior = np.array([MEMBERS[name][1](n_settings) for name in fits])
     prior, parts = prior / prior.sum(), [earlier] if earlier else []
     if all(fit.without for fit in fits.values()):
         parts.append(_score(problem, fits, prior, parts))

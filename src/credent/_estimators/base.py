@@ -141,8 +141,8 @@ class BaseBNN(BaseEstimator, ABC):
         Returns
         -------
         array of shape (row,)
-            The share of training settings that are less isolated. Ordinary new rows fall evenly from 0
-            to 1. A new category, or a gap in a column that had none, gives 1.
+            The share of training settings that are less isolated. Ordinary new rows fall evenly
+            from 0 to 1. A new category, or a gap in a column that had none, gives 1.
         """
         return self._fitted.novelty(self._fitted.encode(X))
 
