@@ -177,7 +177,7 @@ def diagnose(
         problems += faults.too_few_draws(probe)
         problems += faults.still_chains(trace)
         is_judged = evidence is not None and evidence.is_enough
-        problems += faults.diverging_chains(trace, tolerated=0.5 * is_judged)
+        problems += faults.diverging_chains(trace, tolerated=0.5 * (evidence is not None))
         warning_signs += faults.poor_chains(probe)
         (details if is_judged else problems).extend(faults.unstable(probe))
         warning_signs += faults.still_learning(probe)
