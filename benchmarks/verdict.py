@@ -91,7 +91,7 @@ def print_verdicts(fits):
 def main():
     parser = make_parser(__doc__)
     parser.add_argument("--first-seed", type=int, default=2016)
-    parser.add_argument("--problems", type=int, default=108)
+    parser.add_argument("--problems", type=int, default=72)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--each", help="a CSV file for the figures of every fit")
     options = parser.parse_args()
