@@ -7,6 +7,7 @@ if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
 endif()
 
 option(CREDENT_STRICT "Treat warnings as errors" OFF)
+option(CREDENT_EMULATE "Also build AVX-512's 16 lanes out of AVX2, for testing" OFF)
 option(CREDENT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -51,4 +52,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES
   target_compile_definitions(_core_baseline PRIVATE CREDENT_X86_BUILDS)
   add_core(avx2 -mavx2 -mfma)
   add_core(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+  if(CREDENT_EMULATE)
+    target_compile_definitions(_core_baseline PRIVATE CREDENT_EMULATED_BUILD)
+    add_core(emulated -mavx2 -mfma -DCREDENT_EMULATED -Wno-psabi)
+  endif()
 endif()

@@ -21,7 +21,8 @@ lint: .venv/.tools
 # Builds the C++ with warnings as errors, AddressSanitizer and UBSan (GCC on Linux), and tests it.
 sanitize: .venv/.tools
 	$(PIP) --no-deps --upgrade --target build/sanitized . -Cbuild-dir=build/sanitizing \
-		-Ccmake.define.CREDENT_STRICT=ON -Ccmake.define.CREDENT_SANITIZE=ON
+		-Ccmake.define.CREDENT_STRICT=ON -Ccmake.define.CREDENT_SANITIZE=ON \
+		-Ccmake.define.CREDENT_EMULATE=ON
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/sanitized:$$($(BIN)/python -c \
 		"import sysconfig; print(sysconfig.get_path('purelib'))") \

@@ -9,8 +9,8 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog whole_fit cores real_tables simulators verdict measurements \
-	versus_bde textbook_speed pytorch posteriordb mclmc_bias warm_start campaigns scaling uci
+BENCHMARKS := leapfrog reading real_tables simulators verdict measurements chemistry knowledge \
+	versus_bde textbook_speed pytorch posteriordb mclmc_bias campaigns scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -27,11 +27,11 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-campaigns cores gpu measurements uci whole_fit: OPTIONS = $(data)
+campaigns gpu knowledge measurements uci: OPTIONS = $(data)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)
 posteriordb: $(call environment,numpyro)
-real_tables: OPTIONS = $(data) $(call peer,regressors)
-real_tables: $(call environment,regressors)
+chemistry real_tables: OPTIONS = $(data) $(call peer,regressors)
+chemistry real_tables: $(call environment,regressors)
 versus_bde: OPTIONS = $(data) $(call peer,bde)
 versus_bde: $(call environment,bde)
 textbook_speed: OPTIONS = $(call peer,numpyro)

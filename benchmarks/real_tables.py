@@ -8,6 +8,7 @@ Credent's time is the processor's, for a fit, its verdict and a prediction. For 
 
 import time
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from scipy.stats import gmean
 
 from credent import BNNClassifier, BNNRegressor
 from credent._analysis.scores import ClassPredictions
+from credent._inference.job import Job
 
 PARTS = {
     "values": (tables.ALL_VALUES, "random"),
@@ -42,19 +44,26 @@ def own_scores(X, y, X_test, y_test, seed, effort):
     estimator = BNNClassifier if y.dtype.kind == "i" else BNNRegressor
     model = estimator(effort=effort, n_jobs=1, progress=False, random_state=seed)
     load_libraries()
-    start = time.process_time()
-    ok = model.fit(X, y).diagnostics_.ok
+    start, sample, sampling = time.process_time(), Job.sample, []
+
+    def timed_sample(*arguments):
+        before, trace = time.process_time(), sample(*arguments)
+        sampling.append(time.process_time() - before)
+        return trace
+
+    with patch.object(Job, "sample", timed_sample):
+        found = {"ok": model.fit(X, y).diagnostics_.ok}
+    found["rest"] = 1 - sum(sampling) / (time.process_time() - start)
     if estimator is BNNClassifier:
         loss = ClassPredictions(y_test, model.predict_proba(X_test)).scores()["log_loss"]
-        return {"seconds": time.process_time() - start, "score": loss, "ok": ok}
+        return found | {"seconds": time.process_time() - start, "score": loss}
     dist = model.predict_dist(X_test)
     lower, upper = dist.interval(0.9)
     seconds, covered = time.process_time() - start, (lower <= y_test) & (y_test <= upper)
-    return {
+    return found | {
         "seconds": seconds,
         "score": dist.crps(y_test).mean(),
         "coverage": covered.mean(),
-        "ok": ok,
     }
 
 
@@ -84,10 +93,16 @@ def main():
     add_subset(parser, "--sets", tables.EVERY_TABLE)
     add_subset(parser, "--parts", PARTS)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--jobs", type=int, default=1, help="more distort the times")
     parser.add_argument("--each", help="a CSV file for the figures of every table")
     options, results = parser.parse_args(), {}
-    titles = "Coverage: mean (least)", "CatBoost's", "Time over CatBoost's (worst)", "OK"
+    titles = (
+        "Coverage: mean (least)",
+        "CatBoost's",
+        "Time over CatBoost's (worst)",
+        "Outside the sampler",
+        "OK",
+    )
     print_header("Tables", "Score over CatBoost's", *titles)
     for part in (x for x in options.parts if PARTS[x][0].keys() & options.sets):
         results[part] = x = compare(part, options)
@@ -98,6 +113,7 @@ def main():
             coverages(x.get("coverage")),
             coverages(x.get("peer_coverage")),
             f"{gmean(times):.2f} ({times.max():.1f})",
+            f"{x.rest.median():.0%}",
             x.ok.sum(),
         )
         if options.each:

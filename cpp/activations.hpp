@@ -62,17 +62,36 @@ struct Gelu {
   }
 };
 
+// Its units differ, in a pattern that repeats.
+template <class A>
+concept ByUnit = A::kPeriod > 1;
+
 // Even units are tanh, which makes steps and plateaus, and odd ones SiLU, which goes on rising.
 struct Mixed {
-  CREDENT_INLINE static Activated apply(Vec z, bool is_odd) {
-    if (is_odd)
+  static constexpr int kPeriod = 2;
+
+  CREDENT_INLINE static Activated apply(Vec z, int place) {
+    if (place % 2)
       return Silu::apply(z);
     const Vec value = Tanh::value(z);
     return {value, 1.0f - value * value};
   }
 };
 
-using Activation = std::variant<Relu, Tanh, Sigmoid, Rbf, Silu, Gelu, Mixed>;
+// Even units rise without limit, along a convex and a concave hyperbola in turn. Odd ones are SiLU.
+struct Monotone {
+  static constexpr int kPeriod = 4;
+
+  CREDENT_INLINE static Activated apply(Vec z, int place) {
+    if (place % 2)
+      return Silu::apply(z);
+    const float side = place ? -0.5f : 0.5f;
+    const Vec root = sqrt(multiply_add(z, z, splat(1.0f)));
+    return {multiply_add(side, root - 1.0f, 0.5f * z), 0.5f + side * z / root};
+  }
+};
+
+using Activation = std::variant<Relu, Tanh, Sigmoid, Rbf, Silu, Gelu, Mixed, Monotone>;
 
 inline Activation activation_named(const std::string& name) {
   if (name == "relu")
@@ -89,6 +108,8 @@ inline Activation activation_named(const std::string& name) {
     return Gelu{};
   if (name == "mixed")
     return Mixed{};
+  if (name == "monotone")
+    return Monotone{};
   throw std::invalid_argument("unknown activation " + name);
 }
 

@@ -10,37 +10,42 @@
 namespace credent {
 namespace {
 
-using Fields = std::map<std::string, Matrix<const float>>;
+using Rows = nb::ndarray<const float, nb::ndim<2>, nb::device::cpu>;
+using Fields = std::map<std::string, Rows>;
 
-Dataset pack(const Fields& fields, const Array<const std::int64_t>& order, bool borrowed) {
-  const Matrix<const float>&inputs = fields.at("inputs"), &targets = fields.at("targets");
-  const Index rows = inputs.shape(0), n_inputs = inputs.shape(1), n_targets = targets.shape(1);
-  require(
-      std::cmp_equal(order.size(), rows) &&
-          std::ranges::all_of(span_of(order), [&](Index row) { return 0 <= row && row < rows; }),
-      "the order must list rows of the data");
-  const auto tiles = [&](const char* name, Index columns, float padding) -> std::optional<Tiles> {
-    const auto field = fields.find(name);
-    if (field == fields.end())
+bool are_below(std::span<const std::int32_t> values, Index limit) {
+  return std::ranges::all_of(values, [=](Index value) { return 0 <= value && value < limit; });
+}
+
+Dataset pack(const Fields& fields, const Matrix<const std::int32_t>& codes,
+             const Array<const float>& centres, const Array<const std::int32_t>& order,
+             bool copies) {
+  const Index rows = fields.at("targets").shape(0), n_targets = fields.at("targets").shape(1);
+  require(are_below(span_of(order), rows), "the order must list rows of the data");
+  require(std::cmp_equal(codes.shape(0), rows) && are_below(span_of(codes), centres.size()) &&
+              (codes.shape(1) > 0) == (centres.size() > 0),
+          "the codes must name levels");
+  require(fields.contains("known_variances") &&
+              fields.contains("lower") == fields.contains("upper"),
+          "a field of the data is missing");
+  const auto columns = [&](const char* name, Index count, float padding = 0) -> Columns {
+    const auto found = fields.find(name);
+    if (found == fields.end())
       return {};
-    require(std::cmp_equal(field->second.shape(0), rows) &&
-                std::cmp_equal(field->second.shape(1), columns),
+    const Rows& field = found->second;
+    require(std::cmp_equal(field.shape(0), rows) && std::cmp_equal(field.shape(1), count) &&
+                (count < 2 || field.stride(1) == 1),
             "the fields of the data differ in shape");
-    return Tiles(field->second.data(), order.data(), rows, columns, padding);
+    return {field.data(), count, field.stride(0), padding};
   };
-  require(fields.contains("lower") == fields.contains("upper"), "an interval has two ends");
-  const Index n_weightings = fields.contains("weightings") ? fields.at("weightings").shape(1) : 0;
-  return {n_inputs,
-          n_targets,
-          Inputs(inputs.data(), order.data(), rows, n_inputs, borrowed),
-          tiles("targets", n_targets, std::numeric_limits<float>::quiet_NaN()).value(),
-          tiles("known_variances", n_targets, 0).value(),
-          tiles("weights", 1, 0),
-          tiles("lower", n_targets, 0),
-          tiles("upper", n_targets, 0),
-          tiles("log_exposure", n_targets, 0),
-          n_weightings,
-          tiles("weightings", n_weightings, 0)};
+  return {{columns("inputs", fields.at("inputs").shape(1)),
+           columns("targets", n_targets, std::numeric_limits<float>::quiet_NaN()),
+           columns("known_variances", n_targets), columns("weights", 1),
+           columns("lower", n_targets), columns("upper", n_targets),
+           columns("log_exposure", n_targets)},
+          {codes.data(), static_cast<Index>(codes.shape(1)), span_of(centres)},
+          span_of(order),
+          copies};
 }
 
 } // namespace
@@ -67,18 +72,24 @@ void bind_network(nb::module_& module) {
 
   nb::class_<Prior>(module, "Prior")
       .def("__init__", [](Prior* self, Array<const double> sd, Array<const std::int64_t> group,
-                          Array<const std::int64_t> parent) {
-        new (self) Prior(span_of(sd), span_of(group), span_of(parent));
+                          Array<const std::int64_t> parent, Array<const double> bends) {
+        new (self) Prior(span_of(sd), span_of(group), span_of(parent), span_of(bends));
       });
 
-  nb::class_<Dataset>(module, "Dataset", nb::dynamic_attr())
-      .def("__init__", [](Dataset* self, const Fields& fields, Array<const std::int64_t> order,
-                          bool borrowed) { new (self) Dataset(pack(fields, order, borrowed)); });
+  nb::class_<Dataset>(module, "Dataset")
+      .def(
+          "__init__",
+          [](Dataset* self, const Fields& fields, Matrix<const std::int32_t> codes,
+             Array<const float> centres, Array<const std::int32_t> order,
+             bool copies) { new (self) Dataset(pack(fields, codes, centres, order, copies)); },
+          // It borrows the arrays, so they must be the caller's own and not conversions.
+          nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert(),
+          nb::arg().noconvert(), nb::arg(), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(),
+          nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>());
 
   nb::class_<NetworkDensity, Density>(module, "NetworkDensity")
-      .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior,
-                    std::shared_ptr<const Dataset>, int>())
-      .def("use_weighting", &NetworkDensity::use_weighting);
+      .def(nb::init<const Network&, std::shared_ptr<const Family>, Prior, std::vector<Index>,
+                    std::shared_ptr<const Dataset>, int>());
 }
 
 } // namespace credent

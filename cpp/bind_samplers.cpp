@@ -1,21 +1,8 @@
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
-
-#include <variant>
-
-#include "bindings.hpp"
-#include "descent.hpp"
-#include "mini_batch.hpp"
-#include "nuts.hpp"
+#include "chain_object.hpp"
+#include "run.hpp"
 
 namespace credent {
 namespace {
-
-nb::object copy_to_numpy(View values) {
-  return nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), {values.size()})
-      .cast(nb::rv_policy::copy);
-}
 
 class PythonDensity final : public Density {
 public:
@@ -38,45 +25,6 @@ private:
   std::size_t dim_;
 };
 
-using AnyTransition = std::variant<RandomWalk, AdjustedTrajectory<Hamiltonian>, Nuts,
-                                   AdjustedTrajectory<Microcanonical>, MicrocanonicalLangevin,
-                                   MiniBatchLangevin, Descent>;
-
-AnyTransition transition_named(const std::string& name, bool mini_batch) {
-  if (name == "random-walk")
-    return RandomWalk{};
-  if (name == "hmc")
-    return AdjustedTrajectory<Hamiltonian>{};
-  if (name == "nuts")
-    return Nuts{};
-  if (name == "mams")
-    return AdjustedTrajectory<Microcanonical>{};
-  if (name == "mclmc" && mini_batch)
-    return MiniBatchLangevin{};
-  if (name == "mclmc")
-    return MicrocanonicalLangevin{};
-  if (name == "descent")
-    return Descent{};
-  throw std::invalid_argument("unknown sampler " + name);
-}
-
-Vector copy_of(const Array<double>& array, std::size_t dim) {
-  require(array.size() == dim, "a chain's arrays must have the density's dimension");
-  return {array.data(), array.data() + dim};
-}
-
-using Axes = std::vector<std::pair<Matrix<const double>, Matrix<const double>>>;
-
-Metric metric_of(const Array<const double>& scale, const Axes& axes, std::size_t dim) {
-  Metric metric(span_of(scale), dim);
-  for (const auto& [left, right] : axes) {
-    require(left.shape(0) == left.shape(1) && right.shape(0) == right.shape(1),
-            "axes must be square");
-    metric.add_axes(span_of(left), left.shape(0), span_of(right), right.shape(0));
-  }
-  return metric;
-}
-
 // Python runs its signal handlers only when asked, so a long block asks.
 std::function<void()> polling(nb::handle poll) {
   return [poll] {
@@ -85,42 +33,68 @@ std::function<void()> polling(nb::handle poll) {
   };
 }
 
-// Updates the chain's arrays in place, fills a row of `draws` and `stats` per iteration, and
-// returns the last log density. The columns of `stats` are credent._engines.chain.STATISTICS.
-double advance(Density& density, const std::string& sampler, const Tuning& tuning,
-               Array<const double> scale, const Axes& axes, double logp, Array<double> position,
-               Array<double> gradient, Array<double> velocity,
-               Array<std::uint64_t, nb::shape<4>> random_state, Matrix<double> draws,
-               Array<double, nb::shape<-1, 5>> stats, Matrix<double> gradient_samples,
-               nb::callable poll) {
-  const std::size_t dim = density.dim();
-  require(draws.shape(0) == stats.shape(0) && draws.shape(1) == dim &&
-              gradient_samples.shape(1) == dim,
+using Table = Array<double, nb::ndim<3>>;
+
+// Moves the chains, and fills a row of `draws`, `stats` and perhaps `gradients` for each chain and
+// iteration. It stops when they are full or after `seconds`, and returns the number of iterations.
+// The columns of `stats` are credent._engines.chain.STATISTICS.
+std::size_t advance(const std::vector<Density*>& densities, const std::string& sampler,
+                    bool in_lanes, const Tuner* tuner, nb::list chain_objects, Table draws,
+                    Array<double, nb::shape<-1, -1, 5>> stats, Table gradients, double seconds,
+                    nb::callable poll) {
+  const std::size_t count = densities.size(), dim = draws.shape(2), most = draws.shape(1);
+  require(count > 0 && (in_lanes || count == 1) && chain_objects.size() == count &&
+              draws.shape(0) == count && stats.shape(0) == count && gradients.shape(0) == count &&
+              stats.shape(1) == most && gradients.shape(2) == dim,
           "the outputs have the wrong shape");
-  require(tuning.n_steps > 0 && tuning.memory_steps > 0 && tuning.max_depth > 0,
-          "lengths must be positive");
-  Chain chain{{copy_of(position, dim), copy_of(gradient, dim), logp, {}},
-              copy_of(velocity, dim),
-              Random(span_of(random_state).first<4>()),
-              span_of(gradient_samples)};
-  AnyTransition transition = transition_named(sampler, tuning.mini_batch);
-  Landscape landscape(density, metric_of(scale, axes, dim), polling(poll));
-
-  const nb::gil_scoped_release release;
-  landscape.find_force(chain.point);
-  for (std::size_t iteration = 0; iteration < draws.shape(0); ++iteration) {
-    const Outcome outcome = std::visit(
-        [&](Transition auto& step) { return step(landscape, chain, tuning); }, transition);
-    const double row[] = {-chain.point.logp, outcome.acceptance, outcome.divergences,
-                          landscape.take_evaluations(), outcome.energy_error};
-    std::ranges::copy(row, &stats(iteration, 0));
-    std::ranges::copy(chain.point.position, &draws(iteration, 0));
+  std::vector<Chain> chains;
+  std::vector<NetworkDensity*> networks;
+  for (Density* density : densities) {
+    require(density && density->dim() == dim, "the outputs have the wrong shape");
+    chains.push_back(read_chain(chain_objects[chains.size()], dim));
+    networks.push_back(dynamic_cast<NetworkDensity*>(density));
+    require(!in_lanes || (networks.back() && sampler == "mclmc"), "the lanes are for a network");
+    const std::size_t samples = chains.back().tuning.gradient_samples;
+    require(gradients.shape(1) == (samples ? samples : most * (tuner != nullptr)),
+            "the outputs have the wrong shape");
   }
-  std::ranges::copy(chain.point.position, position.data());
-  std::ranges::copy(chain.point.gradient, gradient.data());
-  std::ranges::copy(chain.velocity, velocity.data());
+  const auto first = nb::cast<Index>(chain_objects[0].attr("iteration"));
+  std::size_t done = 0;
+  const auto run = [&](auto move) {
+    const nb::gil_scoped_release release;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+    for (; done < most && (done == 0 || std::chrono::steady_clock::now() < deadline); ++done) {
+      const auto outcomes = iterate(move, chains, tuner, first + done);
+      for (std::size_t i = 0; i < count; ++i) {
+        const auto [acceptance, divergences, error, steps] = outcomes[i];
+        const Point& point = chains[i].point;
+        std::ranges::copy(std::array{-point.logp, acceptance, divergences, steps, error},
+                          &stats(i, done, 0));
+        std::ranges::copy(point.position, &draws(i, done, 0));
+        if (!chains[i].gradient_samples.empty())
+          std::ranges::copy(chains[i].gradient_samples, &gradients(i, 0, 0));
+        else if (tuner)
+          std::ranges::copy(point.gradient, &gradients(i, done, 0));
+      }
+    }
+  };
+  if (in_lanes)
+    run(LaneLangevin(networks, chains, polling(poll)));
+  else
+    run(LoneChain(*densities[0], sampler, chains[0], polling(poll)));
+  for (std::size_t i = 0; i < count; ++i)
+    write_chain(chains[i], chain_objects[i], tuner);
+  return done;
+}
 
-  return chain.point.logp;
+// For an engine that takes the steps itself.
+void update(const Tuner& tuner, nb::handle chain_object, Array<const double, nb::shape<5>> stats,
+            Matrix<const double> gradient_samples, Index done) {
+  Chain chain = read_chain(chain_object, gradient_samples.shape(1));
+  chain.gradient_samples.assign(gradient_samples.data(),
+                                gradient_samples.data() + gradient_samples.size());
+  tuner.update(chain, {stats(1), stats(2), stats(4)}, done);
+  write_chain(chain, chain_object, true);
 }
 
 // One trajectory, in place, with no randomness. Returns its energy error.
@@ -129,9 +103,10 @@ double integrate(Density& density, Array<double> position, Array<double> velocit
                  std::int64_t n_steps, nb::callable poll) {
   const std::size_t dim = density.dim();
   const Vector identity(dim, 1.0);
-  Landscape landscape(density, Metric(identity, dim), polling(poll));
-  Point point{copy_of(position, dim), Vector(dim), 0, {}};
-  Vector moving = copy_of(velocity, dim);
+  Landscape landscape(density, Metric(identity, {}, dim), polling(poll));
+  require(position.size() == dim && velocity.size() == dim, "the arrays have the wrong size");
+  Point point{{position.data(), position.data() + dim}, Vector(dim), 0, {}};
+  Vector moving(velocity.data(), velocity.data() + dim);
   landscape.evaluate(point);
   double error = 0;
   for (std::int64_t step = 0; step < n_steps && std::isfinite(error); ++step)
@@ -153,9 +128,29 @@ void bind_samplers(nb::module_& module) {
       });
   nb::class_<PythonDensity, Density>(module, "PythonDensity")
       .def(nb::init<nb::callable, std::size_t>());
-  nb::class_<Tuning>(module, "Tuning")
-      .def(nb::init<double, double, bool, int, double, double, bool>());
-  module.def("advance", advance);
+  nb::class_<Tuner>(module, "Tuner")
+      .def(nb::init<>())
+      .def_prop_ro("blocks", &Tuner::blocks)
+      .def("update", update);
+  nb::class_<AcceptanceTuner, Tuner>(module, "AcceptanceTuner")
+      .def(nb::init<double, Index, bool>());
+  nb::class_<EnergyTuner, Tuner>(module, "EnergyTuner").def(nb::init<double>());
+  nb::class_<PhaseTuner, Tuner>(module, "PhaseTuner")
+      .def(nb::init<>())
+      .def_rw("n_blocks", &PhaseTuner::n_blocks)
+      .def_rw("first_block", &PhaseTuner::first_block)
+      .def_rw("last_block", &PhaseTuner::last_block)
+      .def_rw("target", &PhaseTuner::target)
+      .def_rw("boost", &PhaseTuner::boost)
+      .def_rw("cooling", &PhaseTuner::cooling)
+      .def_rw("tunes_step", &PhaseTuner::tunes_step)
+      .def_rw("tunes_metric", &PhaseTuner::tunes_metric)
+      .def_rw("prior_precision", &PhaseTuner::prior_precision)
+      .def_rw("n_moving", &PhaseTuner::n_moving);
+  module.attr("LANES") = kLanes;
+  module.def("energy_limit", energy_limit);
+  module.def("advance", advance, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   module.def("integrate_hamiltonian", integrate<Hamiltonian>);
   module.def("integrate_microcanonical", integrate<Microcanonical>);
 }

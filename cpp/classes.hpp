@@ -1,7 +1,6 @@
 // The families of classes. A target is the index of its class.
 #pragma once
 
-#include <cmath>
 #include <stdexcept>
 
 #include "family.hpp"
@@ -14,14 +13,14 @@ class Bernoulli final : public Family {
 public:
   Index n_outputs() const override { return 1; }
 
-  double evaluate(Strip* logits, Observations seen, const float*, float*) const override {
-    PreciseSum total;
+  Vec evaluate(Strip* logits, Observations seen, const Vec*, Vec*) const override {
+    Vec total{};
     for (Index v = 0; v < seen.vectors; ++v) {
       const Vec y = seen.targets[0][v], logit = logits[0][v];
-      total.add(seen.weighted(0, v, y * logit + log_sigmoid(-logit)));
+      total += seen.weighted(0, v, y * logit + log_sigmoid(-logit));
       logits[0][v] = seen.weighted(0, v, y - sigmoid(logit));
     }
-    return total.total();
+    return total;
   }
 };
 
@@ -31,8 +30,8 @@ public:
 
   Index n_outputs() const override { return n_classes_; }
 
-  double evaluate(Strip* logits, Observations seen, const float*, float*) const override {
-    PreciseSum total;
+  Vec evaluate(Strip* logits, Observations seen, const Vec*, Vec*) const override {
+    Vec total{};
     for (Index v = 0; v < seen.vectors; ++v) {
       const Vec y = seen.targets[0][v];
       Vec highest = logits[0][v], chosen{}, sum{};
@@ -43,14 +42,14 @@ public:
         chosen = y == static_cast<float>(k) ? shifted : chosen;
         sum += logits[k][v] = exp(shifted);
       }
-      total.add(seen.weighted(0, v, chosen - log(sum)));
+      total += seen.weighted(0, v, chosen - log(sum));
       const Vec normaliser = 1.0f / sum;
       for (Index k = 0; k < n_classes_; ++k) {
         const Vec indicator = y == static_cast<float>(k) ? splat(1.0f) : Vec{};
         logits[k][v] = seen.weighted(0, v, indicator - logits[k][v] * normaliser);
       }
     }
-    return total.total();
+    return total;
   }
 
 private:
@@ -69,34 +68,33 @@ public:
   Index n_outputs() const override { return 1; }
   Index n_parameters() const override { return n_gaps_; }
 
-  double evaluate(Strip* outputs, Observations seen, const float* log_gaps,
-                  float* gradient) const override {
-    const auto gap = [&](Index k) { return kSpan / (n_gaps_ + 2.0f) * std::exp(log_gaps[k]); };
-    float cutpoint = 0;
+  Vec evaluate(Strip* outputs, Observations seen, const Vec* log_gaps,
+               Vec* gradient) const override {
+    const auto gap = [&](Index k) { return kSpan / (n_gaps_ + 2.0f) * exp(log_gaps[k]); };
+    Vec cutpoint{};
     for (Index k = 0; k < n_gaps_; ++k)
       cutpoint -= gap(k) / 2;
     Strip below = Strip::filled(-kNever), above = Strip::filled(kNever);
     for (Index k = 0; k <= n_gaps_; ++k) {
       for (Index v = 0; v < seen.vectors; ++v) {
         const Vec y = seen.targets[0][v];
-        above[v] = y == static_cast<float>(k) ? splat(cutpoint) : above[v];
-        below[v] = y == static_cast<float>(k + 1) ? splat(cutpoint) : below[v];
+        above[v] = y == static_cast<float>(k) ? cutpoint : above[v];
+        below[v] = y == static_cast<float>(k + 1) ? cutpoint : below[v];
       }
-      cutpoint += k < n_gaps_ ? gap(k) : 0;
+      cutpoint += k < n_gaps_ ? gap(k) : Vec{};
     }
 
     // From here on, each strip holds the slopes in its cutpoints.
-    PreciseSum total;
+    Vec total{};
     for (Index v = 0; v < seen.vectors; ++v) {
       const Vec a = below[v] - outputs[0][v], b = above[v] - outputs[0][v];
-      total.add(seen.weighted(0, v, log_sigmoid(b) + log_sigmoid(-a)));
+      total += seen.weighted(0, v, log_sigmoid(b) + log_sigmoid(-a));
       below[v] = seen.weighted(0, v, -sigmoid(a));
       above[v] = seen.weighted(0, v, sigmoid(-b));
       outputs[0][v] = -below[v] - above[v];
     }
 
     // A gap pushes the cutpoints on either side of it apart, by half of its growth each.
-    double log_widths = 0;
     for (Index k = 0; k < n_gaps_; ++k) {
       const auto own = static_cast<float>(k + 1);
       Vec on_gap{}, members{};
@@ -105,11 +103,14 @@ public:
         on_gap += (y >= own ? above[v] : -above[v]) + (y > own ? below[v] : -below[v]);
         members += seen.weighted(0, v, y == own ? splat(1.0f) : Vec{});
       }
-      const float width = gap(k), count = sum_of(members);
-      log_widths += count * std::log(-std::expm1(-static_cast<double>(width)));
-      gradient[k] += width * (sum_of(on_gap) / 2 + count / std::expm1(width));
+      const Vec width = gap(k), beyond = exp(-width);
+      const Vec within = // 1 − beyond, which would cancel
+          width < 0.2f ? width * polynomial(width, 1.0f / 120, -1.0f / 24, 1.0f / 6, -0.5f, 1.0f)
+                       : 1.0f - beyond;
+      total += members * log(within);
+      gradient[k] += width * (on_gap / 2 + members * beyond / within);
     }
-    return total.total() + log_widths;
+    return total;
   }
 
 private:

@@ -1,9 +1,10 @@
-// The fields of credent._models.Data, packed once and shared by every chain.
+// The fields of credent._models.Data, in tiles that every chain shares.
 #pragma once
 
-#include <optional>
+#include <array>
+#include <span>
 
-#include "tiles.hpp"
+#include "lookups.hpp"
 
 namespace credent {
 
@@ -19,47 +20,73 @@ struct Observations {
   }
 };
 
-// The largest field. If `borrowed`, the caller keeps its arrays alive, and tiles are packed when
-// they are read, which spares a huge table a copy.
-class Inputs {
+struct Tile {
+  const Strip* inputs; // and then a strip of ones, with which biases are weights
+  Observations seen;
+  std::span<const std::int32_t> rows;
+};
+
+// It borrows its arrays. Unless it `copies` them, it packs each tile as that is read.
+class Dataset {
 public:
-  Inputs(const float* values, const std::int64_t* order, Index rows, Index columns, bool borrowed)
-      : values_(values), order_(order), rows_(rows), columns_(columns) {
-    if (!borrowed)
-      packed_ = Tiles::of_inputs(values, rows, columns, order);
+  // The inputs, and then those of Observations. One that plays no part has no columns.
+  using Fields = std::array<Columns, 7>;
+
+  Dataset(const Fields& fields, Levels levels, std::span<const std::int32_t> order, bool copies)
+      : fields_(fields), levels_(levels), order_(order) {
+    for (const Columns& field : fields)
+      width_ += field.count;
+    packed_.resize(copies * n_tiles() * width_);
+    for (Index tile = 0; copies && tile < n_tiles(); ++tile)
+      pack(tile, &packed_[tile * width_]);
   }
 
-  const Strip* tile(Index tile, std::vector<Strip>& scratch) const {
-    if (packed_)
-      return (*packed_)[tile];
-    scratch.resize(columns_ + 1, Strip::filled(1.0f));
-    const Index first = tile * kTileRows, count = std::min<Index>(kTileRows, rows_ - first);
-    pack_tile(values_, order_, first, count, columns_, scratch.data());
-    return scratch.data();
+  Index n_inputs() const { return fields_[0].count; }
+  Index n_targets() const { return fields_[1].count; }
+  Index n_tiles() const { return (std::ssize(order_) + kTileRows - 1) / kTileRows; }
+  Index n_strips() const { return width_; } // of a tile
+  const Levels& levels() const { return levels_; }
+
+  Tile tile(Index tile, std::vector<Strip>& scratch) const {
+    if (packed_.empty()) {
+      scratch.resize(width_);
+      pack(tile, scratch.data());
+    }
+    const auto rows = rows_of(tile);
+    const Strip* const inputs = packed_.empty() ? scratch.data() : &packed_[tile * width_];
+    return {inputs, observations(inputs, vectors_for(std::ssize(rows))), rows};
+  }
+
+  // Those among the strips of a tile.
+  Observations observations(const Strip* inputs, Index vectors) const {
+    const Strip* strips = inputs + n_inputs() + 1;
+    const auto next = [&](int field) {
+      return fields_[field].count ? std::exchange(strips, strips + fields_[field].count) : nullptr;
+    };
+    return {next(1), next(2), next(3), next(4), next(5), next(6), vectors};
   }
 
 private:
-  const float* values_;
-  const std::int64_t* order_;
-  Index rows_, columns_;
-  std::optional<Tiles> packed_;
-};
-
-struct Dataset {
-  Index n_inputs, n_targets;
-  Inputs inputs;
-  Tiles targets, known_variances;
-  std::optional<Tiles> weights, lower, upper, log_exposure;
-  Index n_weightings;
-  std::optional<Tiles> weightings; // further factors on `weights`, of which a chain may take one
-
-  Observations observations(Index tile) const {
-    const auto of = [tile](const std::optional<Tiles>& field) {
-      return field ? (*field)[tile] : nullptr;
-    };
-    return {targets[tile],    known_variances[tile],   of(weights), of(lower), of(upper),
-            of(log_exposure), targets.vectors_in(tile)};
+  std::span<const std::int32_t> rows_of(Index tile) const {
+    const auto rest = order_.subspan(tile * kTileRows);
+    return rest.first(std::min<std::size_t>(kTileRows, rest.size()));
   }
+
+  void pack(Index tile, Strip* strips) const {
+    const auto rows = rows_of(tile);
+    for (const Columns& field : fields_) {
+      field.pack(rows.data(), std::ssize(rows), strips);
+      strips += field.count;
+      if (&field == &fields_.front())
+        *strips++ = Strip::filled(1.0f);
+    }
+  }
+
+  Fields fields_;
+  Levels levels_;
+  std::span<const std::int32_t> order_;
+  Index width_ = 1;
+  std::vector<Strip> packed_;
 };
 
 } // namespace credent

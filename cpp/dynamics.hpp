@@ -22,11 +22,43 @@ struct Point {
   bool is_finite() const { return std::isfinite(logp) && std::isfinite(squared_force); }
 };
 
-// A density under a metric. It counts evaluations, and now and then calls `poll`, which may throw.
+// Told of each step, it now and then calls `poll`, which may throw.
+class Watch {
+public:
+  explicit Watch(std::function<void()> poll) : poll_(std::move(poll)) {}
+
+  void tick() {
+    if (--until_read_ > 0)
+      return;
+    // Reading the clock costs a tenth of a tiny step, so it is read about once a millisecond.
+    const auto now = Clock::now();
+    const bool is_quick = now - std::exchange(last_read_, now) < std::chrono::milliseconds(1);
+    until_read_ = between_reads_ = is_quick ? std::min(2 * between_reads_, 64) : 1;
+    if (now > next_poll_) {
+      poll_();
+      next_poll_ = Clock::now() + kPollInterval;
+    }
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kPollInterval{50};
+
+  std::function<void()> poll_;
+  int until_read_ = 1, between_reads_ = 1;
+  Clock::time_point last_read_ = Clock::now(), next_poll_ = last_read_ + kPollInterval;
+};
+
+// A density under a metric. It counts evaluations.
 class Landscape {
 public:
   Landscape(Density& density, Metric metric, std::function<void()> poll)
-      : density_(density), metric_(std::move(metric)), poll_(std::move(poll)) {}
+      : density_(density), metric_(std::move(metric)), watch_(std::move(poll)) {}
+
+  void use(Metric metric, Point& point) {
+    metric_ = std::move(metric);
+    find_force(point);
+  }
 
   // `to` may be `from`.
   void move(const Point& from, View velocity, double time, Point& to) {
@@ -49,35 +81,26 @@ public:
   void drift(Point& point, View velocity, double time) {
     metric_.drift(point.position, velocity, time, point.position);
   }
-  void estimate(Point& point, double uniform) {
-    const auto batch = static_cast<std::size_t>(uniform * batches());
-    point.logp = density_.estimate(point.position, batch, point.gradient);
+  void estimate(Point& point, std::size_t batch) {
+    point.logp = density_.estimate(point.position, batch % density_.batches(), point.gradient);
     count(1 / batches());
   }
 
   double batches() const { return static_cast<double>(density_.batches()); }
 
   // In whole gradients, since the last call.
-  double take_evaluations() { return std::round(std::exchange(evaluations_, 0)); }
+  double take_evaluations() { return std::exchange(evaluations_, 0); }
 
 private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kPollInterval{50};
-
   void count(double evaluations) {
     evaluations_ += evaluations;
-    if (++calls_ % 4 == 0 && Clock::now() > next_poll_) {
-      poll_();
-      next_poll_ = Clock::now() + kPollInterval;
-    }
+    watch_.tick();
   }
 
   Density& density_;
   Metric metric_;
-  std::function<void()> poll_;
+  Watch watch_;
   double evaluations_ = 0;
-  unsigned calls_ = 0;
-  Clock::time_point next_poll_ = Clock::now() + kPollInterval;
 };
 
 // A kind of dynamics is its kick, which returns the change in kinetic energy.
@@ -95,21 +118,30 @@ struct Hamiltonian {
 struct Microcanonical {
   static constexpr bool kUnitSpeed = true;
 
-  static double kick(Vector& velocity, const Point& at, double time) {
-    if (at.squared_force == 0)
-      return 0;
-    const double force = std::sqrt(at.squared_force),
-                 freedom = static_cast<double>(velocity.size() - 1);
+  // The velocity becomes keep·velocity + push·force.
+  struct Turn {
+    double keep, push, energy;
+  };
+
+  static Turn turn(double along_force, double squared_force, std::size_t dim, double time) {
+    if (squared_force == 0)
+      return {1, 0, 0};
+    const double force = std::sqrt(squared_force), freedom = static_cast<double>(dim - 1);
     // Dead against a strong force, the turned velocity would round to nothing.
-    const double cosine = std::clamp(dot(velocity, at.force) / force, -1 + 1e-12, 1.0);
+    const double cosine = std::clamp(along_force / force, -1 + 1e-12, 1.0);
     const double delta = time * force / freedom, shortfall = -std::expm1(-delta), z = 1 - shortfall;
     // Half the length of the turned velocity is 1 + excess.
     const double excess = -(1 - cosine) * shortfall * (1 + z) / 2;
-    const double keep = z / (1 + excess);
-    const double turn = shortfall * (1 + z + cosine * shortfall) / (2 * (1 + excess) * force);
+    return {z / (1 + excess), shortfall * (1 + z + cosine * shortfall) / (2 * (1 + excess) * force),
+            freedom * (delta + std::log1p(excess))};
+  }
+
+  static double kick(Vector& velocity, const Point& at, double time) {
+    const auto [keep, push, energy] =
+        turn(dot(velocity, at.force), at.squared_force, velocity.size(), time);
     for (std::size_t i = 0; i < velocity.size(); ++i)
-      velocity[i] = keep * velocity[i] + turn * at.force[i];
-    return freedom * (delta + std::log1p(excess));
+      velocity[i] = keep * velocity[i] + push * at.force[i];
+    return energy;
   }
 };
 

@@ -13,8 +13,9 @@ public:
   virtual Index n_parameters() const { return 0; }
 
   // Replaces `outputs` with the gradient with respect to them, and adds to that of `parameters`.
-  virtual double evaluate(Strip* outputs, Observations seen, const float* parameters,
-                          float* gradient) const = 0;
+  // Lanes never mix, so they may hold the rows of one chain or one row each of several.
+  virtual Vec evaluate(Strip* outputs, Observations seen, const Vec* parameters,
+                       Vec* gradient) const = 0;
 };
 
 } // namespace credent

@@ -8,6 +8,12 @@
 
 namespace credent {
 
+// Orthogonal and row-major. A layer's matrix is left·M·rightᵀ, for M along the axes.
+struct Axes {
+  Index rows, columns;
+  Vector left, right;
+};
+
 // Turns a matrix M of coordinates into left·M·rightᵀ, in float32 on the layers' own kernel.
 class Rotation {
 public:
@@ -27,13 +33,13 @@ public:
 
   // `scratch` has two strips a row. Whole vectors are written, so up to one spills past `to`.
   void apply(const float* from, float* to, Strip* scratch) const {
-    const Index vectors = (columns_ + kLanes - 1) / kLanes;
+    const Index vectors = vectors_for(columns_);
     Strip *halfway = scratch, *result = scratch + rows_;
-    const Weights matrix{from, columns_, 1, rows_, columns_, nullptr};
-    multiply<kTallBlockUnits>(matrix, right_.data(), vectors, Store{halfway});
-    const Weights left{left_.data(), rows_, transposed_ ? rows_ : 1, rows_, transposed_ ? 1 : rows_,
-                       nullptr};
-    multiply<kTallBlockUnits>(left, halfway, vectors, Store{result});
+    const Weights<float> matrix{from, columns_, 1, rows_, columns_, nullptr};
+    multiply<kTallBlock>(matrix, right_.data(), vectors, Store{halfway});
+    const Weights<float> left{
+        left_.data(), rows_, transposed_ ? rows_ : 1, rows_, transposed_ ? 1 : rows_, nullptr};
+    multiply<kTallBlock>(left, halfway, vectors, Store{result});
     for (Index i = 0; i < rows_; ++i)
       for (Index v = 0; v < vectors; ++v)
         store(to + i * columns_ + v * kLanes, result[i][v]);
@@ -50,21 +56,30 @@ private:
 // identity, but for a pair of rotations on each of some consecutive matrices, from the first.
 class Metric {
 public:
-  Metric(View scale, std::size_t dim) : scale_(scale), dim_(dim) {
+  Metric(View scale, const std::vector<Axes>& axes, std::size_t dim)
+      : scale_(scale.begin(), scale.end()), dim_(dim) {
     if (scale.size() != dim && scale.size() != dim * dim)
       throw std::invalid_argument("the metric has the wrong size");
-  }
-
-  // The matrix is left·M·rightᵀ for M along the axes.
-  void add_axes(View left, Index rows, View right, Index columns) {
-    rotated_ += rows * columns;
-    if (rotated_ > dim_ || !is_diagonal())
-      throw std::invalid_argument("the axes do not fit the metric");
-    onto_axes_.emplace_back(left, rows, right, columns, true);
-    from_axes_.emplace_back(left, rows, right, columns, false);
+    for (const auto& [rows, columns, left, right] : axes) {
+      rotated_ += rows * columns;
+      if (rotated_ > dim_ || !is_diagonal())
+        throw std::invalid_argument("the axes do not fit the metric");
+      onto_axes_.emplace_back(left, rows, right, columns, true);
+      from_axes_.emplace_back(left, rows, right, columns, false);
+      scratch_.resize(std::max<std::size_t>(scratch_.size(), 2 * rows));
+    }
     before_.resize(rotated_);
     after_.resize(rotated_ + kLanes);
-    scratch_.resize(std::max<std::size_t>(scratch_.size(), 2 * rows));
+  }
+
+  // A velocity along the `earlier` metric's axes, along these instead.
+  void carry_over(Vector& velocity, Metric& earlier) {
+    for (auto [metric, rotations] :
+         {std::pair(&earlier, &earlier.from_axes_), std::pair(this, &onto_axes_)}) {
+      std::copy_n(velocity.begin(), metric->rotated_, metric->before_.begin());
+      metric->rotate(*rotations);
+      std::copy_n(metric->after_.begin(), metric->rotated_, velocity.begin());
+    }
   }
 
   void whiten(View gradient, Vector& force) {
@@ -100,7 +115,7 @@ public:
 
 private:
   bool is_diagonal() const { return scale_.size() == dim_; }
-  View row(std::size_t i) const { return scale_.subspan(i * dim_, dim_); }
+  View row(std::size_t i) const { return View(scale_).subspan(i * dim_, dim_); }
 
   void rotate(const std::vector<Rotation>& rotations) {
     Index start = 0;
@@ -110,7 +125,7 @@ private:
     }
   }
 
-  View scale_;
+  Vector scale_;
   std::size_t dim_, rotated_ = 0;
   std::vector<Rotation> onto_axes_, from_axes_;
   std::vector<float> before_, after_; // the rotated coordinates

@@ -1,53 +1,59 @@
-// MCLMC on gradients from mini-batches (after arXiv 2602.06500). At unit speed their noise only
-// turns the velocity, as the refreshment does.
+// Langevin dynamics on gradients from mini-batches (Chen et al., arXiv 1402.4102). The velocity is
+// in MCLMC's units, so that either can take over from the other.
 #pragma once
 
 #include "transitions.hpp"
 
 namespace credent {
 
-// An estimated energy is too noisy to judge a step by. So the angle by which a step turns the
-// velocity stands in for its energy error, and `energy_limit` caps that.
+// An estimated energy is too noisy to judge a step by. So the size of a kick stands in for its
+// energy error, and `energy_limit` caps that.
 struct MiniBatchLangevin {
-  MicrocanonicalLangevin refresher;
+  static constexpr Index kRefreshInterval = 4;
 
-  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
-    const std::int64_t refresh_interval = std::llround(std::ceil(tuning.memory_steps / 4));
-    const std::int64_t steps = std::llround(std::ceil(tuning.n_steps));
-    const std::int64_t dim = std::ssize(chain.velocity),
-                       n_samples = std::ssize(chain.gradient_samples) / dim;
+  Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) const {
+    const Index steps = tuning.whole_steps();
     // A batch's gradient scatters this many times as widely as a whole one does in equilibrium.
     const double scatter = std::sqrt(landscape.batches());
-    double squared_turns = 0, logps = 0, kept = 0;
-    Point point = chain.point;
-    for (std::int64_t step = 0; step < steps; ++step) {
-      if (step % refresh_interval == 0)
-        refresher.refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
-                                     tuning.memory_steps);
-      landscape.estimate(point, chain.random.uniform());
+    const double push = tuning.step_size / static_cast<double>(chain.velocity.size());
+    double squared_kicks = 0, logps = 0;
+    const Point start = chain.point;
+    Point& point = chain.point;
+    for (Index step = 0; step < steps; ++step) {
+      if (step % kRefreshInterval == 0)
+        refresh(chain, std::min(kRefreshInterval, steps - step) / tuning.memory_steps);
+      // In turn, since the batches' errors then cancel over each pass.
+      landscape.estimate(point, chain.batch++);
       landscape.find_force(point);
       if (!point.is_finite()) {
-        point = chain.point;
+        point = start;
         draw_velocity<Microcanonical>(chain);
-        continue;
+        return {0, 1, 0};
       }
-      for (std::int64_t row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
-        add_scaled(chain.gradient_samples.subspan(row * dim, dim), 1 / scatter, point.gradient);
-      const double turn =
-          tuning.step_size * std::sqrt(point.squared_force) / static_cast<double>(dim - 1);
-      const double brake = turn > tuning.energy_limit ? tuning.energy_limit / turn : 1;
-      Microcanonical::kick(chain.velocity, point, brake * tuning.step_size);
-      landscape.drift(point, chain.velocity, brake * tuning.step_size);
-      squared_turns += brake * turn * brake * turn;
+      const double kick = push * std::sqrt(point.squared_force);
+      const double brake = kick > tuning.energy_limit ? tuning.energy_limit / kick : 1;
+      chain.sample_gradient(step, steps, 1 / scatter);
+      add_scaled(chain.velocity, brake * push, point.force);
+      landscape.drift(point, chain.velocity, tuning.step_size);
+      squared_kicks += brake * kick * brake * kick;
       logps += point.logp;
-      ++kept;
     }
-    if (kept > 0) {
-      chain.point = point;
-      chain.point.logp = logps / kept;
+    point.logp = logps / static_cast<double>(steps);
+    return {1, 0, std::sqrt(squared_kicks / static_cast<double>(steps))};
+  }
+
+  // By random signs, whose sum is soon normal. Normal numbers would cost as much as the gradient.
+  static void refresh(Chain& chain, double memory_times) {
+    Vector& velocity = chain.velocity;
+    const double kept = std::exp(-memory_times);
+    const double size = std::sqrt((1 - kept * kept) / static_cast<double>(velocity.size()));
+    for (std::size_t first = 0; first < velocity.size(); first += 64) {
+      const std::uint64_t signs = chain.random.next();
+      for (std::size_t bit = 0; bit < std::min<std::size_t>(64, velocity.size() - first); ++bit)
+        velocity[first + bit] =
+            kept * velocity[first + bit] +
+            std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | signs >> bit << 63);
     }
-    const auto total = static_cast<double>(steps);
-    return {kept / total, total - kept, std::sqrt(squared_turns / std::max(kept, 1.0))};
   }
 };
 

@@ -19,6 +19,10 @@ std::vector<std::string> supported_instruction_sets() {
     names.emplace_back("avx2");
 #endif
   names.emplace_back("baseline");
+#if defined(CREDENT_EMULATED_BUILD)
+  if (avx2)
+    names.emplace_back("emulated");
+#endif
   return names;
 }
 

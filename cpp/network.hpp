@@ -14,64 +14,78 @@ class Network {
 public:
   // With a `trend`, the last layer reads the inputs too, after the hidden units.
   Network(const std::vector<Index>& widths, Activation activation, bool trend)
-      : activation_(activation) {
-    if (widths.size() < (trend ? 3 : 2) || std::ranges::min(widths) < 1)
-      throw std::invalid_argument("a network needs inputs, outputs and positive widths");
-    Index fan_in = widths[0];
+      : activation_(activation), trend_(trend) {
+    if (widths.size() < (trend ? 3 : 2) || widths[0] < 0 ||
+        *std::min_element(widths.begin() + 1, widths.end()) < 1)
+      throw std::invalid_argument("a network needs outputs and positive widths");
     for (std::size_t i = 1; i < widths.size(); ++i) {
-      const Index fan_out = widths[i], passed_on = trend && i + 2 == widths.size() ? widths[0] : 0;
-      layers_.push_back({fan_in, fan_out, passed_on, n_weights_,
-                         std::vector(fan_out + passed_on + 1, Strip::filled(1.0f)),
-                         std::vector<Strip>(fan_out),
-                         std::vector<float>(fan_out + passed_on + kLanes)});
-      n_weights_ += (fan_in + 1) * fan_out;
-      fan_in = fan_out + passed_on;
+      const Index fan_in = widths[i - 1], fan_out = widths[i];
+      const Index skipping = trend && i + 1 == widths.size() ? widths[0] : 0;
+      layers_.push_back({fan_in, skipping, fan_out, n_weights_,
+                         std::vector(fan_out + 1, Strip::filled(1.0f)), std::vector<Strip>(fan_out),
+                         std::vector<float>(fan_out + widths[0] + kLanes)});
+      n_weights_ += (fan_in + skipping + 1) * fan_out;
     }
   }
 
   Index n_weights() const { return n_weights_; }
   Index n_inputs() const { return layers_.front().fan_in; }
   Index n_outputs() const { return layers_.back().fan_out; }
+  // The units that read the inputs: the first layer's, and with a trend the last one's.
+  Index n_readers() const { return layers_.front().fan_out + trend_ * n_outputs(); }
 
   // Returns the outputs. Before `backward`, the caller overwrites them with their gradients.
-  Strip* forward(const float* weights, const Strip* inputs, Index vectors) {
-    const Strip* const first_inputs = inputs;
+  // `offsets`, unless null, add to the sums of the units that read the inputs.
+  template <class Weight>
+  Strip* forward(const Weight* weights, const Strip* inputs, Index vectors, const Strip* offsets) {
+    const Strip* in = inputs;
     for (Layer& layer : layers_) {
-      const float* first = weights + layer.offset;
-      const Weights matrix{first,
-                           layer.fan_in,
-                           layer.fan_out,
-                           layer.fan_out,
-                           1,
-                           first + layer.fan_in * layer.fan_out};
+      const Weight *first = weights + layer.offset, *slopes = first + layer.fan_in * layer.fan_out;
+      const Weights<Weight> matrix{first,
+                                   layer.fan_in,
+                                   layer.fan_out,
+                                   layer.fan_out,
+                                   1,
+                                   slopes + layer.skipping * layer.fan_out,
+                                   offsets_of(layer, offsets)};
       Strip* values = layer.values.data();
       if (&layer == &layers_.back())
-        multiply(matrix, inputs, vectors, Store{values});
+        multiply_last(matrix, in, vectors, values);
       else
         std::visit(
             [&]<class A>(A) {
-              multiply(matrix, inputs, vectors, Activate<A>{values, layer.slopes.data()});
+              multiply(matrix, in, vectors, Activate<A>{values, layer.slopes.data()});
             },
             activation_);
-      for (Index input = 0; input < layer.passed_on; ++input)
-        std::copy_n(first_inputs[input].vectors, vectors, values[layer.fan_out + input].vectors);
-      inputs = values;
+      if (layer.skipping)
+        multiply_last(Weights<Weight>{slopes, layer.skipping, layer.fan_out, layer.fan_out, 1,
+                                      nullptr, values},
+                      inputs, vectors, values);
+      in = values;
     }
     return layers_.back().values.data();
   }
 
-  // Adds this tile's share to `gradient`.
-  void backward(const float* weights, const Strip* inputs, Index vectors, float* gradient) {
+  // Adds this tile's share to `gradient`, and replaces any `offsets` with theirs.
+  template <class Weight>
+  void backward(const Weight* weights, const Strip* inputs, Index vectors, Weight* gradient,
+                Strip* offsets) {
     for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
       const Layer& layer = layers_[i];
       const Strip* deltas = layer.values.data();
       const Strip* in = i > 0 ? layers_[i - 1].values.data() : inputs;
-      add_gradient(in, layer.fan_in + 1, deltas, layer.fan_out, vectors, gradient + layer.offset);
+      Weight* own = gradient + layer.offset;
+      add_gradient(in, layer.fan_in + !layer.skipping, deltas, layer.fan_out, vectors, own);
+      if (layer.skipping)
+        add_gradient(inputs, layer.skipping + 1, deltas, layer.fan_out, vectors,
+                     own + layer.fan_in * layer.fan_out);
+      if (Strip* of_layer = offsets_of(layer, offsets))
+        std::copy_n(deltas, layer.fan_out, of_layer);
       if (i == 0)
         break;
       Layer& below = layers_[i - 1];
-      const Weights transposed{weights + layer.offset, layer.fan_out, 1,
-                               below.fan_out,          layer.fan_out, nullptr};
+      const Weights<Weight> transposed{weights + layer.offset, layer.fan_out, 1,
+                                       below.fan_out,          layer.fan_out, nullptr};
       std::visit(
           [&]<class A>(A) {
             multiply(transposed, deltas, vectors,
@@ -86,10 +100,11 @@ public:
     const float* sources = inputs;
     for (Layer& layer : layers_) {
       float* units = layer.row.data();
-      multiply_row(weights + layer.offset, sources, layer.fan_in, units, layer.fan_out);
+      multiply_row(weights + layer.offset, sources, layer.fan_in + layer.skipping, units,
+                   layer.fan_out);
       if (&layer != &layers_.back())
         std::visit([&]<class A>(A) { activate_row<A>(units, layer.fan_out); }, activation_);
-      std::copy_n(inputs, layer.passed_on, units + layer.fan_out);
+      std::copy_n(inputs, trend_ * n_inputs(), units + layer.fan_out);
       sources = units;
     }
     return sources;
@@ -97,24 +112,41 @@ public:
 
 private:
   struct Layer {
-    Index fan_in, fan_out, passed_on, offset;
-    // Then the inputs passed on, and a strip of ones. The backward pass replaces them with deltas.
+    Index fan_in, skipping, fan_out, offset; // `skipping` inputs come straight to it
+    // Then a strip of ones. The backward pass replaces them with deltas.
     std::vector<Strip> values;
     std::vector<Strip> slopes;
-    std::vector<float> row; // with a vector to spare
+    std::vector<float> row; // with room for the inputs, and a vector to spare
   };
 
+  template <class Weight>
+  static void multiply_last(const Weights<Weight>& matrix, const Strip* in, Index vectors,
+                            Strip* out) {
+    if (matrix.units > 2)
+      multiply(matrix, in, vectors, Store{out});
+    else
+      multiply<2>(matrix, in, vectors, Store{out});
+  }
+
+  template <class S> S* offsets_of(const Layer& layer, S* offsets) const {
+    if (!offsets || &layer == &layers_.front())
+      return offsets;
+    return trend_ && &layer == &layers_.back() ? offsets + layers_.front().fan_out : nullptr;
+  }
+
   template <class A> static void activate_row(float* units, Index count) {
-    static constexpr std::int32_t kIsOdd[] = {0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1};
+    static constexpr std::int32_t kLane[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     for (Index unit = 0; unit < count; unit += kLanes) {
       const Vec sums = load<Vec>(units + unit);
+      Vec values{};
       if constexpr (SlopeFromValue<A>)
-        store(units + unit, A::value(sums));
-      else if constexpr (std::same_as<A, Mixed>)
-        store(units + unit,
-              load<IntVec>(kIsOdd) != 0 ? A::apply(sums, true).value : A::apply(sums, false).value);
+        values = A::value(sums);
+      else if constexpr (ByUnit<A>)
+        for (int place = 0; place < A::kPeriod; ++place)
+          values = load<IntVec>(kLane) % A::kPeriod == place ? A::apply(sums, place).value : values;
       else
-        store(units + unit, A::apply(sums).value);
+        values = A::apply(sums).value;
+      store(units + unit, values);
     }
   }
 
@@ -125,8 +157,8 @@ private:
         values[unit][vector] = A::value(sum);
       } else {
         Activated result;
-        if constexpr (std::same_as<A, Mixed>)
-          result = A::apply(sum, unit % 2);
+        if constexpr (ByUnit<A>)
+          result = A::apply(sum, unit % A::kPeriod);
         else
           result = A::apply(sum);
         values[unit][vector] = result.value;
@@ -146,6 +178,7 @@ private:
   };
 
   Activation activation_;
+  bool trend_;
   Index n_weights_ = 0;
   std::vector<Layer> layers_;
 };
@@ -161,11 +194,13 @@ inline void predict(Network& network, const float* weights, Index draws, Index s
                   outputs + draw * n_outputs);
     return;
   }
+  std::vector<Strip> tile(n_inputs);
   for (Index first = 0; first < rows; first += kTileRows) {
     const Index count = std::min<Index>(kTileRows, rows - first);
-    const Tiles tile = Tiles::of_inputs(inputs + first * n_inputs, count, n_inputs);
+    Columns{inputs + first * n_inputs, n_inputs, n_inputs, 0}.pack(nullptr, count, tile.data());
     for (Index draw = 0; draw < draws; ++draw) {
-      Strip* values = network.forward(weights + draw * stride, tile[0], tile.vectors_in(0));
+      Strip* values =
+          network.forward(weights + draw * stride, tile.data(), vectors_for(count), nullptr);
       float* destination = outputs + (draw * rows + first) * n_outputs;
       for (Index output = 0; output < n_outputs; ++output)
         for (Index row = 0; row < count; ++row)

@@ -58,12 +58,12 @@ public:
   Index n_outputs() const override { return n_targets() * (noise_.has_outputs ? 2 : 1); }
   Index n_parameters() const override { return noise_.has_level ? n_targets() : 0; }
 
-  double evaluate(Strip* outputs, Observations seen, const float* parameters,
-                  float* gradient) const override {
-    PreciseSum total;
+  Vec evaluate(Strip* outputs, Observations seen, const Vec* parameters,
+               Vec* gradient) const override {
+    Vec total{};
     for (Index target = 0; target < n_targets(); ++target) {
       Strip* noise_outputs = noise_.has_outputs ? &outputs[n_targets() + target] : nullptr;
-      const Vec level = splat(noise_.has_level ? parameters[target] : 0.0f);
+      const Vec level = noise_.has_level ? parameters[target] : Vec{};
       // In a loop of their own, the long waits for neighbouring vectors' variances overlap.
       Noise::Variance variances[kTileVectors];
       for (Index v = 0; v < (noise_outputs ? seen.vectors : 1); ++v)
@@ -74,16 +74,16 @@ public:
         const Term term = Terms::at(seen, target, v, outputs[target][v],
                                     variance.value + seen.known_variances[target][v]);
         const Vec on_noise = seen.weighted(target, v, term.on_variance * variance.on_level);
-        total.add(seen.weighted(target, v, term.log_density));
+        total += seen.weighted(target, v, term.log_density);
         outputs[target][v] = seen.weighted(target, v, term.on_function);
         on_level += on_noise;
         if (noise_outputs)
           (*noise_outputs)[v] = on_noise * variance.output_share;
       }
       if (noise_.has_level)
-        gradient[target] += sum_of(on_level);
+        gradient[target] += on_level;
     }
-    return total.total();
+    return total;
   }
 
 private:

@@ -13,9 +13,11 @@ namespace credent {
 // It remembers the scales from `parameters` to `logp_and_grad`, so each thread needs its own copy.
 class Prior {
 public:
-  Prior(View sd, std::span<const std::int64_t> group, std::span<const std::int64_t> parent)
-      : scales_(parent.size() + 1, 1.0), scale_gradients_(parent.size() + 1) {
-    if (group.size() != sd.size())
+  Prior(View sd, std::span<const std::int64_t> group, std::span<const std::int64_t> parent,
+        View bends)
+      : bends_(bends.begin(), bends.end()), scales_(parent.size() + 1, 1.0),
+        scale_gradients_(parent.size() + 1) {
+    if (group.size() != sd.size() || (!bends.empty() && bends.size() != 2 * sd.size()))
       throw std::invalid_argument("a prior needs a group for each parameter");
     // Scales are numbered from 1 here, and scale 0 is the constant 1.
     const auto checked = [](std::int64_t scale, std::size_t limit) {
@@ -50,6 +52,8 @@ public:
       for (std::size_t i = run.start; i < run.start + run.size; ++i)
         result[i] = static_cast<float>(position[i] * scale);
     }
+    for (std::size_t i = 0; i < n_bent(); ++i)
+      result[i] *= static_cast<float>(linear(i) + square(i) * position[i]);
   }
 
   // `gradient` comes in as the likelihood's for the parameters, and leaves as the posterior's.
@@ -60,6 +64,7 @@ public:
     for (const Run run : runs_) {
       const double scale = scales_[run.scale];
       const std::size_t stop = run.start + run.size;
+      bend_gradient(run, scale, position.data(), gradient.data(), scale_gradients_[run.scale]);
       std::size_t i = run.start;
       Doubles products{};
       for (; i + kDoubleLanes <= stop; i += kDoubleLanes) {
@@ -90,10 +95,26 @@ public:
   }
 
 private:
+  friend class LaneDensity;
+
   struct Run { // of neighbouring parameters under one scale
     std::size_t start, size, scale;
   };
 
+  std::size_t n_bent() const { return bends_.size() / 2; }
+  float linear(std::size_t i) const { return bends_[i]; }
+  float square(std::size_t i) const { return bends_[n_bent() + i]; }
+
+  // Takes the gradient through the bends. z times the result then counts each square twice.
+  template <class T>
+  void bend_gradient(Run run, T scale, const T* z, T* gradient, T& on_scale) const {
+    for (std::size_t i = run.start; i < std::min(run.start + run.size, n_bent()); ++i) {
+      on_scale -= scale * gradient[i] * square(i) * z[i] * z[i];
+      gradient[i] *= linear(i) + 2 * square(i) * z[i];
+    }
+  }
+
+  std::vector<float> bends_;
   std::vector<Run> runs_;
   std::vector<std::size_t> parents_;
   Vector precisions_, own_scales_, scales_, scale_gradients_;

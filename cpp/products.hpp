@@ -8,9 +8,9 @@
 namespace credent {
 
 inline constexpr int kBlockUnits = 4;
-inline constexpr int kBlockVectors = kLanes == 16 ? 4 : 2;
-// On a vector or two, it takes more units to keep the multipliers busy.
-inline constexpr int kTallBlockUnits = 8;
+inline constexpr int kBlockVectors = kLanes == 16 ? 4 : 3;
+// Where a block is narrow one way, it must be this long the other to keep the multipliers busy.
+inline constexpr int kTallBlock = 8;
 
 // Covers [start, stop) with calls body(first, size), where each size is a compile-time constant.
 template <int Size, class Body> CREDENT_INLINE void in_blocks(Index start, Index stop, Body body) {
@@ -21,27 +21,37 @@ template <int Size, class Body> CREDENT_INLINE void in_blocks(Index start, Index
 }
 
 // Strides let one matrix serve a layer's forward pass and, transposed, its backward pass.
-struct Weights {
-  const float* values;
+// A weight is a float, or a Vec where each lane has a chain of its own.
+template <class Weight> struct Weights {
+  const Weight* values;
   Index sources, source_stride, units, unit_stride;
-  const float* biases; // or null
+  const Weight* biases;         // or null
+  const Strip* start = nullptr; // sums to go on from
 };
 
-template <int Units, int Vectors, class Finish>
-CREDENT_INLINE void multiply_block(const Weights& weights, const Strip* in, Index unit,
+template <int Units, int Vectors, class Weight, class Finish>
+CREDENT_INLINE void multiply_block(const Weights<Weight>& weights, const Strip* in, Index unit,
                                    Index vector, Finish finish) {
   Vec sums[Units][Vectors];
   CREDENT_UNROLL
   for (int u = 0; u < Units; ++u) {
     CREDENT_UNROLL
     for (int v = 0; v < Vectors; ++v)
-      sums[u][v] = splat(weights.biases ? weights.biases[unit + u] : 0.0f);
+      sums[u][v] = weights.biases ? splat(weights.biases[unit + u]) : Vec{};
   }
-  const float* from_source = weights.values + unit * weights.unit_stride;
+  if (weights.start) {
+    CREDENT_UNROLL
+    for (int u = 0; u < Units; ++u) {
+      CREDENT_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        sums[u][v] += weights.start[unit + u][vector + v];
+    }
+  }
+  const Weight* from_source = weights.values + unit * weights.unit_stride;
   for (Index source = 0; source < weights.sources; ++source) {
     CREDENT_UNROLL
     for (int u = 0; u < Units; ++u) {
-      const float weight = from_source[source * weights.source_stride + u * weights.unit_stride];
+      const Weight weight = from_source[source * weights.source_stride + u * weights.unit_stride];
       CREDENT_UNROLL
       for (int v = 0; v < Vectors; ++v)
         sums[u][v] = multiply_add(weight, in[source][vector + v], sums[u][v]);
@@ -56,8 +66,8 @@ CREDENT_INLINE void multiply_block(const Weights& weights, const Strip* in, Inde
 }
 
 // Hands each weighted sum to finish(unit, vector, sum) while it is still in a register.
-template <int Units = kBlockUnits, class Finish>
-[[gnu::flatten]] void multiply(const Weights weights, const Strip* in, Index vectors,
+template <int Units = kBlockUnits, class Weight, class Finish>
+[[gnu::flatten]] void multiply(const Weights<Weight> weights, const Strip* in, Index vectors,
                                Finish finish) {
   in_blocks<kBlockVectors * kBlockUnits / Units>(0, vectors, [&](Index vector, auto n_vectors) {
     in_blocks<Units>(0, weights.units, [&](Index unit, auto n_units) {
@@ -89,46 +99,58 @@ struct Store {
   }
 };
 
-// A block holds kLanes sums, so that one transposing reduction serves them all.
-inline constexpr int kBlockSources = kLanes / kBlockUnits;
-
-template <int Sources, int Units>
+// Adds to gradient[source·stride + unit] for a block. One transposing reduction serves each kLanes
+// of its sums.
+template <int Sources, int Units, class Weight>
 CREDENT_INLINE void add_gradient_block(const Strip* in, const Strip* deltas, Index vectors,
-                                       float* gradient, Index stride) {
-  Vec sums[kLanes] = {};
+                                       Weight* gradient, Index stride) {
+  Vec sums[(Sources * Units + kLanes - 1) / kLanes][kLanes] = {};
   for (Index vector = 0; vector < vectors; ++vector) {
     CREDENT_UNROLL
     for (int s = 0; s < Sources; ++s) {
       CREDENT_UNROLL
       for (int u = 0; u < Units; ++u)
-        sums[s * kBlockUnits + u] += in[s][vector] * deltas[u][vector];
+        sums[s * Units / kLanes][s * Units % kLanes + u] += in[s][vector] * deltas[u][vector];
     }
   }
-  using Row = float __attribute__((vector_size(4 * kBlockUnits)));
-  const Vec totals = sum_each(sums);
+  [[maybe_unused]] Vec totals{};
   CREDENT_UNROLL
   for (int s = 0; s < Sources; ++s) {
-    float* destination = gradient + s * stride;
-    const int lane = s * kBlockUnits;
-    const Row row{totals[lane], totals[lane + 1], totals[lane + 2], totals[lane + 3]};
-    if constexpr (Units == kBlockUnits) {
-      store(destination, load<Row>(destination) + row);
-    } else {
+    const int group = s * Units / kLanes, lane = s * Units % kLanes;
+    Weight* destination = gradient + s * stride;
+    if constexpr (std::same_as<Weight, Vec>) {
+      CREDENT_UNROLL
       for (int u = 0; u < Units; ++u)
-        destination[u] += row[u];
+        destination[u] += sums[group][lane + u];
+    } else {
+      if (lane == 0)
+        totals = sum_each(sums[group]);
+      if constexpr (Units == 1) {
+        *destination += totals[lane];
+      } else {
+        using Row = float __attribute__((vector_size(4 * kBlockUnits)));
+        const Row row{totals[lane], totals[lane + 1], totals[lane + 2], totals[lane + 3]};
+        store(destination, load<Row>(destination) + row);
+      }
     }
   }
 }
 
 // gradient[source][unit] += Σ over rows of in[source]·deltas[unit].
-[[gnu::flatten]] inline void add_gradient(const Strip* in, Index sources, const Strip* deltas,
-                                          Index units, Index vectors, float* gradient) {
-  in_blocks<kBlockSources>(0, sources, [&](Index source, auto n_sources) {
-    in_blocks<kBlockUnits>(0, units, [&](Index unit, auto n_units) {
-      add_gradient_block<n_sources(), n_units()>(in + source, deltas + unit, vectors,
-                                                 gradient + source * units + unit, units);
-    });
+template <class Weight>
+[[gnu::flatten]] void add_gradient(const Strip* in, Index sources, const Strip* deltas, Index units,
+                                   Index vectors, Weight* gradient) {
+  const Index whole = units - units % kBlockUnits;
+  in_blocks<kBlockVectors>(0, sources, [&](Index source, auto n_sources) {
+    for (Index unit = 0; unit < whole; unit += kBlockUnits)
+      add_gradient_block<n_sources(), kBlockUnits>(in + source, deltas + unit, vectors,
+                                                   gradient + source * units + unit, units);
   });
+  for (Index unit = whole; unit < units; ++unit)
+    in_blocks<kTallBlock>(0, sources, [&](Index source, auto n_sources) {
+      add_gradient_block<n_sources(), 1>(in + source, deltas + unit, vectors,
+                                         gradient + source * units + unit, units);
+    });
 }
 
 } // namespace credent

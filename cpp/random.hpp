@@ -1,6 +1,7 @@
-// xoshiro256++ (Blackman and Vigna, arXiv 1805.01407), whose whole state is the caller's array.
+// xoshiro256++ (Blackman and Vigna, arXiv 1805.01407).
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -8,9 +9,8 @@
 
 namespace credent {
 
-class Random {
-public:
-  explicit Random(std::span<std::uint64_t, 4> state) : state_(state) {}
+struct Random {
+  std::array<std::uint64_t, 4> state;
 
   // Strictly between 0 and 1.
   double uniform() { return (static_cast<double>(next() >> 12) + 0.5) * 0x1p-52; }
@@ -28,20 +28,17 @@ public:
     }
   }
 
-private:
   std::uint64_t next() {
-    const std::uint64_t result = std::rotl(state_[0] + state_[3], 23) + state_[0];
-    const std::uint64_t shifted = state_[1] << 17;
-    state_[2] ^= state_[0];
-    state_[3] ^= state_[1];
-    state_[1] ^= state_[2];
-    state_[0] ^= state_[3];
-    state_[2] ^= shifted;
-    state_[3] = std::rotl(state_[3], 45);
+    const std::uint64_t result = std::rotl(state[0] + state[3], 23) + state[0];
+    const std::uint64_t shifted = state[1] << 17;
+    state[2] ^= state[0];
+    state[3] ^= state[1];
+    state[1] ^= state[2];
+    state[0] ^= state[3];
+    state[2] ^= shifted;
+    state[3] = std::rotl(state[3], 45);
     return result;
   }
-
-  std::span<std::uint64_t, 4> state_;
 };
 
 } // namespace credent

@@ -20,7 +20,7 @@
 
 namespace credent {
 
-#if defined(__AVX512F__)
+#if defined(__AVX512F__) || defined(CREDENT_EMULATED)
 inline constexpr int kLanes = 16;
 #elif defined(__AVX2__)
 inline constexpr int kLanes = 8;
@@ -50,7 +50,7 @@ CREDENT_INLINE Vec splat(float x) { return x - Vec{}; }
 inline constexpr __mmask16 kAll = 0xffff; // GCC 12 warns about its own unmasked intrinsics
 CREDENT_INLINE Vec at_least(Vec x, Vec low) { return _mm512_maskz_max_ps(kAll, low, x); }
 CREDENT_INLINE Vec at_most(Vec x, Vec high) { return _mm512_maskz_min_ps(kAll, high, x); }
-#elif defined(__AVX2__)
+#elif defined(__AVX2__) && !defined(CREDENT_EMULATED)
 CREDENT_INLINE Vec at_least(Vec x, Vec low) { return _mm256_max_ps(low, x); }
 CREDENT_INLINE Vec at_most(Vec x, Vec high) { return _mm256_min_ps(high, x); }
 #else
@@ -62,6 +62,10 @@ CREDENT_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
 CREDENT_INLINE Vec multiply_add(float factor, Vec x, Vec sum) {
 #if defined(__AVX512F__)
   return _mm512_fmadd_ps(splat(factor), x, sum);
+#elif defined(CREDENT_EMULATED)
+  for (int lane = 0; lane < kLanes; ++lane)
+    sum[lane] = __builtin_fmaf(factor, x[lane], sum[lane]);
+  return sum;
 #elif defined(__FMA__) && defined(__AVX2__)
   return _mm256_fmadd_ps(splat(factor), x, sum);
 #elif defined(__aarch64__)
@@ -70,6 +74,9 @@ CREDENT_INLINE Vec multiply_add(float factor, Vec x, Vec sum) {
   return factor * x + sum;
 #endif
 }
+
+CREDENT_INLINE Vec splat(Vec x) { return x; }
+CREDENT_INLINE Vec multiply_add(Vec factor, Vec x, Vec sum) { return factor * x + sum; }
 
 CREDENT_INLINE Vec abs(Vec x) { return std::bit_cast<Vec>(std::bit_cast<BitVec>(x) & 0x7fffffffu); }
 
@@ -133,6 +140,23 @@ template <int... Lane> CREDENT_INLINE Vec shuffle(Vec a, Vec b) {
 #endif
 }
 
+// Exchanges a's lanes where the bit `Stride` is set with b's where it is clear.
+template <int Stride, int... Lane>
+CREDENT_INLINE void exchange(Vec& a, Vec& b, std::integer_sequence<int, Lane...>) {
+  const Vec first = shuffle<(Lane & Stride ? Lane - Stride + kLanes : Lane)...>(a, b);
+  b = shuffle<(Lane & Stride ? Lane + kLanes : Lane + Stride)...>(a, b);
+  a = first;
+}
+
+template <int Stride = 1> CREDENT_INLINE void transpose(Vec (&square)[kLanes]) {
+  CREDENT_UNROLL
+  for (int i = 0; i < kLanes; ++i)
+    if (!(i & Stride))
+      exchange<Stride>(square[i], square[i + Stride], std::make_integer_sequence<int, kLanes>{});
+  if constexpr (2 * Stride < kLanes)
+    transpose<2 * Stride>(square);
+}
+
 // Adds lanes `Stride` apart: a's sums land where that bit of the lane is clear, b's where it is
 // set.
 template <int Stride, int... Lane>
@@ -166,27 +190,12 @@ CREDENT_INLINE double sum_lanes(Doubles x) {
     return sum_lanes<First, Count / 2>(x) + sum_lanes<First + Count / 2, Count / 2>(x);
 }
 
-// A float64 total of float32 vectors.
-class PreciseSum {
-public:
-  void add(Vec x) {
-    using Half = float __attribute__((vector_size(2 * kLanes)));
-    Half halves[2];
-    std::memcpy(halves, &x, sizeof x);
-    lanes_ +=
-        __builtin_convertvector(halves[0], Doubles) + __builtin_convertvector(halves[1], Doubles);
-  }
-
-  double total() const { return sum_lanes(lanes_); }
-
-private:
-  Doubles lanes_{};
-};
-
-CREDENT_INLINE float sum_of(Vec x) {
-  PreciseSum sum;
-  sum.add(x);
-  return static_cast<float>(sum.total());
+CREDENT_INLINE double sum_of(Vec x) {
+  using Half = float __attribute__((vector_size(2 * kLanes)));
+  Half halves[2];
+  std::memcpy(halves, &x, sizeof x);
+  return sum_lanes(__builtin_convertvector(halves[0], Doubles) +
+                   __builtin_convertvector(halves[1], Doubles));
 }
 
 // Saturated units give subnormal gradients, on which x86 is a hundred times slower.

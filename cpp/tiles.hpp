@@ -13,7 +13,8 @@ namespace credent {
 using Index = std::ptrdiff_t;
 
 // A tile goes forward and backward through the whole network while it is in cache.
-inline constexpr int kTileRows = 128;
+// It is a whole number of the products' blocks.
+inline constexpr int kTileRows = kLanes == 16 ? 128 : 144;
 inline constexpr int kTileVectors = kTileRows / kLanes;
 
 // One unit's values over the rows of a tile.
@@ -28,45 +29,32 @@ struct Strip {
   Vec& operator[](Index vector) { return vectors[vector]; }
   const Vec& operator[](Index vector) const { return vectors[vector]; }
   float* data() { return reinterpret_cast<float*>(vectors); }
+  const float* data() const { return reinterpret_cast<const float*>(vectors); }
 };
 
-// Copies some rows of a row-major matrix into a strip per column. `order` may be null.
-inline void pack_tile(const float* values, const std::int64_t* order, Index first, Index rows,
-                      Index columns, Strip* strips) {
-  for (Index row = 0; row < rows; ++row) {
-    const float* source = values + (order ? order[first + row] : first + row) * columns;
-    for (Index column = 0; column < columns; ++column)
-      strips[column].data()[row] = source[column];
+// A row-major matrix, read as a strip per column. A `row_stride` of 0 repeats one row.
+struct Columns {
+  const float* values;
+  Index count, row_stride;
+  float padding; // of a tile's spare rows
+
+  // `order` lists the rows to take, unless it is null.
+  void pack(const std::int32_t* order, Index rows, Strip* strips) const {
+    constexpr Index kAhead = 12; // a huge table's shuffled rows are not in cache
+    for (Index row = 0; row < rows; ++row) {
+      if (order && row + kAhead < rows) {
+        __builtin_prefetch(values + order[row + kAhead] * row_stride);
+        __builtin_prefetch(values + order[row + kAhead] * row_stride + count);
+      }
+      const float* source = values + (order ? order[row] : row) * row_stride;
+      for (Index column = 0; column < count; ++column)
+        strips[column].data()[row] = source[column];
+    }
+    for (Index column = 0; column < count; ++column)
+      std::fill(strips[column].data() + rows, strips[column].data() + kTileRows, padding);
   }
-}
-
-// A row-major matrix, repacked as a strip per tile and column.
-class Tiles {
-public:
-  // `padding` fills the last tile, and `extra_columns` more columns. `order` lists the rows to
-  // take.
-  Tiles(const float* values, const std::int64_t* order, Index rows, Index columns, float padding,
-        Index extra_columns = 0)
-      : rows_(rows), stride_(columns + extra_columns),
-        strips_(size() * stride_, Strip::filled(padding)) {
-    for (Index tile = 0; tile < size(); ++tile)
-      pack_tile(values, order, tile * kTileRows, rows_in(tile), columns, &strips_[tile * stride_]);
-  }
-
-  // A last column of ones lets the biases be treated as weights.
-  static Tiles of_inputs(const float* values, Index rows, Index columns,
-                         const std::int64_t* order = nullptr) {
-    return Tiles(values, order, rows, columns, 1.0f, 1);
-  }
-
-  Index size() const { return (rows_ + kTileRows - 1) / kTileRows; }
-  Index rows_in(Index tile) const { return std::min<Index>(kTileRows, rows_ - tile * kTileRows); }
-  Index vectors_in(Index tile) const { return (rows_in(tile) + kLanes - 1) / kLanes; }
-  const Strip* operator[](Index tile) const { return strips_.data() + tile * stride_; }
-
-private:
-  Index rows_, stride_;
-  std::vector<Strip> strips_;
 };
+
+inline Index vectors_for(Index count) { return (count + kLanes - 1) / kLanes; }
 
 } // namespace credent

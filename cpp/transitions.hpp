@@ -1,32 +1,11 @@
-// Each transition moves a chain by one iteration. Tuning happens outside, in Python.
+// Each transition moves a chain by one iteration.
 #pragma once
 
 #include <concepts>
 
-#include "dynamics.hpp"
-#include "random.hpp"
+#include "chain.hpp"
 
 namespace credent {
-
-// See credent._engines.chain.Tuning.
-struct Tuning {
-  double step_size, n_steps;
-  bool jitter;
-  int max_depth;
-  double memory_steps, energy_limit;
-  bool mini_batch;
-};
-
-struct Chain {
-  Point point;
-  Vector velocity;
-  Random random;
-  std::span<double> gradient_samples; // MCLMC fills its rows at even intervals through an iteration
-};
-
-struct Outcome {
-  double acceptance, divergences, energy_error;
-};
 
 template <class T>
 concept Transition =
@@ -81,49 +60,63 @@ template <class Dynamics> struct AdjustedTrajectory {
   }
 };
 
-// MCLMC. The acceptance is the share of steps not undone, and the energy error their RMS.
-// In a stiff spot every full step would be undone, so a large error brakes the next few steps. One
-// that is not finite met a wall, where braking would only make the chain linger.
+// Which of MCLMC's steps are kept. In a stiff spot every full step would be undone, so a large
+// error brakes the next few. One that is not finite met a wall, where braking would only make it
+// linger.
+struct Guard {
+  double brake = 1, steps = 0, kept = 0, squared_errors = 0;
+
+  bool keeps(double error, double limit) {
+    ++steps;
+    if (!(std::abs(error) <= limit)) {
+      brake /= std::isfinite(error) ? 2 : 1;
+      return false;
+    }
+    ++kept;
+    squared_errors += error * error;
+    brake = std::min(1.0, brake * (std::abs(error) > limit / 10 ? 0.85 : 1.02));
+    return true;
+  }
+
+  // The acceptance is the share of steps not undone, and the energy error their RMS.
+  Outcome outcome() const {
+    return {kept / steps, steps - kept, std::sqrt(squared_errors / std::max(kept, 1.0)), steps};
+  }
+};
+
+// MCLMC.
 struct MicrocanonicalLangevin {
   Point next;
   Vector noise;
 
   Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
-    // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
-    const std::int64_t refresh_interval = std::llround(std::ceil(tuning.memory_steps / 4));
-    const std::int64_t steps = std::llround(std::ceil(tuning.n_steps));
-    double squared_errors = 0, kept = 0, brake = 1;
+    const Index steps = tuning.whole_steps(), interval = refresh_interval(tuning);
+    Guard guard;
     next = chain.point;
-    const std::int64_t dim = std::ssize(chain.velocity),
-                       n_samples = std::ssize(chain.gradient_samples) / dim;
-    for (std::int64_t step = 0; step < steps; ++step) {
-      if (step % refresh_interval == 0)
-        refresh(chain, static_cast<double>(std::min(refresh_interval, steps - step)) /
-                           tuning.memory_steps);
+    for (Index step = 0; step < steps; ++step) {
+      if (step % interval == 0)
+        refresh(chain, std::min(interval, steps - step));
       const double error = leapfrog<Microcanonical>(landscape, chain.point, chain.velocity,
-                                                    brake * tuning.step_size, next);
-      if (std::abs(error) <= tuning.energy_limit) {
+                                                    guard.brake * tuning.step_size, next);
+      if (guard.keeps(error, tuning.energy_limit))
         std::swap(chain.point, next);
-        squared_errors += error * error;
-        ++kept;
-        brake = std::min(1.0, brake * (std::abs(error) > tuning.energy_limit / 10 ? 0.85 : 1.02));
-      } else {
-        if (std::isfinite(error))
-          brake /= 2;
+      else
         draw_velocity<Microcanonical>(chain);
-      }
-      for (std::int64_t row = step * n_samples / steps; row < (step + 1) * n_samples / steps; ++row)
-        std::ranges::copy(chain.point.gradient, &chain.gradient_samples[row * dim]);
+      chain.sample_gradient(step, steps);
     }
-    const auto total = static_cast<double>(steps);
-    return {kept / total, total - kept, std::sqrt(squared_errors / std::max(kept, 1.0))};
+    return guard.outcome();
   }
 
-  void refresh(Chain& chain, double memory_times) {
+  // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
+  static Index refresh_interval(const Tuning& tuning) {
+    return std::llround(std::ceil(tuning.memory_steps / 4));
+  }
+
+  void refresh(Chain& chain, Index steps) {
+    const double growth = std::expm1(2 * static_cast<double>(steps) / chain.tuning.memory_steps);
     noise.resize(chain.velocity.size());
     chain.random.fill_normal(noise);
-    add_scaled(chain.velocity,
-               std::sqrt(std::expm1(2 * memory_times) / static_cast<double>(noise.size())), noise);
+    add_scaled(chain.velocity, std::sqrt(growth / static_cast<double>(noise.size())), noise);
     normalise(chain.velocity);
   }
 };

@@ -65,7 +65,6 @@ MIDDLING_VALUES = {
 MIDDLING_CLASSES = {
     "lending-club": ("../middling/lending_club.csv", "Class"),
     "taxi": ("../middling/taxi.csv", "tip"),
-    "leaves": ("../middling/leaf_id_flavia.csv", "species"),
     "spam": ("../middling/spam7.csv", "yesno"),
 }
 EVERY_TABLE = ALL_VALUES | ALL_CLASSES | MIDDLING_VALUES | MIDDLING_CLASSES

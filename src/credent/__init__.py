@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from credent._analysis.explanation import Explanation
     from credent._analysis.held_out import HeldOut
     from credent._analysis.loo import LeaveOneOut
     from credent._analysis.verdict import Diagnostics
@@ -34,6 +35,7 @@ __all__ = [
     "BNNRegressor",
     "Density",
     "Diagnostics",
+    "Explanation",
     "HeldOut",
     "Laplace",
     "LaplaceFit",
@@ -51,6 +53,7 @@ __all__ = [
 # Names load on first use, so that `credent --help` does not wait for scikit-learn.
 _SUBPACKAGES = ("botorch", "mc", "plots", "torch")
 _NAMES_BY_MODULE = {
+    "_analysis.explanation": ("Explanation",),
     "_analysis.held_out": ("HeldOut",),
     "_analysis.loo": ("LeaveOneOut",),
     "_posterior.predictive": ("PredictiveDistribution",),

@@ -15,6 +15,7 @@ NO_EXAMPLES, NO_PARAMETERS = "EX01", "PR01"
 # Credent builds these, so their attributes matter, and their constructors do not.
 RESULTS = [
     "credent.Diagnostics",
+    "credent.Explanation",
     "credent.HeldOut",
     "credent.LaplaceFit",
     "credent.LeaveOneOut",

@@ -16,6 +16,7 @@ SEARCHES = {
     "verdict": ["cross-validation", "extrapolation", "feature importance"],
     "predicting": ["error bars", "prediction interval"],
     "data": ["missing values", "multi-output"],
+    "knowledge": ["smiles", "monotonic", "shapley", "b-basis", "calibration"],
     "files": ["excel"],
 }
 

@@ -16,11 +16,14 @@ def regressor(**settings):
     return BNNRegressor(**brief | settings)
 
 
-def interrupt(model, monkeypatch, **options):
-    """Press Ctrl-C as soon as a chain has moved."""
+def interrupt(model, monkeypatch, tasks=0, **options):
+    """Press Ctrl-C as soon as a chain has moved, after so many tasks."""
+    additions = [History.add] * tasks
 
-    def stop(*_):
-        raise KeyboardInterrupt
+    def stop(*news):
+        if not additions:
+            raise KeyboardInterrupt
+        additions.pop()(*news)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(workers, "_LOCAL_SECONDS", 0)
@@ -33,10 +36,10 @@ def forbid_sampling(monkeypatch):
     monkeypatch.setattr(History, "add", lambda *_: pytest.fail("a chain was advanced"))
 
 
-def test_a_fit_interrupted_in_its_descent_can_be_continued(monkeypatch):
-    monkeypatch.setattr("credent._sampling.network.ROWS_PER_WEIGHT", 1)
+def test_a_fit_interrupted_while_its_scales_are_held_can_be_continued(monkeypatch):
+    monkeypatch.setattr("credent._sampling.network.ROWS_TO_OPEN_ON_BATCHES", 1)
     model = regressor(effort=0.05, warm_start=True)
-    interrupt(model, monkeypatch)
+    interrupt(model, monkeypatch, tasks=1)
     assert not model.trace_.settings["inverse_mass"].all()
     assert not model.fit(X, Y).trace_.partial
 

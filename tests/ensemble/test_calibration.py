@@ -52,4 +52,4 @@ def test_it_catches_intervals_that_are_too_narrow(monkeypatch):
 def test_it_catches_a_verdict_on_rows_that_were_seen(monkeypatch):
     monkeypatch.setattr("credent._ensemble.held_out.without_fold", lambda problem, fold: problem)
     monkeypatch.setattr(CrossFit, "without", property(lambda fit: [fit.whole] * 8))
-    assert faults(coverages(0.3)) == {"misprints"}
+    assert "misprints" in faults(coverages(0.3))

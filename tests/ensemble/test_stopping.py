@@ -34,7 +34,7 @@ def test_a_noisy_table_finishes_early_and_a_precise_one_runs_on():
     ("fits", "rounds"), [([0, 0.01], 2), ([0, 1, 1.5, 1.4], 4), (range(99), 7)]
 )
 def test_rounds_double_until_the_fit_no_longer_improves(fits, rounds):
-    timetable, done, fits = Doubling(Workload(927, 400), 40, may_descend=False), [], iter(fits)
+    timetable, done, fits = Doubling(Workload(927, 400), 40, opens_on_batches=False), [], iter(fits)
     while (phase := timetable.after(done)).kind == "round":
         done.append(replace(phase, fit=next(fits)))
     assert [x.steps / done[0].steps for x in done] == [2**i for i in range(rounds)]

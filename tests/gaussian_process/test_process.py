@@ -98,9 +98,9 @@ def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
 def test_the_gradient_of_the_evidence(alone):
     search = evidence._Evidence(residuals(X, Y, np.arange(150) // 3, alone), [1, 2])
     logs = search.logs_of(replace(KERNEL, rates=np.array([4.0, 2, 2]), gain=0.1, shared=0.02))
-    blocks = search._blocks(logs, 9)
-    expected = approx_fprime(logs, lambda x: search._terms(x, blocks).loss, 1e-6)
-    assert_allclose(search._terms(logs, blocks).gradient, expected, rtol=1e-3, atol=1e-3)
+    blocks = search._blocks(logs, 9, False)
+    expected = approx_fprime(logs, lambda x: search._terms(x, blocks, float).loss, 1e-6)
+    assert_allclose(search._terms(logs, blocks, float).gradient, expected, rtol=1e-3, atol=1e-3)
 
 
 def test_an_error_that_replicates_share_is_told_from_their_own():

@@ -121,8 +121,8 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
     monkeypatch.setattr(workers, "_LOCAL_SECONDS", 0)  # a task for each iteration
     np.testing.assert_array_equal(run().draws, direct.draws)
     assert np.ptp(direct.draws, axis=1).any()
-    # MCLMC's layout changes when it gains axes, and when it stops handing back gradients.
-    assert captured == ["begin", "step", "finish"] * (3 if sampler == "mclmc" else 1)
+    # MCLMC's layout changes when it stops handing back gradients.
+    assert captured == ["begin", "step", "finish"] * (2 if sampler == "mclmc" else 1)
 
 
 def test_waiting_for_a_busy_gpu_can_be_interrupted(monkeypatch):

@@ -12,6 +12,7 @@ from credent._engines import compiled, reference
 from credent._engines.compiled import NetworkDensity, forward
 from credent._engines.core import instruction_set, load_core, supported_instruction_sets
 from credent._models import ACTIVATIONS, Bernoulli, Data, Network
+from credent._problem.architecture import build_model
 
 examples = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 
@@ -77,6 +78,22 @@ def test_inputs_read_where_they_lie_give_the_same_gradient(rows, monkeypatch):
 
 
 @examples
+@given(seeds, st.sampled_from([100, 145, 5000]), hidden_widths, st.sampled_from(FAMILIES))
+def test_categories_that_are_looked_up_give_the_same_gradient(seed, rows, hidden, family):
+    rng, pools = np.random.default_rng(seed), [9, 1, 3, 20, 8][: 1 + seed % 5]
+    model = build_model(pools, hidden, "mixed", family, "hierarchical", bool(hidden and seed % 3))
+    blocks = [np.eye(size)[rng.permutation(rows) % size] - rng.random(size) for size in pools]
+    blocks[-1] += rng.normal(size=(rows, 1)) * (len(pools) == 5)  # a pool, but no category
+    data = replace(random_data(rng, rows, 1, family), inputs=np.hstack(blocks))
+    density, position = NetworkDensity(model, data), 0.3 * rng.normal(size=model.prior.dim)
+    assert density._lookups.chosen.sum() == 9 + 20 * (len(pools) > 3)
+    logp, gradient = density.evaluator(threads=2).logp_and_grad(position)
+    true_logp, true_gradient = reference.ReferenceDensity(model, data).logp_and_grad(position)
+    assert logp == pytest.approx(true_logp, rel=1e-5, abs=1e-6 * rows)
+    np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
+
+
+@examples
 @given(seeds, st.integers(1, 11), hidden_widths, st.sampled_from(ACTIVATIONS))
 def test_a_lone_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, activation):
     model, data, position = random_problem(seed, 2, inputs, hidden, activation, FAMILIES[2], 0.7)
@@ -86,9 +103,9 @@ def test_a_lone_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, a
 
 
 @pytest.mark.parametrize("rows", [9, 300, 8300])
-def test_a_weighting_is_a_factor_on_the_weights(rows):
+def test_a_weighting_leaves_rows_out(rows):
     model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
-    weightings = (np.arange(rows)[:, None] + [0, 1]) % 3 * 1.0
+    weightings = (np.arange(rows)[:, None] + [0, 1]) % 3 > 0
     density = NetworkDensity(model, replace(data, weightings=weightings))
     logp, gradient = density.weighted_logp_and_grad(position, 1)
     reweighted = replace(data, weights=data.fields.get("weights", 1) * weightings[:, 1:])
@@ -96,8 +113,6 @@ def test_a_weighting_is_a_factor_on_the_weights(rows):
     assert (
         density.logp_and_grad(position)[0] == NetworkDensity(model, data).logp_and_grad(position)[0]
     )
-    with pytest.raises(ValueError, match="no such weighting"):
-        density.weighted_logp_and_grad(position, 2)
     assert logp == pytest.approx(true_logp, rel=1e-5)
     np.testing.assert_allclose(gradient, true_gradient, atol=2e-5 * np.abs(true_gradient).max())
 

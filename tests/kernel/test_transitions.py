@@ -1,5 +1,7 @@
 """The parts of a transition that the statistical harness cannot see."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,6 @@ from credent._engines.chain import Chain, Tuning
 from credent._engines.compiled import CompiledEngine
 from credent._models import Network
 from credent._sampling.methods import SAMPLERS
-from credent._sampling.tuning.axes import from_axes, onto_axes, principal_axes
 
 
 def advance(density, sampler, tuning, start, iterations=1):
@@ -18,6 +19,13 @@ def advance(density, sampler, tuning, start, iterations=1):
     chain = Chain(start.copy(), *density.logp_and_grad(start), velocity, random_state, tuning)
     step = CompiledEngine(density, len(start)).start(sampler, 1, lambda: None)
     return chain, [step([chain], count)[0] for count in np.atleast_1d(iterations)]
+
+
+def turn(network, factors, vector):
+    result = vector.copy()
+    for layer, (left, right) in zip(network.layers(result), factors, strict=True):
+        layer[:] = left @ layer @ right.T
+    return result
 
 
 def wave_density(rows):
@@ -42,21 +50,25 @@ def test_cutting_a_run_into_calls_changes_no_draw(sampler, dense):
 def test_axes_equal_the_dense_change_of_coordinates(widths):
     rng, network = np.random.default_rng(2), Network(widths, "tanh")
     dim = network.n_weights + 2
-    axes = principal_axes(network, rng.normal(size=(9, dim)))
+    axes = [
+        [np.linalg.qr(rng.normal(size=(n, n)))[0].copy() for n in x.shape] for x in network.blocks
+    ]
+    from_axes = partial(turn, network, axes)
+    onto_axes = partial(turn, network, [(left.T, right.T) for left, right in axes])
     scale, precision = rng.uniform(0.5, 2, size=(2, dim))
 
     def original(q):
         return -0.5 * precision @ q**2, -precision * q
 
     def along_axes(coordinates):
-        logp, gradient = original(from_axes(axes, coordinates))
-        return logp, onto_axes(axes, gradient)
+        logp, gradient = original(from_axes(coordinates))
+        return logp, onto_axes(gradient)
 
     start, settings = rng.normal(size=dim), {"step_size": 0.3, "n_steps": 6, "memory_steps": 9}
     turned, _ = advance(Density(original), "mclmc", Tuning(scale, axes=axes, **settings), start)
-    plain_start = onto_axes(axes, start)
+    plain_start = onto_axes(start)
     plain, _ = advance(Density(along_axes), "mclmc", Tuning(scale, **settings), plain_start)
-    np.testing.assert_allclose(turned.position, from_axes(axes, plain.position), atol=1e-5)
+    np.testing.assert_allclose(turned.position, from_axes(plain.position), atol=1e-5)
 
 
 @pytest.mark.parametrize("n_steps", [1, 3, 8, 21])
@@ -75,12 +87,11 @@ def test_the_brake_frees_a_chain_whose_step_is_far_too_long():
     assert 0 < block.last("divergences") < 20
 
 
-def test_descent_fits_the_data_and_spares_coordinates_with_no_rate():
-    density, start = wave_density(3000)
-    rates = np.ones(len(start))
-    rates[-1] = 0
-    chain, (block,) = advance(density, "mclmc", Tuning(rates, 0.03, 100, descending=True), start)
-    assert chain.logp > 0 > density.logp_and_grad(start)[0]
-    assert chain.logp == density.logp_and_grad(chain.position)[0]
+def test_steps_on_batches_cost_a_share_of_a_gradient_and_spare_coordinates_with_no_scale():
+    density, start = wave_density(2304)
+    scale = np.r_[np.ones(len(start) - 1), 0]
+    tuning = Tuning(scale, 0.02, 1440, memory_steps=16, energy_limit=0.3, mini_batch=True)
+    chain, (block,) = advance(density, "mclmc", tuning, start)
+    assert density.logp_and_grad(chain.position)[0] > 0 > density.logp_and_grad(start)[0]
     assert chain.position[-1] == start[-1]
-    assert block.last("gradients") == 101
+    assert round(block.last("gradients")) in (80, 90)  # by the size of the build's tiles

@@ -18,6 +18,7 @@ from credent._models import (
 )
 from credent._models.distributions.shapes import SHAPES
 from credent._models.families import ClassFamily
+from credent._models.monotonic import constrained
 from credent._posterior.base import DrawnPosterior
 from credent._posterior.function import NetworkFunction
 from credent._problem.architecture import build_model
@@ -49,13 +50,18 @@ def known_noise(sd):
 
 
 def model_of(n_inputs, family, hidden, activation="tanh", prior="hierarchical", trend=False):
-    return build_model([1] * n_inputs, hidden, activation, family, prior, trend and bool(hidden))
+    """Under the activation "monotone" its inputs take each direction in turn, and none."""
+    model = build_model([1] * n_inputs, hidden, activation, family, prior, trend and bool(hidden))
+    has_directions = activation == "monotone" and not isinstance(family, Categorical)
+    return constrained(model, np.resize([1, 0, -1], n_inputs) * has_directions)
 
 
 def drawn(model, positions):
     """The posterior that positions (chain, draw, dim) stand for."""
     parameters = model.prior.parameters(positions)
-    return DrawnPosterior(model.family, NetworkFunction(model.network), parameters)
+    return DrawnPosterior(
+        model.family, NetworkFunction(model.network, embedding=model.embedding), parameters
+    )
 
 
 def random_data(rng, n_rows, n_inputs, family, plain=False):

@@ -26,7 +26,7 @@ def test_rows_split_over_threads_give_the_same_draws(monkeypatch):
     monkeypatch.setattr(
         NetworkDensity,
         "evaluator",
-        lambda self, threads: teams.add(threads) or evaluator(self, threads),
+        lambda self, threads, *rest: teams.add(threads) or evaluator(self, threads, *rest),
     )
     X, y = wave(4 * 4096 + 5)
     alone, *split = (

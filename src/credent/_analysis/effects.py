@@ -9,6 +9,7 @@ import pandas as pd
 from credent._analysis.scores import central_interval
 from credent._data.columns import Column
 from credent._data.columns.category import Category
+from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
 from credent._models.scale import Scales
 from credent._posterior.base import Posterior
@@ -57,9 +58,11 @@ def effect(
     def bands(curves: Array) -> Array:
         return central_interval(np.clip(curves, 0, 1) if scales is None else scales.decode(curves))
 
-    if isinstance(column, Category):
-        commonest = np.sort(np.argsort(column.shares)[::-1][:MAX_CATEGORIES])
-        grid = pd.Series([column.labels[i] for i in commonest], dtype=object)
+    if isinstance(column, Category | Described):
+        labels = column.labels if isinstance(column, Category) else column.spellings
+        shares = column.shares if isinstance(column, Category) else column.levels.shares
+        commonest = np.sort(np.argsort(shares)[::-1][:MAX_CATEGORIES])
+        grid = pd.Series([labels[i] for i in commonest], dtype=object)
         rows = some_rows(len(inputs), BACKGROUND_ROWS)
         means = np.stack([mean_at(grid[[i]], rows) for i in grid.index], axis=1)
         return Effect(column, grid, bands(means), seen=pd.Series([]))
@@ -77,8 +80,10 @@ def effect(
     for step, (start, stop) in enumerate(pairwise(values[edges])):
         rows = _rows_around(values, start, stop)
         curves.append(curves[-1] + mean_at(grid[[step + 1]], rows) - mean_at(grid[[step]], rows))
-    shares = np.bincount(np.searchsorted(values[edges], values), minlength=len(edges)) / len(values)
-    centred = np.stack(curves, axis=1) + (level - np.tensordot(shares, curves, 1))[:, None]
+    weights = np.bincount(np.searchsorted(values[edges], values), minlength=len(edges)) / len(
+        values
+    )
+    centred = np.stack(curves, axis=1) + (level - np.tensordot(weights, curves, 1))[:, None]
 
     blanked = np.insert(bands(centred), gaps, np.nan, axis=1)
     grid = _as_kind(np.insert(values[edges], gaps, values[edges][gaps]), column.kind)

@@ -25,7 +25,7 @@ from credent._types import Array
 # The verdict reads a sample of rows, so that it costs the same on any table.
 PROBED_ROWS = (32, 500)
 PROBED_VALUES = 2**21
-MIXING_VALUES = 11
+MIXING_VALUES = 5
 MIXED_RHAT = 1.01
 
 

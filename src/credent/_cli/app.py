@@ -87,11 +87,30 @@ def predict(
         Option(metavar="LIMIT", help="Add the chance of exceeding it; one, or one per target."),
     ] = None,
     error_column: ErrorColumn = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add each column's part in the prediction.")
+    ] = False,
+    allowable: Annotated[
+        str | None,
+        Option(
+            metavar="CONTENT,CONFIDENCE", help="Add a lower tolerance bound; 0.9,0.95 is B-basis."
+        ),
+    ] = None,
 ) -> None:
     """Add predictions and their uncertainty to every row of a table."""
     from credent._cli.predict import run
 
-    run(model, table, reading, out=out, level=level, above=above or [], errors=error_column or [])
+    run(
+        model,
+        table,
+        reading,
+        out=out,
+        level=level,
+        above=above or [],
+        errors=error_column or [],
+        explains=explain,
+        allowable=allowable,
+    )
 
 
 @app.command()

@@ -13,13 +13,14 @@ from credent._cli.menus import Menu, read_inputs
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import take_training
 from credent._design.goals import Goals
-from credent._tables.names import find_column, match_columns
+from credent._tables.knowledge import recognise, split_path
+from credent._tables.names import match_columns
 from credent._tables.outcomes import split_word
 from credent._tables.roles import predictions_among
 from credent._tables.sheet import Sheet
 from credent._tables.source import Hints, NoRowsError
 from credent._tables.targets import holds_labels
-from credent._tables.training import Training
+from credent._tables.training import INPUT_ROLES, Choices, Training
 
 # A model needs two results more than it has inputs, within these bounds.
 FEWEST_RESULTS = (4, 8)
@@ -45,9 +46,10 @@ class Campaign:
         self.goals = read_goals(options.goal, named, self._target)
         self.limits = read_limits(options.limit or (), self._target)
         Goals.of(dict(enumerate(self.goals.values())), {})
-        self._columns = self._by_name(replace(columns, target=self.targets))
+        self._stated = self._by_name(columns)
+        self._columns = replace(columns, target=self.targets, ignore=list(self._stated.ignore))
         taken = self._named(replace(self._columns, group=None)) | predictions_among(self.header)
-        self.kinds = menu.input_kinds({*self.header} - taken, self._columns)
+        self.kinds = menu.input_kinds({*self.header} - taken, self._stated)
         self.inputs = pd.DataFrame(columns=list(self.kinds))
         if self.sheet is not None and len(self.sheet.cells):
             self.inputs = read_inputs(self.sheet, self.sheet.cells, self.kinds)
@@ -97,12 +99,18 @@ class Campaign:
         if not settings.ordered and (settings.task == "classification" or has_words):
             raise ValueError(ONLY_NUMBERS)
         others = [name for name in sheet.names if name not in {*self._named(columns), *kinds}]
-        columns = replace(
-            columns,
-            use=list(kinds),
-            categorical=[name for name in kinds if kinds[name] == "category"],
-            ignore=[*(columns.ignore or ()), *others],
-        )
+        stated = self._stated
+        # The menu has all the levels, and so tells better than a sheet's few rows what they are.
+        found = {
+            name: recognise(labels) or "categorical"
+            for name, labels in self._menu.labels.items()
+            if name in kinds and name not in stated.labelled
+        }
+        labelled: dict[str, Any] = {
+            role: [*getattr(stated, role), *(name for name in found if found[name] == role)]
+            for role in ("categorical", "molecule", "formula")
+        }
+        columns = replace(columns, use=list(kinds), ignore=[*stated.ignore, *others], **labelled)
         training = take_training(
             sheet, columns, replace(settings, task=None if settings.ordered else "regression")
         )
@@ -136,19 +144,17 @@ class Campaign:
         self.targets += [name] * (name not in self.targets)
         return name
 
-    def _by_name(self, columns: ColumnOptions) -> ColumnOptions:
-        """With the exact names of the columns to ignore, to use and to take as categories."""
+    def _by_name(self, columns: ColumnOptions) -> Choices:
+        """What the flags say of the inputs, by the columns' exact names."""
         names = list(dict.fromkeys([*self.header, *self._menu.names]))
-        found: dict[str, Any] = {
-            role: [find_column(x, names, f"--{role}") for x in getattr(columns, role) or ()]
-            for role in ("ignore", "use", "categorical")
-        }
-        return replace(columns, **found)
+        roles = {role: getattr(columns, role) or () for role in ("ignore", *INPUT_ROLES)}
+        roles["descriptors"] = [split_path(x, names)[0] for x in roles["descriptors"]]
+        return Choices((), **roles).resolve(names)
 
     def _named(self, columns: ColumnOptions) -> set[str]:
         """The columns that have some role other than an input's."""
         observed = [split_word(argument, self.header)[0] for argument in columns.observed or ()]
-        roles = vars(replace(columns, use=None, categorical=None, observed=observed)).values()
+        roles = (vars(columns) | dict.fromkeys(INPUT_ROLES) | {"observed": observed}).values()
         return {x for role in roles for x in ([role] if isinstance(role, str) else role or ())}
 
 

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from credent._cli.options import ColumnOptions, FileOptions
+from credent._cli.options import FileOptions
 from credent._cli.space_file import read_space
 from credent._design.axes import Categories
 from credent._design.choosing import propose, suggest
 from credent._design.design import fill_from
 from credent._design.state import CampaignState
 from credent._tables.kinds import infer_kind, read_column
+from credent._tables.knowledge import recognise
 from credent._tables.names import list_names
 from credent._tables.roles import why_not_input
 from credent._tables.source import Hints
 from credent._tables.table import Table
+from credent._tables.training import Choices
 
 
 class Picks(NamedTuple):
@@ -31,19 +33,21 @@ class SpaceMenu:
     def __init__(self, path: Path) -> None:
         self._space = read_space(path)
         self.names = self._space._names
+        self.labels = {
+            name: axis.labels.to_series(name=name)
+            for name, axis in zip(self.names, self._space._axes, strict=True)
+            if isinstance(axis, Categories)
+        }
 
-    def input_kinds(self, available: Collection[str], columns: ColumnOptions) -> dict[str, str]:
+    def input_kinds(self, available: Collection[str], columns: Choices) -> dict[str, str]:
         """`available` are the sheet's columns that have no other role."""
         if absent := [name for name in self.names if name not in available]:
             raise ValueError(
                 f"The space has {list_names(absent)}, which the table lacks as an input. Each of "
                 "the space's inputs needs a column that is not a target, and is not ignored."
             )
-        is_category = (isinstance(axis, Categories) for axis in self._space._axes)
-        return {
-            name: "category" if labelled or name in (columns.categorical or ()) else "number"
-            for name, labelled in zip(self.names, is_category, strict=True)
-        }
+        labelled = {*self.labels, *columns.labelled}
+        return {name: "category" if name in labelled else "number" for name in self.names}
 
     def design(self, taken: pd.DataFrame, n: int, seed: int) -> pd.DataFrame:
         space = self._space
@@ -64,10 +68,10 @@ class CandidateMenu:
         # The other hints are about the layout of the sheet's own file.
         self._table = Table(path, Hints(date_order=reading.date_order, missing=reading.missing))
         self._cells, self.names = self._table.read(), self._table.names
-        self._inputs = pd.DataFrame()
+        self._inputs, self.labels = pd.DataFrame(), dict[str, pd.Series]()
 
-    def input_kinds(self, available: Collection[str], columns: ColumnOptions) -> dict[str, str]:
-        table, labelled = self._table, columns.categorical or ()
+    def input_kinds(self, available: Collection[str], columns: Choices) -> dict[str, str]:
+        table, labelled = self._table, columns.labelled
         kinds = {
             name: "category" if name in labelled else infer_kind(table, cells)
             for name, cells in self._cells.items()
@@ -79,7 +83,8 @@ class CandidateMenu:
                 "the table. Give both files the same names for their inputs."
             )
         inputs = read_inputs(table, self._cells, kinds)
-        wanted = {*labelled, *(columns.use or ())}
+        self.labels = {name: inputs[name] for name in kinds if kinds[name] == "category"}
+        wanted = columns.wanted | {name for name, x in self.labels.items() if recognise(x)}
         useful = [x for x in kinds if x in wanted or not why_not_input(inputs[x], kinds[x])]
         self._inputs = inputs[useful or list(kinds)]
         return {name: kinds[name] for name in self._inputs}

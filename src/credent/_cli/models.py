@@ -9,15 +9,18 @@ from credent._cli.options import ModelOptions
 from credent._cli.training import numbered_as
 from credent._estimators.classifier import BNNClassifier
 from credent._estimators.regressor import BNNRegressor
+from credent._problem.encoding import learn_inputs
 from credent._tables.training import Training
 
 Estimator = BNNRegressor | BNNClassifier
 
 
 def build_estimator(training: Training, settings: ModelOptions) -> Estimator:
-    """Whatever it would refuse in the targets, it refuses here."""
+    """Whatever it would refuse in the cells, it refuses here."""
     shared: dict[str, Any] = {
         "hidden": _widths(settings.hidden),
+        "columns": training.columns or None,
+        "monotonic": training.monotonic or None,
         "method": settings.method,
         "effort": settings.effort,
         "device": settings.device,
@@ -34,6 +37,8 @@ def build_estimator(training: Training, settings: ModelOptions) -> Estimator:
         )
     with numbered_as(training.X.index):
         estimator._read(training.X, training.target, **training.fields)
+        if any(not isinstance(x, str) or x != "category" for x in training.columns.values()):
+            learn_inputs(training.X, estimator._settings)
     return estimator
 
 

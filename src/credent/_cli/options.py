@@ -30,6 +30,14 @@ class ColumnOptions:
     ignore: Annotated[Names, _column(help="Set this column aside. May repeat.")] = None
     use: Annotated[Names, _column(help="Keep a column that was set aside. May repeat.")] = None
     categorical: Annotated[Names, _column(help="Take its cells as labels. May repeat.")] = None
+    molecule: Annotated[Names, _column(help="Its cells are SMILES. May repeat.")] = None
+    formula: Annotated[Names, _column(help="Its cells are chemical formulas. May repeat.")] = None
+    descriptors: Annotated[
+        Names,
+        _column(metavar="COLUMN=TABLE", help="A table of its levels, and then numbers about each."),
+    ] = None
+    rising: Annotated[Names, _column(help="The target can only rise with it. May repeat.")] = None
+    falling: Annotated[Names, _column(help="The target can only fall with it. May repeat.")] = None
     observed: Annotated[
         Names,
         _column(

@@ -10,7 +10,7 @@ from credent._checks import check_fraction
 from credent._cli import terminal
 from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_table
-from credent._cli.results import OUTSIDE, predict_columns
+from credent._cli.results import OUTSIDE, explained_columns, predict_columns
 from credent._cli.saved import open_with_model
 from credent._tables.names import find_column
 from credent._tables.table import Table
@@ -29,12 +29,17 @@ def run(
     level: float,
     above: list[float],
     errors: list[str],
+    explains: bool,
+    allowable: str | None,
 ) -> None:
     check_fraction("--level", level)
+    shares = _read_shares(allowable)
     check_outputs({"--out": out}, inputs=[model, path])
     fit, reader = open_with_model(model, path, reading)
-    if fit.problem.targets.scales is None and (above or errors):
-        raise ValueError("This model predicts classes. Leave out --above and --error-column.")
+    if fit.problem.targets.scales is None and (above or errors or shares):
+        raise ValueError(
+            "This model predicts classes. Leave out --above, --allowable and --error-column."
+        )
     table, targets = reader.table, fit.problem.targets.names
     limits = _limit_per_target(above, len(targets))
     errors = [find_column(name, table.names, "--error-column") for name in errors]
@@ -51,7 +56,11 @@ def run(
         nonlocal n_outside
         for cells in table.blocks():
             y_err = _known_errors(table, cells[errors], targets) if errors else None
-            results = predict_columns(fit, reader, cells, level=level, above=limits, y_err=y_err)
+            results = predict_columns(
+                fit, reader, cells, level=level, above=limits, y_err=y_err, allowable=shares
+            )
+            if explains:
+                results = results.join(explained_columns(fit, reader, cells))
             n_outside += results[OUTSIDE].sum()
             yield join_results(cells, table.notation, results)
 
@@ -62,6 +71,16 @@ def run(
         terminal.say(
             f"Outside the training data's range: {n_outside:,} (see the column {OUTSIDE})."
         )
+
+
+def _read_shares(text: str | None) -> list[float]:
+    try:
+        shares = [check_fraction("--allowable", float(x)) for x in text.split(",")] if text else []
+    except ValueError:
+        shares = []
+    if text is not None and len(shares) != 2:
+        raise ValueError(f"--allowable takes two shares, such as 0.9,0.95; got {text!r}.")
+    return shares
 
 
 def _limit_per_target(above: list[float], n_targets: int) -> list[float]:

@@ -21,7 +21,14 @@ def as_frame(table: Any, name: str = "X", labelled: Collection[str] = ()) -> pd.
     if isinstance(table := in_pandas(table), pd.DataFrame):
         table = _with_plain_types(table, labelled)
     else:
-        table = pd.DataFrame(_as_matrix(table, name), copy=False)
+        if (
+            labelled
+            and isinstance(table, list | np.ndarray)
+            and np.asarray(table, object).ndim == 2
+        ):
+            table = pd.DataFrame(table).infer_objects()
+        else:
+            table = pd.DataFrame(_as_matrix(table, name), copy=False)
     if table.empty:
         raise ValueError(f"{name} has no {'columns' if len(table) else 'rows'}.")
     return table

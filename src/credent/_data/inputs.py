@@ -1,9 +1,10 @@
 """The encoding of a whole table of inputs, which is learned once and stored with the model."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import accumulate
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -27,21 +28,48 @@ class InputEncoding:
     """If `named`, a frame's columns are found by name. Otherwise they are taken in order.
 
     draws_unknowns: whether each draw fills in a new level or a first gap, or takes the average.
+    directions: by the name of each monotonic column, +1 or −1.
     """
 
     columns: list[Column]
     named: bool
     draws_unknowns: bool = True
+    directions: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def learn(cls, X: Any, scaling: Scaling) -> Self:
+    def learn(
+        cls,
+        X: Any,
+        scaling: Scaling,
+        kinds: Mapping | None = None,
+        directions: Mapping | None = None,
+    ) -> Self:
+        """`kinds` and `directions` are the user's, by a column's name or position."""
         frame = as_frame(X)
         _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
         given = column_names(frame)
         names = given or [f"x{position}" for position in range(frame.shape[1])]
         check_distinct(names, "X")
-        columns = [learn_column(name, frame.iloc[:, i], scaling) for i, name in enumerate(names)]
-        return cls(columns, named=given is not None)
+        kinds = _by_name(kinds or {}, names, "columns")
+        columns = [
+            learn_column(x, frame.iloc[:, i], scaling, kinds.get(x)) for i, x in enumerate(names)
+        ]
+        directions = _by_name(directions or {}, names, "monotonic")
+        for column in columns:
+            if column.name in directions and not column.rising_inputs:
+                raise ValueError(
+                    f"Column {column.name!r} holds labels, which have no order, so it cannot be "
+                    "monotonic. Give its levels as numbers."
+                )
+        return cls(columns, given is not None, directions=directions)
+
+    @property
+    def signs(self) -> Array:
+        """(input,): the way that the functions must move with each, or 0."""
+        signs = np.zeros(self.width, dtype=int)
+        for column, block in zip(self.columns, self.blocks.values(), strict=True):
+            signs[np.array(block)[column.rising_inputs]] = self.directions.get(column.name, 0)
+        return signs
 
     @property
     def names(self) -> list[str]:
@@ -67,14 +95,14 @@ class InputEncoding:
 
     @property
     def ranked(self) -> list[int]:
-        """One input for each column whose values have an order."""
+        """One input for each quantity whose values have an order."""
         pairs = zip(self.columns, self.blocks.values(), strict=True)
-        return [block[x.ranked_input] for x, block in pairs if x.ranked_input is not None]
+        return [block[i] for column, block in pairs for i in column.ranked_inputs]
 
     def scaled_like(self, earlier: Self) -> Self | None:
         """This training range with an earlier order and scaling, if those suit this table."""
         current = {column.name: column for column in self.columns}
-        if current.keys() != set(earlier.names):
+        if current.keys() != set(earlier.names) or self.directions != earlier.directions:
             return None
         columns = [kept for old in earlier.columns if (kept := current[old.name].scaled_like(old))]
         return replace(self, columns=columns) if len(columns) == len(current) else None
@@ -126,7 +154,7 @@ class InputEncoding:
 
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of X, in training order."""
-        frame = as_frame(X, labelled={x.name for x in self.columns if x.kind == "category"})
+        frame = as_frame(X, labelled={x.name for x in self.columns if not isinstance(x, Quantity)})
         if not (self.named and hasattr(X, "columns")):
             if frame.shape[1] != len(self.columns):
                 raise ValueError(
@@ -151,8 +179,8 @@ class InputEncoding:
         return self.select(X).set_axis(self.names, axis="columns")
 
     def to_record(self) -> dict[str, Any]:
-        columns = list(map(column_to_record, self.columns))
-        return {"columns": columns, "named": self.named, "draws_unknowns": self.draws_unknowns}
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        return record | {"columns": list(map(column_to_record, self.columns))}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
@@ -162,7 +190,10 @@ class InputEncoding:
         return zip(self.columns, (values for _, values in frame.items()), strict=True)
 
     def _encode_plain(self, X: Any) -> Array | None:
-        """Ordinary numbers in an array skip pandas, which would be most of the cost of one row."""
+        """Ordinary numbers skip pandas, which would be most of the cost of a few rows."""
+        is_short = type(X) is pd.DataFrame and len(X) <= PLAIN_ROWS
+        if is_short and list(X) == self.names and set(X.dtypes) == {np.dtype(float)}:
+            X = np.ascontiguousarray(X.to_numpy())
         is_plain = (
             type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.columns),)
         )
@@ -194,6 +225,20 @@ class InputEncoding:
         if widest.width > self.width / 2:
             cure = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
         _check_size(n_rows, self.width, cure)
+
+
+def _by_name(given: Mapping, names: list[str], parameter: str) -> dict[str, Any]:
+    """A whole number is a position, unless a column has it for a name."""
+    found = {}
+    for key, value in given.items():
+        is_position = isinstance(key, Integral) and -len(names) <= int(key) < len(names)
+        if str(key) not in names and not is_position:
+            raise ValueError(
+                f"{parameter} names {key!r}, which is no column of X. Give a position from 0, or "
+                f"one of {', '.join(map(repr, names[:30]))}."
+            )
+        found[str(key) if str(key) in names else names[key]] = value
+    return found
 
 
 def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:

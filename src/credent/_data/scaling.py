@@ -26,11 +26,13 @@ class Scaling:
 
     tames: whether skewed and wild values are treated, as they are for the automatic network.
     weights: (row,), how much each row counts.
+    recognises: whether labels that are plainly molecules or formulas are taken for such.
     """
 
     standardize: bool = True
     tames: bool = False
     weights: Array | None = None
+    recognises: bool = False
 
     def weights_of(self, rows: Array) -> Array | None:
         return None if self.weights is None else self.weights[rows]

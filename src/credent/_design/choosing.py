@@ -13,8 +13,8 @@ from credent._types import Array
 
 SHORTLIST, SCREENING_DRAWS = 2048, 64
 NEIGHBOURS, STARTS = 256, 6
-CLIMBS, FIRST_STEP = 12, 0.03
-STEP_FACTORS = np.array([0.1, 0.4, 1, 3])
+CLIMBS, FIRST_STEP = 5, 0.03
+STEP_FACTORS = np.array([0.03, 0.1, 0.3, 0.6, 1, 2, 4])
 LEAST_GAIN = 1e-3  # in the log of a score
 
 
@@ -122,5 +122,6 @@ class _Search:
         return self.batch.scores(self.batch.pool(self._frame(points)))
 
     def _frame(self, points: Array) -> pd.DataFrame:
-        rows = self._space._frame(points)[self._columns]
-        return rows.set_axis(self.batch.state.model.measured.columns, axis="columns")
+        columns = self._space._columns(points)
+        names = zip(self.batch.state.model.measured, self._columns, strict=True)
+        return pd.DataFrame({own: columns[name] for own, name in names})

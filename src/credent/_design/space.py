@@ -118,6 +118,23 @@ class Space:
         starts = self._corners[rng.integers(len(self._corners), size=n)]
         return self._region.walk(np.where(self._region.is_tied, starts, points), SWEEPS, rng)
 
+    def _flat(self, n: int, rng: np.random.Generator) -> Array:
+        """Evenly spread coordinates: values on the axes that constraints tie, and else shares."""
+        shares = qmc.LatinHypercube(len(self._axes), rng=rng).random(n)
+        return np.where(self._region.is_tied, self._scatter(n, rng), shares)
+
+    def _at(self, coordinates: Array) -> tuple[Array, Array]:
+        """The points at such coordinates, and whether each is in the space."""
+        columns, is_inside = [], np.ones(len(coordinates), dtype=bool)
+        for axis, is_tied, own in zip(self._axes, self._region.is_tied, coordinates.T, strict=True):
+            low, high = (axis.low, axis.high) if is_tied else (0, 1)
+            is_inside &= (low <= own) & (own <= high)
+            columns.append(
+                axis.nearest(own) if is_tied else axis.spread(own.clip(0, 1), axis.low, axis.high)
+            )
+        points = np.column_stack(columns)
+        return points, is_inside & self._region.holds(points)
+
     def _near(self, points: Array, rng: np.random.Generator) -> Array:
         """Each point with a few inputs changed, by steps of all sizes."""
         reach, columns = 10 ** rng.uniform(-2.5, -0.5, len(points)), []
@@ -155,8 +172,11 @@ class Space:
         return result
 
     def _frame(self, points: Array) -> pd.DataFrame:
+        return pd.DataFrame(self._columns(points))
+
+    def _columns(self, points: Array) -> dict[str, Any]:
         columns = (axis.column(x) for axis, x in zip(self._axes, points.T, strict=True))
-        return pd.DataFrame(dict(zip(self._names, columns, strict=True)))
+        return dict(zip(self._names, columns, strict=True))
 
     def _points(self, rows: pd.DataFrame) -> Array:
         """The nearest on each axis, for the rows that have a known value of every input."""

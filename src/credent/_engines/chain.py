@@ -1,8 +1,11 @@
 """A chain's whole state as plain data, and what an engine must be able to do with it."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
 
 from credent._engines.density import Density
 from credent._types import Array
@@ -22,11 +25,9 @@ class Tuning:
     axes: for MCLMC, orthogonal (left, right) for each of a network's first layers. A diagonal
         `scale` then acts on leftᵀ·W·right instead of on the layer's matrix W.
     gradient_samples: how many of an iteration's gradients MCLMC hands back.
-    descending: optimise on mini-batches instead of sampling. Batched engines are never asked to.
     weighting: which of the `weightings` of a network's data applies for now.
-    mini_batch: each step of MCLMC or of a descent reads one batch of rows, and never all of them.
-        The log density is then an estimate, and the angle of a step's turn stands for its energy
-        error.
+    mini_batch: each step of MCLMC reads one batch of rows. The log density is then an estimate, and
+        the size of a kick stands for its energy error. Batched engines are never asked to.
     """
 
     scale: Array
@@ -38,14 +39,18 @@ class Tuning:
     energy_limit: float = 1000.0
     axes: list[tuple[Array, Array]] = field(default_factory=list)
     gradient_samples: int = 0
-    descending: bool = False
     weighting: int = UNWEIGHTED
     mini_batch: bool = False
 
 
 @dataclass
 class Chain:
-    """`random_state` is four uint64. `notes` are the tuner's own, between its updates."""
+    """Its arrays are replaced and never changed.
+
+    random_state: four uint64.
+    batch: how many mini-batches it has read.
+    notes, moments, window: what a tuner remembers of the steps, the gradients and the draws.
+    """
 
     position: Array
     logp: float
@@ -54,7 +59,16 @@ class Chain:
     random_state: Array
     tuning: Tuning
     iteration: int = 0
-    notes: dict[str, Any] = field(default_factory=dict)
+    batch: int = 0
+    notes: dict[str, float] = field(default_factory=dict)
+    moments: Array = field(default_factory=lambda: np.empty(0))
+    window: dict[str, Any] = field(default_factory=dict)
+
+    def copy(self) -> Self:
+        return replace(self, tuning=replace(self.tuning))
+
+    def forget(self) -> None:
+        self.notes, self.moments, self.window = {}, np.empty(0), {}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
@@ -67,6 +81,7 @@ class Block(NamedTuple):
     draws: (iteration, dim).
     stats: (iteration, statistic), in the order of STATISTICS.
     gradients: (gradient_samples, dim), at even intervals through MCLMC's last iteration.
+        If none are asked for, then while it is tuned, those at the draws.
     """
 
     draws: Array
@@ -77,8 +92,14 @@ class Block(NamedTuple):
         return float(self.stats[-1, STATISTICS.index(statistic)])
 
 
-Advance = Callable[[Sequence[Chain], int], list[Block]]
-"""Moves chains in place by some iterations. How a run is cut into calls never changes its draws."""
+class Advance(Protocol):
+    def __call__(
+        self, chains: Sequence[Chain], iterations: int, tuner: Any = None, seconds: float = math.inf
+    ) -> list[Block]:
+        """Move chains in place by some iterations, or by fewer once `seconds` have passed.
+
+        `tuner` is one of the core's. How a run is cut into calls never changes its draws.
+        """
 
 
 class Engine(Protocol):
@@ -93,7 +114,11 @@ class Engine(Protocol):
 
     @property
     def batched(self) -> bool:
-        """Whether all chains advance as one batch rather than as a task each."""
+        """Whether all chains advance as one batch."""
+
+    @property
+    def group_size(self) -> int:
+        """Otherwise, how many chains a task should have."""
 
     def start(self, sampler: str, threads: int, poll: Callable[[], None]) -> Advance:
         """Prepare for one task. A long block calls `poll` now and then, which raises to stop it."""

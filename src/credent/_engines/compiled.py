@@ -1,63 +1,77 @@
 """The compiled engine: the network's kernel and every sampler's inner loop, on the CPU."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from credent._engines.chain import STATISTICS, Advance, Block, Chain
+from credent._engines.chain import STATISTICS, UNWEIGHTED, Advance, Block, Chain
 from credent._engines.core import load_core
 from credent._engines.density import Density
+from credent._engines.lookups import Lookups
 from credent._models import Data, Family, Model, Network
 from credent._models.families import ValueFamily
 from credent._types import Array
 
 # Squared, it still fits float32; a row with an error this large counts for nothing anyway.
 LARGEST_ERROR = 1e18
-MOST_COPIED_ROWS = 1_000_000  # the kernel reads the inputs of a larger table where they lie
+MOST_LANE_ROWS = 99
+MOST_COPIED_ROWS = 100_000  # the kernel reads a larger table where it lies
 
 
 class NetworkDensity(Density):
     """A network's posterior on the float32 kernel, with all its normalising constants."""
 
     def __init__(self, model: Model, data: Data) -> None:
-        super().__init__(lambda position: self._shared.logp_and_grad(position), model.prior.dim)
-        self.model, self.data = model, data
-        self._core = core = load_core()
-        # Shuffled, any run of rows is a fair mini-batch.
-        order = np.random.default_rng(0).permutation(len(data))
-        fields = {name: _float32(x) for name, x in _kernel_fields(model.family, data).items()}
-        self._dataset = core.Dataset(fields, order, len(data) > MOST_COPIED_ROWS)
-        self._dataset.borrowed = fields["inputs"], order  # kept alive for as long as it is
+        super().__init__(
+            partial(self.weighted_logp_and_grad, weighting=UNWEIGHTED), model.prior.dim
+        )
+        self.model, self.data, self._core = model, data, load_core()
+        self._lookups = Lookups.find(model, data.inputs, wanted=len(data) > MOST_LANE_ROWS)
+        dense = replace(data, inputs=self._lookups.dense(data.inputs), weightings=None)
+        self._fields = _kernel_fields(model.family, dense)
+        self._datasets: dict[int, Any] = {}
+        self._shared: dict[int, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NetworkDensity, (self.model, self.data)
 
-    def evaluator(self, threads: int) -> Any:
+    def evaluator(self, threads: int, weighting: int = UNWEIGHTED) -> Any:
         """A compiled density with working memory of its own, over the shared data."""
         core, network, prior = self._core, self.model.network, self.model.prior
+        widths = self._fields["inputs"].shape[1], *network.widths[1:]
         return core.NetworkDensity(
-            core.Network(network.widths, network.activation, network.trend),
+            core.Network(widths, network.activation, network.trend),
             _kernel_family(core, self.model.family),
-            core.Prior(prior.sd, prior.group, prior.parent),
-            self._dataset,
+            core.Prior(
+                prior.sd,
+                prior.group,
+                prior.parent,
+                np.empty(0) if prior.bends is None else prior.bends,
+            ),
+            self._lookups.arrangement,
+            self._dataset(weighting),
             threads,
         )
 
     def weighted_logp_and_grad(self, position: Array, weighting: int) -> tuple[float, Array]:
-        self._reweighted.use_weighting(weighting)
-        return self._reweighted.logp_and_grad(np.array(position, dtype=np.float64))
+        if weighting not in self._shared:  # it holds the GIL, so threads may share it
+            self._shared[weighting] = self.evaluator(1, weighting)
+        return self._shared[weighting].logp_and_grad(np.array(position, dtype=np.float64))
 
-    @cached_property
-    def _shared(self) -> Any:
-        return self.evaluator(threads=1)  # it holds the GIL, so threads may share it
-
-    @cached_property
-    def _reweighted(self) -> Any:
-        return self.evaluator(threads=1)
+    def _dataset(self, weighting: int) -> Any:
+        if weighting not in self._datasets:
+            # Shuffled, any run of rows is a fair mini-batch.
+            order = np.random.default_rng(0).permutation(np.arange(len(self.data), dtype=np.int32))
+            if weighting != UNWEIGHTED:
+                order = order[cast(Array, self.data.weightings)[order, weighting]]
+            levels, copies = self._lookups[:2], len(order) <= MOST_COPIED_ROWS
+            self._datasets[weighting] = self._core.Dataset(self._fields, *levels, order, copies)
+        return self._datasets[weighting]
 
 
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
@@ -70,44 +84,63 @@ def forward(network: Network, parameters: Array, inputs: Array) -> Array:
 
 @dataclass(frozen=True)
 class CompiledEngine:
+    """in_lanes: chains lie across the vector lanes. That takes MCLMC with a diagonal metric, on a
+    network of at most MOST_LANE_ROWS rows.
+    """
+
     density: Density
     dim: int
+    in_lanes: bool = False
     batched = False
+
+    @property
+    def group_size(self) -> int:
+        return load_core().LANES if self.in_lanes else 1
 
     @property
     def dtype(self) -> Any:
         return np.float32 if isinstance(self.density, NetworkDensity) else np.float64
 
     def start(self, sampler: str, threads: int, poll: Callable[[], None]) -> Advance:
-        core, density = self._compile(threads)
+        compiled = cache(partial(self._compile, threads))
 
-        def advance_one(chain: Chain, iterations: int) -> Block:
-            tuning = chain.tuning
-            block = Block(
-                np.empty((iterations, self.dim)),
-                np.empty((iterations, len(STATISTICS))),
-                np.zeros((tuning.gradient_samples, self.dim)),
+        def advance_group(
+            chains: list[Chain], iterations: int, tuner: Any, seconds: float
+        ) -> list[Block]:
+            (core, *_), densities = zip(
+                *(compiled(x.tuning.weighting) for x in chains), strict=True
             )
-            settings = core.Tuning(
-                tuning.step_size,
-                tuning.n_steps,
-                tuning.jitter,
-                tuning.max_depth,
-                tuning.memory_steps,
-                tuning.energy_limit,
-                tuning.mini_batch,
+            samples, shape = chains[0].tuning.gradient_samples, (len(chains), iterations)
+            draws, stats = np.empty((*shape, self.dim)), np.empty((*shape, len(STATISTICS)))
+            gradients = np.empty(
+                (len(chains), samples or iterations * (tuner is not None), self.dim)
             )
-            state = (chain.logp, chain.position, chain.gradient, chain.velocity, chain.random_state)
-            if isinstance(self.density, NetworkDensity):
-                density.use_weighting(tuning.weighting)
-            transition = "descent" if tuning.descending else sampler
-            chain.logp = core.advance(
-                density, transition, settings, tuning.scale, tuning.axes, *state, *block, poll
+            done = core.advance(
+                densities,
+                sampler,
+                self.in_lanes,
+                tuner,
+                chains,
+                draws,
+                stats,
+                gradients,
+                seconds,
+                poll,
             )
-            return block
+            return list(
+                map(Block, draws[:, :done], stats[:, :done], gradients[:, : samples or done])
+            )
 
-        def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
-            return [advance_one(chain, iterations) for chain in chains]
+        def advance(
+            chains: Sequence[Chain], iterations: int, tuner: Any = None, seconds: float = math.inf
+        ) -> list[Block]:
+            blocks: list[Block] = []
+            for first in range(0, len(chains), size := self.group_size):
+                blocks += advance_group(
+                    list(chains[first : first + size]), iterations, tuner, seconds
+                )
+                iterations, seconds = len(blocks[0].draws), math.inf  # the rest keep pace
+            return blocks
 
         return advance
 
@@ -119,9 +152,9 @@ class CompiledEngine:
         integrate = getattr(core, f"integrate_{dynamics}")
         return integrate(density, position, velocity, step_size, n_steps, lambda: None)
 
-    def _compile(self, threads: int) -> tuple[ModuleType, Any]:
+    def _compile(self, threads: int, weighting: int = UNWEIGHTED) -> tuple[ModuleType, Any]:
         if isinstance(self.density, NetworkDensity):
-            return self.density._core, self.density.evaluator(threads)
+            return self.density._core, self.density.evaluator(threads, weighting)
         core = load_core()
         return core, core.PythonDensity(self.density.logp_and_grad, self.dim)
 
@@ -134,13 +167,15 @@ def _kernel_family(core: ModuleType, family: Any) -> Any:
 
 
 def _kernel_fields(family: Family, data: Data) -> dict[str, Array]:
-    fields, variances = data.fields, np.zeros(data.targets.shape, np.float32)
+    fields, variances = data.fields, np.zeros(1)
     if isinstance(family, ValueFamily):
-        variances += np.square(family.noise.floor)
-        variances += np.minimum(fields.pop("errors", 0), LARGEST_ERROR) ** 2
+        errors = np.minimum(fields.pop("errors", 0), LARGEST_ERROR)
+        variances = np.square(family.noise.floor) + errors**2
     if "exposure" in fields:
         fields["log_exposure"] = np.log(fields.pop("exposure"))
-    return {**fields, "known_variances": variances}
+    variances = _float32(variances + np.zeros(data.targets.shape[1]))
+    fields = {name: _float32(field) for name, field in fields.items()}
+    return fields | {"known_variances": np.broadcast_to(variances, data.targets.shape)}
 
 
 def _float32(array: Array) -> Array:

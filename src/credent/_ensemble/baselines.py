@@ -9,7 +9,7 @@ import scipy
 from credent._analysis.scores import Predictions
 from credent._data.folds import NO_FOLD, PARTS
 from credent._engines.compiled import NetworkDensity
-from credent._ensemble.held_out import held_out_draws, held_out_predictions
+from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
 from credent._ensemble.linear import MOST_ROWS, fit_line, with_constant_noise
 from credent._ensemble.member import fold_weightings
 from credent._ensemble.weighing import Scored
@@ -27,7 +27,7 @@ def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
     if problem.folds is None or (problem.folds[rows] == NO_FOLD).any():
         problem = replace(problem, folds=_folds_for(problem, rows))
     if linear is None:
-        linear = held_out_predictions(
+        linear = baseline_predictions(
             problem, rows, held_out_draws(problem, fit_line(problem), rows)
         )
     return {"linear": linear, "mean": held_out_predictions(problem, rows, _means(problem, rows))}

@@ -16,7 +16,7 @@ from credent._posterior.pool import Tabulated, common_components, common_family
 from credent._problem.problem import Problem
 from credent._types import Array
 
-DRAWS = 48
+DRAWS, BASELINE_DRAWS = 48, 8
 MOST_SCORED_PER_FOLD = 1000
 
 
@@ -53,6 +53,11 @@ def log_densities(problem: Problem, rows: Array, draws: Components) -> Array:
         data = replace(data, errors=np.sqrt(data.fields.get("errors", 0) ** 2 + draws.variance))
     terms = common_family(problem.model.family).log_density(draws.raw, data).sum(axis=-1)
     return logsumexp(terms, axis=0) - math.log(DRAWS)
+
+
+def baseline_predictions(problem: Problem, rows: Array, draws: Components) -> Predictions:
+    """A line's draws are so alike that a few serve."""
+    return held_out_predictions(problem, rows, Components(*(x[:BASELINE_DRAWS] for x in draws)))
 
 
 def held_out_predictions(problem: Problem, rows: Array, draws: Components) -> Predictions:

@@ -9,6 +9,7 @@ from credent._ensemble.member import CrossFit, fold_weightings
 from credent._inference.job import Job
 from credent._models import Family
 from credent._models.families import ValueFamily
+from credent._models.monotonic import constrained
 from credent._posterior.chunks import some_rows
 from credent._problem.architecture import build_model
 from credent._problem.problem import Problem
@@ -32,6 +33,7 @@ def fit_line(problem: Problem) -> CrossFit:
     """
     family = with_constant_noise(problem.model.family)
     model = build_model(problem.inputs.pools, (), "silu", family, "hierarchical")
+    model = constrained(model, problem.inputs.signs)
     data = fold_weightings(problem)[some_rows(len(problem.data), MOST_ROWS)]
     chains = max(FEWEST_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])
     plan = Plan(MCLMC(n_steps=STEPS), chains, WARMUP, DRAWS)

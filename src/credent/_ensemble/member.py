@@ -1,12 +1,19 @@
 """What a member is given, and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from credent._gaussian_process import Kernel, ProcessPosterior, Residuals, refit
+from credent._gaussian_process import (
+    Kernel,
+    ProcessMixture,
+    ProcessPosterior,
+    Residuals,
+    draw_kernels,
+    refit,
+)
 from credent._inference.job import Job
 from credent._models import Data, Model
 from credent._posterior.base import DrawnPosterior, Posterior
@@ -22,11 +29,15 @@ MOST_SEEN = 100_000  # by a fold's Gaussian process
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Draws (chain, draw, dim) of a network or a line, and by target any Gaussian process."""
+    """Draws (chain, draw, dim) of a network or a line, and by target any Gaussian process.
+
+    drawn_kernels: if any, they share out the draws in place of the best `kernels`.
+    """
 
     model: Model
     positions: Array
     kernels: Mapping[int, Kernel] = field(default_factory=dict)
+    drawn_kernels: Sequence[Mapping[int, Kernel]] = ()
 
     def posterior(self, problem: Problem, draws: Array | None = None) -> Posterior:
         """Given the rows that it was fitted to. `draws` picks some, going round if they run out."""
@@ -40,6 +51,8 @@ class Member:
         if not self.kernels:
             return drawn
         assert problem.clusters is not None
+        if self.drawn_kernels:
+            return ProcessMixture(drawn, problem.data, problem.clusters, self.drawn_kernels)
         return ProcessPosterior(drawn, problem.data, problem.clusters, self.kernels)
 
     def residuals(self, problem: Problem, target: int, replaces_network: bool) -> Residuals:
@@ -47,16 +60,35 @@ class Member:
         assert problem.clusters is not None
         draws = spread_out(self.positions[..., 0].size, RESIDUAL_DRAWS)
         network = replace(self, kernels={}).posterior(problem, draws)
-        return Residuals.of(network, problem.data, problem.clusters, target, replaces_network)
+        residuals = Residuals.of(network, problem.data, problem.clusters, target, replaces_network)
+        # A process ignores a constant input, and so cannot undo a monotonic one's direction.
+        if problem.inputs.directions:
+            return replace(residuals, inputs=residuals.inputs * (problem.inputs.signs == 0))
+        return residuals
 
     def to_record(self) -> dict[str, Any]:
-        kernels = [(target, asdict(kernel)) for target, kernel in self.kernels.items()]
-        return {"model": self.model.to_record(), "positions": self.positions, "kernels": kernels}
+        each = (self.kernels, *self.drawn_kernels)
+        kernels, *drawn = ([(target, asdict(x)) for target, x in own.items()] for own in each)
+        record = {"model": self.model.to_record(), "positions": self.positions}
+        return record | {"kernels": kernels, "drawn_kernels": drawn}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        kernels = {target: Kernel(**fields) for target, fields in record["kernels"]}
-        return cls(Model.from_record(record["model"]), record["positions"], kernels)
+        each = (record["kernels"], *record["drawn_kernels"])
+        kernels, *drawn = ({target: Kernel(**x) for target, x in own} for own in each)
+        return cls(Model.from_record(record["model"]), record["positions"], kernels, drawn)
+
+    def with_kernels(
+        self, kernels: Mapping[int, Kernel], problem: Problem, n_drawn: int, *, refits: bool
+    ) -> Self:
+        """`refits` adapts them to the problem's rows, which are fewer than they were fitted to."""
+        pools, own, drawn = problem.inputs.pools, dict(kernels), {}
+        for target, kernel in kernels.items() if refits or n_drawn else ():
+            residuals = self.residuals(problem, target, kernel.replaces_network)
+            own[target] = refit(residuals, pools, kernel) if refits else kernel
+            drawn[target] = draw_kernels(residuals, pools, own[target], n_drawn) if n_drawn else []
+        by_draw = [dict(zip(drawn, x, strict=True)) for x in zip(*drawn.values(), strict=True)]
+        return replace(self, kernels=own, drawn_kernels=by_draw)
 
 
 class CrossFit(NamedTuple):
@@ -74,19 +106,20 @@ class CrossFit(NamedTuple):
         without = [Member(model, held[fold::n_folds]) for fold in range(n_folds)]
         return cls(Member(model, trace.draws), without)
 
-    def with_kernels(self, kernels: Mapping[int, Kernel], problem: Problem) -> Self:
+    def with_kernels(
+        self, kernels: Mapping[int, Kernel], problem: Problem, n_drawn: int = 0
+    ) -> Self:
         """Each fold's are fitted again without it."""
-        without = []
-        for fold, member in enumerate(self.without):
-            seen = without_fold(problem, fold) if kernels else problem
-            own = {
-                target: refit(
-                    member.residuals(seen, target, x.replaces_network), problem.inputs.pools, x
-                )
-                for target, x in kernels.items()
-            }
-            without.append(replace(member, kernels=own))
-        return type(self)(replace(self.whole, kernels=kernels), without)
+        without = [
+            member.with_kernels(
+                kernels,
+                without_fold(problem, fold) if kernels else problem,
+                n_drawn // 2,
+                refits=True,
+            )
+            for fold, member in enumerate(self.without)
+        ]
+        return type(self)(self.whole.with_kernels(kernels, problem, n_drawn, refits=False), without)
 
 
 Learner = Callable[[Problem, Job, Mapping[str, CrossFit]], CrossFit | None]
@@ -97,9 +130,7 @@ def fold_weightings(problem: Problem) -> Data:
     """The data, with a weighting for each fold that leaves it out."""
     if (folds := problem.folds) is None:
         return problem.data
-    return replace(
-        problem.data, weightings=(folds[:, None] != np.arange(folds.max() + 1)).astype(np.float32)
-    )
+    return replace(problem.data, weightings=folds[:, None] != np.arange(folds.max() + 1))
 
 
 def without_fold(problem: Problem, fold: int) -> Problem:

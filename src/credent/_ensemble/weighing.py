@@ -10,6 +10,7 @@ from credent._analysis.scores import Predictions, concatenate, predictions_from_
 from credent._data.folds import positions_in
 from credent._ensemble.held_out import (
     DRAWS,
+    baseline_predictions,
     held_out_draws,
     held_out_predictions,
     log_densities,
@@ -94,7 +95,7 @@ def _score(
     owners = np.array([np.sort(deal_draws(weights, DRAWS)) for weights in by_fold])[folds].T
     picks = owners, np.arange(DRAWS)[:, None], np.arange(len(rows))
     pooled = Components(*(np.array(field)[picks] for field in zip(*draws.values(), strict=True)))
-    linear = held_out_predictions(problem, rows, draws["linear"]) if "linear" in draws else None
+    linear = baseline_predictions(problem, rows, draws["linear"]) if "linear" in draws else None
     return Scored(rows, held_out_predictions(problem, rows, pooled), densities, linear)
 
 

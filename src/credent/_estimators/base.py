@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from credent._analysis.explanation import Explanation
 from credent._analysis.loo import LeaveOneOut
 from credent._analysis.relevance import relevance
 from credent._analysis.verdict import Diagnostics
@@ -20,6 +21,7 @@ from credent._design.space import Space
 from credent._engines.compiled import NetworkDensity
 from credent._engines.density import Density
 from credent._estimators.continuing import Start
+from credent._estimators.explaining import explain
 from credent._estimators.export import FittedTrace
 from credent._estimators.fit import Fit
 from credent._estimators.fitting import fit_automatically, fit_plainly
@@ -165,6 +167,26 @@ class BaseBNN(BaseEstimator, ABC):
         """
         fit = self._fitted
         return relevance(fit.posterior, fit.problem.data, fit.problem.inputs.blocks, fit.strengths)
+
+    def explain(self, X: Any) -> Explanation:
+        """Say why each row got its prediction: each column's part in it, with an interval.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (row, column)
+            The rows to explain.
+
+        Returns
+        -------
+        Explanation
+            Shapley values against the training rows, of `predict`, or for classes of
+            `predict_proba`. A molecule, a formula or a category is one column.
+
+        See Also
+        --------
+        credent.plots.explanation : A picture of one row's parts.
+        """
+        return explain(self._fitted, X)
 
     def loo(self) -> LeaveOneOut:
         """Estimate, without refitting, how well each training row is predicted from the others.
@@ -386,7 +408,7 @@ class BaseBNN(BaseEstimator, ABC):
     ) -> Rows:
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
-        X = as_frame(X)
+        X = as_frame(X, labelled=set(map(str, self._settings.columns)))
         check_rows(len(X))
         shape = y.shape if hasattr(y, "shape") else np.asarray(y).shape
         if shape and shape[0] != len(X):

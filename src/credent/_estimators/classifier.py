@@ -1,6 +1,6 @@
 """Classification with a Bayesian neural network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -26,14 +26,22 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
     ----------
     hidden : "auto" or list of int, default "auto"
         The widths of the hidden layers. `[]` is logistic regression.
-    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed"}
+    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed", "monotone"}
         That of the hidden units. "rbf" is exp(−z²), and "mixed" has both tanh and silu units.
+        "monotone" is the choice under `monotonic`.
     prior : "hierarchical" or float, default "hierarchical"
         "hierarchical" learns the weights' scales. A number is the standard deviation of a normal
         prior on every weight and bias.
     ordered : bool, default False
         Whether the classes have an order, as ratings do: that of an ordered `pandas.Categorical`
         or a `polars.Enum`, or else their sorted one.
+    columns : dict, optional
+        By a column's name or position, how to read it: "molecule" for SMILES, with the `chem`
+        extra; "formula"; "category" for mere labels; or a data frame of your own descriptors,
+        indexed by level. An automatic fit finds plain SMILES and formulas by itself.
+    monotonic : dict, optional
+        By a column's name or position, +1 if the higher classes grow likelier with it, or −1.
+        Every draw then obeys, beyond the data too.
     method : str or settings object, default "auto"
         "auto" pools a network, sampled by MCLMC, with a linear model. The samplers "mclmc",
         "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a given `hidden` or
@@ -102,6 +110,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         activation: str = "auto",
         prior: float | str = "hierarchical",
         ordered: bool = False,
+        columns: Mapping[str | int, Any] | None = None,
+        monotonic: Mapping[str | int, int] | None = None,
         method: Method = "auto",
         chains: int | None = None,
         warmup: int | None = None,
@@ -118,6 +128,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         self.activation = activation
         self.prior = prior
         self.ordered = ordered
+        self.columns = columns
+        self.monotonic = monotonic
         self.method = method
         self.chains = chains
         self.warmup = warmup

@@ -60,7 +60,7 @@ class Start:
             check_destination(path)
 
         def rebuild(**changes: Any) -> tuple[Settings, Problem, Rows]:
-            changed = replace(settings, **changes)
+            changed = replace(settings, recognises_columns=False, **changes)
             return (
                 changed,
                 encode(rows, task_of(changed), changed, earlier.problem if earlier else None),

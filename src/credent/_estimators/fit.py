@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from credent._analysis.directions import contradictions
 from credent._analysis.judgement import Evidence
 from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
@@ -158,7 +159,9 @@ class Fit:
             target_names=problem.targets.names,
             notes=(*problem.notes, *self.result.notes),
         )
-        return replace(verdict, weights=self.ensemble.weights if self.ensemble else None)
+        problems = *contradictions(self.posterior, problem.data, problem.inputs), *verdict.problems
+        weights = self.ensemble.weights if self.ensemble else None
+        return replace(verdict, problems=problems, weights=weights)
 
     def to_record(self) -> dict[str, Any]:
         return {

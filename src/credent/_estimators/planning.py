@@ -35,7 +35,7 @@ def campaign_state(
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
     model = FitSurrogate(fit, goals.outputs)
     pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
-    success = None if failed is None else _success(model.measured, failed, fit.seed)
+    success = None if failed is None else _success(fit, model.measured, failed)
     return CampaignState(model, goals, pending, failed, success, bool(repeats))
 
 
@@ -100,7 +100,7 @@ def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
     return rows
 
 
-def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurrogate:
+def _success(fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame) -> FitSurrogate:
     """A classifier of the rows that worked against those that failed."""
     worked = measured.iloc[-MOST_SUCCESSES:]
     rows = pd.concat([worked, failed], ignore_index=True)
@@ -110,6 +110,7 @@ def _success(measured: pd.DataFrame, failed: pd.DataFrame, seed: int) -> FitSurr
         elif column.dtype == float:
             rows[name] = pd.to_numeric(rows[name]).astype(float)
     table = Rows(rows, Labels.read(np.arange(len(rows)) < len(worked)))
-    parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": seed}
+    parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": fit.seed}
+    parameters["columns"] = fit.parameters.get("columns")
     start = Start.find(table, parameters, lambda _: Classification(ordered=False), None, None)
     return FitSurrogate(fit_automatically(table, start, start.job()), [1])

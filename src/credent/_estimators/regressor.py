@@ -1,9 +1,10 @@
 """Regression with a Bayesian neural network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
@@ -14,8 +15,10 @@ from credent._data.observations import (
     in_order,
     read_values,
 )
+from credent._design.space import Space
 from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
+from credent._estimators.calibration import calibrate
 from credent._estimators.functions import predictive_distribution, predictive_mean
 from credent._posterior.predictive import PredictiveDistribution
 from credent._problem.regression import Regression
@@ -35,8 +38,9 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     ----------
     hidden : "auto" or list of int, default "auto"
         The widths of the hidden layers. `[]` is linear regression.
-    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed"}
+    activation : {"auto", "relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed", "monotone"}
         That of the hidden units. "rbf" is exp(−z²), and "mixed" has both tanh and silu units.
+        "monotone" is the choice under `monotonic`.
     prior : "hierarchical" or float, default "hierarchical"
         "hierarchical" learns the weights' scales. A number is the standard deviation of a normal
         prior on every weight and bias.
@@ -51,6 +55,13 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     bounds : tuple or dict, optional
         `(low, high)`, either of which may be None, or a dict of such by target. Values may pile
         up at a bound, and predictions stay inside.
+    columns : dict, optional
+        By a column's name or position, how to read it: "molecule" for SMILES, with the `chem`
+        extra; "formula"; "category" for mere labels; or a data frame of your own descriptors,
+        indexed by level. An automatic fit finds plain SMILES and formulas by itself.
+    monotonic : dict, optional
+        By a column's name or position, +1 if the targets rise with it, or −1 if they fall.
+        Every draw then obeys, beyond the data too.
     method : str or settings object, default "auto"
         "auto" pools a network, sampled by MCLMC, with a Gaussian process and a linear model. The
         samplers "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a
@@ -121,6 +132,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         likelihood: str = "auto",
         noise: float | Sequence[float] | str = "varying",
         bounds: Any = None,
+        columns: Mapping[str | int, Any] | None = None,
+        monotonic: Mapping[str | int, int] | None = None,
         method: Method = "auto",
         chains: int | None = None,
         warmup: int | None = None,
@@ -139,6 +152,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         self.likelihood = likelihood
         self.noise = noise
         self.bounds = bounds
+        self.columns = columns
+        self.monotonic = monotonic
         self.method = method
         self.chains = chains
         self.warmup = warmup
@@ -252,9 +267,48 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         Returns
         -------
         PredictiveDistribution
-            With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps` and `sample`.
+            With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps`, `sample` and
+            `tolerance_bound`.
         """
         return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs)
+
+    def calibrate(
+        self, observed: Any, space: Space, error: Any = 0.0, at: Any = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """Find which of a simulator's inputs could have given what was observed.
+
+        The model stands in for the simulator, and its own doubt counts beside the `error`. The
+        prior is flat over the space. If no inputs fit, there is a warning.
+
+        Parameters
+        ----------
+        observed : float, array, dict or data frame of shape ([row, ]target)
+            The real system's results. NaN marks one that was not measured, and a dict or a frame
+            may leave out targets.
+        space : Space
+            The unknown inputs, by name. A list of one value fixes an input.
+        error : float, array, dict or data frame, default 0
+            The standard deviation of the observations: one, one per target, or one for each.
+        at : data frame, optional
+            The known inputs, with a row for each row of `observed`.
+        seed : int, default 0
+            The same seed gives the same draws.
+
+        Returns
+        -------
+        data frame with a column for each input of the space
+            1,000 draws from their posterior.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor, Space
+        >>> space = Space({"friction": (0, 2)})
+        >>> runs = space.sample(20)
+        >>> model = BNNRegressor(noise=0, effort=0.1, random_state=0).fit(runs, runs.friction**2)
+        >>> print(model.calibrate(1.44, space, error=0.05).friction.median().round(1))
+        1.2
+        """
+        return calibrate(self._fitted, observed, space, error, at, seed)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give R² of the predicted mean, averaged over the targets.

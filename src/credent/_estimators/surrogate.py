@@ -65,8 +65,8 @@ class FitSurrogate:
         matrix, keys = (
             (inputs.matrix, inputs.keys) if isinstance(inputs, PartlyKnown) else (inputs, {})
         )
-        rounded = pd.DataFrame(matrix.round(DECIMALS) + 0.0)  # −0 would hash apart from 0
-        hashes = pd.util.hash_pandas_object(rounded, index=False).to_numpy()
+        cells = pd.util.hash_array(matrix.round(DECIMALS).ravel() + 0.0)  # −0 would hash apart
+        hashes = cells.reshape(matrix.shape) @ (pd.util.hash_array(np.arange(matrix.shape[1])) | 1)
         return hashes + sum(own.astype(np.uint64) * (2 * i + 1) for i, own in keys.items())
 
     def thinned(self, n_draws: int) -> Self:

@@ -16,10 +16,16 @@ BLOCKS = 4  # to each iteration of MCLMC's warm-up
 
 
 def _upgrade(record: Record) -> Record:
+    descends = any(chain["tuning"]["descending"] for chain in record["history"]["chains"])
     for chain in record["history"]["chains"]:
         chain["tuning"]["weighting"] = chain["tuning"].pop("held_out", -1)
+        notes = chain["notes"]
+        chain["notes"], chain["window"] = notes.get("step_size", {}), notes.get("window", {})
+        if chain["tuning"].pop("descending"):  # its rates are no metric
+            chain["tuning"]["scale"] = np.ones(len(chain["position"]))
     return record | {
         "choices": None,
+        "descends": descends,
         "recipe": record.get("recipe") or {"is_format_1": True, "folds": 0},
         "history": record["history"] | {"phases": []},
     }
@@ -44,7 +50,7 @@ def completed(record: Record, rebuild: Rebuild | None) -> Record:
     if problem.model.prior.dim > history["draws"].shape[-1]:
         _add_noise_level(history, problem)
     if settings.method_name == "mclmc" and settings.method.metric != "dense":
-        _add_phases(history)
+        _add_phases(history, record["descends"])
     choices = {
         "problem": replace(problem, data=problem.data[:0]).to_record(),
         "is_automatic": bool(recipe["folds"]),
@@ -67,11 +73,10 @@ def _add_noise_level(history: Record, problem: Any) -> None:
             scale = format2.insert_level(model, scale, 0.0, axis)
         scale[(level,) * scale.ndim] = np.median(scale if scale.ndim == 1 else scale.diagonal())
         chain["tuning"]["scale"] = scale
-        for name in ("gradients", "window"):  # they lack the level
-            chain["notes"].pop(name, None)
+        chain["window"] = {}  # it lacks the level
 
 
-def _add_phases(history: Record) -> None:
+def _add_phases(history: Record, descends: bool) -> None:
     """Those that the old warm-up amounts to. One that doubled goes on under today's timetable."""
     chains, warmup, iterations = history["chains"], history["warmup"], history["stats"].shape[1]
     n_draws, first_stored = iterations - warmup, iterations - history["draws"].shape[1]
@@ -79,29 +84,28 @@ def _add_phases(history: Record) -> None:
     doubles = first_stored in (3, 11) and (warmup - first_stored) % 10 == 0 < warmup - first_stored
     scored = (warmup - 10, warmup - 3) if doubles else (int(0.65 * warmup), int(0.85 * warmup))
     descent = 8 if doubles else math.ceil(int(0.4 * warmup * BLOCKS) / BLOCKS)
-    descent *= any(chain["tuning"]["descending"] for chain in chains)
+    descent *= descends
     done, steps = max((chain["iteration"], chain["tuning"]["n_steps"]) for chain in chains)
     steps *= BLOCKS if done < warmup else 1
     draw_steps = 4 * steps / n_draws if doubles and done < warmup else steps
 
-    ends = [("descent", descent), ("round", scored[0]), ("round", scored[1]), ("closing", warmup)]
+    ends = [("round", descent), ("round", scored[0]), ("round", scored[1]), ("closing", warmup)]
     ends.append(("draws", iterations))
     if doubles and done < scored[1]:
         warmup = max(done, descent) + 10
         ends, steps = [ends[0], ("round", warmup)], max(steps, 10)
-    start, n_stored = 0, 0
+    start, n_stored, batches = 0, 0, {"mini_batch": chains[0]["tuning"].get("mini_batch", False)}
     for kind, end in ends:
         if (length := end - start) > 0:
             own_steps, start = draw_steps if kind == "draws" else steps, end
-            history["phases"].append({"kind": kind, "iterations": length, "steps": own_steps})
+            history["phases"].append(
+                {"kind": kind, "iterations": length, "steps": own_steps} | batches
+            )
             if kind == "closing":
                 n_stored += length
             elif kind != "draws":
                 n_stored = min(length - length // 5, 8)
 
-    for chain in chains:
-        if chain["notes"].keys() & {"count", "gradients"}:  # its tuning has begun
-            chain["notes"]["blocks"] = BLOCKS * max(chain["iteration"] - descent, 0)
     stats = np.zeros((len(chains), warmup + n_draws, history["stats"].shape[2]))
     stats[:, :done] = history["stats"][:, :done]
     history.update(warmup=warmup, stats=stats, draws=_last(history["draws"], n_stored + n_draws))

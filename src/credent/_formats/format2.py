@@ -138,5 +138,5 @@ def _ensemble(model: Record, result: Record, details: list[Any]) -> Record:
         if n_replaced == Model.from_record(model).family.n_functions
         else "network"
     )
-    member = {"model": model, "positions": draws, "kernels": kernels}
+    member = {"model": model, "positions": draws, "kernels": kernels, "drawn_kernels": []}
     return {"members": {name: member}, "owners": np.zeros(draws.shape[:2], dtype=int)}

@@ -1,8 +1,17 @@
 """A Gaussian process on what a network's draws leave unexplained, or in their place."""
 
-from credent._gaussian_process.evidence import fit_alone, fit_to_residuals, refit
+from credent._gaussian_process.evidence import draw_kernels, fit_alone, fit_to_residuals, refit
 from credent._gaussian_process.kernel import Kernel
-from credent._gaussian_process.posterior import ProcessPosterior
+from credent._gaussian_process.posterior import ProcessMixture, ProcessPosterior
 from credent._gaussian_process.residuals import Residuals
 
-__all__ = ["Kernel", "ProcessPosterior", "Residuals", "fit_alone", "fit_to_residuals", "refit"]
+__all__ = [
+    "Kernel",
+    "ProcessMixture",
+    "ProcessPosterior",
+    "Residuals",
+    "draw_kernels",
+    "fit_alone",
+    "fit_to_residuals",
+    "refit",
+]

@@ -10,14 +10,15 @@ import numpy as np
 import scipy
 
 from credent._gaussian_process.kernel import Kernel
-from credent._gaussian_process.likelihood import Terms, marginal_likelihood
+from credent._gaussian_process.likelihood import Terms, marginal_likelihood, marginal_loss
 from credent._gaussian_process.residuals import Residuals
 from credent._types import Array
 
 FEWEST_ROWS = 12
 WHOLE_UP_TO, BLOCK_ROWS = 400, 128
 TRIAL_BLOCKS, MOST_BLOCKS = 24, 96
-TRIAL_STEPS, STEPS, REFIT_STEPS = 4, 25, 3
+TRIAL_STEPS, STEPS, DAMPING = 4, 25, 0.5
+STEPS_PER_DRAW = 12
 LONGEST_STEP, LEAST_STEP_GAIN = 1.5, 0.1
 LEAST_GAIN, GAIN_PER_INPUT = 5.0, 2.0
 # In inverse sds of an input: below the first it is dropped, and below the second it is free.
@@ -38,13 +39,13 @@ def fit_to_residuals(residuals: Residuals, pools: Sequence[int]) -> Kernel | Non
     if len(residuals) < FEWEST_ROWS or not residuals.values.any():
         return None
     search = _Evidence(residuals, pools)
-    trials = [search.climb(start, TRIAL_STEPS) for start in search.starts()]
+    trials = [search.try_from(start) for start in search.starts()]
     # The full search of a large table will read this many times as much evidence.
     more = np.clip(len(residuals) / (TRIAL_BLOCKS * BLOCK_ROWS), 1, MOST_BLOCKS / TRIAL_BLOCKS)
     logs, gain = max(trials, key=lambda trial: more * trial[1] - search.cost(trial[0]))
     if gain < LEAST_GAIN:
         return None
-    logs, gain = search.climb(logs, STEPS, MOST_BLOCKS)
+    logs, gain = search.climb(logs, MOST_BLOCKS)
     return search.kernel(logs) if gain > LEAST_GAIN + search.cost(logs) else None
 
 
@@ -55,13 +56,20 @@ def fit_alone(residuals: Residuals, pools: Sequence[int]) -> Kernel:
     a few rows the pool has a member that takes their differences for real.
     """
     search = _Evidence(residuals, pools)
-    trials = [search.climb(start, TRIAL_STEPS) for start in search.starts()]
-    return search.kernel(search.climb(max(trials, key=lambda trial: trial[1])[0], STEPS)[0])
+    trials = [search.try_from(start) for start in search.starts()]
+    return search.kernel(search.climb(max(trials, key=lambda trial: trial[1])[0], TRIAL_BLOCKS)[0])
 
 
 def refit(residuals: Residuals, pools: Sequence[int], near: Kernel) -> Kernel:
+    """One Newton step from the kernel of a few more rows, which undoes their pull on it."""
     search = _Evidence(residuals, pools)
-    return search.kernel(search.climb(search.logs_of(near), REFIT_STEPS, TRIAL_BLOCKS // 2)[0])
+    return search.kernel(search.step_from(search.logs_of(near)))
+
+
+def draw_kernels(residuals: Residuals, pools: Sequence[int], mode: Kernel, n: int) -> list[Kernel]:
+    """From the posterior of a process that stands alone."""
+    search = _Evidence(residuals, pools)
+    return list(map(search.kernel, search.draws(search.logs_of(mode), n)))
 
 
 class _Evidence:
@@ -82,13 +90,15 @@ class _Evidence:
         self._precisions = np.r_[np.full(n, RATE_SD), SDS] ** -2 * self._stands_alone
 
     def kernel(self, logs: Array, pruned: bool = True) -> Kernel:
-        rates, (smoothness, variance, gain, extra, shared) = np.split(
-            np.exp(logs), [len(self._pools)]
+        # Python's own floats leave an array's precision as it is.
+        rates, (smoothness, variance, gain, extra, shared) = (
+            np.exp(logs[:-5]),
+            np.exp(logs[-5:]).tolist(),
         )
         used = (self._sds > 0) & (rates >= min(self._negligible, rates.max()) * pruned)
         rates = np.repeat(used * rates / np.where(used, self._sds, 1), self._pools)
-        variance, extra, shared = self._unit * np.array(
-            [variance, extra, shared * self._shares_errors]
+        variance, extra, shared = (
+            self._unit * x for x in (variance, extra, shared * self._shares_errors)
         )
         return Kernel(rates, smoothness, variance, gain, extra, shared, self._stands_alone)
 
@@ -117,31 +127,70 @@ class _Evidence:
         yield np.r_[np.log(np.full(n, alike / math.sqrt(n))), rest]
         yield np.r_[np.log(np.where(leads, along, 0.3 / n)), rest]
 
-    def climb(self, logs: Array, steps: int, n_blocks: int = TRIAL_BLOCKS) -> tuple[Array, float]:
+    def try_from(self, logs: Array) -> tuple[Array, float]:
+        """A short `climb`, on small blocks and in low precision."""
+        return self._climb(logs, self._blocks(logs, TRIAL_BLOCKS, False), TRIAL_STEPS, np.float32)
+
+    def climb(self, logs: Array, n_blocks: int) -> tuple[Array, float]:
         """The parameters reached by damped Newton steps, and their log evidence over noise."""
-        blocks, damping = self._blocks(logs, n_blocks), 0.5
-        here = self._terms(logs, blocks)
+        return self._climb(logs, self._blocks(logs, n_blocks, self._stands_alone), STEPS, float)
+
+    def step_from(self, logs: Array) -> Array:
+        here = self._terms(logs, self._blocks(logs, TRIAL_BLOCKS // 2, self._stands_alone), float)
+        return logs if here is None else self._step(logs, here, DAMPING)[0]
+
+    def draws(self, mode: Array, n: int) -> Iterator[Array]:
+        """By Crank-Nicolson steps (Cotter et al., arXiv 1202.0709) under Laplace's Gaussian."""
+        blocks, rng = self._blocks(mode, TRIAL_BLOCKS, False), np.random.default_rng(0)
+        terms = self._terms(mode, blocks, float)
+        precision = np.diag(self._precisions) if terms is None else terms.information
+        values, vectors = np.linalg.eigh(precision)
+        root = vectors / np.sqrt(np.maximum(values, self._precisions.min()))
+
+        def excess(z: Array) -> tuple[float, Array]:
+            """Of the loss over the Gaussian's."""
+            logs = mode + root @ z
+            loss = self._precisions @ (logs - self._centres) ** 2 / 2 - z @ z / 2
+            kernel = self.kernel(logs := np.clip(logs, self._lowest, self._highest))
+            return loss + sum(marginal_loss(kernel, block) for block in blocks), logs
+
+        here, logs = excess(z := np.zeros(len(mode)))
+        for step in range(1, n * STEPS_PER_DRAW + 1):
+            angle = (0.8, 0.4, 0.2)[step % 3]
+            moved = math.cos(angle) * z + math.sin(angle) * rng.standard_normal(len(z))
+            if (there := excess(moved))[0] < here + rng.exponential():
+                z, (here, logs) = moved, there
+            if step % STEPS_PER_DRAW == 0:
+                yield logs
+
+    def _climb(
+        self, logs: Array, blocks: list[Residuals], steps: int, dtype: type
+    ) -> tuple[Array, float]:
+        here, damping = self._terms(logs, blocks, dtype), DAMPING
         for _ in range(steps):
             if here is None:
                 break
-            is_free = np.where(here.gradient > 0, logs > self._lowest, logs < self._highest)
-            curvature = here.information * np.outer(is_free, is_free) + damping * np.eye(len(logs))
-            step = np.linalg.solve(curvature, -here.gradient * is_free)
-            if -step @ here.gradient / 2 < LEAST_STEP_GAIN * min(damping, 1):
+            trial, promised = self._step(logs, here, damping)
+            if promised < LEAST_STEP_GAIN * min(damping, 1):
                 break
-            trial = np.clip(
-                logs + step.clip(-LONGEST_STEP, LONGEST_STEP), self._lowest, self._highest
-            )
-            if (there := self._terms(trial, blocks)) and there.loss < here.loss:
+            if (there := self._terms(trial, blocks, dtype)) and there.loss < here.loss:
                 logs, here, damping = trial, there, max(damping / 2, 0.1)
             else:
                 damping = 6 * max(damping, 1)
         return logs, -math.inf if here is None else self._loss_of_noise(blocks) - here.loss
 
-    def _terms(self, logs: Array, blocks: list[Residuals]) -> Terms | None:
+    def _step(self, logs: Array, here: Terms, damping: float) -> tuple[Array, float]:
+        """Where it leads, and the gain that it promises."""
+        is_free = np.where(here.gradient > 0, logs > self._lowest, logs < self._highest)
+        curvature = here.information * np.outer(is_free, is_free) + damping * np.eye(len(logs))
+        step = np.linalg.solve(curvature, -here.gradient * is_free)
+        moved = np.clip(logs + step.clip(-LONGEST_STEP, LONGEST_STEP), self._lowest, self._highest)
+        return moved, -step @ here.gradient / 2
+
+    def _terms(self, logs: Array, blocks: list[Residuals], dtype: type) -> Terms | None:
         """Summed over the blocks and within the pools, with the prior's."""
         kernel = self.kernel(logs, pruned=False)
-        if not all(each := [marginal_likelihood(kernel, block) for block in blocks]):
+        if not all(each := [marginal_likelihood(kernel, block, dtype) for block in blocks]):
             return None
         loss, gradient, information = (np.sum(x, axis=0) for x in zip(*each, strict=True))
         firsts, offsets = (
@@ -155,12 +204,12 @@ class _Evidence:
             information + np.diag(self._precisions),
         )
 
-    def _blocks(self, logs: Array, count: int) -> list[Residuals]:
+    def _blocks(self, logs: Array, count: int, may_be_whole: bool) -> list[Residuals]:
         points = self.kernel(logs).scaled(self._residuals.inputs)
         # Blocks cut rows off from their neighbours, so they grow with a large table.
         size = int(np.clip(len(points) // MOST_BLOCKS, BLOCK_ROWS, WHOLE_UP_TO))
         count //= 1 + (size > 2 * BLOCK_ROWS and count < MOST_BLOCKS)
-        if self._stands_alone and len(points) <= WHOLE_UP_TO:
+        if may_be_whole and len(points) <= WHOLE_UP_TO:
             size = WHOLE_UP_TO
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
@@ -170,19 +219,21 @@ class _Evidence:
 
     def _loss_of_noise(self, blocks: list[Residuals]) -> float:
         """With no process, but the noise as free as it is beside one."""
-        columns = [(np.mean(b.values**2, axis=1), b.learned, b.fixed, b.weights) for b in blocks]
-        squares, learned, fixed, weights = np.concatenate(columns, axis=1)
         if self._stands_alone:  # it is compared with nothing else
             return 0.0
+        columns = [(np.mean(b.values**2, axis=1), b.learned, b.fixed, b.weights) for b in blocks]
+        squares, learned, fixed, weights = np.concatenate(columns, axis=1)
+        parts = np.array([learned, np.full(len(fixed), self._unit)]) / weights
 
-        def loss(logs: Array) -> float:
-            variances = (
-                np.exp(logs) @ [learned, np.full(len(fixed), self._unit)] + fixed
-            ) / weights
-            return np.mean(np.log(variances) + squares / variances) / 2
+        def loss(logs: Array) -> tuple[float, Array]:
+            variances = np.exp(logs) @ parts + fixed / weights
+            slopes = np.exp(logs) * (parts @ ((1 - squares / variances) / variances))
+            return np.mean(np.log(variances) + squares / variances) / 2, slopes / len(fixed) / 2
 
         bounds = np.transpose([LOWEST, HIGHEST])[2:4]
-        return scipy.optimize.minimize(loss, np.log([0.7, 0.2]), bounds=bounds).fun * len(squares)
+        return scipy.optimize.minimize(loss, np.log([0.7, 0.2]), jac=True, bounds=bounds).fun * len(
+            squares
+        )
 
 
 def _halves(rows: Array, points: Array) -> list[Array]:

@@ -39,7 +39,7 @@ class Kernel:
         return -covariance / (2 + squared_distances / self.smoothness)
 
     def log_base(self, squared_distances: Array) -> Array:
-        return np.log1p(squared_distances / (2 * self.smoothness))
+        return np.log(1 + squared_distances / (2 * self.smoothness))
 
     def nugget(self, learned: Array, fixed: Array) -> Array:
         return self.gain * learned + self.extra + fixed + JITTER * self.variance

@@ -1,7 +1,7 @@
 """A network's draws, each with the Gaussian process that its own residuals call for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
@@ -14,17 +14,26 @@ from credent._gaussian_process.kriging import kriging
 from credent._gaussian_process.residuals import Residuals
 from credent._models import Continuous, Data, Noise
 from credent._models.operations import NUMPY, Operations
-from credent._posterior.base import EVERY_DRAW, Components, Posterior
+from credent._posterior.base import EVERY_DRAW, Components, DrawnPosterior, Posterior
+from credent._posterior.pool import Pool
 from credent._types import Array
 
 FREQUENCIES = 256
 
 
 class ProcessPosterior(Posterior):
-    """`kernels` are by target. Their variance passes from the noise to the model."""
+    """`kernels` are by target. Their variance passes from the noise to the model.
+
+    part: its number in a mixture, if it is in one.
+    """
 
     def __init__(
-        self, network: Posterior, data: Data, clusters: Array, kernels: Mapping[int, Kernel]
+        self,
+        network: Posterior,
+        data: Data,
+        clusters: Array,
+        kernels: Mapping[int, Kernel],
+        part: int | None = None,
     ) -> None:
         family = cast(Continuous, network.family)
         kept = [kernels.get(target) for target in range(family.n_functions)]
@@ -44,7 +53,8 @@ class ProcessPosterior(Posterior):
             target: _Process(
                 kernel,
                 Residuals.of(network, data, clusters, target, kernel.replaces_network),
-                seed=target,
+                seed=target if part is None else target + family.n_functions * (part + 1),
+                n_waves=FREQUENCIES if part is None else FREQUENCIES // 4,
             )
             for target, kernel in kernels.items()
         }
@@ -96,6 +106,32 @@ class ProcessPosterior(Posterior):
         return Components(raw, variance)
 
 
+class ProcessMixture(Pool):
+    """Pairs of the network's draws take each of several sets of kernels in turn."""
+
+    def __init__(
+        self,
+        network: DrawnPosterior,
+        data: Data,
+        clusters: Array,
+        kernels: Sequence[Mapping[int, Kernel]],
+    ) -> None:
+        draws = network.parameters.reshape(-1, network.parameters.shape[-1])
+        owners = np.arange(len(draws)) // 2 % len(kernels)
+        parts = [
+            ProcessPosterior(
+                replace(network, parameters=draws[None, owners == i]), data, clusters, kernels[i], i
+            )
+            for i in range(owners.max() + 1)
+        ]
+        super().__init__(parts, owners.reshape(network.shape))
+        self._network = network
+
+    @property
+    def sampled(self) -> Posterior:
+        return self._network
+
+
 def _doubt(clusters: Array) -> float:
     """The factor on a variance that was estimated from these clusters, for a new one.
 
@@ -122,8 +158,8 @@ class _Process:
     The prior's functions are sums of random waves, and come in pairs of opposite sign.
     """
 
-    def __init__(self, kernel: Kernel, residuals: Residuals, seed: int) -> None:
-        self._kernel, self._residuals, self._seed = kernel, residuals, seed
+    def __init__(self, kernel: Kernel, residuals: Residuals, seed: int, n_waves: int) -> None:
+        self._kernel, self._residuals, self._seed, self._n_waves = kernel, residuals, seed, n_waves
         self._nugget = kernel.nugget(residuals.learned, residuals.fixed) / residuals.weights
         points = kernel.scaled(residuals.inputs)
         self._kriging = kriging(kernel, points, self._nugget, residuals.clusters)
@@ -161,7 +197,7 @@ class _Process:
 
     @cached_property
     def _frequencies(self) -> Array:
-        return self._kernel.frequencies(np.random.default_rng([self._seed, 0]), FREQUENCIES)
+        return self._kernel.frequencies(np.random.default_rng([self._seed, 0]), self._n_waves)
 
     @cached_property
     def _draws(self) -> tuple[Array, Array, Array]:
@@ -174,7 +210,7 @@ class _Process:
             values[:, :-1:2] = -values[:, 1::2]
             return values
 
-        heights = math.sqrt(self._kernel.variance / FREQUENCIES) * in_pairs(2 * FREQUENCIES)
+        heights = math.sqrt(self._kernel.variance / self._n_waves) * in_pairs(2 * self._n_waves)
         misses = residuals.values - np.sqrt(self._nugget)[:, None] * in_pairs(len(residuals))
         clusters = np.unique(residuals.clusters, return_inverse=True)[1]
         misses -= math.sqrt(self._kernel.shared) * in_pairs(clusters.max() + 1)[clusters]
@@ -183,5 +219,7 @@ class _Process:
         return self._frequencies, heights, self._kriging.prepare(misses)
 
     def _waves(self, points: Array) -> Array:
-        phases = points @ self._frequencies
-        return np.hstack([np.cos(phases), np.sin(phases)])
+        turns = points @ (self._frequencies / math.tau)
+        # NumPy's sines are ten times as quick in float32, which within one turn is precise enough.
+        phases = math.tau * (turns - np.rint(turns)).astype(np.float32)
+        return np.hstack([np.cos(phases), np.sin(phases)], dtype=float)

@@ -62,6 +62,9 @@ class Residuals:
             values.append(own.T)
             variances.append(variance.mean(axis=0))
         learned = np.maximum(np.concatenate(variances) - fixed, 0)
+        if replaces_network and learned.any():
+            # The network has seen these rows, and calls noise what it cannot fit. Trust it by half.
+            learned = np.sqrt(learned) * learned.mean() / np.sqrt(learned).mean()
         weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
         return cls(
             rows,

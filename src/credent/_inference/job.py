@@ -14,13 +14,13 @@ from credent._sampling.checkpoint import Checkpoint
 from credent._sampling.driver import Options
 from credent._sampling.methods import Laplace, Sampler
 from credent._sampling.network import sample_network
-from credent._sampling.plan import SMALL_TABLE, Plan, Workload, network_plan
+from credent._sampling.plan import HUGE_TABLE, SMALL_TABLE, Plan, Workload, network_plan
 from credent._sampling.trace import Interrupted, Trace
 
 INDEPENDENT_CHAINS, INDEPENDENT_DRAWS = 4, 250
 SMALL_CHAINS, POOLED_DRAWS = 16, 400
-ROWS_FOR_MINI_BATCHES = 100_000
-SMALL_SHARE, SHARE = 0.5, 0.8  # of a plain fit's steps, since it has more chains and inputs
+ROWS_FOR_MINI_BATCHES = HUGE_TABLE
+SHARE = 0.45  # of a plain fit's steps, since it has more chains and inputs
 HOLDING_OUT = 0.3  # more warm-up, since the rows then return
 
 
@@ -114,5 +114,5 @@ class Job:
         )
         effort = settings.effort
         if settings.is_automatic and not mini_batch:
-            effort *= SMALL_SHARE if n_rows < SMALL_TABLE else SHARE
+            effort *= SHARE
         return Workload(n_rows, problem.model.prior.dim, effort, warm, mini_batch)

@@ -20,8 +20,8 @@ class Data:
     lower, upper: (row, target). Where they differ, the value is only known to lie between them.
         A censored value has one infinite end.
     exposure: (row, target), a factor on the mean of a count.
-    weightings: (row, weighting), further factors on the weights. Each chain takes one, in turn, for
-        most of its warm-up.
+    weightings: (row, weighting), whether a row counts. Each chain takes one, in turn, for most of
+        its warm-up.
     """
 
     inputs: Array

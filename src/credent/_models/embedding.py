@@ -1,7 +1,9 @@
-"""Periodic features of numeric inputs, with which a small network can follow sharp changes.
+"""Further inputs for a network, made from the numeric ones.
 
-After RealMLP (Holzmüller et al., arXiv 2407.04491), but of a number's smoothed rank. So the
-features are finest where the rows are densest, and flat beyond them.
+Periodic features let a small network follow sharp changes. They are after RealMLP (Holzmüller et
+al., arXiv 2407.04491), but of a number's smoothed rank, so they are finest where the rows are
+densest, and flat beyond them. Principal components show it the faint contrasts among many inputs
+that move together, as in a spectrum.
 """
 
 from collections.abc import Sequence
@@ -13,7 +15,8 @@ from scipy.special import expit
 
 from credent._types import Array
 
-KNOTS, SMOOTHING, HEIGHT = 12, 0.15, 0.5
+KNOTS, SMOOTHING, HEIGHT = 12, 0.15, 1.0
+FAINTEST = 1e-6  # of the first component's variance; fainter ones are not raised in full
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,24 +24,42 @@ class Embedding:
     """Each of the `embedded` inputs adds cos(πku) for each k of `frequencies`, after all inputs.
 
     knots: (embedded, knot). The rank u is the mean of a sigmoid at each.
+    projection: (input, component), which adds the last features.
     """
 
     embedded: Sequence[int] = ()
     knots: Array = field(default_factory=lambda: np.empty((0, KNOTS)))
     frequencies: Sequence[float] = ()
+    projection: Array | None = None
 
     @classmethod
-    def learn(cls, inputs: Array, embedded: Sequence[int], frequencies: Sequence[float]) -> Self:
+    def principal(cls, inputs: Array, chosen: Sequence[int], count: int) -> Self:
+        """The leading components of these centred inputs, each with a variance of about 1."""
+        from sklearn.utils.extmath import randomized_svd  # slow to import
+
+        block = inputs[:, list(chosen)]
+        _, values, vectors = randomized_svd(block, count, random_state=0)
+        variances = values**2 / len(block)
+        projection = np.zeros((inputs.shape[1], len(values)))
+        projection[list(chosen)] = vectors.T / np.sqrt(variances + FAINTEST * variances[0])
+        return cls(projection=projection)
+
+    @classmethod
+    def periodic(cls, inputs: Array, embedded: Sequence[int], frequencies: Sequence[float]) -> Self:
         knots = np.quantile(inputs[:, list(embedded)], (np.arange(KNOTS) + 0.5) / KNOTS, axis=0)
         return cls(list(embedded), knots.T, list(frequencies))
 
     @property
     def pools(self) -> list[int]:
         """How many consecutive features share each of the prior's scales."""
-        return [len(self.frequencies)] * len(self.embedded)
+        components = [] if self.projection is None else [1] * self.projection.shape[1]
+        return [len(self.frequencies)] * len(self.embedded) + components
 
     def apply(self, inputs: Array) -> Array:
         """From (row, input) to (row, input + feature)."""
+        if self.projection is not None:
+            # Unlike a matrix product, this rounds a row the same way among any others.
+            return np.hstack([inputs, np.vecdot(inputs[:, None], self.projection.T.copy())])
         if not self.embedded:
             return inputs
         features = HEIGHT * np.cos(self._phases(self._sigmoids(inputs)))
@@ -46,6 +67,9 @@ class Embedding:
 
     def chain_rule(self, gradients: Array, inputs: Array) -> Array:
         """From slopes (..., row, output, input + feature) to those in the inputs alone."""
+        if self.projection is not None:
+            direct, on_features = np.split(gradients, [inputs.shape[1]], axis=-1)
+            return direct + on_features @ self.projection.T
         if not self.embedded:
             return gradients
         sigmoids = self._sigmoids(inputs)

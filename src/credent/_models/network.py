@@ -7,7 +7,7 @@ from typing import Self
 from credent._models.blocks import ParameterBlock, size_of, split
 from credent._types import Array
 
-ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed")
+ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed", "monotone")
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,15 @@ class Prior:
     Parameter i is z[i] times the scale numbered `group[i]`, with z[i] ~ N(0, sd[i]²). Scale j is
     s[j] ~ half-normal(1) times the scale numbered `parent[j]`, an earlier one. NO_SCALE stands
     for a factor of 1, so without scales a position is simply the parameters.
+
+    bends: (2, parameter), if given. Then a·z + b·z² takes the place of z, so that a = 0 keeps a
+        parameter to the sign of b.
     """
 
     sd: Array
     group: Array
     parent: Array
+    bends: Array | None = None
 
     @classmethod
     def fixed(cls, sd: Array) -> Self:
@@ -47,7 +51,14 @@ class Prior:
         log_scales = np.zeros((*positions.shape[:-1], len(self.parent) + 1))
         for scale, parent in enumerate(self.parent):
             log_scales[..., scale] = positions[..., n_parameters + scale] + log_scales[..., parent]
-        return positions[..., :n_parameters] * np.exp(log_scales)[..., self.group]
+        return self.bent(positions[..., :n_parameters])[0] * np.exp(log_scales)[..., self.group]
+
+    def bent(self, z: Array) -> tuple[Array, Array | float]:
+        """What stands in its place, and the slope of that."""
+        if self.bends is None:
+            return z, 1.0
+        linear, square = self.bends
+        return z * (linear + square * z), linear + 2 * square * z
 
     def log_density(self, positions: Array) -> Array:
         """Of positions (..., dim), up to a constant."""

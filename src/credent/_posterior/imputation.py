@@ -73,6 +73,6 @@ class ImputingPosterior(Posterior):
             block = slice(blocks[position][0], blocks[position][-1] + 1)
             for key in np.unique(keys[keys > 0]).tolist():
                 rng, given = np.random.default_rng([position, key]), self._training[donors, block]
-                values = self._encoding.columns[position].fill(key, rng, given)
-                filled[:, keys == key, block] = values[:, None]
+                column, own = self._encoding.columns[position], rows.matrix[keys == key, block]
+                filled[:, keys == key, block] = column.fill(key, rng, given, own)
         return filled

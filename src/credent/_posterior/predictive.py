@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from credent._checks import check_count, check_fraction
+from credent._checks import check_choice, check_count, check_fraction
 from credent._data.observations import in_order
 from credent._models import Data
 from credent._models.distributions import Distribution
@@ -131,6 +132,51 @@ class PredictiveDistribution:
         result = self._map(lambda each, *_: np.array(list(map(each.quantile, shares)), ndmin=2))
         return result.reshape(*np.shape(q), *self._shape)
 
+    def tolerance_bound(
+        self, content: float = 0.9, confidence: float = 0.95, side: str = "lower"
+    ) -> Array:
+        """Give a design allowable: a value that most of the population is sure to pass.
+
+        A quantile averages over the model's doubt, and this bound takes its unfavourable end.
+
+        Parameters
+        ----------
+        content : float, default 0.9
+            The share of the population. It is 0.9 for a B-basis value, and 0.99 for an A-basis one.
+        confidence : float, default 0.95
+            The posterior probability that so large a share passes.
+        side : {"lower", "upper"}, default "lower"
+            Whether that share lies above the bound, or below it.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            In the target's own units.
+        """
+        shares = check_fraction("content", content), check_fraction("confidence", confidence)
+        is_lower = check_choice("side", side, ("lower", "upper")) == "lower"
+        of_population, of_draws = (1 - share if is_lower else share for share in shares)
+        n_draws, needed = math.prod(self._posterior.shape), round(2 / min(of_draws, 1 - of_draws))
+        if n_draws < needed:
+            raise ValueError(
+                f"A confidence of {confidence} takes at least {needed:,} draws, and the fit has "
+                f"{n_draws:,}. Lower it, or fit again with more `draws`."
+            )
+
+        def each_draw_alone(rows: slice) -> list[Distribution]:
+            raw = self._posterior.raw(self._rows.inputs[rows])
+            pairs = np.tile(np.arange(len(self._rows))[rows], n_draws)
+            new = replace(self._rows, inputs=self._rows.targets)[pairs]
+            return self._build(Components(raw.reshape(1, len(pairs), -1), np.zeros(())), new)
+
+        def bound(each: Distribution, *_: Any) -> Array:
+            quantiles = each.quantile(of_population).reshape(n_draws, -1)
+            return np.quantile(
+                quantiles, of_draws, axis=0, method="lower" if is_lower else "higher"
+            )
+
+        return self._map(bound, each_draw_alone)
+
     def cdf(self, y: ArrayLike) -> Array:
         """Give the chance of a measurement at or below `y`.
 
@@ -205,7 +251,7 @@ class PredictiveDistribution:
         def by_draw(rows: slice) -> list[Distribution]:
             """A Gaussian posterior's variances would not say how rows vary together."""
             raw = self._posterior.raw(self._rows.inputs[rows])
-            return self._build(Components(raw, np.zeros(())), rows)
+            return self._build(Components(raw, np.zeros(())), self._rows[rows])
 
         return self._map(simulate, by_draw)
 
@@ -216,14 +262,14 @@ class PredictiveDistribution:
     def _distributions(self, rows: slice) -> list[Distribution]:
         if rows.start in self._cache:
             return self._cache[rows.start]
-        built = self._build(self._posterior.components(self._rows.inputs[rows]), rows)
+        built = self._build(self._posterior.components(self._rows.inputs[rows]), self._rows[rows])
         if len(self._rows) * values_per_row(self._posterior) <= CACHED_VALUES:
             self._cache[rows.start] = built
         return built
 
-    def _build(self, components: Components, rows: slice) -> list[Distribution]:
+    def _build(self, components: Components, new: Data) -> list[Distribution]:
         return [
-            self._family.distribution(*components, target, scale, self._rows[rows])
+            self._family.distribution(*components, target, scale, new)
             for target, scale in enumerate(self._scales)
         ]
 
@@ -282,6 +328,17 @@ def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array
     return map_chunks(
         lambda rows: predictions_of(posterior, inputs[rows], kept), posterior, len(inputs), axis=1
     )
+
+
+def moments_by_draw(
+    posterior: Posterior, inputs: Any, draws: Array, scales: Scales
+) -> tuple[Array, Array]:
+    """The mean and variance of a measurement under each draw: (draw, row, target), in its units."""
+    raw, family = posterior.raw(inputs, draws), cast(ValueFamily, posterior.family)
+    new = Data(raw[0], raw[0])
+    each = (family.distribution(raw, np.zeros(()), i, x, new) for i, x in enumerate(scales))
+    means, variances, _ = zip(*(x.component_moments() for x in each), strict=True)
+    return np.transpose(means), np.transpose(variances)
 
 
 def predictions_of(posterior: Posterior, inputs: Any, draws: Array) -> Array:

@@ -10,21 +10,31 @@ from credent._models.embedding import Embedding
 from credent._models.families import ValueFamily
 from credent._models.hierarchy import fixed_prior, hierarchical_prior
 from credent._models.limits import check_network
+from credent._models.monotonic import constrained
 from credent._problem.settings import Settings
-from credent._sampling.plan import LARGE_TABLE, SMALL_TABLE
+from credent._sampling.plan import HUGE_TABLE, LARGE_TABLE, SMALL_TABLE
 from credent._types import Array
 
-# For small, middling and large tables.
-ARCHITECTURES = (((16, 16), "silu"), ((16, 16, 16, 16), "mixed"), ((32, 32, 32), "mixed"))
+# From so many rows on.
+ARCHITECTURES = {
+    0: ((16, 16), "silu"),
+    SMALL_TABLE: ((16, 16, 16), "mixed"),
+    LARGE_TABLE: ((24, 24, 24), "mixed"),
+    HUGE_TABLE: ((32, 32, 32), "mixed"),
+}
 MANY_TARGETS, CURVE_WIDTH = 9, 32  # so many are a curve, and share a wider network
-FREQUENCIES, FEWEST_VALUES = (2, 3, 5, 8), 5
+FREQUENCIES, FEWEST_VALUES = (3, 7), 5
 MOST_EMBEDDED, MOST_EMBEDDED_ROWS = 24, 100_000
+COMPONENTS = 16
+MONOTONE_WIDTH = 24
 
 
 def choose_model(inputs: InputEncoding, matrix: Array, family: Family, settings: Settings) -> Model:
     n_rows, method = len(matrix), settings.method_name
     hidden: Sequence[int]
-    hidden, activation = ARCHITECTURES[(n_rows >= SMALL_TABLE) + (n_rows >= LARGE_TABLE)]
+    hidden, activation = ARCHITECTURES[max(rows for rows in ARCHITECTURES if rows <= n_rows)]
+    if inputs.directions:  # half of its units are kept from those inputs
+        hidden, activation = [max(width, MONOTONE_WIDTH) for width in hidden], "monotone"
     if method in ("exact", "laplace", "map"):  # one optimum of a deeper network overfits
         hidden, activation = (32,) * (method != "exact"), "silu"
     if not isinstance(settings.hidden, str):
@@ -36,12 +46,13 @@ def choose_model(inputs: InputEncoding, matrix: Array, family: Family, settings:
     ):
         hidden = [max(width, CURVE_WIDTH) for width in hidden]
     activation = activation if settings.activation == "auto" else settings.activation
-    # A small table gains nothing by an embedding, nor by a trend: silu's own ends are straight.
-    has_trend = settings.is_automatic and len(hidden) > 0 and n_rows >= SMALL_TABLE
-    embedding = _choose_embedding(inputs, matrix) if has_trend and settings.standardize else None
-    return build_model(
+    is_free = settings.is_automatic and len(hidden) > 0
+    embedding = _choose_embedding(inputs, matrix) if is_free and settings.standardize else None
+    has_trend = is_free and n_rows >= SMALL_TABLE  # a small table's silu has straight ends
+    model = build_model(
         inputs.pools, hidden, activation, family, settings.prior, has_trend, embedding
     )
+    return constrained(model, inputs.signs)
 
 
 def build_model(
@@ -65,10 +76,13 @@ def build_model(
 
 
 def _choose_embedding(inputs: InputEncoding, matrix: Array) -> Embedding:
-    """None for a wide or a huge table, whose first layer is dear enough."""
+    """None for a huge table, whose first layer is dear enough."""
     if len(matrix) >= MOST_EMBEDDED_ROWS:
         return Embedding()
-    embedded = [i for i in inputs.ranked if len(np.unique(matrix[:, i])) >= FEWEST_VALUES]
-    if not 0 < len(embedded) <= MOST_EMBEDDED:
+    free = np.setdiff1d(inputs.ranked, np.flatnonzero(inputs.signs)).astype(int).tolist()
+    embedded = [i for i in free if len(np.unique(matrix[:, i])) >= FEWEST_VALUES]
+    if len(embedded) > MOST_EMBEDDED:
+        return Embedding.principal(matrix, embedded, COMPONENTS)
+    if not embedded or len(matrix) < SMALL_TABLE:
         return Embedding()
-    return Embedding.learn(matrix, embedded, FREQUENCIES)
+    return Embedding.periodic(matrix, embedded, FREQUENCIES)

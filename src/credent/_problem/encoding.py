@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
+from credent._data.columns.described import Described
 from credent._data.inputs import InputEncoding
 from credent._data.scaling import Scaling
 from credent._models import Family
 from credent._problem.architecture import choose_model
 from credent._problem.problem import Problem, Targets
-from credent._problem.remarks import copies_note, suspects_note
+from credent._problem.remarks import chemistry_notes, copies_note, suspects_note
 from credent._problem.settings import Settings
 from credent._types import Array
 
@@ -51,10 +52,13 @@ def encode(rows: Rows, task: Task, settings: Settings, earlier: Problem | None =
     X, observed, sources = rows.X, rows.observed, np.arange(len(rows.X))
     if observed.weights is not None and not (counted := observed.weights > 0).all():
         X, observed, sources = X[counted], observed[counted], _renumbered(counted)
-    inputs = learn_inputs(X, settings, observed.weights)
+    inputs = learn_inputs(X, settings, observed.weights, earlier.inputs if earlier else None)
     if earlier is not None:
-        inputs = _kept(inputs, earlier.inputs, "X has other columns, categories or gaps")
+        inputs = _kept(
+            inputs, earlier.inputs, "X has other columns, categories, directions or gaps"
+        )
     matrix, notes = inputs.encode(X), _suspect_cells(inputs, X) if settings.tames_inputs else []
+    notes += chemistry_notes(inputs, X, settings.columns)
 
     originals = task.originals(matrix, observed)
     if not (first := originals == np.arange(len(X))).all():
@@ -81,9 +85,17 @@ def encode(rows: Rows, task: Task, settings: Settings, earlier: Problem | None =
 
 
 def learn_inputs(
-    X: pd.DataFrame, settings: Settings, weights: Array | None = None
+    X: pd.DataFrame,
+    settings: Settings,
+    weights: Array | None = None,
+    earlier: InputEncoding | None = None,
 ) -> InputEncoding:
-    return InputEncoding.learn(X, Scaling(settings.standardize, settings.tames_inputs, weights))
+    """What an `earlier` encoding took for mere labels stays so."""
+    recognises = settings.recognises_columns and settings.is_automatic and settings.tames_inputs
+    if earlier is not None:
+        recognises &= any(isinstance(column, Described) for column in earlier.columns)
+    scaling = Scaling(settings.standardize, settings.tames_inputs, weights, recognises)
+    return InputEncoding.learn(X, scaling, settings.columns, settings.monotonic)
 
 
 def _kept(encoding: Any, earlier: Any, obstacle: str) -> Any:

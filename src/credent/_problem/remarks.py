@@ -1,11 +1,13 @@
 """The verdict's sentences on what was done to the data, each with what would do better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from credent._data.columns.molecule import are_smiles, has_rdkit, needs_rdkit
+from credent._data.inputs import InputEncoding
 from credent._data.observations import Observations
 from credent._models.distributions import Grid, Piles
 from credent._models.distributions.link import LogLink
@@ -108,3 +110,19 @@ def _listed(items: list[str], total: int | None = None) -> str:
 
 def _shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def chemistry_notes(inputs: InputEncoding, X: pd.DataFrame, stated: Mapping) -> list[str]:
+    """On the columns that were taken for molecules or formulas unasked, or could have been."""
+    notes = []
+    for position, (column, values) in enumerate(inputs.pair(inputs.select(X))):
+        if column.name in map(str, stated) or position in stated:
+            continue
+        if column.kind in ("molecule", "formula"):
+            notes.append(
+                f"Column {column.name!r} was taken for {column.kind}s. If its cells are mere "
+                f"labels, give columns={{{column.name!r}: 'category'}}."
+            )
+        elif column.kind == "category" and not has_rdkit() and are_smiles(values):
+            notes.append(needs_rdkit(column.name))
+    return notes

@@ -1,14 +1,17 @@
 """An estimator's parameters: checked before a fit, and turned into plain data for its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from credent._checks import check_choice, check_count, check_positive
+from credent._data.columns import STATED_KINDS
+from credent._data.columns.annotated import Annotated
 from credent._data.scaling import LARGEST_SCALED
 from credent._models import ACTIVATIONS
 from credent._models.limits import MAX_CHAINS, MAX_EFFORT, MAX_LAYERS, check_limit
@@ -22,7 +25,7 @@ METHODS = ("auto", *SETTINGS_CLASSES, "map", "exact")
 SEED_LIMIT = 2**63
 DEFAULTS = {
     **dict.fromkeys(["hidden", "activation", "method", "progress"], "auto"),
-    **dict.fromkeys(["chains", "warmup", "draws", "random_state"]),
+    **dict.fromkeys(["chains", "warmup", "draws", "random_state", "columns", "monotonic"]),
     **{"prior": "hierarchical", "effort": 1.0, "standardize": True, "warm_start": False},
     **{"device": "cpu", "n_jobs": -1},
 }
@@ -35,6 +38,8 @@ class Settings:
     hidden: list[int] | str
     activation: str
     prior: float | str
+    columns: dict[Any, Any]
+    monotonic: dict[Any, int]
     method: Method
     chains: int | None
     warmup: int | None
@@ -49,12 +54,18 @@ class Settings:
     is_automatic: bool
     """Whether the fit inspects the targets and holds rows out. Otherwise its posterior is plain."""
     is_network_alone: bool
+    recognises_columns: bool = True
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Self:
         checked = {name: check(name, parameters[name]) for name, check in _CHECKS.items()}
         stated = checked["hidden"], checked["activation"], parameters["method"]
         is_automatic = isinstance(checked["prior"], str) and runs_in_phases(checked["method"])
+        if checked["monotonic"] and not isinstance(checked["method"], Sampler):
+            raise ValueError(
+                'monotonic needs a sampler, since "laplace", "map" and "exact" cannot keep to a '
+                "direction. Leave out `method`."
+            )
         return cls(**checked, is_automatic=is_automatic, is_network_alone=stated != ("auto",) * 3)
 
     @property
@@ -91,6 +102,9 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
 def parameters_to_record(parameters: dict[str, Any]) -> dict[str, Any]:
     """A random generator is left out: the fit keeps the seed that was drawn from it."""
     record = {name: _plain(value) for name, value in parameters.items()}
+    for name in ("columns", "monotonic"):  # as pairs, since a key may be a position
+        if parameters.get(name) is not None:
+            record[name] = [[key, _table_record(x)] for key, x in parameters[name].items()]
     if not isinstance(method := parameters["method"], str):
         record["method"] = {"name": method.name, **asdict(method)}
         if record["method"].get("inverse_mass") is not None:
@@ -108,7 +122,20 @@ def parameters_from_record(record: dict[str, Any]) -> dict[str, Any]:
         record = {**record, "bounds": {name: x and tuple(x) for name, x in bounds.items()}}
     elif bounds is not None:
         record = {**record, "bounds": tuple(bounds)}
-    return {**record, "method": method}
+    by_column = {
+        name: None
+        if record.get(name) is None
+        else {key: pd.DataFrame(**x) if isinstance(x, dict) else x for key, x in record[name]}
+        for name in ("columns", "monotonic")
+    }
+    return {**record, **by_column, "method": method}
+
+
+def _table_record(value: Any) -> Any:
+    if not isinstance(value, pd.DataFrame):
+        return value
+    labels = {"index": list(map(str, value.index)), "columns": list(map(str, value.columns))}
+    return labels | {"data": value.to_numpy(float, na_value=np.nan)}
 
 
 def _plain(value: Any) -> Any:
@@ -143,6 +170,38 @@ def _check_prior(name: str, value: Any) -> float | str:
     if not 1 / LARGEST_SCALED <= check_positive(name, value) <= LARGEST_SCALED:
         raise ValueError(f"{name} is a standard deviation, usually near 1; got {value!r}.")
     return float(value)
+
+
+def _check_by_column(name: str, value: Any, is_right: Callable[[Any], bool], each: str) -> dict:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping) or not all(isinstance(x, str | Integral) for x in value):
+        raise ValueError(
+            f"{name} must be a dict by a column's name or position; got {value!r:.80}."
+        )
+    for key, item in value.items():
+        if not is_right(item):
+            raise ValueError(f"{name}[{key!r}] must be {each}; got {item!r:.80}.")
+    return dict(value)
+
+
+def _check_columns(name: str, value: Any) -> dict[Any, Any]:
+    kinds = _check_by_column(
+        name,
+        value,
+        lambda x: isinstance(x, pd.DataFrame) or (isinstance(x, str) and x in STATED_KINDS),
+        f"{', '.join(map(repr, STATED_KINDS))} or a pandas frame of descriptors, indexed by level",
+    )
+    for key, kind in kinds.items():
+        if isinstance(kind, pd.DataFrame):
+            Annotated.of(str(key), kind)
+    return kinds
+
+
+def _check_monotonic(name: str, value: Any) -> dict[Any, int]:
+    each = "+1 if the target rises with it, −1 if it falls, or 0"
+    given = _check_by_column(name, value, lambda x: isinstance(x, Real) and x in (-1, 0, 1), each)
+    return {key: int(direction) for key, direction in given.items() if direction}
 
 
 def _check_method(name: str, value: Any) -> Method:
@@ -204,6 +263,8 @@ _CHECKS: dict[str, Any] = {
     "hidden": _check_hidden,
     "activation": lambda name, value: check_choice(name, value, ("auto", *ACTIVATIONS)),
     "prior": _check_prior,
+    "columns": _check_columns,
+    "monotonic": _check_monotonic,
     "method": _check_method,
     "chains": _check_chains,
     "warmup": lambda name, value: None if value is None else check_count(name, value, minimum=0),

@@ -18,7 +18,7 @@ from scipy.stats import binom
 
 from credent._analysis.effects import Effect
 from credent._analysis.scores import ClassPredictions, ValuePredictions
-from credent._data.columns.category import Category
+from credent._data.columns.quantity import Quantity
 from credent._posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
@@ -138,7 +138,7 @@ def effect_curves(
         ax.set_xlabel("hours")
     for order, (output, colour) in enumerate(zip(outputs, COLOURS, strict=False)):
         centre, lower, upper = effect.bands[..., output]
-        if isinstance(effect.column, Category):
+        if not isinstance(effect.column, Quantity):
             at = np.arange(len(x)) + 0.08 * (order - (len(outputs) - 1) / 2)
             ax.vlines(at, lower, upper, color=colour, alpha=0.3, lw=6)
             ax.plot(at, centre, "o", ms=4, color=colour)
@@ -154,7 +154,7 @@ def effect_curves(
     if effect.column.kind == "date":
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    if isinstance(effect.column, Category):
+    if not isinstance(effect.column, Quantity):
         _name_categories(ax, [_tick_label(label) for label in x])
     else:
         ax.vlines(seen, 0, 0.035, color=GREY, alpha=0.4, lw=0.7, transform=ax.get_xaxis_transform())

@@ -14,6 +14,7 @@ from credent._estimators.validation import LabelledRows
 from credent._models.families import ValueFamily
 from credent._posterior.predictive import function_draws
 from credent._report import accuracy, figures
+from credent._report.chemistry import described_columns
 from credent._report.rendering import write_page
 from credent._sampling.methods import SAMPLERS
 from credent._storage import PathLike
@@ -56,6 +57,7 @@ def write_report(
         panels=accuracy.panels(checked, estimator.target_names_, _needs_log_axes(fit)),
         ranking=list(ranking.head(MAX_RANKED).itertuples()),
         effects=_effects(estimator, fit, ranking),
+        described=described_columns(fit),
         traces=_traces(fit),
         settings=_settings(fit),
     )
@@ -66,7 +68,11 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
     spreads = {name: np.ptp(problem.data.inputs[:, block[0]]) for name, block in blocks.items()}
-    varied = [name for name in ranking.index if spreads[name] > ROUNDING]
+    varied = [
+        name
+        for name in ranking.index
+        if spreads[name] > ROUNDING and getattr(columns[name], "has_effects", True)
+    ]
     curves = [
         effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales)
         for n in varied[:MAX_EFFECTS]
@@ -116,9 +122,9 @@ def _settings(fit: Fit) -> dict[str, str]:
     widths = " → ".join(map(str, network.widths))
     chains, draws = fit.trace.draws.shape[:2]
     parts = [widths, "linear" if network.is_linear else network.activation]
-    parts += ["periodic features"] * bool(fit.model.embedding.embedded) + [
-        "a trend"
-    ] * network.trend
+    parts += ["periodic features"] * bool(fit.model.embedding.embedded)
+    parts += ["principal components"] * (fit.model.embedding.projection is not None)
+    parts += ["a trend"] * network.trend
     pool = {}
     if ensemble := fit.ensemble:
         parts += ["a Gaussian process on its residuals"] * any(

@@ -1,7 +1,7 @@
 """Holds BLAS to one thread while tasks run.
 
-A network's tuner makes many small calls. More threads would only compete with the other chains,
-and would make the rounding, and so the draws, depend on the machine's cores.
+Tuners and Gaussian processes make many small calls. More threads would only compete with the
+other chains, and would make the rounding, and so the draws, depend on the cores.
 """
 
 import threading

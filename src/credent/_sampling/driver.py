@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import groupby
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from credent._sampling.progress import progress_bar
 from credent._sampling.task import Schedule
 from credent._sampling.trace import Interrupted, Trace
 from credent._sampling.tuning import Tuner
-from credent._sampling.workers import workers
+from credent._sampling.workers import Groups, workers
 from credent._types import Array
 
 MAX_HISTORY_BYTES = 4 * 2**30
@@ -109,21 +110,16 @@ def _runner(
     engine: Engine, plan: Plan, options: Options, checkpoint: Checkpoint | None
 ) -> Iterator[Callable[[History, Tuner, int], None]]:
     """Gives a function that brings every chain of a history up to an iteration."""
-    sampler, size = plan.sampler, plan.chains if engine.batched else 1
-    firsts = range(0, plan.chains, size)
+    sampler, size = plan.sampler, plan.chains if engine.batched else engine.group_size
 
     def run(history: History, tuner: Tuner, until: int) -> None:
         schedule = Schedule(sampler.name, tuner, history.warmup, until, history.first_stored)
         done = sum(chain.iteration for chain in history.chains)
-        while groups := {
-            first: history.chains[first : first + size]
-            for first in firsts
-            if history.chains[first].iteration < until
-        }:
+        while groups := _groups(history.chains, size, until):
             for first, segments in run_round(schedule, groups):
                 history.add(first, segments)
                 chain, stats, _ = segments[0]
-                done += size * len(stats)
+                done += len(segments) * len(stats)
                 stage = "warming up" if chain.iteration <= history.warmup else "sampling"
                 note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
                 longest = max(
@@ -135,9 +131,16 @@ def _runner(
 
     with (
         progress_bar(options.progress) as report,
-        workers(engine, len(firsts), options.n_jobs) as run_round,
+        workers(engine, -(-plan.chains // size), options.n_jobs) as run_round,
     ):
         yield run
+
+
+def _groups(chains: list[Chain], size: int, until: int) -> Groups:
+    """Of the unfinished chains: up to `size` neighbours that stand at one iteration."""
+    runs = groupby(range(len(chains)), lambda i: (i // size, chains[i].iteration))
+    groups = (list(run) for (_, iteration), run in runs if iteration < until)
+    return {group[0]: chains[group[0] : group[-1] + 1] for group in groups}
 
 
 def _new_history(

@@ -105,6 +105,8 @@ class History:
 
 def _by_name(stats: Array) -> dict[str, Array]:
     return {
-        name: stats[..., column].astype(np.int64 if name in _COUNTS else np.float64)
+        name: stats[..., column].round().astype(np.int64)
+        if name in _COUNTS
+        else stats[..., column].copy()
         for column, name in enumerate(STATISTICS)
     }

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from credent._engines.chain import Engine, Tuning
-from credent._engines.compiled import CompiledEngine, NetworkDensity
+from credent._engines.compiled import MOST_LANE_ROWS, CompiledEngine, NetworkDensity
 from credent._models import Data, Model
 from credent._models.blocks import start_sds
 from credent._models.prior import NO_SCALE
@@ -18,14 +18,14 @@ from credent._sampling.timetable import Doubling, Even, Timetable
 from credent._sampling.trace import Trace
 from credent._sampling.tuning.ensemble import EnsembleTuner
 from credent._sampling.tuning.metric import scale_of
-from credent._sampling.tuning.mini_batch import MiniBatchTuner
 from credent._sampling.tuning.windowed import windowed_tuner
 from credent._types import Array
 
 _OPENING = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
 USUAL_STEPS = 128
+ROWS_TO_OPEN_ON_BATCHES = 800
+FEWEST_IN_LANES = 8  # chains
 FIRST_LOG_NOISE_SCALE = -2.5  # the noise starts even
-ROWS_TO_DESCEND, ROWS_PER_WEIGHT = 250, 10
 
 
 def runs_in_phases(sampler: Any) -> bool:
@@ -53,7 +53,7 @@ def sample_network(
     If the data have weightings, the trace's `warmup_draws` are the last ones made under them.
     """
     sampler, dim, tunings = plan.sampler, model.prior.dim, None
-    engine = _choose_engine(model, model.embed(data), sampler.name, device)
+    engine = _choose_engine(model, model.embed(data), plan, device)
     if previous is not None:
         sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)
@@ -81,36 +81,32 @@ def sample_network(
             engine, windowed, starts, plan, options, identity=identity, previous=tunings
         )
 
-    sampler, workload = cast(MCLMC, sampler), workload or Workload(len(data), dim)
-    may_descend = previous is None and not engine.batched and _can_restrain(data, model)
+    sampler, workload = (
+        cast(MCLMC, sampler),
+        workload or Workload(len(data), dim, warm=bool(previous)),
+    )
+    is_open = previous is None and not engine.batched and sampler.step_size is None
+    on_batches = workload.mini_batch or (is_open and len(data) >= ROWS_TO_OPEN_ON_BATCHES)
     steps = sampler.n_steps or USUAL_STEPS
-    timetable: Timetable = Even(plan.warmup, plan.draws, steps, may_descend, previous is None)
+    timetable: Timetable = Even(workload, plan.warmup, plan.draws, steps, on_batches)
     if until_settled:
-        timetable = Doubling(workload, plan.draws, may_descend, previous is None)
+        timetable = Doubling(workload, plan.draws, on_batches)
         plan = replace(plan, warmup=timetable.longest_warmup)
-    kind = MiniBatchTuner if workload.mini_batch else EnsembleTuner
-    tuner = kind(sampler, model, workload, timetable.after([]))
+    tuner = EnsembleTuner(sampler, model, workload, timetable.after([]))
     phases = Phases(tuner, timetable, cast(NetworkDensity, engine.density))
     return run_chains(engine, tuner, starts, plan, options, identity=identity, stages=phases)
 
 
-def _can_restrain(data: Data, model: Model) -> bool:
-    """Whether there are rows enough to keep an optimiser from fitting the noise.
-
-    A limit does not count, since any function far enough beyond it fits it perfectly.
-    """
-    n_rows = len(data)
-    if data.lower is not None and data.upper is not None:
-        n_rows -= int(np.isinf(data.upper - data.lower).all(axis=1).sum())
-    return n_rows >= max(ROWS_TO_DESCEND, ROWS_PER_WEIGHT * model.network.n_weights)
-
-
-def _choose_engine(model: Model, data: Data, sampler: str, device: str) -> Engine:
+def _choose_engine(model: Model, data: Data, plan: Plan, device: str) -> Engine:
     if device == "cpu":
-        return CompiledEngine(NetworkDensity(model, data), model.prior.dim)
+        is_diagonal = (
+            runs_in_phases(plan.sampler) and np.asarray(plan.sampler.inverse_mass).ndim < 2
+        )
+        in_lanes = is_diagonal and len(data) <= MOST_LANE_ROWS and plan.chains >= FEWEST_IN_LANES
+        return CompiledEngine(NetworkDensity(model, data), model.prior.dim, in_lanes)
     from credent._engines.pytorch import open_engine
 
-    return open_engine(model, data, sampler, device)
+    return open_engine(model, data, plan.sampler.name, device)
 
 
 def _scattered_start(model: Model, seed: int, index: int) -> Array:
@@ -121,10 +117,11 @@ def _scattered_start(model: Model, seed: int, index: int) -> Array:
     of_noise = model.network.layers(prior.group)[-1][:, model.family.n_functions :]
     position[len(z) + of_noise[of_noise != NO_SCALE]] = FIRST_LOG_NOISE_SCALE
     z[:] = prior.sd
-    prior_sd = prior.parameters(position)
+    prior_sd = replace(prior, bends=None).parameters(position)
     sd = start_sds(model.blocks)
     model.network.layers(sd)[-1][:, model.family.n_functions :] *= 0.1
-    z *= np.minimum(1, sd / prior_sd) * rng.standard_normal(len(z))
+    is_signed = False if prior.bends is None else prior.bends[0] == 0
+    z *= np.minimum(1, sd / prior_sd) ** np.where(is_signed, 0.5, 1) * rng.standard_normal(len(z))
     return position
 
 

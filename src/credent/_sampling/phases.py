@@ -30,12 +30,12 @@ class Phases:
                 done = self._with_fit(history)
                 history = replace(history, phases=done).with_phase(self.timetable.after(done))
             phase = history.phases[number]
-            tuner = replace(self.tuner, phase=phase, start=start)
+            tuner, stop = replace(self.tuner, phase=phase, start=start), start + phase.iterations
             history.chains = [
-                self._entered(chain, index, tuner) if chain.iteration == start else chain
+                self._entered(chain, index, tuner) if chain.iteration < stop else chain
                 for index, chain in enumerate(history.chains)
             ]
-            yield Stage(history, tuner, start := start + phase.iterations)
+            yield Stage(history, tuner, start := stop)
             if phase.kind == "draws":
                 return
 
@@ -43,10 +43,10 @@ class Phases:
         weightings, weighting = self.density.data.weightings, UNWEIGHTED
         if weightings is not None and tuner.phase.is_weighted:
             weighting = index % weightings.shape[1]
-        if weighting != chain.tuning.weighting:
+        if weighting != chain.tuning.weighting or chain.tuning.mini_batch > tuner.phase.mini_batch:
             logp, gradient = self.density.weighted_logp_and_grad(chain.position, weighting)
             chain = replace(chain, logp=logp, gradient=gradient)
-        return replace(chain, tuning=replace(tuner.entering(chain.tuning), weighting=weighting))
+        return tuner.entering(replace(chain, tuning=replace(chain.tuning, weighting=weighting)))
 
     def _with_fit(self, history: History) -> list[Phase]:
         """The phases, of which the last has just ended."""

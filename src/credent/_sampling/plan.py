@@ -7,12 +7,14 @@ from credent._checks import check_count
 from credent._sampling.methods import MAX_STEPS, MCLMC, Sampler
 
 MAX_CHAINS = 100_000
-SMALL_TABLE, LARGE_TABLE = 250, 4000  # rows
+SMALL_TABLE, LARGE_TABLE, HUGE_TABLE = 250, 4000, 20_000  # rows
 # A chain takes so many steps where one costs so much, in rows × weights. Dearer steps are fewer,
 # though not in proportion: more data deserves more time.
 REFERENCE_STEPS, REFERENCE_WORK, WORK_EXPONENT, FEWEST_STEPS = 16_000, 750_000, 0.4, 2000
-BATCH_STEPS, BATCH_EXPONENT = 80_000, 0.2  # of mini-batches, on a million rows
+BATCH_STEPS, BATCH_EXPONENT = 120_000, 0.1  # of mini-batches, on a million rows
 WARM_SHARE = 0.28
+BATCH_ROWS = 140  # about a tile of cpp/tiles.hpp
+STEP_OVERHEAD = 100  # in rows
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,14 @@ class Workload:
     mini_batch: bool = False
 
     @property
+    def batch_steps(self) -> float:
+        """How many steps on mini-batches cost as much as one on all the rows."""
+        return (self.n_rows + STEP_OVERHEAD) / (BATCH_ROWS + STEP_OVERHEAD)
+
+    @property
     def steps(self) -> float:
         """The gradients, whole or of mini-batches, that a chain of an ensemble can afford."""
-        work = (self.n_rows + 100) * (self.dim + 50)  # with fixed costs
+        work = (self.n_rows + STEP_OVERHEAD) * (self.dim + 50)  # with fixed costs
         steps = REFERENCE_STEPS * (REFERENCE_WORK / work) ** WORK_EXPONENT
         if self.mini_batch:
             steps = BATCH_STEPS * (self.n_rows / 1e6) ** BATCH_EXPONENT
@@ -63,7 +70,7 @@ def network_plan(sampler: Sampler, workload: Workload) -> Plan:
     warmup, draws = (40, 100) if workload.n_rows < SMALL_TABLE else (60, 40)
     if workload.warm:
         warmup, draws = 24, draws // 2
-    # A short run has fewer iterations, since each also costs time in Python.
+    # A short run has fewer iterations, so that each still moves the chains.
     shortening = min(max(workload.steps / (warmup + draws) / 32, 0.5), 1.0)
     warmup, draws = round(shortening * warmup), round(shortening * draws)
     per_block = min(max(round(workload.steps / (warmup + draws) / 4), 1), MAX_STEPS // 4)

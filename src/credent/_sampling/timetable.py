@@ -8,31 +8,30 @@ from typing import Protocol
 
 from credent._sampling.plan import Workload
 
-DESCENT_SHARE = 0.4  # of the steps, at most
-
 
 @dataclass(frozen=True)
 class Phase:
-    """Equally long iterations, of `steps` each, in as many `blocks` as the tuner needs.
+    """Equally long iterations, of `steps` each.
 
-    kind: a "descent" optimises, and a "round" samples, both under each chain's own weighting of
-        the rows. The "closing" samples on all the rows, and the "draws" are no longer tuned.
+    kind: a "round" samples under each chain's own weighting of the rows. The "closing" samples on
+        all the rows, and the "draws" are no longer tuned.
     cooling: the share of a round over which its step shrinks to the final size.
     holds_scales: whether the prior's scales stay as they started.
+    mini_batch: whether a step reads one batch of rows.
     fit: once it has ended, the mean log likelihood of a row over its `late_iterations`.
     """
 
     kind: str
     iterations: int
     steps: float
-    blocks: int = 4
     cooling: float = 0.0
     holds_scales: bool = False
+    mini_batch: bool = False
     fit: float = math.nan
 
     @property
     def is_weighted(self) -> bool:
-        return self.kind in ("descent", "round")
+        return self.kind == "round"
 
     @property
     def late_iterations(self) -> int:
@@ -49,30 +48,29 @@ class Timetable(Protocol):
 class Even:
     """A warm-up of a given length, whose iterations are as long as the draws'."""
 
+    workload: Workload
     warmup: int
     draws: int
     steps: int
-    may_descend: bool
-    is_cold: bool
+    opens_on_batches: bool
 
     def after(self, done: Sequence[Phase]) -> Phase:
-        opening = DESCENT_SHARE if self.may_descend else 0.25 * self.is_cold
-        ends = (int(share * self.warmup) for share in (0, opening, 0.85, 1))
+        is_cold, is_huge = not self.workload.warm, self.workload.mini_batch
+        ends = (int(share * self.warmup) for share in (0, 0.25 * is_cold, 0.85, 1))
         first, main, closing = (stop - start for start, stop in pairwise(ends))
+        batches = self.workload.batch_steps if self.opens_on_batches and not is_huge else 1
         phases = [
-            Phase("descent", first, self.steps)
-            if self.may_descend
-            else Phase("round", first, self.steps, cooling=2.0, holds_scales=True),
-            Phase("round", main, self.steps, cooling=0.6),
-            Phase("closing", closing, self.steps),
-            Phase("draws", self.draws, self.steps),
+            Phase("round", first, self.steps * batches, 2.0, True, self.opens_on_batches),
+            Phase("round", main, self.steps, cooling=0.6, mini_batch=is_huge),
+            Phase("closing", closing, self.steps, mini_batch=is_huge),
+            Phase("draws", self.draws, self.steps, mini_batch=is_huge),
         ]
         return [phase for phase in phases if phase.iterations][len(done)]
 
 
 @dataclass(frozen=True)
 class Doubling:
-    """Descents and then rounds, each twice as long as the last until the fit no longer improves.
+    """Rounds, each twice as long as the last, until the fit no longer improves.
 
     It reads only the chains' own likelihood. So a run ends at the same place wherever it runs, and
     the rows that are weighted out, which will grade it, have no say.
@@ -80,55 +78,51 @@ class Doubling:
 
     workload: Workload
     draws: int
-    may_descend: bool
-    is_cold: bool = True
+    opens_on_batches: bool
 
-    LEAST_GAIN = 0.05  # in a row's log likelihood: 5% less noise
-    FIRST_DESCENT, FIRST_ROUND = 16, 100  # steps, at least
+    LEAST_GAIN = 0.07  # in a row's log likelihood: 7% less noise
+    FIRST_ROUND, FIRST_PASSES, FEWEST_WHOLE = 100, 24, 50  # steps, at least
     ITERATIONS, CLOSING_ITERATIONS = 10, 3
-    CLOSING, DRAWING = 0.3, 0.4  # as shares of the last round's steps
+    WHOLE, CLOSING, DRAWING = 0.3, 0.25, 0.3  # as shares of the last doubled round's cost
 
     @property
     def longest_warmup(self) -> int:
-        descents = self.may_descend * len(self._descents)
-        return descents + self.ITERATIONS * len(self._rounds) + self.CLOSING_ITERATIONS
+        return self.ITERATIONS * (len(self._lengths) + self._changes_over) + self.CLOSING_ITERATIONS
 
     def after(self, done: Sequence[Phase]) -> Phase:
-        descents, rounds = ([x for x in done if x.kind == kind] for kind in ("descent", "round"))
-        if self.may_descend and not rounds and (steps := self._next(descents, self._descents)):
-            return Phase("descent", 1, steps)
-        if done and done[-1].kind == "closing":
-            last = rounds[-1].iterations * rounds[-1].steps
-            return Phase("draws", self.draws, math.ceil(self.DRAWING * last / self.draws))
-        if steps := self._next(rounds, self._rounds):
-            blocks = 2 if rounds else 3  # the first must find the step's size
+        workload, on_batches, lengths = self.workload, self.opens_on_batches, self._lengths
+        rounds = [x for x in done if x.kind == "round" and x.mini_batch == on_batches]
+        has_settled = len(rounds) > 1 and rounds[-1].fit - rounds[-2].fit < self.LEAST_GAIN
+        if len(rounds) == len(done) < len(lengths) and not has_settled:
+            steps = lengths[len(done)] * (workload.batch_steps if self._changes_over else 1)
+            cooling, is_first = 1.0 if on_batches else 0.3, not (done or workload.warm)
             return Phase(
-                "round",
-                self.ITERATIONS,
-                steps / self.ITERATIONS,
-                blocks,
-                0.3,
-                self.is_cold and not rounds,
+                "round", self.ITERATIONS, steps / self.ITERATIONS, cooling, is_first, on_batches
             )
-        steps = self.CLOSING * rounds[-1].iterations * rounds[-1].steps / self.CLOSING_ITERATIONS
-        return Phase("closing", self.CLOSING_ITERATIONS, steps, blocks=2)
-
-    def _next(self, done: list[Phase], lengths: list[float]) -> float | None:
-        has_settled = len(done) > 1 and done[-1].fit - done[-2].fit < self.LEAST_GAIN
-        return None if has_settled or len(done) >= len(lengths) else lengths[len(done)]
+        last = lengths[min(len(rounds), len(lengths)) - 1]
+        if done[-1].kind == "closing":
+            steps = math.ceil(self.DRAWING * last / self.draws)
+            return Phase("draws", self.draws, steps, mini_batch=workload.mini_batch)
+        if done[-1].mini_batch and not workload.mini_batch:
+            steps = max(self.WHOLE * last, self.FEWEST_WHOLE * min(workload.effort, 1))
+            return Phase("round", self.ITERATIONS, steps / self.ITERATIONS, cooling=0.3)
+        steps = self.CLOSING * last / self.CLOSING_ITERATIONS
+        return Phase("closing", self.CLOSING_ITERATIONS, steps, mini_batch=workload.mini_batch)
 
     @property
-    def _descents(self) -> list[float]:
-        return self._lengths(DESCENT_SHARE * self.workload.steps / 2, self.FIRST_DESCENT)
+    def _changes_over(self) -> bool:
+        """From batches to whole gradients, in a round of its own."""
+        return self.opens_on_batches and not self.workload.mini_batch
 
     @property
-    def _rounds(self) -> list[float]:
-        steps = self.workload.steps * (1 - self.may_descend * DESCENT_SHARE)
-        return self._lengths(steps / (2 + self.CLOSING + self.DRAWING), self.FIRST_ROUND)
-
-    def _lengths(self, longest: float, shortest: float) -> list[float]:
-        """More effort lengthens every one, or it would not reach a fit that settles early."""
-        room = longest / max(self.workload.effort, 1) / shortest
-        # Steps on mini-batches are so short that brief phases would show no gain.
-        doublings = 1 if self.workload.mini_batch else max(1, int(math.log2(max(room, 1))))
-        return [longest / 2**left for left in range(doublings, -1, -1)]
+    def _lengths(self) -> list[float]:
+        """In the workload's steps. More effort lengthens every round, and so an early stop too."""
+        workload, shortest = self.workload, float(self.FIRST_ROUND)
+        if self.opens_on_batches:
+            shortest = max(self.FIRST_PASSES, 2 * self.FIRST_ROUND / workload.batch_steps)
+            shortest *= workload.batch_steps if workload.mini_batch else 1
+        longest = workload.steps / (
+            2 + self.WHOLE * self._changes_over + self.CLOSING + self.DRAWING
+        )
+        room = longest / max(workload.effort, 1) / shortest
+        return [longest / 2**left for left in range(max(1, int(math.log2(max(room, 1)))), -1, -1)]

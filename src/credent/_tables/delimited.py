@@ -1,18 +1,32 @@
 """Text files whose cells are separated by commas, semicolons, tabs, bars or runs of spaces."""
 
 import csv
+import io
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
+from typing import TextIO
 
 import chardet
+import numpy as np
 
+from credent._tables.bulk import is_well_quoted, parse_columns
 from credent._tables.notation import decimal_mark, looks_numeric
-from credent._tables.source import COMMENT, MAX_ROWS, SAMPLE_ROWS, Hints, Row, Source, check_limit
+from credent._tables.source import (
+    COMMENT,
+    MAX_ROWS,
+    SAMPLE_ROWS,
+    Hints,
+    Row,
+    RowBlock,
+    Source,
+    check_limit,
+)
 
 # In order of preference: a comma is more likely than the others to be part of a cell.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -20,11 +34,20 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 MAX_LINE_LENGTH = 1_000_000
 SAMPLE_LINES = 60
+BULK_CHARACTERS = 2**23
 
 
 def open_delimited(path: Path, hints: Hints) -> Source:
     encoding = hints.encoding or _encoding(path)
-    lines = partial(_lines, path, encoding)
+
+    def lines() -> Iterator[str]:
+        with _opened(path, encoding) as file:
+            yield from _lines(path, file)
+
+    def count_rows(enough: int) -> int:
+        if (breaks := _count_breaks(path)) < enough:
+            return breaks
+        return sum(1 for _ in filled_lines(2 * MAX_ROWS))
 
     def filled_lines(limit: int) -> Iterator[str]:
         filled = (line for line in lines() if line.strip(",;| \t\r\n#"))
@@ -38,7 +61,8 @@ def open_delimited(path: Path, hints: Hints) -> Source:
     decimal = hints.decimal or decimal_mark(chain.from_iterable(islice(rows, SAMPLE_ROWS)), False)
     return Source(
         rows=lambda: _rows(path, lines(), separator),
-        count_rows=lambda: sum(1 for _ in filled_lines(2 * MAX_ROWS)),
+        count_rows=count_rows,
+        in_bulk=None if separator == " " else partial(_in_bulk, path, encoding, separator),
         decimal=decimal,
         # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
         presumes_point=separator != ";",
@@ -59,17 +83,20 @@ def _encoding(path: Path) -> str:
     return found["encoding"]
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
+def _count_breaks(path: Path) -> int:
+    with path.open("rb") as file:
+        chunks = iter(partial(file.read, 2**20), b"")
+        return sum(
+            int(np.count_nonzero(np.frombuffer(x, np.uint8) == ord("\n"))) or x.count(b"\r")
+            for x in chunks
+        )
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
     try:
         with path.open(encoding=encoding, newline="") as file:
-            is_above = True
-            while line := file.readline(MAX_LINE_LENGTH + 1):
-                cure = "Check that it is a table."
-                check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", cure)
-                line = line.removeprefix("\ufeff")
-                is_above = is_above and (line.isspace() or bool(COMMENT.match(line)))
-                # A stray quotation mark in a comment must not swallow the table.
-                yield line.replace('"', "") if is_above and line.count('"') % 2 else line
+            yield file
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"Cannot read {path} as {encoding} ({error}). Name its encoding with --encoding, "
@@ -77,10 +104,55 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         ) from error
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    number = 0
+def _lines(path: Path, file: TextIO, is_above: bool = True) -> Iterator[str]:
+    while line := file.readline(MAX_LINE_LENGTH + 1):
+        cure = "Check that it is a table."
+        check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", cure)
+        line = line.removeprefix("\ufeff")
+        is_above = is_above and (line.isspace() or bool(COMMENT.match(line)))
+        # A stray quotation mark in a comment must not swallow the table.
+        yield line.replace('"', "") if is_above and line.count('"') % 2 else line
+
+
+def _in_bulk(path: Path, encoding: str, separator: str) -> Iterator[Row | RowBlock]:
+    """Past the first rows, Arrow parses each chunk whose rows are all as wide as those."""
+    with _opened(path, encoding) as file:
+        number, widths = 0, list[int]()
+        for number, cells in _rows(path, _lines(path, file), separator):
+            yield number, cells
+            widths += [len(cells)] if cells and not COMMENT.match(cells[0]) else []
+            if len(widths) == SAMPLE_ROWS:
+                break
+        while text := file.read(BULK_CHARACTERS):
+            rest = _lines(path, file, is_above=False)
+            text += next(rest, "")
+            if '"' in text and text.count('"') % 2:
+                text += _rest_of_cell(rest)
+            is_whole = is_well_quoted(text, separator)
+            if is_whole and (columns := parse_columns(text, separator, mode(widths))):
+                yield RowBlock(number + 1, columns)
+                number += len(columns[0])
+                continue
+            lines = _lines(path, io.StringIO(text, newline=""), is_above=False)
+            for row in _rows(path, lines if is_whole else chain(lines, rest), separator, number):
+                number = row[0]
+                yield row
+
+
+def _rest_of_cell(lines: Iterator[str]) -> str:
+    """The lines up to the one that closes a quotation, if that comes soon."""
+    text = ""
+    for line in islice(lines, SAMPLE_ROWS):
+        text += line
+        if line.count('"') % 2:
+            break
+    return text
+
+
+def _rows(path: Path, lines: Iterable[str], separator: str, before: int = 0) -> Iterator[Row]:
+    number = before
     try:
-        for number, cells in enumerate(_split(lines, separator, strict=True), 1):
+        for number, cells in enumerate(_split(lines, separator, strict=True), before + 1):
             yield number, cells
     except csv.Error as error:
         if "field limit" in str(error):

@@ -6,6 +6,7 @@ import pandas as pd
 
 from credent._data.columns import Column
 from credent._data.columns.category import Category
+from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
 from credent._data.inputs import InputEncoding
 from credent._tables import limits
@@ -95,6 +96,9 @@ class InputReader:
         return None if source is None else read_column(self.table, cells[source], "number")
 
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
+        if isinstance(column, Described):
+            labels = self.table.notation.labels(cells).astype(object)
+            return labels.mask(cells.isin([x for x in column.spellings if x]), cells.astype(object))
         if not isinstance(column, Category):
             assert isinstance(column, Quantity)
             values = _quantity(self.table, cells, column.kind)

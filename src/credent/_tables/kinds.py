@@ -10,11 +10,14 @@ from credent._tables.dates import looks_like_date, looks_like_duration
 from credent._tables.notation import has_error, looks_numeric, single_spaced
 from credent._tables.table import Table, list_rows
 
-SAMPLE_CELLS = 300
+SAMPLE_CELLS, MOST_SCANNED = 300, 10_000
 
 
 def infer_kind(table: Table, cells: pd.Series) -> str:
     """A column that is half numbers is one of numbers, so that its words get reported."""
+    if len(cells) > MOST_SCANNED:
+        cells = cells[written] if not (written := cells.ne("")).all() else cells
+        cells = cells.iloc[:: 1 + len(cells) // MOST_SCANNED]
     cells = single_spaced(cells)
     filled = cells[~table.notation.gaps(cells)]
     # Limits say nothing of the kind: among numbers they are numbers, and beside 25-29 labels.
@@ -41,23 +44,33 @@ def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd
     """
     if kind == "category":
         return table.notation.labels(cells)
+    if kind == "number":
+        return _read_numbers(table, cells, cure)
     cells = single_spaced(cells)
     if kind == "date":
         values = table.dates.read(cells)
-    elif kind == "duration":
+    else:
         spans = cells.astype(object).mask(table.notation.numbers(cells).notna())
         values = pd.to_timedelta(spans, errors="coerce")
-    else:
-        values = table.notation.numbers(limits.without_marks(cells)).mask(
-            table.notation.gaps(cells)
-        )
-    unread = cells[values.isna()]
-    _refuse(unread[~table.notation.gaps(unread)], f"is not a {kind}", cure)
-    if kind != "number":
-        return values.mask(table.notation.gaps(cells))
-    values = values.mask(values.isin(table.notation.missing_numbers))
-    _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large", "")
-    _check_percentages(cells, values)
+    gaps = table.notation.gaps(cells)
+    _refuse(cells[values.isna() & ~gaps], f"is not a {kind}", cure)
+    return values.mask(gaps)
+
+
+def _read_numbers(table: Table, cells: pd.Series, cure: str) -> pd.Series:
+    notation = table.notation
+    values = notation.plain_numbers(cells)
+    if (is_odd := values.isna()).any():
+        odd = single_spaced(cells[is_odd])
+        gaps = notation.gaps(odd)
+        values[is_odd] = notation.numbers(limits.without_marks(odd)).mask(gaps)
+        _refuse(odd[values[is_odd].isna() & ~gaps], "is not a number", cure)
+    if notation.extra_missing:
+        values = values.mask(values.isin(notation.missing_numbers) | notation.gaps(cells))
+    if max(values.max(), -values.min()) > LARGEST_VALUE:
+        _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large", "")
+    if is_odd.any():
+        _check_percentages(cells, values)
     return values
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from credent._tables.notation import looks_numeric
@@ -29,6 +30,8 @@ def without_marks(cells: pd.Series) -> pd.Series:
 
 def sides(cells: pd.Series, values: pd.Series) -> pd.Series:
     """−1 where the truth is below the value that was read, +1 where it is above, and else 0."""
+    if not cells.ge("<").any():  # every mark sorts after the digits
+        return pd.Series(np.zeros(len(cells), dtype=int), cells.index, name=cells.name)
     marked = cells.str.contains(_MARK).astype(bool) & values.notna()
     return marked.astype(int).mask(marked & cells.str.startswith(_BELOW).astype(bool), -1)
 

@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 MISSING = frozenset(("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>")).union(
@@ -63,16 +66,32 @@ class Notation:
         """The cells as float64, with NaN where one is no number."""
         if self.decimal is None and (mark := decimal_mark(cells.unique(), self.presumes_point)):
             return replace(self, decimal=mark).numbers(cells)
-        plain = cells.str.fullmatch(_PLAIN[self.decimal]).astype(bool)
-        spelled = cells.where(plain)
-        if self.decimal == ",":
-            spelled = spelled.str.replace(",", ".", regex=False)
-        numbers = spelled.astype("float64[pyarrow]").astype(float)
-        if not plain.all():
-            others = cells[~plain].drop_duplicates()
+        numbers = self.plain_numbers(cells)
+        if (is_odd := numbers.isna()).any():
+            others = cells[is_odd].drop_duplicates()
             values = {cell: self._number(cell, row, cells.name) for row, cell in others.items()}
-            numbers = numbers.where(plain, cells[~plain].map(values).astype(float))
+            numbers[is_odd] = cells[is_odd].map(values).astype(float)
         return numbers
+
+    def plain_numbers(self, cells: pd.Series) -> pd.Series:
+        """Quickly, those that are digits with at most a sign, a decimal mark and an exponent."""
+        texts = pa.chunked_array(pa.array(cells.astype("string[pyarrow]")))
+        numbers = pa.chunked_array(map(self._plain_numbers, texts.chunks), pa.float64()).to_numpy()
+        return pd.Series(
+            np.where(np.isfinite(numbers), numbers, np.nan), cells.index, name=cells.name
+        )
+
+    def _plain_numbers(self, texts: pa.Array) -> pa.Array:
+        if self.decimal == ".":
+            with suppress(pa.ArrowInvalid):
+                return texts.cast(pa.float64())
+        texts = pc.if_else(
+            pc.match_substring_regex(texts, f"^(?:{_PLAIN[self.decimal]})$"), texts, None
+        )
+        return pc.replace_substring(texts, ",", ".").cast(pa.float64())
+
+    def odd_cells(self, cells: pd.Series) -> pd.Series:
+        return cells[self.plain_numbers(cells).isna()]
 
     @property
     def missing_numbers(self) -> list[float]:

@@ -1,13 +1,15 @@
 """Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from credent._tables.source import Hints, Row, Source
+from credent._tables.source import Hints, Row, RowBlock, Source
 
 BATCH_CELLS = 200_000
 
@@ -20,29 +22,34 @@ def open_parquet(path: Path, hints: Hints) -> Source:
     names = [name for name in fields if not name.startswith("__index_level_")]
     decimal = hints.decimal or "."
 
-    def rows() -> Iterator[Row]:
+    def in_bulk() -> Iterator[RowBlock]:
         with _blaming(path), pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
             number = 1
             for batch in file.iter_batches(max(1, BATCH_CELLS // len(fields)), columns=names):
-                columns = [_texts(column, decimal) for column in batch.columns]
-                yield from enumerate(map(list, zip(*columns, strict=True)), number)
+                texts = (_texts(column, decimal).fill_null("") for column in batch.columns)
+                yield RowBlock(number, list(map(pc.utf8_trim_whitespace, texts)))
                 number += len(batch)
 
-    return Source(rows, count_rows=lambda: metadata.num_rows, decimal=decimal, names=names)
+    def rows() -> Iterator[Row]:
+        return (row for cells in in_bulk() for row in cells.rows())
+
+    return Source(rows, lambda _: metadata.num_rows, decimal, names=names, in_bulk=in_bulk)
 
 
-def _texts(column: pa.Array, decimal: str) -> list[str]:
+def _texts(column: pa.Array, decimal: str) -> pa.Array:
+    def spelled(values: pa.Array, spell: Callable[[Any], str]) -> pa.Array:
+        return pa.array([x if x is None else spell(x) for x in values.to_pylist()], pa.string())
+
     if pa.types.is_duration(column.type):
-        counts = column.cast(pa.int64()).to_pylist()
-        return ["" if count is None else f"{count} {column.type.unit}" for count in counts]
+        return spelled(column.cast(pa.int64()), lambda count: f"{count} {column.type.unit}")
     if pa.types.is_nested(column.type):
-        return ["" if value is None else str(value) for value in column.to_pylist()]
+        return spelled(column, str)
     try:
-        texts = column.cast(pa.string()).fill_null("").to_pylist()
+        texts = column.cast(pa.string())
     except pa.ArrowInvalid:  # bytes that are no text
-        return ["" if value is None else value.hex() for value in column.to_pylist()]
+        return spelled(column, bytes.hex)
     if decimal != "." and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
-        return [text.replace(".", decimal) for text in texts]
+        return pc.replace_substring(texts, ".", decimal)
     return texts
 
 

@@ -16,7 +16,7 @@ _PADDED = re.compile("0[0-9]")  # as in dates and codes
 def upper_ends(table: Table, cells: pd.Series) -> pd.Series:
     """The cells with 150 in place of 100-150."""
     ends = _ends(table, cells)
-    return cells.mask(cells.index.isin(ends.index), ends["upper"])
+    return cells.mask(cells.index.isin(ends.index), ends["upper"]) if len(ends) else cells
 
 
 def read_widths(table: Table, cells: pd.Series, upper: pd.Series) -> pd.Series:
@@ -34,6 +34,7 @@ def read_widths(table: Table, cells: pd.Series, upper: pd.Series) -> pd.Series:
 
 def _ends(table: Table, cells: pd.Series) -> pd.DataFrame:
     """The lower and upper end, as text, of just the rows that hold a range."""
+    cells = table.notation.odd_cells(cells)
     cells = single_spaced(cells[~table.notation.gaps(cells)])
     likely = cells[cells.str.fullmatch(_RANGE).astype(bool)]
     found = {cell: ends for cell in likely.unique() if (ends := _split(cell))}

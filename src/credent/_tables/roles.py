@@ -8,7 +8,18 @@ import pandas as pd
 MOST_CATEGORIES = 200
 MOST_CLASS_CODES = 10
 
-_PREDICTED = ("mean", "std", "lower", "upper", "median", "model_std", "noise_std", "p_above")
+_PREDICTED = (
+    "mean",
+    "std",
+    "lower",
+    "upper",
+    "median",
+    "model_std",
+    "noise_std",
+    "p_above",
+    "allowable",
+    "base",
+)
 _BESIDE_PREDICTED = ("outside_range", "novelty", "p_in_limits", "p_success", "why")
 _THING = "sample|specimen|run|row|test|record|serial|case|trial|experiment|subject|patient|part"
 _ID_NAME = re.compile(rf"(.* )?id|#|no|nr|index|unnamed 0|({_THING})( ?(id|no|nr|num|number|#))?")
@@ -23,7 +34,7 @@ def why_not_input(values: pd.Series, kind: str) -> str | None:
     if filled.empty:
         return "empty"
     # A label beside blanks tells rows apart, as a tick does.
-    if values.nunique(dropna=kind != "category") == 1:
+    if values.nunique(dropna=False) == 1 if kind == "category" else filled.min() == filled.max():
         return "constant"
     if kind == "category":
         return _why_not_category(values, filled)
@@ -37,13 +48,13 @@ def predictions_among(names: Collection[str]) -> set[str]:
     targets = [name for name in names if all(f"{name}_{x}" in names for x in _PREDICTED[:4])]
     own = {f"{name}_{part}" for name in targets for part in _PREDICTED}
     own |= set(_BESIDE_PREDICTED if targets else ())
+    own |= {f"{target}_by_{name}" for target in targets for name in names}
     return {name for name in names if re.sub("(_earlier)+$", "", name) in own}
 
 
 def holds_classes(values: pd.Series) -> bool:
     """Whether the numbers of a target are codes: any two, or a few counted from 0 or 1."""
-    distinct = values.nunique()
-    if not _is_whole(values) or len(values) < 3 * distinct:
+    if not _is_whole(values) or len(values) < 3 * (distinct := values.nunique()):
         return False
     counted = distinct <= MOST_CLASS_CODES and -1 <= values.min() <= 1 and values.max() <= 12
     return distinct == 2 or (distinct > 2 and counted)
@@ -77,7 +88,7 @@ def _why_not_count(filled: pd.Series) -> str | None:
 
 
 def _is_whole(values: pd.Series) -> bool:
-    return bool((values % 1 == 0).all())
+    return all((some % 1 == 0).all() for some in (values.head(100), values))
 
 
 def _words(name: str) -> str:

@@ -1,10 +1,12 @@
 """A table in a file of any format, read as text a block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from credent._tables.dates import DateReader
 from credent._tables.delimited import open_delimited
@@ -26,6 +28,7 @@ from credent._tables.source import (
     Hints,
     NoRowsError,
     Row,
+    RowBlock,
     check_limit,
 )
 from credent._tables.workbook import open_workbook
@@ -51,7 +54,9 @@ class Table:
         self._source = OPENERS.get(path.suffix.lower(), open_delimited)(path, hints)
         self.notes = list(self._source.notes)
         self.known_labels, comments = set[str](), list[int]()
-        rows: Iterator[Row] = (row for row in self._filled_rows() if row[0] >= (hints.header or 0))
+        rows: Iterator[Row] = (
+            row for row in self._filled(self._source.rows()) if row[0] >= (hints.header or 0)
+        )
         if not hints.header and self._source.names is None:
             rows = without_comments(rows, comments)
         sample = list(islice(rows, SAMPLE_ROWS))
@@ -75,22 +80,32 @@ class Table:
         self.has_header = bool(self._layout.header or self._source.names)
         self.names = self._without_trailing_separators(sample)
 
-    def count_rows(self) -> int:
-        """Roughly and quickly, without reading their cells."""
-        return self._source.count_rows() - self._layout.start + 1
+    def count_rows(self, enough: int = 0) -> int:
+        """Roughly and quickly, without reading cells. Up to `enough`, blank ones may count."""
+        return self._source.count_rows(enough) - self._layout.start + 1
 
     def read(self) -> pd.DataFrame:
         """All rows, unless there are too many to hold."""
-        n_rows, cure = self.count_rows(), "Fit a sample of it."
+        n_rows, cure = (
+            self.count_rows(min(MAX_ROWS, MAX_CELLS // len(self.names))),
+            "Fit a sample of it.",
+        )
         check_limit(self.path, n_rows, MAX_ROWS, "rows", cure)
         check_limit(self.path, n_rows * len(self.names), MAX_CELLS, "cells", cure)
         return pd.concat(self.blocks())
 
     def blocks(self) -> Iterator[pd.DataFrame]:
         block: list[Row] = []
+        size = max(BLOCK_CELLS // len(self.names), SAMPLE_ROWS)
         for row in self._data_rows():
             # Some rows stay behind, so that the last one always has others to be judged against.
-            if len(block) >= 2 * SAMPLE_ROWS and len(block) * len(self.names) >= BLOCK_CELLS:
+            if isinstance(row, pd.DataFrame):
+                frame = pd.concat([self._frame(block), row]) if block else row
+                ready, last = frame.iloc[:-SAMPLE_ROWS], frame.iloc[-SAMPLE_ROWS:]
+                yield from (ready.iloc[i : i + size] for i in range(0, len(ready), size))
+                block = list(zip(last.index, last.to_numpy().tolist(), strict=True))
+                continue
+            if len(block) >= size + SAMPLE_ROWS:
                 yield self._frame(block[:-SAMPLE_ROWS])
                 del block[:-SAMPLE_ROWS]
             block.append(row)
@@ -109,21 +124,39 @@ class Table:
     def _find_layout(self, sample: list[Row], header: int | None) -> Layout:
         return find_layout(sample, self.notation, header)
 
-    def _data_rows(self) -> Iterator[Row]:
+    def _data_rows(self) -> Iterator[Row | pd.DataFrame]:
         comments, spaced = [], self._source.separator == " "
-        for number, cells in self._filled_rows():
-            if number < self._layout.start:
+        for part in (self._source.in_bulk or self._source.rows)():
+            if isinstance(part, RowBlock) and (frame := self._frame_of(part)) is not None:
+                yield frame
                 continue
-            if is_comment(cells) and (spaced or len(cells) == 1 < len(self.names)):
-                comments.append(number)
-            else:
-                yield number, cells
+            for number, cells in self._filled(
+                part.rows() if isinstance(part, RowBlock) else [part]
+            ):
+                if number < self._layout.start:
+                    continue
+                if is_comment(cells) and (spaced or len(cells) == 1 < len(self.names)):
+                    comments.append(number)
+                else:
+                    yield number, cells
         if comments:
             self.notes.append(f"Left out {list_rows(comments)}: commented out.")
 
-    def _filled_rows(self) -> Iterator[Row]:
+    def _frame_of(self, part: RowBlock) -> pd.DataFrame | None:
+        """None if they do not fit the table's columns as they are."""
+        columns, spare = part.columns[: len(self.names)], part.columns[len(self.names) :]
+        is_early, is_short = part.first < self._layout.start, len(columns) < len(self.names)
+        if is_early or is_short or any(pc.any(pc.not_equal(x, "")).as_py() for x in spare):
+            return None
+        arrays = dict(zip(self.names, map(pd.arrays.ArrowStringArray, columns), strict=True))
+        frame = pd.DataFrame(arrays, part.first + np.arange(len(columns[0])), copy=False)
+        if self._source.names or not frame.iloc[:, 0].eq("").any():
+            return frame
+        return frame[frame.ne("").any(axis="columns")]
+
+    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
         """A blank row is mere spacing, except in a format that has no layout."""
-        for number, row in self._source.rows():
+        for number, row in rows:
             check_limit(self.path, len(row), MAX_COLUMNS, "columns", "Keep those that matter.")
             cells = [cell.strip() for cell in row]
             if any(cells) or self._source.names:

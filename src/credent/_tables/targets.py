@@ -54,7 +54,8 @@ def split_errors(
     """The cells with 12 in place of a target's 12 ± 3; and the 3, or 0, for each target."""
     errors = pd.DataFrame(0.0, cells.index, list(targets))
     for name in targets:
-        marked = cells[name][cells[name].str.contains(PLUS_OR_MINUS)]
+        odd = table.notation.odd_cells(cells[name])
+        marked = odd[odd.str.contains(PLUS_OR_MINUS)]
         if len(marked := marked[marked.map(has_error).astype(bool)]):
             parts = marked.str.split(PLUS_OR_MINUS, regex=True, expand=True).astype(marked.dtype)
             values, spreads = (parts[i].rename(name) for i in (0, 1))
@@ -117,7 +118,7 @@ def in_stated_order(table: Table, labels: pd.Series, order: Sequence[str]) -> pd
 
 
 def _regression(y: pd.DataFrame, inferred: bool) -> str:
-    if inferred and y.shape[1] == 1 and y.iloc[:, 0].nunique() == 1:
+    if inferred and y.shape[1] == 1 and y.iloc[:, 0].min() == y.iloc[:, 0].max():
         raise ValueError(
             f"--target {y.columns[0]!r} is {y.iloc[0, 0]:g} in every row: one class, or a "
             "constant. Add other rows, or give --task regression to fit it all the same."

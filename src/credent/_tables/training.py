@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from credent._data.columns.molecule import are_smiles, needs_rdkit
 from credent._tables import limits
 from credent._tables.inputs import TableRecord
 from credent._tables.kinds import infer_kind, read_column
+from credent._tables.knowledge import read_descriptors, recognise, split_path
 from credent._tables.names import find_column, loosely
 from credent._tables.outcomes import split_word
 from credent._tables.roles import predictions_among, why_not_input
@@ -22,6 +26,9 @@ from credent._tables.targets import (
 )
 from credent._types import Array
 
+LABELLED = ("categorical", "molecule", "formula", "descriptors")
+INPUT_ROLES = ("use", *LABELLED, "rising", "falling")
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -32,6 +39,11 @@ class Choices:
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    molecule: Sequence[str] = ()
+    formula: Sequence[str] = ()
+    descriptors: Sequence[str] = ()
+    rising: Sequence[str] = ()
+    falling: Sequence[str] = ()
     group: Sequence[str] = ()
     observed: Sequence[str] = ()
     exposure: Sequence[str] = ()
@@ -44,7 +56,8 @@ class Choices:
             for role, columns in vars(self).items()
         }
         clashes = [("target", role) for role in found if role not in ("target", "categorical")]
-        for first, second in [*clashes, ("ignore", "use"), ("ignore", "categorical")]:
+        clashes += combinations(("ignore", *LABELLED, "rising", "falling"), 2)
+        for first, second in [*clashes, ("ignore", "use")]:
             for name in sorted({*found[first]} & {*found[second]}):
                 raise ValueError(
                     f"Column {name!r} is under both {_flag(first)} and {_flag(second)}. Choose one."
@@ -53,12 +66,22 @@ class Choices:
             raise ValueError("--target names the same column twice. Name each once.")
         return Choices(**found)
 
+    @property
+    def labelled(self) -> set[str]:
+        return {name for role in LABELLED for name in getattr(self, role)}
+
+    @property
+    def wanted(self) -> set[str]:
+        """As inputs, whatever they look like."""
+        return {name for role in INPUT_ROLES for name in getattr(self, role)}
+
 
 @dataclass
 class Training:
     """X and y are indexed by row number. `account` says how each column was taken.
 
     fields: the further arguments of `fit`, such as y_err.
+    columns, monotonic: the estimator's parameters of those names.
     """
 
     X: pd.DataFrame
@@ -69,6 +92,8 @@ class Training:
     groups: pd.Series | None = None
     account: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    columns: dict[str, Any] = field(default_factory=dict)
+    monotonic: dict[str, int] = field(default_factory=dict)
 
     @property
     def target(self) -> pd.Series | pd.DataFrame:
@@ -90,7 +115,10 @@ def read_training(
 ) -> Training:
     """`task` is "regression" or "classification", or None to infer it. `order` is the classes'."""
     observed = [split_word(argument, table.names) for argument in choices.observed]
-    choices = replace(choices, observed=[column for column, _ in observed]).resolve(table.names)
+    described = [split_path(argument, table.names) for argument in choices.descriptors]
+    choices = replace(
+        choices, observed=[x for x, _ in observed], descriptors=[x for x, _ in described]
+    ).resolve(table.names)
     if set(choices.categorical) & set(choices.target):
         task = task or "classification"
     cells = table.read()
@@ -120,15 +148,18 @@ def read_training(
         training.groups = _read_groups(table, cells[name])
         training.account[name] = f"groups: {training.groups.nunique():,}"
     training.account |= dict.fromkeys(choices.ignore, "set aside: --ignore")
-    for name in {*choices.use, *choices.categorical} & {
-        *choices.group,
-        *choices.exposure,
-        *choices.weight,
-    }:
+    for name in choices.wanted & {*choices.group, *choices.exposure, *choices.weight}:
         del training.account[name]
+    training.columns = {
+        name: kind for kind in ("molecule", "formula") for name in getattr(choices, kind)
+    }
+    for name, (_, path) in zip(choices.descriptors, described, strict=True):
+        training.columns[name] = read_descriptors(name, path)
+    training.monotonic = dict.fromkeys(choices.rising, 1) | dict.fromkeys(choices.falling, -1)
     _add_inputs(training, table, cells.drop(columns=list(training.account)), choices)
     for name, values in [*training.X.items(), *y.items()]:
-        training.notes += _remarks(cells[name], values) if name in cells else []
+        case_counts = str(training.columns.get(name)) in ("molecule", "formula")
+        training.notes += _remarks(cells[name], values) if name in cells and not case_counts else []
     training.record.note_notation(table, cells[cells.columns.intersection(training.X.columns)])
     training.account = {name: training.account[name] for name in table.names}
     return training
@@ -186,10 +217,12 @@ def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: 
     columns, kinds, reasons = {}, {}, {}
     predictions = predictions_among(set(table.names))
     for name, column in cells.items():
-        kinds[name] = "category" if name in choices.categorical else infer_kind(table, column)
+        kinds[name] = "category" if name in choices.labelled else infer_kind(table, column)
         cure = f" If the column is not {kinds[name]}s, give --categorical or --ignore {name!r}."
         columns[name] = read_column(table, column, kinds[name], cure)
-        wanted = name in choices.use or name in choices.categorical
+        if kinds[name] == "category" and name not in choices.labelled:
+            _recognise(training, columns[name])
+        wanted = name in choices.wanted or name in training.columns
         wanted |= kinds[name] == "number" and limits.sides(column, columns[name]).any()
         reason = "Credent's output" if name in predictions else None
         if not wanted and (reason := reason or why_not_input(columns[name], kinds[name])):
@@ -209,13 +242,37 @@ def _add_inputs(training: Training, table: Table, cells: pd.DataFrame, choices: 
         }
     )
     training.account |= {name: f"set aside: {reason}" for name, reason in reasons.items()}
-    training.account |= {name: _describe(values, kinds[name]) for name, values in inputs.items()}
+    training.account |= {
+        name: _describe(values, kinds[name]) + _knowledge_of(training, name)
+        for name, values in inputs.items()
+    }
+    training.columns = {x: "category" for x in inputs if kinds[x] == "category"} | training.columns
     for name in [name for name in inputs if kinds[name] == "number"]:
         if (sides := limits.sides(cells[name], inputs[name])).any():
             inputs[limits.flag_name(name)] = sides
             training.record.censored.append(name)
             training.account[name] += f": {_count_sides(sides[inputs[name].notna()])}"
     training.X = pd.DataFrame(inputs)
+
+
+def _recognise(training: Training, labels: pd.Series) -> None:
+    if labels.nunique(dropna=False) < 2:
+        return
+    if kind := recognise(labels):
+        training.columns[labels.name] = kind
+        training.notes.append(
+            f"Took column {labels.name!r} for {kind}s (change with --categorical)."
+        )
+    elif are_smiles(labels):
+        training.notes.append(needs_rdkit(labels.name))
+
+
+def _knowledge_of(training: Training, name: str) -> str:
+    if direction := training.monotonic.get(name):
+        return f"; the target {'rises' if direction > 0 else 'falls'} with it"
+    if isinstance(kind := training.columns.get(name), pd.DataFrame):
+        return f", with {kind.shape[1]:,} descriptors"
+    return f", as {kind}s" if kind else ""
 
 
 def _only_label(table: Table, cells: pd.Series) -> str | None:

@@ -26,7 +26,7 @@ def open_workbook(path: Path, hints: Hints) -> Source:
         with path.open("rb") as file:
             sheets = _filled_sheets(CalamineWorkbook.from_filelike(file), hints.sheet)
         if not sheets:
-            return Source(rows=lambda: iter(()), count_rows=lambda: 0)
+            return Source(rows=lambda: iter(()), count_rows=lambda _: 0)
         # A cover sheet holds a line or a column of remarks.
         sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), sheets[0])
         merges = _merges(path, sheet)
@@ -40,7 +40,7 @@ def open_workbook(path: Path, hints: Hints) -> Source:
     decimal = hints.decimal or decimal_mark(texts, presume_point=True)
     return Source(
         rows=lambda: _rows(sheet, merges, decimal or "."),
-        count_rows=lambda: sheet.height,
+        count_rows=lambda _: sheet.height,
         decimal=decimal,
         notes=[f"Read sheet {sheet.name!r}, not {others} (change with --sheet)."] if others else [],
     )

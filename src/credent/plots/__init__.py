@@ -1,5 +1,6 @@
 """Figures. Each function draws on `ax`, or on a new figure without one, and returns the axes."""
 
+from credent.plots._explanation import explanation
 from credent.plots._functions import chain_bands, posterior_functions, prior_functions
 from credent.plots._monte_carlo import convergence, rejection_envelope
 from credent.plots._parameters import covariance, pair_scatter, potential_energy
@@ -10,6 +11,7 @@ __all__ = [
     "convergence",
     "covariance",
     "decision_surface",
+    "explanation",
     "pair_scatter",
     "posterior_functions",
     "potential_energy",

@@ -1,19 +1,36 @@
 """The kinds of column. A new kind is a file with a `Column`, and its entry in KINDS."""
 
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
+from credent._data.columns.annotated import Annotated
 from credent._data.columns.base import Column
 from credent._data.columns.category import Category
+from credent._data.columns.formula import Formula
+from credent._data.columns.molecule import Molecule
 from credent._data.columns.quantity import Quantity
 from credent._data.scaling import Scaling
 
 # A column is of the first that takes it. The keys stand in saved models.
-KINDS: dict[str, type[Column]] = {"quantity": Quantity, "category": Category}
+KINDS: dict[str, type[Column]] = {
+    "quantity": Quantity,
+    "molecule": Molecule,
+    "formula": Formula,
+    "annotated": Annotated,
+    "category": Category,
+}
+STATED_KINDS = ("molecule", "formula", "category")
 
 
-def learn_column(name: str, column: pd.Series, scaling: Scaling) -> Column:
+def learn_column(name: str, column: pd.Series, scaling: Scaling, stated: Any = None) -> Column:
+    """`stated` is one of STATED_KINDS, or a table of descriptors."""
+    if isinstance(stated, pd.DataFrame):
+        return Annotated.of(name, stated).fitted(column, scaling)
+    if stated == "category":
+        return Category.learn(name, column.astype("category"), scaling)
+    if stated is not None:
+        return cast(Any, KINDS[stated])(name).fitted(column, scaling)
     return next(filter(None, (kind.learn(name, column, scaling) for kind in KINDS.values())))
 
 

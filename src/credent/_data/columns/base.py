@@ -32,9 +32,14 @@ class Column(ABC):
         return [self.width]
 
     @property
-    def ranked_input(self) -> int | None:
-        """The one that best spreads out the values, if they have an order."""
-        return None
+    def ranked_inputs(self) -> list[int]:
+        """For each quantity in it that has an order, the one that best spreads out its values."""
+        return []
+
+    @property
+    def rising_inputs(self) -> list[int]:
+        """Those that rise with the value. No others depend on it."""
+        return []
 
     @abstractmethod
     def encode(self, column: pd.Series, out: Array) -> None:
@@ -64,9 +69,12 @@ class Column(ABC):
         """`unknowns` of encoded rows, had training held only those `seen`."""
         return np.zeros(len(block), dtype=np.int64)
 
-    def fill(self, key: int, rng: np.random.Generator, donors: Array) -> Array:
-        """Draws (draw, width) of an unknown's inputs, given as many training rows' blocks."""
-        return donors
+    def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
+        """Draws that broadcast to (draw, row, width), for rows whose `blocks` hold this unknown.
+
+        donors: (draw, width), the blocks of some training rows.
+        """
+        return donors[:, None]
 
     @abstractmethod
     def scaled_like(self, earlier: Any) -> "Column | None":

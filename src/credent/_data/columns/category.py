@@ -37,7 +37,7 @@ class Category(Column):
 
     @classmethod
     def learn(cls, name: str, column: pd.Series, scaling: Scaling) -> Self:
-        codes, found = _factorize(column)
+        codes, found = factorize(column)
         labels = sorted(set(found), key=lambda label: (label is None, label))
         if not isinstance(column.dtype, pd.CategoricalDtype):
             _refuse_numbers_as_text(name, column, labels)
@@ -69,7 +69,7 @@ class Category(Column):
 
     def unknowns(self, column: pd.Series) -> Array:
         """For each row, 0 if its label is known, GAP for a first gap, or the new level's key."""
-        codes, found = _factorize(column)
+        codes, found = factorize(column)
         keys = [GAP if label is None else key_of_level(label) for label in found]
         return np.where([self.position(label) < 0 for label in found], keys, 0)[codes]
 
@@ -77,20 +77,20 @@ class Category(Column):
         levels = block.argmax(axis=1)
         return ~np.isin(levels, seen.argmax(axis=1)) * (GAP + 1 + levels)
 
-    def fill(self, key: int, rng: np.random.Generator, donors: Array) -> Array:
+    def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
         """A new level gets inputs under which its weights scatter as the known levels' do.
 
         This is the Student's t prediction for one more member of a normal sample. Its degrees of
         freedom are kept to at least 4, for which a few levels would be too few.
         """
         if key == GAP:
-            return donors
+            return donors[:, None]
         n, size, freedom = len(donors), self.width, max(self.width - 1, 4)
         mixing = rng.standard_normal((n, size))
         if size > 1:
             spread = np.sqrt((1 + 1 / size) / (size - 1) * freedom / rng.chisquare(freedom, (n, 1)))
             mixing = spread * (mixing - mixing.mean(axis=1, keepdims=True))
-        return 1 / size + mixing - np.multiply(self.shares, self.centred)
+        return 1 / size + mixing[:, None] - np.multiply(self.shares, self.centred)
 
     def position(self, label: str | None) -> int:
         """Of this very label, or else of the one that a program would read back as the same."""
@@ -114,11 +114,11 @@ class Category(Column):
         return {value: AMBIGUOUS if counts[value] > 1 else i for i, value in enumerate(values)}
 
     def _locate(self, column: pd.Series) -> Array:
-        codes, found = _factorize(column)
+        codes, found = factorize(column)
         return np.array([self.position(label) for label in found])[codes]
 
 
-def _factorize(column: pd.Series) -> tuple[Array, list[str | None]]:
+def factorize(column: pd.Series) -> tuple[Array, list[str | None]]:
     """Codes (row,), and the label that each code stands for."""
     try:
         codes, values = pd.factorize(column, use_na_sentinel=False)

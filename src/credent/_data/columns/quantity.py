@@ -92,8 +92,12 @@ class Quantity(Column):
         return [1] * self.width
 
     @property
-    def ranked_input(self) -> int:
-        return 0 if self.unskewing is None else self.width - 1
+    def ranked_inputs(self) -> list[int]:
+        return [0 if self.unskewing is None else self.width - 1]
+
+    @property
+    def rising_inputs(self) -> list[int]:
+        return sorted({0, *self.ranked_inputs})
 
     @property
     def spans_decades(self) -> bool:

@@ -103,4 +103,5 @@ def _read_streams(chains: Sequence[Chain], word: slice) -> Tensor:
 
 def _write_streams(chains: Sequence[Chain], word: slice, streams: Tensor) -> None:
     for chain, stream in zip(chains, streams.numpy(force=True).view(np.uint64), strict=True):
+        chain.random_state = chain.random_state.copy()
         chain.random_state[word] = stream

@@ -20,6 +20,13 @@ from credent._types import Array
 _TILE_ROWS, _ROW_ALIGNMENT = 1024, 8
 _ACTIVATIONS_AT_ONCE = 2**26  # about a gigabyte, with what autograd keeps
 
+
+def _monotone(z: Tensor) -> Tensor:
+    units = torch.arange(z.shape[-2], device=z.device)[:, None]
+    hyperbola = (z + (1 - units % 4) * (torch.sqrt(z.square() + 1) - 1)) / 2
+    return torch.where(units % 2 == 1, silu(z), hyperbola)
+
+
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": torch.relu,
     "tanh": torch.tanh,
@@ -27,6 +34,7 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "rbf": lambda z: torch.exp(-z.square()),
     "silu": silu,
     "gelu": gelu,
+    "monotone": _monotone,
     "mixed": lambda z: torch.where(
         torch.arange(z.shape[-2], device=z.device)[:, None] % 2 == 1, silu(z), z.tanh()
     ),
@@ -65,7 +73,9 @@ class BatchNetworkDensity:
         for first in range(0, n_tiles, at_once):
             tiles = self._tiles[first : first + at_once]
             if self._chosen is not None:
-                changes = (cast(Tensor, tiles.weightings) - 1) * self._chosen[:, None, None]
+                changes = (cast(Tensor, tiles.weightings).double() - 1) * self._chosen[
+                    :, None, None
+                ]
                 factors: Any = 1 + changes.sum(dim=-1, keepdim=True)
                 tiles = replace(tiles, weights=tiles.weights * factors)
             outputs = self._forward(parameters, cast(Tensor, tiles.inputs)).mT

@@ -1,8 +1,10 @@
 """Advances a batch by blocks: one upload, launches that never wait for a result, one download."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -71,6 +73,7 @@ class TorchEngine:
     )
     dtype = np.float32
     batched = True
+    group_size = 1
 
     @classmethod
     def of_network(cls, model: Model, data: Data, device: torch.device) -> Self:
@@ -82,7 +85,7 @@ class TorchEngine:
         # The caller may be inside no_grad, inference_mode or autocast.
         @torch.inference_mode(False)
         @torch.autocast(self.device.type, enabled=False)
-        def advance(chains: Sequence[Chain], iterations: int) -> list[Block]:
+        def move(chains: Sequence[Chain], iterations: int) -> list[Block]:
             if isinstance(self.batch_density, BatchNetworkDensity):
                 self.batch_density.use_weightings([chain.tuning.weighting for chain in chains])
             key = sampler, BufferShapes.of(chains)
@@ -91,4 +94,47 @@ class TorchEngine:
                 self._batches[key] = CapturedKernels(self.batch_density, *key, self.device)
             return self._batches[key].advance(chains, iterations, poll)
 
+        def advance(
+            chains: Sequence[Chain], iterations: int, tuner: Any = None, seconds: float = math.inf
+        ) -> list[Block]:
+            deadline, done = time.monotonic() + seconds, 0
+            parts: list[list[Block]] = []
+            while done < iterations and (not done or time.monotonic() < deadline):
+                if tuner is None:
+                    parts.append(move(chains, min(max(done, 1), iterations - done)))
+                else:
+                    parts.append(_tuned_iteration(move, chains, tuner, chains[0].iteration + done))
+                done += len(parts[-1][0].draws)
+            blocks = [
+                Block(*map(np.concatenate, zip(*x, strict=True))) for x in zip(*parts, strict=True)
+            ]
+            samples = chains[0].tuning.gradient_samples
+            return [block._replace(gradients=block.gradients[-samples:]) for block in blocks]
+
         return advance
+
+
+def _tuned_iteration(
+    move: Callable[[Sequence[Chain], int], list[Block]],
+    chains: Sequence[Chain],
+    tuner: Any,
+    iteration: int,
+) -> list[Block]:
+    """As cpp/run.hpp takes one."""
+    stats = []
+    for done in range(iteration * tuner.blocks + 1, (iteration + 1) * tuner.blocks + 1):
+        blocks = move(chains, 1)
+        stats.append([block.stats[0] for block in blocks])
+        for chain, block in zip(chains, blocks, strict=True):
+            tuner.update(chain, block.stats[0], block.gradients, done)
+    energy, acceptance, divergences, steps, error = np.transpose(stats)
+    rms_error = error[:, 0] if len(stats) == 1 else np.sqrt(np.mean(error**2, axis=1))
+    merged = np.c_[energy[:, -1], acceptance.mean(1), divergences.sum(1), steps.sum(1), rms_error]
+    return [
+        Block(
+            block.draws,
+            row[None],
+            block.gradients if len(block.gradients) else chain.gradient[None],
+        )
+        for chain, block, row in zip(chains, blocks, merged, strict=True)
+    ]

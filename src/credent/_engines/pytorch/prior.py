@@ -22,6 +22,7 @@ class BatchPrior:
         self._constant = float(
             n_scales * math.log(2 / math.pi) / 2 - np.log(prior.sd * math.sqrt(math.tau)).sum()
         )
+        self._bends = None if prior.bends is None else tensor(prior.bends)
         lineage, bundles = prior.lineage, _bundles(prior)
         self._lineage, self._group = tensor(lineage), tensor(prior.group % len(lineage))
         self._bundles, self._filled = tensor(bundles.clip(0)), tensor(bundles >= 0)
@@ -32,6 +33,12 @@ class BatchPrior:
         z, log_scales = positions.split(self._sizes, dim=1)
         factors = torch.exp(log_scales @ self._lineage.T)[:, self._group]
         parameters = z * factors
+        if self._bends is not None:
+            linear, square = self._bends
+            parameters, factors = (
+                parameters * (linear + square * z),
+                factors * (linear + 2 * square * z),
+            )
         log_likelihood, cotangent = likelihood(parameters)
         restoring, squared_scales = z * self._precisions, torch.exp(2 * log_scales)
         terms = torch.cat([-z * restoring / 2, log_scales - squared_scales / 2], dim=1)

@@ -56,6 +56,14 @@ def _mixed(z: Array) -> Derivatives:
         yield np.where(np.arange(z.shape[-1]) % 2, of_silu, of_tanh)
 
 
+def _monotone(z: Array) -> Derivatives:
+    units, root = np.arange(z.shape[-1]), np.hypot(z, 1)
+    side = np.where(units % 4, -0.5, 0.5)
+    hyperbola = z / 2 + side * (root - 1), 0.5 + side * z / root, side / root**3
+    for of_hyperbola, of_silu in zip(hyperbola, _silu(z), strict=True):
+        yield np.where(units % 2, of_silu, of_hyperbola)
+
+
 DERIVATIVES: dict[str, Callable[[Array], Derivatives]] = {
     "relu": _relu,
     "tanh": _tanh,
@@ -64,4 +72,5 @@ DERIVATIVES: dict[str, Callable[[Array], Derivatives]] = {
     "silu": _silu,
     "gelu": _gelu,
     "mixed": _mixed,
+    "monotone": _monotone,
 }

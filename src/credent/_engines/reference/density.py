@@ -28,15 +28,17 @@ class ReferenceDensity(JointDensity):
         prior = self.model.prior
         z, log_scales = np.split(position, [len(prior.sd)])
         factors = np.exp(self._spread(log_scales))
-        parameters = z * factors
+        bent, slopes = prior.bent(z)
+        parameters, curvatures = bent * factors, 0 if prior.bends is None else 2 * prior.bends[1]
         _, cotangent = self._log_likelihood(parameters)
         for start in range(first, prior.dim, DIRECTIONS_AT_ONCE):
             directions = np.eye(min(DIRECTIONS_AT_ONCE, prior.dim - start), prior.dim, start)
             z_moves, scale_moves = np.split(directions, [len(z)], axis=1)
             growth = self._spread(scale_moves)
-            moves = z_moves * factors + parameters * growth
+            moves = z_moves * slopes * factors + parameters * growth
             cotangent_moves = self._likelihood_hessian_times(parameters, moves)
-            on_z = (cotangent_moves + cotangent * growth) * factors - z_moves / prior.sd**2
+            on_z = (cotangent_moves + cotangent * growth) * slopes * factors
+            on_z += z_moves * (cotangent * curvatures * factors - prior.sd**-2.0)
             on_scales = self._gather(cotangent_moves * parameters + cotangent * moves)
             yield np.hstack([on_z, on_scales - 2 * np.exp(2 * log_scales) * scale_moves])
 

@@ -28,11 +28,12 @@ class JointDensity(Density):
         sd = self._prior.sd
         z, log_scales = np.split(position, [len(sd)])
         factors, squared_scales = np.exp(self._spread(log_scales)), np.exp(2 * log_scales)
-        log_likelihood, cotangent = self._likelihood_at(z * factors)
+        bent, slopes = self._prior.bent(z)
+        log_likelihood, cotangent = self._likelihood_at(bent * factors)
         log_prior = self._constant + log_scales.sum() - (squared_scales.sum() + z @ (z / sd**2)) / 2
-        on_scales = self._gather(cotangent * z * factors) + 1 - squared_scales
+        on_scales = self._gather(cotangent * bent * factors) + 1 - squared_scales
         return log_likelihood + log_prior, np.concatenate(
-            [cotangent * factors - z / sd**2, on_scales]
+            [cotangent * slopes * factors - z / sd**2, on_scales]
         )
 
     def _spread(self, log_scales: Array) -> Array:

@@ -25,8 +25,8 @@ class Distribution(ABC):
     def quantile(self, q: float) -> Array: ...
 
     @abstractmethod
-    def moments(self) -> Array:
-        """The mean, the model's variance and the noise's variance, stacked as (3, row)."""
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
+        """Each one's mean and variance (row, component), and the noise's share of that variance."""
 
     @abstractmethod
     def squared_tails(self, y: Array) -> Array:
@@ -36,6 +36,15 @@ class Distribution(ABC):
     def sample(self, components: Array, rng: np.random.Generator) -> Array:
         """(n, row), from the components numbered (n,)."""
 
+    def moments(self) -> Array:
+        """The mean, the model's variance and the noise's variance, stacked as (3, row)."""
+        mean, variance, noise_share = self.component_moments()
+        with np.errstate(over="ignore", invalid="ignore"):
+            noise_variance = np.mean(variance * noise_share, axis=1)
+            model_variance = mean.var(axis=1) + np.mean(variance * (1 - noise_share), axis=1)
+            moments = np.stack([mean.mean(axis=1), model_variance, noise_variance])
+        return np.where(np.isnan(moments), np.inf, moments)  # overflow
+
     def mass(self, y: Array) -> Array:
         """The chance of exactly y."""
         return np.zeros(len(y))
@@ -44,13 +53,6 @@ class Distribution(ABC):
         """(2, row): the chance of less than what was recorded as y, and of no more."""
         up_to = self.cdf(y)
         return np.stack([up_to - self.mass(y), up_to])
-
-
-def pooled_moments(mean: Array, variance: Array, noise_share: Array | float = 1.0) -> Array:
-    """`Distribution.moments` from those of the components (row, component)."""
-    noise_variance = np.mean(variance * noise_share, axis=1)
-    model_variance = mean.var(axis=1) + np.mean(variance * (1 - noise_share), axis=1)
-    return np.stack([mean.mean(axis=1), model_variance, noise_variance])
 
 
 def squared_tails_through(knots: Array, cdf: Array, y: Array, cdf_at_y: Array) -> Array:

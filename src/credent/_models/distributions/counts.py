@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import betainc, expit, logsumexp
 
-from credent._models.distributions.base import Distribution, pooled_moments, squared_tails_through
+from credent._models.distributions.base import Distribution, squared_tails_through
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
@@ -63,9 +63,9 @@ class Counts(Distribution):
             reached[rows] = self._take(rows).cdf(middle[rows]) >= q
             low, high = np.where(rows & ~reached, middle, low), np.where(reached, middle, high)
 
-    def moments(self) -> Array:
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
         mean = np.exp(self.log_mean)
-        return pooled_moments(mean, mean + mean**2 / self.size)
+        return mean, mean + mean**2 / self.size, 1.0
 
     def squared_tails(self, y: Array) -> Array:
         first, last = self.quantile(NEGLECTED_TAIL), self.quantile(1 - NEGLECTED_TAIL)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, ndtr, roots_legendre
 
-from credent._models.distributions.base import Distribution, pooled_moments
+from credent._models.distributions.base import Distribution
 from credent._models.distributions.link import LogLink
 from credent._models.distributions.shapes import Shape
 from credent._types import Array
@@ -57,8 +57,8 @@ class Mixture(Distribution):
     def quantile(self, q: float) -> Array:
         return self._to_y(self._x_quantile(q))
 
-    def moments(self) -> Array:
-        return pooled_moments(self.location, self.sd**2, self.noise_share)
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
+        return self.location, self.sd**2, self.noise_share
 
     def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
         """Each component's E[(y − centre)ᵏ; low < y < high], for k = 1 and 2."""
@@ -181,14 +181,13 @@ class LogMixture(Mixture):
         x = self._to_x(y)
         return super().logpdf(y) - np.where(np.isfinite(x), self.link.log_slope(x), 0)
 
-    def moments(self) -> Array:
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
         centre = self._to_y(self._capped)
         with np.errstate(over="ignore", invalid="ignore"):
             first, second = self.partial_moments(-math.inf, math.inf, centre)
             # As it is for a lognormal, where the model's share comes first.
             share = 1 - np.expm1(self.sd**2 * (1 - self.noise_share)) / np.expm1(self.sd**2)
-            moments = pooled_moments(centre + first, np.maximum(second - first**2, 0), share)
-        return np.where(np.isnan(moments), np.inf, moments)  # what overflowed
+            return centre + first, np.maximum(second - first**2, 0), share
 
     def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
         location, knee = self._capped, self.link.knee

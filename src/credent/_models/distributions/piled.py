@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent._models.distributions.base import Distribution, pooled_moments
+from credent._models.distributions.base import Distribution
 from credent._models.distributions.mixture import Mixture
 from credent._models.distributions.recording import Recording
 from credent._types import Array
@@ -105,14 +105,14 @@ class Piled(Distribution):
             y = y + pile.side * pile.width * np.log(np.maximum(excess, 1))
         return y
 
-    def moments(self) -> Array:
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
         centre = np.clip(self.truth.quantile(0.5), *self.piles.edges)[:, None]
         first, second = self.truth.partial_moments(*self.piles.edges, centre)
         for pile in self.piles:
             chances, shift = self._chances(pile), pile.value - centre
             first, second = first + chances * shift, second + chances * (shift**2 + pile.width**2)
         mean = np.clip(centre + first, self.piles.low, self.piles.high)
-        return pooled_moments(mean, np.maximum(second - first**2, 0), self.truth.noise_share)
+        return mean, np.maximum(second - first**2, 0), self.truth.noise_share
 
     def squared_tails(self, y: Array) -> Array:
         tails = self.truth.squared_tails(np.clip(y, *self.piles.edges), *self.piles.edges)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from credent._models.distributions.base import Distribution, pooled_moments, squared_tails_through
+from credent._models.distributions.base import Distribution, squared_tails_through
 from credent._models.distributions.mixture import Mixture
 from credent._models.distributions.recording import Recording
 from credent._types import Array
@@ -78,7 +78,7 @@ class Rounded(Distribution):
         share = (q - below) / np.maximum(above - below, np.finfo(float).tiny)
         return start + self.grid.step * np.clip(share, 0, 1)
 
-    def moments(self) -> Array:
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
         knots = self._knots()
         first = second = below = np.zeros(self.truth.location.shape)
         for start, stop in pairwise(knots):
@@ -86,7 +86,7 @@ class Rounded(Distribution):
             middle, width = ((start + stop) / 2 - knots[0])[:, None], (stop - start)[:, None]
             first = first + (above - below) * middle
             second, below = second + (above - below) * (middle**2 + width**2 / 12), above
-        return pooled_moments(knots[0][:, None] + first, second - first**2, self.truth.noise_share)
+        return knots[0][:, None] + first, second - first**2, self.truth.noise_share
 
     def squared_tails(self, y: Array) -> Array:
         knots = self._knots()

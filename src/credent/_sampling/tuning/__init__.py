@@ -1,19 +1,18 @@
-"""Warm-up. A tuner changes a chain's `tuning` between blocks, and never after warm-up."""
+"""Warm-up. The compiled core tunes a chain as it goes, by the rules that are chosen here."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from credent._engines.chain import Block, Chain, Tuning
 
 
 class Tuner(Protocol):
-    """It holds no state: what it must remember goes in the chain's `notes`."""
-
-    @property
-    def blocks_per_iteration(self) -> int:
-        """Into how many blocks it cuts a warm-up iteration, to react sooner."""
+    """It holds no state: what it must remember goes in the chain."""
 
     def initial(self, previous: Tuning | None) -> Tuning:
         """What a chain begins with, perhaps from the tuning of an earlier run."""
 
-    def update(self, chain: Chain, block: Block, done: int) -> None:
-        """Learn from a block, the last of the `done` so far."""
+    def span_from(self, iteration: int) -> tuple[Any, int]:
+        """The tuner of cpp/tuners.hpp that applies from this iteration, and until which."""
+
+    def review(self, chain: Chain, block: Block) -> None:
+        """Learn from the chain's latest iterations, which lie within one span."""

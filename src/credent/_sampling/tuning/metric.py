@@ -11,7 +11,6 @@ import scipy
 
 from credent._engines.chain import Tuning
 from credent._sampling.methods import Sampler
-from credent._sampling.tuning.axes import variances_from_axes
 from credent._types import Array
 
 MAX_DENSE_DIM = 5000
@@ -60,7 +59,13 @@ def scale_of(inverse_mass: object, dim: int) -> Array:
 def inverse_mass_of(tuning: Tuning) -> Array:
     """Of a Kronecker-factored metric, only the diagonal."""
     scale = tuning.scale
-    return variances_from_axes(tuning.axes, scale**2) if scale.ndim == 1 else scale @ scale.T
+    if scale.ndim == 2:
+        return scale @ scale.T
+    variances, start = scale**2, 0
+    for left, right in tuning.axes:
+        layer = variances[start : (start := start + len(left) * len(right))]
+        layer[:] = (left**2 @ layer.reshape(len(left), -1) @ right.T**2).ravel()
+    return variances
 
 
 @np.errstate(all="ignore")

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from credent._engines.chain import Block, Chain, Tuning
+from credent._engines.chain import STATISTICS, Block, Chain, Tuning
+from credent._engines.core import load_core
 from credent._sampling.methods import Sampler
 from credent._sampling.tuning import metric
-from credent._sampling.tuning.step_size import energy_limit, match_acceptance, match_energy_error
+from credent._types import Array
 
 ENERGY_VARIANCE = 5e-4
 MAX_TUNED_STEPS = 1024
@@ -31,7 +32,7 @@ class WindowedTuner:
     dim: int
     warmup: int
     may_correlate: bool = False
-    blocks_per_iteration = 1
+    forgives_walls = False
 
     def initial(self, previous: Tuning | None) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
@@ -47,21 +48,27 @@ class WindowedTuner:
         self._complete(tuning)
         return tuning
 
-    def update(self, chain: Chain, block: Block, done: int) -> None:
-        settled = self.sampler.step_size or self._update_step_size(chain, block, done)
+    def span_from(self, iteration: int) -> tuple[Any, int]:
+        tuner = load_core().Tuner() if self.sampler.step_size else self._step_tuner()
+        return tuner, next(end for end in [*self._window_ends, self.warmup] if end > iteration)
+
+    def review(self, chain: Chain, block: Block) -> None:
+        done = chain.iteration
         if done == self.warmup:
-            chain.tuning.step_size = settled
+            self._settle_step(chain)
         if not self._window_ends or done > self._window_ends[-1]:
             return
-        window = chain.notes.setdefault("window", {"draws": [], "gradients": [], "walls": 0})
-        if done % self._thinning == 0:
-            window["draws"].append(chain.position.copy())
-            window["gradients"].append(chain.gradient.copy())
-        window["walls"] += self._hit_wall(block)
-        if done in self._window_ends and len(window["draws"]) >= _MIN_WINDOW:
-            chain.tuning.step_size = settled
-            self._close_window(chain.tuning, **window)
-            chain.notes.clear()
+        kept = np.arange(done - len(block.draws) + 1, done + 1) % self._thinning == 0
+        earlier: dict[str, Any] = {"draws": [], "gradients": [], "walls": 0} | chain.window
+        chain.window = {
+            "draws": [*earlier["draws"], *block.draws[kept]],
+            "gradients": [*earlier["gradients"], *block.gradients[kept]],
+            "walls": earlier["walls"] + int(self._hit_wall(block.stats).sum()),
+        }
+        if done in self._window_ends and len(chain.window["draws"]) >= _MIN_WINDOW:
+            self._settle_step(chain)
+            self._close_window(chain.tuning, **chain.window)
+            chain.forget()
 
     @property
     def _first_step(self) -> float:
@@ -70,17 +77,14 @@ class WindowedTuner:
     def _complete(self, tuning: Tuning) -> None:
         """Fill in the settings that only this kind of sampler has."""
 
-    def _update_step_size(self, chain: Chain, block: Block, done: int) -> float:
-        """Set the next step size to try, and return the best one so far."""
-        tuning, notes = chain.tuning, chain.notes.setdefault("step_size", {})
-        # Bold moves find the step's scale; later they would only bias its average low.
-        gain = 20.0 if done <= max(0.2 * self.warmup, 2 * _MIN_WINDOW) else 6.0
-        shortfall = self._shortfall(block)
-        tuning.step_size, settled = match_acceptance(notes, tuning.step_size, shortfall, gain)
-        return settled
+    def _step_tuner(self) -> Any:
+        bold_until = max(self.warmup // 5, 2 * _MIN_WINDOW)
+        target = self.sampler.target_acceptance
+        return load_core().AcceptanceTuner(target, bold_until, self.forgives_walls)
 
-    def _shortfall(self, block: Block) -> float:
-        return self.sampler.target_acceptance - block.last("acceptance")
+    def _settle_step(self, chain: Chain) -> None:
+        if "average" in chain.notes:
+            chain.tuning.step_size = math.exp(chain.notes["average"])
 
     def _close_window(self, tuning: Tuning, draws: list, gradients: list, walls: int) -> None:
         if metric.metric_to_tune(self.sampler):
@@ -94,8 +98,8 @@ class WindowedTuner:
                 tuning.step_size *= metric.typical_size(tuning.scale) / metric.typical_size(scale)
             tuning.scale = scale
 
-    def _hit_wall(self, block: Block) -> bool:
-        return math.isinf(block.last("energy_error"))
+    def _hit_wall(self, stats: Array) -> Array:
+        return np.isinf(stats[:, STATISTICS.index("energy_error")])
 
     @property
     def _needs_windows(self) -> bool:
@@ -132,6 +136,7 @@ class TrajectoryTuner(WindowedTuner):
     """
 
     speed: float = 1.0
+    forgives_walls = True
 
     @property
     def _first_step(self) -> float:
@@ -144,10 +149,6 @@ class TrajectoryTuner(WindowedTuner):
     def _complete(self, tuning: Tuning) -> None:
         tuning.n_steps = tuning.memory_steps = self.sampler.n_steps or tuning.n_steps
         tuning.jitter = self.sampler.n_steps is None
-
-    def _shortfall(self, block: Block) -> float:
-        # A wall ends a long trajectory at any step size, so it counts mildly.
-        return 0.2 if self._hit_wall(block) else super()._shortfall(block)
 
     def _close_window(self, tuning: Tuning, draws: list, gradients: list, walls: int) -> None:
         super()._close_window(tuning, draws, gradients, walls)
@@ -165,16 +166,13 @@ class LangevinTuner(TrajectoryTuner):
 
     def _complete(self, tuning: Tuning) -> None:
         super()._complete(tuning)
-        tuning.jitter, tuning.energy_limit = False, energy_limit(self._energy_error)
+        tuning.jitter, tuning.energy_limit = False, load_core().energy_limit(self._energy_error)
 
-    def _update_step_size(self, chain: Chain, block: Block, done: int) -> float:
-        tuning, notes = chain.tuning, chain.notes.setdefault("step_size", {})
-        target = self._energy_error
-        tuning.step_size = match_energy_error(notes, tuning.step_size, block, target, memory=50)
-        return tuning.step_size
+    def _step_tuner(self) -> Any:
+        return load_core().EnergyTuner(self._energy_error)
 
-    def _hit_wall(self, block: Block) -> bool:
-        return block.last("divergences") > 0
+    def _hit_wall(self, stats: Array) -> Array:
+        return stats[:, STATISTICS.index("divergences")] > 0
 
     @property
     def _energy_error(self) -> float:

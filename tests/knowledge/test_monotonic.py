@@ -1,0 +1,103 @@
+"""Every draw keeps to a stated direction, at every row."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.estimators import automatic, rmse
+
+from credent import BNNClassifier, load
+
+RNG = np.random.default_rng(0)
+X = pd.DataFrame({"stress": RNG.lognormal(0, 0.8, 80), "heat": RNG.normal(size=80)})
+NOISE = RNG.normal(size=80)
+TRUTH = np.sin(2 * X.heat) - np.tanh(2 * np.log(X.stress))
+Y = TRUTH + NOISE * 0.15 * X.stress.clip(upper=3)  # it spreads out where it falls
+STRESSES = np.r_[-50, np.linspace(-2, 12, 60), 1e3]
+LINES = pd.DataFrame({"stress": np.tile(STRESSES, 4), "heat": np.repeat([-9, -1, 0.5, 2], 62)})
+
+
+def assert_never_rises(values):
+    """Along the last axis, which runs through LINES, but for float32's rounding."""
+    lines = np.reshape(values, (-1, len(STRESSES)))
+    assert (np.diff(lines) <= 1e-5 * (1 + np.abs(lines[:, 1:]))).all()
+    assert np.diff(lines).min() < -1e-3
+
+
+@pytest.mark.parametrize(
+    ("settings", "y", "fields"),
+    [
+        ({}, Y, {}),
+        ({"likelihood": "lognormal"}, np.exp(Y).clip(upper=3), {"censored": np.exp(Y) > 3}),
+        ({"likelihood": "count"}, np.exp(Y + 1).round(), {}),
+        ({"bounds": (-1, None)}, Y.clip(lower=-1), {}),
+        ({"hidden": [], "likelihood": "student"}, Y, {}),
+        ({"hidden": [4], "activation": "relu", "prior": 1.0, "method": "mams"}, Y, {}),
+    ],
+)
+def test_draws_and_quantiles_obey_beyond_the_data_too(settings, y, fields):
+    model = automatic(monotonic={"stress": -1}, effort=0.1, **settings).fit(X, y, **fields)
+    assert_never_rises(model.function_draws(LINES))
+    assert_never_rises(model.predict_dist(LINES).quantile([0.1, 0.5, 0.95]))
+
+
+def test_a_trend_an_embedding_and_a_process_do_not_undo_it(tmp_path):
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame({"stress": rng.random(300), "heat": rng.uniform(-2, 2, 300)})
+    y = (
+        np.sin(25 * rows.heat)
+        + np.sin(9 * rows.stress) / 3
+        - rows.stress
+        + rng.normal(0, 0.05, 300)
+    )
+    automatic(monotonic={0: -1}).fit(rows, y).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert model._fitted.ensemble.members["network"].kernels and model._fitted.model.network.trend
+    assert model.monotonic == {0: -1}
+    assert_never_rises(model.function_draws(LINES))
+
+
+@pytest.mark.parametrize("edges", [[0], [-0.7, 0, 0.7]])
+def test_the_higher_classes_grow_less_likely(edges):
+    model = BNNClassifier(monotonic={"stress": -1}, ordered=True, effort=0.1, random_state=0)
+    chances = model.fit(X, np.digitize(Y, edges)).predict_proba(LINES)
+    assert_never_rises(chances[:, ::-1].cumsum(axis=1)[:, :-1].T)
+
+
+def test_the_right_direction_fits_and_the_wrong_one_is_named():
+    right, wrong = (automatic(monotonic={"stress": x}, effort=0.4).fit(X, Y) for x in (-1, 1))
+    assert right.diagnostics_.ok, right.diagnostics_
+    assert rmse(right.predict(X), TRUTH) < 0.15
+    assert "contradict the direction of 'stress'" in wrong.diagnostics_.problems[0]
+
+
+def test_a_hump_contradicts_and_a_step_or_no_effect_does_not():
+    def contradicts(effect):
+        model = automatic(monotonic={"heat": 1}).fit(X, effect + 0.2 * NOISE)
+        return "contradict" in str(model.diagnostics_)
+
+    assert contradicts(np.cos(X.heat.clip(-2, 2) - 0.3) * 2)
+    assert not contradicts(3.0 * (X.heat > 0)) and not contradicts(0 * X.heat)
+
+
+def test_another_direction_starts_the_chains_afresh():
+    model = automatic(effort=0.02, warm_start=True).fit(X, Y)
+    with pytest.warns(UserWarning, match="directions"):
+        model.set_params(monotonic={"stress": -1}).fit(X, Y)
+    assert_never_rises(model.function_draws(LINES))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"monotonic": {"stress": 2}}, "must be \\+1"),
+        ({"monotonic": {5: 1}}, "no column"),
+        ({"monotonic": {"kind": 1}}, "no order"),
+        ({"monotonic": {0: 1}, "method": "laplace"}, "needs a sampler"),
+        ({"monotonic": {0: 1}, "activation": "silu"}, "only rises"),
+        ({"monotonic": {0: 1}}, "classes with an order"),
+    ],
+)
+def test_what_cannot_obey_is_refused(settings, message):
+    n_classes = 3 if "classes" in message else 2
+    with pytest.raises(ValueError, match=message):
+        BNNClassifier(**settings).fit(X.assign(kind=["a", "b"] * 40), np.arange(80) % n_classes)
