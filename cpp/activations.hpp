@@ -87,7 +87,9 @@ struct Monotone {
       return Silu::apply(z);
     const float side = place ? -0.5f : 0.5f;
     const Vec root = sqrt(multiply_add(z, z, splat(1.0f)));
-    return {multiply_add(side, root - 1.0f, 0.5f * z), 0.5f + side * z / root};
+    // On the flat side, root − |z| would cancel.
+    const Vec steep = root + abs(z), height = side * z > 0.0f ? steep : 1.0f / steep;
+    return {side * (height - 1.0f), 0.5f * height / root};
   }
 };
 

@@ -23,7 +23,7 @@ from credent._types import Array
 
 _OPENING = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
 USUAL_STEPS = 128
-ROWS_TO_OPEN_ON_BATCHES = 800
+ROWS_TO_OPEN_ON_BATCHES = 2000
 FEWEST_IN_LANES = 8  # chains
 FIRST_LOG_NOISE_SCALE = -2.5  # the noise starts even
 

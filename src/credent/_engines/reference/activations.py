@@ -59,7 +59,8 @@ def _mixed(z: Array) -> Derivatives:
 def _monotone(z: Array) -> Derivatives:
     units, root = np.arange(z.shape[-1]), np.hypot(z, 1)
     side = np.where(units % 4, -0.5, 0.5)
-    hyperbola = z / 2 + side * (root - 1), 0.5 + side * z / root, side / root**3
+    height = (root + np.abs(z)) ** np.sign(side * z)  # root ± z, which would cancel
+    hyperbola = side * (height - 1), height / root / 2, side / root**3
     for of_hyperbola, of_silu in zip(hyperbola, _silu(z), strict=True):
         yield np.where(units % 2, of_silu, of_hyperbola)
 
