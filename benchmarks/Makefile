@@ -10,7 +10,7 @@ SHELL := bash
 .NOTPARALLEL:
 
 BENCHMARKS := leapfrog reading real_tables simulators verdict measurements chemistry knowledge \
-	versus_bde textbook_speed pytorch posteriordb mclmc_bias campaigns scaling uci
+	versus_bde textbook_speed pytorch posteriordb mclmc_bias campaigns rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -27,7 +27,9 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-campaigns gpu knowledge measurements uci: OPTIONS = $(data)
+app gpu knowledge measurements uci: OPTIONS = $(data)
+campaigns: OPTIONS = $(data) $(call peer,baybe)
+campaigns: $(call environment,baybe)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)
 posteriordb: $(call environment,numpyro)
 chemistry real_tables: OPTIONS = $(data) $(call peer,regressors)

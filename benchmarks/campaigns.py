@@ -1,127 +1,183 @@
-"""Whole campaigns beside BoTorch: real pools, continuous ranges, a limit, and two goals at once.
+"""Whole campaigns beside BoTorch and BayBE: pools, ranges, a limit, several goals, related rows.
 
 Each starts from 10 random rows and adds batches of 5. --tuning swaps in problems that are kept for
-choosing defaults.
+choosing defaults. The last table holds what Credent said was left to gain, over all that ran.
 """
 
-import resource
-import time
+from dataclasses import replace
 
 import moocore
 import numpy as np
 import pandas as pd
 from common import objectives
-from common.campaigns import BATCH, FIRST, Cube, Pool
+from common.campaigns import BATCH, FIRST, Cube, Pool, Related, play, play_all
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
-from common.processes import in_new_process
 from common.public_tables import read_table
-from common.scoring import mean_and_error, regressor
-from joblib import Memory, Parallel, delayed
+from common.scoring import mean_and_error
+from joblib import Memory
 from scipy.stats import gmean
-from threadpoolctl import threadpool_limits
 
 TOP = 0.05
 MOST_COST = 0.06
 # The file, its target, and the sign that makes that one to maximise.
 POOLS = {
-    "autoam": ("autoam.csv", "Score", 1),
-    "crossed_barrel": ("crossed_barrel.csv", "toughness", 1),
-    "agnp": ("agnp.csv", "loss", -1),
-    "arylation": ("arylation_yield_cost.csv", "yield", 1),
+    "autoam": ("science/autoam.csv", "Score", 1),
+    "crossed_barrel": ("science/crossed_barrel.csv", "toughness", 1),
+    "agnp": ("science/agnp.csv", "loss", -1),
+    "arylation": ("science/arylation_yield_cost.csv", "yield", 1),
+    "perovskites": ("chemistry/perovskites.csv", "hse_gap", -1),
+    "oer_plate": ("chemistry/oer_plate.csv", "overpotential", -1),
 }
 TUNING_POOLS = {"concrete": 1, "airfoil": -1, "quakes": 1}
-# With each one's least value. The noise is a tenth of Branin's sd, and a quarter of Hartmann's.
+# The noise is a tenth of Branin's sd, and a quarter of Hartmann's.
 CUBES = {
-    "Branin": (Cube(objectives.branin, 2, 6), 0.397887),
-    "Branin, noise 5": (Cube(objectives.branin, 2, 6, 5.0), 0.397887),
-    "Hartmann-6": (Cube(objectives.hartmann, 6, 10), -3.32237),
-    "Hartmann-6, noise 0.1": (Cube(objectives.hartmann, 6, 10, 0.1), -3.32237),
+    "Branin": Cube(objectives.branin, 2, 6, 0.397887),
+    "Branin, noise 5": Cube(objectives.branin, 2, 6, 0.397887, 5.0),
+    "Hartmann-6": Cube(objectives.hartmann, 6, 10, -3.32237),
+    "Hartmann-6, noise 0.1": Cube(objectives.hartmann, 6, 10, -3.32237, 0.1),
 }
 TUNING_CUBES = {
-    "Six-hump camel": (Cube(objectives.six_hump_camel, 2, 6), -1.031628),
-    "Ackley-4, noise 0.2": (Cube(objectives.ackley, 4, 8, 0.2), 0.0),
-    "Styblinski-Tang-3": (Cube(objectives.styblinski_tang, 3, 8), -117.4985),
+    "Six-hump camel": Cube(objectives.six_hump_camel, 2, 6, -1.031628),
+    "Ackley-4, noise 0.2": Cube(objectives.ackley, 4, 8, 0.0, 0.2),
+    "Styblinski-Tang-3": Cube(objectives.styblinski_tang, 3, 8, -117.4985),
 }
 
 
-def play(problem, player, seed):
-    with threadpool_limits(1):
-        return problem.run(player, seed)
+class Runs:
+    """Plays the campaigns, and keeps Credent's forecasts by the problem's name."""
+
+    def __init__(self, options):
+        self.options, self.forecasts = options, []
+        self.seeds = range(options.first_seed, options.first_seed + options.seeds)
+        self.memory = Memory(options.cache, verbose=0)
+
+    def table(self, file):
+        return pd.read_csv(self.options.data / file)
+
+    def wanted(self, problems):
+        return {name: x for name, x in problems.items() if name in (self.options.only or [name])}
+
+    def own(self, name, problem):
+        played = play_all(problem, "credent", self.seeds, self.options.jobs)
+        for seed, each in enumerate(played):
+            self.forecasts += [{"problem": name, "seed": seed, **x} for x in each.forecasts]
+        return np.array([each.found for each in played])
+
+    def both(self, name, problem):
+        """For each player, what each seed found."""
+        found = [self.own(name, problem)] if "credent" in self.options.players else []
+        if "botorch" in self.options.players:
+            played = play_all(
+                problem, "botorch", self.seeds, self.options.jobs, self.memory.cache(play)
+            )
+            found.append(np.array([each.found for each in played]))
+        return found
+
+    def baybe(self, problem):
+        """By name, unless it has no environment."""
+        if (python := self.options.peer_python) is None:
+            return {}
+        played = self.memory.cache(Pool.baybe)(problem, python, self.seeds)
+        return {"BayBE": np.array([each.found for each in played])}
 
 
-def results(problem, options):
-    """For each player, the result of each seed."""
-    players = {"credent": play, "botorch": Memory(options.cache, verbose=0).cache(play)}
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
-    return [
-        Parallel(options.jobs)(delayed(players[name])(problem, name, seed) for seed in seeds)
-        for name in options.players
-    ]
-
-
-def science(options, file):
-    return pd.read_csv(options.data / "science" / file)
-
-
-def read_pools(options):
-    if options.tuning:
+def read_pools(runs):
+    if runs.options.tuning:
         for name, sign in TUNING_POOLS.items():
-            X, y = read_table(options.data, name)
+            X, y = read_table(runs.options.data, name)
             kept = ~X.duplicated().to_numpy()
             yield name, Pool(X[kept], pd.DataFrame({"y": sign * y[kept]}))
         return
-    for name, (file, target, sign) in POOLS.items():
-        table = science(options, file)
-        yield (
-            name,
-            Pool(table.drop(columns=[target, "cost"], errors="ignore"), sign * table[[target]]),
-        )
+    for name, (file, target, sign) in runs.wanted(POOLS).items():
+        table = runs.table(file)
+        X = table.drop(columns=[target, "cost"], errors="ignore")
+        yield name, Pool(X, sign * table[[target]])
 
 
-def pools(options):
-    print_header("Top 5% found", *options.players, "Ratio")
+def count_top(pool, found):
+    is_top = pool.Y.iloc[:, 0].rank(ascending=False).to_numpy() <= np.ceil(TOP * len(pool.Y))
+    return is_top[found].sum(axis=1)
+
+
+def pools(runs):
+    print_header("Top 5% found", *runs.options.players, "Ratio")
     ratios = []
-    for name, pool in read_pools(options):
-        is_top = pool.Y.iloc[:, 0].rank(ascending=False).to_numpy() <= np.ceil(TOP * len(pool.Y))
-        counts = [is_top[rows].sum(axis=1) for rows in map(np.array, results(pool, options))]
+    for name, pool in read_pools(runs):
+        counts = [count_top(pool, found) for found in runs.both(name, pool)]
         ratios.append(counts[0].mean() / counts[-1].mean())
         print_row(name, *(mean_and_error(x, ".1f") for x in counts), f"{ratios[-1]:.2f}")
     print(f"\nThe geometric mean of the ratios is {gmean(ratios):.2f}.")
 
 
-def ranges(options):
-    print_header("Median regret (quartiles)", "Rows", *options.players, "Ratio")
-    for name, (cube, least) in (TUNING_CUBES if options.tuning else CUBES).items():
-        regrets = np.min(results(cube, options), axis=(2, 3)) - least
+def molecules(runs):
+    table = runs.table("chemistry/buchwald_hartwig.csv")
+    pool = Pool(table.iloc[:, :4], table[["yield"]])
+    found = {}
+    for kind in ("molecule", "category") if "credent" in runs.options.players else ():
+        told = replace(pool, columns=dict.fromkeys(pool.X, kind))
+        found[f"Credent, by {kind}"] = runs.own(f"buchwald_hartwig, by {kind}", told)
+    print_header("buchwald_hartwig", "Top 5% found")
+    for name, rows in (found | runs.baybe(pool)).items():
+        print_row(name, mean_and_error(count_top(pool, rows), ".1f"))
+
+
+def related(runs):
+    table = runs.table("chemistry/amidation.csv")
+    X, y = table.iloc[:, :-1], table["yield"].to_numpy()
+    pool = Related(X, table[["yield"]], columns=dict.fromkeys(X, "molecule"))
+    variants = {
+        "with related rows": pool,
+        "without them": replace(pool, n_related=0),
+        "with their yields shuffled": replace(pool, is_shuffled=True),
+    }
+    variants = variants if "credent" in runs.options.players else {}
+    found = {f"Credent, {x}": runs.own(f"amidation, {x}", each) for x, each in variants.items()}
+    bests = np.array([y[pool.start(seed)[1]].max() for seed in runs.seeds])
+    print_header("amidation", "Regret of the best yield")
+    for name, rows in (found | runs.baybe(pool)).items():
+        own = y[rows[:, -pool.rounds * pool.batch :]]
+        print_row(name, mean_and_error(bests - own.max(axis=1), ".1f"))
+
+
+def ranges(runs):
+    print_header("Median regret (quartiles)", "Rows", *runs.options.players, "Ratio")
+    for name, cube in runs.wanted(TUNING_CUBES if runs.options.tuning else CUBES).items():
+        regrets = np.min(runs.both(name, cube), axis=(2, 3)) - cube.least
         quartiles = np.quantile(regrets, [0.5, 0.25, 0.75], axis=1)
         cells = ("{:.2g} ({:.2g} to {:.2g})".format(*each) for each in quartiles.T)
         ratio = quartiles[0, 0] / quartiles[0, -1]
         print_row(name, FIRST + cube.rounds * BATCH, *cells, f"{ratio:.2f}")
 
 
-def limit(options):
-    table = science(options, POOLS["arylation"][0])
+def limit(runs):
+    table = runs.table(POOLS["arylation"][0])
     X, Y = table.iloc[:, :-2], table.iloc[:, -2:]
     in_spec, yields = (Y["cost"] <= MOST_COST).to_numpy(), Y["yield"].to_numpy()
-    found = np.array(results(Pool(X, Y, at_most=MOST_COST), options))
-    print_header(f"Arylation, cost at most {MOST_COST}", *options.players)
+    found = np.array(runs.both("limit", Pool(X, Y, at_most=MOST_COST)))
+    print_header(f"Arylation, cost at most {MOST_COST}", *runs.options.players)
     shares, best = in_spec[found[..., FIRST:]].mean(axis=2), (in_spec * yields)[found].max(axis=2)
     print_row("Picks in spec, %", *(mean_and_error(100 * x, ".0f") for x in shares))
     print_row("Best yield in spec", *(mean_and_error(x, ".1f") for x in best))
 
 
-def fronts(options):
+def fronts(runs):
     """BoTorch is told the reference point that scores both; Credent takes its own."""
-    table = science(options, POOLS["arylation"][0])
-    X, Y = table.iloc[:, :-2], table.iloc[:, -2:] * [1, -1]
-    print_header("Share of the greatest hypervolume, %", *options.players)
-    pool, losses = Pool(X, Y, reference=tuple(Y.min())), -Y.to_numpy()
-    found = losses[np.array(results(pool, options))]
-    print_row("Yield against cost", *shares_of_volume(found, losses, losses.max(axis=0)))
-    cube = Cube(objectives.branin_currin, 2, 6, reference=(18.0, 6.0))
-    grid = cube.values(np.mgrid[0:1:1000j, 0:1:1000j].reshape(2, -1).T)
-    print_row("Branin-Currin", *shares_of_volume(results(cube, options), grid, cube.reference))
+    print_header("Share of the greatest hypervolume, %", *runs.options.players)
+    files = {
+        "arylation": (POOLS["arylation"][0], [1, -1]),
+        "nanoparticles": ("chemistry/nanoparticles.csv", [1, 1, -1]),
+    }
+    for name, (file, signs) in runs.wanted(files).items():
+        table = runs.table(file)
+        X, Y = table.iloc[:, : -len(signs)], table.iloc[:, -len(signs) :] * signs
+        losses = -Y.to_numpy()
+        found = losses[np.array(runs.both(name, Pool(X, Y, reference=tuple(Y.min()))))]
+        print_row(name, *shares_of_volume(found, losses, losses.max(axis=0)))
+    cubes = {"Branin-Currin": Cube(objectives.branin_currin, 2, 6, reference=(18.0, 6.0))}
+    for name, cube in runs.wanted(cubes).items():
+        grid = cube.values(np.mgrid[0:1:1000j, 0:1:1000j].reshape(2, -1).T)
+        print_row(name, *shares_of_volume(runs.both(name, cube), grid, cube.reference))
 
 
 def shares_of_volume(found, everything, reference):
@@ -132,44 +188,38 @@ def shares_of_volume(found, everything, reference):
         )
 
 
-def cost(options):
-    cube, seconds = CUBES["Hartmann-6"][0], {name: [] for name in options.players}
-    for seed in range(options.seeds + 1):
-        X = np.random.default_rng(seed).random((50, cube.n_inputs))
-        for name, times in seconds.items():
-            with threadpool_limits(1):
-                start = time.process_time()
-                getattr(cube, name)(X, cube.values(X), seed)
-            times.append(time.process_time() - start)
-    print_header("A round on 50 rows and 6 inputs", *options.players)
-    # The first round pays for imports.
-    print_row("Seconds on one core", *(mean_and_error(x[1:], ".2f") for x in seconds.values()))
-    wait, peak = in_new_process(million)
-    print(f"\n`suggest` on a million candidates: {wait:.0f} s, in a process of {peak:.2f} GB.")
-
-
-def million():
-    X = np.random.default_rng(0).random((1_000_000, 6))
-    model = regressor(0, 1.0, n_jobs=1).fit(X[:50], objectives.hartmann(X[:50]))
-    start = time.perf_counter()
-    model.suggest(X, goal="min")
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+def print_forecasts(forecasts):
+    """Gains are shares of the range. A campaign stops when it is first told that little is left."""
+    titles = "Rounds", "Said to be left", "Truly left", "Bound held", "Told to stop", "Rightly"
+    print_header("Left to gain", *titles)
+    for name, rounds in [*forecasts.groupby("problem", sort=False), ("All", forecasts)]:
+        stops = rounds[rounds.is_little].groupby(["problem", "seed"]).head(1)
+        said, true = ((rounds[x] / rounds.span).mean() for x in ("expected", "regret"))
+        held = np.mean(rounds.regret <= rounds.hopeful + 1e-3 * rounds.span)
+        rightly = np.sum(stops.regret < 0.05 * stops.span)
+        print_row(
+            name, len(rounds), f"{said:.1%}", f"{true:.1%}", f"{held:.0%}", len(stops), rightly
+        )
 
 
 def main():
-    parts = {part.__name__: part for part in (pools, ranges, limit, fronts, cost)}
-    parser = make_parser(__doc__, data="science/")
+    parts = {part.__name__: part for part in (pools, molecules, related, ranges, limit, fronts)}
+    parser = make_parser(__doc__, data="science/ and chemistry/")
     add_subset(parser, "--parts", parts)
     add_subset(parser, "--players", ["credent", "botorch"])
+    parser.add_argument("--peer-python", help="one with peers/baybe.txt; without it, no BayBE")
+    parser.add_argument("--only", nargs="+", help="the problems to run, by their rows' names")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--cache", help="a folder that keeps BoTorch's campaigns between runs")
-    options = parser.parse_args()
-    for name in options.parts:
-        parts[name](options)
+    parser.add_argument("--cache", help="a folder that keeps the peers' campaigns between runs")
+    runs = Runs(parser.parse_args())
+    for name in runs.options.parts:
+        parts[name](runs)
         print()
+    if runs.forecasts:
+        print_forecasts(pd.DataFrame(runs.forecasts))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A fitted Credent model as a BoTorch one. It needs the `botorch` extra."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from credent._data.columns.quantity import Quantity
 from credent._estimators.base import BaseBNN
@@ -12,7 +12,10 @@ if not TYPE_CHECKING:
     import_extra("botorch")
 
 import torch
+from botorch.acquisition.objective import PosteriorTransform, ScalarizedPosteriorTransform
+from botorch.exceptions import UnsupportedError
 from botorch.models.ensemble import EnsembleModel
+from botorch.posteriors.ensemble import EnsemblePosterior
 
 __all__ = ["model"]
 
@@ -30,7 +33,7 @@ def model(estimator: BaseBNN) -> EnsembleModel:
     botorch.models.ensemble.EnsembleModel
         It takes tensors (..., row, column) in the units and the column order of training, and is
         differentiable in them. Its members are the `function_draws`, with an output
-        for each target, or a probability for each class.
+        for each target, or a probability for each class. They are free of noise.
 
     Examples
     --------
@@ -65,8 +68,72 @@ class _Ensemble(EnsembleModel):
 
     def forward(self, X: torch.Tensor) -> torch.Tensor:
         """From (..., row, column) to (..., draw, row, output)."""
+        X = X if X.is_floating_point() else X.double()
         values = _Draws.apply(X.reshape(-1, X.shape[-1]), self._surrogate)
         return values.unflatten(1, X.shape[:-1]).movedim(0, -3)
+
+    def posterior(
+        self,
+        X: torch.Tensor,
+        output_indices: list[int] | None = None,
+        posterior_transform: PosteriorTransform | None = None,
+        **options: Any,
+    ) -> EnsemblePosterior:
+        if options.get("observation_noise", False) is not False:
+            raise UnsupportedError(
+                "Credent's BoTorch model is of the noise-free value. Leave out observation_noise; "
+                "the estimator's predict_dist has the noise."
+            )
+        values = super().posterior(X, output_indices).values
+        if isinstance(posterior_transform, ScalarizedPosteriorTransform):
+            values = posterior_transform.evaluate(values)[..., None]
+        elif posterior_transform is not None:
+            raise UnsupportedError(
+                f"{type(posterior_transform).__name__} needs a Gaussian posterior, and Credent's "
+                "is a set of draws. Give the acquisition an `objective` in its place."
+            )
+        return _JointPosterior(values)
+
+    def fantasize(self, *_: Any, **__: Any) -> NoReturn:
+        raise UnsupportedError(
+            "Credent's draws cannot be conditioned on imagined results, as this acquisition needs. "
+            "Use one that only samples, such as qLogNoisyExpectedImprovement."
+        )
+
+    condition_on_observations = fantasize
+
+
+class _JointPosterior(EnsemblePosterior):
+    """A sample is the same draw in every batch of rows.
+
+    BoTorch's own takes another member for each batch, and so would compare a candidate in one
+    function with the measured rows in another.
+    """
+
+    @property
+    def mixture_weights(self) -> torch.Tensor:
+        return self.weights
+
+    @property
+    def mixture_dims(self) -> list[int]:
+        return [-3]
+
+    @property
+    def base_sample_shape(self) -> torch.Size:
+        """For the normal samplers, whose one number then chooses a draw."""
+        return torch.Size([1])
+
+    @property
+    def batch_range(self) -> tuple[int, int]:
+        return 0, 0
+
+    def rsample_from_base_samples(
+        self, sample_shape: torch.Size, base_samples: torch.Tensor
+    ) -> torch.Tensor:
+        if base_samples.is_floating_point():
+            shares = torch.special.ndtr(base_samples[..., 0])
+            base_samples = (self.ensemble_size * shares).long().clamp(max=self.ensemble_size - 1)
+        return self.values.movedim(-3, 0)[base_samples]
 
 
 class _Draws(torch.autograd.Function):

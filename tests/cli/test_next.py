@@ -41,7 +41,7 @@ def runs(credent):
 def test_with_too_few_results_it_writes_a_first_design(credent, runs, sheet):
     Path("runs.csv").write_text(sheet or "")
     said = credent(ROUND.replace("runs.csv", "runs.csv" * (sheet is not None))).out
-    batch = pd.read_csv("batch.csv")
+    batch = pd.read_csv("batch.csv", **({"sep": ";", "decimal": ","} if ";" in str(sheet) else {}))
     assert "first design" in said
     assert list(batch) == [*INPUTS, "yield", "cost"]
     assert batch[["yield", "cost"]].isna().all(axis=None)

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 from support.campaigns import IDENTITY, lab
 
-from credent._design import choosing
+from credent._design import advice, choosing
 from credent._design.batch import Batch, new_acquisition
 from credent._design.outlook import Outlook
 
@@ -114,12 +114,15 @@ def test_a_point_estimate_ranks_but_cannot_explore():
 def test_the_outlook_says_what_is_left_and_when_to_stop():
     def outlook(means):
         state = lab(means, 0.001, measured=IDENTITY[:2])
-        return Outlook.of(state, ["y"], IDENTITY[2:3], IDENTITY)
+        choice = choosing.Choice(state, IDENTITY[2:3], IDENTITY)
+        return Outlook(choice, pd.DataFrame({"y": means[:2]}, index=[7, 8]))
 
     hopeful, done = outlook([0, 10, 12, 15]), outlook([0, 10, 9, 8])
-    assert "about 5 in y" in hopeful.headroom()
-    assert "expected to gain 2." in hopeful.headroom()
-    assert "stop" not in hopeful.headroom()
-    assert "stop" in done.headroom()
-    assert "over 99%" in hopeful.reasons()[0]
-    assert "under 1%" in done.reasons()[0]
+    assert hopeful.headroom() == pytest.approx((5, 5, 2, False), abs=0.01)
+    assert "about 5 in y" in advice.left_to_gain(hopeful)
+    assert "stop" not in advice.left_to_gain(hopeful)
+    assert "stop" in advice.left_to_gain(done)
+    assert "stop" not in advice.left_to_gain(done, is_trusted=False)
+    assert advice.best_so_far(done).startswith("The best result so far is 10, in row 8: 0 0, 1 1,")
+    assert "over 99%" in advice.reasons(hopeful)[0]
+    assert "under 1%" in advice.reasons(done)[0]

@@ -2,10 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from botorch import acquisition as acquisitions
 from botorch.acquisition import qLogExpectedImprovement, qLogNoisyExpectedImprovement
 from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
+from botorch.acquisition.objective import (
+    ExpectationPosteriorTransform,
+    ScalarizedPosteriorTransform,
+)
+from botorch.exceptions import UnsupportedError
 from botorch.models.ensemble import EnsembleModel
 from botorch.optim import optimize_acqf
+from botorch.sampling import SobolQMCNormalSampler
 
 import credent
 
@@ -52,6 +59,61 @@ def test_hypervolume_prefers_a_point_on_the_front(both):
     acquisition = qLogNoisyExpectedHypervolumeImprovement(model, [-1.0, 0.0], torch.tensor(X))
     on_front, behind = acquisition(torch.tensor([[[0.7, 160.0]], [[0.1, 110]]], dtype=torch.double))
     assert on_front > behind + 3
+
+
+FIRST = ScalarizedPosteriorTransform(torch.tensor([1.0, 0.0], dtype=torch.double))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("is_sobol", [False, True])
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("qLogExpectedImprovement", {"best_f": -0.05}),
+        ("qLogNoisyExpectedImprovement", {"X_baseline": torch.tensor(X)}),
+        ("qProbabilityOfImprovement", {"best_f": -0.05}),
+        ("qUpperConfidenceBound", {"beta": 2.0}),
+        ("qSimpleRegret", {}),
+    ],
+)
+def test_a_batch_is_worth_the_same_among_any_others(both, name, arguments, is_sobol):
+    sampler = SobolQMCNormalSampler(torch.Size([64]), seed=0) if is_sobol else None
+    worth = getattr(acquisitions, name)(
+        credent.botorch.model(both), sampler=sampler, posterior_transform=FIRST, **arguments
+    )
+    batches = torch.tensor(X[:8].reshape(4, 2, 2) * [0.5, 1])
+    alone = [worth(batch[None]).item() for batch in batches]
+    assert worth(batches).tolist() == pytest.approx(alone, rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_measuring_a_row_again_gains_nothing(both):
+    model, rows = credent.botorch.model(both), torch.tensor(X)
+    gain = acquisitions.qNoisyExpectedImprovement(
+        model, rows, posterior_transform=FIRST, prune_baseline=False
+    )
+    assert gain(rows[:, None]).max() < 1e-6
+    volume = qLogNoisyExpectedHypervolumeImprovement(model, [-1.0, 0.0], rows)
+    assert volume(rows[:, None]).exp().max() < 1e-4
+
+
+def test_whole_numbers_are_not_truncated_and_transforms_apply(both):
+    model, rows = credent.botorch.model(both), torch.tensor([[1, 150]])
+    mean = model.posterior(rows).mean.numpy()
+    assert mean == pytest.approx(both.predict(rows.numpy()), abs=1e-3)
+    assert model.posterior(rows, posterior_transform=FIRST).mean.item() == pytest.approx(mean[0, 0])
+
+
+def test_what_draws_cannot_do_is_refused(both):
+    model, rows = credent.botorch.model(both), torch.tensor(X[:2])
+    with pytest.raises(UnsupportedError, match="noise-free"):
+        model.posterior(rows, observation_noise=True)
+    with pytest.raises(UnsupportedError, match="objective"):
+        model.posterior(rows, posterior_transform=ExpectationPosteriorTransform(2))
+    with pytest.raises(UnsupportedError, match="imagined results"):
+        acquisitions.qKnowledgeGradient(model, 2, posterior_transform=FIRST)(
+            rows.repeat(2, 1)[None]
+        )
 
 
 def test_categories_are_refused():

@@ -171,11 +171,11 @@ def next_batch(
     ] = None,
     checkpoint: Checkpoint = None,
     verbose: Verbose = False,
-) -> None:
+) -> object:
     """Run one round of a campaign: from the results so far to the next experiments."""
     from credent._cli.next import run
 
-    run(
+    return run(
         table,
         campaign,
         columns,

@@ -1,5 +1,6 @@
 """The state of a campaign, from its sheet and the flags of `credent next`."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from credent._cli.aims import read_goals, read_limits
-from credent._cli.menus import Menu, read_inputs
+from credent._cli.menus import Menu, as_set, read_inputs
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import take_training
 from credent._design.goals import Goals
+from credent._tables.dialect import Dialect
 from credent._tables.knowledge import recognise, split_path
-from credent._tables.names import match_columns
+from credent._tables.names import list_names, match_columns
+from credent._tables.notation import unescaped
 from credent._tables.outcomes import split_word
 from credent._tables.roles import predictions_among
 from credent._tables.sheet import Sheet
@@ -24,11 +27,15 @@ from credent._tables.training import INPUT_ROLES, Choices, Training
 
 # A model needs two results more than it has inputs, within these bounds.
 FEWEST_RESULTS = (4, 8)
+PREDICTED = ("_mean", "_std", "_lower", "_upper")
 ONLY_NUMBERS = "`credent next` pursues numbers. For grades, give their order with --ordered A,B,C."
 
 
 class Campaign:
-    """`sheet` is None before there is one. `inputs` are those of all its rows, by row number."""
+    """`sheet` is None before there is one. `inputs` are those of all its rows, by row number.
+
+    A sheet that lists every candidate has rows that nobody has begun, and those are not among them.
+    """
 
     def __init__(
         self,
@@ -49,10 +56,20 @@ class Campaign:
         self._stated = self._by_name(columns)
         self._columns = replace(columns, target=self.targets, ignore=list(self._stated.ignore))
         taken = self._named(replace(self._columns, group=None)) | predictions_among(self.header)
-        self.kinds = menu.input_kinds({*self.header} - taken, self._stated)
-        self.inputs = pd.DataFrame(columns=list(self.kinds))
+        cells = pd.DataFrame(columns=self.header, dtype="string")
+        cells = (cells if self.sheet is None else self.sheet.cells[self.header]).drop(
+            columns=list(taken), errors="ignore"
+        )
+        self.kinds = menu.input_kinds(cells, self._stated)
+        self._unused = [x for x in cells if x not in (*menu.names, *self.kinds) and any(cells[x])]
+        self._reading, self.inputs = Hints(**vars(reading)), pd.DataFrame(columns=list(self.kinds))
         if self.sheet is not None and len(self.sheet.cells):
-            self.inputs = read_inputs(self.sheet, self.sheet.cells, self.kinds)
+            self.inputs = self._read_inputs(self.sheet, self.sheet.cells)
+            if menu.is_within(self.inputs):
+                is_listed = ~self.inputs.duplicated() & ~self.inputs.index.isin(
+                    self.predicted.index
+                )
+                self.inputs = self.inputs[~(self.sheet.is_pending & is_listed)]
 
     @property
     def header(self) -> list[str]:
@@ -66,11 +83,46 @@ class Campaign:
 
     @property
     def pending(self) -> pd.DataFrame:
-        return self.inputs if self.sheet is None else self.inputs[self.sheet.is_pending]
+        return self.inputs if self.sheet is None else self.inputs.loc[self.sheet.is_pending]
 
     @property
     def failed(self) -> pd.DataFrame:
-        return self.inputs if self.sheet is None else self.inputs[self.sheet.is_failed]
+        return self.inputs if self.sheet is None else self.inputs.loc[self.sheet.is_failed]
+
+    @property
+    def predicted(self) -> pd.DataFrame:
+        """For the rows that came with their batch's predictions, those by name."""
+        assert self.sheet is not None
+        sheet, names = self.sheet, [name + part for name in self.targets for part in PREDICTED]
+        if set(names) <= set(sheet.names):
+            cells = sheet.cells[names]
+        else:
+            overflow = pd.DataFrame.from_dict(sheet.overflow, "index")
+            beyond = sheet.cells.iloc[:, len(self.header) :].join(overflow).iloc[:, : len(names)]
+            cells = beyond.set_axis(names[: beyond.shape[1]], axis=1).reindex(columns=names)
+        cells = cells.astype("string[pyarrow]").fillna("")
+        numbers = replace(sheet.notation, decimal=self.dialect.decimal).numbers
+        return pd.DataFrame({name: numbers(cells[name]) for name in names}).dropna()
+
+    @property
+    def dialect(self) -> Dialect:
+        if self.sheet is None:
+            return Dialect.stated(self._reading)
+        return Dialect.of(self.sheet, self.sheet.cells)
+
+    def disagreements(self) -> Iterator[str]:
+        """Between the sheet and the menu."""
+        if self._unused:
+            yield (
+                f"Not in {self._menu.noun}, and so not used: {list_names(self._unused)}. Add any "
+                "column that affects the results; a single value fixes it."
+            )
+        if (sheet := self.sheet) is None:
+            return
+        for name in self.kinds:
+            for cell, label in sheet.notation.known_among(sheet.cells[name]).items():
+                if unescaped(cell) != label:
+                    yield f"In column {name!r}, took {cell!r} for {label!r}."
 
     @property
     def tally(self) -> str:
@@ -127,14 +179,19 @@ class Campaign:
         try:
             earlier = Sheet(out, Hints(), [*self.kinds, *self.targets])
             earlier.targets = self.targets
-            done = read_inputs(earlier, earlier.cells[~earlier.is_pending], self.kinds)
+            done = self._read_inputs(earlier, earlier.cells[~earlier.is_pending])
         except (ValueError, KeyError):
             return  # it is no batch of this campaign
-        if _as_set(done) - _as_set(self.inputs.drop(self.pending.index)):
+        if as_set(done) - as_set(self.inputs.drop(self.pending.index)):
             raise ValueError(
                 f"--out {out} holds results that are not in the table. Copy them there first, or "
                 "choose another name."
             )
+
+    def _read_inputs(self, sheet: Sheet, cells: pd.DataFrame) -> pd.DataFrame:
+        known = {name: set(map(str, x.dropna().unique())) for name, x in self._menu.labels.items()}
+        sheet.notation = replace(sheet.notation, known=known)
+        return read_inputs(sheet, cells, self.kinds)
 
     def _target(self, wanted: str, flag: str) -> str:
         if self.sheet is not None:
@@ -156,7 +213,3 @@ class Campaign:
         observed = [split_word(argument, self.header)[0] for argument in columns.observed or ()]
         roles = (vars(columns) | dict.fromkeys(INPUT_ROLES) | {"observed": observed}).values()
         return {x for role in roles for x in ([role] if isinstance(role, str) else role or ())}
-
-
-def _as_set(rows: pd.DataFrame) -> set[str]:
-    return set(map(str, rows.to_numpy(object).tolist()))

@@ -8,19 +8,22 @@ import pandas as pd
 
 from credent._cli import terminal
 from credent._cli.aims import describe_aims
-from credent._cli.campaign import Campaign
+from credent._cli.campaign import PREDICTED, Campaign
 from credent._cli.cluster import cluster
+from credent._cli.hindsight import bounds_to_state, last_batch
 from credent._cli.menus import CandidateMenu, Menu, SpaceMenu
 from credent._cli.models import build_estimator, say_verdict
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
-from credent._cli.outputs import check_outputs, save_table
+from credent._cli.outputs import check_outputs, save_batch
 from credent._cli.results import value_columns
 from credent._cli.training import describe
+from credent._design import advice
 from credent._design.outlook import Outlook
+from credent._design.round import Round
 from credent._estimators.planning import campaign_state
 from credent._estimators.regressor import BNNRegressor
+from credent._tables.training import Training
 
-PREDICTED = ("_mean", "_std", "_lower", "_upper")
 FILLS_THE_SPACE = "Fills the space, far from the other rows."
 
 
@@ -35,44 +38,48 @@ def run(
     report: Path | None,
     checkpoint: Path | None,
     verbose: bool,
-) -> None:
+) -> Round:
     sources = [x for x in (path, options.space, options.candidates) if x is not None]
     check_outputs({"--out": out, "--report": report, "--checkpoint": checkpoint}, sources)
     if path is not None and not path.exists():
         raise ValueError(f"{path} does not exist. For a first design, leave out the table.")
-    menu, seed = _open_menu(options, reading), settings.seed or 0
+    menu, seed = _open_menu(options, reading, path), settings.seed or 0
     campaign = Campaign(path, menu, options, columns, reading)
     campaign.check_keeps_results(out)
     aims = describe_aims(campaign.goals, campaign.limits)
-    terminal.say(f"To {aims}: {campaign.tally}.\n")
+    notes = list(campaign.disagreements())
+    terminal.say("\n".join([f"To {aims}: {campaign.tally}.", *notes, ""]))
 
-    findings: dict[str, Any] = {}
-    added: dict[str, Any] = {}
     if lack := campaign.lack():
-        cells = menu.design(campaign.inputs, options.n, seed)
-        reasons, summary = [FILLS_THE_SPACE] * options.n, f"{lack}, so this is a first design."
+        cells, outlook, verdict = menu.design(campaign.inputs, options.n, seed), None, None
+        added, summary = pd.DataFrame(index=cells.index), [f"{lack}, so this is a first design."]
     else:
         training = campaign.training(settings)
-        if settings.ordered:  # nothing beats the top grade
-            settings = replace(settings, bounds=[f"1,{training.y.max(axis=None)}"])
-        estimator = cast(BNNRegressor, build_estimator(training, replace(settings, seed=seed)))
-        describe(training, with_hints=False)
-        fields: dict[str, Any] = {**training.fields, "groups": training.groups}
-        with cluster(settings.scheduler):
-            estimator.fit(training.X, training.target, checkpoint=checkpoint, **fields)
+        estimator = _fit(training, replace(settings, seed=seed), checkpoint)
         say_verdict(estimator, verbose)
         terminal.say()
-        cells, added, outlook = _choose(estimator, campaign, menu, options, seed)
-        reasons, summary = added["why"], outlook.headroom()
-        findings = {"outlook": outlook, "results": training.y, "verdict": estimator.diagnostics_}
+        cells, added, outlook = _choose(estimator, training, campaign, menu, options, seed)
+        verdict, fared = (
+            estimator.diagnostics_,
+            last_batch(training.y, campaign.predicted, options.n),
+        )
+        sentences = [
+            advice.rows_outside(outlook),
+            str(fared) if fared.count else None,
+            *(() if settings.bounds or settings.ordered else bounds_to_state(training.y, added)),
+            advice.best_so_far(outlook),
+            advice.left_to_gain(outlook, is_trusted=fared.is_credible and verdict.ok),
+        ]
+        summary = list(filter(None, sentences))
 
     # Whatever the candidates say of a target, the row is pending until it has been run.
-    cells = cells.drop(columns=campaign.targets, errors="ignore")
+    cells = cells.drop(columns=[*campaign.targets, *added], errors="ignore")
     batch = cells.reindex(columns=campaign.header, fill_value="").assign(**added)
-    save_table(out, [batch.join(cells.drop(columns=list(batch), errors="ignore"))])
-    shown = cells.assign(**{name: x for name, x in added.items() if name != "why"})
-    _show(shown, reasons)
-    terminal.say(summary)
+    save_batch(out, batch.join(cells.drop(columns=list(batch), errors="ignore")), campaign.dialect)
+    reasons = list(added.pop("why")) if "why" in added else [FILLS_THE_SPACE] * options.n
+    about = aims, campaign.targets, campaign.tally, notes
+    done = Round(*about, cells.join(added), reasons, summary, outlook, verdict)
+    _show(done)
     home = "under your table" if campaign.sheet else "into a table of your own"
     terminal.say(
         f"Wrote {len(batch):,} rows to {out}. Paste them {home}, fill in "
@@ -81,38 +88,55 @@ def run(
     if report is not None:
         from credent._report.campaign import write_campaign_report  # Matplotlib is slow to import
 
-        about = {"aims": aims, "tally": campaign.tally, "summary": summary}
-        write_campaign_report(report, shown, reasons, about, **findings)
+        write_campaign_report(report, done)
         terminal.say(f"Wrote the report to {report}.")
+    return done
 
 
-def _open_menu(options: CampaignOptions, reading: FileOptions) -> Menu:
+def _fit(training: Training, settings: ModelOptions, checkpoint: Path | None) -> BNNRegressor:
+    if settings.ordered:  # nothing beats the top grade
+        settings = replace(settings, bounds=[f"1,{training.y.max(axis=None)}"])
+    estimator = cast(BNNRegressor, build_estimator(training, settings))
+    describe(training, with_hints=False)
+    fields: dict[str, Any] = {**training.fields, "groups": training.groups}
+    with cluster(settings.scheduler):
+        return estimator.fit(training.X, training.target, checkpoint=checkpoint, **fields)
+
+
+def _open_menu(options: CampaignOptions, reading: FileOptions, sheet: Path | None) -> Menu:
     if options.space is not None and options.candidates is None:
         return SpaceMenu(options.space)
     if options.candidates is not None and options.space is None:
-        return CandidateMenu(options.candidates, reading)
+        is_sheet = sheet is not None and sheet.resolve() == options.candidates.resolve()
+        return CandidateMenu(options.candidates, reading, is_sheet)
     raise ValueError(
         "Say what could be measured with one of --space FILE.toml and --candidates TABLE."
     )
 
 
 def _choose(
-    estimator: BNNRegressor, campaign: Campaign, menu: Menu, options: CampaignOptions, seed: int
-) -> tuple[pd.DataFrame, dict[str, Any], Outlook]:
+    estimator: BNNRegressor,
+    training: Training,
+    campaign: Campaign,
+    menu: Menu,
+    options: CampaignOptions,
+    seed: int,
+) -> tuple[pd.DataFrame, pd.DataFrame, Outlook]:
     """The picks' cells, the columns to add to them, and what they promise."""
     progress = {"limits": campaign.limits, "pending": campaign.pending, "failed": campaign.failed}
     state = campaign_state(estimator._fitted, campaign.goals, repeats=options.repeats, **progress)
-    picks, targets = menu.choose(state, options.n, seed), estimator.target_names_
-    names = [targets[output] for output in state.goals.outputs]
-    outlook = Outlook.of(state, names, picks.inputs, picks.rivals)
-    columns = value_columns(estimator.predict_dist(picks.inputs), targets)
+    (cells, choice), targets = menu.choose(state, options.n, seed), estimator.target_names_
+    results = training.y.iloc[estimator._fitted.problem.positions, state.goals.outputs]
+    outlook = Outlook(choice, results)
+    columns = value_columns(estimator.predict_dist(choice.picks), targets)
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
-    return picks.cells, {**predicted, **outlook.chances, "why": outlook.reasons()}, outlook
+    added = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})
+    return cells, added, outlook
 
 
-def _show(batch: pd.DataFrame, reasons: list[str]) -> None:
-    numbers = range(1, len(batch) + 1)
-    terminal.show_across(batch.set_axis([f"Pick {number}" for number in numbers]))
-    for number, reason in zip(numbers, reasons, strict=True):
+def _show(done: Round) -> None:
+    numbers = range(1, len(done.batch) + 1)
+    terminal.show_across(done.batch.set_axis([f"Pick {number}" for number in numbers]))
+    for number, reason in zip(numbers, done.reasons, strict=True):
         terminal.say(f"Pick {number}: {reason}")
-    terminal.say()
+    terminal.say("\n".join(["", *done.summary]))

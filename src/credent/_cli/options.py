@@ -137,7 +137,7 @@ class FileOptions:
     ] = None
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+def with_groups(command: Callable[..., object]) -> Callable[..., object]:
     """Show Typer the fields of a command's dataclass parameters as options of its own."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
@@ -151,10 +151,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     ]
 
     @wraps(command)
-    def run(**values: Any) -> None:
+    def run(**values: Any) -> object:
         for name, group in groups.items():
             values[name] = group(**{field: values.pop(field) for field in members[name]})
-        command(**values)
+        return command(**values)
 
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}

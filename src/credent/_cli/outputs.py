@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from credent._storage import atomic_path, check_destination, kind_of_archive
+from credent._tables.dialect import Dialect
 from credent._tables.table import OPENERS
 from credent._tables.typed import write_parquet, write_workbook
 from credent._tables.writing import write_csv
@@ -16,9 +17,17 @@ from credent._tables.writing import write_csv
 CSV_ENCODING = "utf-8-sig" if sys.platform == "win32" else "utf-8"
 
 
-def _write_text(path: Path, frames: Iterable[pd.DataFrame], separator: str = ",") -> int:
-    with path.open("w", encoding=CSV_ENCODING, newline="") as file:
-        return write_csv(file, frames, separator)
+def _write_text(
+    path: Path, frames: Iterable[pd.DataFrame], separator: str = ",", encoding: str | None = None
+) -> int:
+    try:
+        with path.open("w", encoding=encoding or CSV_ENCODING, newline="") as file:
+            return write_csv(file, frames, separator)
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"The table is in {encoding}, which cannot hold {error.object[error.start]!r}. Save it "
+            "as UTF-8, or end the output's name in .xlsx."
+        ) from None
 
 
 # A name that says no format, such as a temporary file's, gets CSV.
@@ -88,3 +97,14 @@ def save_table(path: Path, frames: Iterable[pd.DataFrame]) -> int:
     """In the format that the name says. It counts the rows."""
     with atomic_path(path) as temporary:
         return WRITERS.get(path.suffix.lower(), _write_text)(temporary, frames)
+
+
+def save_batch(path: Path, batch: pd.DataFrame, dialect: Dialect) -> None:
+    """The same, but text is written as the sheet is that it will be pasted into."""
+    writer = WRITERS.get(path.suffix.lower(), _write_text)
+    if writer in (write_workbook, write_parquet):
+        save_table(path, [batch])
+        return
+    separator = dialect.separator if writer is _write_text else "\t"
+    with atomic_path(path) as temporary:
+        _write_text(temporary, [dialect.spell(batch)], separator, dialect.encoding)

@@ -34,13 +34,23 @@ def read_space(path: Path) -> Space:
 def _as_space(content: dict[str, Any]) -> Space:
     if not isinstance(inputs := content.pop("inputs", None), dict) or not inputs:
         raise ValueError(f"it is empty. Write [inputs], and below that lines such as {EXAMPLE}.")
-    if "constraints" in inputs:
-        raise ValueError("`constraints` would be taken for an input. Move it above [inputs].")
-    constraints = content.pop("constraints", [])
+    for key in ("constraints", "shared"):
+        if _is_misplaced(key, inputs):
+            raise ValueError(f"`{key}` would be taken for an input. Move it above [inputs].")
+    constraints, shared = content.pop("constraints", []), content.pop("shared", [])
     for key in content:
-        raise ValueError(f"{key!r} is unknown. It may hold `constraints`, and then [inputs].")
+        raise ValueError(
+            f"{key!r} is unknown. It may hold `constraints`, `shared`, and then [inputs]."
+        )
     log = [name for name, x in inputs.items() if isinstance(x, dict) and x.get("log")]
-    return Space({name: _values(name, x) for name, x in inputs.items()}, constraints, log)
+    return Space({name: _values(name, x) for name, x in inputs.items()}, constraints, log, shared)
+
+
+def _is_misplaced(key: str, inputs: dict[str, Any]) -> bool:
+    """An input may be called "shared", but its labels would not be the others' names."""
+    given = inputs.get(key)
+    names = given if isinstance(given, list) else [given]
+    return key in inputs and (key == "constraints" or all(str(x) in inputs for x in names))
 
 
 def _values(name: str, given: Any) -> Any:

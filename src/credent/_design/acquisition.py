@@ -39,21 +39,27 @@ class Improvement:
     so the next is one that does well in the others (Wilson et al., arXiv 1805.10196).
 
     measured: gives the measured rows' values, in chunks.
-    bar: which of them must be beaten: "all", "none", or "front" for those best on average.
+    sets_bar: for each, whether it must be beaten; with `only_front`, if it is best on average.
     """
 
-    def __init__(self, goals: Goals, measured: Callable[[], Iterable[Array]], bar: str) -> None:
+    def __init__(
+        self,
+        goals: Goals,
+        measured: Callable[[], Iterable[Array]],
+        sets_bar: Array,
+        only_front: bool,
+    ) -> None:
         self._goals, self._power = goals, len(goals.aims)
         parts = [
             (goals.utilities(x).mean(axis=0), goals.are_met(x).mean(axis=0)) for x in measured()
         ]
         means, chances = map(np.concatenate, zip(*parts, strict=True))
-        on_front = front_of(means, chances >= 0.5)
+        on_front = front_of(means, sets_bar & (chances >= 0.5))
         self.reference, self.spans = _frame(means, on_front)
         self._directions = _directions(len(next(iter(measured()))), self._power)
         self.reach = np.zeros(self._directions.shape[:2])
         self._lacks_any = np.ones((len(self.reach), 1), dtype=bool)
-        counted, start = (on_front if bar == "front" else np.full(len(means), bar == "all")), 0
+        counted, start = on_front if only_front else sets_bar, 0
         for values in measured():
             self.add(values[:, counted[start : (start := start + values.shape[1])]])
         self._lacks_any &= bool(goals.limits)

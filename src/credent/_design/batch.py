@@ -62,11 +62,12 @@ class Batch:
         state = replace(state, model=Cautious(state.model, len(state.goals.aims)))
         self.state, self._picked, self._repeated = state, list[Array](), 0
         model = state.model
+        run = model.measured if state.settings is None else state.settings
         self.acquisition = new_acquisition(state)
         self._known = {
             standing: model.fingerprints(rows)
             for standing, rows in (
-                (Standing.MEASURED, None if state.repeats else model.measured),
+                (Standing.MEASURED, None if state.repeats else run),
                 (Standing.PENDING, state.pending),
                 (Standing.FAILED, state.failed),
             )
@@ -124,6 +125,10 @@ class Batch:
         """The pool's positions, from the best to pick next."""
         return np.lexsort([-scores, self._standings(pool)])
 
+    def count_new(self, rows: pd.DataFrame) -> int:
+        known = np.concatenate(list(self._known.values()))
+        return len(np.setdiff1d(self.state.model.fingerprints(rows), known))
+
     def add(self, pick: Candidates) -> None:
         self._repeated += Standing.MEASURED <= self._standings(pick)[0] <= Standing.FAILED
         same = Standing.SAME_AS_A_PICK
@@ -165,8 +170,12 @@ def new_acquisition(state: CampaignState) -> Acquisition:
     if state.goals.explores:
         return Exploration()
     # A repeat can only show that a row beats the one that now seems best.
-    bar = "none" if not model.has_record else "front" if state.repeats else "all"
-    return Improvement(state.goals, lambda: map(model.values, chunks_of(model.measured)), bar)
+    return Improvement(
+        state.goals,
+        lambda: map(model.values, chunks_of(model.measured)),
+        state.is_inside & model.has_record,
+        only_front=state.repeats,
+    )
 
 
 def chunks_of(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -1,86 +1,246 @@
-"""Linear constraints, from text such as "a - 2*b <= 0.5". It is parsed, and never run."""
+"""Constraints and rules, from text such as "a - 2*b <= 0.5". It is parsed, and never run."""
 
 import ast
 import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
+from credent._design.axes import Axis, Categories, spread_over
+from credent._design.polytope import Constraint
+from credent._design.rules import (
+    Comparison,
+    Count,
+    Input,
+    Junction,
+    Number,
+    Operation,
+    Relation,
+    Rule,
+    Term,
+    axes_of,
+    terms_of,
+)
 from credent._types import Array
 
-LONGEST = 5000  # characters
+LONGEST, DEEPEST = 5000, 150  # characters, and operations within operations
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"}
-_OPERATOR = r"[<>=]=|[-+*/()<>=≤≥−×·]"
+_LABEL = r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
+_OPERATOR = r"[<>=!]=|[-+*/()\[\],<>=≤≥≠−×·]|(?i:and|or|not|in|nonzero)(?!\w)"
+_SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "×": "*", "·": "*"}
+_OPERATIONS: dict[type, np.ufunc] = {
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+}
+# Each with whether its sides change places.
+_RELATIONS: dict[type, tuple[Relation, bool]] = {
+    ast.Lt: ("<", False),
+    ast.LtE: ("<=", False),
+    ast.Gt: ("<", True),
+    ast.GtE: ("<=", True),
+    ast.Eq: ("==", False),
+    ast.NotEq: ("!=", False),
+}
+_OPPOSITES: dict[Relation, Relation] = {"<": "<=", "<=": "<", "==": "!=", "!=": "=="}
 
 
-class Constraint(NamedTuple):
-    """low ≤ factors · values ≤ high, and without equality if `is_strict`."""
-
-    factors: Array
-    low: float
-    high: float
-    is_strict: bool
-
-
-def parse_constraints(text: str, names: Sequence[str]) -> list[Constraint]:
-    """One for each comparison in the text. A ValueError says what is amiss, in a clause."""
+def parse_constraints(
+    text: str, names: Sequence[str], axes: Sequence[Axis]
+) -> list[Constraint | Rule]:
+    """All must hold. A ValueError says what is amiss, in a clause."""
     if len(text) > LONGEST:
         raise ValueError(f"it is longer than {LONGEST:,} characters")
     try:
         tree = ast.parse(" ".join(_tokens(text, names)), mode="eval").body
-        if not isinstance(tree, ast.Compare):
-            raise ValueError("it compares nothing")
-        with np.errstate(all="ignore"):
-            sides = [_linear(side, len(names)) for side in (tree.left, *tree.comparators)]
+        rule = _Reader(names, axes).rule(tree, is_wanted=True)
+        return [_as_linear(part, len(axes)) or part for part in _conditions(rule)]
     except (SyntaxError, RecursionError, MemoryError):
-        raise ValueError("it is not a comparison of sums; a product needs its *") from None
-    if not np.isfinite(sides).all():
-        raise ValueError("a number in it is not finite")
-    constraints = []
-    for (left, right), operator in zip(pairwise(sides), tree.ops, strict=True):
-        factors, bound = (left - right)[:-1], float(right[-1] - left[-1])
-        if not factors.any():
-            raise ValueError("it depends on no column")
-        low = -math.inf if isinstance(operator, ast.Lt | ast.LtE) else bound
-        high = math.inf if isinstance(operator, ast.Gt | ast.GtE) else bound
-        constraints.append(Constraint(factors, low, high, isinstance(operator, ast.Lt | ast.Gt)))
-    return constraints
+        raise ValueError("it is not a comparison; a product needs its *") from None
 
 
 def _tokens(text: str, names: Sequence[str]) -> Iterator[str]:
-    """Names may hold spaces and brackets, so each becomes x and its position."""
-    known = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True))) or "$^"
-    pattern = rf"({_NUMBER})(?!\w)|({known})(?!\w)|({_OPERATOR})|(\w+|\S)"
-    for number, name, operator, other in re.findall(pattern, text):
-        if other and other[0].isdigit():
+    """Names may hold spaces, digits and signs, so each becomes x and its position."""
+    bare = [name for name in names if name.strip() and not re.fullmatch(_NUMBER, name)]
+    known = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "$^"
+    pattern = rf"(`[^`]*`|(?:{known})(?!\w))|({_NUMBER})(?!\w)|({_LABEL})|({_OPERATOR})|(\w+|\S)"
+    for name, number, label, operator, other in re.findall(pattern, text):
+        if other[:1].isdigit():
             raise SyntaxError
-        if other:
-            raise ValueError(f"{other!r} is none of {', '.join(map(repr, names[:30]))}")
         if number:
             yield repr(min(float(number), 1e308))
+        elif label:
+            yield repr(label[1:-1])
+        elif operator:
+            yield _SPELLINGS.get(operator, operator.lower())
+        elif (own := name if name in names else name[1:-1]) in names and not other:
+            yield f"x{names.index(own)}"
         else:
-            yield f"x{names.index(name)}" if name else _SPELLINGS.get(operator, operator)
+            listed = ", ".join(map(repr, names[:30]))
+            raise ValueError(f"{other or own!r} is none of {listed}, nor a label in quotes")
 
 
-def _linear(node: ast.expr, n_names: int) -> Array:
-    """The factor of each name, and then the constant."""
-    match node:
-        case ast.Name(id=name):
-            return 1.0 * (np.arange(n_names + 1) == int(name[1:]))
-        case ast.Constant(value=float(value)):
-            return value * (np.arange(n_names + 1) == n_names)
-        case ast.UnaryOp(op=sign, operand=operand):
-            return (-1 if isinstance(sign, ast.USub) else 1) * _linear(operand, n_names)
-        case ast.BinOp(op=operator):
-            left, right = _linear(node.left, n_names), _linear(node.right, n_names)
-            if isinstance(operator, ast.Add | ast.Sub):
-                return left + right if isinstance(operator, ast.Add) else left - right
-            if not right[:-1].any():
-                return left * right[-1] if isinstance(operator, ast.Mult) else left / right[-1]
-            if not left[:-1].any() and isinstance(operator, ast.Mult):
-                return left[-1] * right
-    raise ValueError("it is not linear")
+class _Reader:
+    """From Python's syntax tree to a rule, in which each `not` has moved into the comparisons."""
+
+    def __init__(self, names: Sequence[str], axes: Sequence[Axis]) -> None:
+        self._names, self._axes = names, axes
+        self._sample = spread_over(axes, np.random.default_rng(0).random((64, len(axes))))
+
+    def rule(self, node: ast.expr, is_wanted: bool) -> Rule:
+        match node:
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self.rule(operand, not is_wanted)
+            case ast.BoolOp(op=operator, values=values):
+                parts = tuple(self.rule(value, is_wanted) for value in values)
+                return Junction(parts, isinstance(operator, ast.And) == is_wanted)
+            case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [listed]):
+                is_wanted ^= isinstance(operator, ast.NotIn)
+                options = getattr(listed, "elts", None) or [listed]
+                parts = tuple(self._comparison(left, ast.Eq(), x, is_wanted) for x in options)
+                return Junction(parts, not is_wanted)
+            case ast.Compare(left, operators, others) if {*map(type, operators)} <= {*_RELATIONS}:
+                links = zip(pairwise([left, *others]), operators, strict=True)
+                parts = tuple(self._comparison(a, how, b, is_wanted) for (a, b), how in links)
+                return Junction(parts, is_wanted)
+        raise ValueError("it compares nothing")
+
+    def _comparison(
+        self, left: ast.expr, operator: ast.cmpop, right: ast.expr, is_wanted: bool
+    ) -> Comparison:
+        relation, is_swapped = _RELATIONS[type(operator)]
+        if not is_wanted:
+            relation, is_swapped = _OPPOSITES[relation], not is_swapped
+        nodes = (right, left) if is_swapped else (left, right)
+        if relation in ("==", "!=") and any(map(self._labels, nodes)):
+            first, second = self._coded(*nodes)
+            return Comparison(first, relation, second)
+        first, second = (self._term(node, DEEPEST) for node in nodes)
+        if not axes_of(first, second):
+            raise ValueError("it depends on no column")
+        gaps = np.abs(Comparison(first, "==", second).gap(self._sample))
+        if np.isnan(gaps).all():
+            raise ValueError("a number in it is not finite")
+        return Comparison(first, relation, second, float(np.nanquantile(gaps, 0.75)) or 1.0)
+
+    def _labels(self, node: ast.expr) -> list[str]:
+        """Those of a category; and of anything else, none."""
+        axis = self._axes[_position(node)] if isinstance(node, ast.Name) else None
+        return list(map(str, axis.labels)) if isinstance(axis, Categories) else []
+
+    def _coded(self, *nodes: ast.expr) -> Iterator[Term]:
+        """The two sides of a comparison of labels."""
+        labels = dict.fromkeys(label for node in nodes for label in self._labels(node))
+        codes = {label: float(code) for code, label in enumerate(labels)}
+        name = next(self._names[_position(node)] for node in nodes if self._labels(node))
+        for node in nodes:
+            if own := self._labels(node):
+                yield Input(_position(node), np.array([codes[label] for label in own]))
+                continue
+            if not isinstance(node, ast.Constant):
+                raise ValueError(f"{name!r} holds categories, not numbers")
+            label = node.value if isinstance(node.value, str) else f"{node.value!r}"
+            if (code := codes.get(label, codes.get(label.removesuffix(".0")))) is None:
+                listed = ", ".join(map(repr, list(codes)[:30]))
+                raise ValueError(f"{label!r} is no label of {name!r}, which has {listed}")
+            yield Number(code)
+
+    def _term(self, node: ast.expr, depth: int) -> Term:
+        match node:
+            case _ if not depth:
+                raise ValueError(f"it is over {DEEPEST} operations deep")
+            case ast.Name(id=name) if name != "nonzero":
+                if self._labels(node):
+                    name = self._names[_position(node)]
+                    raise ValueError(f"{name!r} holds categories, not numbers")
+                return Input(_position(node))
+            case ast.Constant(value=float(value)):
+                return Number(value)
+            case ast.Constant(value=label):
+                raise ValueError(f"the label {label!r} must be equal or unequal to a category")
+            case ast.UnaryOp(op=ast.UAdd() | ast.USub() as sign, operand=operand):
+                factor = Number(-1.0 if isinstance(sign, ast.USub) else 1.0)
+                return _operation(np.multiply, factor, self._term(operand, depth - 1))
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return _sum(list(self._summands(node, depth - 1)))
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATIONS:
+                sides = self._term(left, depth - 1), self._term(right, depth - 1)
+                return _operation(_OPERATIONS[type(operator)], *sides)
+            case ast.Call(func=ast.Name(id="nonzero"), args=[_, *_] as listed):
+                terms = [self._term(each, depth - 1) for each in listed]
+                if len(inputs := [x for x in terms if isinstance(x, Input)]) < len(terms):
+                    raise ValueError("nonzero takes only the names of inputs")
+                return Count(tuple(inputs))
+        raise SyntaxError
+
+    def _summands(self, node: ast.expr, depth: int) -> Iterator[Term]:
+        """In a loop, since a mixture may have more ingredients than a stack has room for."""
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            term = self._term(node.right, depth)
+            yield (
+                term if isinstance(node.op, ast.Add) else _operation(np.multiply, Number(-1), term)
+            )
+            node = node.left
+        yield self._term(node, depth)
+
+
+def _position(node: ast.expr) -> int:
+    if not isinstance(node, ast.Name) or node.id == "nonzero":
+        raise SyntaxError
+    return int(node.id[1:])
+
+
+def _operation(operator: np.ufunc, left: Term, right: Term) -> Term:
+    if isinstance(left, Number) and isinstance(right, Number):
+        with np.errstate(all="ignore"):
+            return Number(float(operator(left.value, right.value)))
+    return Operation(operator, (left, right))
+
+
+def _sum(terms: list[Term]) -> Term:
+    half = len(terms) // 2
+    return _operation(np.add, _sum(terms[:half]), _sum(terms[half:])) if half else terms[0]
+
+
+def _conditions(rule: Rule) -> Iterator[Rule]:
+    if isinstance(rule, Junction) and (rule.needs_all or len(rule.parts) == 1):
+        for part in rule.parts:
+            yield from _conditions(part)
+    else:
+        yield rule
+
+
+def _as_linear(rule: Rule, n_axes: int) -> Constraint | None:
+    if not isinstance(rule, Comparison) or rule.relation == "!=":
+        return None
+    if not all(map(_is_linear, terms_of(rule.left, rule.right))):
+        return None
+    row: Array = _factors(rule.left, n_axes) - _factors(rule.right, n_axes)
+    if not row[:-1].any():
+        raise ValueError("it depends on no column")
+    low = -row[-1] if rule.relation == "==" else -math.inf
+    return Constraint(row[:-1], low, -row[-1], rule.relation == "<")
+
+
+def _is_linear(term: Term) -> bool:
+    """Whether it is so in its operands."""
+    if isinstance(term, Operation) and term.operator is not np.add:
+        constants = term.operands[term.operator is np.divide :]
+        return any(isinstance(x, Number) for x in constants)
+    return not isinstance(term, Count) and getattr(term, "codes", None) is None
+
+
+def _factors(term: Term, n_axes: int) -> Array:
+    """That of each axis, and then the constant."""
+    if isinstance(term, Operation):
+        parts = (
+            x.value
+            if isinstance(x, Number) and term.operator is not np.add
+            else _factors(x, n_axes)
+            for x in term.operands
+        )
+        return term.operator(*parts)
+    if isinstance(term, Number):
+        return term.value * (np.arange(n_axes + 1) == n_axes)
+    return 1.0 * np.isin(np.arange(n_axes + 1), axes_of(term))

@@ -1,131 +1,135 @@
 """What a batch promises, and how much would be left to gain."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from credent._design.acquisition import Improvement, front_of
 from credent._design.batch import new_acquisition
-from credent._design.state import CampaignState
+from credent._design.choosing import Choice
+from credent._design.goals import Goals
 from credent._types import Array
 
 MOST_MEASURED = 2000
 HOPEFUL = 0.95  # the quantile of a gain that it is unlikely to exceed
-LITTLE = 0.02  # of the measured values' range, or of the hypervolume
+LITTLE = 0.05  # of the measured values' range, or of the hypervolume
+
+
+class Headroom(NamedTuple):
+    """Gains over the results so far: in the target's units, or else as shares of the hypervolume.
+
+    hopeful: a bound that what is left probably stays under.
+    """
+
+    expected: float
+    hopeful: float
+    of_batch: float
+    is_little: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """Draws (draw, row, output) at the `picks`, and at the `rivals` that the search looked at.
+    """Draws are (draw, row, output).
 
-    names: of the outputs.
+    results: what was observed at the model's rows, with a column for each output.
     """
 
-    state: CampaignState
-    names: list[str]
-    rows: pd.DataFrame
-    picks: Array
-    rivals: Array
+    choice: Choice
+    results: pd.DataFrame
 
-    @classmethod
-    def of(
-        cls, state: CampaignState, names: list[str], picks: pd.DataFrame, rivals: pd.DataFrame
-    ) -> Self:
-        return cls(state, names, picks, state.model.values(picks), state.model.values(rivals))
+    @property
+    def goals(self) -> Goals:
+        return self.choice.state.goals
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.results)
+
+    @cached_property
+    def picks(self) -> Array:
+        return self.choice.state.model.values(self.choice.picks)
+
+    @cached_property
+    def rivals(self) -> Array:
+        return self.choice.state.model.values(self.choice.rivals)
+
+    @cached_property
+    def inside(self) -> pd.DataFrame:
+        """The inputs of the rows that can set a record, with the index of their `results`."""
+        state = self.choice.state
+        rows = state.model.measured if state.settings is None else state.settings
+        return rows.set_axis(self.results.index)[state.is_inside]
 
     @cached_property
     def measured(self) -> Array:
-        return self.state.model.values(self.state.model.measured.iloc[-MOST_MEASURED:])
+        """At the latest of those."""
+        if self.inside.empty:
+            return self.picks[:, :0]
+        return self.choice.state.model.values(self.inside.iloc[-MOST_MEASURED:])
 
     @property
     def chances(self) -> dict[str, Array]:
         """For each pick, of meeting the limits and of not failing, where those are in question."""
-        state, chances = self.state, {}
-        if state.goals.limits:
-            chances["p_in_limits"] = state.goals.are_met(self.picks).mean(axis=0)
+        state, chances = self.choice.state, {}
+        if self.goals.limits:
+            chances["p_in_limits"] = self.goals.are_met(self.picks).mean(axis=0)
         if state.success:
-            chances["p_success"] = state.success.values(self.rows).mean(axis=(0, 2))
+            chances["p_success"] = state.success.values(self.choice.picks).mean(axis=(0, 2))
         return chances
 
-    def reasons(self) -> list[str]:
-        """A line for each pick."""
-        return [". ".join(self._reason(pick)) + "." for pick in range(len(self.rows))]
+    @cached_property
+    def has_record(self) -> bool:
+        """Whether some result inside is likely to meet the limits."""
+        return not self.goals.explores and bool(np.mean(self._volume() > 0) >= 0.5)
 
-    def headroom(self) -> str:
-        goals = self.state.goals
-        if goals.explores:
-            doubt = np.median(self.rivals[..., 0].std(axis=0))
-            return f"At a typical row, {self.names[0]} is still uncertain by {doubt:.3g} (one sd)."
-        if self._lacks_any:
-            anywhere, here = (
-                goals.are_met(x).any(axis=1).mean() for x in (self.rivals, self.picks)
-            )
-            return (
-                f"No result is likely to meet the limits yet. The chance that some row does is "
-                f"{anywhere:.0%}, and that one of this batch does, {here:.0%}."
-            )
-        left, here, has_any = self._gain(self.rivals), self._gain(self.picks), self._volume() > 0
-        left, here = left[has_any], here[has_any]
-        if len(goals.aims) == 1:
-            unit, what, style = self._record.spans[0], f"in {self.names[0]}", ".3g"
-            little = LITTLE * np.ptp(self.measured[..., 0].mean(axis=0))
+    @property
+    def front(self) -> pd.DataFrame:
+        """The results inside that meet the limits, and that no other beats on every goal."""
+        results = self.results[self.choice.state.is_inside]
+        utilities = self.goals.utilities(values := results.to_numpy(dtype=float))
+        return results[
+            front_of(utilities, self.goals.are_met(values) & ~np.isnan(utilities).any(1))
+        ]
+
+    def headroom(self) -> Headroom:
+        """Only if it `has_record`."""
+        now = self._volume()
+        most, next_ = (self._volume(self._record.reach_with(x)) for x in (self.rivals, self.picks))
+        if len(self.goals.aims) == 1:
+            unit, little = 1 / self._record.spans[0], np.ptp(self.measured[..., 0].mean(axis=0))
         else:
-            unit, what, style, little = 1 / self._volume().mean(), "more hypervolume", ".1%", LITTLE
-        expected, hopeful = unit * left.mean(), unit * max(np.quantile(left, HOPEFUL), left.mean())
-        advice = " That is little, so you could stop here." if expected <= little else ""
-        return (
-            f"Left to gain over the results so far: about {expected:{style}} {what}, and probably "
-            f"under {hopeful:{style}}.{advice} This batch is expected to gain "
-            f"{unit * here.mean():{style}}."
-        )
+            unit, little = most.clip(1e-300), 1.0
+        left, here = (((volume - now) / unit)[now > 0] for volume in (most, next_))
+        hopeful = max(np.quantile(left, HOPEFUL), left.mean())
+        return Headroom(left.mean(), hopeful, here.mean(), bool(hopeful <= LITTLE * little))
+
+    def trade_offs(self, most: int) -> tuple[pd.DataFrame, Array]:
+        """Rows spread along the predicted front, the best for the first goal first, and draws.
+
+        A measured row keeps its index, and an untried one has None.
+        """
+        untried = self.choice.rivals.set_axis([None] * len(self.choice.rivals))
+        rows = pd.concat([self.inside.iloc[-MOST_MEASURED:].rename(index=str), untried])
+        values = np.concatenate([self.measured, self.rivals], axis=1)
+        means = self.goals.utilities(values).mean(axis=0)
+        on_front = np.flatnonzero(front_of(means, self.goals.are_met(values).mean(axis=0) >= 0.5))
+        if not len(on_front):
+            return rows.iloc[:0], values[:, :0]
+        places = means[on_front] / np.ptp(means[on_front], axis=0).clip(1e-300)
+        kept = list(dict.fromkeys(places.argmax(axis=0)))
+        while len(kept) < min(most, len(places)):
+            kept.append(np.abs(places[:, None] - places[kept]).sum(axis=2).min(axis=1).argmax())
+        chosen = on_front[kept][np.argsort(-places[kept, 0])]
+        return rows.iloc[chosen], values[:, chosen]
 
     @cached_property
     def _record(self) -> Improvement:
-        return cast(Improvement, new_acquisition(self.state))
-
-    @cached_property
-    def _lacks_any(self) -> bool:
-        return bool(np.mean(self._volume() > 0) < 0.5)
+        return cast(Improvement, new_acquisition(self.choice.state))
 
     def _volume(self, reach: Array | None = None) -> Array:
         """(draw,)."""
         reach = self._record.reach if reach is None else reach
-        return np.mean(reach ** len(self.state.goals.aims), axis=1)
-
-    def _gain(self, values: Array) -> Array:
-        return self._volume(self._record.reach_with(values)) - self._volume()
-
-    def _reason(self, pick: int) -> Iterator[str]:
-        goals, values = self.state.goals, self.picks[:, [pick]]
-        if goals.explores:
-            yield f"Little known: {self.names[0]} is uncertain by {values[..., 0].std():.3g}"
-        elif self._lacks_any:
-            yield f"Seeks the limits, with {_chance(goals.are_met(values))} to meet them"
-        else:
-            met, own = goals.are_met(self.measured), goals.utilities(values)
-            others = goals.utilities(self.measured)
-            wins = goals.are_met(values)[:, 0] & ~((others >= own).all(axis=2) & met).any(axis=1)
-            means = np.vstack([own.mean(axis=0), others.mean(axis=0)])
-            leads = front_of(
-                means, np.append(goals.are_met(values).mean(), met.mean(axis=0)) >= 0.5
-            )[0]
-            feat = "beat the best so far" if len(goals.aims) == 1 else "extend the trade-off front"
-            is_close = values[..., 0].std() < 2 * np.median(self.measured[..., 0].std(axis=0))
-            kind = (
-                "Predicted to do well" if leads else "A close rival" if is_close else "Little known"
-            )
-            yield f"{kind}, with {_chance(wins)} to {feat}"
-        for name, tried in self.state.model.measured.select_dtypes("category").items():
-            if (label := str(self.rows[name].iloc[pick])) not in tried.cat.categories:
-                yield f"A first try of {name} {label}"
-
-
-def _chance(happens: Array) -> str:
-    share = happens.mean()
-    return "a chance " + (
-        "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"of {share:.0%}"
-    )
+        return np.mean(reach ** len(self.goals.aims), axis=1)

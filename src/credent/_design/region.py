@@ -1,151 +1,246 @@
-"""The points of some axes that meet linear constraints."""
+"""The points (point, axis) that meet a space's constraints and rules, and ways among them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy.linalg import block_diag, qr
-from scipy.optimize import Bounds, LinearConstraint, milp, nnls
+from scipy.stats import qmc
 
-from credent._design.axes import SLACK, Axis, Levels, Range
-from credent._design.constraints import Constraint
+from credent._design.axes import SLACK, Axis, Levels, Range, nearest_on, spread_over
+from credent._design.polytope import Constraint, Polytope
+from credent._design.rules import ROUNDING, Junction, Rule, axes_of, landmarks
 from credent._types import Array
 
-TOLERANCE = 1e-12  # of the range of a constraint's sum, beyond its rounding
-STRICT_MARGIN = 1e-5
-SOLVER_SECONDS = 10
-MOST_UNEVEN_LEVELS = 2000
+CORNERS, SWEEPS = 6, 10
+SEEKERS = 512  # that look for the first points to meet the rules
+# The chance of a jump to a landmark, for a point that meets the rules and for one that does not.
+JUMPS = (0.2, 0.7)
+NEWTON_STEPS, DIFFERENCE = 8, 1e-7
+ROUNDINGS = 50
+NO_RULE = Junction((), needs_all=True)
 
 
 class Region:
-    """Points are (point, axis). Each constraint is scaled so that its sum has a range of 1."""
+    """known: some points in it, if they need not be sought."""
 
-    def __init__(self, axes: Sequence[Axis], constraints: Sequence[Constraint]) -> None:
-        self._axes = axes
-        self._low, self._high = np.array([(axis.low, axis.high) for axis in axes]).T
-        self._spans = np.where(self._high > self._low, self._high - self._low, 1)
-        factors = np.reshape([each.factors for each in constraints], (-1, len(axes)))
-        sizes = np.abs(factors) @ self._spans
-        low, high, is_strict = np.reshape([each[1:] for each in constraints], (-1, 3)).T
-        self._factors = factors / sizes[:, None]
-        self._least = low / sizes + STRICT_MARGIN * is_strict
-        self._most = high / sizes - STRICT_MARGIN * is_strict
-        extent = np.maximum(np.abs(self._low), np.abs(self._high))
-        self._tolerance = TOLERANCE + 1e-14 * np.abs(self._factors) @ extent
-        self.is_tied = np.count_nonzero(factors, axis=0) > 0
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        conditions: Sequence[Constraint | Rule],
+        known: Array | None = None,
+    ) -> None:
+        self.axes, self._conditions, self._known = axes, conditions, known
+        self._polytope = Polytope(axes, [x for x in conditions if isinstance(x, Constraint)])
+        self._rule = Junction(tuple(x for x in conditions if not isinstance(x, Constraint)), True)
+        ruled = axes_of(*(side for x in self._rule.comparisons for side in (x.left, x.right)))
+        self.is_tied = self._polytope.is_tied | np.isin(np.arange(len(axes)), ruled)
+        self._landmarks = sorted(set(landmarks(self._rule)))
 
-    def holds(self, points: Array) -> Array:
-        sums = points @ self._factors.T
-        inside = (sums >= self._least - self._tolerance) & (sums <= self._most + self._tolerance)
-        return inside.all(axis=1)
+    @property
+    def is_empty(self) -> bool:
+        return bool(self._conditions) and not len(self._starts)
 
-    def corner(self, direction: Array) -> Array | None:
-        """The point that lies furthest against `direction`, or None if there is no point."""
-        parts = [_variables(*each) for each in zip(self._axes, self.is_tied, strict=True)]
-        steps, counts, wholes = zip(*parts, strict=True)
-        to_point, choices = block_diag(*steps), block_diag(*(np.ones(len(x)) for x in steps))
-        at_low = self._factors @ self._low
-        found = milp(
-            direction / self._spans @ to_point,
-            integrality=np.repeat(wholes, list(map(len, steps))),
-            bounds=Bounds(0, np.array(counts) @ choices),
-            constraints=[
-                LinearConstraint(
-                    self._factors @ to_point, self._least - at_low, self._most - at_low
-                ),
-                LinearConstraint(choices, 0, counts),
-            ],
-            options={"time_limit": SOLVER_SECONDS, "mip_rel_gap": 0.5},
-        )
-        if found.x is None:
+    @property
+    def is_thin(self) -> bool:
+        """Whether a rule puts its points on surfaces, where a random step would never land."""
+        exact = [x for x in self._rule.comparisons if x.relation == "=="]
+        axes = [i for x in exact for i in axes_of(x.left, x.right)]
+        return any(isinstance(self.axes[i], Range) for i in [*axes, *dict(self._landmarks)])
+
+    def holds(self, points: Array, slack: float = ROUNDING) -> Array:
+        return self._polytope.holds(points, slack) & (self._rule.violation(points, slack) == 0)
+
+    def fixed(self, indices: Sequence[int], point: Array) -> Self:
+        """The part that agrees with one of its points on these axes."""
+        axes = [Levels(point[[i]]) if i in indices else axis for i, axis in enumerate(self.axes)]
+        return type(self)(axes, self._conditions, point[None])
+
+    def pool(self, n: int, rng: np.random.Generator) -> Array:
+        """All the points if they are few, and otherwise about `n` distinct ones, rounded."""
+        if (every := self._every_point(2 * n)) is not None:
+            return every
+        return np.unique(self.rounded(self.scatter(n, rng)), axis=0)
+
+    def scatter(self, n: int, rng: np.random.Generator) -> Array:
+        points = self._anywhere(n, rng)
+        if not self._conditions:
+            return points
+        found = self._seek(points, self._corners, SWEEPS, rng)
+        # Those that found no way in start again from where others did.
+        starts = np.vstack([found[is_in := self.holds(found)], self._starts])
+        found = np.where(is_in[:, None], found, starts[rng.integers(len(starts), size=n)])
+        return self._walk(np.where(self.is_tied, found, points), SWEEPS, rng)
+
+    def near(self, points: Array, rng: np.random.Generator) -> Array:
+        """Each point with a few inputs changed, by steps of all sizes."""
+        reach = 10 ** rng.uniform(-2.5, -0.5, len(points))
+        moved = self._walk(points, 1, rng, reach=reach)
+        if self._rule.parts:  # steps out and back, which find the edges and follow a surface
+            out = self._settled(self._walk(points[::4], 1, rng, NO_RULE, reach[::4]))
+            moved[::4] = np.where(self.holds(out)[:, None], out, moved[::4])
+        return moved
+
+    def uphill(self, points: Array, slopes: Array, lengths: Array) -> Array:
+        """(point, length, axis): steps up the slopes, by `lengths` in shares of a range."""
+        each = map(self._polytope.uphill, points, slopes, self._stretch(points), lengths)
+        moved = self._settled(np.concatenate(list(each)))
+        stayed = points.repeat(lengths.shape[1], axis=0)
+        return np.where(self.holds(moved)[:, None], moved, stayed).reshape(*lengths.shape, -1)
+
+    def rounded(self, points: Array) -> Array:
+        """To the digits that a laboratory could set, where a point so near is feasible."""
+        scales = np.full(points.shape, np.nan)
+        for index, axis in enumerate(self.axes):
+            if isinstance(axis, Range):
+                scales[:, index] = 10.0 ** axis.decimals(points[:, index])
+        if (summed := self._polytope.is_tied & ~np.isnan(scales).any(axis=0)).any():
+            scales[:, summed] = scales[:, summed].max(axis=1, keepdims=True)
+        result, left = points.copy(), np.arange(len(points))
+        for offsets in (0.5, *np.random.default_rng(0).random((ROUNDINGS, len(self.axes)))):
+            whole = np.floor(points[left] * scales[left] + offsets) / scales[left]
+            rounded = nearest_on(self.axes, np.where(np.isnan(whole), points[left], whole))
+            fits = self.holds(rounded)
+            result[left[fits]] = rounded[fits]
+            if not len(left := left[~fits]):
+                break
+        return result
+
+    @cached_property
+    def _corners(self) -> Array:
+        if self._known is not None:
+            return self._known
+        corners = []
+        for direction in np.random.default_rng(0).standard_normal((CORNERS, len(self.axes))):
+            if (corner := self._polytope.corner(direction)) is None:
+                break
+            corners.append(corner)
+        return np.array(corners)
+
+    @cached_property
+    def _starts(self) -> Array:
+        """Some points in it, unless none can be found."""
+        if self._known is not None or not self._rule.parts or not len(self._corners):
+            return self._corners
+        if (every := self._every_point(100 * SEEKERS)) is not None:
+            return every[:: 1 + len(every) // SEEKERS]
+        rng = np.random.default_rng(0)
+        for sweeps in (SWEEPS, 10 * SWEEPS):
+            found = self._seek(self._anywhere(SEEKERS, rng), self._corners, sweeps, rng)
+            if len(found := found[self.holds(found)]):
+                break
+        return found
+
+    def _every_point(self, most: int) -> Array | None:
+        if math.prod(float(axis.size) for axis in self.axes) > most:
             return None
-        point = self.nearest((self._low + to_point @ found.x)[None])
-        return point[0] if self.holds(point)[0] else None
+        points = np.zeros((1, 0))
+        for axis in self.axes:
+            values = np.tile(getattr(axis, "values", ()), len(points))
+            points = np.column_stack([points.repeat(int(axis.size), axis=0), values])
+        return points[self.holds(points)]
 
-    def nearest(self, points: Array) -> Array:
-        """On each axis alone."""
-        return np.column_stack([a.nearest(x) for a, x in zip(self._axes, points.T, strict=True)])
+    def _anywhere(self, n: int, rng: np.random.Generator) -> Array:
+        shares = qmc.Sobol(len(self.axes), rng=rng).random_base2(math.ceil(math.log2(n)))[:n]
+        return spread_over(self.axes, shares)
 
-    def walk(self, points: Array, sweeps: int, rng: np.random.Generator) -> Array:
-        """Gibbs sampling of the tied axes: each is drawn afresh, and others make up for it."""
-        points = points.copy()
+    def _seek(self, points: Array, corners: Array, sweeps: int, rng: np.random.Generator) -> Array:
+        """These points, spread over the polytope from its corners and then led to the rules."""
+        starts = corners[rng.integers(len(corners), size=len(points))]
+        points = np.where(self._polytope.is_tied, starts, points)
+        points = self._walk(points, sweeps, rng, NO_RULE)
+        return self._settled(self._walk(points, sweeps, rng))
+
+    def _walk(
+        self,
+        points: Array,
+        sweeps: int,
+        rng: np.random.Generator,
+        rule: Junction | None = None,
+        reach: Array | None = None,
+    ) -> Array:
+        """Gibbs sampling of the tied axes: each is drawn afresh, and others make up for it.
+
+        A move stands unless it violates the rules further. With a `reach`, all axes move a little.
+        """
+        rule, wanted = rule or self._rule, self.is_tied if reach is None else np.array(True)
+        points = np.array(points, order="F")
+        violations = rule.violation(points)
         for _ in range(sweeps):
-            for index, direction in self._directions(rng):
-                ends = points[:, index] - self._room(points, -direction)
-                ends = np.clip(
-                    [ends, points[:, index] + self._room(points, direction)],
-                    self._low[index],
-                    self._high[index],
+            for index, direction in self._polytope.directions(wanted, rng):
+                axis, own = self.axes[index], points[:, index]
+                ends = self._polytope.chord(points, index, direction)
+                if reach is None:
+                    steps = axis.spread(rng.random(len(own)), *ends) - own
+                else:
+                    steps = axis.near(own, reach, rng).clip(*ends) - own
+                if rule.parts:
+                    steps = self._jumps(points, direction, steps, violations > 0, rng)
+                moved = self._moved(points, direction, steps)
+                after = rule.violation(moved)
+                stands = self._polytope.holds(moved) & (after <= violations)
+                changed = np.flatnonzero(direction)
+                points[:, changed] = np.where(
+                    stands[:, None], moved[:, changed], points[:, changed]
                 )
-                values = self._axes[index].spread(rng.random(len(points)), *ends)
-                moved = self.nearest(points + np.outer(values - points[:, index], direction))
-                points = np.where(self.holds(moved)[:, None], moved, points)
+                violations = np.where(stands, after, violations)
         return points
 
-    def uphill(self, point: Array, slopes: Array, lengths: Array) -> Array:
-        """Points along the steepest feasible direction, at `lengths` in shares of a range."""
-        stretch = np.array(
-            [
-                axis.stretch(np.array([value]))[0] if isinstance(axis, Range) else 0.0
-                for axis, value in zip(self._axes, point, strict=True)
-            ]
-        )
-        direction = _unit(slopes * stretch)
-        walls = np.vstack([self._factors, np.diag(1 / self._spans)])
-        heights = walls @ point
-        at_top = heights >= np.append(self._most, self._high / self._spans) - SLACK
-        at_bottom = heights <= np.append(self._least, self._low / self._spans) + SLACK
-        if len(outward := np.vstack([walls[at_top], -walls[at_bottom]]) * stretch):
-            with suppress(RuntimeError):  # it gave up, and the steps will be refused below
-                direction = _unit(direction - nnls(outward.T, direction)[0] @ outward)
-        direction = direction * stretch
-        tied = np.minimum(lengths, self._room(point[None], direction * self.is_tied))
-        moved = self.nearest(
-            point + np.where(self.is_tied, tied[:, None], lengths[:, None]) * direction
-        )
-        return np.where(self.holds(moved)[:, None], moved, point)
+    def _moved(self, points: Array, direction: Array, steps: Array) -> Array:
+        moved = points.copy(order="F")
+        for index in np.flatnonzero(direction):
+            moved[:, index] = self.axes[index].nearest(points[:, index] + steps * direction[index])
+        for index, value in self._landmarks:
+            if direction[index] and self.axes[index].nearest(np.array(value)) == value:
+                is_there = np.abs(moved[:, index] - value) < ROUNDING * self._polytope.spans[index]
+                moved[is_there, index] = value
+        return moved
 
-    def _room(self, points: Array, direction: Array) -> Array:
-        """How far each point can go along a direction."""
-        rates = np.append(self._factors @ direction, direction / self._spans)
-        heights = np.hstack([points @ self._factors.T, points / self._spans])
-        tops = np.append(self._most, self._high / self._spans)
-        bottoms = np.append(self._least, self._low / self._spans)
-        moving = np.abs(rates) > SLACK * np.abs(rates).max()
-        rooms = (np.where(rates > 0, tops, bottoms) - heights)[:, moving] / rates[moving]
-        return np.maximum(rooms.min(axis=1, initial=1e300), 0)
+    def _jumps(
+        self, points: Array, direction: Array, steps: Array, is_out: Array, rng: np.random.Generator
+    ) -> Array:
+        """The steps, with some replaced by those that would land on a landmark."""
+        if not (marks := [mark for mark in self._landmarks if direction[mark[0]]]):
+            return steps
+        chosen = rng.integers(len(marks), size=len(points))
+        indices, values = (np.array(each)[chosen] for each in zip(*marks, strict=True))
+        jumps = (values - points[np.arange(len(points)), indices]) / direction[indices]
+        return np.where(rng.random(len(points)) < np.take(JUMPS, is_out), jumps, steps)
 
-    def _directions(self, rng: np.random.Generator) -> Iterator[tuple[int, Array]]:
-        """The edges of a random basis, in the simplex method's sense. Sums are variables too."""
-        n_axes, n_sums = len(self._axes), len(self._factors)
-        is_free = np.append(self.is_tied & (self._high > self._low), self._most > self._least)
-        matrix = np.hstack([self._factors * self._spans, -np.eye(n_sums)]) * is_free
-        # An axis that makes up for others would miss its steps, or lose its log spread.
-        ease = [1e-4 if x.log else 0.1 if isinstance(x, Levels) else 1 for x in self._axes]
-        weights = np.append(ease, np.ones(n_sums)) * rng.lognormal(size=len(is_free))
-        order = qr(matrix * weights / np.linalg.norm(matrix, axis=0).clip(SLACK), pivoting=True)[2]
-        basis = order[: np.linalg.matrix_rank(matrix)]
-        for index in np.setdiff1d(np.flatnonzero(is_free[:n_axes]), basis).tolist():
-            direction = 1.0 * (np.arange(len(is_free)) == index)
-            direction[basis] = -np.linalg.lstsq(matrix[:, basis], matrix[:, index])[0]
-            yield index, direction[:n_axes] * self._spans / self._spans[index]
+    def _stretch(self, points: Array) -> Array:
+        """The slope of each value in its share, or 0 for one that cannot or must not slide."""
+        stretch = np.zeros(points.shape)
+        for index, axis in enumerate(self.axes):
+            if isinstance(axis, Range):
+                stretch[:, index] = axis.stretch(points[:, index])
+        for index, value in self._landmarks:
+            stretch[points[:, index] == value, index] = 0
+        return stretch
 
-
-def _variables(axis: Axis, is_tied: bool) -> tuple[Array, int, bool]:
-    """For the solver: steps up from the low end, how many may be taken, and whether only whole."""
-    if isinstance(axis, Range) or not is_tied or axis.size == 1:
-        return np.array([axis.high - axis.low]), 1, False
-    steps = np.diff(axis.values.astype(float))
-    if np.allclose(steps, steps[0], rtol=1e-6, atol=0):
-        return steps.mean(keepdims=True), len(steps), True
-    if len(steps) > MOST_UNEVEN_LEVELS:
-        raise ValueError(
-            f"An input in a constraint may have at most {MOST_UNEVEN_LEVELS:,} uneven values. "
-            "Give it even steps, or a range."
-        )
-    return steps.cumsum(), 1, True
-
-
-def _unit(direction: Array) -> Array:
-    largest = np.abs(direction).max()
-    return direction / largest if 0 < largest < np.inf else np.zeros(len(direction))
+    def _settled(self, points: Array) -> Array:
+        """Those that break a condition go to its nearest edge, by Gauss-Newton steps."""
+        if not (comparisons := self._rule.comparisons) or (is_in := self.holds(points)).all():
+            return points
+        own, polytope = points[~is_in], self._polytope
+        needed = np.transpose(list(self._rule.needed(own, np.ones(len(own), dtype=bool))))
+        is_exact = np.array([each.relation == "==" for each in comparisons])
+        binds, stretch = np.pad(polytope.is_equality, (len(comparisons), 0)), self._stretch(own)
+        shifts = DIFFERENCE * np.eye(len(self.axes) + 1, len(self.axes), k=-1)
+        for _ in range(NEWTON_STEPS):
+            around = (own[:, None] + shifts * stretch[:, None]).reshape(-1, len(self.axes))
+            gaps = np.array([each.gap(around) for each in comparisons]).T
+            gaps = np.nan_to_num(gaps.reshape(len(own), len(shifts), -1))
+            slopes = np.hstack(
+                [(gaps[:, 1:] - gaps[:, :1]).mT / DIFFERENCE, polytope.factors * stretch[:, None]]
+            )
+            ruled = needed * np.where(is_exact, gaps[:, 0], gaps[:, 0].clip(0))
+            if np.abs(misses := np.hstack([ruled, polytope.gaps(own)])).max() < ROUNDING:
+                break
+            binds = binds | (np.abs(misses) > ROUNDING)  # once met, it is kept at its level
+            steps = np.linalg.pinv(slopes * binds[..., None], rtol=SLACK) @ misses[..., None]
+            own = nearest_on(self.axes, aimed := own - stretch * steps[..., 0])
+            stretch = stretch * (own == aimed)
+        points = points.copy()
+        points[~is_in] = own
+        return points

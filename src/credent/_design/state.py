@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol, Self
 
+import numpy as np
 import pandas as pd
 
 from credent._design.goals import Goals
@@ -38,6 +39,8 @@ class CampaignState:
 
     success: a model of the chance that an experiment works, if any has failed.
     repeats: whether measured rows may be offered again.
+    settings: the measured rows as they were set, as 80 for an 80.1 that was reached.
+    outside: (measured row, cause), why each lies outside what can be chosen, if it does.
     """
 
     model: Surrogate
@@ -46,3 +49,12 @@ class CampaignState:
     failed: pd.DataFrame | None = None
     success: Surrogate | None = None
     repeats: bool = False
+    settings: pd.DataFrame | None = None
+    outside: pd.DataFrame | None = None
+
+    @property
+    def is_inside(self) -> Array:
+        """For each measured row. The others teach the model, and set no record."""
+        if self.outside is None:
+            return np.ones(len(self.model.measured), dtype=bool)
+        return ~self.outside.to_numpy(dtype=bool).any(axis=1)

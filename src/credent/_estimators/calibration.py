@@ -44,6 +44,12 @@ def calibrate(fit: Fit, observed: Any, space: Any, error: Any, at: Any, seed: in
     if not 0 < np.isfinite(values).sum() <= MOST_OBSERVATIONS or np.isinf(values + errors).any():
         raise ValueError(f"observed must hold 1 to {MOST_OBSERVATIONS:,} results, all finite.")
 
+    if space._region.is_thin:
+        raise ValueError(
+            "calibrate needs a space with a flat prior, and one of this space's rules counts "
+            "nonzero inputs or is an equality that is not linear. Leave that rule out."
+        )
+
     rng = np.random.default_rng(check_count("seed", seed, minimum=0))
     likelihood = _Likelihood(fit, _columns(fit, space, known), known, values, errors)
 

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from credent._types import Array
 
-KNOTS, SMOOTHING, HEIGHT = 12, 0.15, 1.0
+KNOTS, SMOOTHING, HEIGHT = 12, 0.15, 0.5
 FAINTEST = 1e-6  # of the first component's variance; fainter ones are not raised in full
 
 

@@ -1,42 +1,62 @@
 """The page about a campaign: its next batch, its progress and its trade-off front."""
 
 from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from credent._analysis.verdict import Diagnostics
 from credent._design.outlook import Outlook
+from credent._design.round import Round
 from credent._report import campaign_figures
 from credent._report.rendering import significant, write_page
 from credent._storage import PathLike
 
-MOST_PICTURES = 6
+MOST_PICTURES, MOST_TRADE_OFFS = 6, 9
 CHANCES = {"p_in_limits": "Within limits", "p_success": "Will not fail"}
 
 
-def write_campaign_report(
-    path: PathLike,
-    batch: pd.DataFrame,
-    reasons: list[str],
-    about: dict[str, str],
-    outlook: Outlook | None = None,
-    results: pd.DataFrame | None = None,
-    verdict: Diagnostics | None = None,
-) -> None:
-    """A first design has no `outlook`, `results` (by target) or `verdict`."""
-    progress, fronts, targets = {}, {}, [] if results is None else list(results)
-    if outlook is not None and results is not None:
-        names, observed = outlook.names, results[outlook.names].to_numpy(dtype=float)
+def write_campaign_report(path: PathLike, done: Round) -> None:
+    write_page(path, "campaign.html", **campaign_content(done))
+
+
+def campaign_content(done: Round) -> dict[str, Any]:
+    """Text and pictures, for a template."""
+    progress, fronts, choices = {}, {}, {}
+    if (outlook := done.outlook) is not None:
+        names = outlook.names
+        observed = outlook.results.loc[outlook.inside.index].to_numpy(dtype=float)
         for output, name in enumerate(names[:MOST_PICTURES]):
             progress[name] = campaign_figures.progress(outlook, observed, output)
-        pairs = () if outlook.state.goals.explores else combinations(range(len(names)), 2)
+        pairs = () if outlook.goals.explores else combinations(range(len(names)), 2)
         for y, x in islice(pairs, MOST_PICTURES):
             fronts[f"{names[y]} against {names[x]}"] = campaign_figures.front(
                 outlook, observed, x, y
             )
-    content = {"batch": _as_text(batch, targets), "progress": progress, "fronts": fronts}
-    write_page(path, "campaign.html", reasons=reasons, verdict=verdict, **about, **content)
+        choices = _trade_offs(outlook) if len(outlook.goals.aims) > 1 else {}
+    told = {
+        x: getattr(done, x) for x in ("aims", "tally", "notes", "reasons", "summary", "verdict")
+    }
+    shown = {
+        "batch": _as_text(done.batch, done.targets if outlook else []),
+        "progress": progress,
+        "fronts": fronts,
+    }
+    return told | shown | {"choices": choices}
+
+
+def _trade_offs(outlook: Outlook) -> dict[str, list[str]]:
+    rows, draws = outlook.trade_offs(MOST_TRADE_OFFS)
+    parts = {"mean": draws.mean(axis=0), "std": draws.std(axis=0)}
+    parts["lower"], parts["upper"] = np.quantile(draws, [0.05, 0.95], axis=0)
+    predicted = {
+        f"{name}_{part}": values[:, output]
+        for output, name in enumerate(outlook.names)
+        for part, values in parts.items()
+    }
+    columns = _as_text(pd.DataFrame(predicted), outlook.names) | _as_text(rows, [])
+    sources = ["not yet" if pd.isna(row) else f"row {row}" for row in rows.index]
+    return columns | {"Measured": sources} if sources else {}
 
 
 def _as_text(batch: pd.DataFrame, targets: list[str]) -> dict[str, list[str]]:
@@ -50,4 +70,8 @@ def _as_text(batch: pd.DataFrame, targets: list[str]) -> dict[str, list[str]]:
     for name, title in CHANCES.items():
         if name in batch:
             columns[title] = batch.pop(name).map("{:.0%}".format).tolist()
-    return {name: cells.map(str).tolist() for name, cells in batch.items()} | columns
+    return {name: list(map(_cell, cells)) for name, cells in batch.items()} | columns
+
+
+def _cell(value: Any) -> str:
+    return "" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -21,7 +21,7 @@ BELOW: Any = {"loc": "outside lower center", "ncols": 3, "handletextpad": 0.4, "
 
 @image(5.2, 3.6)
 def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
-    goals, numbers = outlook.state.goals, np.arange(1, len(observed) + 1)
+    goals, numbers = outlook.goals, np.arange(1, len(observed) + 1)
     _results(ax, goals, observed, numbers, observed[:, output])
     if output < len(goals.aims) and not goals.explores:
         utility = _utility(goals, observed, output)
@@ -33,7 +33,7 @@ def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
                 observed[[*records, records[-1]], output],
             )
             ax.step(*steps, where="post", color=BLUE, lw=1.3, label="best so far")
-    places = len(observed) + 1 + np.arange(len(outlook.rows))
+    places = len(observed) + 1 + np.arange(len(outlook.choice.picks))
     middle, reach = _middle_and_reach(outlook.picks[..., output])
     ax.errorbar(places, middle, reach, fmt="D", ms=3.5, lw=1, color=ORANGE, label="next batch")
     _mark_wishes(ax.axhline, goals, output)
@@ -45,7 +45,7 @@ def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
 @image(5.2, 4.2)
 def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
     """For each x, the best y among the rows whose x is no worse. Only other limits count."""
-    goals = outlook.state.goals
+    goals = outlook.goals
     values = np.concatenate([outlook.rivals, outlook.measured], axis=1)
     others = replace(goals, limits={i: ends for i, ends in goals.limits.items() if i not in (x, y)})
     along, height = (_utility(goals, values, output) for output in (x, y))

@@ -56,7 +56,7 @@ def open_delimited(path: Path, hints: Hints) -> Source:
     if hints.separator is None:
         separator = _find_separator(list(filled_lines(SAMPLE_LINES)))
     else:
-        separator = _named_separator(hints.separator)
+        separator = named_separator(hints.separator)
     rows = (row for _, row in _rows(path, lines(), separator) if row and not COMMENT.match(row[0]))
     decimal = hints.decimal or decimal_mark(chain.from_iterable(islice(rows, SAMPLE_ROWS)), False)
     return Source(
@@ -67,6 +67,7 @@ def open_delimited(path: Path, hints: Hints) -> Source:
         # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
         presumes_point=separator != ";",
         separator=separator,
+        encoding=encoding,
         notes=["Read the text as cp1252 (change with --encoding)."] if encoding == "cp1252" else [],
     )
 
@@ -175,7 +176,7 @@ def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[
     return ([" ".join(row[:2]), *row[2:]] if row[:1] == ["#"] else row for row in rows)
 
 
-def _named_separator(name: str) -> str:
+def named_separator(name: str) -> str:
     separator = SEPARATORS.get(name, name.replace(r"\t", "\t"))
     if len(separator) != 1 or separator in '"\r\n':
         raise ValueError(

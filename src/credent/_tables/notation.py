@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -43,11 +44,14 @@ class Notation:
 
     Each column is then judged by all its cells. If that leaves 1.234 in doubt, it is either taken
     to have a decimal point, or asked about.
+
+    known: by column, labels that it is expected to hold. They are never missing values.
     """
 
     decimal: str | None
     extra_missing: tuple[str, ...] = ()
     presumes_point: bool = False
+    known: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     def is_gap(self, cell: str) -> bool:
         """Whether the cell would be a missing value in a column of numbers or dates."""
@@ -60,7 +64,17 @@ class Notation:
         """The cells as categories, with NaN where one is missing."""
         missing = MISSING.union(self.extra_missing)
         labels = {cell: self._label(cell) for cell in cells.unique() if tidy(cell) not in missing}
-        return cells.map(labels).astype("category")
+        return cells.map(labels | self.known_among(cells)).astype("category")
+
+    def known_among(self, cells: pd.Series) -> dict[str, str]:
+        """The known label that each cell is, or that a spreadsheet has turned into it."""
+        if not (known := set(self.known.get(cells.name, ()))):
+            return {}
+        keys = {label: self._skeleton(label) for label in known}
+        counts = Counter(keys.values())
+        by_key = {key: label for label, key in keys.items() if counts[key] == 1}
+        found = {x: x if x in known else by_key.get(self._skeleton(x)) for x in cells.unique()}
+        return {cell: label for cell, label in found.items() if label is not None}
 
     def numbers(self, cells: pd.Series) -> pd.Series:
         """The cells as float64, with NaN where one is no number."""
@@ -109,6 +123,11 @@ class Notation:
         """One spelling for what programs write in several: 2 and 2.0, TRUE and true."""
         text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(unescaped(tidy(cell))))
         return text.capitalize() if text.lower() in ("true", "false") else text
+
+    def _skeleton(self, cell: str) -> str:
+        """What a spreadsheet leaves of a label: it makes 01:02:00 of 1:2, and 7 of 007."""
+        text = re.sub(r"^(\d+:\d+):00$", r"\1", self._label(cell))
+        return re.sub(r"\b0+(?=\d)", "", text) if re.fullmatch(r"[\d:]+", text) else text
 
     def _number(self, cell: str, row: int, column: str) -> float:
         parsed = (parse_number(cell, mark) for mark in self.decimal or ".,")

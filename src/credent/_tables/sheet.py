@@ -13,7 +13,7 @@ from credent._tables.names import find_column, match_columns
 from credent._tables.source import Hints, NoRowsError, Row
 from credent._tables.table import Table
 
-FAILED = "failed"
+FAILED, PENDING = "failed", "pending"
 FEWEST_ADDED = 5  # the columns that a batch has beyond those of its sheet
 
 
@@ -21,10 +21,12 @@ class Sheet(Table):
     """Batches may have been pasted in whole, with their own columns and header.
 
     expected: names that its header may hold. Those that it does hold keep this spelling.
+    overflow: by row, the cells of a pasted batch that lie beyond the last column.
     """
 
     def __init__(self, path: Path, hints: Hints, expected: Sequence[str]) -> None:
         self._expected, self.targets = expected, list[str]()
+        self.overflow: dict[int, list[str]] = {}
         super().__init__(path, hints)
         spelling = {own: name for name, own in match_columns(expected, self.names).items()}
         self.names = [spelling.get(name, name) for name in self.names]
@@ -49,20 +51,28 @@ class Sheet(Table):
 
     @property
     def is_pending(self) -> pd.Series:
-        gaps = pd.concat((self.notation.gaps(self.cells[x]) for x in self.targets), axis="columns")
+        gaps = pd.concat((self.notation.gaps(self._results[x]) for x in self.targets), axis=1)
         return gaps.all(axis="columns").astype(bool) & ~self.is_failed
 
     def read(self) -> pd.DataFrame:
         """The finished rows."""
-        return self.cells[~self.is_failed & ~self.is_pending]
+        return self.cells.assign(**self._results)[~self.is_failed & ~self.is_pending]
+
+    @property
+    def _results(self) -> dict[str, pd.Series]:
+        columns = {name: self.cells[name] for name in self.targets}
+        return {name: x.mask(x.str.lower() == PENDING, "") for name, x in columns.items()}
 
     def _find_layout(self, sample: list[Row], header: int | None) -> Layout:
         if header is None:
             found = {number: len(match_columns(self._expected, cells)) for number, cells in sample}
             header = max(found, key=found.__getitem__) if any(found.values()) else None
-        marks = (*self.notation.extra_missing, FAILED, FAILED.title(), FAILED.upper())
+        words = (form for x in (FAILED, PENDING) for form in (x, x.title(), x.upper()))
+        marks = (*self.notation.extra_missing, *words)
         return find_layout(sample, replace(self.notation, extra_missing=marks), header)
 
     def _fitted(self, number: int, cells: list[str]) -> list[str]:
-        is_pasted = len(cells) >= len(self.names) + FEWEST_ADDED
-        return cells[: len(self.names)] if is_pasted else super()._fitted(number, cells)
+        if len(cells) < len(self.names) + FEWEST_ADDED:
+            return super()._fitted(number, cells)
+        self.overflow[number] = cells[len(self.names) :]
+        return cells[: len(self.names)]

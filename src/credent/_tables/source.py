@@ -56,6 +56,7 @@ class Source:
     decimal: str | None = "."  # None if nothing shows which mark it is
     presumes_point: bool = True  # where nothing does
     separator: str | None = None  # of a text file
+    encoding: str | None = None  # likewise
     names: list[str] | None = None  # where the format stores them apart from the rows
     in_bulk: Callable[[], Iterator[Row | RowBlock]] | None = None
     notes: list[str] = field(default_factory=list)

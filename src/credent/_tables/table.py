@@ -51,13 +51,13 @@ class Table:
             problem = "is a folder or a stream" if path.exists() else "does not exist"
             raise ValueError(f"{path} {problem}. Name the file that holds the table.")
         self.path = path
-        self._source = OPENERS.get(path.suffix.lower(), open_delimited)(path, hints)
-        self.notes = list(self._source.notes)
+        self.source = OPENERS.get(path.suffix.lower(), open_delimited)(path, hints)
+        self.notes = list(self.source.notes)
         self.known_labels, comments = set[str](), list[int]()
         rows: Iterator[Row] = (
-            row for row in self._filled(self._source.rows()) if row[0] >= (hints.header or 0)
+            row for row in self._filled(self.source.rows()) if row[0] >= (hints.header or 0)
         )
-        if not hints.header and self._source.names is None:
+        if not hints.header and self.source.names is None:
             rows = without_comments(rows, comments)
         sample = list(islice(rows, SAMPLE_ROWS))
         if comments:
@@ -66,23 +66,23 @@ class Table:
             place = f" from --header {hints.header} on" if hints.header else ""
             raise NoRowsError(f"{path} has no rows{place}. Check that it was saved in full.")
         self.notation = Notation(
-            self._source.decimal,
+            self.source.decimal,
             tuple(map(tidy, hints.missing or ())),
-            self._source.presumes_point,
+            self.source.presumes_point,
         )
         self.dates = DateReader(hints.date_order)
-        if self._source.names is None:
+        if self.source.names is None:
             self._layout = self._find_layout(sample, hints.header)
             self._note_layout(sample)
         else:
-            self._layout = Layout(name_columns(self._source.names), header=0, start=1)
-        self.is_typed = self._source.names is not None
-        self.has_header = bool(self._layout.header or self._source.names)
+            self._layout = Layout(name_columns(self.source.names), header=0, start=1)
+        self.is_typed = self.source.names is not None
+        self.has_header = bool(self._layout.header or self.source.names)
         self.names = self._without_trailing_separators(sample)
 
     def count_rows(self, enough: int = 0) -> int:
         """Roughly and quickly, without reading cells. Up to `enough`, blank ones may count."""
-        return self._source.count_rows(enough) - self._layout.start + 1
+        return self.source.count_rows(enough) - self._layout.start + 1
 
     def read(self) -> pd.DataFrame:
         """All rows, unless there are too many to hold."""
@@ -114,7 +114,7 @@ class Table:
                 f"{self.path} has no rows below its header. If it has no header, give --header 0."
             )
         if (
-            self._source.names is None
+            self.source.names is None
             and len(block) > 2
             and is_footer(block[-1][1], block[:-1], self.known_labels)
         ):
@@ -125,8 +125,8 @@ class Table:
         return find_layout(sample, self.notation, header)
 
     def _data_rows(self) -> Iterator[Row | pd.DataFrame]:
-        comments, spaced = [], self._source.separator == " "
-        for part in (self._source.in_bulk or self._source.rows)():
+        comments, spaced = [], self.source.separator == " "
+        for part in (self.source.in_bulk or self.source.rows)():
             if isinstance(part, RowBlock) and (frame := self._frame_of(part)) is not None:
                 yield frame
                 continue
@@ -150,7 +150,7 @@ class Table:
             return None
         arrays = dict(zip(self.names, map(pd.arrays.ArrowStringArray, columns), strict=True))
         frame = pd.DataFrame(arrays, part.first + np.arange(len(columns[0])), copy=False)
-        if self._source.names or not frame.iloc[:, 0].eq("").any():
+        if self.source.names or not frame.iloc[:, 0].eq("").any():
             return frame
         return frame[frame.ne("").any(axis="columns")]
 
@@ -159,13 +159,13 @@ class Table:
         for number, row in rows:
             check_limit(self.path, len(row), MAX_COLUMNS, "columns", "Keep those that matter.")
             cells = [cell.strip() for cell in row]
-            if any(cells) or self._source.names:
+            if any(cells) or self.source.names:
                 yield number, cells
 
     def _without_trailing_separators(self, sample: list[Row]) -> list[str]:
         names = list(self._layout.names)
         rows = [cells for number, cells in sample if number >= self._layout.header]
-        while self._source.separator and not any(any(row[len(names) - 1 :]) for row in rows):
+        while self.source.separator and not any(any(row[len(names) - 1 :]) for row in rows):
             names.pop()
         return names
 
@@ -178,7 +178,7 @@ class Table:
     def _fitted(self, number: int, cells: list[str]) -> list[str]:
         """Rows may leave out their last cells, unless nothing shows which cells are gone."""
         width = len(self.names)
-        if self._source.separator == " " or any(cells[width:]):
+        if self.source.separator == " " or any(cells[width:]):
             raise ValueError(
                 f"Row {number} of {self.path} has {len(cells)} cells, but the table has {width} "
                 "columns. Quote any cell that holds the separator and mark missing cells with NA, "

@@ -19,7 +19,7 @@ from credent._types import Array
 MOST_CHARACTERS = 1000
 N_PROBES = 5
 SKIPPED = ("Ipc", "AvgIpc")  # slow, and they overflow on large molecules
-_SMILES = re.compile(r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops0-9%=#$:/\\().*-])+")
+_SMILES = re.compile(r"(?=[\[A-Za-z*])(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops0-9%=#$:/\\().*-])+")
 _STRUCTURE = re.compile(
     r"=[A-Z]|#[CN]|\([A-Za-z=\[]|\[[A-Za-z]|[A-Za-z]([1-9])\D{2}.*\1|CC[ONS]|[ON]CC"
 )
