@@ -4,10 +4,13 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(wildcard cpp/*)
 
-.PHONY: demo test lint sanitize gallery docs bench dist windows arm lowest installs
+.PHONY: app demo test lint sanitize gallery docs bench dist windows arm lowest installs
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
+
+app: .venv/.app
+	$(BIN)/credent app
 
 test: .venv/.tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
@@ -50,6 +53,10 @@ windows arm lowest installs: .venv/.platforms
 
 .venv/.installed: .venv/.created $(BUILD_INPUTS)
 	$(PIP) --editable .
+	touch $@
+
+.venv/.app: .venv/.installed
+	$(PIP) --editable ".[app]"
 	touch $@
 
 .venv/.platforms: .venv/.created pyproject.toml

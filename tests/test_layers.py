@@ -9,7 +9,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
-    *("__init__", "__main__", "_cli", "_report", "botorch", "plots", "_tables", "torch"),
+    *("__init__", "__main__", "_app", "_cli", "_report", "botorch", "plots", "_tables", "torch"),
     *("_estimators", "_design", "_ensemble", "_analysis", "_inference", "_problem"),
     *("_laplace", "_gaussian_process", "_sampling", "_posterior", "_formats", "_engines"),
     *("_data", "_models", "mc", "_storage", "_checks", "_extras", "_types"),

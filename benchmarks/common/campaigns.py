@@ -13,8 +13,7 @@ from common.scoring import regressor
 from credent import Space
 from credent._design.choosing import propose, suggest
 from credent._design.design import fill_from
-from credent._design.outlook import Outlook
-from credent._estimators.planning import campaign_state
+from credent._estimators.planning import campaign_state, outlook_of
 
 FIRST, BATCH = 10, 5
 
@@ -35,10 +34,10 @@ def play_all(problem, player, seeds, jobs, play=play):
     return Parallel(jobs)(delayed(play)(problem, player, seed) for seed in seeds)
 
 
-def forecast(choice, Y, regret, span):
+def forecast(model, choice, Y, regret, span):
     if len(choice.state.goals.outputs) > 1 or not choice.state.is_inside.any():
         return []
-    left = Outlook(choice, pd.DataFrame(Y)).headroom()
+    left = outlook_of(model._fitted, choice, pd.DataFrame(Y)).headroom()
     return [left._asdict() | {"regret": regret, "span": span}]
 
 
@@ -83,7 +82,7 @@ class Pool:
         y = self.Y.iloc[:, 0].to_numpy()
         own = y[rows[self.start(seed)[1][rows]]]
         regret = max(y[left].max() - own.max(initial=-np.inf), 0)
-        return picks, forecast(choice, Y, regret, np.ptp([*own, *y[left]]))
+        return picks, forecast(model, choice, Y, regret, np.ptp([*own, *y[left]]))
 
     def botorch(self, rows, left, seed):
         from peers.botorch_campaigns import next_batch
@@ -159,7 +158,7 @@ class Cube:
             return picks.to_numpy(), []
         most = self.values(np.random.default_rng(0).random((10_000, self.n_inputs))).max()
         regret = self.values(X).min() - self.least
-        return picks.to_numpy(), forecast(choice, Y, regret, most - self.least)
+        return picks.to_numpy(), forecast(model, choice, Y, regret, most - self.least)
 
     def botorch(self, X, Y, seed):
         from peers.botorch_campaigns import next_batch

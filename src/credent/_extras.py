@@ -9,7 +9,7 @@ def import_extra(extra: str, module: str | None = None) -> ModuleType:
         return import_module(module or extra)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"This needs {extra}, which is not installed. In Credent's folder, run: "
+            f"This needs {(error.name or extra).partition('.')[0]}, which is not installed. In Credent's folder, run: "
             f'pip install ".[{extra}]"'
         ) from error
 

@@ -126,3 +126,16 @@ def test_the_outlook_says_what_is_left_and_when_to_stop():
     assert advice.best_so_far(done).startswith("The best result so far is 10, in row 8: 0 0, 1 1,")
     assert "over 99%" in advice.reasons(hopeful)[0]
     assert "under 1%" in advice.reasons(done)[0]
+
+
+@pytest.mark.parametrize(("unexplained", "holds"), [(1.0, True), (0.0, False)])
+def test_what_the_model_takes_for_noise_still_counts_as_left_to_gain(unexplained, holds):
+    """Exponential results, all of which a flat model has failed to explain."""
+    measured, rng, held = pd.DataFrame(np.zeros((12, 4))), np.random.default_rng(0), []
+    choice = choosing.Choice(
+        lab(0, 1e-9, measured=measured + 1), IDENTITY, pd.concat([IDENTITY] * 12)
+    )
+    for results in rng.exponential(size=(200, 60)):
+        outlook = Outlook(choice, pd.DataFrame({"y": results[:12]}), unexplained)
+        held.append(results.max() - results[:12].max() <= outlook.headroom().hopeful)
+    assert (0.91 < np.mean(held) < 0.99) == holds

@@ -19,11 +19,11 @@ def main() -> None:
             # Typer would take `--missing ?` or a column's name for a pattern of file names.
             app(prog_name="credent", windows_expand_args=False)
         except (ValueError, OSError, MemoryError) as error:
-            terminal.fail(_explain(error))
+            terminal.fail(explain(error))
             sys.exit(BAD_INPUT)
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer rows, a smaller --hidden or a lower --effort."
     if isinstance(error, OSError) and error.strerror:

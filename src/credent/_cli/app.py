@@ -15,6 +15,7 @@ from credent._cli.options import (
     SheetOptions,
     with_groups,
 )
+from credent._extras import import_extra
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -45,6 +46,25 @@ def credent(
     """Bayesian neural networks for tables: predictions with error bars that hold."""
 
 
+@app.command("app")
+def open_app(
+    table: Annotated[
+        Path | None, Argument(metavar="[TABLE]", help="A table to open. It is never changed.")
+    ] = None,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="On this computer; 0 for any free one.")
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    folder: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the work here, not in your profile.")
+    ] = None,
+) -> None:
+    """Do the whole job in a browser, on this computer alone."""
+    import_extra("app", "credent._app.server").serve(
+        table, port, folder, opens_browser=not no_browser
+    )
+
+
 @app.command()
 @with_groups
 def fit(
@@ -58,11 +78,11 @@ def fit(
     ] = None,
     checkpoint: Checkpoint = None,
     verbose: Verbose = False,
-) -> None:
+) -> object:
     """Fit a model to a table, save it, and say whether to trust it."""
     from credent._cli.fit import run
 
-    run(
+    return run(
         table,
         columns,
         settings,

@@ -14,6 +14,7 @@ from credent._cli.models import Estimator, build_estimator, say_verdict
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.outputs import check_outputs
 from credent._cli.training import describe, load_training
+from credent._tables.training import Training
 
 
 def run(
@@ -26,7 +27,7 @@ def run(
     report: Path | None,
     checkpoint: Path | None,
     verbose: bool,
-) -> None:
+) -> tuple[Estimator, Training]:
     check_outputs(
         {"--out": out, "--report": report, "--checkpoint": checkpoint}, [path], saves_model=True
     )
@@ -45,16 +46,19 @@ def run(
         terminal.say(f"Saved the model to {out} (seed {estimator._fitted.seed}).\n")
         say_verdict(estimator, verbose)
         if report is not None:
-            from credent._report import write_report  # Matplotlib is slow to import
-
             if estimator.diagnostics_.held_out is None:
                 terminal.say("\nRefitting on parts of the table, for the report's held-out panels.")
-            about: dict[str, Any] = {
-                "source": path.name,
-                "notes": training.notes + training.set_aside,
-            }
-            write_report(report, estimator, training.X, training.target, **about, **fields)
+            save_report(report, estimator, training, path.name)
             terminal.say(f"Wrote the report to {report}.")
+    return estimator, training
+
+
+def save_report(path: Path, estimator: Estimator, training: Training, source: str) -> None:
+    from credent._report import write_report  # Matplotlib is slow to import
+
+    fields: dict[str, Any] = {**training.fields, "groups": training.groups}
+    notes = training.notes + training.set_aside
+    write_report(path, estimator, training.X, training.target, source=source, notes=notes, **fields)
 
 
 @contextmanager

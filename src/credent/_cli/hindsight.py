@@ -14,16 +14,16 @@ class LastBatch(NamedTuple):
     """How many of its results fell within their intervals, and how many it had."""
 
     held: int
-    count: int
+    n_results: int
 
     @property
     def is_credible(self) -> bool:
-        return bool(binom.cdf(self.held, self.count, LEVEL) >= TOO_UNLIKELY)
+        return bool(binom.cdf(self.held, self.n_results, LEVEL) >= TOO_UNLIKELY)
 
     def __str__(self) -> str:
         doubt = " The model was too sure there, so take what follows with caution."
         return (
-            f"Of the last {self.count} results that had a prediction, {self.held} fell within "
+            f"Of the last {self.n_results} results that had a prediction, {self.held} fell within "
             f"their {LEVEL:.0%} intervals.{doubt * (not self.is_credible)}"
         )
 

@@ -20,7 +20,7 @@ from credent._cli.training import describe
 from credent._design import advice
 from credent._design.outlook import Outlook
 from credent._design.round import Round
-from credent._estimators.planning import campaign_state
+from credent._estimators.planning import campaign_state, outlook_of
 from credent._estimators.regressor import BNNRegressor
 from credent._tables.training import Training
 
@@ -65,7 +65,7 @@ def run(
         )
         sentences = [
             advice.rows_outside(outlook),
-            str(fared) if fared.count else None,
+            str(fared) if fared.n_results else None,
             *(() if settings.bounds or settings.ordered else bounds_to_state(training.y, added)),
             advice.best_so_far(outlook),
             advice.left_to_gain(outlook, is_trusted=fared.is_credible and verdict.ok),
@@ -126,8 +126,7 @@ def _choose(
     progress = {"limits": campaign.limits, "pending": campaign.pending, "failed": campaign.failed}
     state = campaign_state(estimator._fitted, campaign.goals, repeats=options.repeats, **progress)
     (cells, choice), targets = menu.choose(state, options.n, seed), estimator.target_names_
-    results = training.y.iloc[estimator._fitted.problem.positions, state.goals.outputs]
-    outlook = Outlook(choice, results)
+    outlook = outlook_of(estimator._fitted, choice, training.y)
     columns = value_columns(estimator.predict_dist(choice.picks), targets)
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
     added = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})

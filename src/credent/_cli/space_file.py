@@ -19,7 +19,7 @@ def read_space(path: Path) -> Space:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError(f"it is over {LARGEST_FILE:,} bytes. For a table, use --candidates.")
-        return _as_space(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return parse_space(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise ValueError(f"--space {path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -31,7 +31,8 @@ def read_space(path: Path) -> Space:
         raise ValueError(f"In --space {path}: {error}") from None
 
 
-def _as_space(content: dict[str, Any]) -> Space:
+def parse_space(text: str) -> Space:
+    content = tomllib.loads(text)
     if not isinstance(inputs := content.pop("inputs", None), dict) or not inputs:
         raise ValueError(f"it is empty. Write [inputs], and below that lines such as {EXAMPLE}.")
     for key in ("constraints", "shared"):

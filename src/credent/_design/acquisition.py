@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Protocol
 
 import moocore
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import qmc
+from scipy.stats import iqr, qmc
 
 from credent._design.goals import Goals
 from credent._types import Array
@@ -16,7 +17,7 @@ DIRECTIONS = 4096  # over all the draws
 MARGIN = 0.1  # beyond the front's worst values, as a share of its extent
 # Where no draw improves, a gain of about this size remains to lead towards the best.
 REMNANT = 1e-6
-ROWS_AT_ONCE = 128
+ROWS_AT_ONCE = 32
 
 
 class Acquisition(Protocol):
@@ -93,14 +94,17 @@ class Improvement:
 
     def _gains(self, values: Array) -> Array:
         reach, bar = self._reaches(values), self.reach[..., None]
-        gains = np.maximum(reach, bar) ** self._power - bar**self._power
-        return np.mean(gains + REMNANT**2 / (REMNANT + np.maximum(bar - reach, 0)), axis=1)
+        higher = np.maximum(reach, bar)
+        remnants = REMNANT**2 / (REMNANT + (higher - reach))
+        # Products are several times quicker than a power.
+        volumes, before = (math.prod([x] * self._power) for x in (higher, bar))
+        return np.mean(volumes - before + remnants, axis=1)
 
     def _reaches(self, values: Array) -> Array:
         """(draw, direction, row)."""
         scaled = self._scaled(values)
-        each = (scaled[:, None, :, i] / self._directions[..., i, None] for i in range(self._power))
-        return np.minimum.reduce(list(each))
+        aims = np.moveaxis(scaled, -1, 0).copy()[:, :, None]
+        return reduce(np.minimum, (x / self._directions[..., i, None] for i, x in enumerate(aims)))
 
     def _scaled(self, values: Array) -> Array:
         return (self._goals.utilities(values) - self.reference) / self.spans
@@ -147,8 +151,8 @@ def _frame(means: Array, on_front: Array) -> tuple[Array, Array]:
     if means.shape[1] == 1 or not on_front.any():
         return means.min(axis=0) - spread, 2 * spread
     # A small front must not shut out the rest of the trade-off.
-    extent = np.ptp(means[on_front], axis=0)
-    margin = MARGIN * np.maximum(extent, spread / 2)
+    extent, usual = np.ptp(means[on_front], axis=0), iqr(means, axis=0).clip(MARGIN * spread)
+    margin = MARGIN * np.maximum(extent, usual / 2)
     return means[on_front].min(axis=0) - margin, extent + margin
 
 

@@ -125,7 +125,7 @@ def _likeness(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     nearest = gaps.sum(axis="columns").idxmin()
     own = gaps.loc[nearest].sort_values(ascending=False, kind="stable")
     changes = [
-        f"{name} {_show(row[name])} for {_show(rows.at[nearest, name])}"
+        f"{name} {_show(row[name])} instead of {_show(rows.at[nearest, name])}"
         for name in own.index[(own > 0) & (own >= min(SLIGHT, own.max()))]
     ]
     result = f"row {nearest} ({outlook.names[0]} {_show(outlook.results.loc[nearest].iloc[0])})"

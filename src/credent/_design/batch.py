@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credent._design.acquisition import Acquisition, Exploration, Improvement
-from credent._design.caution import SPREAD, Cautious
+from credent._design.caution import Cautious
 from credent._design.state import CampaignState
 from credent._types import Array
 
@@ -59,9 +59,9 @@ class Batch:
     """Pending rows count as picks already made."""
 
     def __init__(self, state: CampaignState) -> None:
-        state = replace(state, model=Cautious(state.model, len(state.goals.aims)))
+        model = Cautious(state.model, len(state.goals.aims))
+        state, self._alike = replace(state, model=model), ALIKE / model.spread
         self.state, self._picked, self._repeated = state, list[Array](), 0
-        model = state.model
         run = model.measured if state.settings is None else state.settings
         self.acquisition = new_acquisition(state)
         self._known = {
@@ -155,9 +155,7 @@ class Batch:
             picked, values = picked - centre, np.moveaxis(pool.values[..., :n_aims], -1, 0) - centre
             squares = np.sum(picked**2, axis=2)[..., None] + np.sum(values**2, axis=1)[:, None]
             distances = (squares - 2 * picked @ values) / len(pool.values)
-            is_alike = (distances <= (ALIKE / SPREAD) ** 2 * picked.var(axis=2)[..., None]).all(
-                axis=0
-            )
+            is_alike = (distances <= self._alike**2 * picked.var(axis=2)[..., None]).all(axis=0)
             standings[is_alike.any(axis=0)] = Standing.LIKE_A_PICK
         for standing, fingerprints in self._known.items():
             standings[np.isin(pool.fingerprints, fingerprints)] = standing

@@ -8,7 +8,7 @@ import pandas as pd
 from credent._design.state import Surrogate
 from credent._types import Array
 
-SPREAD = 0.5
+VOLUME = 0.5  # the share that remains of the one that the aims' draws fill
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,10 @@ class Cautious:
 
     model: Surrogate
     n_aims: int
+
+    @property
+    def spread(self) -> float:
+        return VOLUME ** (1 / self.n_aims)
 
     @property
     def measured(self) -> pd.DataFrame:
@@ -44,5 +48,5 @@ class Cautious:
 
     def _pulled_in(self, draws: Array) -> Array:
         aimed = draws[:, :, : self.n_aims]
-        aimed += (1 - SPREAD) * (aimed.mean(axis=0) - aimed)
+        aimed += (1 - self.spread) * (aimed.mean(axis=0) - aimed)
         return draws

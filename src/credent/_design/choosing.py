@@ -75,6 +75,8 @@ def _shortlist(state: CampaignState, candidates: pd.DataFrame, size: int) -> Arr
 class _Search:
     """Before each pick, the pool gains the neighbours of its best points, and their summits."""
 
+    _scores: Array
+
     def __init__(
         self, batch: Batch, space: Space, columns: list[str], rng: np.random.Generator
     ) -> None:

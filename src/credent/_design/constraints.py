@@ -12,9 +12,9 @@ from credent._design.axes import Axis, Categories, spread_over
 from credent._design.polytope import Constraint
 from credent._design.rules import (
     Comparison,
-    Count,
     Input,
     Junction,
+    Nonzero,
     Number,
     Operation,
     Relation,
@@ -171,7 +171,7 @@ class _Reader:
                 terms = [self._term(each, depth - 1) for each in listed]
                 if len(inputs := [x for x in terms if isinstance(x, Input)]) < len(terms):
                     raise ValueError("nonzero takes only the names of inputs")
-                return Count(tuple(inputs))
+                return Nonzero(tuple(inputs))
         raise SyntaxError
 
     def _summands(self, node: ast.expr, depth: int) -> Iterator[Term]:
@@ -228,7 +228,7 @@ def _is_linear(term: Term) -> bool:
     if isinstance(term, Operation) and term.operator is not np.add:
         constants = term.operands[term.operator is np.divide :]
         return any(isinstance(x, Number) for x in constants)
-    return not isinstance(term, Count) and getattr(term, "codes", None) is None
+    return not isinstance(term, Nonzero) and getattr(term, "codes", None) is None
 
 
 def _factors(term: Term, n_axes: int) -> Array:

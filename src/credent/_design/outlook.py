@@ -11,9 +11,10 @@ from credent._design.acquisition import Improvement, front_of
 from credent._design.batch import new_acquisition
 from credent._design.choosing import Choice
 from credent._design.goals import Goals
+from credent._design.surprises import gains_by_chance
 from credent._types import Array
 
-MOST_MEASURED = 2000
+MOST_MEASURED, GAIN_DRAWS = 2000, 4000
 HOPEFUL = 0.95  # the quantile of a gain that it is unlikely to exceed
 LITTLE = 0.05  # of the measured values' range, or of the hypervolume
 
@@ -35,10 +36,14 @@ class Outlook:
     """Draws are (draw, row, output).
 
     results: what was observed at the model's rows, with a column for each output.
+    unexplained: the share of the first output's variance that the model missed in held-out rows.
+    bounds: what the first output cannot pass.
     """
 
     choice: Choice
     results: pd.DataFrame
+    unexplained: float = 0.0
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def goals(self) -> Goals:
@@ -103,8 +108,11 @@ class Outlook:
         else:
             unit, little = most.clip(1e-300), 1.0
         left, here = (((volume - now) / unit)[now > 0] for volume in (most, next_))
-        hopeful = max(np.quantile(left, HOPEFUL), left.mean())
-        return Headroom(left.mean(), hopeful, here.mean(), bool(hopeful <= LITTLE * little))
+        if len(self.goals.aims) == 1:
+            left = self._with_surprises(left)
+        expected = max(left.mean(), here.mean())
+        hopeful = max(np.quantile(left, HOPEFUL), expected)
+        return Headroom(expected, hopeful, here.mean(), bool(hopeful <= LITTLE * little))
 
     def trade_offs(self, most: int) -> tuple[pd.DataFrame, Array]:
         """Rows spread along the predicted front, the best for the first goal first, and draws.
@@ -124,6 +132,21 @@ class Outlook:
             kept.append(np.abs(places[:, None] - places[kept]).sum(axis=2).min(axis=1).argmax())
         chosen = on_front[kept][np.argsort(-places[kept, 0])]
         return rows.iloc[chosen], values[:, chosen]
+
+    def _with_surprises(self, gains: Array) -> Array:
+        """The model speaks for the share that it explains, and the best results for the rest.
+
+        A model takes what it cannot explain for noise, though an untried row may really be so good.
+        """
+        values, goals = self.results[self.choice.state.is_inside].to_numpy(dtype=float), self.goals
+        results = goals.utilities(values[goals.are_met(values) & ~np.isnan(values[:, 0])])[:, 0]
+        n_surprises = round(GAIN_DRAWS * self.unexplained)
+        if (surprises := gains_by_chance(results, len(self.choice.rivals), n_surprises)) is None:
+            return gains
+        is_value = not isinstance(goals.aims[0], str)
+        utmost = 0 if is_value else goals.utilities(np.array(self.bounds)[:, None]).max()
+        surprises = np.minimum(surprises, max(utmost - results.max(), 0))
+        return np.append(np.resize(gains, GAIN_DRAWS - n_surprises), surprises)
 
     @cached_property
     def _record(self) -> Improvement:

@@ -189,7 +189,7 @@ class Region:
 
     def _moved(self, points: Array, direction: Array, steps: Array) -> Array:
         moved = points.copy(order="F")
-        for index in np.flatnonzero(direction):
+        for index in np.flatnonzero(direction).tolist():
             moved[:, index] = self.axes[index].nearest(points[:, index] + steps * direction[index])
         for index, value in self._landmarks:
             if direction[index] and self.axes[index].nearest(np.array(value)) == value:

@@ -46,7 +46,7 @@ class Operation:
 
 
 @dataclass(frozen=True)
-class Count:
+class Nonzero:
     """How many of the operands are not 0."""
 
     operands: tuple[Input, ...]
@@ -55,7 +55,7 @@ class Count:
         return np.count_nonzero(points[:, [x.axis for x in self.operands]], axis=1).astype(float)
 
 
-Term = Number | Input | Operation | Count
+Term = Number | Input | Operation | Nonzero
 Relation = Literal["<", "<=", "==", "!="]
 
 
@@ -132,7 +132,7 @@ def landmarks(rule: Rule) -> Iterator[tuple[int, float]]:
     """Axes and the single values at which the rule changes, which no random number would hit."""
     for comparison in rule.comparisons:
         for term in terms_of(comparison.left, comparison.right):
-            if isinstance(term, Count):
+            if isinstance(term, Nonzero):
                 yield from ((each.axis, 0.0) for each in term.operands)
         match comparison.left, comparison.relation, comparison.right:
             case (Input(axis, None), "==", Number(x)) | (Number(x), "==", Input(axis, None)):

@@ -1,19 +1,22 @@
 """From a fit and the arguments of `suggest` or `propose` to the state of a campaign."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from credent._data.classes import Labels
+from credent._design.choosing import Choice
 from credent._design.goals import Goals
+from credent._design.outlook import Outlook
 from credent._design.space import Space
 from credent._design.state import CampaignState
 from credent._estimators.continuing import Start
 from credent._estimators.fit import Fit
 from credent._estimators.fitting import fit_automatically
 from credent._estimators.surrogate import FitSurrogate
+from credent._models.scale import Scales
 from credent._problem.classification import Classification
 from credent._problem.encoding import Rows
 from credent._problem.problem import Targets
@@ -37,6 +40,21 @@ def campaign_state(
     pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
     success = None if failed is None else _success(fit, model.measured, failed)
     return CampaignState(model, goals, pending, failed, success, bool(repeats))
+
+
+def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
+    """`y` holds the values that it was fitted to."""
+    outputs, unexplained = choice.state.goals.outputs, 1.0
+    if (evidence := fit.evidence) is not None:
+        own, mean = (
+            x.scores(outputs[0])["rmse"] for x in (evidence.own, evidence.baselines["mean"])
+        )
+        unexplained = (own / mean) ** 2 if own < mean else 1.0
+    elif fit.ensemble is None:  # the user has stated the model, and is taken at their word
+        unexplained = 0.0
+    recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
+    results = y.iloc[fit.problem.positions, outputs]
+    return Outlook(choice, results, unexplained, (recording.low, recording.high))
 
 
 def check_space(fit: Fit, space: Any) -> list[str]:

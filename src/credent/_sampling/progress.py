@@ -5,12 +5,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
 Report = Callable[[float, str], None]
 """Takes the share of the work done, and a few words on its state."""
+
+listener: ContextVar[Report | None] = ContextVar("listener", default=None)
+"""Where a program that shows the progress itself takes it, in place of a bar."""
 
 
 @contextmanager
@@ -21,7 +25,9 @@ def progress_bar(wanted: bool | str) -> Iterator[Report]:
         in_front = threading.current_thread() is threading.main_thread()
         alone = in_front and multiprocessing.parent_process() is None
         wanted = alone and (console.is_jupyter or (sys.stderr is not None and sys.stderr.isatty()))
-    if not wanted:
+    if report := listener.get():
+        yield report
+    elif not wanted:
         yield lambda share, state: None
     elif console.is_jupyter:
         # Rich's live display would need ipywidgets here.

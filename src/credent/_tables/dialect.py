@@ -11,6 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from credent._tables.dates import looks_like_date
 from credent._tables.delimited import named_separator
+from credent._tables.notation import parse_number
 from credent._tables.source import Hints
 from credent._tables.table import Table
 
@@ -51,6 +52,19 @@ class Dialect:
         spelled = pd.DataFrame({name: self._column(name, x) for name, x in rows.items()})
         # Where spaces part the cells, an empty one would vanish.
         return spelled.replace("", "NA") if self.separator == " " else spelled
+
+    def retyped(self, cell: str) -> str:
+        """What somebody typed, with its decimal mark changed if it can only be the other one."""
+        other = "." if self.decimal == "," else ","
+        ours, theirs = (parse_number(cell.lstrip("<>≤≥= "), x) for x in (self.decimal, other))
+        if theirs is None or other not in cell or (self.decimal in cell and ours is not None):
+            return cell
+        if ours is not None:
+            raise ValueError(
+                f"In {cell!r}, the mark could stand for decimals or for thousands. Write decimals "
+                f"with {self.decimal!r}, and thousands without a mark."
+            )
+        return cell.translate(str.maketrans(".,", ",."))
 
     def _column(self, name: str, values: pd.Series) -> pd.Series:
         if is_datetime64_any_dtype(values) and name in self.dates:

@@ -1,0 +1,1 @@
+"""`credent app`: pages over the commands. It needs the `app` extra."""

@@ -1,0 +1,73 @@
+"""A campaign's whole sheet: the user's table, the batches, and what was typed into them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from credent._app.projects import Project
+from credent._app.reading import read
+from credent._cli.outputs import save_batch
+from credent._tables.dialect import Dialect
+from credent._tables.notation import Notation, unescaped
+from credent._tables.source import Hints
+from credent._tables.table import Table
+
+FIRST_ROW = 2  # below the header
+
+
+class Ledger:
+    """Rows are numbered as in the file that it writes."""
+
+    def __init__(self, project: Project, names: Sequence[str], targets: Sequence[str]) -> None:
+        self._state, self._names, self._targets = project.state, names, targets
+        self._own, self._notation, self.dialect = pd.DataFrame(), Notation("."), Dialect()
+        if self._state.table is not None:
+            reading = read(project)
+            self._own, self._notation = reading.cells, reading.table.notation
+            dialect = Dialect.of(reading.table, reading.cells)
+            separator = ";" if dialect.decimal == "," else ","
+            self.dialect = replace(dialect, separator=separator, encoding=None)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """With what was typed, just as it was."""
+        header = list(dict.fromkeys([*self._own, *self._names, *self._targets]))
+        parts = [self._own.astype(object).reindex(columns=header), pd.DataFrame(self._state.rows)]
+        cells = pd.concat(parts, ignore_index=True).astype(object)
+        cells.index += FIRST_ROW
+        for number, typed in self._state.typed.items():
+            for name, text in typed.items():
+                cells.loc[int(number), name] = text
+        return cells.fillna("")
+
+    @property
+    def n_own(self) -> int:
+        return len(self._own)
+
+    def open_rows(self) -> pd.Index:
+        """Those that take results: the batches', and any of the table's that came without."""
+        given = self._own.reindex(columns=self._targets).astype("string").fillna("")
+        is_blank = np.all([self._notation.gaps(x).to_numpy(bool) for _, x in given.items()], axis=0)
+        numbers = self.cells.index
+        return numbers[: self.n_own][is_blank].append(numbers[self.n_own :])
+
+    def save(self, path: Path, labels: Sequence[str]) -> None:
+        """Typed numbers get the table's decimal mark, except in the columns of `labels`."""
+        cells = self.cells.copy()
+        for number, typed in self._state.typed.items():
+            for name in typed.keys() - set(labels):
+                try:
+                    cells.loc[int(number), name] = self.dialect.retyped(typed[name].strip())
+                except ValueError as error:
+                    raise ValueError(f"Row {number} of column {name!r}: {error}") from None
+        if path.suffix == ".xlsx":
+            cells = cells.map(replace(self._notation, decimal=self.dialect.decimal).with_point)
+        save_batch(path, cells, self.dialect)
+
+    def read_batch(self, path: Path) -> list[dict[str, str]]:
+        hints = Hints(self.dialect.separator, self.dialect.decimal, "utf-8", header=1)
+        return Table(path, hints).read().map(unescaped).to_dict("records")

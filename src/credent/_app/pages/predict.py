@@ -1,0 +1,63 @@
+"""Predictions for another file."""
+
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from credent._app import commands
+from credent._app.pages.data import ROWS_SHOWN
+from credent._app.pages.fit import FOUND, fitted
+from credent._app.pages.shared import noting, project, start, step
+from credent._app.projects import MODEL
+from credent._tables.notation import parse_number
+from credent._tables.source import Hints
+from credent._tables.table import Table
+
+FORMATS = {"csv": "CSV", "xlsx": "Excel workbook"}
+
+page = Blueprint("predict", __name__)
+
+
+@page.get("/predict")
+def show() -> ResponseReturnValue:
+    content = step("predict") | {"form": project().state.forms.get("predict", {})}
+    if (done := content["done"]) and not content["is_busy"]:
+        with noting(content):
+            table = Table(project().folder / done["words"][-1], Hints(header=1))
+            model_made = (project().folder / MODEL).stat().st_mtime
+            content["is_stale"] = table.path.stat().st_mtime < model_made
+            content["cells"] = next(table.blocks())[:ROWS_SHOWN]
+    has_model = project().load(FOUND) is not None
+    is_of_values = has_model and fitted()._fitted.problem.targets.scales is not None
+    about = {"has_model": has_model, "is_of_values": is_of_values, "formats": FORMATS}
+    return render_template("predict.html", **about, **content)
+
+
+@page.app_template_filter()
+def short(cell: str) -> str:
+    """A long number, to the digits that are worth a look."""
+    is_long = len(cell) > 12 and "." in cell and (value := parse_number(cell, ".")) is not None
+    return f"{value:.5g}" if is_long else cell[:80]
+
+
+@page.post("/predict")
+def start_predicting() -> ResponseReturnValue:
+    own, given = project(), request.files.get("file")
+    with own.editing() as state:
+        name = state.forms.get("predict", {}).get("file")
+        if given and given.filename:
+            name = own.take(given.filename, given.stream, beside=state.table)
+        form = state.forms["predict"] = {**request.form, "file": name}
+    if name is None:
+        raise ValueError("Choose a file to predict.")
+    words = ["predict", MODEL, name, *commands.flags(commands.file_options(request.form))]
+    words += commands.flag("--above", form["above"]) if form.get("above") else []
+    words += ["--explain"] * ("explain" in form)
+    suffix = form["format"] if form.get("format") in FORMATS else "csv"
+
+    def keep(found: dict[str, Any]) -> None:
+        own.save("step-predict.json", found)
+
+    start([*words, "--out", f"predictions.{suffix}"], keep)
+    return redirect(url_for("predict.show"), 303)
