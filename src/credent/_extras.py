@@ -8,8 +8,9 @@ def import_extra(extra: str, module: str | None = None) -> ModuleType:
     try:
         return import_module(module or extra)
     except ModuleNotFoundError as error:
+        missing = (error.name or extra).partition(".")[0]
         raise MissingExtraError(
-            f"This needs {(error.name or extra).partition('.')[0]}, which is not installed. In Credent's folder, run: "
+            f"This needs {missing}, which is not installed. In Credent's folder, run: "
             f'pip install ".[{extra}]"'
         ) from error
 

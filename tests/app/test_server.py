@@ -206,5 +206,7 @@ def test_typed_results_take_the_tables_decimal_mark(app, tmp_path, monkeypatch):
     assert "4 measured, 1 pending" in visitor.page("campaign")
     again = visitor.repeat("campaign", tmp_path, monkeypatch)
     assert again.read_bytes() == (visitor.folder / "batch-2.csv").read_bytes()
+    visitor.send("data", data={"header": 2})  # the table loses a row, and the batches keep theirs
+    assert "5,874" in visitor.page("results.csv").splitlines()[2]
     visitor.send("campaign/discard")
     assert len(json.loads((visitor.folder / "project.json").read_text())["rows"]) == 2

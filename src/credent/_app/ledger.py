@@ -19,8 +19,15 @@ from credent._tables.table import Table
 FIRST_ROW = 2  # below the header
 
 
+def batch_key(place: int) -> str:
+    return f"batch-{place}"
+
+
 class Ledger:
-    """Rows are numbered as in the file that it writes."""
+    """Rows are numbered as in the file that it writes.
+
+    keys: by number, a name for each row that stays, however the table is later read.
+    """
 
     def __init__(self, project: Project, names: Sequence[str], targets: Sequence[str]) -> None:
         self._state, self._names, self._targets = project.state, names, targets
@@ -31,6 +38,11 @@ class Ledger:
             dialect = Dialect.of(reading.table, reading.cells)
             separator = ";" if dialect.decimal == "," else ","
             self.dialect = replace(dialect, separator=separator, encoding=None)
+        keys = [f"table-{row}" for row in self._own.index]
+        keys += [batch_key(place) for place in range(len(self._state.rows))]
+        self.keys = dict(enumerate(keys, FIRST_ROW))
+        typed = self._state.typed
+        self._typed = {number: typed[key] for number, key in self.keys.items() if key in typed}
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -39,29 +51,29 @@ class Ledger:
         parts = [self._own.astype(object).reindex(columns=header), pd.DataFrame(self._state.rows)]
         cells = pd.concat(parts, ignore_index=True).astype(object)
         cells.index += FIRST_ROW
-        for number, typed in self._state.typed.items():
+        for number, typed in self._typed.items():
             for name, text in typed.items():
-                cells.loc[int(number), name] = text
+                cells.loc[number, name] = text
         return cells.fillna("")
 
-    @property
-    def n_own(self) -> int:
-        return len(self._own)
+    def number_of(self, place: int) -> int:
+        """From a position among the batches' rows."""
+        return FIRST_ROW + len(self._own) + place
 
     def open_rows(self) -> pd.Index:
         """Those that take results: the batches', and any of the table's that came without."""
         given = self._own.reindex(columns=self._targets).astype("string").fillna("")
         is_blank = np.all([self._notation.gaps(x).to_numpy(bool) for _, x in given.items()], axis=0)
         numbers = self.cells.index
-        return numbers[: self.n_own][is_blank].append(numbers[self.n_own :])
+        return numbers[: len(is_blank)][is_blank].append(numbers[len(is_blank) :])
 
     def save(self, path: Path, labels: Sequence[str]) -> None:
         """Typed numbers get the table's decimal mark, except in the columns of `labels`."""
         cells = self.cells.copy()
-        for number, typed in self._state.typed.items():
+        for number, typed in self._typed.items():
             for name in typed.keys() - set(labels):
                 try:
-                    cells.loc[int(number), name] = self.dialect.retyped(typed[name].strip())
+                    cells.loc[number, name] = self.dialect.retyped(typed[name].strip())
                 except ValueError as error:
                     raise ValueError(f"Row {number} of column {name!r}: {error}") from None
         if path.suffix == ".xlsx":

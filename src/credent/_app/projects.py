@@ -28,7 +28,7 @@ class ProjectState:
 
     forms: by page, what its form holds.
     rows: a campaign's batches, as cells by column.
-    typed: by the number of a row in the campaign's sheet, the cells that the user has entered.
+    typed: the cells that the user has entered, by the key of their row in the `Ledger`.
     """
 
     title: str

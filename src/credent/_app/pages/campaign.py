@@ -8,7 +8,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from credent._app import commands
-from credent._app.ledger import FIRST_ROW, Ledger
+from credent._app.ledger import Ledger, batch_key
 from credent._app.pages.shared import noting, project, start, step
 from credent._app.plan import CampaignForm, composed_rule
 from credent._app.reading import read
@@ -28,6 +28,7 @@ def show(**content: Any) -> ResponseReturnValue:
         if plan.targets:
             sheet = ledger(plan)
             content["sheet"] = sheet.cells.loc[sheet.open_rows()[-MOST_OPEN:]]
+            content["first"] = sheet.number_of((content["done"] or {}).get("first", 0))
         if "campaign" in project().state.forms or project().state.table:
             _check(plan)
     return render_template("campaign_page.html", **content)
@@ -63,8 +64,9 @@ def type_in() -> ResponseReturnValue:
     sheet = ledger(plan)
     with project().editing() as state:
         for number, name, text in given:
-            if number in sheet.cells.index and name in (*plan.names, *plan.targets):
-                state.typed.setdefault(str(number), {})[name] = str(text)
+            if number not in sheet.keys:
+                raise ValueError(f"Row {number} is gone. Reload the page.")
+            state.typed.setdefault(sheet.keys[number], {})[name] = str(text)
     with noting(doubt := dict[str, str]()):
         for text in (text for _, name, text in given if name not in labels(plan)):
             sheet.dialect.retyped(str(text).strip())
@@ -74,15 +76,10 @@ def type_in() -> ResponseReturnValue:
 @page.post("/campaign/discard")
 def discard() -> ResponseReturnValue:
     """The last rows in which nothing was typed. No other row's number changes."""
-    n_own = ledger(current_plan()).n_own
     with project().editing() as state:
-        while state.rows:
-            if any(
-                state.typed.get(last := str(n_own + len(state.rows) + FIRST_ROW - 1), {}).values()
-            ):
-                break
+        while state.rows and not any(state.typed.get(batch_key(len(state.rows) - 1), {}).values()):
             state.rows.pop()
-            state.typed.pop(last, None)
+            state.typed.pop(batch_key(len(state.rows)), None)
     return redirect(url_for("campaign.show"), 303)
 
 
@@ -121,7 +118,7 @@ def _start_round(plan: CampaignForm) -> None:
     def keep(found: dict[str, Any]) -> None:
         rows = sheet.read_batch(own.folder / batch)
         with own.editing() as state:
-            first = sheet.n_own + len(state.rows) + FIRST_ROW
+            first = len(state.rows)
             state.rows, state.rounds = state.rows + rows, number
         own.save(FOUND, found | {"first": first, "number": number, "files": files})
 
