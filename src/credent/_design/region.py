@@ -8,16 +8,17 @@ from typing import Self
 import numpy as np
 from scipy.stats import qmc
 
-from credent._design.axes import SLACK, Axis, Levels, Range, nearest_on, spread_over
+from credent._design.axes import Axis, Levels, Range, nearest_on, spread_over
 from credent._design.polytope import Constraint, Polytope
+from credent._design.projection import project
 from credent._design.rules import ROUNDING, Junction, Rule, axes_of, landmarks
+from credent._engines.reference import row_chunks
 from credent._types import Array
 
 CORNERS, SWEEPS = 6, 10
 SEEKERS = 512  # that look for the first points to meet the rules
 # The chance of a jump to a landmark, for a point that meets the rules and for one that does not.
 JUMPS = (0.2, 0.7)
-NEWTON_STEPS, DIFFERENCE = 8, 1e-7
 ROUNDINGS = 50
 NO_RULE = Junction((), needs_all=True)
 
@@ -219,28 +220,13 @@ class Region:
         return stretch
 
     def _settled(self, points: Array) -> Array:
-        """Those that break a condition go to its nearest edge, by Gauss-Newton steps."""
-        if not (comparisons := self._rule.comparisons) or (is_in := self.holds(points)).all():
+        """Those that break a rule go to its nearest edge, if they can."""
+        if not self._rule.parts:
             return points
-        own, polytope = points[~is_in], self._polytope
-        needed = np.transpose(list(self._rule.needed(own, np.ones(len(own), dtype=bool))))
-        is_exact = np.array([each.relation == "==" for each in comparisons])
-        binds, stretch = np.pad(polytope.is_equality, (len(comparisons), 0)), self._stretch(own)
-        shifts = DIFFERENCE * np.eye(len(self.axes) + 1, len(self.axes), k=-1)
-        for _ in range(NEWTON_STEPS):
-            around = (own[:, None] + shifts * stretch[:, None]).reshape(-1, len(self.axes))
-            gaps = np.array([each.gap(around) for each in comparisons]).T
-            gaps = np.nan_to_num(gaps.reshape(len(own), len(shifts), -1))
-            slopes = np.hstack(
-                [(gaps[:, 1:] - gaps[:, :1]).mT / DIFFERENCE, polytope.factors * stretch[:, None]]
+        points, out = points.copy(), np.flatnonzero(~self.holds(points))
+        for chunk in row_chunks(len(out), len(self.axes) ** 2):
+            own = points[out[chunk]]
+            points[out[chunk]] = project(
+                own, self._stretch(own), self.axes, self._polytope, self._rule
             )
-            ruled = needed * np.where(is_exact, gaps[:, 0], gaps[:, 0].clip(0))
-            if np.abs(misses := np.hstack([ruled, polytope.gaps(own)])).max() < ROUNDING:
-                break
-            binds = binds | (np.abs(misses) > ROUNDING)  # once met, it is kept at its level
-            steps = np.linalg.pinv(slopes * binds[..., None], rtol=SLACK) @ misses[..., None]
-            own = nearest_on(self.axes, aimed := own - stretch * steps[..., 0])
-            stretch = stretch * (own == aimed)
-        points = points.copy()
-        points[~is_in] = own
         return points
