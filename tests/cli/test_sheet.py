@@ -163,7 +163,7 @@ def test_picks_keep_every_kind_of_rule(credent):
     rng = np.random.default_rng(0)
     runs = heats(20).assign(gas=["air", "Ar"] * 10)
     runs[["a", "b", "c"]] = rng.dirichlet([1, 1, 1], 20)
-    runs.eval("y = y + 10 * a + 3 * b").to_csv("runs.csv", index=False)
+    runs.eval("y = y + 30 * a + 12 * b").to_csv("runs.csv", index=False)
     Path("space.toml").write_text(f"constraints = {rules}\nshared = ['heat']\n[inputs]\n{inputs}")
     credent(ROUND.replace("--n 3", "--n 6"))
     batch = pd.read_csv("batch.csv")

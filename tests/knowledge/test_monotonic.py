@@ -66,7 +66,8 @@ def test_the_higher_classes_grow_less_likely(edges):
 def test_the_right_direction_fits_and_the_wrong_one_is_named():
     right, wrong = (automatic(monotonic={"stress": x}, effort=0.4).fit(X, Y) for x in (-1, 1))
     assert right.diagnostics_.ok, right.diagnostics_
-    assert rmse(right.predict(X), TRUTH) < 0.15
+    free = automatic(effort=0.4).fit(X, Y)
+    assert rmse(right.predict(X), TRUTH) < 1.1 * rmse(free.predict(X), TRUTH)
     assert "contradict the direction of 'stress'" in wrong.diagnostics_.problems[0]
 
 

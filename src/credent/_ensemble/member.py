@@ -60,7 +60,11 @@ class Member:
         assert problem.clusters is not None
         draws = spread_out(self.positions[..., 0].size, RESIDUAL_DRAWS)
         network = replace(self, kernels={}).posterior(problem, draws)
-        residuals = Residuals.of(network, problem.data, problem.clusters, target, replaces_network)
+        # The network has seen these rows, and calls noise what it cannot fit. Trust it by half.
+        contrast = 0.5 if replaces_network else 1.0
+        residuals = Residuals.of(
+            network, problem.data, problem.clusters, target, replaces_network, contrast
+        )
         # A process ignores a constant input, and so cannot undo a monotonic one's direction.
         if problem.inputs.directions:
             return replace(residuals, inputs=residuals.inputs * (problem.inputs.signs == 0))

@@ -49,6 +49,10 @@ def _model(
     return Model(network, family, fixed_prior(network, family, settings.prior), Embedding())
 
 
+def _prior(prior: Any) -> Record:
+    return {name: value for name, value in asdict(prior).items() if name != "bends"}
+
+
 def _of_format_2(
     problem: Any, settings: Any, recipe: Record, groups: Array | None
 ) -> tuple[Any, Record, Record]:
@@ -68,7 +72,7 @@ def _of_format_2(
     folds = _folds(problem.data, groups) if recipe["folds"] else None
     if folds is not None:
         data["folds"] = folds[:, None]
-    old_model = {"network": asdict(model.network), "family": family, "prior": asdict(model.prior)}
+    old_model = {"network": asdict(model.network), "family": family, "prior": _prior(model.prior)}
     return replace(problem, model=model, folds=folds), data, old_model
 
 
@@ -115,7 +119,7 @@ def _of_format_1(problem: Any, settings: Any) -> tuple[Any, Record, Record]:
     old_model = {
         "network": {"widths": model.network.widths, "activation": activation},
         "likelihood": {"family": family.name, "n_functions": family.n_functions, **likelihood},
-        "prior": asdict(prior),
+        "prior": _prior(prior),
     }
     return replace(problem, model=replace(model, family=family)), fields, old_model
 

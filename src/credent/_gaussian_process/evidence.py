@@ -81,7 +81,7 @@ class _Evidence:
         self._sds = np.sqrt(np.add.reduceat(residuals.inputs.var(axis=0), self._firsts))
         self._unit = float(np.mean(residuals.values**2)) or 1.0
         self._shares_errors = len(np.unique(residuals.clusters)) < len(residuals)
-        self._stands_alone = residuals.replaces_network
+        self._stands_alone, self._contrast = residuals.replaces_network, residuals.contrast
         # With no network beside it, it must follow the faintest slopes too.
         self._negligible = 0.0 if self._stands_alone else NEGLIGIBLE_RATE
         self._lowest = np.r_[np.full(n, math.log(self._negligible / 2 or 1e-5)), LOWEST]
@@ -100,7 +100,9 @@ class _Evidence:
         variance, extra, shared = (
             self._unit * x for x in (variance, extra, shared * self._shares_errors)
         )
-        return Kernel(rates, smoothness, variance, gain, extra, shared, self._stands_alone)
+        return Kernel(
+            rates, smoothness, variance, gain, extra, shared, self._stands_alone, self._contrast
+        )
 
     def logs_of(self, kernel: Kernel) -> Array:
         variance, extra, shared = (

@@ -17,6 +17,7 @@ class Kernel:
     a single one for a large. The distance d is between inputs multiplied by `rates` (input,).
     What remains of the noise's learned variance is `gain` times it, plus `extra`, plus the
     variance of an error that is `shared` by the rows of a setting or a group.
+    That learned variance varies over the rows as its `contrast`-th power does.
     """
 
     rates: Array
@@ -26,6 +27,7 @@ class Kernel:
     extra: float
     shared: float = 0.0
     replaces_network: bool = False
+    contrast: float = 1.0
 
     def scaled(self, inputs: Array) -> Array:
         """Without the inputs that play no part."""

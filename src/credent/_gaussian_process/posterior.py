@@ -52,7 +52,9 @@ class ProcessPosterior(Posterior):
         self._processes = {
             target: _Process(
                 kernel,
-                Residuals.of(network, data, clusters, target, kernel.replaces_network),
+                Residuals.of(
+                    network, data, clusters, target, kernel.replaces_network, kernel.contrast
+                ),
                 seed=target if part is None else target + family.n_functions * (part + 1),
                 n_waves=FREQUENCIES if part is None else FREQUENCIES // 4,
             )
@@ -219,7 +221,5 @@ class _Process:
         return self._frequencies, heights, self._kriging.prepare(misses)
 
     def _waves(self, points: Array) -> Array:
-        turns = points @ (self._frequencies / math.tau)
-        # NumPy's sines are ten times as quick in float32, which within one turn is precise enough.
-        phases = math.tau * (turns - np.rint(turns)).astype(np.float32)
-        return np.hstack([np.cos(phases), np.sin(phases)], dtype=float)
+        phases = points @ self._frequencies
+        return np.hstack([np.cos(phases), np.sin(phases)])

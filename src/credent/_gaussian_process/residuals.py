@@ -24,6 +24,7 @@ class Residuals:
     learned, fixed: (row,), the noise variance that was learned, and that which was known.
     weights: (row,), which divide those.
     replaces_network: the values are the targets themselves, as if the network were 0.
+    contrast: as a `Kernel` has it.
     """
 
     rows: Array
@@ -34,6 +35,7 @@ class Residuals:
     fixed: Array
     weights: Array
     replaces_network: bool = False
+    contrast: float = 1.0
 
     @classmethod
     def of(
@@ -43,6 +45,7 @@ class Residuals:
         clusters: Array,
         target: int,
         replaces_network: bool,
+        contrast: float,
         draws: slice | Array = EVERY_DRAW,
     ) -> Self:
         family, rng = cast(Continuous, posterior.family), np.random.default_rng(0)
@@ -62,9 +65,8 @@ class Residuals:
             values.append(own.T)
             variances.append(variance.mean(axis=0))
         learned = np.maximum(np.concatenate(variances) - fixed, 0)
-        if replaces_network and learned.any():
-            # The network has seen these rows, and calls noise what it cannot fit. Trust it by half.
-            learned = np.sqrt(learned) * learned.mean() / np.sqrt(learned).mean()
+        if learned.any():
+            learned = learned**contrast * (learned.mean() / np.mean(learned**contrast))
         weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
         return cls(
             rows,
@@ -75,11 +77,12 @@ class Residuals:
             fixed,
             weights,
             replaces_network,
+            contrast,
         )
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Array) -> Self:
-        by_row = {name: x[rows] for name, x in vars(self).items() if name != "replaces_network"}
+        by_row = {name: x[rows] for name, x in vars(self).items() if np.ndim(x)}
         return replace(self, **by_row)
