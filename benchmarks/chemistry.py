@@ -98,26 +98,24 @@ def run(name, options):
     own += [(credent(X[a], y[a], X[b], y[b], score), 0) for a, b in splits[1:]]
     value, covered = np.mean([result for result, _ in own], axis=0)
     cells = [name, len(splits), score, f"{value:.3f}", f"{covered:.0%}", published]
-    if not options.peer_python:
-        return [*cells, "", "", f"{own[0][1]:.1f} s"]
 
     def mean_score(predict):
         return f"{np.mean([SCORES[score](y[b], predict(a, b)) for a, b in splits]):.3f}"
 
     (matrix, seconds), (a, b) = timed_afresh(descriptors, X), splits[0]
-    (boosted,) = peer_scores(
-        options.peer_python, ["CatBoost"], [(matrix[a], y[a], matrix[b], y[b])]
-    )
-    seconds += boosted["CatBoost"]["seconds"]
     trees = ExtraTreesRegressor(max_features=0.3, random_state=0)
     cells.append(mean_score(lambda a, b: trees.fit(matrix[a], y[a]).predict(matrix[b])))
     cells.append("" if "formula" in X else mean_score(lambda a, b: tanimoto_process(X, y, a, b)))
+    if not options.peer_python:
+        return [*cells, ""]
+    first = matrix[a], y[a], matrix[b], y[b]
+    seconds += peer_scores(options.peer_python, ["CatBoost"], [first])[0]["CatBoost"]["seconds"]
     return [*cells, f"{own[0][1] / seconds:.2f}"]
 
 
 def main():
     parser = make_parser(__doc__, data="chemistry/")
-    parser.add_argument("--peer-python", help="one with peers/regressors.txt; without it, no peers")
+    parser.add_argument("--peer-python", help="one with peers/regressors.txt; without it, no times")
     add_subset(parser, "--tasks", TASKS)
     parser.add_argument("--splits", type=int, default=5, help="at most")
     options = parser.parse_args()

@@ -13,7 +13,6 @@ from common.options import add_subset, make_parser
 from common.public_tables import read_table
 from common.scoring import regressor
 from joblib import Parallel, delayed
-from scipy.special import expit
 from scipy.stats import gmean, norm
 
 from credent import Space
@@ -22,7 +21,7 @@ SHAPES = (
     lambda x: x,
     lambda x: x**2,
     np.sqrt,
-    lambda x: expit(8 * x - 4),
+    lambda x: (1 + np.tanh(4 * x - 2)) / 2,
     lambda x: -np.expm1(-3 * x),
 )
 

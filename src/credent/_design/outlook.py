@@ -108,10 +108,9 @@ class Outlook:
         else:
             unit, little = most.clip(1e-300), 1.0
         left, here = (((volume - now) / unit)[now > 0] for volume in (most, next_))
-        if len(self.goals.aims) == 1:
-            left = self._with_surprises(left)
-        expected = max(left.mean(), here.mean())
-        hopeful = max(np.quantile(left, HOPEFUL), expected)
+        for_mean, for_bound = self._with_surprises(left)
+        expected = max(for_mean.mean(), here.mean())
+        hopeful = max(np.quantile(for_bound, HOPEFUL), expected)
         return Headroom(expected, hopeful, here.mean(), bool(hopeful <= LITTLE * little))
 
     def trade_offs(self, most: int) -> tuple[pd.DataFrame, Array]:
@@ -141,12 +140,13 @@ class Outlook:
         values, goals = self.results[self.choice.state.is_inside].to_numpy(dtype=float), self.goals
         results = goals.utilities(values[goals.are_met(values) & ~np.isnan(values[:, 0])])[:, 0]
         n_surprises = round(GAIN_DRAWS * self.unexplained)
-        if (surprises := gains_by_chance(results, len(self.choice.rivals), n_surprises)) is None:
-            return gains
+        surprises = gains_by_chance(results, len(self.choice.rivals), n_surprises)
+        if surprises is None or len(goals.aims) > 1:
+            return np.array([gains, gains])
         is_value = not isinstance(goals.aims[0], str)
         utmost = 0 if is_value else goals.utilities(np.array(self.bounds)[:, None]).max()
         surprises = np.minimum(surprises, max(utmost - results.max(), 0))
-        return np.append(np.resize(gains, GAIN_DRAWS - n_surprises), surprises)
+        return np.hstack([np.tile(np.resize(gains, GAIN_DRAWS - n_surprises), (2, 1)), surprises])
 
     @cached_property
     def _record(self) -> Improvement:

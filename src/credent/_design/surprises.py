@@ -15,10 +15,13 @@ def gains_by_chance(results: Array, n_untried: int, n_draws: int) -> Array | Non
 
     The leads are taken to be exponential, of an unknown scale. The best of m more then passes the
     best of n by that scale times log(m / n) and a logistic variate (Gumbel, 1958).
+
+    They are (2, draw): first shrunk so that their mean is unbiased, and then whole, for quantiles.
     """
     if (count := min(TOP, len(results) - 1)) < 2:
         return None
     top, rng = -np.sort(-results), np.random.default_rng(0)
     scales = np.sum(top[:count] - top[count]) / rng.gamma(count, size=n_draws)
     further = math.log(min(max(n_untried, 1) / len(results), HORIZON))
-    return np.maximum(scales * (further + rng.logistic(size=n_draws)), 0)
+    gains = np.maximum(scales * (further + rng.logistic(size=n_draws)), 0)
+    return np.array([gains * (count - 1) / count, gains])
