@@ -55,9 +55,9 @@ windows arm lowest installs: .venv/.platforms
 	$(PIP) --editable .
 	touch $@
 
-.venv/.app: .venv/.installed
+.venv/.app: .venv/.created $(BUILD_INPUTS)
 	$(PIP) --editable ".[app]"
-	touch $@
+	touch $@ .venv/.installed
 
 .venv/.platforms: .venv/.created pyproject.toml
 	$(PIP) --group platforms

@@ -50,7 +50,10 @@ for (const element of document.querySelectorAll("[data-panel]")) {
     place = worstFirst.indexOf(point);
     Plotly.restyle(element, { x: [[x[point]]], y: [[y[point]]] }, behind.length + 1);
     const response = await ask(`row/${panel.rows[point]}`).catch((error) => trouble(error.message));
-    if (response) document.getElementById("row").innerHTML = await response.text();
+    if (!response) return;
+    const card = document.getElementById("row");
+    card.innerHTML = await response.text();
+    card.firstElementChild.scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
   element.on("plotly_click", ({ points: [point] }) => choose(point.pointIndex));
   element.addEventListener("keydown", (event) => {

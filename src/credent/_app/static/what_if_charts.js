@@ -53,7 +53,7 @@ export function drawDistribution(element, { edges, chances }, output, limit, isM
   if (!edges) {
     const color = chances.map((_, i) => (i === output.index ? BLUE : "#b5cfe6"));
     const places = [...chances.keys()];
-    const xaxis = axis(null, { ...levelTicks(places, output.names), showgrid: false });
+    const xaxis = axis(null, { ...levelTicks(places, output.names, Math.max(3, 30 / places.length)), tickangle: 0, showgrid: false });
     const yaxis = axis(null, { range: [0, 1.05], tickformat: ".0%" });
     return draw(element, [{ type: "bar", x: places, y: chances, marker: { color } }], { xaxis, yaxis, margin: { ...margin, l: 40 } }, true);
   }
