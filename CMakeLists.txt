@@ -43,7 +43,7 @@ function(add_core name)
   target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast -fno-math-errno ${ARGN}
     $<$<BOOL:${CREDENT_STRICT}>:-Werror>)
   target_link_libraries(${target} PRIVATE Threads::Threads)
-  install(TARGETS ${target} LIBRARY DESTINATION credent/_engines)
+  install(TARGETS ${target} LIBRARY DESTINATION credent/_models/compiled)
 endfunction()
 
 add_core(baseline)

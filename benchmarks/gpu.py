@@ -22,8 +22,8 @@ from jax import numpy as jnp
 from jax.scipy.stats import norm
 from problems import uci_split
 
-from credent._engines.chain import Chain, Tuning
-from credent._engines.pytorch import open_engine
+from credent._inference.engines.chain import Chain, Tuning
+from credent._inference.engines.pytorch import open_engine
 from credent._models import Continuous, Data, Model, Network, Noise, Prior
 from credent._models.noise import LARGEST, SMALLEST
 

@@ -19,9 +19,10 @@ from common.timing import best_seconds, pin_to_one_core
 from jax import numpy as jnp
 from scipy.stats import gmean
 
-from credent._engines.compiled import CompiledEngine, NetworkDensity
-from credent._engines.core import supported_instruction_sets
+from credent._inference.engines.compiled import CompiledEngine
 from credent._models import Continuous, Data, Model, Network, Noise, Prior
+from credent._models.compiled.core import supported_instruction_sets
+from credent._models.compiled.density import NetworkDensity
 
 # Rows, inputs, hidden widths and activation.
 SHAPES = {

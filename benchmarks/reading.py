@@ -13,9 +13,9 @@ from common.markdown import print_header, print_row
 from common.options import make_parser
 from common.timing import best_seconds
 
-from credent._tables.source import Hints
-from credent._tables.table import Table
-from credent._tables.training import Choices, read_training
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
+from credent._io.tables.training import Choices, read_training
 
 
 def tables(n_rows):

@@ -18,7 +18,7 @@ from scipy.stats import gmean
 from credent import BNNClassifier, BNNRegressor
 from credent._analysis.scores import ValuePredictions
 from credent._ensemble.ensemble import Ensemble
-from credent._estimators.functions import predictive_distribution
+from credent._fitting.functions import predictive_distribution
 
 # With the share of `--problems` that each gets.
 GENERATORS = {simulate: 1, simulate_noise_free: 2 / 3, simulate_classes: 1 / 3}

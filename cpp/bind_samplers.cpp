@@ -37,7 +37,7 @@ using Table = Array<double, nb::ndim<3>>;
 
 // Moves the chains, and fills a row of `draws`, `stats` and perhaps `gradients` for each chain and
 // iteration. It stops when they are full or after `seconds`, and returns the number of iterations.
-// The columns of `stats` are credent._engines.chain.STATISTICS.
+// The columns of `stats` are credent._inference.engines.chain.STATISTICS.
 std::size_t advance(const std::vector<Density*>& densities, const std::string& sampler,
                     bool in_lanes, const Tuner* tuner, nb::list chain_objects, Table draws,
                     Array<double, nb::shape<-1, -1, 5>> stats, Table gradients, double seconds,

@@ -1,4 +1,4 @@
-// A chain's whole state. credent._engines.chain says what each field means.
+// A chain's whole state. credent._inference.engines.chain says what each field means.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// Between a credent._engines.chain.Chain and the core's own. Arrays are replaced and never changed,
+// Between a credent._inference.engines.chain.Chain and the core's own. Arrays are replaced and never changed,
 // so a shallow copy of a chain stays as it was.
 #pragma once
 

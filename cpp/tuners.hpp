@@ -1,4 +1,4 @@
-// What warm-up does after every block of steps. credent._sampling.tuning chooses the numbers.
+// What warm-up does after every block of steps. credent._inference.sampling.tuning chooses the numbers.
 #pragma once
 
 #include "chain.hpp"

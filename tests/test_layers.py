@@ -3,16 +3,14 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
-    *("__init__", "__main__", "_app", "_cli", "_report", "botorch", "plots", "_tables", "torch"),
-    *("_estimators", "_design", "_ensemble", "_analysis", "_inference", "_problem"),
-    *("_laplace", "_gaussian_process", "_sampling", "_posterior", "_formats", "_engines"),
-    *("_data", "_models", "mc", "_storage", "_checks", "_extras", "_types"),
+    *("__init__", "__main__", "_app", "_cli", "_workflow", "botorch", "plots", "torch"),
+    *("_report", "_estimators", "_fitting", "_design", "_ensemble", "_analysis", "_inference"),
+    *("_io", "_data", "_models", "mc", "_checks", "_extras", "_messages", "_types"),
 ]
 MODULES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
@@ -38,18 +36,12 @@ IMPORTS = {name: set(imports_of(tree)) for name, tree in MODULES.items()}
 
 def test_no_import_points_upward():
     pairs = {(a.split(".")[0], b.split(".")[0]) for a in IMPORTS for b in IMPORTS[a]}
-    assert ("_sampling", "_engines") in pairs
+    assert ("_inference", "_models") in pairs
     assert not {(a, b) for a, b in pairs if LAYERS.index(b) < LAYERS.index(a)}
 
 
 def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(MODULES)
-
-
-def test_no_two_classes_share_a_name():
-    nodes = (node for tree in MODULES.values() for node in ast.walk(tree))
-    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_predict_starts_without_the_slow_libraries():

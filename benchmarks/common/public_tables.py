@@ -8,9 +8,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from credent._tables.source import Hints
-from credent._tables.table import Table
-from credent._tables.training import Choices, read_training
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
+from credent._io.tables.training import Choices, read_training
 
 FEWEST_VALUES = 5  # of an input, for it to have an edge
 

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from credent._analysis.explanation import Explanation
-    from credent._analysis.held_out import HeldOut
     from credent._analysis.loo import LeaveOneOut
-    from credent._analysis.verdict import Diagnostics
+    from credent._analysis.predictive import PredictiveDistribution
+    from credent._analysis.verdict.diagnostics import Diagnostics
+    from credent._analysis.verdict.held_out import HeldOut
     from credent._design.space import Space
-    from credent._engines.density import Density
     from credent._estimators.classifier import BNNClassifier
     from credent._estimators.loading import load
     from credent._estimators.regressor import BNNRegressor
-    from credent._laplace import LaplaceFit, laplace
-    from credent._posterior.predictive import PredictiveDistribution
-    from credent._sampling.any_density import leapfrog, sample
-    from credent._sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
-    from credent._sampling.trace import Trace
+    from credent._inference.laplace import LaplaceFit, laplace
+    from credent._inference.sampling.any_density import leapfrog, sample
+    from credent._inference.sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
+    from credent._inference.sampling.trace import Trace
+    from credent._models.density import Density
 
 __version__ = version("credent")
 __all__ = [
@@ -54,19 +54,19 @@ __all__ = [
 _SUBPACKAGES = ("botorch", "mc", "plots", "torch")
 _NAMES_BY_MODULE = {
     "_analysis.explanation": ("Explanation",),
-    "_analysis.held_out": ("HeldOut",),
+    "_analysis.verdict.held_out": ("HeldOut",),
     "_analysis.loo": ("LeaveOneOut",),
-    "_posterior.predictive": ("PredictiveDistribution",),
-    "_analysis.verdict": ("Diagnostics",),
+    "_analysis.predictive": ("PredictiveDistribution",),
+    "_analysis.verdict.diagnostics": ("Diagnostics",),
     "_design.space": ("Space",),
-    "_engines.density": ("Density",),
+    "_models.density": ("Density",),
     "_estimators.classifier": ("BNNClassifier",),
     "_estimators.regressor": ("BNNRegressor",),
     "_estimators.loading": ("load",),
-    "_laplace": ("LaplaceFit", "laplace"),
-    "_sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
-    "_sampling.any_density": ("leapfrog", "sample"),
-    "_sampling.trace": ("Trace",),
+    "_inference.laplace": ("LaplaceFit", "laplace"),
+    "_inference.sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
+    "_inference.sampling.any_density": ("leapfrog", "sample"),
+    "_inference.sampling.trace": ("Trace",),
 }
 
 

@@ -9,7 +9,7 @@ from support.estimators import classifier, regressor, wave
 from support.networks import drawn
 
 from credent import HMC, BNNClassifier, BNNRegressor
-from credent._analysis.verdict import diagnose
+from credent._analysis.verdict.diagnostics import diagnose
 
 
 @pytest.fixture(scope="module")

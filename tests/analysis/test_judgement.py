@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from credent._analysis.judgement import Advice, Evidence
 from credent._analysis.scores import ClassPredictions, ValuePredictions
+from credent._analysis.verdict.judgement import Advice, CrossValidation
 from credent._data.measurements import Measurements
 from credent._models.scale import Scales
 
@@ -33,7 +33,7 @@ def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
 
 def judged(own, others, clusters, names, inputs):
     targets = Measurements(names, False, Scales.identity(len(names)), np.ones(len(names)))
-    return Evidence(
+    return CrossValidation(
         own, others, clusters, targets, ADVICE, "groups", np.arange(len(inputs)), inputs
     )
 

@@ -79,7 +79,7 @@ def test_of_too_many_rows_some_are_scored_in_their_places(monkeypatch):
     _, data = conjugate(15)
     model = BNNRegressor(hidden=[], method="exact", noise=0.3).fit(data.inputs, data.targets[:, 0])
     whole = model.loo().pointwise
-    monkeypatch.setattr("credent._estimators.fit.MOST_LEFT_OUT", 6)
+    monkeypatch.setattr("credent._fitting.fit.MOST_LEFT_OUT", 6)
     some = model.loo().pointwise
     scored = ~np.isnan(some)
     assert np.count_nonzero(scored) == 6

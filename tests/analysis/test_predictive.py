@@ -7,14 +7,14 @@ from scipy import integrate, special, stats
 from support.networks import known_noise
 from support.posteriors import LinearDraws
 
-from credent._models.distributions.link import LogLink
-from credent._models.scale import Scale, Scales
-from credent._posterior.base import Components
-from credent._posterior.predictive import (
+from credent._analysis.predictive import (
     PredictiveDistribution,
     class_probabilities,
     function_draws,
 )
+from credent._models.distributions.link import LogLink
+from credent._models.posterior.base import Components
+from credent._models.scale import Scale, Scales
 
 FAMILIES = ("gaussian", "student", "lognormal")
 X = np.random.default_rng(0).standard_normal((3000, 2))

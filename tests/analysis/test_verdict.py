@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 from support.posteriors import LinearDraws, conjugate
 
-from credent._analysis.verdict import Diagnostics, diagnose
+from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
 from credent._models import Data
 
 

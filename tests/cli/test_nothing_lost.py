@@ -15,7 +15,7 @@ from support.tables import alloys
 
 from credent import load
 from credent._inference import job
-from credent._sampling.trace import Interrupted
+from credent._inference.sampling.trace import Interrupted
 
 
 def snapshot():

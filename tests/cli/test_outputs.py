@@ -13,8 +13,8 @@ from support.tables import alloys
 
 from credent import load
 from credent._cli import predict
-from credent._tables import table as table_module
-from credent._tables import typed
+from credent._io.tables import table as table_module
+from credent._io.tables import typed
 
 LINEAR = "--hidden none --method exact --noise constant"
 READERS = {

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from credent._data.inputs import InputEncoding
 from credent._data.scaling import Scaling
-from credent._storage import read_archive, write_archive
+from credent._io.archive import read_archive, write_archive
 
 
 def learn(X, standardize=True):

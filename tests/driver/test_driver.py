@@ -10,9 +10,9 @@ from rich.console import Console
 from sklearn.datasets import make_friedman1
 
 import credent
-from credent._sampling import workers
-from credent._sampling.history import History
-from credent._sampling.methods import SAMPLERS
+from credent._inference.sampling import workers
+from credent._inference.sampling.history import History
+from credent._inference.sampling.methods import SAMPLERS
 
 
 def normal(q):
@@ -93,7 +93,7 @@ def test_progress_shows_in_a_notebook(monkeypatch):
     display = types.SimpleNamespace(display=lambda bundle, raw, display_id: handle)
     monkeypatch.setitem(sys.modules, "IPython.display", display)
     monkeypatch.setattr(
-        "credent._sampling.progress.Console", lambda stderr: Console(force_jupyter=True)
+        "credent._inference.sampling.progress.Console", lambda stderr: Console(force_jupyter=True)
     )
     short_run()
     assert "100%" in shown[-1]

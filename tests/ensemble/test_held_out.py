@@ -152,7 +152,7 @@ def test_an_interrupt_after_sampling_keeps_the_draws(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("credent._estimators.fitting.weigh", interrupt)
+    monkeypatch.setattr("credent._fitting.steps.weigh", interrupt)
     model = automatic()
     with pytest.raises(KeyboardInterrupt):
         model.fit(*wave())

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from credent import MCLMC, BNNRegressor
+from credent._data.architecture import build_model
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan, Workload
+from credent._inference.sampling.timetable import Doubling
 from credent._models import Continuous, Data, Noise
-from credent._problem.architecture import build_model
-from credent._sampling.driver import Options
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan, Workload
-from credent._sampling.timetable import Doubling
 
 
 def table(noise):

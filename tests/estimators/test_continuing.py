@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, rmse, wave
 
 from credent import MCLMC, BNNRegressor, load
-from credent._sampling.history import History
+from credent._inference.sampling.history import History
 
 pytestmark = pytest.mark.filterwarnings("error:The chains start afresh")
 

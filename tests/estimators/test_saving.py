@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
 from credent import HMC, load
-from credent._formats import FORMAT
-from credent._storage import read_archive, write_archive
+from credent._io.archive import read_archive, write_archive
+from credent._io.formats import FORMAT
 
 X, Y = alloys(40)
 

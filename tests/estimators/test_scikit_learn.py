@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
 from credent import MCLMC
-from credent._estimators import fit
+from credent._fitting import fit
 
 QUICK = {**TINY, "method": MCLMC(n_steps=10), "warmup": 40}
 # test_measurements.py checks this on the density, and under the exact method.

@@ -9,8 +9,8 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 from support.posteriors import LinearDraws
 
-from credent._gaussian_process import Kernel, ProcessPosterior, Residuals, evidence, kriging
 from credent._models import Continuous, Data, Noise
+from credent._models.gaussian_process import Kernel, ProcessPosterior, Residuals, evidence, kriging
 
 KERNEL = Kernel(np.array([4.0, 2.0, 0.0]), smoothness=1.5, variance=0.8, gain=0.0, extra=0.04)
 RNG = np.random.default_rng(0)

@@ -10,13 +10,14 @@ from scipy import stats
 from support.harness import FALSE_ALARM_RATE
 from support.networks import FAMILIES, name_of, problem
 
-from credent._engines.chain import STATISTICS, Chain, Tuning
-from credent._engines.compiled import CompiledEngine, NetworkDensity
-from credent._engines.pytorch import density as torch_density
-from credent._engines.pytorch import open_engine
-from credent._engines.pytorch.random import uniform
-from credent._engines.pytorch.transitions import TRANSITIONS
+from credent._inference.engines.chain import STATISTICS, Chain, Tuning
+from credent._inference.engines.compiled import CompiledEngine
+from credent._inference.engines.pytorch import density as torch_density
+from credent._inference.engines.pytorch import open_engine
+from credent._inference.engines.pytorch.random import uniform
+from credent._inference.engines.pytorch.transitions import TRANSITIONS
 from credent._models import ACTIVATIONS, Data, Prior
+from credent._models.compiled.density import NetworkDensity
 
 
 def check_density(model, data, device):

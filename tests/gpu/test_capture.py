@@ -11,16 +11,16 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from credent import Trace
-from credent._engines.pytorch import cuda
-from credent._engines.pytorch.buffers import BufferShapes
-from credent._engines.pytorch.density import BatchNetworkDensity
-from credent._engines.pytorch.engine import CapturedKernels
-from credent._engines.pytorch.transitions import TRANSITIONS
-from credent._sampling import workers
-from credent._sampling.driver import Options
-from credent._sampling.methods import SAMPLERS
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan
+from credent._inference.engines.pytorch import cuda
+from credent._inference.engines.pytorch.buffers import BufferShapes
+from credent._inference.engines.pytorch.density import BatchNetworkDensity
+from credent._inference.engines.pytorch.engine import CapturedKernels
+from credent._inference.engines.pytorch.transitions import TRANSITIONS
+from credent._inference.sampling import workers
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.methods import SAMPLERS
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan
 
 
 class Recording(TorchDispatchMode):
@@ -99,7 +99,7 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
     model, data, position = problem(FAMILIES[2], "tanh")
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
-    monkeypatch.setattr("credent._sampling.tuning.ensemble.ROWS_TO_ROTATE", 0)
+    monkeypatch.setattr("credent._inference.sampling.tuning.ensemble.ROWS_TO_ROTATE", 0)
     options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
 
     def run():

@@ -10,7 +10,7 @@ import torch
 from support.estimators import TINY, classifier, regressor, rmse, wave
 
 from credent import MCLMC, BNNRegressor
-from credent._engines.pytorch.transitions import MicrocanonicalLangevin
+from credent._inference.engines.pytorch.transitions import MicrocanonicalLangevin
 
 BRIEF = {**TINY, "method": MCLMC(n_steps=4)}
 
@@ -68,7 +68,7 @@ def test_ctrl_c_inside_a_block_resumes_to_the_same_draws(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         step(self)
 
-    monkeypatch.setattr("credent._sampling.workers._LOCAL_SECONDS", 0)
+    monkeypatch.setattr("credent._inference.sampling.workers._LOCAL_SECONDS", 0)
     monkeypatch.setattr(MicrocanonicalLangevin, "step", interrupted_step)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y, checkpoint=checkpoint)

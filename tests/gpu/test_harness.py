@@ -10,7 +10,7 @@ from support.harness import METRICS, SAMPLERS, check_convergence, check_invarian
 from support.targets import NETWORK_TARGETS, correlated_regression
 
 from credent import HMC, MAMS
-from credent._engines.pytorch import transitions
+from credent._inference.engines.pytorch import transitions
 
 BATCHED = [sampler for sampler in SAMPLERS if sampler.name in transitions.TRANSITIONS]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from credent._engines.core import supported_instruction_sets
+from credent._models.compiled.core import supported_instruction_sets
 
 
 @pytest.fixture(params=supported_instruction_sets(), scope="module", autouse=True)

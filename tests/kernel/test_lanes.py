@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from support.networks import FAMILIES, model_of, name_of, random_data
 
-from credent._engines.chain import Chain, Tuning
-from credent._engines.compiled import CompiledEngine, NetworkDensity
-from credent._engines.core import load_core
+from credent._inference.engines.chain import Chain, Tuning
+from credent._inference.engines.compiled import CompiledEngine
+from credent._models.compiled.core import load_core
+from credent._models.compiled.density import NetworkDensity
 
 N_CHAINS = 19
 

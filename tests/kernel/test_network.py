@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.networks import FAMILIES, model_of, name_of, random_data
 
-from credent._engines import compiled, reference
-from credent._engines.compiled import NetworkDensity, forward
-from credent._engines.core import instruction_set, load_core, supported_instruction_sets
-from credent._models import ACTIVATIONS, Bernoulli, Data, Network
-from credent._problem.architecture import build_model
+from credent._data.architecture import build_model
+from credent._inference.engines import compiled
+from credent._models import ACTIVATIONS, Bernoulli, Data, Network, reference
+from credent._models.compiled.core import instruction_set, load_core, supported_instruction_sets
+from credent._models.compiled.density import NetworkDensity, forward
 
 examples = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from credent import BNNRegressor, Density
-from credent._engines.chain import Chain, Tuning
-from credent._engines.compiled import CompiledEngine
+from credent._inference.engines.chain import Chain, Tuning
+from credent._inference.engines.compiled import CompiledEngine
+from credent._inference.sampling.methods import SAMPLERS
 from credent._models import Network
-from credent._sampling.methods import SAMPLERS
 
 
 def advance(density, sampler, tuning, start, iterations=1):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from credent import Density
-from credent._engines.chain import STATISTICS, Chain, Tuning
-from credent._engines.compiled import CompiledEngine
-from credent._engines.core import load_core
+from credent._inference.engines.chain import STATISTICS, Chain, Tuning
+from credent._inference.engines.compiled import CompiledEngine
+from credent._models.compiled.core import load_core
 
 
 def new_chain(dim, **tuning):

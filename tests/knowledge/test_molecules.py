@@ -80,7 +80,7 @@ def test_only_plain_smiles_are_taken_unasked(labels, expected):
 
 
 def test_without_rdkit_they_are_labels_and_a_note_says_what_to_install(monkeypatch):
-    for module in (molecule.__name__, "credent._problem.remarks"):
+    for module in (molecule.__name__, "credent._data.remarks"):
         monkeypatch.setattr(f"{module}.has_rdkit", lambda: False)
     model = automatic(effort=0.02).fit(X[:20], Y[:20])
     assert model._fitted.problem.inputs.columns[0].kind == "category"

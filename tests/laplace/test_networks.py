@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris, make_circles
 
 import credent
 from credent import BNNClassifier, BNNRegressor, Laplace
-from credent._laplace import mode
+from credent._inference.laplace import mode
 
 CIRCLES = make_circles(100, noise=0.02, random_state=42)
 

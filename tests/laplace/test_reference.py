@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from support.networks import FAMILIES, name_of, problem
 
-from credent._engines.reference import Pass, ReferenceDensity, forward
 from credent._models import ACTIVATIONS
+from credent._models.reference import Pass, ReferenceDensity, forward
 
 
 def slopes(function, position):

@@ -13,10 +13,10 @@ from support.harness import check_uniform
 from support.networks import drawn, model_of
 
 from credent import NUTS
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan
 from credent._models import Bernoulli, Categorical, Continuous, Count, Data, Noise, Ordered
-from credent._sampling.driver import Options
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan
 
 INPUTS = np.linspace(-2, 2, 12)[:, None]
 PLAN, REPEATS = Plan(NUTS(max_depth=6), 1, 100, 150), 100

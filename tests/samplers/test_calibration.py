@@ -12,10 +12,10 @@ from support.harness import check_uniform
 from support.networks import drawn, known_noise, model_of
 
 from credent import HMC, MAMS, MCLMC, NUTS, RandomWalk
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan
 from credent._models import Data
-from credent._sampling.driver import Options
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan
 
 NOISE = 0.7
 INPUTS = np.linspace(-2, 2, 5)[:, None]

@@ -6,8 +6,8 @@ from support.harness import check_draws
 
 import credent
 from credent import MAMS, MCLMC, NUTS, Density
-from credent._sampling.approach import approach
-from credent._sampling.tuning.metric import estimate_scale
+from credent._inference.sampling.approach import approach
+from credent._inference.sampling.tuning.metric import estimate_scale
 
 pytestmark = pytest.mark.filterwarnings("error")
 N_EXACT = 100_000

@@ -5,7 +5,7 @@ import pytest
 from support.targets import skewed_function
 
 from credent import Density, leapfrog
-from credent._engines.compiled import CompiledEngine
+from credent._inference.engines.compiled import CompiledEngine
 
 Q, P = np.array([0.3, 1.0, 0.5]), np.array([2.0, -1.0, 2.0]) / 3
 DYNAMICS = ["hamiltonian", "microcanonical"]

@@ -10,7 +10,7 @@ from support.networks import known_noise
 from support.targets import NETWORK_TARGETS, conjugate_posterior, correlated_regression
 
 from credent import HMC, MCLMC, NUTS, Trace
-from credent._engines.compiled import NetworkDensity
+from credent._models.compiled.density import NetworkDensity
 
 
 def plain_hmc(density, plan, starts, fault=None):

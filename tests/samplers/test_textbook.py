@@ -6,7 +6,7 @@ from support.networks import drawn
 from support.six_points import X, Y, fit_six_points
 
 from credent import HMC, sample
-from credent._sampling.statistics import mcse
+from credent._inference.sampling.statistics import mcse
 
 GRID = np.array([0, 0.5, 1, 1.5, 2, 3, 4])[:, None]
 WIDE_GRID = np.linspace(-4, 4, 17)[:, None]

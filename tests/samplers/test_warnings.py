@@ -6,7 +6,7 @@ from support.harness import SAMPLERS
 
 import credent
 from credent import HMC, NUTS, Trace
-from credent._sampling.problems import sampling_problems
+from credent._inference.sampling.problems import sampling_problems
 
 
 def normal(q):

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import credent.torch
 from credent import BNNClassifier, load
-from credent._formats import FORMAT
-from credent._storage import read_archive
+from credent._io.archive import read_archive
+from credent._io.formats import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

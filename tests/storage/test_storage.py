@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from credent import _storage
-from credent._storage import MANIFEST, atomic_path, read_archive, write_archive
+from credent._io import atomic
+from credent._io.archive import MANIFEST, read_archive, write_archive
+from credent._io.atomic import atomic_path
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def test_pickles_are_neither_written_nor_read(path):
 
 
 def test_the_unpacked_size_is_limited_both_ways(path, monkeypatch):
-    monkeypatch.setattr(_storage, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("credent._io.archive.MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(ValueError, match="too large"):
         write_archive(path, "model", 1, np.zeros(2**18))
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
@@ -139,7 +140,7 @@ def test_a_folder_that_takes_no_file_is_found_before_the_work(tmp_path, monkeypa
 
     monkeypatch.setattr(Path, "touch", refuse)
     with pytest.raises(ValueError, match=r"folder is read-only.*Access is denied"):
-        _storage.check_destination(tmp_path / "file")
+        atomic.check_destination(tmp_path / "file")
 
 
 @pytest.fixture
@@ -167,7 +168,7 @@ def test_a_file_that_is_open_for_a_moment_is_replaced(path, reader, monkeypatch)
 
 @pytest.mark.usefixtures("reader")
 def test_a_file_that_stays_open_is_kept_and_so_is_the_new_one(path, monkeypatch):
-    monkeypatch.setattr(_storage, "RETRY_SECONDS", (0,))
+    monkeypatch.setattr(atomic, "RETRY_SECONDS", (0,))
     with pytest.raises(PermissionError, match="another program has it open") as refusal:
         write_archive(path, "model", 1, "second")
     (spare,) = set(path.parent.iterdir()) - {path}

@@ -15,9 +15,9 @@ from scipy import stats
 
 import credent
 from credent import HMC, MAMS, MCLMC, NUTS, RandomWalk, Trace
-from credent._sampling.driver import Options
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan
 
 FALSE_ALARM_RATE = 1e-4  # for each call of a check
 # MCLMC has no accept test, so it is held to the same standard at a step that hides its bias.

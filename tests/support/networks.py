@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from credent._data.architecture import build_model
 from credent._models import (
     Bernoulli,
     Categorical,
@@ -19,9 +20,8 @@ from credent._models import (
 from credent._models.distributions.shapes import SHAPES
 from credent._models.families import ClassFamily
 from credent._models.monotonic import constrained
-from credent._posterior.base import DrawnPosterior
-from credent._posterior.function import NetworkFunction
-from credent._problem.architecture import build_model
+from credent._models.posterior.base import DrawnPosterior
+from credent._models.posterior.function import NetworkFunction
 
 UNITS = (0.7, 1.3)
 FAMILIES = [

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from credent._inference.sampling.trace import Trace
 from credent._models import Bernoulli, Categorical, Continuous, Data, Noise
-from credent._posterior.base import Posterior
-from credent._sampling.trace import Trace
+from credent._models.posterior.base import Posterior
 
 
 class DrawnNoise(Noise):

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import log_expit
 
 from credent import Density
-from credent._engines.compiled import NetworkDensity
 from credent._models import Bernoulli, Continuous, Data, Model, Network, Noise, Prior
+from credent._models.compiled.density import NetworkDensity
 
 N_EXACT = 200_000
 

@@ -1,8 +1,8 @@
 import pytest
 
-from credent._tables.source import Hints
-from credent._tables.table import Table
-from credent._tables.training import Choices, read_training
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
+from credent._io.tables.training import Choices, read_training
 
 
 @pytest.fixture

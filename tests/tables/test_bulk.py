@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from credent._tables import delimited
-from credent._tables.notation import Notation, parse_number
-from credent._tables.source import Hints
-from credent._tables.table import Table
+from credent._io.tables import delimited
+from credent._io.tables.notation import Notation, parse_number
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
 
 ODD_LINES = [
     "",

@@ -11,9 +11,9 @@ from odf import table as odf
 from odf.opendocument import OpenDocumentSpreadsheet
 from support.tables import alloys
 
-from credent._tables import table as table_module
-from credent._tables.source import Hints
-from credent._tables.table import Table
+from credent._io.tables import table as table_module
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
 
 CLEAN = alloys()
 CSV = CLEAN.to_csv(index=False)

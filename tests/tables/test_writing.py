@@ -3,8 +3,8 @@ import io
 
 import pandas as pd
 
-from credent._tables.notation import Notation
-from credent._tables.writing import join_results, write_csv
+from credent._io.tables.notation import Notation
+from credent._io.tables.writing import join_results, write_csv
 
 
 def written(*frames):

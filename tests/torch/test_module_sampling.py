@@ -10,8 +10,8 @@ from torch import nn
 
 import credent
 from credent import HMC
-from credent._engines.reference import JointDensity
-from credent._sampling.statistics import mcse
+from credent._inference.sampling.statistics import mcse
+from credent._models.reference import JointDensity
 from credent.torch._problem import ModuleProblem
 
 BRIEF = {"method": HMC(n_steps=2), "chains": 2, "warmup": 3, "draws": 3}

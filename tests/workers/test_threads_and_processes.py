@@ -14,9 +14,9 @@ from support.estimators import TINY, regressor, wave
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import credent
-from credent._engines.compiled import NetworkDensity
-from credent._sampling import workers
-from credent._sampling.blas import one_blas_thread
+from credent._inference.sampling import workers
+from credent._inference.sampling.blas import one_blas_thread
+from credent._models.compiled.density import NetworkDensity
 
 BRIEF = {**TINY, "method": credent.MCLMC(n_steps=4)}
 

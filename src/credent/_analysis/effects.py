@@ -6,15 +6,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from credent._analysis.predictive import prediction_draws
 from credent._analysis.scores import central_interval
 from credent._data.columns import Column
 from credent._data.columns.category import Category
 from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import some_rows, spread_out
 from credent._models.scale import Scales
-from credent._posterior.base import Posterior
-from credent._posterior.chunks import some_rows, spread_out
-from credent._posterior.predictive import prediction_draws
 from credent._types import Array
 
 MOST_ROWS, BACKGROUND_ROWS, ROWS_PER_STEP = 2000, 64, 24

@@ -11,7 +11,7 @@ import pandas as pd
 
 from credent._analysis.scores import central_interval
 from credent._data.unknowns import PartlyKnown
-from credent._posterior.chunks import some_rows
+from credent._models.posterior.chunks import some_rows
 from credent._types import Array
 
 BACKGROUND_ROWS = 128

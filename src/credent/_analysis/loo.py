@@ -11,8 +11,8 @@ from scipy.special import log_softmax, logsumexp
 from credent._analysis.scores import LEVEL, coverage
 from credent._models import Continuous, Data
 from credent._models.families import ValueFamily
-from credent._posterior.base import Posterior
-from credent._posterior.chunks import map_chunks
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import map_chunks
 from credent._types import Array
 
 PARETO_K_LIMIT = 0.7

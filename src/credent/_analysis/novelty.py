@@ -3,9 +3,9 @@
 import numpy as np
 
 from credent._data.unknowns import PartlyKnown, split_unknown
-from credent._engines.reference import row_chunks
-from credent._gaussian_process.kernel import squared_distances
-from credent._posterior.chunks import some_rows
+from credent._models.gaussian_process.kernel import squared_distances
+from credent._models.posterior.chunks import some_rows
+from credent._models.reference import row_chunks
 from credent._types import Array
 
 NEIGHBOURS = 5

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from credent._analysis.predictive import predictions_of
 from credent._analysis.scores import central_interval
 from credent._models import Data
 from credent._models.families import ValueFamily
-from credent._posterior.base import Posterior
-from credent._posterior.chunks import some_rows, spread_out
-from credent._posterior.predictive import predictions_of
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
 PAIRS = 2048

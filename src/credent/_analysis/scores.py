@@ -5,12 +5,12 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._data.classes import Classes
 from credent._data.measurements import Measurements
 from credent._data.observations import Observations
 from credent._models import Data
-from credent._posterior.base import Posterior
-from credent._posterior.predictive import PredictiveDistribution, class_probabilities
+from credent._models.posterior.base import Posterior
 from credent._types import Array
 
 LEVEL = 0.9

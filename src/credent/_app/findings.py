@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from credent._analysis.scores import ClassPredictions
-from credent._analysis.verdict import Diagnostics
+from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._cli.models import Estimator
-from credent._design.round import Round
-from credent._posterior.chunks import some_rows
-from credent._tables.training import Training
+from credent._io.tables.training import Training
+from credent._models.posterior.chunks import some_rows
+from credent._workflow.round import Round
 
 MOST_POINTS, MOST_TARGETS = 1500, 8
 
@@ -31,7 +31,7 @@ def plain(values: Any) -> Any:
 
 def _of_fit(estimator: Estimator, training: Training) -> dict[str, Any]:
     fit, panels = estimator._fitted, []
-    if (evidence := fit.evidence) is not None and fit.scored is not None:
+    if (evidence := fit.cross_validation) is not None and fit.scored is not None:
         own, shown = evidence.own, some_rows(len(fit.scored.rows), MOST_POINTS)
         numbers = training.y.index[fit.problem.positions[fit.scored.rows[shown]]].tolist()
         for target, name in enumerate(estimator.target_names_[:MOST_TARGETS]):

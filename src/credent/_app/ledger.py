@@ -11,10 +11,10 @@ import pandas as pd
 from credent._app.projects import Project
 from credent._app.reading import read
 from credent._cli.outputs import save_batch
-from credent._tables.dialect import Dialect
-from credent._tables.notation import Notation, unescaped
-from credent._tables.source import Hints
-from credent._tables.table import Table
+from credent._io.tables.dialect import Dialect
+from credent._io.tables.notation import Notation, unescaped
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
 
 FIRST_ROW = 2  # below the header
 

@@ -12,8 +12,8 @@ from pandas.api.types import is_numeric_dtype
 from werkzeug.datastructures import MultiDict
 
 from credent._design.mixtures import find_mixtures, quoted
-from credent._tables.notation import parse_number
-from credent._tables.training import Training
+from credent._io.tables.notation import parse_number
+from credent._io.tables.training import Training
 
 INPUT_FIELDS = ("name", "kind", "low", "high", "step", "values", "log", "shared")
 GOAL_FIELDS = ("name", "aim", "value", "low", "high")

@@ -13,7 +13,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
-from credent._storage import atomic_path
+from credent._io.atomic import atomic_path
 
 STATE = "project.json"
 MODEL, REPORT = "model.credent", "report.html"

@@ -12,11 +12,11 @@ from credent._app.projects import Project
 from credent._cli.models import build_estimator
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import load_training
-from credent._tables.kinds import infer_kind, read_column
-from credent._tables.roles import why_not_input
-from credent._tables.source import Hints
-from credent._tables.table import Table
-from credent._tables.training import Training
+from credent._io.tables.kinds import infer_kind, read_column
+from credent._io.tables.roles import why_not_input
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
+from credent._io.tables.training import Training
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from typing import Any
 from credent._app import findings
 from credent._cli import explain
 from credent._cli.app import app
-from credent._sampling.progress import listener
+from credent._inference.sampling.progress import listener
 
 ANSWERS = sys.stdout
 

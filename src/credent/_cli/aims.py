@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from credent._design.goals import WORDS
-from credent._tables.notation import parse_number
+from credent._io.tables.notation import parse_number
 
 Resolver = Callable[[str, str], str]
 """From a name as it was typed, and its flag, to the target's own."""

@@ -14,16 +14,16 @@ from credent._cli.menus import Menu, as_set, read_inputs
 from credent._cli.options import CampaignOptions, ColumnOptions, FileOptions, ModelOptions
 from credent._cli.training import take_training
 from credent._design.goals import Goals
-from credent._tables.dialect import Dialect
-from credent._tables.knowledge import recognise, split_path
-from credent._tables.names import list_names, match_columns
-from credent._tables.notation import unescaped
-from credent._tables.outcomes import split_word
-from credent._tables.roles import predictions_among
-from credent._tables.sheet import Sheet
-from credent._tables.source import Hints, NoRowsError
-from credent._tables.targets import holds_labels
-from credent._tables.training import INPUT_ROLES, Choices, Training
+from credent._io.tables.dialect import Dialect
+from credent._io.tables.knowledge import recognise, split_path
+from credent._io.tables.names import list_names, match_columns
+from credent._io.tables.notation import unescaped
+from credent._io.tables.outcomes import split_word
+from credent._io.tables.roles import predictions_among
+from credent._io.tables.sheet import Sheet
+from credent._io.tables.source import Hints, NoRowsError
+from credent._io.tables.targets import holds_labels
+from credent._io.tables.training import INPUT_ROLES, Choices, Training
 
 # A model needs two results more than it has inputs, within these bounds.
 FEWEST_RESULTS = (4, 8)

@@ -14,7 +14,7 @@ from credent._cli.models import Estimator, build_estimator, say_verdict
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._cli.outputs import check_outputs
 from credent._cli.training import describe, load_training
-from credent._tables.training import Training
+from credent._io.tables.training import Training
 
 
 def run(

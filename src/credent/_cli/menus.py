@@ -13,15 +13,15 @@ from credent._design.choosing import Choice, propose, suggest
 from credent._design.design import fill_from
 from credent._design.scope import match_space
 from credent._design.state import CampaignState
-from credent._tables.kinds import infer_kind, read_column
-from credent._tables.knowledge import recognise
-from credent._tables.names import list_names
-from credent._tables.notation import unescaped
-from credent._tables.roles import why_not_input
-from credent._tables.sheet import Sheet
-from credent._tables.source import Hints
-from credent._tables.table import Table
-from credent._tables.training import Choices
+from credent._io.tables.kinds import infer_kind, read_column
+from credent._io.tables.knowledge import recognise
+from credent._io.tables.names import list_names
+from credent._io.tables.notation import unescaped
+from credent._io.tables.roles import why_not_input
+from credent._io.tables.sheet import Sheet
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
+from credent._io.tables.training import Choices
 
 
 class SpaceMenu:

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from credent._analysis.verdict import paragraph
+from credent._analysis.verdict.diagnostics import paragraph
 from credent._cli import terminal
 from credent._cli.options import ModelOptions
 from credent._cli.training import numbered_as
+from credent._data.encoding import learn_inputs
 from credent._estimators.classifier import BNNClassifier
 from credent._estimators.regressor import BNNRegressor
-from credent._problem.encoding import learn_inputs
-from credent._tables.training import Training
+from credent._io.tables.training import Training
 
 Estimator = BNNRegressor | BNNClassifier
 

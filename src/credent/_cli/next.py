@@ -19,10 +19,10 @@ from credent._cli.results import value_columns
 from credent._cli.training import describe
 from credent._design import advice
 from credent._design.outlook import Outlook
-from credent._design.round import Round
 from credent._estimators.planning import campaign_state, outlook_of
 from credent._estimators.regressor import BNNRegressor
-from credent._tables.training import Training
+from credent._io.tables.training import Training
+from credent._workflow.round import Round
 
 FILLS_THE_SPACE = "Fills the space, far from the other rows."
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from credent._storage import atomic_path, check_destination, kind_of_archive
-from credent._tables.dialect import Dialect
-from credent._tables.table import OPENERS
-from credent._tables.typed import write_parquet, write_workbook
-from credent._tables.writing import write_csv
+from credent._io.archive import kind_of_archive
+from credent._io.atomic import atomic_path, check_destination
+from credent._io.tables.dialect import Dialect
+from credent._io.tables.table import OPENERS
+from credent._io.tables.typed import write_parquet, write_workbook
+from credent._io.tables.writing import write_csv
 
 # Without a byte-order mark, Excel reads a file in the local code page, and garbles "µm" or "°C".
 CSV_ENCODING = "utf-8-sig" if sys.platform == "win32" else "utf-8"

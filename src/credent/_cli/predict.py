@@ -12,11 +12,11 @@ from credent._cli.options import FileOptions
 from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import OUTSIDE, explained_columns, predict_columns
 from credent._cli.saved import open_with_model
-from credent._tables.names import find_column
-from credent._tables.table import Table
-from credent._tables.targets import read_errors
-from credent._tables.typed import check_sheet_holds
-from credent._tables.writing import join_results
+from credent._io.tables.names import find_column
+from credent._io.tables.table import Table
+from credent._io.tables.targets import read_errors
+from credent._io.tables.typed import check_sheet_holds
+from credent._io.tables.writing import join_results
 from credent._types import Array
 
 

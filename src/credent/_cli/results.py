@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._cli.training import numbered_as
 from credent._data.classes import Classes
-from credent._estimators.explaining import explain
-from credent._estimators.fit import Fit
-from credent._estimators.functions import predictive_distribution
-from credent._posterior.predictive import PredictiveDistribution, class_probabilities
-from credent._tables.inputs import InputReader
+from credent._fitting.explaining import explain
+from credent._fitting.fit import Fit
+from credent._fitting.functions import predictive_distribution
+from credent._io.tables.inputs import InputReader
 from credent._types import Array
 
 OUTSIDE = "outside_range"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from credent._cli import terminal
 from credent._cli.options import FileOptions
-from credent._estimators.fit import Fit
-from credent._estimators.saving import read_model
-from credent._formats import MODEL
-from credent._storage import reading as interpreting
-from credent._tables.inputs import InputReader, TableRecord
-from credent._tables.source import Hints
-from credent._tables.table import Table
+from credent._fitting.fit import Fit
+from credent._fitting.saving import read_model
+from credent._io.archive import reading as interpreting
+from credent._io.formats import MODEL
+from credent._io.tables.inputs import InputReader, TableRecord
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
 
 
 def open_with_model(model: Path, path: Path, reading: FileOptions) -> tuple[Fit, InputReader]:

@@ -9,11 +9,11 @@ from credent._cli.outputs import check_outputs, save_table
 from credent._cli.results import predict_columns
 from credent._cli.saved import open_with_model
 from credent._data.classes import Classes
+from credent._data.problem import Targets
 from credent._design.choosing import suggest
 from credent._estimators.planning import campaign_state
-from credent._problem.problem import Targets
-from credent._tables.names import find_column, list_names
-from credent._tables.writing import join_results
+from credent._io.tables.names import find_column, list_names
+from credent._io.tables.writing import join_results
 
 
 def run(

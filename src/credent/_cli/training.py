@@ -10,9 +10,9 @@ import pandas as pd
 from credent._cli import terminal
 from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
 from credent._data.frames import RowError
-from credent._tables.source import Hints
-from credent._tables.table import Table, list_rows
-from credent._tables.training import Choices, Training, read_training
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table, list_rows
+from credent._io.tables.training import Choices, Training, read_training
 
 
 def load_training(

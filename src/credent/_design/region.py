@@ -12,7 +12,7 @@ from credent._design.axes import Axis, Levels, Range, nearest_on, spread_over
 from credent._design.polytope import Constraint, Polytope
 from credent._design.projection import project
 from credent._design.rules import ROUNDING, Junction, Rule, axes_of, landmarks
-from credent._engines.reference import row_chunks
+from credent._models.reference import row_chunks
 from credent._types import Array
 
 CORNERS, SWEEPS = 6, 10

@@ -7,17 +7,17 @@ import numpy as np
 import scipy
 
 from credent._analysis.scores import Predictions
+from credent._data.architecture import build_model
 from credent._data.folds import NO_FOLD, PARTS
-from credent._engines.compiled import NetworkDensity
+from credent._data.problem import Problem
 from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
 from credent._ensemble.linear import MOST_ROWS, fit_line, with_constant_noise
 from credent._ensemble.member import fold_weightings
 from credent._ensemble.weighing import Scored
-from credent._posterior.base import Components
-from credent._posterior.chunks import some_rows
-from credent._posterior.pool import common_raw
-from credent._problem.architecture import build_model
-from credent._problem.problem import Problem
+from credent._models.compiled.density import NetworkDensity
+from credent._models.posterior.base import Components
+from credent._models.posterior.chunks import some_rows
+from credent._models.posterior.pool import common_raw
 from credent._types import Array
 
 

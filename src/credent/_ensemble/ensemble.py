@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from credent._data.problem import Problem
 from credent._ensemble.member import CrossFit, Member
 from credent._ensemble.members import MEMBERS
-from credent._posterior.base import Posterior
-from credent._posterior.pool import Pool, deal_draws
-from credent._problem.problem import Problem
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.pool import Pool, deal_draws
 from credent._types import Array
 
 

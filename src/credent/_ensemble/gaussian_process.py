@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from credent._data.problem import Problem
 from credent._ensemble.member import CrossFit
-from credent._gaussian_process import fit_alone
 from credent._inference.job import Job
 from credent._models import Continuous
-from credent._problem.problem import Problem
+from credent._models.gaussian_process import fit_alone
 
 MOST_ROWS, MOST_TARGETS, MOST_POOLS = 1500, 8, 40
 # So few settings or groups leave the lengths and the noise in doubt, which one kernel would hide.

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from credent._analysis.scores import Predictions, predictions_at
+from credent._data.imputation import ImputingPosterior
+from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
 from credent._ensemble.member import CrossFit, without_fold
-from credent._posterior.base import Components
-from credent._posterior.chunks import some_rows
-from credent._posterior.imputation import ImputingPosterior
-from credent._posterior.pool import Tabulated, common_components, common_family
-from credent._problem.problem import Problem
+from credent._models.posterior.base import Components
+from credent._models.posterior.chunks import some_rows
+from credent._models.posterior.pool import Tabulated, common_components, common_family
 from credent._types import Array
 
 DRAWS, BASELINE_DRAWS = 48, 8

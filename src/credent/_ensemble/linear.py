@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from credent._data.architecture import build_model
+from credent._data.problem import Problem
 from credent._ensemble.member import CrossFit, fold_weightings
 from credent._inference.job import Job
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.methods import MCLMC
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan
 from credent._models import Family
 from credent._models.families import ValueFamily
 from credent._models.monotonic import constrained
-from credent._posterior.chunks import some_rows
-from credent._problem.architecture import build_model
-from credent._problem.problem import Problem
-from credent._sampling.driver import Options
-from credent._sampling.methods import MCLMC
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Plan
+from credent._models.posterior.chunks import some_rows
 
 MOST_ROWS = 5000
 STEPS, WARMUP, DRAWS, FEWEST_CHAINS = 64, 10, 12, 4

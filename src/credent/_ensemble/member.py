@@ -6,7 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from credent._gaussian_process import (
+from credent._data.problem import Problem
+from credent._inference.job import Job
+from credent._inference.sampling.trace import Trace
+from credent._models import Data, Model
+from credent._models.gaussian_process import (
     Kernel,
     ProcessMixture,
     ProcessPosterior,
@@ -14,13 +18,9 @@ from credent._gaussian_process import (
     draw_kernels,
     refit,
 )
-from credent._inference.job import Job
-from credent._models import Data, Model
-from credent._posterior.base import DrawnPosterior, Posterior
-from credent._posterior.chunks import some_rows, spread_out
-from credent._posterior.function import NetworkFunction
-from credent._problem.problem import Problem
-from credent._sampling.trace import Trace
+from credent._models.posterior.base import DrawnPosterior, Posterior
+from credent._models.posterior.chunks import some_rows, spread_out
+from credent._models.posterior.function import NetworkFunction
 from credent._types import Array
 
 RESIDUAL_DRAWS = 16

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from credent._data.problem import Problem
 from credent._ensemble import gaussian_process, linear, network
 from credent._ensemble.member import CrossFit, Learner
 from credent._inference.job import Job
-from credent._problem.problem import Problem
-from credent._sampling.blas import one_blas_thread
+from credent._inference.sampling.blas import one_blas_thread
 
 # In the order of their fitting, each with its weight before any row is scored, given the number of
 # settings. A handful of those says nothing of a curve beyond them.

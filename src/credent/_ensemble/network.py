@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from credent._data.problem import Problem
 from credent._ensemble.member import CrossFit, fold_weightings
-from credent._gaussian_process import fit_to_residuals
 from credent._inference.job import Job
 from credent._models import Continuous
-from credent._problem.problem import Problem
+from credent._models.gaussian_process import fit_to_residuals
 
 MOST_PROCESSES = 8  # for the targets that are fitted worst
 LEAST_EFFORT = 0.1  # below it, their search would outlast the sampling

@@ -8,6 +8,7 @@ import numpy as np
 
 from credent._analysis.scores import Predictions, concatenate, predictions_from_record, take
 from credent._data.folds import positions_in
+from credent._data.problem import Problem
 from credent._ensemble.held_out import (
     DRAWS,
     baseline_predictions,
@@ -20,10 +21,9 @@ from credent._ensemble.member import CrossFit
 from credent._ensemble.members import MEMBERS
 from credent._ensemble.weights import weights_from
 from credent._models import Data
-from credent._posterior.base import Components
-from credent._posterior.chunks import some_rows
-from credent._posterior.pool import deal_draws
-from credent._problem.problem import Problem
+from credent._models.posterior.base import Components
+from credent._models.posterior.chunks import some_rows
+from credent._models.posterior.pool import deal_draws
 from credent._types import Array
 
 ByMember = tuple[Array, Mapping[str, Array]]

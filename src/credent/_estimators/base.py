@@ -12,30 +12,29 @@ from sklearn.utils import Tags
 from credent._analysis.explanation import Explanation
 from credent._analysis.loo import LeaveOneOut
 from credent._analysis.relevance import relevance
-from credent._analysis.verdict import Diagnostics
+from credent._analysis.verdict.diagnostics import Diagnostics
+from credent._data.architecture import choose_model
+from credent._data.encoding import Rows, Task, encode, learn_inputs
 from credent._data.folds import read_groups
 from credent._data.frames import as_frame
 from credent._data.observations import read_weights
 from credent._design.choosing import propose, suggest
 from credent._design.space import Space
-from credent._engines.compiled import NetworkDensity
-from credent._engines.density import Density
-from credent._estimators.continuing import Start
-from credent._estimators.explaining import explain
-from credent._estimators.export import FittedTrace
-from credent._estimators.fit import Fit
-from credent._estimators.fitting import fit_automatically, fit_plainly
-from credent._estimators.functions import posterior_functions, posterior_gradients, prior_functions
 from credent._estimators.planning import campaign_state, check_space
-from credent._estimators.saving import write_model
-from credent._laplace import LaplaceFit
+from credent._fitting.continuing import Start
+from credent._fitting.explaining import explain
+from credent._fitting.export import FittedTrace
+from credent._fitting.fit import Fit
+from credent._fitting.functions import posterior_functions, posterior_gradients, prior_functions
+from credent._fitting.saving import write_model
+from credent._fitting.steps import fit_automatically, fit_plainly
+from credent._inference.laplace import LaplaceFit
+from credent._inference.sampling.trace import Trace
+from credent._inference.settings import Settings, parameters_of
+from credent._models.compiled.density import NetworkDensity
+from credent._models.density import Density
 from credent._models.limits import check_rows
-from credent._problem.architecture import choose_model
-from credent._problem.encoding import Rows, Task, encode, learn_inputs
-from credent._problem.settings import Settings, parameters_of
-from credent._sampling.trace import Trace
-from credent._storage import PathLike
-from credent._types import Array
+from credent._types import Array, PathLike
 
 
 class BaseBNN(BaseEstimator, ABC):

@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from credent._analysis.predictive import moments_by_draw
 from credent._checks import check_count
 from credent._data.frames import as_frame, as_numbers
 from credent._data.measurements import Measurements
 from credent._design.space import Space
-from credent._engines.reference import row_chunks
-from credent._estimators.fit import Fit
-from credent._posterior.chunks import spread_out
-from credent._posterior.predictive import moments_by_draw
-from credent._sampling.tempering import temper
+from credent._fitting.fit import Fit
+from credent._inference.sampling.tempering import temper
+from credent._models.posterior.chunks import spread_out
+from credent._models.reference import row_chunks
 from credent._types import Array
 
 PARTICLES, DRAWS = 1000, 64

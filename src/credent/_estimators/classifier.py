@@ -6,14 +6,13 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from credent._analysis.predictive import class_probabilities
 from credent._data.classes import Classes, Labels
-from credent._engines.density import Density
+from credent._data.classification import Classification
 from credent._estimators.base import BaseBNN
-from credent._posterior.predictive import class_probabilities
-from credent._problem.classification import Classification
-from credent._problem.settings import Method, Settings, check_flag
-from credent._storage import PathLike
-from credent._types import Array
+from credent._inference.settings import Method, Settings, check_flag
+from credent._models.density import Density
+from credent._types import Array, PathLike
 
 
 class BNNClassifier(ClassifierMixin, BaseBNN):

@@ -4,10 +4,11 @@ from typing import Any
 
 from credent._estimators.classifier import BNNClassifier
 from credent._estimators.regressor import BNNRegressor
-from credent._estimators.saving import read_model
-from credent._formats import MODEL
-from credent._problem.settings import parameters_from_record
-from credent._storage import PathLike, reading
+from credent._fitting.saving import read_model
+from credent._inference.settings import parameters_from_record
+from credent._io.archive import reading
+from credent._io.formats import MODEL
+from credent._types import PathLike
 
 
 def load(path: PathLike) -> Any:

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from credent._data.classes import Labels
+from credent._data.classification import Classification
+from credent._data.encoding import Rows
+from credent._data.problem import Targets
 from credent._design.choosing import Choice
 from credent._design.goals import Goals
 from credent._design.outlook import Outlook
 from credent._design.space import Space
 from credent._design.state import CampaignState
-from credent._estimators.continuing import Start
-from credent._estimators.fit import Fit
-from credent._estimators.fitting import fit_automatically
 from credent._estimators.surrogate import FitSurrogate
+from credent._fitting.continuing import Start
+from credent._fitting.fit import Fit
+from credent._fitting.steps import fit_automatically
+from credent._inference.settings import DEFAULTS
 from credent._models.scale import Scales
-from credent._problem.classification import Classification
-from credent._problem.encoding import Rows
-from credent._problem.problem import Targets
-from credent._problem.settings import DEFAULTS
 
 MOST_SUCCESSES = 2000
 
@@ -45,7 +45,7 @@ def campaign_state(
 def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     """`y` holds the values that it was fitted to."""
     outputs, unexplained = choice.state.goals.outputs, 1.0
-    if (evidence := fit.evidence) is not None:
+    if (evidence := fit.cross_validation) is not None:
         own, mean = (
             x.scores(outputs[0])["rmse"] for x in (evidence.own, evidence.baselines["mean"])
         )

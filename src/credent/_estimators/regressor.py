@@ -9,23 +9,22 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
+from credent._analysis.predictive import PredictiveDistribution
 from credent._data.measurements import Measurements
 from credent._data.observations import (
     Observations,
     in_order,
     read_values,
 )
+from credent._data.regression import Regression
+from credent._data.statement import Statement
 from credent._design.space import Space
-from credent._engines.density import Density
 from credent._estimators.base import BaseBNN
 from credent._estimators.calibration import calibrate
-from credent._estimators.functions import predictive_distribution, predictive_mean
-from credent._posterior.predictive import PredictiveDistribution
-from credent._problem.regression import Regression
-from credent._problem.settings import Method, Settings
-from credent._problem.statement import Statement
-from credent._storage import PathLike
-from credent._types import Array
+from credent._fitting.functions import predictive_distribution, predictive_mean
+from credent._inference.settings import Method, Settings
+from credent._models.density import Density
+from credent._types import Array, PathLike
 
 
 class BNNRegressor(RegressorMixin, BaseBNN):

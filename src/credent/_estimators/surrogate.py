@@ -9,13 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from credent._analysis.predictive import predictions_of
 from credent._data.unknowns import PartlyKnown
-from credent._engines.reference import row_chunks
-from credent._estimators.fit import Fit
+from credent._fitting.fit import Fit
 from credent._models import Data
-from credent._posterior.base import Posterior
-from credent._posterior.chunks import spread_out
-from credent._posterior.predictive import predictions_of
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import spread_out
+from credent._models.reference import row_chunks
 from credent._types import Array
 
 MOST_DRAWS = 400

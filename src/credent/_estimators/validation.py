@@ -10,14 +10,14 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from sklearn.utils import check_consistent_length
 
+from credent._analysis.predictive import class_probabilities
 from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, concatenate
 from credent._checks import check_count
 from credent._data.classes import Classes
 from credent._ensemble.ensemble import Ensemble
 from credent._ensemble.linear import fit_line
-from credent._estimators.fit import Fit
-from credent._estimators.functions import predictive_distribution
-from credent._posterior.predictive import class_probabilities
+from credent._fitting.fit import Fit
+from credent._fitting.functions import predictive_distribution
 from credent._types import Array
 
 Fold = tuple[Array, Array]

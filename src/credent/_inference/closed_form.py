@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from credent._engines.compiled import NetworkDensity
+from credent._inference.laplace.curvature import Structure
+from credent._inference.laplace.evidence import fix_model, tune
+from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior
+from credent._inference.laplace.mode import find_mode
+from credent._inference.laplace.roots import check_dense_fits
 from credent._inference.result import Result
-from credent._laplace.curvature import Structure
-from credent._laplace.evidence import fix_model, tune
-from credent._laplace.gaussian import LaplaceFit, gaussian_with_prior
-from credent._laplace.mode import find_mode
-from credent._laplace.roots import check_dense_fits
+from credent._inference.sampling.methods import Laplace
 from credent._models import Data, Model, Network
-from credent._sampling.methods import Laplace
+from credent._models.compiled.density import NetworkDensity
 from credent._types import Array
 
 # Up to this many weights, tuning uses their full covariance whichever one was asked for.

@@ -4,18 +4,19 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from credent._data.problem import Problem
 from credent._inference.closed_form import fit_closed_form
 from credent._inference.result import Result
+from credent._inference.sampling.checkpoint import Checkpoint
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.methods import Laplace, Sampler
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Plan, Workload, network_plan
+from credent._inference.sampling.trace import Interrupted, Trace
+from credent._inference.settings import Settings
 from credent._models import Data
 from credent._models.limits import MAX_DRAWN_VALUES, check_draws
-from credent._problem.problem import Problem
-from credent._problem.settings import Settings
-from credent._sampling.checkpoint import Checkpoint
-from credent._sampling.driver import Options
-from credent._sampling.methods import Laplace, Sampler
-from credent._sampling.network import sample_network
-from credent._sampling.plan import HUGE_TABLE, SMALL_TABLE, Plan, Workload, network_plan
-from credent._sampling.trace import Interrupted, Trace
+from credent._models.table_sizes import HUGE_TABLE, SMALL_TABLE
 
 INDEPENDENT_CHAINS, INDEPENDENT_DRAWS = 4, 250
 SMALL_CHAINS, POOLED_DRAWS = 16, 400

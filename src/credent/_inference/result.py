@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._laplace.gaussian import LaplaceFit
-from credent._laplace.linearised import LinearisedPosterior
-from credent._laplace.roots import DiagonalRoot
+from credent._inference.laplace.gaussian import LaplaceFit
+from credent._inference.laplace.linearised import LinearisedPosterior
+from credent._inference.laplace.roots import DiagonalRoot
+from credent._inference.sampling.trace import Trace
 from credent._models import Family, Prior
 from credent._models.families import family_from_record
-from credent._posterior.base import DrawnPosterior, Posterior
-from credent._posterior.function import Function
-from credent._sampling.trace import Trace
+from credent._models.posterior.base import DrawnPosterior, Posterior
+from credent._models.posterior.function import Function
 from credent._types import Array
 
 

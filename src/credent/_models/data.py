@@ -8,6 +8,8 @@ import numpy as np
 
 from credent._types import Array
 
+UNWEIGHTED = -1  # in place of the position of one of the `weightings`: every row counts
+
 
 @dataclass(frozen=True, eq=False)
 class Data:

@@ -9,9 +9,9 @@ from sklearn.base import is_classifier
 from sklearn.metrics import confusion_matrix
 
 from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, take
-from credent._analysis.trial import Trial
+from credent._analysis.verdict.trial import Trial
 from credent._estimators.validation import LabelledRows, beside_linear, make_folds, predict_known
-from credent._posterior.chunks import some_rows
+from credent._models.posterior.chunks import some_rows
 from credent._report import figures
 from credent._types import Array
 
@@ -38,7 +38,7 @@ class Check:
 
 
 def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
-    if evidence := estimator._fitted.evidence:
+    if evidence := estimator._fitted.cross_validation:
         explanation = (
             f"Each of these {len(evidence.clusters):,} rows was predicted during the fit, by a "
             "model that had not yet seen it. The finished one has learned from every row, and "

@@ -7,20 +7,19 @@ import numpy as np
 import pandas as pd
 
 from credent._design.outlook import Outlook
-from credent._design.round import Round
 from credent._report import campaign_figures
 from credent._report.rendering import significant, write_page
-from credent._storage import PathLike
+from credent._types import PathLike
 
 MOST_PICTURES, MOST_TRADE_OFFS = 6, 9
 CHANCES = {"p_in_limits": "Within limits", "p_success": "Will not fail"}
 
 
-def write_campaign_report(path: PathLike, done: Round) -> None:
+def write_campaign_report(path: PathLike, done: Any) -> None:
     write_page(path, "campaign.html", **campaign_content(done))
 
 
-def campaign_content(done: Round) -> dict[str, Any]:
+def campaign_content(done: Any) -> dict[str, Any]:
     """Text and pictures, for a template."""
     progress, fronts, choices = {}, {}, {}
     if (outlook := done.outlook) is not None:

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from credent._design.goals import Goals
 from credent._design.outlook import Outlook
-from credent._posterior.chunks import some_rows
+from credent._models.posterior.chunks import some_rows
 from credent._report.figures import BLUE, GREY, MAX_POINTS, ORANGE, image, printable
 from credent._types import Array
 

@@ -9,8 +9,8 @@ import pandas as pd
 from credent._data.classes import Classes
 from credent._data.columns.described import Described, is_absent
 from credent._data.columns.molecule import Molecule, parse_smiles
-from credent._estimators.fit import Fit
-from credent._posterior.chunks import some_rows, spread_out
+from credent._fitting.fit import Fit
+from credent._models.posterior.chunks import some_rows, spread_out
 
 ROWS, DRAWS, MOST_NAMED, MOST_DRAWN = 64, 16, 8, 8
 

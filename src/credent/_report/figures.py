@@ -19,7 +19,7 @@ from scipy.stats import binom
 from credent._analysis.effects import Effect
 from credent._analysis.scores import ClassPredictions, ValuePredictions
 from credent._data.columns.quantity import Quantity
-from credent._posterior.chunks import some_rows, spread_out
+from credent._models.posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
 BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"

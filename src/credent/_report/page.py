@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.effects import Effect, effect
+from credent._analysis.predictive import function_draws
 from credent._data.classes import Classes
 from credent._data.columns.quantity import ROUNDING
-from credent._estimators.fit import Fit
 from credent._estimators.validation import LabelledRows
+from credent._fitting.fit import Fit
+from credent._inference.sampling.methods import SAMPLERS
 from credent._models.families import ValueFamily
-from credent._posterior.predictive import function_draws
 from credent._report import accuracy, figures
 from credent._report.chemistry import described_columns
 from credent._report.rendering import write_page
-from credent._sampling.methods import SAMPLERS
-from credent._storage import PathLike
+from credent._types import PathLike
 
 MAX_RANKED = 20
 MAX_EFFECTS = 6

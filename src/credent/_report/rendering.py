@@ -5,7 +5,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from credent import __version__
-from credent._storage import PathLike, atomic_path
+from credent._io.atomic import atomic_path
+from credent._types import PathLike
 
 
 def write_page(path: PathLike, template: str, **content: Any) -> None:

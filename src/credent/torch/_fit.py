@@ -11,11 +11,11 @@ from torch import nn
 
 from credent._checks import check_choice, check_count, check_positive
 from credent._inference.result import Result
+from credent._inference.sampling.driver import Options
+from credent._inference.sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._inference.sampling.trace import Interrupted
 from credent._models import Bernoulli, Categorical, Continuous, Family, Noise, Prior
 from credent._models.limits import check_draws
-from credent._sampling.driver import Options
-from credent._sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
-from credent._sampling.trace import Interrupted
 from credent._types import Array
 from credent.torch._data import (
     CALLER,

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from credent._engines.reference import forward
 from credent._models import Network
+from credent._models.reference import forward
 from credent._types import Array
 from credent.torch._data import PROBE_ROWS, agree
 from credent.torch._function import ModuleFunction, batches, to_array

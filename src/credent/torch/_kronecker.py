@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from credent._laplace.curvature import gauss_newton
-from credent._laplace.roots import Basis
+from credent._inference.laplace.curvature import gauss_newton
+from credent._inference.laplace.roots import Basis
 from credent._models import Data, Family
 from credent._types import Array
 from credent.torch._data import PROBE_ROWS, agree

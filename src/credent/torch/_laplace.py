@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 from scipy.special import xlogy
 
-from credent._engines.reference import JointDensity
-from credent._laplace.curvature import gauss_newton
-from credent._laplace.evidence import first_noise, learns_noise, with_known_noise
-from credent._laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
-from credent._laplace.optimise import climb, unconverged
-from credent._laplace.rescaling import best_scales
-from credent._laplace.roots import KroneckerRoot, check_dense_fits
+from credent._inference.laplace.curvature import gauss_newton
+from credent._inference.laplace.evidence import first_noise, learns_noise, with_known_noise
+from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior, log_normal
+from credent._inference.laplace.optimise import climb, unconverged
+from credent._inference.laplace.rescaling import best_scales
+from credent._inference.laplace.roots import KroneckerRoot, check_dense_fits
+from credent._inference.sampling.methods import Laplace
 from credent._models import Continuous, Family, Prior
 from credent._models.noise import SMALLEST
-from credent._sampling.methods import Laplace
+from credent._models.reference import JointDensity
 from credent._types import Array
 from credent.torch._curvature import hessian_remainder
 from credent.torch._kronecker import kronecker_curvature

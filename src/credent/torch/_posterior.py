@@ -10,22 +10,22 @@ import torch
 from torch import Tensor, nn
 
 from credent._analysis.loo import loo
-from credent._analysis.verdict import Diagnostics, diagnose
-from credent._formats import FORMAT, MODULE_POSTERIOR, models
-from credent._inference.result import Result
-from credent._laplace import LaplaceFit
-from credent._laplace.gaussian import log_normal
-from credent._models.families import ValueFamily
-from credent._models.limits import check_function_values
-from credent._models.scale import Scales
-from credent._posterior.predictive import (
+from credent._analysis.predictive import (
     PredictiveDistribution,
     class_probabilities,
     function_draws,
 )
-from credent._sampling.trace import Trace
-from credent._storage import PathLike, read_archive, reading, write_archive
-from credent._types import Array
+from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
+from credent._inference.laplace import LaplaceFit
+from credent._inference.laplace.gaussian import log_normal
+from credent._inference.result import Result
+from credent._inference.sampling.trace import Trace
+from credent._io.archive import read_archive, reading, write_archive
+from credent._io.formats import FORMAT, MODULE_POSTERIOR, models
+from credent._models.families import ValueFamily
+from credent._models.limits import check_function_values
+from credent._models.scale import Scales
+from credent._types import Array, PathLike
 from credent.torch._data import as_inputs, probe_outputs
 from credent.torch._function import on_cpu
 from credent.torch._problem import ModuleProblem

@@ -6,21 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from credent._engines.compiled import CompiledEngine
-from credent._engines.reference import JointDensity
+from credent._inference.engines.compiled import CompiledEngine
 from credent._inference.result import Result
+from credent._inference.sampling.driver import Options, chain_generator, run_chains
+from credent._inference.sampling.methods import Sampler
+from credent._inference.sampling.network import sample_network
+from credent._inference.sampling.plan import Workload, autograd_plan, network_plan
+from credent._inference.sampling.trace import Interrupted, Trace
+from credent._inference.sampling.tuning.metric import scale_of
+from credent._inference.sampling.tuning.windowed import windowed_tuner
 from credent._models import Data, Family, Model, Prior
 from credent._models.blocks import ParameterBlock
 from credent._models.hierarchy import prior_sds
 from credent._models.limits import check_draws
 from credent._models.prior import NO_SCALE
-from credent._sampling.driver import Options, chain_generator, run_chains
-from credent._sampling.methods import Sampler
-from credent._sampling.network import sample_network
-from credent._sampling.plan import Workload, autograd_plan, network_plan
-from credent._sampling.trace import Interrupted, Trace
-from credent._sampling.tuning.metric import scale_of
-from credent._sampling.tuning.windowed import windowed_tuner
+from credent._models.reference import JointDensity
 from credent._types import Array
 from credent.torch._function import ModuleFunction
 from credent.torch._kernel import Translation, translate

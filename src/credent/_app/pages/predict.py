@@ -10,9 +10,9 @@ from credent._app.pages.data import ROWS_SHOWN
 from credent._app.pages.fit import FOUND, fitted
 from credent._app.pages.shared import noting, project, start, step
 from credent._app.projects import MODEL
-from credent._tables.notation import parse_number
-from credent._tables.source import Hints
-from credent._tables.table import Table
+from credent._io.tables.notation import parse_number
+from credent._io.tables.source import Hints
+from credent._io.tables.table import Table
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel workbook"}
 

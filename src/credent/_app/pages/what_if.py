@@ -17,10 +17,10 @@ from credent._app.pages.fit import FOUND, fitted, relevance
 from credent._app.pages.shared import project
 from credent._app.projects import MODEL
 from credent._cli.models import Estimator
-from credent._estimators.explaining import explain
-from credent._estimators.optimum import best_setting
-from credent._estimators.what_if import Setting, WhatIf
-from credent._tables.writing import write_csv
+from credent._fitting.explaining import explain
+from credent._io.tables.writing import write_csv
+from credent._workflow.optimum import best_setting
+from credent._workflow.what_if import Setting, WhatIf
 
 MOST_CURVES, MOST_PARTS, MOST_DOTS = 12, 10, 400
 SETTING = "setting.csv"

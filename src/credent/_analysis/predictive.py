@@ -1,0 +1,349 @@
+"""What a posterior predicts for new rows, in the user's own units."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credent._checks import check_choice, check_count, check_fraction
+from credent._data.observations import in_order
+from credent._models import Data
+from credent._models.distributions import Distribution
+from credent._models.families import ClassFamily, ValueFamily
+from credent._models.posterior.base import Components, Posterior
+from credent._models.posterior.chunks import map_chunks, spread_out, values_per_row
+from credent._models.scale import Scales
+from credent._types import Array
+
+CACHED_VALUES = 2**22
+
+
+class PredictiveDistribution:
+    """What a new measurement at each row could be, as `predict_dist` returns it.
+
+    It is the mixture over the posterior's draws. Results are float64 in the target's own units, of
+    shape (row,) if the fit's `y` was a vector and otherwise (row, target). Nothing is computed
+    until it is asked for, and then a chunk of rows at a time.
+
+    Attributes
+    ----------
+    mean, std : array
+        Those of a new measurement.
+    model_std, noise_std : array
+        The part of `std` that more data would reduce, and the part that it would not.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credent import BNNRegressor
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 40)
+    >>> model = BNNRegressor(effort=0.1, random_state=0).fit(X, y)
+    >>> dist = model.predict_dist([[0.5], [1.5]])
+    >>> dist.mean.round(1)
+    array([0.5, 1. ])
+    >>> (1 - dist.cdf(0.75)).round(1)  # the chance of measuring over 0.75
+    array([0., 1.])
+    """
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        inputs: Any,
+        *,
+        scales: Scales,
+        errors: Array | None = None,
+        exposure: Array | None = None,
+        names: Sequence[str] = (),
+        flat: bool = False,
+        n_jobs: int | None = 1,
+    ) -> None:
+        """errors, exposure: (row, target), in original units. flat: drop the target axis."""
+        self._posterior, self._scales, self._names = posterior, scales, names
+        self._family, self._n_jobs = cast(ValueFamily, posterior.family), n_jobs
+        self._table = (len(inputs), posterior.family.n_functions)
+        self._rows = Data(inputs, np.broadcast_to(np.nan, self._table), errors, exposure=exposure)
+        self._shape = self._table[:1] if flat else self._table
+        self._cache: dict[int, list[Distribution]] = {}
+
+    def __repr__(self) -> str:
+        family = self._family.name
+        if family == "gaussian" and all(scale.log for scale in self._scales):
+            family = "lognormal"
+        return f"<PredictiveDistribution: {family}, shape {self._shape}>"
+
+    @property
+    def mean(self) -> Array:
+        """The mean of a new measurement, which is the prediction."""
+        return self._moments[0].copy()
+
+    @property
+    def std(self) -> Array:
+        """The standard deviation of a new measurement: std² = model_std² + noise_std²."""
+        return np.sqrt(self._moments[1] + self._moments[2])
+
+    @property
+    def model_std(self) -> Array:
+        """The (epistemic) uncertainty about the mean, which more data would reduce."""
+        return np.sqrt(self._moments[1])
+
+    @property
+    def noise_std(self) -> Array:
+        """The (aleatoric) scatter of measurements around the mean, `y_err` included."""
+        return np.sqrt(self._moments[2])
+
+    def interval(self, level: float = 0.9) -> tuple[Array, Array]:
+        """Give the central prediction interval.
+
+        Parameters
+        ----------
+        level : float, default 0.9
+            The chance that a new measurement falls inside.
+
+        Returns
+        -------
+        lower : array of shape (row[, target])
+            The interval's lower end.
+        upper : array of shape (row[, target])
+            Its upper end.
+        """
+        tail = (1 - check_fraction("level", level)) / 2
+        lower, upper = self.quantile([tail, 1 - tail])
+        return lower, upper
+
+    def quantile(self, q: ArrayLike) -> Array:
+        """Give the least value up to which a share of new measurements would lie.
+
+        Parameters
+        ----------
+        q : float or list of float
+            The share, between 0 and 1. The median is 0.5.
+
+        Returns
+        -------
+        array of shape ([share, ]row[, target])
+            A list of shares adds the leading axis.
+        """
+        shares = [check_fraction("q", share) for share in np.ravel(q).tolist()]
+        result = self._map(lambda each, *_: np.array(list(map(each.quantile, shares)), ndmin=2))
+        return result.reshape(*np.shape(q), *self._shape)
+
+    def tolerance_bound(
+        self, content: float = 0.9, confidence: float = 0.95, side: str = "lower"
+    ) -> Array:
+        """Give a design allowable: a value that most of the population is sure to pass.
+
+        A quantile averages over the model's doubt, and this bound takes its unfavourable end.
+
+        Parameters
+        ----------
+        content : float, default 0.9
+            The share of the population. It is 0.9 for a B-basis value, and 0.99 for an A-basis one.
+        confidence : float, default 0.95
+            The posterior probability that so large a share passes.
+        side : {"lower", "upper"}, default "lower"
+            Whether that share lies above the bound, or below it.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            In the target's own units.
+        """
+        shares = check_fraction("content", content), check_fraction("confidence", confidence)
+        is_lower = check_choice("side", side, ("lower", "upper")) == "lower"
+        of_population, of_draws = (1 - share if is_lower else share for share in shares)
+        n_draws, needed = math.prod(self._posterior.shape), round(2 / min(of_draws, 1 - of_draws))
+        if n_draws < needed:
+            raise ValueError(
+                f"A confidence of {confidence} takes at least {needed:,} draws, and the fit has "
+                f"{n_draws:,}. Lower it, or fit again with more `draws`."
+            )
+
+        def each_draw_alone(rows: slice) -> list[Distribution]:
+            raw = self._posterior.raw(self._rows.inputs[rows])
+            pairs = np.tile(np.arange(len(self._rows))[rows], n_draws)
+            new = replace(self._rows, inputs=self._rows.targets)[pairs]
+            return self._build(Components(raw.reshape(1, len(pairs), -1), np.zeros(())), new)
+
+        def bound(each: Distribution, *_: Any) -> Array:
+            quantiles = each.quantile(of_population).reshape(n_draws, -1)
+            return np.quantile(
+                quantiles, of_draws, axis=0, method="lower" if is_lower else "higher"
+            )
+
+        return self._map(bound, each_draw_alone)
+
+    def cdf(self, y: ArrayLike) -> Array:
+        """Give the chance of a measurement at or below `y`.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            From 0 to 1. One minus it is the chance of exceeding `y`.
+        """
+        return self._at(y, "cdf")
+
+    def logpdf(self, y: ArrayLike) -> Array:
+        """Give the log density at `y`.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            Per unit of the target. At a count or a bound, it is the log of a chance.
+        """
+        return self._at(y, "logpdf")
+
+    def crps(self, y: ArrayLike) -> Array:
+        """Score the predictions against `y`, by the continuous ranked probability score.
+
+        Parameters
+        ----------
+        y : float, array or data frame
+            One number, one per target, or one per result. NaN gives NaN. A frame's columns are
+            matched to the targets by name.
+
+        Returns
+        -------
+        array of shape (row[, target])
+            Like an absolute error that also judges the error bars: in the target's units, and
+            lower is better.
+        """
+        return self._at(y, "squared_tails").sum(axis=0)
+
+    def sample(self, n: int = 1, *, seed: int | np.random.Generator | None = None) -> Array:
+        """Simulate measurements.
+
+        Parameters
+        ----------
+        n : int, default 1
+            How many at each row.
+        seed : int or numpy.random.Generator, optional
+            The same seed gives the same values.
+
+        Returns
+        -------
+        array of shape (n, row[, target])
+            Each uses one kept draw for all the rows, so they vary together as the posterior says.
+        """
+        rng = np.random.default_rng(seed)
+        draws = rng.integers(math.prod(self._posterior.shape), size=check_count("n", n))
+        entropy = int(rng.integers(2**63))
+
+        def simulate(each: Distribution, rows: slice, target: int) -> Array:
+            return each.sample(draws, np.random.default_rng([entropy, rows.start, target]))
+
+        def by_draw(rows: slice) -> list[Distribution]:
+            """A Gaussian posterior's variances would not say how rows vary together."""
+            raw = self._posterior.raw(self._rows.inputs[rows])
+            return self._build(Components(raw, np.zeros(())), self._rows[rows])
+
+        return self._map(simulate, by_draw)
+
+    @cached_property
+    def _moments(self) -> Array:
+        return self._map(lambda each, *_: each.moments())
+
+    def _distributions(self, rows: slice) -> list[Distribution]:
+        if rows.start in self._cache:
+            return self._cache[rows.start]
+        built = self._build(self._posterior.components(self._rows.inputs[rows]), self._rows[rows])
+        if len(self._rows) * values_per_row(self._posterior) <= CACHED_VALUES:
+            self._cache[rows.start] = built
+        return built
+
+    def _build(self, components: Components, new: Data) -> list[Distribution]:
+        return [
+            self._family.distribution(*components, target, scale, new)
+            for target, scale in enumerate(self._scales)
+        ]
+
+    def _map(
+        self,
+        function: Callable[[Distribution, slice, int], Array],
+        distributions: Callable[[slice], list[Distribution]] | None = None,
+    ) -> Array:
+        """Join results (..., row) over chunks of rows and over targets."""
+
+        def of_chunk(rows: slice) -> Array:
+            targets = enumerate((distributions or self._distributions)(rows))
+            return np.stack([function(each, rows, target) for target, each in targets], axis=-1)
+
+        result = map_chunks(
+            of_chunk, self._posterior, len(self._rows), axis=-2, n_jobs=self._n_jobs
+        )
+        return result.reshape(*result.shape[:-2], *self._shape)
+
+    def _at(self, y: ArrayLike, method: str) -> Array:
+        values = self._check(y)
+        return self._map(lambda each, rows, target: getattr(each, method)(values[rows, target]))
+
+    def _check(self, y: ArrayLike) -> Array:
+        """`y` as (row, target), without the broadcasts that would pair the wrong rows."""
+        y = in_order(y, self._names, "y") if self._names else y
+        values = np.ma.filled(np.asanyarray(y, dtype=np.float64), np.nan)
+        n_rows, n_targets = self._table
+        if n_targets == 1 and values.shape == (n_rows,):
+            return values[:, None]
+        if values.shape not in ((), (n_targets,), self._table):
+            raise ValueError(f"y must be a number or have shape {self._shape}; got {values.shape}.")
+        return np.broadcast_to(values, self._table)
+
+
+def class_probabilities(posterior: Posterior, inputs: Any, *, n_jobs: int | None = 1) -> Array:
+    """(row, class)."""
+    return map_chunks(
+        lambda rows: posterior.probabilities(inputs[rows]), posterior, len(inputs), n_jobs=n_jobs
+    )
+
+
+def function_draws(posterior: Posterior, inputs: Any, scales: Scales | None = None) -> Array:
+    """Noise-free values (chain, draw, row, function): logits for classes, medians if lognormal."""
+
+    def evaluate(rows: slice) -> Array:
+        values = posterior.functions(inputs[rows])
+        return values if scales is None else scales.decode(values)
+
+    return map_chunks(evaluate, posterior, len(inputs), axis=2)
+
+
+def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
+    """`predictions_of` any number of rows, by thinned draws."""
+    kept = spread_out(math.prod(posterior.shape), max_draws)
+    return map_chunks(
+        lambda rows: predictions_of(posterior, inputs[rows], kept), posterior, len(inputs), axis=1
+    )
+
+
+def moments_by_draw(
+    posterior: Posterior, inputs: Any, draws: Array, scales: Scales
+) -> tuple[Array, Array]:
+    """The mean and variance of a measurement under each draw: (draw, row, target), in its units."""
+    raw, family = posterior.raw(inputs, draws), cast(ValueFamily, posterior.family)
+    new = Data(raw[0], raw[0])
+    each = (family.distribution(raw, np.zeros(()), i, x, new) for i, x in enumerate(scales))
+    means, variances, _ = zip(*(x.component_moments() for x in each), strict=True)
+    return np.transpose(means), np.transpose(variances)
+
+
+def predictions_of(posterior: Posterior, inputs: Any, draws: Array) -> Array:
+    """Values on the model's scale, or probabilities: (draw, row, target or class)."""
+    raw, family = posterior.raw(inputs, draws), posterior.family
+    if isinstance(family, ClassFamily):
+        return np.exp(family.log_probabilities(raw))
+    return raw[..., : family.n_functions]

@@ -1,0 +1,78 @@
+"""What is unknown about a row's inputs is filled in by each draw in its own way."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from credent._data.inputs import InputEncoding
+from credent._data.unknowns import PartlyKnown, split_unknown
+from credent._models import Data
+from credent._models.posterior.base import EVERY_DRAW, Components, Posterior
+from credent._models.reference import row_chunks
+from credent._types import Array
+
+
+class ImputingPosterior(Posterior):
+    """It also takes `PartlyKnown` rows. Each draw stays one fixed function of them.
+
+    A draw fills all its first gaps from one training row, and makes up each new level once.
+    """
+
+    def __init__(self, known: Posterior, encoding: InputEncoding, training: Array) -> None:
+        self.family, self._known = known.family, known
+        self._encoding, self._training = encoding, training
+        self._n_draws = known.shape[0] * known.shape[1]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._known.shape
+
+    def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        return self._with_fillings(self._known.raw, inputs, draws)
+
+    def left_out(self, data: Data, rows: Array) -> Components:
+        return self._known.left_out(data, rows)
+
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        return self._with_fillings(self._known.gradients, inputs, draws)
+
+    def components(self, inputs: Any) -> Components:
+        matrix, unknown = split_unknown(inputs)
+        raw, variance = self._known.components(matrix)
+        if len(unknown):
+            raw = np.broadcast_to(raw, (self._n_draws, *raw.shape[1:])).copy()
+            variance = variance + np.zeros((1, len(matrix), self.family.n_functions))
+            raw[:, unknown], variance[:, unknown] = self.raw(inputs[unknown]), 0
+        return Components(raw, variance)
+
+    def probabilities(self, inputs: Any) -> Array:
+        matrix, unknown = split_unknown(inputs)
+        probabilities = self._known.probabilities(matrix)
+        if len(unknown):
+            probabilities[unknown] = super().probabilities(inputs[unknown])
+        return probabilities
+
+    def _with_fillings(
+        self, method: Callable[..., Array], inputs: Any, draws: slice | Array
+    ) -> Array:
+        matrix, unknown = split_unknown(inputs)
+        result = method(matrix, draws)
+        for rows in row_chunks(len(unknown), self._n_draws * matrix.shape[1]):
+            filled = self._fill(inputs[unknown[rows]])
+            for place, draw in enumerate(np.arange(self._n_draws)[draws]):
+                result[place, unknown[rows]] = method(filled[draw], slice(draw, draw + 1))[0]
+        return result
+
+    def _fill(self, rows: PartlyKnown) -> Array:
+        """(draw, row, input)."""
+        filled = np.repeat(rows.matrix[None], self._n_draws, axis=0)
+        donors = np.random.default_rng(0).permutation(len(self._training))
+        donors, blocks = np.resize(donors, self._n_draws), list(self._encoding.blocks.values())
+        for position, keys in rows.keys.items():
+            block = slice(blocks[position][0], blocks[position][-1] + 1)
+            for key in np.unique(keys[keys > 0]).tolist():
+                rng, given = np.random.default_rng([position, key]), self._training[donors, block]
+                column, own = self._encoding.columns[position], rows.matrix[keys == key, block]
+                filled[:, keys == key, block] = column.fill(key, rng, given, own)
+        return filled

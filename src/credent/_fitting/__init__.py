@@ -1,0 +1,1 @@
+"""A fit: its steps, the record that they leave, and the predictions and file of that record."""

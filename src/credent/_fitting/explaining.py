@@ -1,0 +1,53 @@
+"""A fit's predictions, taken apart by column."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from credent._analysis.explanation import Explanation, shapley_values
+from credent._analysis.predictive import (
+    PredictiveDistribution,
+    class_probabilities,
+    moments_by_draw,
+    predictions_of,
+)
+from credent._data.classes import Classes
+from credent._fitting.fit import Fit
+from credent._models.limits import check_limit
+from credent._models.posterior.chunks import some_rows, spread_out
+from credent._types import Array
+
+DRAWS, BASE_ROWS, MOST_COLUMNS = 64, 2000, 500
+
+
+def explain(fit: Fit, X: Any) -> Explanation:
+    problem, posterior, targets = fit.problem, fit.posterior, fit.problem.targets
+    blocks, data = problem.inputs.blocks, problem.data[some_rows(len(problem.data), BASE_ROWS)]
+    check_limit("columns to explain", len(blocks), MOST_COLUMNS, "Use `relevance`, or fit fewer.")
+    draws = spread_out(math.prod(posterior.shape), DRAWS)
+
+    def by_draw(inputs: Any) -> Array:
+        if isinstance(targets, Classes):
+            return predictions_of(posterior, inputs, draws)
+        if all(scale.is_plain for scale in targets.scales) and posterior.family.name != "count":
+            return targets.scales.decode(predictions_of(posterior, inputs, draws))
+        return moments_by_draw(posterior, inputs, draws, targets.scales)[0]
+
+    def predict(inputs: Any) -> Array:
+        if isinstance(targets, Classes):
+            return class_probabilities(posterior, inputs)
+        return PredictiveDistribution(posterior, inputs, scales=targets.scales).mean
+
+    rows, weights = fit.encode(X), np.ravel(data.fields.get("weights", np.ones(len(data))))
+    base = np.average(predict(data.inputs), axis=0, weights=weights)
+    totals = predict(rows) - base
+    parts = shapley_values(by_draw, rows, data.inputs, weights, list(blocks.values()), totals)
+    if isinstance(targets, Classes):
+        kept: Any = np.argsort(targets.labels)
+        outputs = list(map(str, targets.labels[kept]))
+    else:
+        kept, outputs = 0 if targets.flat else slice(None), list(targets.names)
+    values, lower, upper = parts[..., kept]
+    frame = problem.inputs.in_order(X)
+    return Explanation(values, lower, upper, base[kept], list(blocks), outputs, frame)

@@ -1,0 +1,112 @@
+"""Everything a run has produced so far."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from credent._inference.engines.chain import STATISTICS, Chain
+from credent._inference.sampling.methods import Sampler
+from credent._inference.sampling.task import Segment
+from credent._inference.sampling.timetable import Phase
+from credent._inference.sampling.trace import Trace
+from credent._inference.sampling.tuning.metric import inverse_mass_of
+from credent._types import Array
+
+_COUNTS = ("divergences", "gradients")
+
+
+@dataclass
+class History:
+    """Each chain's rows are filled up to its own `iteration`.
+
+    stats: (chain, iteration, statistic), warm-up first.
+    draws: (chain, iteration, dim) for the last iterations: those after warm-up, and perhaps more.
+    phases: if a timetable leads the run, those that have begun. The warm-up grows with them.
+    """
+
+    chains: list[Chain]
+    warmup: int
+    stats: Array
+    draws: Array
+    phases: list[Phase] = field(default_factory=list)
+
+    @property
+    def iterations(self) -> int:
+        return self.stats.shape[1]
+
+    @property
+    def first_stored(self) -> int:
+        return self.iterations - self.draws.shape[1]
+
+    def add(self, first: int, segments: list[Segment]) -> None:
+        """Take the news of consecutive chains, from the one numbered `first`."""
+        for index, (chain, stats, draws) in enumerate(segments, start=first):
+            self.stats[index, chain.iteration - len(stats) : chain.iteration] = stats
+            stored = chain.iteration - self.first_stored
+            self.draws[index, stored - len(draws) : stored] = draws
+        # Last and in one step, so that an interrupt leaves nothing half done.
+        self.chains[first : first + len(segments)] = [segment.chain for segment in segments]
+
+    def with_phase(self, phase: Phase) -> Self:
+        """With room for it. Only the last weighted phase keeps its `late_iterations`' draws."""
+        added = 0 if phase.kind == "draws" else phase.iterations
+        draws, stored = self.draws, added
+        if phase.is_weighted:
+            draws, stored = draws[:, self.warmup - self.first_stored :], phase.late_iterations
+        stats = np.pad(self.stats, [(0, 0), (0, added), (0, 0)])
+        draws = np.pad(draws, [(0, 0), (0, stored), (0, 0)])
+        return type(self)(self.chains, self.warmup + added, stats, draws, [*self.phases, phase])
+
+    def to_trace(self, sampler: Sampler) -> Trace:
+        done = min(chain.iteration for chain in self.chains)
+        warmup = min(self.warmup, done)
+        kept_from = self.warmup - self.first_stored
+        if done > self.warmup:
+            draws = self.draws[:, kept_from : done - self.first_stored]
+            stats = _by_name(self.stats[:, self.warmup : done])
+        else:  # interrupted before every chain had a draw: their positions are the best there is
+            draws = np.array([[chain.position] for chain in self.chains], dtype=self.draws.dtype)
+            latest = [max(chain.iteration - 1, 0) for chain in self.chains]
+            stats = _by_name(self.stats[np.arange(len(latest)), latest, None])
+            stats["potential_energy"] = np.array([[-chain.logp] for chain in self.chains])
+        tunings = [chain.tuning for chain in self.chains]
+        settings = {
+            "step_size": np.array([tuning.step_size for tuning in tunings]),
+            "inverse_mass": np.array([inverse_mass_of(tuning) for tuning in tunings]),
+        }
+        if hasattr(sampler, "n_steps"):
+            settings["n_steps"] = np.array([tuning.n_steps for tuning in tunings])
+        return Trace(
+            draws,
+            stats,
+            sampler.name,
+            settings,
+            warmup_draws=self._warmup_draws(done),
+            warmup_stats=_by_name(self.stats[:, :warmup]),
+            partial=done < self.iterations,
+        )
+
+    def _warmup_draws(self, done: int) -> Array | None:
+        """Of a run in phases, only those of the last weighted one."""
+        if weighted := [phase for phase in self.phases if phase.is_weighted]:
+            return self.draws[:, : weighted[-1].late_iterations]
+        return None if self.first_stored or self.phases else self.draws[:, : min(self.warmup, done)]
+
+    def to_record(self) -> dict[str, Any]:
+        parts = {"chains": list(map(asdict, self.chains)), "phases": list(map(asdict, self.phases))}
+        return vars(self) | parts
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        chains = list(map(Chain.from_record, record["chains"]))
+        return cls(**{**record, "chains": chains, "phases": [Phase(**x) for x in record["phases"]]})
+
+
+def _by_name(stats: Array) -> dict[str, Array]:
+    return {
+        name: stats[..., column].round().astype(np.int64)
+        if name in _COUNTS
+        else stats[..., column].copy()
+        for column, name in enumerate(STATISTICS)
+    }

@@ -1,0 +1,62 @@
+"""A run of MCLMC on a network, led from phase to phase by its timetable."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from credent._inference.engines.chain import STATISTICS, Chain
+from credent._inference.sampling.driver import Stage
+from credent._inference.sampling.history import History
+from credent._inference.sampling.timetable import Phase, Timetable
+from credent._inference.sampling.tuning.ensemble import EnsembleTuner
+from credent._models.compiled.density import NetworkDensity
+from credent._models.data import UNWEIGHTED
+
+
+@dataclass(frozen=True, eq=False)
+class Phases:
+    """Chain i takes the data's weighting i, modulo their number, until the closing."""
+
+    tuner: EnsembleTuner
+    timetable: Timetable
+    density: NetworkDensity
+
+    def __call__(self, history: History) -> Iterator[Stage]:
+        """Each stage must be run before the next is asked for. A resumed run skips those done."""
+        start = 0
+        for number in count():
+            if number == len(history.phases):
+                done = self._with_fit(history)
+                history = replace(history, phases=done).with_phase(self.timetable.after(done))
+            phase = history.phases[number]
+            tuner, stop = replace(self.tuner, phase=phase, start=start), start + phase.iterations
+            history.chains = [
+                self._entered(chain, index, tuner) if chain.iteration < stop else chain
+                for index, chain in enumerate(history.chains)
+            ]
+            yield Stage(history, tuner, start := stop)
+            if phase.kind == "draws":
+                return
+
+    def _entered(self, chain: Chain, index: int, tuner: EnsembleTuner) -> Chain:
+        weightings, weighting = self.density.data.weightings, UNWEIGHTED
+        if weightings is not None and tuner.phase.is_weighted:
+            weighting = index % weightings.shape[1]
+        if weighting != chain.tuning.weighting or chain.tuning.mini_batch > tuner.phase.mini_batch:
+            logp, gradient = self.density.weighted_logp_and_grad(chain.position, weighting)
+            chain = replace(chain, logp=logp, gradient=gradient)
+        return tuner.entering(replace(chain, tuning=replace(chain.tuning, weighting=weighting)))
+
+    def _with_fit(self, history: History) -> list[Phase]:
+        """The phases, of which the last has just ended."""
+        if not history.phases or not (phase := history.phases[-1]).is_weighted:
+            return history.phases
+        late = np.arange(history.warmup - phase.late_iterations, history.warmup)
+        energy = history.stats[:, late, STATISTICS.index("potential_energy")]
+        of_prior = self.tuner.model.prior.log_density(history.draws[:, late - history.first_stored])
+        data = self.density.data
+        total = len(data) if data.weights is None else data.weights.sum()
+        fit = float(np.mean(-energy - of_prior) / (total * data.targets.shape[1]))
+        return [*history.phases[:-1], replace(phase, fit=fit)]

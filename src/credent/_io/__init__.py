@@ -1,0 +1,1 @@
+"""Files: people's tables, and Credent's own archives in every released format."""

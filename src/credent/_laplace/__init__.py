@@ -1,6 +1,0 @@
-"""Gaussian posteriors: the exact linear one, the MAP point and Laplace's approximation."""
-
-from credent._laplace.gaussian import LaplaceFit
-from credent._laplace.general import laplace
-
-__all__ = ["LaplaceFit", "laplace"]

@@ -1,0 +1,116 @@
+"""Errors and notes as records: what happened, where, and which option fixes it.
+
+A note is also a string, worded for Python. The command line and the app word it again from its
+record, so that an option appears as a keyword, a flag or a control, and nobody parses text.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option of the commands, by its keyword in `credent.fit` and its like.
+
+    value: the value to give it, if the message has one in mind.
+    parameter: how an estimator's user writes it, where that differs, such as "groups" for "group".
+    """
+
+    name: str
+    value: Any = None
+    parameter: str | None = None
+
+
+Wording = Callable[[Option], str | None]
+"""How an interface writes an option, or None if it does not offer that option."""
+
+
+def as_keyword(option: Option) -> str:
+    return f"`{option.name}`" if option.value is None else f"`{option.name}={option.value!r}`"
+
+
+def as_parameter(option: Option) -> str:
+    return f"`{option.parameter}`" if option.parameter else as_keyword(option)
+
+
+class Fix:
+    """A sentence on what to do, with a {} for each of its arguments: options, or plain values.
+
+    The template is always a constant, so that braces in a user's text are never interpreted.
+    """
+
+    def __init__(self, template: str, *arguments: Any) -> None:
+        self.template, self.arguments = template, arguments
+
+    def __repr__(self) -> str:
+        return f"Fix({', '.join(map(repr, (self.template, *self.arguments)))})"
+
+    @property
+    def options(self) -> list[Option]:
+        return [each for each in self.arguments if isinstance(each, Option)]
+
+    def worded(self, wording: Wording) -> str | None:
+        """None if the interface lacks one of its options."""
+        words = [wording(x) if isinstance(x, Option) else str(x) for x in self.arguments]
+        return None if None in words else self.template.format(*words)
+
+
+class Note(str):
+    """What happened, in `text`, which names no option; its `fixes`; and its `row` and `column`."""
+
+    text: str
+    fixes: tuple[Fix, ...]
+    row: int | None
+    column: str | None
+
+    def __new__(
+        cls,
+        text: str,
+        *fixes: Fix,
+        row: int | None = None,
+        column: str | None = None,
+        wording: Wording = as_parameter,
+    ) -> Self:
+        note = super().__new__(
+            cls, " ".join(filter(None, [text, *(x.worded(wording) for x in fixes)]))
+        )
+        note.text, note.fixes, note.row, note.column = text, fixes, row, column
+        return note
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for fix in self.fixes for option in fix.options]
+
+
+class InputError(ValueError):
+    """Bad input that an option can fix, or that lies in a known cell. `note` is its record."""
+
+    def __init__(
+        self, text: str, *fixes: Fix, row: int | None = None, column: str | None = None
+    ) -> None:
+        super().__init__(as_note(text, *fixes, row=row, column=column))
+
+    @property
+    def note(self) -> Note:
+        return self.args[0]
+
+
+def as_note(
+    message: str | BaseException, *fixes: Fix, row: int | None = None, column: str | None = None
+) -> Note:
+    """The record of a text, an error or a warning, with any further fixes and its place."""
+    if isinstance(message, BaseException):
+        message = (
+            message.args[0] if message.args and isinstance(message.args[0], Note) else str(message)
+        )
+    if not isinstance(message, Note):
+        return Note(message, *fixes, row=row, column=column)
+    row, column = message.row if row is None else row, column or message.column
+    return Note(message.text, *message.fixes, *fixes, row=row, column=column)
+
+
+def reworded(message: str | BaseException, wording: Wording) -> Note:
+    """The same record, in the words of another interface."""
+    note = as_note(message)
+    return Note(note.text, *note.fixes, row=note.row, column=note.column, wording=wording)

@@ -1,0 +1,1 @@
+"""The model on the compiled float32 kernel."""

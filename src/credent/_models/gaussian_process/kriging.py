@@ -1,0 +1,162 @@
+"""A Gaussian process's mean at new points, as a linear map of the values at the training points."""
+
+from typing import Protocol
+
+import numpy as np
+import scipy
+
+from credent._models.gaussian_process.kernel import Kernel, squared_distances
+from credent._types import Array
+
+DENSE_UP_TO = 1500
+NEIGHBOURS = 32
+TAPER = 0.003
+TINY = 1e-300
+
+
+class Kriging(Protocol):
+    """Points are (row, scaled input), and values (training row, draw)."""
+
+    def prepare(self, values: Array) -> Array:
+        """Into the form that the other methods take."""
+
+    def mean(self, points: Array, prepared: Array) -> Array:
+        """(row, draw)."""
+
+    def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
+        """(row, draw) and (row,)."""
+
+    def gradients(self, points: Array, prepared: Array) -> Array:
+        """Of the mean: (row, scaled input, draw)."""
+
+    def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
+        """`mean_and_variance` at training rows, each without its own value."""
+
+
+def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kriging:
+    if len(points) <= DENSE_UP_TO:
+        return _Dense(kernel, points, nugget, clusters)
+    sizes = np.bincount(clusters)[clusters]  # as if a cluster's rows were averaged
+    return _Local(kernel, points, nugget + kernel.shared * sizes)
+
+
+class _Dense:
+    def __init__(self, kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> None:
+        self._kernel, self._points, self._nugget = kernel, points, nugget + kernel.shared
+        covariance = kernel.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
+        covariance += kernel.noise_matrix(nugget, clusters)
+        self._root = scipy.linalg.cho_factor(covariance, lower=True, check_finite=False)
+
+    def prepare(self, values: Array) -> Array:
+        return scipy.linalg.cho_solve(self._root, values)
+
+    def mean(self, points: Array, prepared: Array) -> Array:
+        return self._covariances(points) @ prepared
+
+    def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
+        covariances = self._covariances(points)
+        explained = scipy.linalg.solve_triangular(
+            self._root[0], covariances.T, lower=True, check_finite=False
+        )
+        variance = self._kernel.variance - np.vecdot(explained.T, explained.T)
+        return covariances @ prepared, np.maximum(variance, 0)
+
+    def gradients(self, points: Array, prepared: Array) -> Array:
+        distances = scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
+        slopes = 2 * self._kernel.slope(distances, self._kernel.covariance(distances))
+        offsets = (
+            own[:, None] - others for own, others in zip(points.T, self._points.T, strict=True)
+        )
+        return np.stack([slopes * offset @ prepared for offset in offsets], axis=1)
+
+    def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
+        """Rasmussen and Williams (2006), equation 5.12."""
+        units = np.arange(len(values))[:, None] == rows
+        precisions = np.sum(
+            scipy.linalg.solve_triangular(self._root[0], units * 1.0, lower=True) ** 2, axis=0
+        )
+        variance = np.maximum(1 / precisions - self._nugget[rows], 0)
+        return values[rows] - prepared[rows] / precisions[:, None], variance
+
+    def _covariances(self, points: Array) -> Array:
+        return self._kernel.covariance(
+            scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
+        )
+
+
+class _Local:
+    """From the nearest training points alone.
+
+    Each one's noise grows without limit as it nears the distance of the first one left out, so the
+    mean does not jump where the neighbours change.
+    """
+
+    def __init__(self, kernel: Kernel, points: Array, nugget: Array) -> None:
+        self._kernel, self._points, self._nugget = kernel, points, nugget
+        self._tree = scipy.spatial.KDTree(points)
+
+    def prepare(self, values: Array) -> Array:
+        return values
+
+    def mean(self, points: Array, prepared: Array) -> Array:
+        return self.mean_and_variance(points, prepared)[0]
+
+    def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
+        distances, neighbours = self._tree.query(points, NEIGHBOURS + 1)
+        return self._predict(distances, neighbours, prepared)
+
+    def gradients(self, points: Array, prepared: Array) -> Array:
+        distances, neighbours = self._tree.query(points, NEIGHBOURS + 1)
+        squares, offsets = distances**2, 2 * (points[:, None] - self._points[neighbours])
+        matrix, covariances, weights = self._solve(squares, neighbours)
+        # Each distance moves a covariance, and its ratio to the last moves a noise.
+        ratios, reach = self._ratios(squares), np.maximum(squares[:, -1:, None], TINY)
+        ratio_slopes = (offsets[:, :-1] - ratios[..., None] * offsets[:, -1:]) / reach
+        noise_slopes = self._taper_size(squares) * 2 * ratios / (1 - ratios) ** 3
+        size_slopes = self._taper_size_slope(squares) * (ratios / (1 - ratios)) ** 2
+        moves = self._kernel.slope(squares[:, :-1], covariances)[..., None] * offsets[:, :-1]
+        moves -= (weights * noise_slopes)[..., None] * ratio_slopes
+        moves -= (weights * size_slopes)[..., None] * offsets[:, -1:]
+        return np.linalg.solve(matrix, moves).mT @ prepared[neighbours[:, :-1]]
+
+    def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
+        distances, neighbours = self._tree.query(self._points[rows], NEIGHBOURS + 2)
+        others = np.argsort(neighbours == rows[:, None], axis=1, kind="stable")[:, :-1]
+        kept = np.arange(len(rows))[:, None], others
+        return self._predict(distances[kept], neighbours[kept], values)
+
+    def _predict(self, distances: Array, neighbours: Array, values: Array) -> tuple[Array, Array]:
+        _, covariances, weights = self._solve(distances**2, neighbours)
+        starts = NEIGHBOURS * np.arange(len(weights) + 1)
+        blend = scipy.sparse.csr_array(
+            (weights.ravel(), neighbours[:, :-1].ravel(), starts), (len(weights), len(values))
+        )
+        return blend @ values, np.maximum(
+            self._kernel.variance - np.vecdot(weights, covariances), 0
+        )
+
+    def _solve(self, squares: Array, neighbours: Array) -> tuple[Array, Array, Array]:
+        """The neighbours' covariance matrix, and their covariances and weights for the point."""
+        near, ratios = self._points[neighbours[:, :-1]], self._ratios(squares)
+        near = near - near[:, :1]
+        noise = (
+            self._nugget[neighbours[:, :-1]]
+            + self._taper_size(squares) * (ratios / (1 - ratios)) ** 2
+        )
+        matrix = self._kernel.covariance(squared_distances(near, near)) + noise[..., None] * np.eye(
+            NEIGHBOURS
+        )
+        covariances = self._kernel.covariance(squares[:, :-1])
+        return matrix, covariances, np.linalg.solve(matrix, covariances[..., None])[..., 0]
+
+    def _ratios(self, squares: Array) -> Array:
+        """Each neighbour's squared distance over that of the first one left out."""
+        return np.minimum(squares[:, :-1] / np.maximum(squares[:, -1:], TINY), 1 - 1e-9)
+
+    def _taper_size(self, squares: Array) -> Array:
+        """In proportion to how much the process changes across the neighbourhood."""
+        return TAPER * (self._kernel.variance - self._kernel.covariance(squares[:, -1:]))
+
+    def _taper_size_slope(self, squares: Array) -> Array:
+        reach = squares[:, -1:]
+        return -TAPER * self._kernel.slope(reach, self._kernel.covariance(reach))

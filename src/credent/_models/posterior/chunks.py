@@ -1,0 +1,45 @@
+"""Work through rows a chunk at a time, so that memory never grows with draws × rows."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from credent._models.posterior.base import Posterior
+from credent._types import Array
+
+CHUNK_VALUES = 2**17
+FEWEST_ROWS, MOST_ROWS = 16, 2048  # of a chunk
+
+
+def values_per_row(posterior: Posterior) -> int:
+    family = posterior.family
+    return math.prod(posterior.shape) * max(family.n_functions, family.n_parameters)
+
+
+def map_chunks(
+    function: Callable[[slice], Array],
+    posterior: Posterior,
+    n_rows: int,
+    *,
+    axis: int = 0,
+    n_jobs: int | None = 1,
+) -> Array:
+    """Call `function` on each chunk of rows, and join the results along `axis`."""
+    size = min(max(CHUNK_VALUES // values_per_row(posterior), FEWEST_ROWS), MOST_ROWS)
+    chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
+    if len(chunks) == 1:
+        return function(chunks[0])
+    threads = Parallel(n_jobs=n_jobs, backend="threading")
+    return np.concatenate(threads(delayed(function)(rows) for rows in chunks), axis=axis)
+
+
+def spread_out(n: int, limit: int) -> Array:
+    """At most `limit` positions of `n`, evenly spaced: the way to thin draws."""
+    return np.linspace(0, n - 1, min(n, limit)).round().astype(np.intp)
+
+
+def some_rows(n: int, limit: int) -> Array:
+    """At most `limit` positions of `n`, always the same, and blind to any pattern in a table."""
+    return np.sort(np.random.default_rng(0).choice(n, min(n, limit), replace=False))

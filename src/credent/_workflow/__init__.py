@@ -1,0 +1,1 @@
+"""One function for each command, shared by Python, the command line and the app."""
