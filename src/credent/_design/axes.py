@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -159,34 +158,6 @@ def spread_over(axes: Sequence[Axis], shares: Array) -> Array:
 def nearest_on(axes: Sequence[Axis], points: Array) -> Array:
     """On each axis alone."""
     return np.column_stack([axis.nearest(own) for axis, own in zip(axes, points.T, strict=True)])
-
-
-def read_axis(name: str, values: Any, log: bool) -> Axis:
-    """From a pair of ends, a `range`, or a list of numbers or of labels."""
-    if not isinstance(values, tuple | list | range | np.ndarray | pd.Series | pd.Index):
-        raise ValueError(
-            f"Input {name!r} must be (low, high), a range of steps, or a list of values; got "
-            f"{values!r}. To fix an input, give a list of one."
-        )
-    if len(values[: MOST_LEVELS + 1]) > MOST_LEVELS:
-        raise ValueError(f"Input {name!r} has over {MOST_LEVELS:,} steps. Give it as (low, high).")
-    given = list(values)
-    if not given or pd.Series(given, dtype=object).isna().any():
-        raise ValueError(f"Input {name!r} is empty or has a gap. Give the values that it may take.")
-    if not all(isinstance(value, Real) and not isinstance(value, bool) for value in given):
-        if log or not all(map(np.isscalar, given)):
-            raise ValueError(f"Input {name!r} must hold numbers, or labels that are not in `log`.")
-        return Categories(list({str(label): label for label in given}.values()))
-    if not np.isfinite(np.array(given, dtype=float)).all() or (log and min(given) <= 0):
-        raise ValueError(f"Input {name!r} needs finite values{' above 0, to be log' * log}.")
-    if not isinstance(values, tuple) or len(set(given)) == 1:
-        return Levels(np.unique(given), log)
-    if len(given) != 2 or given[0] > given[1]:
-        raise ValueError(
-            f"Input {name!r} is {values!r}, but a range is (low, high), with the lower end first. "
-            "Give separate values as a list."
-        )
-    return Range(float(given[0]), float(given[1]), log)
 
 
 def _numbers(column: pd.Series) -> Array:

@@ -1,20 +1,25 @@
 """The experiments that could be run."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from html import escape
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
 from credent._checks import check_choice, check_count
-from credent._design.axes import Categories, nearest_on, read_axis
+from credent._design.axes import Categories, nearest_on
 from credent._design.constraints import parse_constraints
 from credent._design.design import fill_space
+from credent._design.inputs import build_axis, declare, describe
 from credent._design.polytope import Constraint
 from credent._design.region import Region
 from credent._design.rules import Rule
-from credent._types import Array
+from credent._design.space_file import format_toml, parse_toml, read_text
+from credent._io.atomic import atomic_path
+from credent._types import Array, PathLike
 
 MOST_INPUTS, MOST_ROWS = 1000, 1_000_000
 POOL, MOST_ARRANGED = 2048, 500
@@ -28,7 +33,9 @@ class Space:
     ----------
     inputs : dict
         For each input by name, a tuple `(low, high)` for any value between, a `range` or a list of
-        numbers for steps, or a list of labels for categories. A list of one fixes the input.
+        numbers for steps, or a list of labels for categories. A single value fixes the input. The
+        forms of the TOML file work too: `{"low": 100, "high": 200, "step": 20}`, in which `step`
+        is optional, and `{"values": [1, 10, 100]}`. Either may add `"log": True`.
     constraints : list of str, optional
         Rules that every row meets, such as "a + b == 1" for a mixture, "flow * time <= 50",
         "nonzero(a, b, c) <= 2" or "not (solvent == 'water' and heat > 100)". They are parsed, and
@@ -63,7 +70,8 @@ class Space:
         self._names, self._texts = list(inputs), _as_texts("constraints", constraints)
         log, shared = self._some_names("log", log), self._some_names("shared", shared)
         self._shared = [index for index, name in enumerate(self._names) if name in shared]
-        self._axes = [read_axis(name, values, name in log) for name, values in inputs.items()]
+        self._inputs = {name: declare(name, given, name in log) for name, given in inputs.items()}
+        self._axes = [build_axis(declaration) for declaration in self._inputs.values()]
         self._region = Region(self._axes, [x for text in self._texts for x in self._parse(text)])
         if self._region.is_empty:
             raise ValueError(
@@ -75,6 +83,64 @@ class Space:
     def __repr__(self) -> str:
         where = f" where {' and '.join(self._texts)}" if self._texts else ""
         return f"<Space of {', '.join(self._names)}{where}>"
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for index, (name, declaration) in enumerate(self._inputs.items()):
+            values = describe(declaration)
+            if index in self._shared:
+                values += "; one value for a whole batch"
+            rows.append((escape(name), escape(values)))
+        rows += [("<em>Constraint</em>", f"<code>{escape(text)}</code>") for text in self._texts]
+        body = "".join(f"<tr><th>{name}</th><td>{values}</td></tr>" for name, values in rows)
+        head = "<tr><th>Input</th><th>Values</th></tr>"
+        return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Space):
+            return NotImplemented
+        parts = ("_names", "_inputs", "_texts", "_shared")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
+
+    def __hash__(self) -> int:
+        return hash((*self._names, *self._texts))
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Read a space from a TOML file.
+
+        Parameters
+        ----------
+        path : str or path
+            A file with optional lists of `constraints` and `shared` inputs, followed by an
+            `[inputs]` table with lines such as `heat = {low = 100, high = 200, step = 20}`.
+
+        Returns
+        -------
+        Space
+        """
+        try:
+            return cls._from_toml(read_text(Path(path)))
+        except ValueError as error:
+            raise ValueError(f"In {path}: {error}") from None
+
+    def write(self, path: PathLike) -> None:
+        """Write the space as a TOML file, from which `Space.read` gives an equal space.
+
+        Parameters
+        ----------
+        path : str or path
+            An existing file is replaced only once the new one is complete.
+        """
+        with atomic_path(path) as temporary:
+            temporary.write_text(self._to_toml(), encoding="utf-8")
+
+    @classmethod
+    def _from_toml(cls, text: str) -> Self:
+        return cls(**parse_toml(text))
+
+    def _to_toml(self) -> str:
+        return format_toml(self._inputs, self._texts, [self._names[i] for i in self._shared])
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
         """A first design: feasible rows that fill the space, and tell its inputs' effects apart.
