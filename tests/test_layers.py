@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
     *("__init__", "__main__", "_app", "_cli", "_workflow", "botorch", "plots", "torch"),
-    *("_report", "_estimators", "_fitting", "_design", "_ensemble", "_analysis", "_inference"),
+    *("_estimators", "_report", "_fitting", "_design", "_ensemble", "_analysis", "_inference"),
     *("_io", "_data", "_models", "mc", "_checks", "_extras", "_messages", "_types"),
 ]
 MODULES = {

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.datasets import load_iris
 from support.estimators import TINY, classifier, regressor, wave
 
-from credent._estimators.validation import LabelledRows, evaluate, make_folds
+from credent._estimators.validation import LabelledRows, assign_folds, evaluate
 
 
 def test_scores_reach_those_of_the_true_model():
@@ -40,13 +40,21 @@ def test_groups_stop_replicates_from_leaking():
     assert honest["rmse"] > 0.9 * y.std() > 2 * leaky["rmse"]
 
 
-@pytest.mark.parametrize("stratify", [False, True])
-@pytest.mark.parametrize("groups", [None, ["a", "b", None, "c", "d"] * 4])
-def test_every_row_is_held_out_once(groups, stratify):
-    table = LabelledRows.of(np.zeros((20, 1)), [0] * 18 + [1, 2])
-    folds = make_folds(table, 4, groups=groups, seed=0, stratify=stratify)
-    assert sorted(np.concatenate([held for _, held in folds])) == list(range(20))
-    assert not any(set(training) & set(held) for training, held in folds)
+@pytest.mark.parametrize("groups", [None, list("abcde") * 4])
+def test_replicates_and_groups_stay_in_one_fold(groups):
+    X = np.repeat(np.arange(10.0), 2)[:, None]
+    table = LabelledRows.of(X, np.arange(20.0), groups=groups)
+    folds = pd.Series(assign_folds(regressor(), table, 4, seed=0))
+    assert set(folds) == {0, 1, 2, 3}
+    assert (folds.groupby(groups or X[:, 0]).nunique() == 1).all()
+
+
+def test_classes_are_spread_evenly_and_rows_of_no_weight_are_never_held_out():
+    X, y = np.arange(21.0)[:, None], np.array([0, 0, 0, 0, 1] * 4 + [0])
+    table = LabelledRows.of(X, y, sample_weight=np.arange(21) < 20)
+    folds = assign_folds(classifier(), table, 4, seed=0)
+    assert sorted(folds[y == 1]) == [0, 1, 2, 3]
+    assert folds[-1] == -1
 
 
 def test_several_lognormal_targets_with_gaps_and_errors():

@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import get_scorer
 
 from credent import BNNClassifier, BNNRegressor, load
-from credent._report import write_report
 
 X = np.linspace(0, 1, 60, endpoint=False)[:, None]
 NAMES = ["poor", "fair", "good"]
@@ -48,7 +47,7 @@ def test_two_ordered_classes_too():
 
 
 def test_the_report_names_ordered_classes_rightly(tmp_path):
-    write_report(tmp_path / "page.html", grader(GRADES, hidden="auto"), X, GRADES)
+    grader(GRADES, hidden="auto").report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     confusion, key = re.findall(r"(?<=[> ])(poor|fair|good)(?=\s*<)", page), NAMES
     assert confusion[:3] == key and confusion[-3:] == key

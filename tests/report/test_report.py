@@ -9,16 +9,19 @@ import pytest
 from support.browser import needs_browser, seen_in_browser
 from support.estimators import TINY, alloys, automatic, classifier, regressor, wave
 
-from credent._report import accuracy, figures, write_report
+from credent import load
+from credent._report import accuracy, figures
 
 COLUMN = '"><script>document.title="run"</script>'
 TARGET = "<b>$\\cost^{$</b> 硬度"
 LABEL = "$\\x$ <i>\x1b&"
 
 
-def report(folder, model, X, y, **options):
-    path = folder / "report.html"
-    write_report(path, model.fit(X, y), X, y, **options)
+def report(folder, model, X, y, table=None, **fields):
+    """The report of a model that was fitted, saved and loaded."""
+    model._table_record, path = table, folder / "report.html"
+    model.fit(X, y, **fields).save(folder / "model.credent")
+    load(folder / "model.credent").report(path)
     return path.read_text(encoding="utf-8")
 
 
@@ -33,15 +36,16 @@ def pages(tmp_path_factory):
     X = X.assign(soak=pd.to_timedelta(X.pop("grain"), "h"), batch=1.0)
     targets = pd.DataFrame({TARGET: strength, "gappy": strength.where(X.index % 3 > 0) ** 2})
     classes = pd.Series(np.array(["soft", LABEL, "hard"])[pd.qcut(strength, 3, labels=False)])
-    folder, about = tmp_path_factory.mktemp("pages"), {"source": COLUMN, "notes": [COLUMN]}
+    folder = tmp_path_factory.mktemp("pages")
+    table = {"source": COLUMN, "notes": [COLUMN], "columns_read": [[COLUMN, "in kelvin"]]}
     return {
-        "values": report(folder, regressor(**TINY), X, targets, **about),
+        "values": report(folder, regressor(**TINY), X, targets, table),
         "classes": report(
             folder,
             classifier(**TINY | {"chains": 16, "draws": 2}),
             X,
             classes.rename(TARGET),
-            **about,
+            table,
         ),
     }
 
@@ -65,7 +69,7 @@ def test_in_a_browser(pages, kind, width, images, tmp_path):
     assert seen["title"].endswith("Credent report")
     assert seen["drawn"] == [True] * images
     assert not seen["overflow"]
-    for words in (COLUMN, "Not OK", "Too few draws", "held-out", "linear model"):
+    for words in (COLUMN, "Not OK", "Too few draws", "held-out", "linear model", "in kelvin"):
         assert words in seen["text"]
 
 
@@ -98,9 +102,9 @@ def test_an_automatic_fit_is_not_repeated_and_a_skewed_target_gets_log_axes(tmp_
     X, y = wave(60)
     y = 10 ** (2 * y)
     model, scales = automatic(effort=0.05).fit(X, y), []
-    monkeypatch.setattr(type(model), "fit", None)
+    monkeypatch.setattr(accuracy, "cross_validate", None)
     monkeypatch.setattr(figures, "_make_logarithmic", lambda ax, name: scales.append(name))
-    write_report(tmp_path / "report.html", model, X, y)
+    model.report(tmp_path / "report.html")
     page = unescape((tmp_path / "report.html").read_text("utf-8"))
     assert model.diagnostics_.summary[0] in page
     assert "Each of these 60 rows was predicted during the fit" in page

@@ -36,6 +36,11 @@ class Problem:
     folds: Array | None = None
 
     @property
+    def n_rows(self) -> int:
+        """How many rows the user gave, duplicates and those of weight 0 included."""
+        return len(self.data if self.sources is None else self.sources)
+
+    @property
     def positions(self) -> Array:
         """Of each row of the data among the user's."""
         if self.sources is None:

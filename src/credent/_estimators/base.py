@@ -11,13 +11,13 @@ from sklearn.utils import Tags
 
 from credent._analysis.explanation import Explanation
 from credent._analysis.loo import LeaveOneOut
-from credent._analysis.relevance import relevance
 from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._data.architecture import choose_model
 from credent._data.encoding import Rows, Task, encode, learn_inputs
 from credent._data.folds import read_groups
 from credent._data.frames import as_frame
 from credent._data.observations import read_weights
+from credent._data.problem import Problem
 from credent._design.choosing import propose, suggest
 from credent._design.space import Space
 from credent._estimators.planning import campaign_state, check_space
@@ -31,6 +31,7 @@ from credent._fitting.steps import fit_automatically, fit_plainly
 from credent._inference.laplace import LaplaceFit
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import Settings, parameters_of
+from credent._messages import Wording, as_keyword, as_parameter
 from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density
 from credent._models.limits import check_rows
@@ -41,7 +42,7 @@ class BaseBNN(BaseEstimator, ABC):
     """Every fitted attribute is a view of `_fit`, which a fit replaces in one assignment."""
 
     _fit: Fit | None = None
-    # The command line's own JSON record of how it read the table, which is saved with the model.
+    # How `credent.fit` read the table, as plain values. It is saved with the model.
     _table_record: Any = None
 
     @abstractmethod
@@ -164,8 +165,7 @@ class BaseBNN(BaseEstimator, ABC):
         >>> model.relevance().index.tolist()
         ['heat', 'stirring']
         """
-        fit = self._fitted
-        return relevance(fit.posterior, fit.problem.data, fit.problem.inputs.blocks, fit.strengths)
+        return self._fitted.relevance()
 
     def explain(self, X: Any) -> Explanation:
         """Say why each row got its prediction: each column's part in it, with an interval.
@@ -303,6 +303,25 @@ class BaseBNN(BaseEstimator, ABC):
         state = campaign_state(self._fitted, goal, limits=limits, pending=pending, failed=failed)
         return propose(state, space, columns, n, seed)[0]
 
+    def report(self, path: PathLike) -> None:
+        """Write a web page about the fit: its verdict, its accuracy, and how the columns act.
+
+        The page is one file, and fetches nothing. If the fit held no rows out, as with
+        `method="nuts"`, it is first cross-validated on its training rows, which takes five refits.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write the HTML file.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor
+        >>> model = BNNRegressor(hidden=[], method="exact", noise=0.1)
+        >>> model.fit([[0], [1], [2], [3]], [0.0, 2.1, 3.9, 6.0]).report("fit.html")
+        """
+        self._write_report(path, self._wording)
+
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, for `credent.load` or the command line.
 
@@ -330,7 +349,8 @@ class BaseBNN(BaseEstimator, ABC):
 
         It is computed on first use, which includes a notebook's display of the estimator.
         """
-        return self._fitted.diagnostics
+        verdict = self._fitted.diagnostics
+        return verdict if self._wording is as_parameter else verdict._reworded(self._wording)
 
     @property
     def laplace_(self) -> LaplaceFit:
@@ -381,6 +401,11 @@ class BaseBNN(BaseEstimator, ABC):
         return self._fit
 
     @property
+    def _wording(self) -> Wording:
+        """Name options as in the call that made this model: `credent.fit`, or the constructor."""
+        return as_parameter if self._table_record is None else as_keyword
+
+    @property
     def _settings(self) -> Settings:
         return Settings.of(parameters_of(self))
 
@@ -388,7 +413,8 @@ class BaseBNN(BaseEstimator, ABC):
         self._task(self._settings)  # a bad parameter is named before bad data
         rows = self._read(X, y, **fields)
         start = Start.find(rows, parameters_of(self), self._task, self._fit, checkpoint)
-        job, fit = start.job(), fit_automatically if start.settings.is_automatic else fit_plainly
+        job = start.job()
+        fit = fit_automatically if start.settings.is_automatic else fit_plainly
         try:
             self._fit = fit(rows, start, job)
         except KeyboardInterrupt:
@@ -398,9 +424,19 @@ class BaseBNN(BaseEstimator, ABC):
         return self
 
     def _density(self, X: Any, y: Any, **fields: Any) -> Density:
-        task = self._task(settings := self._settings)
-        problem = encode(self._read(X, y, **fields), task, settings)
+        self._task(self._settings)
+        problem = self._encode(self._read(X, y, **fields))
         return NetworkDensity(problem.model, problem.model.embed(problem.data))
+
+    def _encode(self, rows: Rows) -> Problem:
+        settings = self._settings
+        return encode(rows, self._task(settings), settings)
+
+    def _write_report(self, path: PathLike, wording: Wording) -> None:
+        """Write the report, with the options in its notes named as `wording` names them."""
+        from credent._report.page import write_fit_report  # Matplotlib is slow to import
+
+        write_fit_report(path, self._fitted, self._table_record, wording)
 
     def _read(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **fields: Any

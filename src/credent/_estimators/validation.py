@@ -1,26 +1,24 @@
 """Cross-validation of an estimator, beside a linear model that reads the same columns."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
-from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from sklearn.utils import check_consistent_length
 
 from credent._analysis.predictive import class_probabilities
 from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, concatenate
 from credent._checks import check_count
 from credent._data.classes import Classes
-from credent._ensemble.ensemble import Ensemble
-from credent._ensemble.linear import fit_line
+from credent._data.folds import NO_FOLD, k_folds, with_clusters
 from credent._fitting.fit import Fit
 from credent._fitting.functions import predictive_distribution
+from credent._fitting.refitting import linear_baseline
+from credent._messages import InputError, as_note
 from credent._types import Array
 
-Fold = tuple[Array, Array]
 Scores = dict[str, dict[str, dict[str, float]]]
 
 
@@ -37,7 +35,7 @@ class LabelledRows:
 
     @classmethod
     def of(cls, X: Any, y: Any, **fields: Any) -> Self:
-        check_consistent_length(X, y)
+        check_consistent_length(X, y, fields.get("groups"))
         y, given = pd.DataFrame(y), {name: x for name, x in fields.items() if x is not None}
         by_row = {
             name: np.full(y.shape, x) if np.ndim(x) == 0 else np.asarray(x)
@@ -69,52 +67,38 @@ def evaluate(
     seed: int = 0,
     **fields: Any,
 ) -> Scores:
-    """Scores over all held-out rows, as {target: {"credent" or "linear": {score: value}}}.
+    """Score all held-out rows, as {target: {"credent" or "linear": {score: value}}}.
 
-    Values get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
-    classes "accuracy" and "log_loss". Rows that share a label in `groups` stay in one fold.
+    Numbers get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
+    classes "accuracy" and "log_loss". The rows of a group, or without `groups` the replicates of a
+    design point, stay in one fold. Each fold's fit learns its encoding afresh.
     """
     table = LabelledRows.of(X, y, groups=groups, **fields)
-    splits = make_folds(table, folds, groups=groups, seed=seed, stratify=is_classifier(estimator))
-    predictions = beside_linear(estimator, table, splits)
+    fold_of_row = assign_folds(estimator, table, check_count("folds", folds, minimum=2), seed)
+    by_model: dict[str, list[Predictions]] = {"credent": [], "linear": []}
+    for fold in range(fold_of_row.max() + 1):
+        fit = _fit_to(estimator, table[np.flatnonzero(fold_of_row != fold)])
+        held = np.flatnonzero(fold_of_row == fold)
+        by_model["credent"].append(_predict(fit, table, held))
+        by_model["linear"].append(_predict(linear_baseline(fit), table, held))
+    predictions = {model: concatenate(parts) for model, parts in by_model.items()}
     return {
         str(name): {model: held.scores(target) for model, held in predictions.items()}
         for target, name in enumerate(table.y.columns)
     }
 
 
-def make_folds(
-    table: LabelledRows, folds: int, *, groups: Any, seed: int, stratify: bool
-) -> list[Fold]:
-    """The (training, held-out) row positions of each fold."""
-    check_count("folds", folds, minimum=2)
-    if groups is not None:
-        check_consistent_length(table.X, groups)
-        codes, labels = pd.factorize(pd.Series(groups), use_na_sentinel=False)
-        _check_enough(len(labels), "groups", folds)
-        return list(GroupKFold(folds).split(codes, groups=codes))
-    _check_enough(len(table.X), "rows", folds)
-    codes = pd.factorize(table.y.iloc[:, 0], use_na_sentinel=False)[0]
-    splitter = StratifiedKFold if stratify and np.bincount(codes).max() >= folds else KFold
-    with warnings.catch_warnings():
-        # A rare class that is absent from some folds does no harm: scores pool all the folds.
-        warnings.filterwarnings("ignore", "The least populated class")
-        return list(splitter(folds, shuffle=True, random_state=seed % 2**32).split(codes, codes))
+def assign_folds(estimator: Any, table: LabelledRows, n_folds: int, seed: int) -> Array:
+    """Return each row's fold. Duplicates share theirs, and a row of weight 0 has NO_FOLD."""
+    rows = estimator._read(table.X, _target(estimator, table), **table.fields)
+    problem = with_clusters(estimator._encode(rows), rows.groups)
+    folds = k_folds(problem, n_folds, seed)
+    if problem.sources is None:
+        return folds
+    return np.where(problem.sources < 0, NO_FOLD, folds[problem.sources])
 
 
-def beside_linear(estimator: Any, table: LabelledRows, folds: list[Fold]) -> dict[str, Predictions]:
-    """Held-out predictions, fold after fold, from the estimator and from the verdict's line."""
-    fits = [_fit_to(estimator, table[training]) for training, _ in folds]
-    lines = [replace(fit, ensemble=Ensemble.of(fit_line(fit.problem).whole)) for fit in fits]
-    return {
-        name: concatenate(
-            [predict_known(fit, table, held) for fit, (_, held) in zip(each, folds, strict=True)]
-        )
-        for name, each in {"credent": fits, "linear": lines}.items()
-    }
-
-
-def predict_known(fit: Fit, table: LabelledRows, rows: Array) -> Predictions:
+def _predict(fit: Fit, table: LabelledRows, rows: Array) -> Predictions:
     """Predict some of a table's rows. Classes are numbered as in the whole table."""
     part, targets = table[rows], fit.problem.targets
     if not isinstance(targets, Classes):
@@ -133,13 +117,15 @@ def predict_known(fit: Fit, table: LabelledRows, rows: Array) -> Predictions:
 
 
 def _fit_to(estimator: Any, training: LabelledRows) -> Fit:
-    y = training.y.iloc[:, 0] if is_classifier(estimator) else training.y
+    y = _target(estimator, training)
     try:
         return clone(estimator).fit(training.X, y, **training.fields)._fitted
     except ValueError as error:
-        raise ValueError(f"With one fold held out, the rest cannot be fitted. {error}") from error
+        cause = as_note(error)
+        raise InputError(
+            f"With one fold held out, the rest cannot be fitted. {cause.text}", *cause.fixes
+        ) from error
 
 
-def _check_enough(count: int, what: str, folds: int) -> None:
-    if count < folds:
-        raise ValueError(f"{folds} folds need at least {folds} {what}; there are only {count}.")
+def _target(estimator: Any, table: LabelledRows) -> pd.Series | pd.DataFrame:
+    return table.y.iloc[:, 0] if is_classifier(estimator) else table.y

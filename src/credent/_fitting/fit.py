@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
+from credent._analysis.relevance import relevance
 from credent._analysis.verdict.advice import advise
 from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
 from credent._analysis.verdict.directions import contradictions
@@ -109,6 +111,10 @@ class Fit:
         rows = some_rows(len(inputs), int(np.clip(SLOPES_AT_ONCE // per_row, 1, 32)))
         slopes = self.posterior.gradients(inputs[rows].astype(float), draws)
         return np.square(slopes).mean(axis=(0, 1, 2)) * inputs.var(axis=0)
+
+    def relevance(self) -> pd.DataFrame:
+        problem = self.problem
+        return relevance(self.posterior, problem.data, problem.inputs.blocks, self.strengths)
 
     def encode(self, X: Any) -> Any:
         """New rows, as the posterior takes them."""

@@ -4,13 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import is_classifier
 from sklearn.metrics import confusion_matrix
 
-from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, take
+from credent._analysis.scores import (
+    ClassPredictions,
+    Predictions,
+    ValuePredictions,
+    predictions_at,
+    take,
+)
 from credent._analysis.verdict.trial import Trial
-from credent._estimators.validation import LabelledRows, beside_linear, make_folds, predict_known
+from credent._data.folds import k_folds, with_clusters
+from credent._fitting.fit import Fit
+from credent._fitting.refitting import cross_validate
+from credent._messages import as_note
 from credent._models.posterior.chunks import some_rows
 from credent._report import figures
 from credent._types import Array
@@ -19,59 +26,54 @@ FOLDS = 5
 # This many held-out rows pin a coverage down to half a point, so one fold of them is enough.
 ENOUGH_ROWS = 3000
 MAX_CLASSES, MAX_TARGETS = 20, 8
-GROUPS_KEPT = " Rows of one group stayed together."
 
 
 @dataclass(frozen=True)
 class Check:
-    """Predictions by model, "credent" and perhaps "linear", and how they were made.
+    """Predictions of rows with known targets, by model: "credent", and perhaps "linear".
 
-    classes: the labels that predictions of classes refer to.
+    explanation: how they were made, for the reader.
     clusters: a code for each row, shared by those that were held out together.
     """
 
     predictions: dict[str, Predictions]
     held_out: bool
     explanation: str
-    classes: Array
     clusters: Array
 
 
-def check(estimator: Any, table: LabelledRows, groups: Any) -> Check:
-    if evidence := estimator._fitted.cross_validation:
+def check(fit: Fit) -> Check:
+    """Use the fit's own held-out rows; or else cross-validate it; or else use its training rows."""
+    problem = fit.problem
+    if results := fit.cross_validation:
         explanation = (
-            f"Each of these {len(evidence.clusters):,} rows was predicted during the fit, by a "
-            "model that had not yet seen it. The finished one has learned from every row, and "
-            f"tends to do a little better.{GROUPS_KEPT * (groups is not None)}"
+            f"Each of these {len(results.clusters):,} rows was predicted during the fit, by a "
+            "model that had not yet seen it. The finished model has learned from every row, and "
+            f"tends to do a little better.{_on_groups(fit)}"
         )
-        predictions = {"credent": evidence.own, "linear": evidence.baselines["linear"]}
-        classes = getattr(evidence.targets, "labels", table.classes)
-        return Check(predictions, True, explanation, classes, evidence.clusters)
+        predictions = {"credent": results.own, "linear": results.baselines["linear"]}
+        return Check(predictions, True, explanation, results.clusters)
     reason = "The fit was interrupted."
-    if not estimator.trace_.partial:
+    if not fit.trace.partial:
         try:
-            return _cross_validate(estimator, table, groups)
+            return _cross_validate(fit)
         except ValueError as error:
-            reason = str(error)
-    rows = some_rows(len(table.X), ENOUGH_ROWS)
+            reason = as_note(error).text
+    rows = some_rows(len(problem.data), ENOUGH_ROWS)
+    data = problem.data[rows]
     explanation = (
         f"The model was fitted to these same {len(rows):,} rows, so it will do worse on new ones. "
         f"It could not be cross-validated. {reason}"
     )
-    return Check(
-        {"credent": predict_known(estimator._fitted, table, rows)},
-        False,
-        explanation,
-        table.classes,
-        rows,
-    )
+    in_sample = predictions_at(fit.posterior, data.inputs, problem.targets, data)
+    return Check({"credent": in_sample}, False, explanation, rows)
 
 
-def panels(checked: Check, names: list[str], on_log: list[bool]) -> list[dict[str, Any]]:
-    """One per target. `on_log` says which need log axes."""
-    own = checked.predictions["credent"]
+def panels(checked: Check, targets: Any, on_log: list[bool]) -> list[dict[str, Any]]:
+    """Return a panel for each target. `on_log` says which need logarithmic axes."""
+    own, names = checked.predictions["credent"], targets.names
     if isinstance(own, ClassPredictions):
-        return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, checked.classes)}]
+        return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, targets.labels)}]
     return [
         {
             "name": name,
@@ -83,20 +85,29 @@ def panels(checked: Check, names: list[str], on_log: list[bool]) -> list[dict[st
     ]
 
 
-def _cross_validate(estimator: Any, table: LabelledRows, groups: Any) -> Check:
-    folds = make_folds(table, FOLDS, groups=groups, seed=0, stratify=is_classifier(estimator))
-    training, held = folds[0]
+def _cross_validate(fit: Fit) -> Check:
+    problem = with_clusters(fit.problem, None) if fit.problem.clusters is None else fit.problem
+    assert problem.clusters is not None
+    folds = k_folds(problem, FOLDS)
+    splits = [(np.flatnonzero(folds != i), np.flatnonzero(folds == i)) for i in np.unique(folds)]
+    training, held = splits[0]
     if len(held) >= ENOUGH_ROWS:
-        folds = [(training, held[some_rows(len(held), ENOUGH_ROWS)])]
-        how = f"A second model was fitted to {len(training):,} rows, and predicted "
-        how += f"{ENOUGH_ROWS:,} others that it had never seen."
+        splits = [(training, held[some_rows(len(held), ENOUGH_ROWS)])]
+        method = (
+            f"A second model was fitted to {len(training):,} rows, and predicted "
+            f"{ENOUGH_ROWS:,} others that it had never seen."
+        )
     else:
-        how = f"The rows were split into {FOLDS} parts, and each part was predicted by a model "
-        how += "fitted to the rest."
-    how += GROUPS_KEPT * (groups is not None)
-    rows = np.concatenate([held for _, held in folds])
-    clusters = rows if groups is None else pd.factorize(np.asarray(groups))[0][rows]
-    return Check(beside_linear(estimator, table, folds), True, how, table.classes, clusters)
+        method = (
+            f"The rows were split into {len(splits)} folds, and each fold was predicted by a model "
+            "fitted to the rest."
+        )
+    clusters = problem.clusters[np.concatenate([held for _, held in splits])]
+    return Check(cross_validate(fit, problem, splits), True, method + _on_groups(fit), clusters)
+
+
+def _on_groups(fit: Fit) -> str:
+    return " The rows of each group stayed together." if fit.problem.has_groups else ""
 
 
 def _scores(checked: Check, target: int) -> dict[str, dict[str, float]]:

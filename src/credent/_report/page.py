@@ -1,6 +1,5 @@
 """Gather what the report says, and fill in its template."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from credent._analysis.effects import Effect, effect
 from credent._analysis.predictive import function_draws
 from credent._data.classes import Classes
 from credent._data.columns.quantity import ROUNDING
-from credent._estimators.validation import LabelledRows
 from credent._fitting.fit import Fit
 from credent._inference.sampling.methods import SAMPLERS
+from credent._io.atomic import check_destination
+from credent._messages import Wording, reworded
 from credent._models.families import ValueFamily
 from credent._report import accuracy, figures
 from credent._report.chemistry import described_columns
@@ -25,45 +25,37 @@ CROWDED = 0.15
 MEMBER_NAMES = {"gaussian_process": "Gaussian process", "linear": "linear model"}
 
 
-def write_report(
-    path: PathLike,
-    estimator: Any,
-    X: Any,
-    y: Any,
-    *,
-    groups: Any = None,
-    source: str | None = None,
-    notes: Sequence[str] = (),
-    **fields: Any,
+def write_fit_report(
+    path: PathLike, fit: Fit, table_record: dict[str, Any] | None, wording: Wording
 ) -> None:
-    """Describe an estimator fitted to X and y. If it held no rows out, copies are refitted.
+    """Write the page about a fit. One that held no rows out is cross-validated first.
 
-    groups: a label per row; rows that share one are held out together.
-    source: the table's name. notes: sentences on how it was read.
-    fields: the further arguments that `fit` was given, such as y_err.
+    table_record: may hold the table's "source", its "columns_read" and "notes" on its reading.
     """
-    fit, table = estimator._fitted, LabelledRows.of(X, y, groups=groups, **fields)
-    checked, ranking = accuracy.check(estimator, table, groups), estimator.relevance()
+    check_destination(path)
+    table, problem = table_record or {}, fit.problem
+    checked, ranking = accuracy.check(fit), fit.relevance()
     write_page(
         path,
         "report.html",
-        source=source,
-        notes=notes,
-        targets=estimator.target_names_,
-        n_rows=len(table.X),
+        source=table.get("source"),
+        columns_read=table.get("columns_read", ()),
+        notes=[reworded(note, wording) for note in table.get("notes", ())],
+        targets=problem.targets.names,
+        n_rows=problem.n_rows,
         n_columns=len(ranking),
-        verdict=estimator.diagnostics_,
+        verdict=fit.diagnostics._reworded(wording),
         check=checked,
-        panels=accuracy.panels(checked, estimator.target_names_, _needs_log_axes(fit)),
+        panels=accuracy.panels(checked, problem.targets, _needs_log_axes(fit)),
         ranking=list(ranking.head(MAX_RANKED).itertuples()),
-        effects=_effects(estimator, fit, ranking),
+        effects=_effects(fit, ranking),
         described=described_columns(fit),
         traces=_traces(fit),
         settings=_settings(fit),
     )
 
 
-def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
+def _effects(fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
     """A set of plots on one scale for each target, or one set for all the classes."""
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
@@ -79,16 +71,16 @@ def _effects(estimator: Any, fit: Fit, ranking: pd.DataFrame) -> list[dict[str, 
     ]
     if not curves:
         return []
-    if problem.targets.scales:
-        names, on_log = estimator.target_names_[: accuracy.MAX_TARGETS], _needs_log_axes(fit)
+    if not isinstance(targets := problem.targets, Classes):
+        names, on_log = targets.names[: accuracy.MAX_TARGETS], _needs_log_axes(fit)
         return [
             {"name": name, "key": [], "plots": _plots(curves, [i], on_log[i])}
             for i, name in enumerate(names)
         ]
     commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(figures.COLOURS)]
-    outputs = [1] if len(estimator.class_order_) == 2 else sorted(commonest)
-    key = list(zip(estimator.class_order_[outputs], figures.COLOURS, strict=False))
-    return [{"name": estimator.target_names_[0], "key": key, "plots": _plots(curves, outputs)}]
+    outputs = [1] if len(targets.labels) == 2 else sorted(commonest)
+    key = list(zip(targets.labels[outputs], figures.COLOURS, strict=False))
+    return [{"name": targets.names[0], "key": key, "plots": _plots(curves, outputs)}]
 
 
 def _plots(curves: list[Effect], outputs: list[int], on_log: bool = False) -> dict[str, str]:

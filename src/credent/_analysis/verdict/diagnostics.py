@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from credent._analysis.verdict.probe import Probe
 from credent._inference.sampling.methods import SAMPLERS
 from credent._inference.sampling.statistics import ess, rhat
 from credent._inference.sampling.trace import Trace
+from credent._messages import Wording, reworded
 from credent._models import Data
 from credent._models.families import ValueFamily
 from credent._models.posterior.base import Posterior
@@ -102,6 +103,14 @@ class Diagnostics:
         return "\n".join(
             [self.headline, *(paragraph(x, mark) for mark, texts in marked for x in texts)]
         )
+
+    def _reworded(self, wording: Wording) -> Self:
+        """Return the same verdict, with its options named as another interface names them."""
+        sentences: Any = {
+            name: tuple(reworded(note, wording) for note in getattr(self, name))
+            for name in ("summary", "problems", "notes", "details")
+        }
+        return replace(self, **sentences)
 
     def to_record(self) -> dict[str, Any]:
         """Give the verdict as plain values, for JSON.
