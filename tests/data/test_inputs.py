@@ -1,4 +1,5 @@
 import datetime
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -6,9 +7,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from credent._data.frames import RowError
 from credent._data.inputs import InputEncoding
 from credent._data.scaling import Scaling
 from credent._io.archive import read_archive, write_archive
+from credent._messages import Fix, Option
 
 
 def learn(X, standardize=True):
@@ -66,7 +69,7 @@ def test_numbered_columns_are_matched_by_number_and_arrays_in_order():
     assert_array_equal(encoding.encode(table.to_numpy()), [[-1, 1], [1, -1]])
 
 
-def test_a_new_category_is_the_average_one(frame):
+def test_a_new_category_is_encoded_as_the_average(frame):
     encoding = learn(frame)
     assert_array_equal(encoding.encode(frame.assign(alloy="gold"))[:, 2:5], 0)
 
@@ -93,7 +96,7 @@ def test_codes_match_whatever_their_type():
         [datetime.date(2020, 1, 1), None, datetime.date(2021, 1, 1)],
     ],
 )
-def test_every_dtype_of_quantity_may_have_gaps(values):
+def test_every_dtype_of_quantity_may_have_missing_values(values):
     assert_allclose(encoded(values), [[-1, 0], [0, 1], [1, 0]])
 
 
@@ -121,16 +124,16 @@ def test_a_constant_column_is_zero(values):
     assert_allclose(encoded(values), 0, atol=1e-15)
 
 
-def test_a_column_without_values_stays_silent():
+def test_a_column_without_values_is_encoded_as_zero():
     encoding = learn(pd.DataFrame({"a": [np.nan, np.nan]}))
     new = pd.DataFrame({"a": [1e6]})
     assert encoding.encode(new)[0, 0] == 0
     assert encoding.outside_range(new).all()
 
 
-def test_a_wild_new_value_can_still_be_squared_in_float32():
-    wild = learn([[0.0], [1e-200]]).encode([[1e200]]).astype(np.float32)
-    assert np.isfinite(wild**2).all()
+def test_an_extreme_new_value_can_still_be_squared_in_float32():
+    extreme = learn([[0.0], [1e-200]]).encode([[1e200]]).astype(np.float32)
+    assert np.isfinite(extreme**2).all()
 
 
 def test_rows_unlike_the_training_rows_are_flagged(frame):
@@ -168,9 +171,19 @@ def test_a_bad_column_is_named(values, message):
 
 
 @pytest.mark.parametrize(
+    ("cure", "ending"),
+    [("Mend {it}.", "Mend {it}."), ((Fix("Set {}.", Option("effort", 4)),), "Set `effort=4`.")],
+)
+def test_a_row_error_keeps_its_record_between_processes(cure, ending):
+    error = pickle.loads(pickle.dumps(RowError("It is bad", np.array([3, 5]), cure, "a")))
+    assert str(error) == f"It is bad in row 3 (counting from 0; 2 rows in all). {ending}"
+    assert (error.note.row, error.note.column, error.rows.tolist()) == (3, "a", [3, 5])
+
+
+@pytest.mark.parametrize(
     "X", [np.ma.masked_equal([[0], [-999], [1]], -999), np.array([[0], ["NaT"], [1]], "M8[D]")]
 )
-def test_an_array_may_mark_gaps_in_its_own_way(X):
+def test_an_array_may_be_masked_or_hold_nat(X):
     assert_allclose(learn(X).encode(X), [[-1, 0], [0, 1], [1, 0]])
 
 

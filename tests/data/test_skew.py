@@ -1,4 +1,4 @@
-"""A skewed column enters a second time, with its skew taken out."""
+"""A skewed column gets a second input, with its skew removed."""
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def test_the_second_input_is_standardised_and_keeps_the_order(values):
 
 
 @pytest.mark.parametrize("values", [EVEN, SKEWED > 5, np.ones(9), np.ones(1)])
-def test_other_columns_enter_once(values):
+def test_other_columns_get_one_input(values):
     assert learn(values).width == 1
 
 
@@ -39,9 +39,9 @@ def test_values_far_outside_the_training_range_stay_finite_and_in_order():
     assert (np.diff(unskewed) > 0).all()
 
 
-def test_a_gap_is_the_mean_in_both_inputs_and_keeps_its_flag():
-    gap, mean = learn(np.append(SKEWED, np.nan)).encode([[np.nan], [SKEWED.mean()]])
-    assert_allclose(gap - mean, [0, 1, 0], atol=1e-12)
+def test_a_missing_value_is_the_mean_in_both_inputs_and_keeps_its_flag():
+    missing, mean = learn(np.append(SKEWED, np.nan)).encode([[np.nan], [SKEWED.mean()]])
+    assert_allclose(missing - mean, [0, 1, 0], atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_gap_is_the_mean_in_both_inputs_and_keeps_its_flag():
         ({"standardize": False}, 1),
     ],
 )
-def test_neither_a_line_nor_a_stated_posterior_gets_it(settings, width):
+def test_linear_and_fully_stated_models_get_no_second_input(settings, width):
     model = regressor(**AUTOMATIC | settings).fit(SKEWED[:, None], np.log(SKEWED))
     assert model._fitted.problem.inputs.width == width
     assert model.n_features_in_ == len(model.relevance()) == 1

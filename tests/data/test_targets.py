@@ -12,13 +12,13 @@ from credent._models.scale import Scale
 Y = np.random.default_rng(0).normal(10, 2, size=100)
 
 
-def posed(y, y_err=None, **settings):
+def data_and_noise(y, y_err=None, **settings):
     density = BNNRegressor(hidden=[], **settings).density(np.zeros((len(y), 1)), y, y_err=y_err)
     return density.data, density.model.family.noise
 
 
 @pytest.mark.parametrize("likelihood", ["gaussian", "lognormal"])
-def test_each_target_is_standardised_around_its_gaps(likelihood):
+def test_each_target_is_standardised_over_its_measured_rows(likelihood):
     y = pd.DataFrame({"small": 1e-60 * Y, "large": np.where(Y > 9, 1e60 * Y, np.nan)})
     problem = BNNRegressor(method="exact", likelihood=likelihood).fit(Y[:, None], y)._fitted.problem
     targets, values = problem.targets, problem.data.targets
@@ -30,20 +30,20 @@ def test_each_target_is_standardised_around_its_gaps(likelihood):
 
 
 def test_the_spread_is_the_unit_of_learned_noise():
-    assert_allclose(posed(Y)[1].unit, 1)
-    assert_allclose(posed(Y, standardize=False)[1].unit, Y.std())
-    assert_allclose(posed(np.full(5, 0.1), standardize=False)[1].unit, 1)
+    assert_allclose(data_and_noise(Y)[1].unit, 1)
+    assert_allclose(data_and_noise(Y, standardize=False)[1].unit, Y.std())
+    assert_allclose(data_and_noise(np.full(5, 0.1), standardize=False)[1].unit, 1)
 
 
-@pytest.mark.parametrize("wild", [1e4, 1e200])
-def test_a_value_with_a_huge_error_does_not_set_the_scale(wild):
-    data, _ = posed(np.append(Y, wild), np.append(np.zeros(100), wild))
+@pytest.mark.parametrize("outlier", [1e4, 1e200])
+def test_a_value_with_a_huge_error_does_not_set_the_scale(outlier):
+    data, _ = data_and_noise(np.append(Y, outlier), np.append(np.zeros(100), outlier))
     assert_allclose(data.targets[:100, 0], stats.zscore(Y), rtol=0.01, atol=0.01)
     assert np.isfinite(np.float32([data.targets, data.errors]) ** 2).all()
 
 
 def test_an_outlier_does_not_set_a_robust_scale():
-    assert 0.5 < posed(np.append(Y, 1e9), likelihood="student")[0].targets[:100].std() < 1
+    assert 0.5 < data_and_noise(np.append(Y, 1e9), likelihood="student")[0].targets[:100].std() < 1
 
 
 def test_the_slope_turns_a_normal_density_into_a_lognormal_one():
@@ -53,11 +53,11 @@ def test_the_slope_turns_a_normal_density_into_a_lognormal_one():
     assert_allclose(stats.norm.logpdf(values) - scale.log_slope(values), expected)
 
 
-def test_errors_are_scaled_with_their_targets_and_may_share_their_gaps():
+def test_errors_are_scaled_with_their_targets_and_may_be_missing_with_them():
     y = np.array([[0.0, 10.0], [2.0, 30.0], [np.nan, 20.0]])
-    errors = posed(y, np.where(np.isnan(y), np.nan, 0.5))[0].errors
+    errors = data_and_noise(y, np.where(np.isnan(y), np.nan, 0.5))[0].errors
     assert_allclose(errors * np.nanstd(y, axis=0), [[0.5, 0.5], [0.5, 0.5], [0, 0.5]])
-    assert_array_equal(posed(y, 0.5)[0].errors, errors)
+    assert_array_equal(data_and_noise(y, 0.5)[0].errors, errors)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from credent._analysis import explanation
 def by_definition(predict, row, X):
     cache = {}
 
-    def worth(known):
+    def coalition_value(known):
         if known not in cache:
             cache[known] = predict(X.assign(**{name: row[name] for name in known})).mean(axis=0)
         return cache[known]
@@ -23,7 +23,10 @@ def by_definition(predict, row, X):
     orders = list(permutations(X))
     before = {name: [frozenset(order[: order.index(name)]) for order in orders] for name in X}
     return np.array(
-        [np.mean([worth(x | {name}) - worth(x) for x in before[name]], 0) for name in X]
+        [
+            np.mean([coalition_value(x | {name}) - coalition_value(x) for x in before[name]], 0)
+            for name in X
+        ]
     )
 
 
@@ -49,7 +52,7 @@ def test_it_matches_exact_shapley_values(n_rows, n_columns, link):
     assert parts.columns == list(X)
 
 
-def test_a_lines_intervals_are_those_of_its_slopes():
+def test_a_linear_models_intervals_are_those_of_its_slopes():
     X, y = table(40, 3)
     model = BNNRegressor(hidden=[], method="exact", noise=0.5, random_state=0).fit(X, y)
     parts, offsets = model.explain(X[:1]), (X.iloc[0] - X.mean()).to_numpy()
@@ -57,7 +60,7 @@ def test_a_lines_intervals_are_those_of_its_slopes():
     np.testing.assert_allclose((parts.upper - parts.lower)[0], 3.29 * sds, rtol=0.3)
 
 
-def test_classes_are_explained_in_probability_with_labels_and_gaps_as_one_column():
+def test_classes_are_explained_in_probability_with_one_value_per_column():
     X, y = alloys()
     grades = pd.Categorical.from_codes(
         np.digitize(y, [55, 75]), ["low", "fair", "best"], ordered=True

@@ -45,7 +45,7 @@ def emulator():
     return automatic(noise=0).fit(runs, results)
 
 
-def test_both_answers_are_found_and_a_second_target_chooses(emulator):
+def test_both_modes_are_found_and_a_second_target_rules_one_out(emulator):
     space, at = Space({"k": (-1, 1)}), pd.DataFrame({"time": [0.2, 0.8]})
     both = emulator.calibrate({"height": [0.432, 0.648]}, space, error=0.02, at=at).k
     assert np.mean(both > 0) == pytest.approx(0.5, abs=0.15)
@@ -56,17 +56,17 @@ def test_both_answers_are_found_and_a_second_target_chooses(emulator):
     assert emulator.calibrate(observed, space, error=[0.02, 0.05], at=at).k.max() < -0.55
 
 
-def test_it_says_when_nothing_fits(emulator):
+def test_calibration_warns_when_nothing_fits(emulator):
     with pytest.warns(UserWarning, match="No inputs in the space fit"):
         emulator.calibrate({"height": -0.5}, Space({"k": (-1, 1), "time": [0.5]}), error=0.02)
 
 
-def test_the_emulators_doubt_is_shared_by_repeated_observations():
+def test_the_emulators_uncertainty_is_shared_by_repeated_observations():
     X, _ = wave(8)
     model = BNNRegressor(hidden=[], method="exact", noise=0.1, random_state=0).fit(X, 2 * X[:, 0])
-    draws = model.calibrate(np.zeros(200), Space({"x": (-2, 2)}), error=0.1).x
-    doubt = model.predict_dist([[0]]).model_std[0]
-    assert draws.std() == pytest.approx(np.sqrt(doubt**2 + 0.02 / 200) / 2, rel=0.25)
+    draws = model.calibrate(np.zeros(50), Space({"x": (-2, 2)}), error=0.1).x
+    model_std = model.predict_dist([[0]]).model_std[0]
+    assert draws.std() == pytest.approx(np.sqrt(model_std**2 + 0.02 / 50) / 2, rel=0.25)
 
 
 def test_with_no_information_it_gives_the_flat_prior_within_the_constraints(emulator):

@@ -1,4 +1,4 @@
-"""Every draw keeps to a stated direction, at every row."""
+"""Every draw satisfies a monotonic constraint, at every row."""
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,16 @@ RNG = np.random.default_rng(0)
 X = pd.DataFrame({"stress": RNG.lognormal(0, 0.8, 80), "heat": RNG.normal(size=80)})
 NOISE = RNG.normal(size=80)
 TRUTH = np.sin(2 * X.heat) - np.tanh(2 * np.log(X.stress))
-Y = TRUTH + NOISE * 0.15 * X.stress.clip(upper=3)  # it spreads out where it falls
+Y = TRUTH + NOISE * 0.15 * X.stress.clip(upper=3)  # the noise grows as the mean falls
 STRESSES = np.r_[-50, np.linspace(-2, 12, 60), 1e3]
-LINES = pd.DataFrame({"stress": np.tile(STRESSES, 4), "heat": np.repeat([-9, -1, 0.5, 2], 62)})
+SWEEPS = pd.DataFrame({"stress": np.tile(STRESSES, 4), "heat": np.repeat([-9, -1, 0.5, 2], 62)})
 
 
 def assert_never_rises(values):
-    """Along the last axis, which runs through LINES, but for float32's rounding."""
-    lines = np.reshape(values, (-1, len(STRESSES)))
-    assert (np.diff(lines) <= 1e-5 * (1 + np.abs(lines[:, 1:]))).all()
-    assert np.diff(lines).min() < -1e-3
+    """Check the last axis, which runs through SWEEPS, allowing for float32's rounding."""
+    sweeps = np.reshape(values, (-1, len(STRESSES)))
+    assert (np.diff(sweeps) <= 1e-5 * (1 + np.abs(sweeps[:, 1:]))).all()
+    assert np.diff(sweeps).min() < -1e-3
 
 
 @pytest.mark.parametrize(
@@ -34,13 +34,13 @@ def assert_never_rises(values):
         ({"hidden": [4], "activation": "relu", "prior": 1.0, "method": "mams"}, Y, {}),
     ],
 )
-def test_draws_and_quantiles_obey_beyond_the_data_too(settings, y, fields):
+def test_draws_and_quantiles_are_monotonic_beyond_the_data_too(settings, y, fields):
     model = automatic(monotonic={"stress": -1}, effort=0.1, **settings).fit(X, y, **fields)
-    assert_never_rises(model.function_draws(LINES))
-    assert_never_rises(model.predict_dist(LINES).quantile([0.1, 0.5, 0.95]))
+    assert_never_rises(model.function_draws(SWEEPS))
+    assert_never_rises(model.predict_dist(SWEEPS).quantile([0.1, 0.5, 0.95]))
 
 
-def test_a_trend_an_embedding_and_a_process_do_not_undo_it(tmp_path):
+def test_a_trend_an_embedding_and_a_gaussian_process_keep_the_constraint(tmp_path):
     rng = np.random.default_rng(1)
     rows = pd.DataFrame({"stress": rng.random(300), "heat": rng.uniform(-2, 2, 300)})
     y = (
@@ -53,17 +53,17 @@ def test_a_trend_an_embedding_and_a_process_do_not_undo_it(tmp_path):
     model = load(tmp_path / "model")
     assert model._fitted.ensemble.members["network"].kernels and model._fitted.model.network.trend
     assert model.monotonic == {0: -1}
-    assert_never_rises(model.function_draws(LINES))
+    assert_never_rises(model.function_draws(SWEEPS))
 
 
 @pytest.mark.parametrize("edges", [[0], [-0.7, 0, 0.7]])
 def test_the_higher_classes_grow_less_likely(edges):
     model = BNNClassifier(monotonic={"stress": -1}, ordered=True, effort=0.1, random_state=0)
-    chances = model.fit(X, np.digitize(Y, edges)).predict_proba(LINES)
-    assert_never_rises(chances[:, ::-1].cumsum(axis=1)[:, :-1].T)
+    probabilities = model.fit(X, np.digitize(Y, edges)).predict_proba(SWEEPS)
+    assert_never_rises(probabilities[:, ::-1].cumsum(axis=1)[:, :-1].T)
 
 
-def test_the_right_direction_fits_and_the_wrong_one_is_named():
+def test_the_right_constraint_fits_and_the_wrong_one_is_named():
     right, wrong = (automatic(monotonic={"stress": x}, effort=0.4).fit(X, Y) for x in (-1, 1))
     assert right.diagnostics_.ok, right.diagnostics_
     free = automatic(effort=0.4).fit(X, Y)
@@ -80,11 +80,11 @@ def test_a_hump_contradicts_and_a_step_or_no_effect_does_not():
     assert not contradicts(3.0 * (X.heat > 0)) and not contradicts(0 * X.heat)
 
 
-def test_another_direction_starts_the_chains_afresh():
+def test_a_new_constraint_starts_the_chains_afresh():
     model = automatic(effort=0.02, warm_start=True).fit(X, Y)
     with pytest.warns(UserWarning, match="directions"):
         model.set_params(monotonic={"stress": -1}).fit(X, Y)
-    assert_never_rises(model.function_draws(LINES))
+    assert_never_rises(model.function_draws(SWEEPS))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_another_direction_starts_the_chains_afresh():
         ({"monotonic": {0: 1}}, "classes with an order"),
     ],
 )
-def test_what_cannot_obey_is_refused(settings, message):
+def test_an_impossible_constraint_is_refused(settings, message):
     n_classes = 3 if "classes" in message else 2
     with pytest.raises(ValueError, match=message):
         BNNClassifier(**settings).fit(X.assign(kind=["a", "b"] * 40), np.arange(80) % n_classes)

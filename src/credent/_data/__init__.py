@@ -1,1 +1,1 @@
-"""From users' arrays and frames to the scaled numbers that a model sees, and back."""
+"""Encoding of the user's arrays and data frames as the scaled numbers that a model is fitted to."""

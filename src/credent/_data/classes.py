@@ -8,17 +8,19 @@ import pandas as pd
 
 from credent._checks import check_choice
 from credent._data.frames import in_pandas, refuse_rows, with_plain_type
+from credent._messages import Fix, InputError, Option
 from credent._models import Data
 from credent._types import Array
 
+# Each class is an output of the network. More than this is almost surely a continuous target.
 MAX_CLASSES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A classifier's y, checked. `values` and `weights` are (row,).
+    """A classifier's validated y. `values` and `weights` are (row,).
 
-    order: of the classes, if y states one.
+    order: the order of the classes, if y is an ordered categorical.
     """
 
     name: str
@@ -52,7 +54,11 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """`names` holds the target's one name, and `labels` its classes, sorted unless `ordered`."""
+    """The encoding of a classifier's target.
+
+    names: a list of the target's one name.
+    labels: the classes, which are sorted unless `ordered`.
+    """
 
     kind: ClassVar[str] = "classes"
     scales: ClassVar[None] = None
@@ -69,9 +75,11 @@ class Classes:
             values = _of_one_type(values)
         labels = np.unique(values)
         if len(labels) > MAX_CLASSES:
-            raise ValueError(
-                f"y has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. "
-                "Merge classes, or use BNNRegressor for a continuous target."
+            regression = Option("task", "regression", parameter="BNNRegressor")
+            raise InputError(
+                f"y has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}.",
+                Fix("Merge some classes."),
+                Fix("For a continuous target, use {}.", regression),
             )
         if len(labels) < 2:
             found = f"only one class, {labels.tolist()[0]!r}" if len(labels) else "no rows"
@@ -83,7 +91,7 @@ class Classes:
 
     @property
     def flat(self) -> bool:
-        """Two classes, or ordered ones, need only one function, so results drop that axis."""
+        """Whether results drop the function axis: two classes, or ordered ones, need only one."""
         return len(self.labels) == 2 or self.ordered
 
     def scaled_like(self, earlier: Self) -> Self | None:
@@ -98,7 +106,7 @@ class Classes:
         return np.zeros(len(data))
 
     def position(self, target: Any) -> int:
-        """Of a class given by its label. With two classes, the second is meant by default."""
+        """Return the index of a class. With two classes, None means the second."""
         if target is None and len(self.labels) == 2:
             return 1
         if target in (labels := self.labels.tolist()):

@@ -1,4 +1,4 @@
-"""Whatever users pass as X or y, as a data frame, and its columns as numbers."""
+"""Conversion of the user's X and y to data frames, and of their columns to numbers."""
 
 from collections.abc import Collection
 from typing import Any
@@ -10,13 +10,14 @@ import scipy
 from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
 
 from credent._data.scaling import LARGEST_VALUE
+from credent._messages import Fix, InputError
 from credent._types import Array
 
 
 def as_frame(table: Any, name: str = "X", labelled: Collection[str] = ()) -> pd.DataFrame:
-    """A frame with columns of the types that the encoding knows, or a matrix wrapped as one.
+    """Convert a table or a matrix to a data frame, with dtypes that the encoding supports.
 
-    labelled: the columns that a model took as categories, whose labels must keep their spelling.
+    labelled: the model's categorical columns, whose labels must keep their spelling.
     """
     if isinstance(table := in_pandas(table), pd.DataFrame):
         table = _with_plain_types(table, labelled)
@@ -44,7 +45,7 @@ def as_columns(values: Any, name: str) -> pd.DataFrame:
 
 
 def in_pandas(values: Any) -> Any:
-    """Another library's frame or column, such as Polars' or Arrow's, with its names and types."""
+    """Convert a frame or column of Polars or Arrow to pandas. Return anything else unchanged."""
     if not hasattr(values, "to_pandas"):
         return values
     values = values.to_pandas()
@@ -53,7 +54,7 @@ def in_pandas(values: Any) -> Any:
 
 
 def with_plain_type(column: pd.Series) -> pd.Series:
-    """A period as its start, a time of day as a duration, and an Arrow type as pandas' own."""
+    """Convert periods to their starts, times of day to durations, and Arrow dtypes to pandas'."""
     if isinstance(column.dtype, pd.ArrowDtype):
         values = pa.array(column).to_pandas(integer_object_nulls=True)
         column = values.set_axis(column.index).rename(column.name)
@@ -72,7 +73,7 @@ def is_vector(values: Any) -> bool:
 
 
 def column_names(frame: pd.DataFrame) -> list[str] | None:
-    """The labels as text, or None if they are mere positions."""
+    """Return the column names as text, or None if they are just the default 0, 1, 2..."""
     if list(frame.columns) == list(range(frame.shape[1])):
         return None
     return [str(label) for label in frame.columns]
@@ -86,7 +87,7 @@ def check_distinct(names: list[str], table: str) -> None:
 
 
 def as_numbers(column: pd.Series, label: str) -> Array:
-    """Float64 (row,), with NaN where a value is missing."""
+    """Convert a column to float64 (row,), with NaN where a value is missing."""
     if is_complex_dtype(column):
         raise ValueError(f"Complex data not supported: split {label} into two real columns.")
     numbers = column
@@ -97,34 +98,44 @@ def as_numbers(column: pd.Series, label: str) -> Array:
     refuse_rows(
         np.abs(values) > LARGEST_VALUE,
         f"{label} is infinite or beyond {LARGEST_VALUE:g}",
-        "Correct it, or mark it as missing with NaN.",
+        "Correct it, or mark it as missing.",
     )
     return values
 
 
 def check_parsed(column: pd.Series, parsed: pd.Series, label: str, expected: str) -> None:
-    if (stray := (parsed.isna() & column.notna()).to_numpy()).any():
+    """Raise for the cells that have a value in `column`, but none in `parsed`."""
+    if (unparsed := (parsed.isna() & column.notna()).to_numpy()).any():
         refuse_rows(
-            stray,
-            f"{label} holds {column.iloc[stray.argmax()]!r}, which is not {expected},",
-            "Correct it, or mark it as missing with NaN.",
+            unparsed,
+            f"{label} holds {column.iloc[unparsed.argmax()]!r}, which is not {expected},",
+            "Correct it, or mark it as missing.",
         )
 
 
-class RowError(ValueError):
-    """A fault at some positions, which the command line turns into the file's row numbers."""
+class RowError(InputError):
+    """Bad values in some rows. A caller that read a file can restate it with the file's numbers.
 
-    def __init__(self, fault: str, rows: Array, cure: str) -> None:
-        super().__init__(fault, rows, cure)
+    fault: what is wrong, as a clause to which "in row 3" can be added.
+    rows: the positions of those rows, from 0.
+    cure: what to do, as a sentence or as fixes. `note.fixes` has it as fixes in either case.
+    """
+
+    def __init__(
+        self, fault: str, rows: Array, cure: str | tuple[Fix, ...], column: str | None = None
+    ) -> None:
+        total = f"; {len(rows):,} rows in all" if len(rows) > 1 else ""
+        fixes = (Fix("{}", cure),) if isinstance(cure, str) else cure
+        text = f"{fault} in row {rows[0]} (counting from 0{total})."
+        super().__init__(text, *fixes, row=int(rows[0]), column=column)
         self.fault, self.rows, self.cure = fault, rows, cure
 
-    def __str__(self) -> str:
-        total = f"; {len(self.rows):,} rows in all" if len(self.rows) > 1 else ""
-        return f"{self.fault} in row {self.rows[0]} (counting from 0{total}). {self.cure}"
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.fault, self.rows, self.cure, self.note.column)
 
 
-def refuse_rows(faulty: Any, fault: str, cure: str) -> None:
-    """Raise if a mask (row,) marks any."""
+def refuse_rows(faulty: Any, fault: str, cure: str | tuple[Fix, ...]) -> None:
+    """Raise a `RowError` if the mask `faulty` (row,) is true anywhere."""
     if np.any(faulty):
         raise RowError(fault, np.flatnonzero(faulty), cure)
 

@@ -1,4 +1,4 @@
-"""What is unknown about a row's inputs is filled in by each draw in its own way."""
+"""Multiple imputation at prediction time: each posterior draw fills in unknown inputs afresh."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,9 +14,10 @@ from credent._types import Array
 
 
 class ImputingPosterior(Posterior):
-    """It also takes `PartlyKnown` rows. Each draw stays one fixed function of them.
+    """A posterior that also accepts `PartlyKnown` rows.
 
-    A draw fills all its first gaps from one training row, and makes up each new level once.
+    Each draw takes all its missing values from one training row (its donor), and samples each new
+    level once. So a draw is still one fixed function of the user's rows.
     """
 
     def __init__(self, known: Posterior, encoding: InputEncoding, training: Array) -> None:
@@ -29,13 +30,13 @@ class ImputingPosterior(Posterior):
         return self._known.shape
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        return self._with_fillings(self._known.raw, inputs, draws)
+        return self._with_imputation(self._known.raw, inputs, draws)
 
     def left_out(self, data: Data, rows: Array) -> Components:
         return self._known.left_out(data, rows)
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        return self._with_fillings(self._known.gradients, inputs, draws)
+        return self._with_imputation(self._known.gradients, inputs, draws)
 
     def components(self, inputs: Any) -> Components:
         matrix, unknown = split_unknown(inputs)
@@ -53,7 +54,7 @@ class ImputingPosterior(Posterior):
             probabilities[unknown] = super().probabilities(inputs[unknown])
         return probabilities
 
-    def _with_fillings(
+    def _with_imputation(
         self, method: Callable[..., Array], inputs: Any, draws: slice | Array
     ) -> Array:
         matrix, unknown = split_unknown(inputs)
@@ -65,14 +66,17 @@ class ImputingPosterior(Posterior):
         return result
 
     def _fill(self, rows: PartlyKnown) -> Array:
-        """(draw, row, input)."""
+        """Return the rows as each draw imputes them: (draw, row, input)."""
         filled = np.repeat(rows.matrix[None], self._n_draws, axis=0)
         donors = np.random.default_rng(0).permutation(len(self._training))
         donors, blocks = np.resize(donors, self._n_draws), list(self._encoding.blocks.values())
         for position, keys in rows.keys.items():
             block = slice(blocks[position][0], blocks[position][-1] + 1)
             for key in np.unique(keys[keys > 0]).tolist():
-                rng, given = np.random.default_rng([position, key]), self._training[donors, block]
-                column, own = self._encoding.columns[position], rows.matrix[keys == key, block]
-                filled[:, keys == key, block] = column.fill(key, rng, given, own)
+                filled[:, keys == key, block] = self._encoding.columns[position].fill(
+                    key,
+                    np.random.default_rng([position, key]),
+                    self._training[donors, block],
+                    rows.matrix[keys == key, block],
+                )
         return filled

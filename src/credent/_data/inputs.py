@@ -15,20 +15,25 @@ from credent._data.columns.quantity import Quantity
 from credent._data.frames import as_frame, check_distinct, column_names
 from credent._data.scaling import LARGEST_SCALED, Scaling
 from credent._data.unknowns import PartlyKnown
+from credent._messages import Fix, InputError
+from credent._models.table_sizes import MEDIUM_TABLE
 from credent._types import Array
 
+# Limits on the encoded matrix, which keep it and the network's first layer within memory.
 MAX_INPUTS = 10_000
 MAX_CELLS = 250_000_000
-PLAIN_ROWS = 1000
-DOUBLE_UP_TO = 1_000_000  # rows; more are kept as float32, in which the kernel reads them anyway
+# More rows are stored as float32, to halve the memory. The kernel reads float32 in any case.
+MAX_FLOAT64_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class InputEncoding:
-    """If `named`, a frame's columns are found by name. Otherwise they are taken in order.
+    """How the columns of X become the scaled inputs of the model.
 
-    draws_unknowns: whether each draw fills in a new level or a first gap, or takes the average.
-    directions: by the name of each monotonic column, +1 or −1.
+    named: whether a frame's columns are matched by name. Otherwise they are taken in order.
+    draws_unknowns: whether each draw imputes new levels and unexpected missing values. Otherwise
+        they are replaced by the training average.
+    directions: the monotonic constraints by column name: +1 for increasing, −1 for decreasing.
     """
 
     columns: list[Column]
@@ -44,7 +49,7 @@ class InputEncoding:
         kinds: Mapping | None = None,
         directions: Mapping | None = None,
     ) -> Self:
-        """`kinds` and `directions` are the user's, by a column's name or position."""
+        """Learn the encoding. The user's `kinds` and `directions` are keyed by name or position."""
         frame = as_frame(X)
         _check_size(len(frame), len(frame.columns), "Use fewer columns or rows.")
         given = column_names(frame)
@@ -56,19 +61,21 @@ class InputEncoding:
         ]
         directions = _by_name(directions or {}, names, "monotonic")
         for column in columns:
-            if column.name in directions and not column.rising_inputs:
-                raise ValueError(
+            if column.name in directions and not column.increasing_inputs:
+                raise InputError(
                     f"Column {column.name!r} holds labels, which have no order, so it cannot be "
-                    "monotonic. Give its levels as numbers."
+                    "monotonic.",
+                    Fix("Give its levels as numbers."),
+                    column=column.name,
                 )
         return cls(columns, given is not None, directions=directions)
 
     @property
     def signs(self) -> Array:
-        """(input,): the way that the functions must move with each, or 0."""
+        """The monotonic constraint on each input: +1, −1, or 0 for none."""
         signs = np.zeros(self.width, dtype=int)
         for column, block in zip(self.columns, self.blocks.values(), strict=True):
-            signs[np.array(block)[column.rising_inputs]] = self.directions.get(column.name, 0)
+            signs[np.array(block)[column.increasing_inputs]] = self.directions.get(column.name, 0)
         return signs
 
     @property
@@ -81,7 +88,7 @@ class InputEncoding:
 
     @property
     def blocks(self) -> dict[str, list[int]]:
-        """The inputs that each of the user's columns became."""
+        """The positions of each column's inputs in the encoded matrix, by column name."""
         stops = accumulate(column.width for column in self.columns)
         return {
             column.name: list(range(stop - column.width, stop))
@@ -90,17 +97,17 @@ class InputEncoding:
 
     @property
     def pools(self) -> list[int]:
-        """How many consecutive inputs share each of the prior's scales."""
-        return [size for column in self.columns for size in column.pools]
+        """The sizes of the ARD groups: runs of consecutive inputs that share a prior scale."""
+        return [size for column in self.columns for size in column.ard_groups]
 
     @property
     def ranked(self) -> list[int]:
-        """One input for each quantity whose values have an order."""
+        """The positions of the continuous inputs, one for each number or single descriptor."""
         pairs = zip(self.columns, self.blocks.values(), strict=True)
-        return [block[i] for column, block in pairs for i in column.ranked_inputs]
+        return [block[i] for column, block in pairs for i in column.continuous_inputs]
 
     def scaled_like(self, earlier: Self) -> Self | None:
-        """This training range with an earlier order and scaling, if those suit this table."""
+        """Adopt an earlier encoding's order and scaling, or return None if they no longer fit."""
         current = {column.name: column for column in self.columns}
         if current.keys() != set(earlier.names) or self.directions != earlier.directions:
             return None
@@ -108,26 +115,27 @@ class InputEncoding:
         return replace(self, columns=columns) if len(columns) == len(current) else None
 
     def encode(self, X: Any) -> Array:
-        """The scaled matrix (row, input), all finite."""
+        """Return the scaled matrix (row, input), in which every value is finite."""
         return self._encode(list(self.pair(self.select(X))))
 
     def encode_new(self, X: Any) -> Array | PartlyKnown:
-        """Like `encode`, but it marks any new level or first gap."""
+        """Like `encode`, but mark new levels and unexpected missing values for imputation."""
         if (matrix := self._encode_plain(X)) is not None:
             return matrix
         matrix = self._encode(pairs := list(self.pair(self.select(X))))
-        keys = {i: own for i, (column, x) in enumerate(pairs) if (own := column.unknowns(x)).any()}
+        keys = {i: column.unknowns(values) for i, (column, values) in enumerate(pairs)}
+        keys = {position: marks for position, marks in keys.items() if marks.any()}
         return PartlyKnown(matrix, keys) if keys and self.draws_unknowns else matrix
 
     def decode(self, matrix: Array) -> pd.DataFrame:
-        """Rows that `encode` would turn into this matrix."""
+        """Invert `encode`: return the rows in the user's own units and labels."""
         pairs = zip(self.columns, self.blocks.values(), strict=True)
         return pd.DataFrame(
             {column.name: column.restore(matrix[:, block]) for column, block in pairs}
         )
 
     def in_columns(self, gradients: Array, X: Any) -> Array:
-        """From slopes (..., row, output, input) in the inputs to those in the columns of X.
+        """Convert gradients (..., row, output, input) to gradients in the columns of X.
 
         They are NaN for a category, and where a value is missing.
         """
@@ -136,16 +144,16 @@ class InputEncoding:
         return np.add.reduceat(gradients * slopes, [x[0] for x in blocks.values()], axis=-1)
 
     def unseen_among(self, matrix: Array, seen: Array) -> Array | PartlyKnown:
-        """Encoded rows, with each level that the `seen` ones lack marked as a new one."""
+        """Mark as new each level of `matrix` that the encoded rows `seen` do not contain."""
         pairs = enumerate(zip(self.columns, self.blocks.values(), strict=True))
         keys = {
             i: column.unseen_among(matrix[:, block], seen[:, block]) for i, (column, block) in pairs
         }
-        keys = {position: own for position, own in keys.items() if own.any()}
+        keys = {position: marks for position, marks in keys.items() if marks.any()}
         return PartlyKnown(matrix, keys) if keys else matrix
 
     def outside_range(self, X: Any) -> Array:
-        """Whether each row holds a value, a category or a gap unlike any in training."""
+        """Whether each row has a value, a level or a missing value unlike any in training."""
         frame = self.select(X)
         outside = np.zeros(len(frame), dtype=bool)
         for column, values in self.pair(frame):
@@ -153,7 +161,7 @@ class InputEncoding:
         return outside
 
     def select(self, X: Any) -> pd.DataFrame:
-        """The training columns of X, in training order."""
+        """Return the columns of X that were used in training, in their training order."""
         frame = as_frame(X, labelled={x.name for x in self.columns if not isinstance(x, Quantity)})
         if not (self.named and hasattr(X, "columns")):
             if frame.shape[1] != len(self.columns):
@@ -175,7 +183,7 @@ class InputEncoding:
         return frame.set_axis(given, axis="columns")[self.names]
 
     def in_order(self, X: Any) -> pd.DataFrame:
-        """The same under their names, even if X had none."""
+        """Like `select`, but give the columns their training names even if X had none."""
         return self.select(X).set_axis(self.names, axis="columns")
 
     def to_record(self) -> dict[str, Any]:
@@ -190,45 +198,48 @@ class InputEncoding:
         return zip(self.columns, (values for _, values in frame.items()), strict=True)
 
     def _encode_plain(self, X: Any) -> Array | None:
-        """Ordinary numbers skip pandas, which would be most of the cost of a few rows."""
-        is_short = type(X) is pd.DataFrame and len(X) <= PLAIN_ROWS
+        """Encode ordinary numbers without pandas, whose overhead dominates for a few rows.
+
+        Return None if X needs the general path.
+        """
+        is_short = type(X) is pd.DataFrame and len(X) <= MEDIUM_TABLE
         if is_short and list(X) == self.names and set(X.dtypes) == {np.dtype(float)}:
             X = np.ascontiguousarray(X.to_numpy())
         is_plain = (
             type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (len(self.columns),)
         )
-        if not is_plain or self._linear is None or not 0 < len(X) <= PLAIN_ROWS:
+        if not is_plain or self._linear is None or not 0 < len(X) <= MEDIUM_TABLE:
             return None
-        offsets, scales, reaches = self._linear
+        offsets, scales, limits = self._linear
         with np.errstate(all="ignore"):
             matrix = (X - offsets) / scales
-        return matrix if (np.abs(matrix) <= reaches).all() else None
+        return matrix if (np.abs(matrix) <= limits).all() else None
 
     @cached_property
     def _linear(self) -> Array | None:
-        """Each column's offset, scale and linear reach, if all are numbers with one input."""
+        """Each column's offset, scale and linear range, if all are numbers with one input each."""
         plain = [x for x in self.columns if isinstance(x, Quantity) and x.kind == "number"]
         if not len(plain) == len(self.columns) == self.width:
             return None
         return np.array([(x.offset, x.scale, min(x.knee, LARGEST_SCALED)) for x in plain]).T
 
     def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
-        self._check_room(n_rows := len(pairs[0][1]))
-        matrix = np.empty((n_rows, self.width), np.float32 if n_rows > DOUBLE_UP_TO else float)
+        self._check_encoded_size(n_rows := len(pairs[0][1]))
+        matrix = np.empty((n_rows, self.width), np.float32 if n_rows > MAX_FLOAT64_ROWS else float)
         for (column, values), block in zip(pairs, self.blocks.values(), strict=True):
             column.encode(values, matrix[:, block[0] : block[-1] + 1])
         return matrix
 
-    def _check_room(self, n_rows: int) -> None:
+    def _check_encoded_size(self, n_rows: int) -> None:
         widest = max(self.columns, key=lambda column: column.width)
-        cure = "Use fewer columns, or fewer rows at a time."
+        advice = "Use fewer columns, or fewer rows at a time."
         if widest.width > self.width / 2:
-            cure = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
-        _check_size(n_rows, self.width, cure)
+            advice = f"Drop column {widest.name!r}, or merge its {widest.width:,} categories."
+        _check_size(n_rows, self.width, advice)
 
 
 def _by_name(given: Mapping, names: list[str], parameter: str) -> dict[str, Any]:
-    """A whole number is a position, unless a column has it for a name."""
+    """Key a mapping by column name. An integer is a position, unless it is a column's name."""
     found = {}
     for key, value in given.items():
         is_position = isinstance(key, Integral) and -len(names) <= int(key) < len(names)
@@ -241,9 +252,9 @@ def _by_name(given: Mapping, names: list[str], parameter: str) -> dict[str, Any]
     return found
 
 
-def _check_size(n_rows: int, n_inputs: int, cure: str) -> None:
+def _check_size(n_rows: int, n_inputs: int, advice: str) -> None:
     if n_inputs > MAX_INPUTS or n_rows * n_inputs > MAX_CELLS:
         raise ValueError(
             f"X makes {n_rows:,} rows of {n_inputs:,} inputs, and the limits are "
-            f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells. {cure}"
+            f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells. {advice}"
         )

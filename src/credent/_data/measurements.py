@@ -13,7 +13,7 @@ from credent._data.scaling import (
     bounded,
     check_unscaled,
     error_weights,
-    still_serves,
+    scaling_still_fits,
     unit_of,
 )
 from credent._models import Data
@@ -27,10 +27,11 @@ SCALE_RANGE = (1e-130, 1e130)
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """flat: y was a vector, so results drop their target axis.
+    """The encoding of a regression's targets.
 
+    flat: whether y was a vector, so that results drop their target axis.
     spread: (target,), each target's sd on the model's scale, or 1 if it is constant.
-    are_counts: the model takes the values as they are, and the scales are those of their rates.
+    are_counts: whether the values reach the model unscaled, and `scales` apply to their rates.
     """
 
     kind: ClassVar[str] = "measurements"
@@ -41,7 +42,7 @@ class Measurements:
     are_counts: bool = False
 
     def scaled_like(self, earlier: Self) -> Self | None:
-        """These targets with an earlier offset and unit, if those suit them."""
+        """Adopt an earlier encoding's offsets and units, or return None if they no longer fit."""
         if earlier.names != self.names:
             return None
         kept = []
@@ -49,7 +50,7 @@ class Measurements:
             self.scales, earlier.scales, self.spread, earlier.spread, strict=True
         ):
             sizes = (old.offset, old.unit * spreads[1], new.offset, new.unit * spreads[0])
-            if new.link != old.link or not still_serves(*sizes):
+            if new.link != old.link or not scaling_still_fits(*sizes):
                 return None
             kept.append(replace(new, offset=old.offset, unit=old.unit))
         return replace(self, scales=Scales(tuple(kept)), spread=earlier.spread)
@@ -71,7 +72,7 @@ class Measurements:
         return replace(data, lower=ends[0], upper=ends[1]) if (ends[0] < ends[1]).any() else data
 
     def decode(self, data: Data) -> Observations:
-        """The rows in the user's units again. A value in a pile is exactly that of the pile."""
+        """Invert `encode`. A value at a point mass is restored exactly."""
         scales, no_sides = self.scales, np.zeros(data.targets.shape, dtype=np.int8)
         if self.are_counts:
             exposure = data.fields["exposure"] / np.exp([scale.offset for scale in scales])
@@ -82,10 +83,12 @@ class Measurements:
             ends = np.where(
                 sides < 0, *np.transpose([(s.recording.low, s.recording.high) for s in scales])
             )
-            piled = np.isclose(scales.encode(ends), data.targets, rtol=0, atol=1e-9) & (sides != 0)
-            values, sides = np.where(piled, ends, values), np.where(piled, 0, sides)
-            # A limit is an end of its own interval, and a stated interval's middle is not.
-            stated = (data.lower < data.targets) & (data.targets < data.upper) & ~piled
+            at_point_mass = np.isclose(scales.encode(ends), data.targets, rtol=0, atol=1e-9) & (
+                sides != 0
+            )
+            values, sides = np.where(at_point_mass, ends, values), np.where(at_point_mass, 0, sides)
+            # A censored value lies at one end of its interval, and a stated range's in the middle.
+            stated = (data.lower < data.targets) & (data.targets < data.upper) & ~at_point_mass
             stated &= [scale.recording.name != "grid" for scale in scales]
             sides, widths = (
                 sides * ~stated,
@@ -97,7 +100,7 @@ class Measurements:
         return Observations(self.names, self.flat, values, sides, errors, widths=widths)
 
     def log_jacobian(self, data: Data) -> Array:
-        """Add this to a row's log likelihood on the model's scale to get that of y: (row,)."""
+        """Return what converts each row's log likelihood from the model's scale to that of y."""
         if self.are_counts:
             return np.zeros(len(data))
         y = self.scales.decode(data.targets)
@@ -108,7 +111,7 @@ class Measurements:
         return np.where(np.isnan(y), 0, np.where(data.inexact, of_intervals, of_points)).sum(axis=1)
 
     def position(self, target: Any) -> int:
-        """Of a target given by name, which may be left out if there is only one."""
+        """Return the index of a named target. The name may be None if there is only one."""
         if target is None and len(self.names) == 1:
             return 0
         return self.names.index(check_choice("target", target, self.names))
@@ -122,7 +125,7 @@ class Measurements:
 
 
 def sides_of(scale: Scale, target: Observations) -> Array:
-    """For each value, −1 or +1 if the truth may lie any way below or above it; otherwise 0."""
+    """Return −1 or +1 for each value that is unbounded below or above, and otherwise 0."""
     lower, upper = scale.recording.intervals(target.values)
     return np.where(target.censored, target.censored, np.isposinf(upper) * 1 - np.isneginf(lower))
 
@@ -130,10 +133,10 @@ def sides_of(scale: Scale, target: Observations) -> Array:
 def fit_scale(
     scale: Scale, target: Observations, typical: Array, standardize: bool
 ) -> tuple[Scale, float]:
-    """The scale with its offset and unit, and the target's spread on it.
+    """Return the scale with its offset and unit fitted, and the target's sd on that scale.
 
-    typical: the values (row,) with any that must not set the scale pulled in. Values with huge
-        errors never do.
+    typical: the values (row,), with outliers clipped so that they do not set the scale. Values
+        with huge measurement errors are down-weighted for the same reason.
     """
     values, weights = scale.encode(typical), np.ones(len(typical))
     if target.errors is not None:
@@ -155,7 +158,7 @@ def fit_scale(
 
 
 def scale_of_rates(target: Observations, standardize: bool) -> Scale:
-    """The logarithm of a count's rate, centred on the overall one."""
+    """Return the scale for counts: the log of the rate, centred on the overall rate."""
     amounts = np.ones(len(target.values)) if target.exposure is None else target.exposure
     weights = np.ones(len(amounts)) if target.weights is None else target.weights
     rate = (weights @ target.values + weights.mean() / 2) / (weights @ amounts)
@@ -163,7 +166,7 @@ def scale_of_rates(target: Observations, standardize: bool) -> Scale:
 
 
 def _interval(scale: Scale, observed: Observations, target: int) -> Array:
-    """The ends (2, row) on the model's scale."""
+    """Return the ends (2, row) of the interval that holds each value, on the model's scale."""
     stated = np.stack([end[:, target] for end in observed.ends])
     recorded = np.stack(scale.recording.intervals(observed.values[:, target]))
     ends = scale.encode(np.where(stated[0] < stated[1], stated, recorded))

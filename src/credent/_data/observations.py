@@ -1,4 +1,4 @@
-"""What users say of their targets, checked but still in their own units."""
+"""A regression's targets, with their errors, censoring and weights, in the user's units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,16 +16,18 @@ from credent._data.frames import (
     refuse_rows,
 )
 from credent._data.scaling import LARGEST_SCALED
+from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """The arrays are (row, target), but for `weights`, (row,). `values` has NaN for a gap.
+    """Validated targets. `weights` is (row,), and the other arrays are (row, target).
 
-    flat: y was a vector, so results drop their target axis.
-    censored: −1 where the truth is below the value, 0 where it is the value, +1 above.
-    widths: of the interval around the value in which the truth lies, or 0.
+    flat: whether y was a vector, so that results drop their target axis.
+    values: NaN where a value is missing.
+    censored: −1 where the true value is below the recorded one, 0 where equal, and +1 above.
+    widths: the width of the interval, centred on the value, that holds the true value; or 0.
     """
 
     names: list[str]
@@ -48,18 +50,18 @@ class Observations:
         exposure: Any = None,
         y_width: Any = None,
     ) -> Self:
-        """A row of weight 0 becomes all gaps, whatever it held."""
+        """Validate the arguments of `fit`. A row of weight 0 counts as missing."""
         names, values = read_values(y, counted=True if weights is None else weights > 0)
-        gaps = np.isnan(values)
+        missing = np.isnan(values)
         return cls(
             names,
             is_vector(y),
             values,
-            read_censoring(0 if censored is None else censored, names, gaps),
-            None if y_err is None else read_errors(y_err, names, gaps),
-            None if exposure is None else read_exposure(exposure, names, gaps),
+            read_censoring(0 if censored is None else censored, names, missing),
+            None if y_err is None else read_errors(y_err, names, missing),
+            None if exposure is None else read_exposure(exposure, names, missing),
             weights,
-            None if y_width is None else read_widths(y_width, names, gaps),
+            None if y_width is None else read_widths(y_width, names, missing),
         )
 
     def __getitem__(self, rows: Array) -> Self:
@@ -67,14 +69,14 @@ class Observations:
         return replace(self, **arrays)
 
     def of_target(self, target: int) -> Self:
-        """The rows that have a value of one target, with arrays (row,)."""
+        """Select one target and the rows where it was measured. The arrays become (row,)."""
         seen = self[~np.isnan(self.values[:, target])]
         columns = {name: x[:, target] for name, x in vars(seen).items() if np.ndim(x) == 2}
         return replace(seen, names=[self.names[target]], **columns)
 
     @property
     def ends(self) -> tuple[Array, Array]:
-        """The lowest and the highest that each true value can be."""
+        """The lower and upper bounds on each true value."""
         half = 0.0 if self.widths is None else np.where(self.censored, 0, self.widths / 2)
         lower = np.where(self.censored < 0, -np.inf, self.values - half)
         return lower, np.where(self.censored > 0, np.inf, self.values + half)
@@ -85,18 +87,18 @@ class Observations:
 
     @property
     def exact(self) -> Array:
-        """The values that are no limit or interval, of a single target."""
+        """The values of a single target that are neither censored nor intervals."""
         return self.values[self.is_exact]
 
 
 def read_values(y: Any, counted: Array | bool = True) -> tuple[list[str], Array]:
-    """The targets' names, and their values (row, target) with NaN for a gap."""
+    """Return the targets' names, and their values (row, target) with NaN where missing."""
     names, values = read_numbers(y, "y")
     check_distinct(names, "y")
     values[~np.broadcast_to(counted, len(values))] = np.nan
-    gaps, cure = np.isnan(values), "Leave out the rows that have no target."
-    refuse_rows(gaps.all(axis=1) & counted, "y is missing (NaN)", cure)
-    if (empty := gaps.all(axis=0)).any():
+    missing, advice = np.isnan(values), "Leave out the rows that have no target."
+    refuse_rows(missing.all(axis=1) & counted, "y is missing (NaN)", advice)
+    if (empty := missing.all(axis=0)).any():
         raise ValueError(f"Target {names[empty.argmax()]!r} is missing in every row. Leave it out.")
     return names, values
 
@@ -105,47 +107,50 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
     weights = _per_value(sample_weight, "sample_weight", [""], n_rows, "row")[:, 0]
-    cure = f"Give each row a weight from 0 to {LARGEST_SCALED:g}."
+    advice = f"Give each row a weight from 0 to {LARGEST_SCALED:g}."
     fault = "sample_weight is negative, missing or too large"
-    refuse_rows(~((weights >= 0) & (weights <= LARGEST_SCALED)), fault, cure)
+    refuse_rows(~((weights >= 0) & (weights <= LARGEST_SCALED)), fault, advice)
     if not weights.any():
-        raise ValueError("sample_weight is zero in every row. Give some row a weight above zero.")
+        option = Option("weight", parameter="sample_weight")
+        raise InputError(
+            "The weight is zero in every row.", Fix("In {}, give some row more than zero.", option)
+        )
     return weights
 
 
-def read_errors(y_err: Any, names: list[str], gaps: Array) -> Array:
-    """Known sds. Like the fields below, they may be anything in the `gaps` (row, target)."""
-    errors = np.where(gaps, 0.0, _per_value(y_err, "y_err", names, len(gaps)))
-    cure = "Give a standard deviation, or 0 where none is known."
-    refuse_rows(~(errors >= 0).all(axis=1), "y_err is negative or missing", cure)
+def read_errors(y_err: Any, names: list[str], missing: Array) -> Array:
+    """Read known sds. Here and below, values are ignored where the target is `missing`."""
+    errors = np.where(missing, 0.0, _per_value(y_err, "y_err", names, len(missing)))
+    advice = "Give a standard deviation, or 0 where none is known."
+    refuse_rows(~(errors >= 0).all(axis=1), "y_err is negative or missing", advice)
     return errors
 
 
-def read_widths(y_width: Any, names: list[str], gaps: Array) -> Array:
-    widths = np.where(gaps, 0.0, _per_value(y_width, "y_width", names, len(gaps)))
-    cure = "Give the width of each value's interval, or 0 where it is exact."
-    refuse_rows(~(widths >= 0).all(axis=1), "y_width is negative or missing", cure)
+def read_widths(y_width: Any, names: list[str], missing: Array) -> Array:
+    widths = np.where(missing, 0.0, _per_value(y_width, "y_width", names, len(missing)))
+    advice = "Give the width of each value's interval, or 0 where it is exact."
+    refuse_rows(~(widths >= 0).all(axis=1), "y_width is negative or missing", advice)
     return widths
 
 
-def read_exposure(exposure: Any, names: list[str], gaps: Array) -> Array:
-    if np.ndim(exposure) == 1:  # one for a row serves all its counts
+def read_exposure(exposure: Any, names: list[str], missing: Array) -> Array:
+    if np.ndim(exposure) == 1:  # a row's exposure applies to all its targets
         exposure = np.column_stack([read_numbers(exposure, "exposure")[1]] * len(names))
-    amounts = np.where(gaps, 1.0, _per_value(exposure, "exposure", names, len(gaps)))
-    cure = "Give the time, area or size over which each count was taken."
-    refuse_rows(~(amounts > 0).all(axis=1), "exposure is zero, negative or missing", cure)
+    amounts = np.where(missing, 1.0, _per_value(exposure, "exposure", names, len(missing)))
+    advice = "Give the time, area or size over which each count was taken."
+    refuse_rows(~(amounts > 0).all(axis=1), "exposure is zero, negative or missing", advice)
     return amounts
 
 
-def read_censoring(censored: Any, names: list[str], gaps: Array) -> Array:
-    sides = np.where(gaps, 0, _per_value(censored, "censored", names, len(gaps)))
-    cure = "Give -1 where the truth is below y, 0 where it is y, and +1 where it is above."
-    refuse_rows(~np.isin(sides, (-1, 0, 1)).all(axis=1), "censored is not -1, 0 or +1", cure)
+def read_censoring(censored: Any, names: list[str], missing: Array) -> Array:
+    sides = np.where(missing, 0, _per_value(censored, "censored", names, len(missing)))
+    advice = "Give -1 where the truth is below y, 0 where it is y, and +1 where it is above."
+    refuse_rows(~np.isin(sides, (-1, 0, 1)).all(axis=1), "censored is not -1, 0 or +1", advice)
     return sides.astype(np.int8)
 
 
 def in_order(table: Any, names: Sequence[str], argument: str) -> Any:
-    """A frame that carries the targets' names, in their order. Anything else goes by position."""
+    """Reorder a frame's columns to match the targets' names. Other tables go by position."""
     if isinstance(table, pd.Series) and len(names) > 1 and set(table.index) == set(names):
         return table[list(names)]
     if not hasattr(table, "columns") or len(names) == 1:
@@ -175,6 +180,7 @@ def read_numbers(table: Any, name: str) -> tuple[list[str], Array]:
 def _per_value(
     given: Any, argument: str, names: list[str], n_rows: int, each: str = "row and target"
 ) -> Array:
+    """Read one number, or one for each value, as an array (row, target)."""
     shape, given_shape = (n_rows, len(names)), np.asarray(given).shape
     if not given_shape:
         return np.broadcast_to(read_numbers([given], argument)[1], shape)

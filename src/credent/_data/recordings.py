@@ -1,4 +1,4 @@
-"""What a target's values show of how they were recorded: to how many digits, and within what."""
+"""Detection of how a target was recorded: its rounding, its ties and its point masses."""
 
 import math
 
@@ -8,37 +8,48 @@ import scipy
 from credent._models.distributions import Grid, Piles, Recording
 from credent._types import Array
 
-FEWEST_ROWS_PER_GRADE, COARSE_STEP = 3, 0.25  # the step is in sds
-PILE_SHARE, NEIGHBOURS, SIGNIFICANCE = 0.01, 5, 1e-3
-PILE_WIDTH = 0.005  # sds
-# Float32 and the like keep about seven digits, so a finer step cannot be told from none.
-FINEST_STEP = 1e-6
-OFF_GRID = 1e-3  # steps
+# A target counts as rounded to a grid only if its values recur this often on average...
+MIN_ROWS_PER_GRADE = 3
+# ...and the step is this many sds. Finer rounding is negligible beside the noise.
+MIN_GRID_STEP = 0.25
+# How far from a grid point, in steps, floating-point error may leave a value.
+GRID_TOLERANCE = 1e-3
+# Float32 keeps about seven digits, so a finer relative step cannot be told from no rounding.
+MIN_RELATIVE_STEP = 1e-6
+
+# A tie must hold this share of the rows, or it would be significant but unimportant.
+MIN_TIE_SHARE = 0.01
+# Its count is compared with those of this many distinct values on either side.
+N_NEIGHBOURS = 5
+# The level of the tests for ties and duplicate rows. It is strict because many values are tested.
+SIGNIFICANCE = 1e-3
+# A point mass is spread over this many sds, so that predictions still have a density.
+POINT_MASS_WIDTH = 0.005
 
 
 def resolution(values: Array) -> float:
-    """The last decimal place that the values use, such as 0.01; or 0 if they use them all."""
+    """Return the last decimal place that the values use, such as 0.01, or 0 if unrounded."""
     if not len(values) or not np.ptp(values):
         return 0.0
     largest = np.abs(values).max()
-    for power in range(0, math.floor(math.log10(FINEST_STEP * largest)), -1):
+    for power in range(0, math.floor(math.log10(MIN_RELATIVE_STEP * largest)), -1):
         if _on_grid(values, 10.0**power):
             return 10.0**power
     return 0.0
 
 
 def find_grid(values: Array) -> Grid | None:
-    """A grid that is coarse beside the values' spread, and whose values recur."""
+    """Find a grid that the values were rounded to, if it is coarse and its values recur."""
     grades, counts = np.unique(values, return_counts=True)
-    if not 2 <= len(grades) <= len(values) / FEWEST_ROWS_PER_GRADE:
+    if not 2 <= len(grades) <= len(values) / MIN_ROWS_PER_GRADE:
         return None
     step = float(np.median(np.diff(grades)))
-    if step < COARSE_STEP * values.std() or not _on_grid(grades - grades[0], step):
+    if step < MIN_GRID_STEP * values.std() or not _on_grid(grades - grades[0], step):
         return None
 
     def is_closed(end: int, neighbour: int) -> bool:
-        """A scale that merely thins out may go on."""
-        return counts[end] >= max(FEWEST_ROWS_PER_GRADE, counts[neighbour] / 2)
+        """Whether the end value is common. If the counts thin out, the grid may continue."""
+        return counts[end] >= max(MIN_ROWS_PER_GRADE, counts[neighbour] / 2)
 
     low = grades[0] if is_closed(0, 1) or grades[0] == 0 else -math.inf
     high = grades[-1] if is_closed(-1, -2) else math.inf
@@ -46,11 +57,11 @@ def find_grid(values: Array) -> Grid | None:
 
 
 def find_ties(values: Array) -> dict[float, float]:
-    """The values that recur beyond chance, beside their neighbours, each with its share."""
+    """Return the share of each value that recurs significantly more often than its neighbours."""
     distinct, counts = np.unique(values, return_counts=True)
     ties = {}
-    for i in np.flatnonzero(counts >= max(2, PILE_SHARE * len(values))):
-        near = np.delete(counts, i)[max(i - NEIGHBOURS, 0) : i + NEIGHBOURS]
+    for i in np.flatnonzero(counts >= max(2, MIN_TIE_SHARE * len(values))):
+        near = np.delete(counts, i)[max(i - N_NEIGHBOURS, 0) : i + N_NEIGHBOURS]
         usual_repeats = max(np.median(near) - 1, near.mean() / 2 - 0.5, 0.1) if len(near) else 1e9
         if scipy.stats.poisson.sf(counts[i] - 2, usual_repeats) < SIGNIFICANCE:
             ties[float(distinct[i])] = counts[i] / len(values)
@@ -58,19 +69,19 @@ def find_ties(values: Array) -> dict[float, float]:
 
 
 def with_piles(declared: Recording, values: Array, ties: dict[float, float]) -> Recording:
-    """`declared`, with a pile at each end of the values where they tie and no bound explains it."""
-    low, high, width = values.min(), values.max(), PILE_WIDTH * values.std()
+    """Add a point mass at each end of the values that is tied and is not a declared bound."""
+    low, high, width = values.min(), values.max(), POINT_MASS_WIDTH * values.std()
     inner = values[(low < values) & (values < high)]
-    # The pile's edge must stop short of any other value.
+    # The width of a point mass must not reach any other value.
     gaps = (inner.min() - low, high - inner.max()) if len(inner) else (high - low,) * 2
     found: dict[str, float] = {}
     for side, end, gap in zip(("low", "high"), (low, high), gaps, strict=True):
         if end in ties and end != getattr(declared, side):
-            own_width = min(max(width, resolution(values) / 2), gap / 2)
-            found |= {side: float(end), f"{side}_width": float(own_width)}
+            end_width = min(max(width, resolution(values) / 2), gap / 2)
+            found |= {side: float(end), f"{side}_width": float(end_width)}
     return Piles(**{**vars(declared), **found}) if found else declared
 
 
 def _on_grid(values: Array, step: float) -> bool:
     steps = values / step
-    return bool(np.abs(steps - np.round(steps)).max() < OFF_GRID and np.ptp(np.round(steps)))
+    return bool(np.abs(steps - np.round(steps)).max() < GRID_TOLERANCE and np.ptp(np.round(steps)))

@@ -1,4 +1,4 @@
-"""Centres and spreads that hold at any magnitude, so that the float32 kernel sees values near 1."""
+"""Means, spreads and outliers at any magnitude, so that the float32 kernel sees values near 1."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,20 +13,25 @@ LARGEST_SCALED = 1e12
 # Differences between values up to this size still fit in float64.
 LARGEST_VALUE = 1e300
 
+# A relative spread below this is floating-point error.
 ROUNDING = 8 * np.finfo(float).eps
-OUTLIER_SDS = 10
-LARGEST_DRIFT = 5
-WILD_GAP = 10.0
-MOST_WILD = (2, 0.1)  # of the distinct values: this many, or this share
+# The network handles scaled values up to this many sds well. Larger inputs are compressed, and
+# a warm start is refused if the new data would lie further out under the old scaling.
+LINEAR_RANGE = 5.0
+
+# An outlier lies this many times as far from the median as the bulk of the values does.
+OUTLIER_RATIO = 10.0
+# Outliers are two of the distinct values, or this share of them at most. More are a second mode.
+MAX_OUTLIER_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """How inputs are to be scaled.
 
-    tames: whether skewed and wild values are treated, as they are for the automatic network.
+    tames: whether skewed and outlying values are transformed, as for the automatic network.
     weights: (row,), how much each row counts.
-    recognises: whether labels that are plainly molecules or formulas are taken for such.
+    recognises: whether columns of unambiguous SMILES or formulas are detected.
     """
 
     standardize: bool = True
@@ -39,7 +44,7 @@ class Scaling:
 
 
 def moments(values: Array, weights: Array | None = None) -> tuple[float, float]:
-    """The mean and sd of values (row,). The sd is 0 if they differ only by rounding."""
+    """Return the mean and sd of values (row,). The sd is 0 if they differ only by rounding."""
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     pivot = values[np.argmax(shares)]
     mean = float(pivot + np.sum(shares * (values - pivot)))
@@ -49,41 +54,42 @@ def moments(values: Array, weights: Array | None = None) -> tuple[float, float]:
 
 
 def unit_of(mean: float, sd: float) -> float:
-    """What to divide by. A constant has only its own size to say what a large change would be."""
+    """Return the divisor for standardising: the sd, or for a constant its own magnitude."""
     return sd or abs(mean) or 1.0
 
 
 def error_weights(values: Array, errors: Array) -> Array:
-    """Weights under which a value with a huge known error cannot move the moments."""
+    """Return weights under which a value with a huge known error cannot move the moments."""
     typical = max(scipy.stats.median_abs_deviation(values), np.median(errors))
     return (typical / np.hypot(typical, errors)) ** 2 if typical else (errors == 0).astype(float)
 
 
 def without_outliers(values: Array) -> Array:
-    """Pull wild values in towards the median."""
-    reach = OUTLIER_SDS * scipy.stats.median_abs_deviation(values, scale="normal")
+    """Clip the values to OUTLIER_RATIO robust sds around their median."""
+    limit = OUTLIER_RATIO * scipy.stats.median_abs_deviation(values, scale="normal")
     middle = np.median(values)
-    return np.clip(values, middle - reach, middle + reach) if reach else values
+    return np.clip(values, middle - limit, middle + limit) if limit else values
 
 
 def wild_values(values: Array) -> Array:
-    """Whether each is among a few distinct values that lie WILD_GAP times as far out as the rest.
+    """Mark the few distinct values that lie OUTLIER_RATIO times as far out as all the others.
 
-    A code such as −999 counts once however often it occurs, and a long tail has no such gap.
+    A code such as −999 counts once, however often it occurs. A long tail has no such gap, so it
+    is not marked.
     """
     distinct = np.unique(values[~np.isnan(values)])
-    most = min(max(MOST_WILD[0], int(MOST_WILD[1] * len(distinct))), (len(distinct) - 1) // 2)
-    if most < 1:
+    max_outliers = min(max(2, int(MAX_OUTLIER_SHARE * len(distinct))), (len(distinct) - 1) // 2)
+    if max_outliers < 1:
         return np.zeros(len(values), dtype=bool)
     middle = np.median(distinct)
-    outermost = np.sort(np.abs(distinct - middle))[-most - 1 :]
-    beyond_gap = outermost[1:][outermost[1:] / WILD_GAP > outermost[:-1]]
+    outermost = np.sort(np.abs(distinct - middle))[-max_outliers - 1 :]
+    beyond_gap = outermost[1:][outermost[1:] / OUTLIER_RATIO > outermost[:-1]]
     return np.abs(values - middle) >= beyond_gap.min(initial=np.inf)
 
 
-def still_serves(old_offset: Any, old_scale: Any, offset: Any, scale: Any) -> bool:
+def scaling_still_fits(old_offset: Any, old_scale: Any, offset: Any, scale: Any) -> bool:
     """Whether data with this offset and scale would stay near 1 under the old ones."""
-    return bool(np.all(np.hypot(scale, offset - old_offset) <= LARGEST_DRIFT * old_scale))
+    return bool(np.all(np.hypot(scale, offset - old_offset) <= LINEAR_RANGE * old_scale))
 
 
 def bounded(scaled: Array) -> Array:
@@ -91,7 +97,7 @@ def bounded(scaled: Array) -> Array:
 
 
 def check_unscaled(label: str, values: Array) -> None:
-    """Refuse what the kernel could not hold with `standardize=False`."""
+    """Refuse values that are too large for the kernel with `standardize=False`."""
     if (largest := np.max(np.abs(values), initial=0)) > LARGEST_SCALED:
         raise ValueError(
             f"{label} reaches {largest:.3g}, too large to model unscaled. Use standardize=True."

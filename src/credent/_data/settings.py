@@ -14,16 +14,19 @@ class ModelSettings:
     method_name: str
     standardize: bool
     is_automatic: bool
-    """Whether the fit inspects the targets and holds rows out. Otherwise its posterior is plain."""
+    """Whether the fit inspects the targets and cross-validates, or only samples one model."""
     recognises_columns: bool = True
 
     @property
     def tames_inputs(self) -> bool:
-        """Linear regression, and a plain posterior of the user's network, get them as they are."""
-        is_open = self.is_automatic or isinstance(self.hidden, str)
-        return is_open and self.hidden != [] and self.method_name != "exact" and self.standardize
+        """Whether skewed and outlying inputs are transformed.
+
+        They are not for a linear model, or for a network and prior that the user states in full.
+        """
+        is_chosen = self.is_automatic or isinstance(self.hidden, str)
+        return is_chosen and self.hidden != [] and self.method_name != "exact" and self.standardize
 
     @property
     def is_flexible(self) -> bool:
-        """Whether it is a network whose weights the prior does not confine."""
+        """Whether the model has hidden layers and a hierarchical prior."""
         return isinstance(self.prior, str) and self.hidden != [] and self.method_name != "exact"

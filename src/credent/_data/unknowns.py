@@ -1,4 +1,4 @@
-"""Inputs of which training says nothing: a new level of a category, or a first gap."""
+"""Markers for inputs that must be imputed: new levels, and unexpected missing values."""
 
 import hashlib
 from dataclasses import dataclass
@@ -8,20 +8,21 @@ import numpy as np
 
 from credent._types import Array
 
-GAP = 1
+# The key of a missing value in a column that had none in training.
+MISSING = 1
 
 
 def key_of_level(label: str) -> int:
-    """A number above GAP that seeds the level's draws, the same in every call and process."""
+    """Return a key above MISSING that seeds a new level's draws, the same in every process."""
     digest = hashlib.blake2b(label.encode(errors="backslashreplace"), digest_size=7).digest()
-    return GAP + 1 + int.from_bytes(digest)
+    return MISSING + 1 + int.from_bytes(digest)
 
 
 @dataclass(frozen=True, eq=False)
 class PartlyKnown:
     """Encoded rows, with placeholders in `matrix` (row, input) for what is unknown.
 
-    keys: by the position of a column, (row,): 0 where it is known, GAP, or a new level's key.
+    keys: for each column position, an array (row,) of 0 (known), MISSING, or a new level's key.
     """
 
     matrix: Array
@@ -35,7 +36,7 @@ class PartlyKnown:
 
 
 def split_unknown(inputs: Array | PartlyKnown) -> tuple[Array, Array]:
-    """The matrix, and the positions of the rows that hold something unknown."""
+    """Return the matrix, and the positions of the rows that hold something unknown."""
     if not isinstance(inputs, PartlyKnown):
         return inputs, np.empty(0, dtype=np.intp)
     return inputs.matrix, np.flatnonzero(np.any(list(inputs.keys.values()), axis=0))

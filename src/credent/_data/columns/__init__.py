@@ -1,4 +1,4 @@
-"""The kinds of column. A new kind is a file with a `Column`, and its entry in KINDS."""
+"""The kinds of column. To add one, subclass `Column` in a new file, and list it in KINDS."""
 
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ from credent._data.columns.molecule import Molecule
 from credent._data.columns.quantity import Quantity
 from credent._data.scaling import Scaling
 
-# A column is of the first that takes it. The keys stand in saved models.
+# A column gets the first kind that accepts it. The keys are stored in saved models.
 KINDS: dict[str, type[Column]] = {
     "quantity": Quantity,
     "molecule": Molecule,
@@ -24,7 +24,7 @@ STATED_KINDS = ("molecule", "formula", "category")
 
 
 def learn_column(name: str, column: pd.Series, scaling: Scaling, stated: Any = None) -> Column:
-    """`stated` is one of STATED_KINDS, or a table of descriptors."""
+    """Learn a column's encoding. `stated` is one of STATED_KINDS, a descriptor table, or None."""
     if isinstance(stated, pd.DataFrame):
         return Annotated.of(name, stated).fitted(column, scaling)
     if stated == "category":

@@ -1,4 +1,4 @@
-"""What a kind of column must supply."""
+"""The interface of a column's encoding."""
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict
@@ -12,7 +12,7 @@ from credent._types import Array
 
 
 class Column(ABC):
-    """One of the user's columns, as a dataclass. It becomes a block of `width` scaled inputs."""
+    """A dataclass that encodes one column as a block of `width` scaled inputs."""
 
     name: str
     kind: str
@@ -20,37 +20,37 @@ class Column(ABC):
     @classmethod
     @abstractmethod
     def learn(cls, name: str, column: pd.Series, scaling: Scaling) -> Self | None:
-        """None if the column is not of this kind."""
+        """Learn the encoding from training values, or return None if they are of another kind."""
 
     @property
     @abstractmethod
     def width(self) -> int: ...
 
     @property
-    def pools(self) -> list[int]:
-        """How many consecutive inputs share each of the prior's scales."""
+    def ard_groups(self) -> list[int]:
+        """The sizes of the ARD groups: runs of consecutive inputs that share a prior scale."""
         return [self.width]
 
     @property
-    def ranked_inputs(self) -> list[int]:
-        """For each quantity in it that has an order, the one that best spreads out its values."""
+    def continuous_inputs(self) -> list[int]:
+        """For each continuous quantity in the block, the input that spreads it most evenly."""
         return []
 
     @property
-    def rising_inputs(self) -> list[int]:
-        """Those that rise with the value. No others depend on it."""
+    def increasing_inputs(self) -> list[int]:
+        """The inputs that increase with the value. No other input depends on its size."""
         return []
 
     @abstractmethod
     def encode(self, column: pd.Series, out: Array) -> None:
-        """Fill `out` (row, width)."""
+        """Write the encoded values to `out` (row, width)."""
 
     @abstractmethod
     def restore(self, block: Array) -> Any:
-        """The values that `encode` would turn into `block` (row, width)."""
+        """Invert `encode` for a `block` (row, width) of training rows."""
 
     def slopes(self, column: pd.Series) -> Array:
-        """Of `encode`'s inputs in the value: (row, width), with NaN where there is none."""
+        """Return each input's derivative in the value: (row, width), with NaN if it has none."""
         return np.full((len(column), self.width), np.nan)
 
     @abstractmethod
@@ -63,14 +63,14 @@ class Column(ABC):
 
     @abstractmethod
     def unknowns(self, column: pd.Series) -> Array:
-        """For each row, 0 if training speaks of its value, and otherwise a key for `fill`."""
+        """Return for each row 0 if it needs no imputation, and otherwise a key for `fill`."""
 
     def unseen_among(self, block: Array, seen: Array) -> Array:
-        """`unknowns` of encoded rows, had training held only those `seen`."""
+        """Like `unknowns`, for encoded rows, as if training had held only the rows `seen`."""
         return np.zeros(len(block), dtype=np.int64)
 
     def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
-        """Draws that broadcast to (draw, row, width), for rows whose `blocks` hold this unknown.
+        """Impute the rows `blocks` that have this key. The result broadcasts to (draw, row, width).
 
         donors: (draw, width), the blocks of some training rows.
         """
@@ -78,7 +78,7 @@ class Column(ABC):
 
     @abstractmethod
     def scaled_like(self, earlier: Any) -> "Column | None":
-        """This column's range with an earlier one's scaling, if that still serves."""
+        """Adopt an earlier column's scaling, or return None if it no longer fits the data."""
 
     def to_record(self) -> dict[str, Any]:
         return asdict(self)  # type: ignore[call-overload]

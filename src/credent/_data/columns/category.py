@@ -1,6 +1,5 @@
 """A column of labels."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -13,20 +12,20 @@ import pandas as pd
 from credent._data.columns.base import Column
 from credent._data.frames import as_numbers
 from credent._data.scaling import Scaling
-from credent._data.unknowns import GAP, key_of_level
+from credent._data.unknowns import MISSING, key_of_level
+from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
-# Text with more distinct numerals than this is taken for a mistake, not for codes.
-MOST_NUMERAL_CODES = 10
-UNKNOWN, AMBIGUOUS = -1, -2
+# Text with more distinct numerals than this is probably a number column with a typo, not codes.
+MAX_NUMERAL_CODES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Category(Column):
-    """An input per label, less its share of the training rows if `centred`.
+    """A one-hot encoding. If `centred`, each label's share of the training rows is subtracted.
 
-    The label None stands for a missing value. A label that training never saw is encoded as the
-    average of those that it did, until a draw fills it in.
+    The label None stands for a missing value. A new label is encoded as the training average,
+    which `fill` then replaces in each draw.
     """
 
     kind = "category"
@@ -68,22 +67,21 @@ class Category(Column):
         return self._locate(column) < 0
 
     def unknowns(self, column: pd.Series) -> Array:
-        """For each row, 0 if its label is known, GAP for a first gap, or the new level's key."""
         codes, found = factorize(column)
-        keys = [GAP if label is None else key_of_level(label) for label in found]
+        keys = [MISSING if label is None else key_of_level(label) for label in found]
         return np.where([self.position(label) < 0 for label in found], keys, 0)[codes]
 
     def unseen_among(self, block: Array, seen: Array) -> Array:
         levels = block.argmax(axis=1)
-        return ~np.isin(levels, seen.argmax(axis=1)) * (GAP + 1 + levels)
+        return ~np.isin(levels, seen.argmax(axis=1)) * (MISSING + 1 + levels)
 
     def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
-        """A new level gets inputs under which its weights scatter as the known levels' do.
+        """Encode a new level as a random mix of the known ones, so its effect varies as theirs do.
 
-        This is the Student's t prediction for one more member of a normal sample. Its degrees of
-        freedom are kept to at least 4, for which a few levels would be too few.
+        This is the Student's t prediction for one more member of a normal sample. It has at least 4
+        degrees of freedom, since two or three known levels would give extremely heavy tails.
         """
-        if key == GAP:
+        if key == MISSING:
             return donors[:, None]
         n, size, freedom = len(donors), self.width, max(self.width - 1, 4)
         mixing = rng.standard_normal((n, size))
@@ -93,25 +91,29 @@ class Category(Column):
         return 1 / size + mixing[:, None] - np.multiply(self.shares, self.centred)
 
     def position(self, label: str | None) -> int:
-        """Of this very label, or else of the one that a program would read back as the same."""
-        if (position := self._positions.get(label)) is None:
-            position = self._positions_by_value.get(_value(label), UNKNOWN)
-        if position == AMBIGUOUS:
-            raise ValueError(
+        """Return a label's index, or −1 if it is new. Without an exact match, 2 matches 02."""
+        if label in self._positions:
+            return self._positions[label]
+        matches = self._positions_by_value.get(_value(label), [-1])
+        if len(matches) > 1:
+            raise InputError(
                 f"Column {self.name!r} holds {label!r}, which could be any of several labels in "
-                "training. Read the column as text, to keep their spelling."
+                "training.",
+                Fix("Read the column as text, to keep their spelling."),
+                column=self.name,
             )
-        return position
+        return matches[0]
 
     @cached_property
     def _positions(self) -> dict[str | None, int]:
         return {label: position for position, label in enumerate(self.labels)}
 
     @cached_property
-    def _positions_by_value(self) -> dict[Any, int]:
-        values = list(map(_value, self.labels))
-        counts = Counter(values)
-        return {value: AMBIGUOUS if counts[value] > 1 else i for i, value in enumerate(values)}
+    def _positions_by_value(self) -> dict[Any, list[int]]:
+        positions: dict[Any, list[int]] = {}
+        for position, label in enumerate(self.labels):
+            positions.setdefault(_value(label), []).append(position)
+        return positions
 
     def _locate(self, column: pd.Series) -> Array:
         codes, found = factorize(column)
@@ -119,7 +121,7 @@ class Category(Column):
 
 
 def factorize(column: pd.Series) -> tuple[Array, list[str | None]]:
-    """Codes (row,), and the label that each code stands for."""
+    """Return codes (row,), and the label that each code stands for."""
     try:
         codes, values = pd.factorize(column, use_na_sentinel=False)
     except TypeError as error:
@@ -127,6 +129,11 @@ def factorize(column: pd.Series) -> tuple[Array, list[str | None]]:
             f"Column {column.name!r} holds lists or the like ({error}). Give each cell one value."
         ) from error
     return codes, [_label(value) for value in values]
+
+
+def categorical_option(name: str) -> Option:
+    """Return the option that makes a column categorical, for use in a message."""
+    return Option("categorical", name, parameter=f"columns={{{name!r}: 'category'}}")
 
 
 def _label(value: Any) -> str | None:
@@ -138,7 +145,7 @@ def _label(value: Any) -> str | None:
 
 
 def _value(label: str | None) -> Any:
-    """What is left of a label that has passed through a spreadsheet: 02 is 2, and TRUE is true."""
+    """Normalise a label as a spreadsheet would: 02 becomes 2, and TRUE becomes true."""
     if label is None:
         return None
     with suppress(InvalidOperation):
@@ -149,9 +156,11 @@ def _value(label: str | None) -> Any:
 
 def _refuse_numbers_as_text(name: str, column: pd.Series, labels: list[str | None]) -> None:
     n_numerals = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").count()
-    if n_numerals > max(MOST_NUMERAL_CODES, len(labels) / 2):
+    if n_numerals > max(MAX_NUMERAL_CODES, len(labels) / 2):
         as_numbers(column, f"Column {name!r} is mostly numbers, but")
-        raise ValueError(
-            f"Column {name!r} holds numbers as text. Convert it with pandas.to_numeric, "
-            'or with .astype("category") if they are codes.'
+        raise InputError(
+            f"Column {name!r} holds numbers as text.",
+            Fix("Convert it to numbers."),
+            Fix("If they are codes, use {}.", categorical_option(name)),
+            column=name,
         )

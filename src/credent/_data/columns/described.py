@@ -15,7 +15,7 @@ from credent._data.columns.category import Category, factorize
 from credent._data.columns.descriptors import DescriptorScaling
 from credent._data.frames import RowError
 from credent._data.scaling import Scaling
-from credent._data.unknowns import GAP, key_of_level
+from credent._data.unknowns import MISSING, key_of_level
 from credent._types import Array
 
 ROWS_PER_EFFECT, MOST_EFFECTS = 3, 200
@@ -74,20 +74,20 @@ class Described(Column):
         return replace(learned, signatures=_signatures(learned._blocks(levels.labels)))
 
     @property
-    def pools(self) -> list[int]:
-        return [*[self._n_leading] * (self._n_leading > 0), *self.scaling.pools] or [1]
+    def ard_groups(self) -> list[int]:
+        return [*[self._n_leading] * (self._n_leading > 0), *self.scaling.ard_groups] or [1]
 
     @property
     def width(self) -> int:
-        return sum(self.pools)
+        return sum(self.ard_groups)
 
     @property
-    def ranked_inputs(self) -> list[int]:
+    def continuous_inputs(self) -> list[int]:
         return list(range(self._n_leading, self._n_leading + self.scaling.n_single))
 
     @property
     def descriptor_inputs(self) -> slice:
-        return slice(self._n_leading, self._n_leading + sum(self.scaling.pools))
+        return slice(self._n_leading, self._n_leading + sum(self.scaling.ard_groups))
 
     def scaled_like(self, earlier: Any) -> "Described | None":
         is_same = type(earlier) is type(self) and earlier.levels.labels == self.levels.labels
@@ -120,7 +120,7 @@ class Described(Column):
 
     def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
         """A new level's own effect is drawn, and so is what the known ones' descriptors lacked."""
-        if key == GAP:
+        if key == MISSING:
             return donors[:, None]
         filled, effects = np.repeat(blocks[None], len(donors), axis=0), slice(self._n_leading)
         filled[..., effects] = self.levels.fill(key, rng, donors, blocks)
@@ -152,7 +152,7 @@ class Described(Column):
     def _key(self, level: str | None) -> int:
         if level in self._known:
             return 0
-        return GAP if level is None else self.has_effects * key_of_level(level)
+        return MISSING if level is None else self.has_effects * key_of_level(level)
 
     def _blocks(self, levels: Sequence[str | None]) -> Array:
         blocks, is_blank = np.zeros((len(levels), self.width)), pd.isna(np.array(levels, object))

@@ -51,7 +51,7 @@ class DescriptorScaling:
         )
 
     @property
-    def pools(self) -> list[int]:
+    def ard_groups(self) -> list[int]:
         return [1] * self.n_single + [size for size in self.projection.shape[1:] if size]
 
     def centred(self, table: pd.DataFrame) -> Array:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from credent._data.columns.described import ROWS_PER_EFFECT, Described, counts_of, is_absent
 from credent._data.scaling import Scaling
-from credent._data.unknowns import GAP
+from credent._data.unknowns import MISSING
 from credent._types import Array
 
 MOST_CHARACTERS = 1000
@@ -68,7 +68,7 @@ class Formula(Described):
 
     def fill(self, key: int, rng: np.random.Generator, donors: Array, blocks: Array) -> Array:
         """In each draw, new elements act as some known one would in their place."""
-        if key == GAP:
+        if key == MISSING:
             return donors[:, None]
         share, scaling = (key % SHARE_STEPS - 2) / (SHARE_STEPS - 3), self.scaling
         if self.has_effects:

@@ -12,20 +12,24 @@ from credent._data.columns.base import Column
 from credent._data.columns.skew import Unskewing, spans_decades
 from credent._data.frames import as_numbers, check_parsed
 from credent._data.scaling import (
+    LINEAR_RANGE,
     Scaling,
     bounded,
     check_unscaled,
     moments,
-    still_serves,
+    scaling_still_fits,
     unit_of,
     wild_values,
 )
-from credent._data.unknowns import GAP
+from credent._data.unknowns import MISSING
 from credent._types import Array
 
-ROUNDING, MOST_ROUNDINGS = 2e-6, 4  # so many values that agree to this share are one constant
-LINEAR_WITHIN = 5.0  # sds, or the training range if that is wider
-SKEWED_BEYOND = 1.0
+# A constant that passed through float32 or a text file can differ by this relative amount...
+ROUNDING = 2e-6
+# ...and take this many distinct values. A column with more of them is really varying.
+MAX_ROUNDED_VALUES = 4
+# A column with this much skewness gets a second input, with the skew removed.
+MIN_SKEW = 1.0
 
 _KINDS = {
     "number": ("floating", "integer", "mixed-integer-float", "decimal", "complex", "boolean"),
@@ -38,9 +42,9 @@ _KINDS = {
 class Quantity(Column):
     """A number, or a date or duration in seconds, as z = (value − offset) / scale.
 
-    Beyond ±`knee`, z grows only as a logarithm, so that no wild value can swamp the other inputs.
-    A missing value is replaced by the mean. If training had any, a second input flags them.
-    With `unskewing`, a last input holds the value again with its skew taken out.
+    Beyond ±`knee`, z grows only as a logarithm, so that no outlier can swamp the other inputs.
+    A missing value is replaced by the mean. If training had any (`has_gaps`), a second input flags
+    them. With `unskewing`, a last input holds the value again with its skew removed.
     """
 
     name: str
@@ -60,27 +64,27 @@ class Quantity(Column):
             return None
         values = _magnitudes(name, column, kind)
         if (missing := np.isnan(values)).all():
-            # An infinite scale silences a column about which nothing was learned.
+            # An infinite scale encodes every value as 0, since nothing was learned about any.
             return cls(name, kind, 0.0, 0.0, math.inf, math.inf, -math.inf, True)
         seen, has_gaps = values[~missing], bool(missing.any())
         low, high = float(seen.min()), float(seen.max())
-        usual = ~missing & ~wild_values(values) if scaling.tames else ~missing
-        mean, sd = moments(values[usual], scaling.weights_of(usual))
-        slack = ROUNDING * abs(mean)
-        if high - low < min(slack, 1) and len(np.unique(seen)) <= MOST_ROUNDINGS:
-            sd, low, high = 0.0, low - slack, high + slack
+        inliers = ~missing & ~wild_values(values) if scaling.tames else ~missing
+        mean, sd = moments(values[inliers], scaling.weights_of(inliers))
+        tolerance = ROUNDING * abs(mean)
+        if high - low < min(tolerance, 1) and len(np.unique(seen)) <= MAX_ROUNDED_VALUES:
+            sd, low, high = 0.0, low - tolerance, high + tolerance
         if not scaling.standardize:
             check_unscaled(f"Column {name!r}", seen)
             return cls(name, kind, mean, 0.0, 1.0, low, high, has_gaps)
         plain = cls(name, kind, mean, mean, unit_of(mean, sd), low, high, has_gaps)
         if not scaling.tames:
             return plain
-        z = (values[usual] - mean) / plain.scale
-        knee = max(LINEAR_WITHIN, float(np.abs(z).max()))
+        z = (values[inliers] - mean) / plain.scale
+        knee = max(LINEAR_RANGE, float(np.abs(z).max()))
         if spans_decades(seen):
             return replace(plain, knee=knee, unskewing=Unskewing.about_zero(seen))
-        is_skewed = abs(skew := float(np.mean(z**3))) >= SKEWED_BEYOND
-        unskewing = Unskewing.from_crowded_end(values[usual], skew) if is_skewed else None
+        is_skewed = abs(skew := float(np.mean(z**3))) >= MIN_SKEW
+        unskewing = Unskewing.from_crowded_end(values[inliers], skew) if is_skewed else None
         return replace(plain, knee=knee, unskewing=unskewing)
 
     @property
@@ -88,16 +92,16 @@ class Quantity(Column):
         return 1 + self.has_gaps + (self.unskewing is not None)
 
     @property
-    def pools(self) -> list[int]:
+    def ard_groups(self) -> list[int]:
         return [1] * self.width
 
     @property
-    def ranked_inputs(self) -> list[int]:
+    def continuous_inputs(self) -> list[int]:
         return [0 if self.unskewing is None else self.width - 1]
 
     @property
-    def rising_inputs(self) -> list[int]:
-        return sorted({0, *self.ranked_inputs})
+    def increasing_inputs(self) -> list[int]:
+        return sorted({0, *self.continuous_inputs})
 
     @property
     def spans_decades(self) -> bool:
@@ -109,7 +113,7 @@ class Quantity(Column):
             isinstance(earlier, Quantity)
             and (earlier.kind, earlier.has_gaps) == (self.kind, self.has_gaps)
             and math.isinf(earlier.scale) == math.isinf(self.scale)
-            and still_serves(earlier.offset, earlier.scale, self.offset, self.scale)
+            and scaling_still_fits(earlier.offset, earlier.scale, self.offset, self.scale)
         ):
             return replace(earlier, low=self.low, high=self.high)
         return None
@@ -155,13 +159,14 @@ class Quantity(Column):
         return (values < self.low) | (values > self.high) | (np.isnan(values) & (not self.has_gaps))
 
     def unknowns(self, column: pd.Series) -> Array:
-        """GAP for each value that is missing for the first time, and otherwise 0."""
-        return GAP * (pd.isna(column.array) & (not self.has_gaps))
+        return np.where(pd.isna(column.array) & (not self.has_gaps), MISSING, 0)
 
     def suspects(self, column: pd.Series) -> Array:
         values = self._read(column)
-        wild = wild_values(values)
-        return wild & (wild.any() and not spans_decades(values[~np.isnan(values)]))
+        outlying = wild_values(values)
+        if outlying.any() and spans_decades(values[~np.isnan(values)]):
+            return np.zeros_like(outlying)
+        return outlying
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
@@ -169,7 +174,7 @@ class Quantity(Column):
         return cls(**{**record, "unskewing": unskewing and Unskewing(**unskewing)})
 
     def _read(self, column: pd.Series) -> Array:
-        if math.isinf(self.scale):  # it was empty, so it had no type to keep to
+        if math.isinf(self.scale):  # it was empty in training, so any type is accepted
             return np.where(column.isna(), np.nan, 0.0)
         return _magnitudes(self.name, column, self.kind)
 
@@ -182,7 +187,7 @@ def quantity_kind(column: pd.Series) -> str | None:
 
 
 def _magnitudes(name: str, column: pd.Series, kind: str) -> Array:
-    """Float64 (row,), with NaN where a value is missing."""
+    """Convert numbers, dates or durations to float64 (row,), with NaN where missing."""
     label = f"Column {name!r}"
     if kind == "number":
         return as_numbers(column, label)

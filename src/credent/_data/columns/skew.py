@@ -1,4 +1,4 @@
-"""A second view of a skewed input, in which its crowded end is spread out."""
+"""A transform of a skewed input that spreads out the end where its values are crowded."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,9 +8,12 @@ import numpy as np
 from credent._data.scaling import LARGEST_VALUE, moments
 from credent._types import Array
 
+# With fewer distinct values, a transform gives the network nothing new.
 MIN_DISTINCT_VALUES = 4
-MANY_DECADES = 3.0
-NEGLECTED_SHARE = 0.05  # at each end, so that a stray value spans no decades
+# A column that spans this many powers of ten is transformed like a logarithm.
+MIN_DECADES = 3.0
+# This share is trimmed from each end first, so that one outlier does not add decades.
+TRIMMED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Unskewing:
 
     @classmethod
     def about_zero(cls, values: Array) -> Self:
-        """A logarithm over all the decades that the values span, of either sign."""
+        """Return a transform that is logarithmic over all the values' decades, for either sign."""
         return cls(0.0, _size_range(values)[0] / 10)._standardised(values)
 
     def apply(self, values: Array) -> Array:
@@ -48,16 +51,16 @@ class Unskewing:
 
 
 def spans_decades(values: Array) -> bool:
-    """Whether the sizes do, with no gap so wide that its far side could be a mere code."""
+    """Whether the magnitudes span several decades, with no wide gap such as a code would leave."""
     sizes = np.unique(np.abs(values[values != 0]))
     if len(sizes) < MIN_DISTINCT_VALUES:
         return False
     smallest, largest = np.log10(_size_range(values))
     steps = np.diff(np.clip(np.log10(sizes), smallest, largest))
-    return bool(largest - smallest >= MANY_DECADES and steps.max() < (largest - smallest) / 2)
+    return bool(largest - smallest >= MIN_DECADES and steps.max() < (largest - smallest) / 2)
 
 
 def _size_range(values: Array) -> tuple[float, float]:
     sizes = np.abs(values[values != 0])
-    low, high = np.quantile(sizes, [NEGLECTED_SHARE, 1 - NEGLECTED_SHARE], method="nearest")
+    low, high = np.quantile(sizes, [TRIMMED_SHARE, 1 - TRIMMED_SHARE], method="nearest")
     return float(low), float(high)
