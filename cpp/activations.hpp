@@ -1,4 +1,4 @@
-// Each activation gives its value and slope, or its value and a way to get the slope from that.
+// Each activation gives its value and derivative, or a way to get the derivative from the value.
 #pragma once
 
 #include <concepts>
@@ -14,7 +14,7 @@ struct Activated {
   Vec value, slope;
 };
 
-// Such an activation keeps no slopes between the passes, which halves its share of the cache.
+// Such an activation stores no derivatives between the passes, which halves its use of the cache.
 template <class A>
 concept SlopeFromValue = requires(Vec value) {
   { A::times_slope(value, value) } -> std::same_as<Vec>;
@@ -50,7 +50,7 @@ struct Silu {
 };
 
 struct Gelu {
-  // The normal distribution function is Abramowitz and Stegun's 26.2.17, good to 7.5e-8.
+  // The normal CDF is Abramowitz and Stegun's formula 26.2.17, accurate to 7.5e-8.
   CREDENT_INLINE static Activated apply(Vec z) {
     const Vec density = 0.39894228f * exp(-0.5f * z * z);
     const Vec t = 1.0f / (1.0f + 0.2316419f * abs(z));
@@ -62,11 +62,11 @@ struct Gelu {
   }
 };
 
-// Its units differ, in a pattern that repeats.
+// An activation whose function differs from unit to unit, in a repeating pattern.
 template <class A>
 concept ByUnit = A::kPeriod > 1;
 
-// Even units are tanh, which makes steps and plateaus, and odd ones SiLU, which goes on rising.
+// Even units are tanh, for steps and plateaus. Odd units are SiLU, which is unbounded above.
 struct Mixed {
   static constexpr int kPeriod = 2;
 
@@ -87,7 +87,7 @@ struct Monotone {
       return Silu::apply(z);
     const float side = place ? -0.5f : 0.5f;
     const Vec root = sqrt(multiply_add(z, z, splat(1.0f)));
-    // On the flat side, root − |z| would cancel.
+    // On the flat side, root − |z| would lose its digits to cancellation.
     const Vec steep = root + abs(z), height = side * z > 0.0f ? steep : 1.0f / steep;
     return {side * (height - 1.0f), 0.5f * height / root};
   }

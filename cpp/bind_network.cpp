@@ -82,7 +82,8 @@ void bind_network(nb::module_& module) {
           [](Dataset* self, const Fields& fields, Matrix<const std::int32_t> codes,
              Array<const float> centres, Array<const std::int32_t> order,
              bool copies) { new (self) Dataset(pack(fields, codes, centres, order, copies)); },
-          // It borrows the arrays, so they must be the caller's own and not conversions.
+          // The arrays are borrowed, so they must not be temporary copies made by a type
+          // conversion.
           nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert(),
           nb::arg().noconvert(), nb::arg(), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(),
           nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>());

@@ -25,7 +25,7 @@ private:
   std::size_t dim_;
 };
 
-// Python runs its signal handlers only when asked, so a long block asks.
+// Python runs its signal handlers only when polled, so a long block must poll to notice Ctrl-C.
 std::function<void()> polling(nb::handle poll) {
   return [poll] {
     const nb::gil_scoped_acquire acquire;
@@ -87,7 +87,7 @@ std::size_t advance(const std::vector<Density*>& densities, const std::string& s
   return done;
 }
 
-// For an engine that takes the steps itself.
+// The tuners, for an engine that takes the steps itself, as the PyTorch engine does.
 void update(const Tuner& tuner, nb::handle chain_object, Array<const double, nb::shape<5>> stats,
             Matrix<const double> gradient_samples, Index done) {
   Chain chain = read_chain(chain_object, gradient_samples.shape(1));

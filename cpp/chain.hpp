@@ -36,7 +36,7 @@ struct Chain {
     return step * tuning.gradient_samples / steps < (step + 1) * tuning.gradient_samples / steps;
   }
 
-  // Those of the rows that fall due at this step of so many.
+  // Records the gradient in the rows of `gradient_samples` that are due at this step.
   void sample_gradient(Index step, Index steps, double factor = 1) {
     const Index count = tuning.gradient_samples, dim = std::ssize(velocity);
     for (Index row = step * count / steps; row < (step + 1) * count / steps; ++row)

@@ -1,5 +1,5 @@
-// Between a credent._inference.engines.chain.Chain and the core's own. Arrays are replaced and never changed,
-// so a shallow copy of a chain stays as it was.
+// Converts between Python's Chain (credent._inference.engines.chain) and the core's. Arrays are
+// replaced and never modified, so a shallow copy of a chain is not affected.
 #pragma once
 
 #include <nanobind/stl/map.h>

@@ -1,4 +1,4 @@
-// The families of classes. A target is the index of its class.
+// The likelihoods for classification. A target is the index of its class.
 #pragma once
 
 #include <stdexcept>
@@ -56,7 +56,7 @@ private:
   Index n_classes_;
 };
 
-// With a and b the cutpoints around its class, less the function, a row has the chance
+// With a and b the cutpoints around its class, minus the function, a row has the probability
 // σ(b)·σ(−a)·(1 − exp(a − b)).
 class Ordered final : public Family {
 public:
@@ -84,7 +84,7 @@ public:
       cutpoint += k < n_gaps_ ? gap(k) : Vec{};
     }
 
-    // From here on, each strip holds the slopes in its cutpoints.
+    // From here on, each strip holds the derivatives with respect to its cutpoints.
     Vec total{};
     for (Index v = 0; v < seen.vectors; ++v) {
       const Vec a = below[v] - outputs[0][v], b = above[v] - outputs[0][v];

@@ -1,4 +1,4 @@
-// A function plus noise, known exactly or only to lie in an interval.
+// The likelihood of a function plus noise, for values that are exact or censored to an interval.
 #pragma once
 
 #include "noise.hpp"

@@ -18,11 +18,11 @@ inline Vector transposed(View matrix, Index rows, Index columns) {
   return result;
 }
 
-// Turns the columns of `basis` to the eigenvectors of a positive semidefinite matrix, by Hestenes's
-// rotations, and returns the matrix's diagonal there. From a basis that is near, few are needed.
+// Rotates the columns of `basis` to the eigenvectors of a positive semidefinite matrix, by
+// Hestenes's method, and returns the matrix's diagonal in that basis. A near basis converges fast.
 inline Vector diagonalise(View matrix, Vector& basis, Index n) {
   constexpr int kSweeps = 3;
-  constexpr double kTolerance = 0.03; // the matrix is no more certain
+  constexpr double kTolerance = 0.03; // the matrix is only an estimate
   // Each row holds a vector's image, and then the vector.
   Vector rows(2 * n * n), squares(n);
   const auto image = [&](Index i) { return std::span(rows).subspan(2 * n * i, n); };
@@ -89,9 +89,9 @@ inline void add_moments(Vector& moments, const std::vector<Axes>& axes, View gra
     rest[i] += weight * gradient[i] * gradient[i];
 }
 
-// Turns the axes to suit the moments, and returns the curvature along each.
+// Rotates the axes to the moments' eigenvectors, and returns the curvature along each.
 inline Vector curvatures(View moments, std::vector<Axes>& axes) {
-  // Of the mean eigenvalue. A few gradients make the least ones seem smaller than they are.
+  // A floor, as a share of the mean eigenvalue. Few gradients underestimate the smallest ones.
   constexpr double kDamping = 0.01;
   Vector result;
   for (auto& [rows, columns, left, right] : axes) {

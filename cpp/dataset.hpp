@@ -8,12 +8,12 @@
 
 namespace credent {
 
-// One tile of each field, with a strip per target. A field that plays no part is null.
+// One tile of each field, with a strip per target. An unused field is null.
 struct Observations {
   const Strip *targets, *known_variances, *weights, *lower, *upper, *log_exposure;
   Index vectors;
 
-  // A NaN target is a gap, or the padding of the last tile, and counts for nothing.
+  // A NaN target is a missing value, or the padding of the last tile, and is ignored.
   CREDENT_INLINE Vec weighted(Index target, Index vector, Vec value) const {
     const Vec y = targets[target][vector];
     return y == y ? (weights ? weights[0][vector] * value : value) : Vec{};
@@ -21,15 +21,15 @@ struct Observations {
 };
 
 struct Tile {
-  const Strip* inputs; // and then a strip of ones, with which biases are weights
+  const Strip* inputs; // followed by a strip of ones, so that biases act as weights
   Observations seen;
   std::span<const std::int32_t> rows;
 };
 
-// It borrows its arrays. Unless it `copies` them, it packs each tile as that is read.
+// It borrows its arrays. Unless `copies` is set, it packs each tile only when that is read.
 class Dataset {
 public:
-  // The inputs, and then those of Observations. One that plays no part has no columns.
+  // The inputs, and then the fields of Observations. An unused one has no columns.
   using Fields = std::array<Columns, 7>;
 
   Dataset(const Fields& fields, Levels levels, std::span<const std::int32_t> order, bool copies)
@@ -57,7 +57,7 @@ public:
     return {inputs, observations(inputs, vectors_for(std::ssize(rows))), rows};
   }
 
-  // Those among the strips of a tile.
+  // Returns the observations that lie among the strips of a tile.
   Observations observations(const Strip* inputs, Index vectors) const {
     const Strip* strips = inputs + n_inputs() + 1;
     const auto next = [&](int field) {

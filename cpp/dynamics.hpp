@@ -22,7 +22,7 @@ struct Point {
   bool is_finite() const { return std::isfinite(logp) && std::isfinite(squared_force); }
 };
 
-// Told of each step, it now and then calls `poll`, which may throw.
+// Counts the steps, and now and then calls `poll`, which may throw to stop the run.
 class Watch {
 public:
   explicit Watch(std::function<void()> poll) : poll_(std::move(poll)) {}
@@ -77,7 +77,7 @@ public:
     point.squared_force = dot(point.force, point.force);
   }
 
-  // These two leave the rest of the point stale.
+  // These two update part of the point, and leave the rest out of date.
   void drift(Point& point, View velocity, double time) {
     metric_.drift(point.position, velocity, time, point.position);
   }
@@ -88,7 +88,7 @@ public:
 
   double batches() const { return static_cast<double>(density_.batches()); }
 
-  // In whole gradients, since the last call.
+  // The cost since the last call, as a number of full gradients.
   double take_evaluations() { return std::exchange(evaluations_, 0); }
 
 private:
@@ -103,7 +103,8 @@ private:
   double evaluations_ = 0;
 };
 
-// A kind of dynamics is its kick, which returns the change in kinetic energy.
+// Each kind of dynamics defines a velocity update (kick), which returns the change in kinetic
+// energy.
 struct Hamiltonian {
   static constexpr bool kUnitSpeed = false;
 
@@ -127,7 +128,7 @@ struct Microcanonical {
     if (squared_force == 0)
       return {1, 0, 0};
     const double force = std::sqrt(squared_force), freedom = static_cast<double>(dim - 1);
-    // Dead against a strong force, the turned velocity would round to nothing.
+    // Exactly opposite to a strong force, the turned velocity would round to zero.
     const double cosine = std::clamp(along_force / force, -1 + 1e-12, 1.0);
     const double delta = time * force / freedom, shortfall = -std::expm1(-delta), z = 1 - shortfall;
     // Half the length of the turned velocity is 1 + excess.

@@ -1,5 +1,5 @@
-// A network's posterior for several chains at once, each in a vector lane of its own. On a few rows
-// that beats rows across the lanes, since no sum then crosses lanes and none of them idles.
+// A network's posterior for several chains at once, one in each SIMD lane. With few rows this is
+// faster than one row in each lane, since no sum crosses lanes and no lane is idle.
 #pragma once
 
 #include "network_density.hpp"
@@ -10,7 +10,8 @@ using Lanes = std::vector<Vec>;
 
 class LaneDensity {
 public:
-  // They may differ only in their rows, of which each has one tile. Spare lanes repeat the last.
+  // The densities may differ only in their rows, which must fit one tile. Spare lanes repeat the
+  // last density.
   explicit LaneDensity(std::span<NetworkDensity* const> densities)
       : first_(*densities.front()), prior_(first_.prior_), network_(first_.workers_[0].network),
         parameters_(prior_.n_parameters()), scales_(prior_.scales_.size(), splat(1.0f)),
@@ -33,7 +34,8 @@ public:
     }
   }
 
-  // As Prior and NetworkDensity compute them, but the first less the prior's constant.
+  // As Prior and NetworkDensity compute them, except that the log density omits the prior's
+  // constant.
   Vec logp_and_grad(const Lanes& position, Lanes& gradient) {
     const std::size_t n = parameters_.size();
     for (std::size_t j = 0; j < own_scales_.size(); ++j) {

@@ -29,7 +29,8 @@ public:
 
   void take_metric(std::size_t lane) { to_lane(chains_[lane].tuning.scale, scale_, lane); }
 
-  // Each chain's outcome of one transition. Their positions and gradients lag until `write_back`.
+  // Returns each chain's outcome of one transition. Positions and gradients are out of date until
+  // `write_back`.
   std::array<Outcome, kLanes> operator()() {
     [[maybe_unused]] const FlushSubnormals flush;
     const Index steps = chains_[0].tuning.whole_steps();

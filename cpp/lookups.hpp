@@ -1,5 +1,5 @@
-// A category's inputs are constant but for the row's own level. So a layer looks up that level's
-// weights instead of multiplying by them all.
+// A category's one-hot inputs are constant except at the row's level. So a layer looks up that
+// level's weights instead of multiplying by all of them.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// The change of coordinates that makes a posterior look round.
+// The metric: a change of coordinates that makes the posterior roughly isotropic.
 #pragma once
 
 #include <stdexcept>
@@ -31,7 +31,7 @@ public:
 
   Index size() const { return rows_ * columns_; }
 
-  // `scratch` has two strips a row. Whole vectors are written, so up to one spills past `to`.
+  // `scratch` has two strips per row. Whole vectors are written, so up to one spills past `to`.
   void apply(const float* from, float* to, Strip* scratch) const {
     const Index vectors = vectors_for(columns_);
     Strip *halfway = scratch, *result = scratch + rows_;
@@ -52,8 +52,8 @@ private:
   std::vector<Strip> right_;
 };
 
-// A square root Q·S of the inverse mass. S is a diagonal, or a whole matrix by rows. Q is the
-// identity, but for a pair of rotations on each of some consecutive matrices, from the first.
+// A square root Q·S of the inverse mass. S is a diagonal, or a row-major matrix. Q is the identity,
+// except for a pair of rotations on each of the first few weight matrices.
 class Metric {
 public:
   Metric(View scale, const std::vector<Axes>& axes, std::size_t dim)
@@ -72,7 +72,7 @@ public:
     after_.resize(rotated_ + kLanes);
   }
 
-  // A velocity along the `earlier` metric's axes, along these instead.
+  // Converts a velocity from the `earlier` metric's axes to this one's.
   void carry_over(Vector& velocity, Metric& earlier) {
     for (auto [metric, rotations] :
          {std::pair(&earlier, &earlier.from_axes_), std::pair(this, &onto_axes_)}) {

@@ -6,14 +6,14 @@
 
 namespace credent {
 
-// An estimated energy is too noisy to judge a step by. So the size of a kick stands in for its
-// energy error, and `energy_limit` caps that.
+// An estimated energy is too noisy to judge a step by. So the size of the velocity update (kick)
+// replaces the energy error, and `energy_limit` caps it.
 struct MiniBatchLangevin {
   static constexpr Index kRefreshInterval = 4;
 
   Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) const {
     const Index steps = tuning.whole_steps();
-    // A batch's gradient scatters this many times as widely as a whole one does in equilibrium.
+    // In equilibrium, a mini-batch's gradient has this many times the sd of the full gradient.
     const double scatter = std::sqrt(landscape.batches());
     const double push = tuning.step_size / static_cast<double>(chain.velocity.size());
     double squared_kicks = 0, logps = 0;
@@ -22,7 +22,7 @@ struct MiniBatchLangevin {
     for (Index step = 0; step < steps; ++step) {
       if (step % kRefreshInterval == 0)
         refresh(chain, std::min(kRefreshInterval, steps - step) / tuning.memory_steps);
-      // In turn, since the batches' errors then cancel over each pass.
+      // The batches are taken in order, since their errors then cancel over each pass.
       landscape.estimate(point, chain.batch++);
       landscape.find_force(point);
       if (!point.is_finite()) {
@@ -42,7 +42,8 @@ struct MiniBatchLangevin {
     return {1, 0, std::sqrt(squared_kicks / static_cast<double>(steps))};
   }
 
-  // By random signs, whose sum is soon normal. Normal numbers would cost as much as the gradient.
+  // Refresh with random signs, whose sum is soon normal. Normal draws would cost as much as the
+  // gradient.
   static void refresh(Chain& chain, double memory_times) {
     Vector& velocity = chain.velocity;
     const double kept = std::exp(-memory_times);

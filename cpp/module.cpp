@@ -29,7 +29,7 @@ std::vector<std::string> supported_instruction_sets() {
 } // namespace
 
 NB_MODULE(CREDENT_MODULE, module) {
-  // A user's exception can keep its density alive until exit, which is no fault to report.
+  // A user's exception can keep its density alive until exit, which is not a leak to report.
   nanobind::set_leak_warnings(false);
   module.def("supported_instruction_sets", supported_instruction_sets);
   credent::bind_samplers(module);

@@ -66,7 +66,7 @@ public:
     return layers_.back().values.data();
   }
 
-  // Adds this tile's share to `gradient`, and replaces any `offsets` with theirs.
+  // Adds this tile's share to `gradient`, and replaces any `offsets` with their gradients.
   template <class Weight>
   void backward(const Weight* weights, const Strip* inputs, Index vectors, Weight* gradient,
                 Strip* offsets) {
@@ -113,7 +113,7 @@ public:
 private:
   struct Layer {
     Index fan_in, skipping, fan_out, offset; // `skipping` inputs come straight to it
-    // Then a strip of ones. The backward pass replaces them with deltas.
+    // Followed by a strip of ones. The backward pass replaces the activations with deltas.
     std::vector<Strip> values;
     std::vector<Strip> slopes;
     std::vector<float> row; // with room for the inputs, and a vector to spare

@@ -1,4 +1,4 @@
-// The families of numbers share the noise that credent._models.Noise defines.
+// The noise that credent._models.Noise defines, which all regression likelihoods share.
 #pragma once
 
 #include <cmath>
@@ -22,7 +22,9 @@ struct Noise {
   }
 
   struct Variance {
-    Vec value, on_level, output_share; // its slope in the level, and the output's in the level
+    // The derivative in the noise's level is `on_level`, and in the output `output_share` times
+    // that.
+    Vec value, on_level, output_share;
   };
 
   CREDENT_INLINE Variance variance(Index target, Vec level, Vec output) const {
@@ -44,7 +46,7 @@ struct Noise {
   float swing;
 };
 
-// A value's log density, and its slopes in the function and in the variance.
+// A value's log density, and its derivatives with respect to the function and the variance.
 struct Term {
   Vec log_density, on_function, on_variance;
 };
@@ -64,7 +66,7 @@ public:
     for (Index target = 0; target < n_targets(); ++target) {
       Strip* noise_outputs = noise_.has_outputs ? &outputs[n_targets() + target] : nullptr;
       const Vec level = noise_.has_level ? parameters[target] : Vec{};
-      // In a loop of their own, the long waits for neighbouring vectors' variances overlap.
+      // In a separate loop, the latencies of computing neighbouring vectors' variances overlap.
       Noise::Variance variances[kTileVectors];
       for (Index v = 0; v < (noise_outputs ? seen.vectors : 1); ++v)
         variances[v] = noise_.variance(target, level, noise_outputs ? (*noise_outputs)[v] : Vec{});

@@ -63,7 +63,7 @@ private:
     tree.log_weight = -end.energy_error;
   }
 
-  // Takes 2^depth steps from `end`. False if they diverge or turn back.
+  // Takes 2^depth steps from `end`. Returns false if they diverge or make a U-turn.
   bool grow(Tree& tree, int depth, End& end, double step_size, Walk& walk) {
     if (depth == 0) {
       end.energy_error +=
@@ -85,7 +85,7 @@ private:
                 walk.random.uniform() * (1 + std::exp(tree.log_weight - later.log_weight)) < 1);
   }
 
-  // Appends `later` to `tree`, both of `depth`. False if the result turns back.
+  // Appends `later` to `tree`, both of `depth`. Returns false if the result makes a U-turn.
   static bool join(Tree& tree, Tree& later, int depth, bool take_later) {
     if (take_later) {
       std::swap(tree.candidate, later.candidate);
@@ -93,7 +93,7 @@ private:
     }
     const auto [low, high] = std::minmax({tree.log_weight, later.log_weight});
     tree.log_weight = high + std::log1p(std::exp(low - high));
-    // The two spans that just cross the seam catch turns that the whole and its halves miss.
+    // Checking the two spans that just cross the join catches U-turns that the other checks miss.
     bool onward =
         depth == 0 || (heads_on(tree.first, later.first, tree.momentum_sum, later.first) &&
                        heads_on(tree.last, later.last, tree.last, later.momentum_sum));

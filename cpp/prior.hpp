@@ -56,7 +56,7 @@ public:
       result[i] *= static_cast<float>(linear(i) + square(i) * position[i]);
   }
 
-  // `gradient` comes in as the likelihood's for the parameters, and leaves as the posterior's.
+  // `gradient` enters as the likelihood's, in the parameters, and leaves as the posterior's.
   double logp_and_grad(View position, std::span<double> gradient) {
     std::ranges::fill(scale_gradients_, 0.0);
     Doubles squares{};

@@ -9,7 +9,8 @@ namespace credent {
 
 inline constexpr int kBlockUnits = 4;
 inline constexpr int kBlockVectors = kLanes == 16 ? 4 : 3;
-// Where a block is narrow one way, it must be this long the other to keep the multipliers busy.
+// A block that is narrow in one dimension must be this long in the other to keep the FMA units
+// busy.
 inline constexpr int kTallBlock = 8;
 
 // Covers [start, stop) with calls body(first, size), where each size is a compile-time constant.

@@ -1,4 +1,4 @@
-// Chains' iterations, with their tuning.
+// Running and tuning chains, one iteration at a time.
 #pragma once
 
 #include <variant>
@@ -60,7 +60,7 @@ private:
   AnyTransition transition_;
 };
 
-// Takes the iteration of this number, from 0, and gives each chain's outcome of all its blocks.
+// Runs the iteration of this number, from 0, and returns each chain's outcome over all its blocks.
 // `tuner` is null after warm-up.
 template <class Mover>
 auto iterate(Mover& move, std::span<Chain> chains, const Tuner* tuner, Index iteration) {

@@ -9,7 +9,7 @@ struct Height {
   Vec log_density, weight; // the weight is −2·d(log density)/d(z²)
 };
 
-// Mills' ratio is the chance of exceeding z over the density at z. Unlike either, it cannot vanish.
+// Mills' ratio is the probability of exceeding z over the density at z. It cannot underflow.
 struct Gaussian {
   CREDENT_INLINE static Height at(Vec z2) { return {-0.5f * z2 - 0.91893853f, splat(1.0f)}; }
 

@@ -166,7 +166,7 @@ CREDENT_INLINE Vec fold(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
 }
 
 // Lane i of the result is the sum of all the lanes of vectors[i], which are overwritten. Near lanes
-// go first, since moves between a vector's halves are the dear ones.
+// go first, since moves between a vector's halves are the slow ones.
 template <int Stride = 1> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kLanes]) {
   CREDENT_UNROLL
   for (int i = 0; i < kLanes; i += 2 * Stride)
@@ -181,7 +181,7 @@ template <int Stride = 1> CREDENT_INLINE Vec sum_each(Vec (&vectors)[kLanes]) {
 using Doubles = double __attribute__((vector_size(4 * kLanes)));
 inline constexpr std::size_t kDoubleLanes = kLanes / 2;
 
-// In pairs, since on short vectors the wait for one long chain of additions would dominate.
+// Sums in pairs, since on short vectors the latency of one long chain of additions would dominate.
 template <std::size_t First = 0, std::size_t Count = kDoubleLanes>
 CREDENT_INLINE double sum_lanes(Doubles x) {
   if constexpr (Count == 1)

@@ -1,4 +1,4 @@
-// Threads that do one job together, again and again.
+// A pool of threads that repeatedly run one job together.
 #pragma once
 
 #include <condition_variable>

@@ -60,9 +60,9 @@ template <class Dynamics> struct AdjustedTrajectory {
   }
 };
 
-// Which of MCLMC's steps are kept. In a stiff spot every full step would be undone, so a large
-// error brakes the next few. One that is not finite met a wall, where braking would only make it
-// linger.
+// Decides which of MCLMC's steps are kept. Where the curvature is high every full step would be
+// undone, so a large energy error shortens the next few. An error that is not finite means the edge
+// of the support, where shorter steps would only keep the chain there.
 struct Guard {
   double brake = 1, steps = 0, kept = 0, squared_errors = 0;
 
@@ -107,7 +107,7 @@ struct MicrocanonicalLangevin {
     return guard.outcome();
   }
 
-  // Normal numbers cost as much as a small gradient, and a few refreshes per memory time do.
+  // Normal draws cost as much as a small gradient, and a few refreshes per memory time suffice.
   static Index refresh_interval(const Tuning& tuning) {
     return std::llround(std::ceil(tuning.memory_steps / 4));
   }

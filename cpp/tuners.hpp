@@ -1,4 +1,5 @@
-// What warm-up does after every block of steps. credent._inference.sampling.tuning chooses the numbers.
+// The updates that warm-up makes after each block of steps. credent._inference.sampling.tuning
+// chooses their parameters.
 #pragma once
 
 #include "chain.hpp"
@@ -9,7 +10,7 @@ namespace credent {
 // An improper density would otherwise run the step to overflow.
 inline constexpr double kLogStepRange = 200;
 
-// The error of one MCLMC step that is wild, where the usual one is `target`.
+// The energy error beyond which an MCLMC step is undone, when the typical error is `target`.
 inline double energy_limit(double target) { return 10 + 20 * target; }
 
 // Sets the step whose RMS energy error is `target`, judged by about `memory` recent blocks.
@@ -28,18 +29,18 @@ inline void match_energy_error(Chain& chain, const Outcome& outcome, double targ
   step_size = std::max(step_size * factor, std::exp(-kLogStepRange));
 }
 
-// It holds no state: what it must remember goes in the chain.
+// A tuner is stateless: its running statistics live in the chain.
 class Tuner {
 public:
   virtual ~Tuner() = default;
-  // Into how many blocks it cuts an iteration, to react sooner.
+  // The number of blocks in an iteration. More blocks adapt sooner.
   virtual Index blocks() const { return 1; }
-  // Learns from a block, the last of so many. True if it changed the metric.
+  // Adapts to a block, given the number of blocks done. Returns true if it changed the metric.
   virtual bool update(Chain&, const Outcome&, Index /*done*/) const { return false; }
 };
 
-// Dual averaging (Hoffman and Gelman, arXiv 1111.4246). The note "average" is the log step to
-// settle on.
+// Dual averaging (Hoffman and Gelman, arXiv 1111.4246). The chain's note "average" holds the log
+// of the final step size.
 struct AcceptanceTuner final : Tuner {
   double target;
   Index bold_until;
@@ -55,7 +56,7 @@ struct AcceptanceTuner final : Tuner {
     const double count = ++notes["count"];
     const double shortfall = notes["shortfall"] +=
         forgives_walls && std::isinf(outcome.energy_error) ? 0.2 : target - outcome.acceptance;
-    // Bold moves find the step's scale; later they would only bias its average low.
+    // Large early updates find the step size's scale; later they would only bias its average low.
     const double gain = done <= bold_until ? 20 : 6;
     const double log_step = std::clamp(centre - gain * std::sqrt(count) * shortfall / (count + 10),
                                        -kLogStepRange, kLogStepRange);
@@ -80,8 +81,8 @@ struct EnergyTuner final : Tuner {
 // random start, so the step and the metric follow the latest few blocks.
 struct PhaseTuner final : Tuner {
   Index n_blocks = 1, first_block = 0, last_block = 1;
-  // The energy error, or on mini-batches the kick. Over the share `cooling` of the phase it falls
-  // to this from `boost` times as much.
+  // The target energy error, or on mini-batches the size of the kick. Over the share `cooling` of
+  // the phase, the target falls to this from `boost` times as much.
   double target = 1, boost = 1, cooling = 0;
   bool tunes_step = false, tunes_metric = false;
   double prior_precision = 1;
@@ -116,7 +117,8 @@ struct PhaseTuner final : Tuner {
     if (samples < due && done < last_block)
       return false;
     const double squared_force = renew_metric(chain, done < last_block ? n_moving : dim);
-    // The step has new units at first. This one turns the velocity by a few hundredths of a radian.
+    // A new metric changes the step's units. This step turns the velocity by a few hundredths of a
+    // radian.
     if (due == 0 && tunes_step)
       tuning.step_size = (tuning.mini_batch ? 0.01 : 0.05) * dim / std::sqrt(squared_force);
     due = std::min(1.3 * samples + 2, samples + kLongestMemory);
@@ -125,10 +127,10 @@ struct PhaseTuner final : Tuner {
 
 private:
   static constexpr double kLongestMemory = 64; // gradients
-  // At ½ the metric would invert the curvature, and lead far along directions that soon stiffen.
+  // An exponent of ½ would invert the curvature, and overstep where the curvature changes.
   static constexpr float kMetricPower = 0.3f;
 
-  // Returns the squared force that is to be expected under it.
+  // Returns the expected squared force under the new metric.
   double renew_metric(Chain& chain, std::size_t n_free) const {
     Tuning& tuning = chain.tuning;
     const std::size_t dim = chain.velocity.size();
