@@ -1,6 +1,7 @@
 """What a trace records, and what it says of convergence."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from support.harness import SAMPLERS
@@ -127,3 +128,14 @@ def test_arviz_sees_the_same_chains_and_statistics():
     assert np.array_equal(data.sample_stats["lp"], -trace.stats["potential_energy"])
     assert np.array_equal(data.sample_stats["diverging"], trace.stats["divergences"] > 0)
     assert arviz.rhat(data)["q"].values == pytest.approx(trace.summary()["r_hat"].values, rel=1e-3)
+
+
+def test_targets_may_share_their_names_with_the_sampler_statistics():
+    pytest.importorskip("arviz")
+    names = ["energy", "lp", "diverging", "n_steps", "acceptance_rate", "q"]
+    X, y = noise(20, 1), pd.DataFrame(noise(20, len(names)), columns=names)
+    model = credent.BNNRegressor(hidden=[], chains=2, warmup=10, draws=5, random_state=0)
+    data = model.fit(X, y).trace_.to_arviz()
+    assert data.sample_stats["energy"].dims == ("chain", "draw")
+    assert data.posterior_predictive["energy"].dims == ("chain", "draw", "row")
+    assert data.observed_data["energy"].values == pytest.approx(y["energy"].to_numpy())

@@ -11,6 +11,7 @@ from credent._inference.sampling.energy import WITH_MOMENTUM, total_energy
 from credent._inference.sampling.statistics import ess, mcse, rhat
 from credent._types import Array
 
+# The thresholds of convergence that Vehtari et al. recommend (arXiv 1903.08008).
 MAX_RHAT = 1.01
 MIN_ESS_PER_CHAIN = 100
 _ARVIZ_NAMES = {"acceptance": "acceptance_rate", "gradients": "n_steps"}
@@ -74,7 +75,7 @@ class Trace:
             A row per coordinate: ``mean`` and ``sd``; their Monte Carlo errors ``mcse_mean`` and
             ``mcse_sd``; the effective sample sizes ``ess_bulk`` and ``ess_tail``; the
             rank-normalised ``r_hat``; and ``converged``, which asks for R-hat ≤ 1.01 and 100
-            effective draws a chain.
+            effective draws per chain.
 
         Notes
         -----
@@ -123,11 +124,15 @@ class Trace:
         if self.method in WITH_MOMENTUM and "potential_energy" in stats:
             stats["energy"] = total_energy(stats["potential_energy"], self.draws.shape[-1])
         by_row, rows = self._by_row()
-        groups = {"posterior": {"q": self.draws}, "sample_stats": stats, **by_row}
-        dims = {name: ["row"] for group in by_row.values() for name in group}
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(**groups, dims=dims, coords={"row": rows})
-        return arviz.from_dict(groups, dims=dims, coords={"row": rows})
+        groups = {"posterior": {"q": self.draws}, "sample_stats": stats}
+        data = _from_dict(arviz, groups)
+        if by_row:
+            # ArviZ applies `dims` by name in every group, and a target may be called "energy".
+            dims = {name: ["row"] for group in by_row.values() for name in group}
+            of_rows = _from_dict(arviz, by_row, dims=dims, coords={"row": rows})
+            for name in by_row:
+                data[name] = of_rows[name]
+        return data
 
     def _by_row(self) -> tuple[Groups, Array]:
         """ArviZ's groups that have a value for each row of data, and those rows' positions."""
@@ -144,7 +149,7 @@ class Trace:
         return f"<Trace of {self.method}: {', '.join(parts)}>"
 
     def to_record(self) -> dict[str, Any]:
-        """Give the trace as the plain data that a model file stores.
+        """Return the trace as the plain data that a model file stores.
 
         Returns
         -------
@@ -160,7 +165,7 @@ class Trace:
         Parameters
         ----------
         record : dict
-            What `to_record` gave.
+            The result of `to_record`.
 
         Returns
         -------
@@ -168,6 +173,12 @@ class Trace:
             It shares the record's arrays.
         """
         return cls(**record)
+
+
+def _from_dict(arviz: Any, groups: Groups, **labels: Any) -> Any:
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(**groups, **labels)
+    return arviz.from_dict(groups, **labels)
 
 
 class Interrupted(KeyboardInterrupt):
