@@ -27,7 +27,7 @@ def fit(method):
 
 
 # %%
-# The most probable network (MAP) tells the rings apart, and grows surer away from them.
+# The most probable network (MAP) separates the rings, and grows more confident away from them.
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
 left.scatter(*X.T, c=np.where(y, "C3", "C0"))
 left.set(title="data", xlabel="x₁", ylabel="x₂")
@@ -56,9 +56,9 @@ plots.covariance(diagonal, ax=axes[1, 1]).set_title("diagonal covariance")
 
 # %%
 # Probabilities are averaged over 1,000 draws, and the logit's sd grows away from the data. The true
-# posterior, from NUTS, is unsure near the rings and keeps some doubt far away. The diagonal
-# approximation loses that doubt. The linearised one keeps it, but in rays along the kinks of the
-# one network that it knows.
+# posterior, from NUTS, is uncertain near the rings and stays somewhat uncertain far away. The
+# diagonal approximation loses that uncertainty. The linearised one keeps it, but only in rays along
+# the kinks of the MAP network.
 models = {"diagonal, sampled": diagonal, "full, linearised": linearised, "NUTS": fit("nuts")}
 _, axes = plt.subplots(3, 3, figsize=(13, 10.5), layout="constrained")
 for row, (name, model) in zip(axes, models.items(), strict=True):

@@ -26,8 +26,8 @@ model = BNNRegressor(
 ).fit(X, y)
 
 # %%
-# The data pin a few directions tightly and leave the rest to the prior. Steps must be small for the
-# first kind and trajectories long for the second.
+# The data constrain a few directions in weight space tightly, and leave the rest to the prior.
+# Steps must be small for the first kind, and trajectories long for the second.
 settings, acceptance = model.trace_.settings, model.trace_.stats["acceptance"].mean(axis=1)
 for chain in range(3):
     print(

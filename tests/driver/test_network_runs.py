@@ -37,7 +37,7 @@ def forbid_sampling(monkeypatch):
 
 
 def test_a_fit_interrupted_while_its_scales_are_held_can_be_continued(monkeypatch):
-    monkeypatch.setattr("credent._inference.sampling.network.ROWS_TO_OPEN_ON_BATCHES", 1)
+    monkeypatch.setattr("credent._inference.sampling.network.MEDIUM_TABLE", 1)
     model = regressor(effort=0.05, warm_start=True)
     interrupt(model, monkeypatch, tasks=1)
     assert not model.trace_.settings["inverse_mass"].all()

@@ -56,7 +56,7 @@ def test_ctrl_c_is_noticed_while_a_task_is_still_running():
     end = threading.Timer(30, task.set_exception, [TimeoutError()])
     end.start()
     with pytest.raises(KeyboardInterrupt):
-        next(workers._relay(lambda *_: interrupt.start() or task, None, {0: []}))
+        next(workers._keep_submitting(lambda *_: interrupt.start() or task, None, {0: []}))
     end.cancel()
     assert not task.done()
 
@@ -78,9 +78,9 @@ def test_fits_side_by_side_share_eight_cores(outer, n_jobs, expected, monkeypatc
     def cores_taken(model, *_):
         """One group of chains splits its rows over all the cores that the fit has."""
         engine = SimpleNamespace(batched=False, density=None)
-        schedule = SimpleNamespace(advance=lambda engine, chains, seconds, threads, poll: threads)
+        task = SimpleNamespace(advance=lambda engine, chains, seconds, threads, poll: threads)
         with workers.workers(engine, 1, model.n_jobs) as run_round:
-            return dict(run_round(schedule, {0: []}))[0]
+            return dict(run_round(task, {0: []}))[0]
 
     model = regressor(**{**BRIEF, "n_jobs": n_jobs})
     with parallel_config(**outer):

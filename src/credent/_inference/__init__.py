@@ -1,1 +1,1 @@
-"""Running a method on a problem, and the record that it leaves."""
+"""Inference methods: the samplers, the Laplace approximation and the exact linear posterior."""

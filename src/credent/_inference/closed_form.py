@@ -9,6 +9,7 @@ from credent._inference.laplace.mode import find_mode
 from credent._inference.laplace.roots import check_dense_fits
 from credent._inference.result import Result
 from credent._inference.sampling.methods import Laplace
+from credent._messages import Fix, InputError, Option
 from credent._models import Data, Model, Network
 from credent._models.compiled.density import NetworkDensity
 from credent._types import Array
@@ -22,13 +23,13 @@ def fit_closed_form(
 ) -> Result:
     """Fit by `method`: Laplace's settings, "exact" or "map".
 
-    What `model` leaves to be learned is tuned by the evidence: a prior sd for each layer, and a
-    noise sd for each target.
+    Any hyperparameters that `model` leaves free are tuned to maximise the evidence: a prior sd for
+    each layer, and a noise sd for each target.
     """
     name, settings = (method.name, method) if isinstance(method, Laplace) else (method, Laplace())
     _check_family(name, model, data)
     network = fix_model(model).network
-    _check(name, settings, model, network)
+    _check_method(name, settings, model, network)
     rng = np.random.default_rng(seed)
     model, start = tune(model, data, _tuning_structure(name, settings, network), rng)
     mode, notes = find_mode(model, data, start)
@@ -60,23 +61,28 @@ def fit_closed_form(
 def _check_family(name: str, model: Model, data: Data) -> None:
     if model.family.has_laplace and data.lower is None:
         return
-    lacks = "censored values or values at `bounds`" if data.lower is not None else ""
-    raise ValueError(
-        f"method={name!r} cannot fit {lacks or f'the {model.family.name} likelihood'}. Use a "
-        "sampler, such as method='auto', or method='nuts' with hidden=[] for a linear model."
+    unsupported = f"the {model.family.name} likelihood"
+    if data.lower is not None:
+        unsupported = "censored values or values at a bound"
+    raise InputError(
+        f"The {name!r} method cannot fit {unsupported}.",
+        Fix("Use a sampler, such as {}.", Option("method", "auto")),
+        Fix("For a linear model, set {} and {}.", Option("method", "nuts"), Option("hidden", [])),
     )
 
 
-def _check(name: str, settings: Laplace, model: Model, network: Network) -> None:
+def _check_method(name: str, settings: Laplace, model: Model, network: Network) -> None:
     if name == "exact" and not network.is_linear:
-        raise ValueError(
-            "method='exact' is Bayesian linear regression, so it needs hidden=[]. "
-            "For a network, use method='laplace' or a sampler."
+        raise InputError(
+            "The 'exact' method is Bayesian linear regression, so it takes no hidden layers.",
+            Fix("Set {}.", Option("hidden", [])),
+            Fix("For a network, use {} or a sampler.", Option("method", "laplace")),
         )
     if name == "exact" and model.family.name != "gaussian":
-        raise ValueError(
-            f"method='exact' needs Gaussian noise: a {model.family.name} likelihood has no "
-            "closed form. Use method='laplace' or a sampler."
+        raise InputError(
+            f"The 'exact' method needs Gaussian noise: a {model.family.name} likelihood has no "
+            "closed form.",
+            Fix("Use {} or a sampler.", Option("method", "laplace")),
         )
     if settings.covariance == "kronecker":
         raise ValueError(
@@ -84,16 +90,19 @@ def _check(name: str, settings: Laplace, model: Model, network: Network) -> None
             "Here, choose 'full', 'last-layer' or 'diagonal'."
         )
     if name != "map" and settings.covariance != "diagonal":
-        cheaper = settings.covariance == "full" and not network.is_linear
-        check_dense_fits(
-            Structure.named(settings.covariance, network).n_uncertain,
-            "Use method=Laplace(covariance='diagonal')"
-            + (" or Laplace(covariance='last-layer')." if cheaper else "."),
-        )
+        fixes = [Fix("Use {}.", Option("covariance", "diagonal", "Laplace(covariance='diagonal')"))]
+        if settings.covariance == "full" and not network.is_linear:
+            last_layer = Option("covariance", "last-layer", "Laplace(covariance='last-layer')")
+            fixes.append(Fix("{} also takes less memory.", last_layer))
+        fixes.append(Fix("A sampler, such as {}, has no such limit.", Option("method", "auto")))
+        check_dense_fits(Structure.named(settings.covariance, network).n_uncertain, *fixes)
 
 
 def _tuning_structure(name: str, settings: Laplace, network: Network) -> Structure:
-    """The fullest that is affordable. A diagonal overcounts parameters, and tunes to underfit."""
+    """Return the fullest covariance structure that is cheap enough to tune with.
+
+    A diagonal one overestimates the effective number of parameters, which leads to underfitting.
+    """
     for covariance in ("full", "last-layer"):
         structure = Structure.named(covariance, network)
         asked_for = name != "map" and covariance == settings.covariance

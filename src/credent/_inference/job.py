@@ -1,4 +1,4 @@
-"""Running the chosen method on a problem, within the limits."""
+"""Running the chosen inference method on a problem."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -11,26 +11,32 @@ from credent._inference.sampling.checkpoint import Checkpoint
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.methods import Laplace, Sampler
 from credent._inference.sampling.network import sample_network
-from credent._inference.sampling.plan import Plan, Workload, network_plan
+from credent._inference.sampling.plan import (
+    AUTOMATIC_SHARE,
+    DEFAULT_CHAINS,
+    Plan,
+    Workload,
+    automatic_plan,
+    network_plan,
+)
 from credent._inference.sampling.trace import Interrupted, Trace
 from credent._inference.settings import Settings
+from credent._messages import Fix, InputError, Option
 from credent._models import Data
 from credent._models.limits import MAX_DRAWN_VALUES, check_draws
-from credent._models.table_sizes import HUGE_TABLE, SMALL_TABLE
+from credent._models.table_sizes import HUGE_TABLE
 
-INDEPENDENT_CHAINS, INDEPENDENT_DRAWS = 4, 250
-SMALL_CHAINS, POOLED_DRAWS = 16, 400
+INDEPENDENT_DRAWS = 250  # for each chain, from a method whose draws are independent
 ROWS_FOR_MINI_BATCHES = HUGE_TABLE
-SHARE = 0.45  # of a plain fit's steps, since it has more chains and inputs
-HOLDING_OUT = 0.3  # more warm-up, since the rows then return
 
 
 @dataclass(eq=False)
 class Job:
-    """previous: the chains that a warm start continues.
+    """One run of an estimator's inference method.
 
-    identity: what a checkpoint knows the settings by.
-    drawn: the problem and its trace, once there is one, though Ctrl-C may have cut it short.
+    previous: the trace that a warm start continues.
+    identity: the settings that must match for a checkpoint to resume.
+    drawn: the problem and its trace after sampling. After Ctrl-C the trace is partial.
     """
 
     settings: Settings
@@ -42,18 +48,13 @@ class Job:
 
     def plan(self, problem: Problem) -> Plan:
         settings, previous = self.settings, self.previous
-        plan = network_plan(cast(Sampler, settings.method), self._workload(problem))
-        if settings.is_automatic:
-            chains = SMALL_CHAINS if len(problem.data) < SMALL_TABLE else plan.chains
-            warmup = plan.warmup + round(HOLDING_OUT * (plan.warmup + plan.draws))
-            plan = plan.overridden(
-                chains=chains, warmup=warmup, draws=min(plan.draws, POOLED_DRAWS // chains)
-            )
+        make_plan = automatic_plan if settings.is_automatic else network_plan
+        plan = make_plan(cast(Sampler, settings.method), self._workload(problem))
         given = settings.chains if previous is None else len(previous.draws)
         return plan.overridden(chains=given, warmup=settings.warmup, draws=settings.draws)
 
     def sample(self, problem: Problem, data: Data) -> Trace:
-        """`data` are the problem's, perhaps with weightings."""
+        """Run the chains on `data`, which are the problem's data with any fold weightings."""
         settings, plan, checkpoint = self.settings, self.plan(problem), self.checkpoint
         check_draws(plan.chains * plan.draws, problem.model.prior.dim)
         if checkpoint is not None:
@@ -85,16 +86,20 @@ class Job:
         return trace
 
     def solve(self, problem: Problem) -> Result:
-        """By a method that needs no chains."""
+        """Fit by a method that runs no chains: "exact", "map" or "laplace"."""
         settings, model = self.settings, problem.model
-        method = f"method={settings.method_name!r}"
         if self.checkpoint is not None:
-            raise ValueError(
-                f"{method} runs no chains, so it cannot resume. Leave out `checkpoint`."
+            raise InputError(
+                f"The {settings.method_name!r} method runs no chains, so it cannot resume.",
+                Fix("Leave out {}.", Option("checkpoint")),
             )
         if settings.device != "cpu":
-            raise ValueError(f"{method} runs only on the CPU. Use device='cpu', or a sampler.")
-        chains = settings.chains or INDEPENDENT_CHAINS
+            raise InputError(
+                f"The {settings.method_name!r} method runs only on the CPU.",
+                Fix("Set {}.", Option("device", "cpu")),
+                Fix("To keep the device, use a sampler, such as {}.", Option("method", "auto")),
+            )
+        chains = settings.chains or DEFAULT_CHAINS
         affordable = max(1, MAX_DRAWN_VALUES // (chains * model.prior.dim))
         draws = settings.draws or min(INDEPENDENT_DRAWS, affordable)
         check_draws(chains * draws, model.prior.dim)
@@ -115,5 +120,5 @@ class Job:
         )
         effort = settings.effort
         if settings.is_automatic and not mini_batch:
-            effort *= SHARE
+            effort *= AUTOMATIC_SHARE
         return Workload(n_rows, problem.model.prior.dim, effort, warm, mini_batch)

@@ -1,4 +1,4 @@
-"""What a method leaves behind, under the estimators and `credent.torch` alike."""
+"""The result of an inference method, for the estimators and for `credent.torch`."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -18,10 +18,11 @@ from credent._types import Array
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`family` and `prior` hold whatever the method tuned.
+    """Posterior draws, and what is needed to predict from them.
 
-    laplace: the Gaussian over the uncertain weights, which come last.
-    linearised_at: the mode, if predictions come from the function's tangent there.
+    family, prior: the likelihood and the prior, with any scales that the method tuned.
+    laplace: the Gaussian over the uncertain weights, which are the last ones in a draw.
+    linearised_at: the mode, if predictions come from the network linearised there.
     notes: a sentence for each thing that was repaired or did not converge.
     """
 
@@ -42,7 +43,7 @@ class Result:
         prior_sds: list[float],
         **rest: Any,
     ) -> Self:
-        """The scales that draws (chain, draw, dim) assume go where a sampler's settings do."""
+        """Wrap draws (chain, draw, dim). The prior and noise sds go in the trace's `settings`."""
         scales = {"prior_sd": prior_sds, "noise_sd": hasattr(family, "noise") and family.noise.unit}
         settings = {name: np.tile(sds, (len(draws), 1)) for name, sds in scales.items() if sds}
         return cls(family, prior, Trace(draws, {}, method, settings), **rest)

@@ -1,4 +1,4 @@
-"""An estimator's parameters: checked before a fit, and turned into plain data for its file."""
+"""Checking an estimator's parameters before a fit, and converting them for a model file."""
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
@@ -9,13 +9,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credent._checks import check_choice, check_count, check_positive, is_list, word_or
+from credent._checks import (
+    Name,
+    check_choice,
+    check_count,
+    check_positive,
+    invalid_value,
+    is_list,
+    word_or,
+)
 from credent._data.columns import STATED_KINDS
 from credent._data.columns.annotated import Annotated
 from credent._data.scaling import LARGEST_SCALED
 from credent._data.settings import ModelSettings
+from credent._inference.sampling.driver import check_n_jobs, check_progress
 from credent._inference.sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
 from credent._inference.sampling.network import runs_in_phases
+from credent._messages import Fix, InputError, Option
 from credent._models import ACTIVATIONS
 from credent._models.limits import MAX_CHAINS, MAX_EFFORT, MAX_LAYERS, check_limit
 
@@ -23,7 +33,12 @@ Method = Sampler | Laplace | str
 
 SETTINGS_CLASSES: dict[str, Any] = {**SAMPLERS, Laplace.name: Laplace}
 METHODS = ("auto", *SETTINGS_CLASSES, "map", "exact")
-SEED_LIMIT = 2**63
+MAX_SEED = 2**63 - 1  # the largest signed 64-bit integer
+# The parameters that the commands know by another name.
+_OPTIONS = {
+    "n_jobs": Option("jobs", parameter="n_jobs"),
+    "random_state": Option("seed", parameter="random_state"),
+}
 DEFAULTS = {
     **dict.fromkeys(["hidden", "activation", "method", "progress"], "auto"),
     **dict.fromkeys(["chains", "warmup", "draws", "random_state", "columns", "monotonic"]),
@@ -34,7 +49,11 @@ DEFAULTS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(ModelSettings):
-    """The parameters that both estimators share, checked."""
+    """The validated parameters that both estimators share.
+
+    is_network_alone: whether the user chose the network or the method, so that the fit is that
+        network alone and not an ensemble.
+    """
 
     method: Method
     chains: int | None
@@ -50,16 +69,20 @@ class Settings(ModelSettings):
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Self:
-        checked = {name: check(name, parameters[name]) for name, check in _CHECKS.items()}
+        checked = {
+            name: check(_OPTIONS.get(name, Option(name)), parameters[name])
+            for name, check in _CHECKS.items()
+        }
         stated = checked["hidden"], checked["activation"], parameters["method"]
         is_automatic = isinstance(checked["prior"], str) and runs_in_phases(checked["method"])
-        if checked["monotonic"] and not isinstance(checked["method"], Sampler):
-            raise ValueError(
-                'monotonic needs a sampler, since "laplace", "map" and "exact" cannot keep to a '
-                "direction. Leave out `method`."
-            )
         method = checked["method"]
         checked["method_name"] = method if isinstance(method, str) else method.name
+        if checked["monotonic"] and not isinstance(method, Sampler):
+            raise InputError(
+                "A monotonic constraint needs a sampler, and the "
+                f"{checked['method_name']!r} method is not one.",
+                Fix("Leave out {}.", Option("method")),
+            )
         return cls(**checked, is_automatic=is_automatic, is_network_alone=stated != ("auto",) * 3)
 
     def draw_seed(self) -> int:
@@ -73,13 +96,13 @@ class Settings(ModelSettings):
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:
-    """A copy of Credent's own parameters, whichever ones a subclass shows."""
+    """Return a copy of Credent's parameters, even those that a subclass's `get_params` omits."""
     names = [*_CHECKS, "likelihood", "noise", "bounds", "ordered"]
     return {name: deepcopy(getattr(estimator, name)) for name in names if hasattr(estimator, name)}
 
 
 def parameters_to_record(parameters: dict[str, Any]) -> dict[str, Any]:
-    """A random generator is left out: the fit keeps the seed that was drawn from it."""
+    """Convert to plain data. A random generator is dropped, since the fit saves its seed."""
     record = {name: _plain(value) for name, value in parameters.items()}
     for name in ("columns", "monotonic"):  # as pairs, since a key may be a position
         if parameters.get(name) is not None:
@@ -123,35 +146,36 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if is_list(value) else value
 
 
-def _check_hidden(name: str, value: Any) -> list[int] | str:
+def _check_hidden(name: Option, value: Any) -> list[int] | str:
     if not is_list(value):
-        return word_or(name, value, ("auto",), "a list of widths, such as [32, 32]")
+        return word_or(name, value, ("auto",), "a list of layer widths")
     check_limit("hidden layers", len(value), MAX_LAYERS, "Use fewer.")
-    return [check_count("Each width in hidden", width) for width in value]
+    if not all(isinstance(x, Integral) and not isinstance(x, bool) and int(x) > 0 for x in value):
+        raise invalid_value(name, value, "a list of layer widths, each a whole number above 0")
+    return [int(width) for width in value]
 
 
-def _check_prior(name: str, value: Any) -> float | str:
+def _check_prior(name: Option, value: Any) -> float | str:
     if isinstance(value, str):
         return word_or(name, value, ("hierarchical",), "the weights' standard deviation")
     if not 1 / LARGEST_SCALED <= check_positive(name, value) <= LARGEST_SCALED:
-        raise ValueError(f"{name} is a standard deviation, usually near 1; got {value!r}.")
+        raise invalid_value(name, value, "a standard deviation, usually near 1")
     return float(value)
 
 
-def _check_by_column(name: str, value: Any, is_right: Callable[[Any], bool], each: str) -> dict:
+def _check_by_column(name: Option, value: Any, is_valid: Callable[[Any], bool], each: str) -> dict:
+    """Check a dict by column, which only Python can give. `each` describes a valid item."""
     if value is None:
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(x, str | Integral) for x in value):
-        raise ValueError(
-            f"{name} must be a dict by a column's name or position; got {value!r:.80}."
-        )
+        raise invalid_value(name, value, "a dict whose keys are column names or positions")
     for key, item in value.items():
-        if not is_right(item):
-            raise ValueError(f"{name}[{key!r}] must be {each}; got {item!r:.80}.")
+        if not is_valid(item):
+            raise invalid_value(f"{name.name}[{key!r}]", item, each)
     return dict(value)
 
 
-def _check_columns(name: str, value: Any) -> dict[Any, Any]:
+def _check_columns(name: Option, value: Any) -> dict[Any, Any]:
     kinds = _check_by_column(
         name,
         value,
@@ -164,65 +188,51 @@ def _check_columns(name: str, value: Any) -> dict[Any, Any]:
     return kinds
 
 
-def _check_monotonic(name: str, value: Any) -> dict[Any, int]:
+def _check_monotonic(name: Option, value: Any) -> dict[Any, int]:
     each = "+1 if the target rises with it, −1 if it falls, or 0"
     given = _check_by_column(name, value, lambda x: isinstance(x, Real) and x in (-1, 0, 1), each)
-    return {key: int(direction) for key, direction in given.items() if direction}
+    return {key: int(sign) for key, sign in given.items() if sign}
 
 
-def _check_method(name: str, value: Any) -> Method:
+def _check_method(name: Option, value: Any) -> Method:
     if isinstance(value, Sampler | Laplace):
         return value
-    word = word_or(name, value, METHODS, "a settings object, such as NUTS()")
+    word = word_or(name, value, METHODS, "in Python a settings object, such as NUTS()")
     if word == "auto":
         return MCLMC()
     return SETTINGS_CLASSES[word]() if word in SETTINGS_CLASSES else word
 
 
-def _check_chains(name: str, value: Any) -> int | None:
+def _check_chains(name: Option, value: Any) -> int | None:
     if value is None:
         return None
     check_limit("chains", check_count(name, value), MAX_CHAINS, "Use fewer, with more draws.")
     return int(value)
 
 
-def _check_effort(name: str, value: Any) -> float:
+def _check_effort(name: Option, value: Any) -> float:
     if check_positive(name, value) > MAX_EFFORT:
-        raise ValueError(f"{name} must be at most {MAX_EFFORT:,}; got {value!r}.")
+        raise invalid_value(name, value, f"at most {MAX_EFFORT:,}")
     return float(value)
 
 
-def check_flag(name: str, value: Any) -> bool:
+def check_flag(name: Name, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
+        raise invalid_value(name, value, "True or False")
     return bool(value)
 
 
-def _check_device(name: str, value: Any) -> str:
-    """The engine knows which devices there are."""
+def _check_device(name: Option, value: Any) -> str:
+    """Check only the type. The PyTorch engine checks that the device exists."""
     if not isinstance(value, str):
-        raise ValueError(f"{name} must be a name, such as 'cpu' or 'cuda'; got {value!r}.")
+        raise invalid_value(name, value, "a name, such as 'cpu' or 'cuda'")
     return value
 
 
-def _check_n_jobs(name: str, value: Any) -> int | None:
-    if value is not None and (not isinstance(value, Integral) or value == 0):
-        raise ValueError(f"{name} must be a number of cores, or -1 for all; got {value!r}.")
-    return None if value is None else int(value)
-
-
-def _check_progress(name: str, value: Any) -> bool | str:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    return word_or(name, value, ("auto",), "True or False")
-
-
-def _check_random_state(name: str, value: Any) -> Any:
+def _check_random_state(name: Option, value: Any) -> Any:
     if value is None or isinstance(value, np.random.Generator | np.random.RandomState):
         return value
-    if check_count(name, value, minimum=0) >= SEED_LIMIT:
-        raise ValueError(f"{name} must be below 2**63; got {value!r}.")
-    return int(value)
+    return check_count(name, value, minimum=0, maximum=MAX_SEED)
 
 
 _CHECKS: dict[str, Any] = {
@@ -239,7 +249,7 @@ _CHECKS: dict[str, Any] = {
     "standardize": check_flag,
     "warm_start": check_flag,
     "device": _check_device,
-    "n_jobs": _check_n_jobs,
-    "progress": _check_progress,
+    "n_jobs": check_n_jobs,
+    "progress": check_progress,
     "random_state": _check_random_state,
 }

@@ -23,7 +23,7 @@ MEDIUM_TABLE = 1500
 
 # From here on:
 # - The hidden layers are 24 wide.
-# - There are 4 chains, since each costs more and they differ less.
+# - There are 4 chains, since each costs more.
 # - The linear model is fitted to a subsample of this size, which is enough for its few weights.
 LARGE_TABLE = 4000
 

@@ -1,4 +1,4 @@
-"""The limits, functions and proposals that users hand to the toolbox."""
+"""Checks of the limits, functions and proposals that users pass."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Seed = int | np.random.Generator | None
 
 
 def check_limits(low: ArrayLike, high: ArrayLike) -> tuple[Array, Array]:
-    """Both as floats, of shape () or (dim,)."""
+    """Return both limits as floats, of shape () or (dim,)."""
     try:
         lower, upper = np.broadcast_arrays(np.asarray(low, float), np.asarray(high, float))
     except (TypeError, ValueError) as error:
@@ -49,7 +49,7 @@ def open_uniform(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Arra
 
 
 def evaluate(name: str, function: Function, points: Array) -> Array:
-    """One value (n,) for each of the points (n,) or (n, dim)."""
+    """Call the user's function on points (n,) or (n, dim), and check that it returns (n,)."""
     if not callable(function):
         raise ValueError(f"{name} must be a function; got {type(function).__name__}.")
     # Overflow far out in a tail is expected; callers judge the values themselves.
@@ -64,9 +64,9 @@ def evaluate(name: str, function: Function, points: Array) -> Array:
     return values.astype(float).ravel()
 
 
-def check_finite(name: str, values: Array, points: Array, cure: str) -> None:
+def check_finite(name: str, values: Array, points: Array, advice: str) -> None:
     if (bad := np.flatnonzero(~np.isfinite(values))).size:
-        raise ValueError(f"{name} is {values[bad[0]]} at {points[bad[0]]}. {cure}")
+        raise ValueError(f"{name} is {values[bad[0]]} at {points[bad[0]]}. {advice}")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Target:
     log: bool
 
     def unchecked_logpdf(self, x: Array) -> Array:
-        """NaN or infinite wherever the function is."""
+        """Return the log density, which is NaN or infinite wherever the function is."""
         logs = np.full(x.shape, -np.inf)
         inside = (self.low <= x) & (x <= self.high)
         if inside.any():

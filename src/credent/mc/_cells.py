@@ -1,4 +1,4 @@
-"""Split a range into cells, each so small that a density is all but flat across it."""
+"""Splitting a range into cells so small that a density is nearly constant across each."""
 
 from typing import NamedTuple
 
@@ -12,15 +12,19 @@ from credent.mc._arguments import Target
 NODES = np.array([1e-9, 0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1 - 1e-9])
 WEIGHTS = np.array([0, 5, 8, 5, 0]) / 18
 
-REACH = 1e30
+REACH = 1e30  # the first scan looks at distances from 1 / REACH to REACH
 DISTANCES = np.geomspace(1 / REACH, REACH, 6001)
-NEGLIGIBLE = 1e-22
-MAX_UNRESOLVED_SHARE = 1e-4
-MAX_CELLS = 2_000_000
+NEGLIGIBLE = 1e-22  # a share of the mass small enough to drop from the ends of the range
+MAX_UNRESOLVED_SHARE = 1e-4  # of the mass, in cells too narrow to split, as at a pole
+MAX_CELLS = 2_000_000  # bounds the memory
 
 
 class Cells(NamedTuple):
-    """edges: (cell + 1,), rising. logs: (cell, node), the log density at the nodes."""
+    """A tabulated density.
+
+    edges: (cell + 1,), in increasing order.
+    logs: (cell, node), the log density at the quadrature nodes.
+    """
 
     edges: Array
     logs: Array
@@ -31,7 +35,7 @@ class Cells(NamedTuple):
 
     @property
     def log_masses(self) -> Array:
-        """(cell, node): the part of the integral that each node stands for."""
+        """The log of each node's contribution to the integral, as (cell, node)."""
         with np.errstate(divide="ignore"):
             return self.logs + np.log(np.diff(self.edges)[:, None] * WEIGHTS)
 
@@ -41,7 +45,7 @@ class Cells(NamedTuple):
 
     @property
     def shares(self) -> Array:
-        """(cell, node), summing to 1."""
+        """Each node's share of the integral, as (cell, node)."""
         masses = self.log_masses
         masses = np.exp(masses - masses.max())
         return masses / masses.sum()
@@ -82,14 +86,14 @@ def tabulate(target: Target, tolerance: float, hints: Array | None = None) -> Ce
 
 
 def _scan(target: Target, hints: Array) -> Cells:
-    """Look at every scale, then drop the ends that hold no mass, where formulas often overflow."""
+    """Scan all scales, then drop the ends that hold no mass, where formulas often overflow."""
     limits = [limit for limit in (target.low, target.high) if np.isfinite(limit)]
     grids = [anchor + side * DISTANCES for anchor in {0.0, *limits} for side in (-1, 1)]
     if len(limits) == 2:
         grids.append(np.linspace(target.low, target.high, 4097))
     edges = np.unique(np.concatenate([*grids, limits, [0.0], hints[np.isfinite(hints)]]))
     edges = edges[(target.low <= edges) & (edges <= target.high)]
-    # A cell one rounding step wide has no inside, and a limit may be a pole.
+    # A cell one rounding step wide has no interior point, and a limit may be a pole.
     crowded = np.diff(edges) < 4 * np.spacing(np.abs(edges[1:]))
     edges = np.delete(edges, 1 + np.flatnonzero(crowded[1:] | crowded[:-1]))
 
@@ -110,7 +114,7 @@ def _scan(target: Target, hints: Array) -> Cells:
 
 
 def _nodes(left: Array, right: Array) -> Array:
-    """(cell, node), strictly inside the cells."""
+    """Return the quadrature nodes (cell, node), strictly inside the cells."""
     left, right = left[:, None], right[:, None]
     nodes = left + (right - left) * NODES
     return np.clip(nodes, np.nextafter(left, right), np.nextafter(right, left))

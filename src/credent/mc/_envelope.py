@@ -1,4 +1,4 @@
-"""Find or check the bound M under which a proposal q covers a target p: p ≤ M·q."""
+"""Finding or checking the bound M with which a proposal q covers a target p: p ≤ M·q."""
 
 from typing import Any, NamedTuple
 
@@ -9,15 +9,20 @@ from credent._types import Array
 from credent.mc._arguments import Target
 from credent.mc._cells import tabulate
 
-CELL_TOLERANCE = 1e-8
-# The true peak of p/q lies between two of the points examined.
-LOG_MARGIN = 1e-4
-FAR_TAIL = 1e-12
+CELL_TOLERANCE = 1e-8  # of the CDF, in the table on which p and q are compared
+LOG_MARGIN = 1e-4  # added to log M, since the true peak of p/q lies between two tabulated points
+# p/q counts as unbounded if its log still grows by this much in the last share of a tail's mass.
 LOG_GROWTH_IN_FAR_TAIL = 0.01
+FAR_TAIL = 1e-12
 
 
 class Envelope(NamedTuple):
-    """acceptance: the rate to expect. peak: where p/q is largest. failure: what is wrong."""
+    """A bound on p/q, and how well it works.
+
+    acceptance: the expected acceptance rate.
+    peak: the point at which p/q is largest.
+    failure: a description of where the bound fails, if it does.
+    """
 
     log_bound: float
     acceptance: float
@@ -41,7 +46,7 @@ def fit_envelope(target: Target, proposal: Any, log_bound: float | None, hints: 
 
     unbounded = _is_unbounded(target, ratios, shares)
     if log_bound is None:
-        # With no bound to find, the best on offer holds where the proposal's points fall.
+        # If no bound holds everywhere, use the one that holds where the proposal's points fall.
         start, stop = proposal.ppf([0.001, 0.999]) if unbounded else (-np.inf, np.inf)
         within = ratios[(start <= x) & (x <= stop)]
         log_bound = within.max(initial=-np.inf) + LOG_MARGIN
@@ -67,13 +72,13 @@ def fit_envelope(target: Target, proposal: Any, log_bound: float | None, hints: 
     failure = (
         f"The envelope with bound {bound:.6g} fails {_describe(x, fails, target)}, where "
         f"{100 * shares[fails].sum():.3g}% of the target's mass lies. {cause} A proposal with "
-        "heavier tails, or support=(low, high) to truncate the target, cures a failing tail."
+        "heavier tails, or support=(low, high) to truncate the target, fixes a failing tail."
     )
     return Envelope(log_bound, acceptance, peak, failure)
 
 
 def _is_unbounded(target: Target, ratios: Array, shares: Array) -> bool:
-    """Whether p/q is infinite somewhere, or still grows far out in an endless tail."""
+    """Whether p/q is infinite somewhere, or still grows far out in an unbounded tail."""
     far_below = (np.cumsum(shares) < FAR_TAIL) & np.isinf(target.low)
     far_above = (np.cumsum(shares[::-1])[::-1] < FAR_TAIL) & np.isinf(target.high)
     nearer = ratios[~(far_below | far_above)].max()
@@ -81,7 +86,7 @@ def _is_unbounded(target: Target, ratios: Array, shares: Array) -> bool:
 
 
 def _describe(x: Array, fails: Array, target: Target) -> str:
-    """Name the first few segments of the rising points `x` on which `fails` is true."""
+    """Describe the first few stretches of the sorted points `x` on which `fails` is true."""
     segments = []
     for start, stop in np.flatnonzero(np.diff(fails, prepend=False, append=False)).reshape(-1, 2):
         if start == 0 and stop < len(x) and np.isinf(target.low):

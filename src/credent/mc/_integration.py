@@ -22,9 +22,9 @@ from credent.mc._arguments import (
     open_uniform,
 )
 
-MIN_SCRAMBLES = 8
-SOBOL_BITS = 30
-MIN_POINTS_FOR_TAIL = 100
+MIN_SCRAMBLES = 8  # independent Sobol sequences, whose spread gives the standard error
+SOBOL_BITS = 30  # SciPy's default resolution
+MIN_POINTS_FOR_TAIL = 100  # fewer cannot tell a heavy tail from chance
 # A Pareto tail has a variance only below this shape (Vehtari et al., arXiv 1507.02646).
 MAX_PARETO_K = 0.5
 
@@ -38,7 +38,7 @@ class Integral:
     value, stderr : float
         The estimate and its standard error.
     n : int
-        How many points it took.
+        The number of points used.
 
     Examples
     --------
@@ -72,7 +72,7 @@ def integrate(
     low, high : float or array of shape (dim,)
         The limits, which may be infinite.
     n : int, default 10,000
-        How many points.
+        The number of points.
     method : {"uniform", "sobol"}, default "uniform"
         Independent points, whose error falls as 1/√n, or scrambled Sobol points, which are far more
         accurate on smooth functions. Their standard error comes from 8 to 16 independent
@@ -92,7 +92,7 @@ def integrate(
     Warns
     -----
     RuntimeWarning
-        When the standard error means nothing: the terms of the average have a Pareto tail with k
+        When the standard error is unreliable: the terms of the average have a Pareto tail with k
         above 0.5, one point carries most of the estimate, or `f` was 0 at every point.
 
     Examples
@@ -138,7 +138,7 @@ def integrate(
 
 
 def _sobol(n: int, dim: int, rng: np.random.Generator) -> Array:
-    """(scramble, point, dim). Points within a scramble are dependent; scrambles are not."""
+    """Return points (scramble, point, dim). Only the scrambles are independent of each other."""
     power = max(0, (n // MIN_SCRAMBLES).bit_length() - 1)
     scrambles = [
         qmc.Sobol(dim, bits=SOBOL_BITS, rng=rng).random_base2(power)
@@ -196,7 +196,7 @@ def _draw_jointly(
 
 
 def _warn_if_unreliable(terms: Array) -> None:
-    # Ties, as from an indicator function, are no tail and would break the Pareto fit.
+    # Ties, as from an indicator function, are not a tail and would break the Pareto fit.
     sizes = np.unique(np.abs(terms))
     if sizes[-1] == 0:
         problem = "f was 0 at every point, so they may have missed where it matters"

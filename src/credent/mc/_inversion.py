@@ -16,7 +16,7 @@ from credent.mc._arguments import (
 )
 from credent.mc._cells import tabulate
 
-CDF_TOLERANCE = 1e-9
+CDF_TOLERANCE = 1e-9  # the error allowed in the tabulated CDF
 
 
 def inverse_cdf_sample(ppf: Function, n: int, *, seed: Seed = None) -> Array:
@@ -27,7 +27,7 @@ def inverse_cdf_sample(ppf: Function, n: int, *, seed: Seed = None) -> Array:
     ppf : callable
         Maps probabilities (n,) to quantiles (n,).
     n : int
-        How many draws.
+        The number of draws.
     seed : int or numpy.random.Generator, optional
         The same seed gives the same result.
 
@@ -67,7 +67,7 @@ class Inverse:
         self._quantiles = quantiles
 
     def ppf(self, u: ArrayLike) -> Array:
-        """Give the quantiles.
+        """Return the quantiles.
 
         Parameters
         ----------
@@ -77,7 +77,7 @@ class Inverse:
         Returns
         -------
         array shaped like u
-            The values up to which those shares of the mass lie.
+            The value below which each share of the mass lies.
         """
         u = np.asarray(u, float)
         if not np.all((u >= 0) & (u <= 1)):
@@ -101,7 +101,7 @@ def invert(pdf: Function, low: float, high: float, *, log: bool = False) -> Inve
     Returns
     -------
     Inverse
-        Its `ppf` serves `inverse_cdf_sample`.
+        Its `ppf` can be passed to `inverse_cdf_sample`.
 
     Examples
     --------

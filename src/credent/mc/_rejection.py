@@ -21,24 +21,23 @@ from credent.mc._arguments import (
 )
 from credent.mc._envelope import Envelope, fit_envelope, log_ratios
 
-MAX_BATCH = 1_000_000
-MAX_POINTS_KEPT = 1_000_000
-MAX_ATTEMPTS = 10
-# Acceptance is hopeless when it is this low and would also take this many proposals.
+MAX_POINTS = 1_000_000  # proposals in one batch, and kept in the result, which bounds the memory
+MAX_ATTEMPTS = 10  # to raise the bound and start again, if a proposal exceeds it
+# Sampling is refused when the acceptance is this low and would also take this many proposals.
 LOW_ACCEPTANCE = 1e-3
 MAX_PROPOSALS = 1e8
 
 
 @dataclass(frozen=True, eq=False)
 class RejectionSample:
-    """Accepted draws and what it took to get them, as `rejection_sample` returns them.
+    """Accepted draws and the proposals behind them, as `rejection_sample` returns them.
 
     Attributes
     ----------
     samples : array of shape (n,)
         The accepted draws.
     acceptance_rate : float
-        Accepted over tried.
+        The share of the proposals that were accepted.
     log_bound, log_normalizer : float
         The logs of `bound` and `normalizer`, which cannot overflow.
     tried, heights, accepted : array of shape (point,)
@@ -99,7 +98,7 @@ def rejection_sample(
     proposal : frozen SciPy distribution
         The univariate distribution q that points are tried from.
     n : int
-        How many draws.
+        The number of draws.
     bound : float, optional
         M such that pdf ≤ M·q, never as a log. By default the smallest is found.
     support : (low, high), optional
@@ -114,7 +113,7 @@ def rejection_sample(
     Returns
     -------
     RejectionSample
-        The `samples`, and how they were got.
+        The `samples`, with the bound and the acceptance rate.
 
     Raises
     ------
@@ -163,11 +162,11 @@ def rejection_sample(
 def _draw(
     target: Target, proposal: Any, envelope: Envelope, n: int, rng: np.random.Generator
 ) -> RejectionSample | Array:
-    """The sample, or else points at which an envelope that seemed sound has failed."""
+    """Return the sample, or else the points at which the envelope turned out to fail."""
     samples, history = [], []
     n_tried, n_wanted = 0, n
     while n_wanted:
-        size = min(MAX_BATCH, math.ceil(1.1 * n_wanted / envelope.acceptance) + 100)
+        size = min(MAX_POINTS, math.ceil(1.1 * n_wanted / envelope.acceptance) + 100)
         x = proposal.ppf(open_uniform(rng, size))
         log_q, log_u = proposal.logpdf(x), np.log(open_uniform(rng, size))
         log_chances = log_ratios(target.logpdf(x), log_q) - envelope.log_bound
@@ -179,8 +178,8 @@ def _draw(
         n_wanted -= len(hits)
         used = size if n_wanted else hits[-1] + 1
         samples.append(x[hits])
-        if n_tried < MAX_POINTS_KEPT:
-            kept = slice(min(used, MAX_POINTS_KEPT - n_tried))
+        if n_tried < MAX_POINTS:
+            kept = slice(min(used, MAX_POINTS - n_tried))
             history.append((x[kept], (log_u + log_q)[kept], accepted[kept]))
         n_tried += used
         if n_tried > MAX_PROPOSALS:

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 
-MAX_CHAINS_IN_LEGEND = 8
+MAX_CHAINS_IN_LEGEND = 8  # more would cover the plot
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -15,7 +15,7 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def name_axes(ax: Axes, x: object, y: object) -> None:
-    """Names may come from users' columns, where a dollar sign is no formula."""
+    """Label the axes literally, so that a dollar sign in a column's name starts no formula."""
     ax.set_xlabel(str(x), parse_math=False)
     ax.set_ylabel(str(y), parse_math=False)
 

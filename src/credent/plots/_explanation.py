@@ -1,4 +1,4 @@
-"""A picture of why one row got its prediction."""
+"""A plot of each input's contribution to one prediction."""
 
 from typing import Any
 
@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from credent._analysis.explanation import Explanation
 from credent.plots._axes import axes, check_index, name_axes
 
-MOST_COLUMNS, MOST_CHARACTERS = 12, 24
+MAX_COLUMNS = 12  # bars in the plot
+MAX_CHARACTERS = 24  # of a cell's value in a bar's label
 
 
 def explanation(
     parts: Explanation, row: int = 0, output: int = -1, *, ax: Axes | None = None
 ) -> Axes:
-    """Draw each column's part in one row's prediction, with its 90% interval.
+    """Draw each column's contribution to one row's prediction, with its 90% interval.
 
     Parameters
     ----------
@@ -23,7 +24,7 @@ def explanation(
     row : int, default 0
         The row's position.
     output : int, default −1
-        That of the target or the class; −1 is the last.
+        The position of the target or the class; −1 is the last.
     ax : matplotlib.axes.Axes, optional
         Where to draw.
 
@@ -44,7 +45,7 @@ def explanation(
     values, lower, upper = (
         np.atleast_3d(x)[row, :, output] for x in (parts.values, parts.lower, parts.upper)
     )
-    shown, rest = np.split(np.argsort(-np.abs(values), kind="stable"), [MOST_COLUMNS])
+    shown, rest = np.split(np.argsort(-np.abs(values), kind="stable"), [MAX_COLUMNS])
     labels = [f"{parts.columns[i]} = {_cell(parts.rows.iloc[row, i])}" for i in shown]
     labels += [f"{len(rest):,} other columns"] * bool(len(rest))
     bars, ax = np.r_[values[shown], values[rest].sum()][: len(labels)], axes(ax)
@@ -62,4 +63,4 @@ def explanation(
 
 def _cell(value: Any) -> str:
     text = f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
-    return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
+    return text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS - 1] + "…"

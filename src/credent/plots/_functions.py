@@ -21,7 +21,7 @@ def prior_functions(model: Any, x: Any, *, n: int = 7, ax: Axes | None = None) -
     x : array of shape (point,)
         Values of the one input. For a model fitted on a data frame, a frame or a named series.
     n : int, default 7
-        How many functions.
+        The number of functions.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -62,9 +62,9 @@ def posterior_functions(
     x : array of shape (point,)
         Values of the one input. For a model fitted on a data frame, a frame or a named series.
     n : int, default 10
-        How many from each chain, evenly spaced through it.
+        The number of functions from each chain, evenly spaced through it.
     output : int, default 0
-        The position of the target, or of the class whose logit is meant.
+        The position of the target, or of the class whose logit to draw.
     label : str, optional
         Draws all chains in black under this name, as a reference for others on the same axes.
     ax : matplotlib.axes.Axes, optional
@@ -114,9 +114,9 @@ def chain_bands(
     x : array of shape (point,)
         Values of the one input. For a model fitted on a data frame, a frame or a named series.
     sds : float, default 2
-        How many standard deviations the band reaches either way.
+        The band's half-width, in standard deviations.
     output : int, default 0
-        The position of the target, or of the class whose logit is meant.
+        The position of the target, or of the class whose logit to draw.
     label : str, optional
         Pools the chains and outlines their band in black under this name, as a reference.
     ax : matplotlib.axes.Axes, optional

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from credent.mc import RejectionSample
 from credent.plots._axes import axes, legend, name_axes
 
-MAX_POINTS_SHOWN = 3000
+MAX_POINTS_SHOWN = 3000  # more would hide the curves
 
 
 def convergence(

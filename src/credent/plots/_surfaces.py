@@ -1,4 +1,4 @@
-"""A classifier's beliefs over a plane of two inputs."""
+"""A classifier's probabilities and uncertainty over a plane of two inputs."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,8 +13,8 @@ from credent._checks import check_choice, check_count
 from credent._types import Array
 from credent.plots._axes import axes, legend, name_axes
 
-ROWS_PER_CHUNK = 1000
-MARGIN = 0.25
+ROWS_PER_CHUNK = 1000  # pixels predicted at once, which bounds the memory
+MARGIN = 0.25  # around the points, as a share of their range
 # Blue then red, as at the two ends of the map of probabilities.
 CLASS_COLOURS = ("C0", "C3", "C2", "C1", "C4", "C5", "C6", "C7", "C8", "C9")
 
@@ -32,8 +32,8 @@ def decision_surface(
 ) -> Axes:
     """Map a classifier's probabilities over its two inputs.
 
-    With two classes it shows that of the second, and its 0.5 contour. With more, it shows the
-    likeliest one's colour, faded by its probability.
+    With two classes it shows the probability of the second, and its 0.5 contour. With more, it
+    shows the colour of the most probable class, faded by its probability.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ def decision_surface(
     extent : (left, right, bottom, top), optional
         The region to map. By default, a little more than `X` covers.
     resolution : int, default 200
-        Pixels a side.
+        The number of pixels along each side.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -88,7 +88,7 @@ def uncertainty_surface(
     resolution: int = 200,
     ax: Axes | None = None,
 ) -> Axes:
-    """Map how unsure a classifier is over its two inputs, as a posterior standard deviation.
+    """Map a classifier's uncertainty over its two inputs, as a posterior standard deviation.
 
     With more than two classes, it is the root mean square over them.
 
@@ -101,11 +101,11 @@ def uncertainty_surface(
     y : array of shape (row,), optional
         Their classes. With these, the points are shown too.
     of : {"probability", "logit"}, default "probability"
-        Whose standard deviation to show.
+        The quantity whose standard deviation is shown.
     extent : (left, right, bottom, top), optional
         The region to map. By default, a little more than `X` covers.
     resolution : int, default 200
-        Pixels a side.
+        The number of pixels along each side.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 

@@ -1,4 +1,4 @@
-"""A posterior for any PyTorch module."""
+"""Bayesian inference for any PyTorch module."""
 
 from credent._extras import import_extra
 

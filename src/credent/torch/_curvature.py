@@ -10,14 +10,14 @@ from credent._types import Array
 from credent.torch._function import batches, map_rows, to_array
 from credent.torch._problem import ModuleProblem
 
-DIRECTIONS_AT_ONCE = 16
+DIRECTIONS_AT_ONCE = 16  # Hessian-vector products in one batch, which bounds the memory
 
 
 @torch.enable_grad()
 def hessian_remainder(
     problem: ModuleProblem, family: Family, weights: Array, *, diagonal: bool
 ) -> Array:
-    """What the exact Hessian adds to the Gauss-Newton matrix: the outputs' own curvature."""
+    """Return the exact Hessian minus the Gauss-Newton matrix."""
     function, dim = problem.function, len(weights)
     vector = function.tensor(weights).requires_grad_()
     total = np.zeros(dim if diagonal else (dim, dim))

@@ -1,4 +1,4 @@
-"""The user's rows, checked against what their module takes and gives."""
+"""Reading the user's data, and checking it against the module's inputs and outputs."""
 
 import warnings
 from collections.abc import Sized
@@ -13,18 +13,18 @@ from credent._types import Array
 from credent.torch._function import to_array
 from credent.torch._layers import leaf_calls
 
-PROBE_ROWS = 8
-CALLER = 4  # the stack level of `fit`'s caller, past its decorators
+PROBE_ROWS = 8  # on which the module is tried before the fit
+CALLER_STACK_LEVEL = 4  # of `fit`'s caller, past its decorators, for warnings
 
 
 def read_rows(X: Any, y: Any) -> tuple[Any, Any]:
-    """A loader is read once, so that shuffling or augmenting cannot change the posterior midway."""
+    """Return X and y. A loader is read once, so that shuffling or augmenting cannot alter them."""
     if not isinstance(X, DataLoader):
         if y is None:
             raise ValueError("y is missing. Pass X and y, or a DataLoader of (inputs, targets).")
         return X, y
     if y is not None:
-        raise ValueError("A DataLoader brings its own targets, so leave out y.")
+        raise ValueError("A DataLoader supplies the targets, so leave out y.")
     pairs = list(_with_last_batch(X))
     if not pairs or not all(map(_is_pair, pairs)):
         raise ValueError("The DataLoader must give one or more (inputs, targets) pairs of tensors.")
@@ -32,18 +32,18 @@ def read_rows(X: Any, y: Any) -> tuple[Any, Any]:
         inputs, targets = (torch.cat(parts) for parts in zip(*pairs, strict=True))
     except RuntimeError as error:
         raise ValueError(f"The DataLoader's batches must agree in shape: {error}") from error
-    if fault := _sampling_fault(X, len(inputs)):
+    if problem := _sampling_problem(X, len(inputs)):
         warnings.warn(
-            f"The DataLoader {fault}, and the posterior takes what it gave for the data. Pass "
-            "DataLoader(dataset, batch_size) over just the training rows.",
+            f"The DataLoader {problem}, and the posterior treats what it gave as the data. "
+            "Pass DataLoader(dataset, batch_size) over just the training rows.",
             RuntimeWarning,
-            stacklevel=CALLER + 1,
+            stacklevel=CALLER_STACK_LEVEL + 1,
         )
     return inputs, targets
 
 
 def _with_last_batch(loader: DataLoader) -> DataLoader:
-    """`drop_last` is a habit of training, and the posterior needs every row."""
+    """Return the loader without `drop_last`, since the posterior needs every row."""
     if not loader.drop_last or type(loader) is not DataLoader:
         return loader
     return DataLoader(
@@ -56,19 +56,21 @@ def _with_last_batch(loader: DataLoader) -> DataLoader:
     )
 
 
-def _sampling_fault(loader: DataLoader, n_rows: int) -> str | None:
+def _sampling_problem(loader: DataLoader, n_rows: int) -> str | None:
     sampler = getattr(loader.batch_sampler, "sampler", loader.sampler)
     if getattr(sampler, "replacement", False):
         return "draws rows with replacement, so it repeats some and misses others"
-    # Rows that are listed one by one were left out on purpose.
-    meant = sampler if isinstance(sampler, SubsetRandomSampler | list | range) else loader.dataset
-    if isinstance(meant, Sized) and n_rows < len(meant):
-        return f"gave only {n_rows:,} of its {len(meant):,} rows"
+    # A sampler that lists its rows leaves the others out on purpose.
+    intended = (
+        sampler if isinstance(sampler, SubsetRandomSampler | list | range) else loader.dataset
+    )
+    if isinstance(intended, Sized) and n_rows < len(intended):
+        return f"gave only {n_rows:,} of its {len(intended):,} rows"
     return None
 
 
 def as_inputs(X: Any, module: nn.Module) -> Tensor:
-    """A copy in the module's precision. Whole numbers stay so if they may be indices."""
+    """Copy X in the module's precision. Integers stay integers if they may be indices."""
     inputs = _as_tensor("X", X)
     if not torch.isfinite(inputs).all():
         raise ValueError("X holds NaN or infinite values. Fill them in, or drop their rows.")
@@ -79,9 +81,9 @@ def as_inputs(X: Any, module: nn.Module) -> Tensor:
 
 
 def probe_outputs(module: nn.Module, inputs: Tensor) -> Array:
-    """The first few rows' outputs (row, function), which must be one row's each."""
+    """Return the first rows' outputs (row, function), and check that rows are independent."""
     rows = inputs[:PROBE_ROWS]
-    # Repeated up to a count that an output's width is unlikely to share.
+    # Repeat the rows up to a count that is unlikely to equal the number of outputs.
     batch = rows[torch.arange(PROBE_ROWS + 3) % len(rows)]
     try:
         outputs, alone = module(batch.clone()), module(batch[:1].clone())
@@ -110,7 +112,7 @@ def probe_outputs(module: nn.Module, inputs: Tensor) -> Array:
 
 
 def agree(first: Array, second: Array, typical: Array) -> bool:
-    """Equal to within what float32 arithmetic does to values of the `typical` size."""
+    """Whether they are equal to within float32 rounding of values of the `typical` size."""
     tolerance = 1e-3 * np.abs(typical).max() + 1e-6
     return first.shape == second.shape and bool(np.abs(first - second).max() <= tolerance)
 
@@ -126,11 +128,11 @@ def check_logits(module: nn.Module, inputs: Tensor, outputs: Array) -> None:
 
 
 def as_targets(y: Any, family: str, n_rows: int, n_outputs: int) -> Array:
-    """(row, target) values with NaN for a gap, or (row, 1) class indices."""
+    """Return values (row, target) with NaN where missing, or class indices (row, 1)."""
     given = to_array(_as_tensor("y", y))
     if family == "bernoulli" and n_outputs != 1:
         raise ValueError(
-            f"likelihood='bernoulli' needs one logit a row, but the module gives {n_outputs}. "
+            f"likelihood='bernoulli' needs one logit per row, but the module gives {n_outputs}. "
             "Use likelihood='categorical'."
         )
     if family == "categorical" and n_outputs == 1:
@@ -148,7 +150,9 @@ def as_targets(y: Any, family: str, n_rows: int, n_outputs: int) -> Array:
     targets = given.reshape(n_rows, width)
     if family == "gaussian":
         if np.isinf(targets).any() or np.isnan(targets).all(axis=0).any():
-            raise ValueError("y holds infinite values, or a target with no value. NaN marks a gap.")
+            raise ValueError(
+                "y holds infinite values, or a target with no value. Use NaN for a missing one."
+            )
     elif (wrong := ~np.isin(targets, np.arange(max(n_outputs, 2)))).any():
         raise ValueError(
             f"y must hold class numbers from 0 to {max(n_outputs - 1, 1)}; "

@@ -1,4 +1,4 @@
-"""The front door: check the user's arguments, then run the method."""
+"""`fit`: checks the user's arguments, then runs the method."""
 
 import secrets
 import warnings
@@ -13,12 +13,13 @@ from credent._checks import check_choice, check_count, check_positive
 from credent._inference.result import Result
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
+from credent._inference.sampling.plan import DEFAULT_CHAINS
 from credent._inference.sampling.trace import Interrupted
 from credent._models import Bernoulli, Categorical, Continuous, Family, Noise, Prior
 from credent._models.limits import check_draws
 from credent._types import Array
 from credent.torch._data import (
-    CALLER,
+    CALLER_STACK_LEVEL,
     PROBE_ROWS,
     as_inputs,
     as_targets,
@@ -35,10 +36,9 @@ from credent.torch._sampling import Budget, sample_module
 from credent.torch._smoothness import check_differentiable
 
 FAMILIES = ("gaussian", "bernoulli", "categorical")
-LAPLACE_CHAINS = 4
-# The draws a chain, between these bounds, are as many as make this many numbers in all.
-LAPLACE_DRAWS = (10, 250)
+# Laplace keeps as many draws as make this many values, within these bounds for each chain.
 LAPLACE_VALUES = 20_000_000
+LAPLACE_DRAWS = (10, 250)
 
 
 @torch.inference_mode(False)
@@ -61,7 +61,7 @@ def fit(
     n_jobs: int | None = -1,
     progress: bool | str = "auto",
 ) -> ModulePosterior:
-    """Give a PyTorch module a posterior, and so error bars on its predictions.
+    """Fit a posterior over a PyTorch module's parameters, to put error bars on its predictions.
 
     It works on a copy, in evaluation mode and on the CPU. Nothing is rescaled, and the priors suit
     inputs and targets of about unit size.
@@ -74,7 +74,7 @@ def fit(
         The inputs, rows first. A loader gives (inputs, targets) pairs, and is read once into
         memory, with its last batch even under ``drop_last``.
     y : tensor or array-like of shape (row,) or (row, target), optional
-        Values to match the outputs, with NaN for a gap; or class numbers from 0. Leave it out
+        Values to match the outputs, with NaN where missing; or class numbers from 0. Leave it out
         with a loader.
     likelihood : {"gaussian", "bernoulli", "categorical"}, default "gaussian"
         For values, for one logit, or for a logit per class.
@@ -89,11 +89,11 @@ def fit(
     noise : float, list of float or "constant", default "constant"
         For "gaussian": a known sd, one for each target, or "constant" to learn them.
     optimise : bool, default False
-        Whether Laplace first climbs to the mode, or takes the module's weights to be it.
+        Whether Laplace first searches for the mode, or takes the module's weights to be it.
     chains, warmup, draws : int, optional
         By default chosen to suit the method. `draws` are those kept per chain.
     seed : int or None, default 0
-        None takes a fresh one.
+        None picks a random seed.
     n_jobs : int, default -1
         The cores for the compiled kernel; -1 is all. PyTorch's own threads serve the rest.
     progress : bool or "auto", default "auto"
@@ -102,7 +102,7 @@ def fit(
     Returns
     -------
     ModulePosterior
-        Later changes to `module` do not reach it.
+        Later changes to `module` do not affect it.
 
     Raises
     ------
@@ -138,9 +138,9 @@ def fit(
             raise ValueError("Give either covariance='last-layer' or named parameters, not both.")
         parameters = "last-layer"
     if optimise and not isinstance(method, Laplace):
-        raise ValueError("optimise is for Laplace; a sampler's warm-up finds its own way there.")
+        raise ValueError("optimise is for Laplace only; a sampler's warm-up needs no optimum.")
     X, y = read_rows(X, y)
-    problem, n_outputs = _pose(module, X, y, family, parameters)
+    problem, n_outputs = _build_problem(module, X, y, family, parameters)
     if isinstance(method, Laplace) or method._uses_gradient:
         check_differentiable(problem.function, problem.inputs)
     model = _family(family, n_outputs, noise, problem.targets)
@@ -156,7 +156,7 @@ def fit(
         vars(interrupt)["posterior"] = posterior
         raise interrupt
     for note in result.notes:
-        warnings.warn(note, RuntimeWarning, stacklevel=CALLER)
+        warnings.warn(note, RuntimeWarning, stacklevel=CALLER_STACK_LEVEL)
     return posterior
 
 
@@ -168,10 +168,10 @@ def _as_method(method: Any) -> Sampler | Laplace:
 
 
 @torch.no_grad()
-def _pose(
+def _build_problem(
     module: nn.Module, X: Any, y: Any, family: str, parameters: str | Sequence[str]
 ) -> tuple[ModuleProblem, int]:
-    """The problem, and how many outputs the module has."""
+    """Return the problem, and the module's number of outputs."""
     module = private_copy(module)
     inputs = as_inputs(X, module)
     outputs = probe_outputs(module, inputs)
@@ -195,7 +195,7 @@ def _family(name: str, n_outputs: int, noise: Any, targets: Array) -> Family:
         return Continuous(Noise(noise, tuple(np.where(spread, spread, 1).tolist())))
     sds = [check_positive("noise", sd) for sd in np.ravel(noise).tolist()]
     if len(sds) not in (1, n_outputs):
-        raise ValueError(f"noise must be one sd, or {n_outputs}: one a target. Got {len(sds)}.")
+        raise ValueError(f"noise must be one sd, or {n_outputs}: one per target. Got {len(sds)}.")
     return Continuous(Noise("known", tuple(sds * (n_outputs // len(sds)))))
 
 
@@ -210,7 +210,7 @@ def _laplace(
 ) -> Result:
     dim = len(problem.function.weights)
     check_settings(settings, dim)
-    chains = LAPLACE_CHAINS if budget.chains is None else check_count("chains", budget.chains)
+    chains = DEFAULT_CHAINS if budget.chains is None else check_count("chains", budget.chains)
     affordable = int(np.clip(LAPLACE_VALUES // (chains * dim), *LAPLACE_DRAWS))
     draws = affordable if budget.draws is None else check_count("draws", budget.draws)
     check_draws(chains * draws, dim)

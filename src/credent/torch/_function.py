@@ -14,8 +14,9 @@ from torch import Tensor, nn
 
 from credent._types import Array
 
+# Batch sizes, which bound the memory of a forward pass.
 ROWS_AT_ONCE = 256
-ROW_DRAWS_AT_ONCE = 4096
+ROW_DRAWS_AT_ONCE = 4096  # rows × draws, when many draws are evaluated together
 
 # functional_call swaps a module's parameters while it runs, so two threads must not overlap.
 _SWAPPING = threading.RLock()
@@ -47,13 +48,13 @@ def private_copy(module: nn.Module) -> nn.Module:
     for parameter in copy.parameters():
         parameter.data = parameter.data.clone(memory_format=torch.contiguous_format)
     for layer in copy.modules():
-        _make_one_function(layer)
+        _make_consistent(layer)
     half = any(each.is_floating_point() and each.element_size() < 4 for each in copy.parameters())
     return copy.float() if half else copy
 
 
-def _make_one_function(layer: nn.Module) -> None:
-    """Some layers' gradients are not their outputs', or their outputs depend on autograd."""
+def _make_consistent(layer: nn.Module) -> None:
+    """Make the layer's gradient match its output, and its output independent of autograd."""
     if isinstance(layer, nn.TransformerEncoder):
         layer.use_nested_tensor = False  # without gradients, it would zero the padded positions
     if not isinstance(layer, nn.Embedding | nn.EmbeddingBag):
@@ -68,7 +69,7 @@ def _make_one_function(layer: nn.Module) -> None:
 
 
 def _fix_padding(row: Tensor, layer: nn.Embedding, tokens: tuple[Tensor], found: Tensor) -> Tensor:
-    """The padding row gets no gradient, so it must not follow a draw."""
+    """Hold the padding row fixed. It gets no gradient, so it must not vary with the draw."""
     return torch.where(
         tokens[0][..., None].eq(cast(int, layer.padding_idx)), row.to(found.dtype), found
     )

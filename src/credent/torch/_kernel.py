@@ -20,13 +20,15 @@ ACTIVATIONS = {
     nn.SiLU: "silu",
     nn.GELU: "gelu",
 }
-PASSIVE = (nn.Dropout, nn.AlphaDropout, nn.Identity, nn.Flatten)
+PASS_THROUGH_LAYERS = (nn.Dropout, nn.AlphaDropout, nn.Identity, nn.Flatten)
 
 
 class Translation(NamedTuple):
-    """order: for each of the network's weights, its position in the module's vector.
+    """A module as a plain network.
 
-    inputs: (row, input), what the module's fixed part hands to the first uncertain layer.
+    order: for each of the network's weights, its position in the module's vector.
+
+    inputs: (row, input), the output of the module's fixed layers, which the network takes.
     """
 
     network: Network
@@ -64,12 +66,12 @@ def translate(function: ModuleFunction, inputs: Tensor) -> Translation | None:
         np.concatenate([at.T.ravel() for at in layers.values()]),
         to_array(torch.cat(features)),
     )
-    return translation if _is_faithful(translation, function, inputs) else None
+    return translation if _matches_module(translation, function, inputs) else None
 
 
 def _activation(module: nn.Module, linear: list[nn.Module]) -> str | None:
     """The one activation of a Sequential that ends by alternating it with the `linear` layers."""
-    steps = [step for step in _unnest(module) if type(step) not in PASSIVE]
+    steps = [step for step in _unnest(module) if type(step) not in PASS_THROUGH_LAYERS]
     tail = steps[1 - 2 * len(linear) :]
     kinds = {(type(step), getattr(step, "approximate", "none")) for step in tail[1::2]}
     if tail[::2] != linear or len(kinds) != 1:
@@ -84,8 +86,8 @@ def _unnest(module: nn.Module) -> list[nn.Module]:
     return [step for child in module for step in _unnest(child)]
 
 
-def _is_faithful(translation: Translation, function: ModuleFunction, inputs: Tensor) -> bool:
-    """Compare at other weights, which exposes hooks and tied weights.
+def _matches_module(translation: Translation, function: ModuleFunction, inputs: Tensor) -> bool:
+    """Compare the two at other weights, which exposes hooks and tied weights.
 
     Large outputs of both signs expose a step after the last layer, such as a clamp.
     """

@@ -48,9 +48,9 @@ def kronecker_curvature(
 def _factored_layers(
     function: ModuleFunction, vector: Tensor, probe: Tensor
 ) -> dict[nn.Module, Array]:
-    """Each layer's positions (output, input), biases last, if its one call explains its gradient.
+    """Return the weight positions (output, input), biases last, of each layer that factors.
 
-    That test turns away whatever else uses the weights, shared and tied ones included.
+    A layer factors if one call accounts for its whole gradient, which rules out shared weights.
     """
     candidates: dict[nn.Module, Array] = {
         layer: positions

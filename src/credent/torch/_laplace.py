@@ -13,6 +13,7 @@ from credent._inference.laplace.optimise import climb, unconverged
 from credent._inference.laplace.rescaling import best_scales
 from credent._inference.laplace.roots import KroneckerRoot, check_dense_fits
 from credent._inference.sampling.methods import Laplace
+from credent._messages import Fix
 from credent._models import Continuous, Family, Prior
 from credent._models.noise import SMALLEST
 from credent._models.reference import JointDensity
@@ -21,13 +22,13 @@ from credent.torch._curvature import hessian_remainder
 from credent.torch._kronecker import kronecker_curvature
 from credent.torch._problem import ModuleProblem
 
-ITERATIONS = 500
-TUNING_ROUNDS = 3
+MAX_ITERATIONS = 500  # of L-BFGS; few, since the module is already trained
+TUNING_ROUNDS = 3  # of tuning the scales and searching for the mode again
 
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
-    """The Gaussian, with the known noise and the prior sd that it ended up with."""
+    """The Gaussian, with the noise and the prior sd after tuning."""
 
     fit: LaplaceFit
     family: Family
@@ -41,7 +42,7 @@ def check_settings(settings: Laplace, dim: int) -> None:
             "or covariance='full' or 'diagonal'."
         )
     if settings.covariance in ("full", "last-layer"):
-        check_dense_fits(dim, "Use Laplace(covariance='kronecker'), or fewer `parameters`.")
+        check_dense_fits(dim, Fix("Use Laplace(covariance='kronecker'), or fewer `parameters`."))
 
 
 def approximate(
@@ -64,12 +65,12 @@ def approximate(
     for _ in range(TUNING_ROUNDS if prior_sd is None or learns_noise(family) else 1):
         prior = Prior.fixed(np.full(len(weights), sd))
         density = JointDensity(prior, partial(problem.log_likelihood, fixed))
-        near = climb(density, weights, ITERATIONS)
-        weights, peak = climb(density, near.position, ITERATIONS // 20)
+        near = climb(density, weights, MAX_ITERATIONS)
+        weights, peak = climb(density, near.position, MAX_ITERATIONS // 20)
         result = at(weights)
         fixed, sd = result.family, result.prior_sd
     result.fit.notes += unconverged(
-        peak - near.log_density, "Train the module further first.", len(problem.inputs)
+        peak - near.log_density, Fix("Train the module further first."), len(problem.inputs)
     )
     return result
 
@@ -108,7 +109,7 @@ def _approximate_at(
 
 
 def _untrained(problem: ModuleProblem, family: Family) -> list[str]:
-    """A note, if the module explains next to none of what a constant leaves unexplained."""
+    """Return a note if the module fits the data hardly better than a constant does."""
     weights, targets = problem.function.weights, problem.targets
     outputs = problem.function.outputs(weights, problem.inputs)
     if isinstance(family, Continuous):

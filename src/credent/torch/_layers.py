@@ -39,7 +39,7 @@ def leaf_calls(module: nn.Module, inputs: Tensor) -> list[Call]:
 
 
 def _innermost(calls: list[Call]) -> list[int]:
-    """Which calls are of layers that call no other, though some hold others, as attention does."""
+    """Return the indices of calls to layers that call no other layer, even if they hold some."""
     called = {call.layer for call in calls}
     return [
         index
@@ -49,7 +49,7 @@ def _innermost(calls: list[Call]) -> list[int]:
 
 
 class _ParameterUses(TorchFunctionMode):
-    """Notes each parameter that an operation reads, with how many `calls` had finished by then."""
+    """Records each parameter that an operation reads, and how many `calls` had ended by then."""
 
     def __init__(self, calls: list[Call]) -> None:
         self._calls = calls

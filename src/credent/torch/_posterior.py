@@ -35,7 +35,7 @@ from credent.torch._saving import SavedProblem
 class ModulePosterior:
     """A posterior over a module's parameters, as `fit` and `load` return it.
 
-    Its methods take tensors or arrays, and give NumPy arrays.
+    Its methods take tensors or arrays, and return NumPy arrays.
 
     Attributes
     ----------
@@ -70,14 +70,14 @@ class ModulePosterior:
         return f"<ModulePosterior: {self._result.trace.method} over {size:,} weights, on {engine}>"
 
     def predict(self, X: Any, *, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """Predict each row's value, or its likeliest class.
+        """Predict each row's value, or its most probable class.
 
         Parameters
         ----------
         X : tensor or array-like
             Inputs, rows first, as in training.
         return_std : bool, default False
-            For values, whether to give the sd of a new measurement too.
+            For regression, whether to return the sd of a new measurement too.
 
         Returns
         -------
@@ -92,7 +92,7 @@ class ModulePosterior:
         return (distribution.mean, distribution.std) if return_std else distribution.mean
 
     def predict_dist(self, X: Any) -> PredictiveDistribution:
-        """Give the distribution of a new measurement at each row. It is not for classes.
+        """Return the distribution of a new measurement at each row, for regression.
 
         Parameters
         ----------
@@ -110,7 +110,7 @@ class ModulePosterior:
         return PredictiveDistribution(self._posterior, self._inputs(X), scales=scales, flat=flat)
 
     def predict_proba(self, X: Any) -> Array:
-        """Give the probability of each class.
+        """Return the probability of each class.
 
         Parameters
         ----------
@@ -124,7 +124,7 @@ class ModulePosterior:
 
         Notes
         -----
-        Under linearised Laplace, "categorical" goes by the probit approximation instead: the
+        Under linearised Laplace, "categorical" uses the probit approximation instead: the
         softmax of each centred logit over √(1 + π·variance/8). That differs from the average over
         `function_draws`, which under a wide prior favours whichever class is most uncertain.
         """
@@ -195,7 +195,7 @@ class ModulePosterior:
         trace = self._result.trace
         if trace.stats:
             return trace
-        # Laplace's energies cost a pass over the data each, so they have waited until now.
+        # Laplace's energies cost a pass over the data each, so they are computed on demand.
         energy = [[-self._log_joint(weights) for weights in chain] for chain in trace.draws]
         return replace(trace, stats={"potential_energy": np.array(energy)})
 

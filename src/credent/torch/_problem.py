@@ -14,7 +14,11 @@ from credent.torch._function import ModuleFunction, batches, to_array
 
 @dataclass(frozen=True, eq=False)
 class ModuleProblem:
-    """targets: (row, target), or (row, 1) class indices. flat: whether y came as (row,)."""
+    """A module and its training data.
+
+    targets: values (row, target), or class indices (row, 1).
+    flat: whether y was given with shape (row,).
+    """
 
     function: ModuleFunction
     inputs: Tensor
@@ -27,7 +31,7 @@ class ModuleProblem:
 
     @torch.enable_grad()
     def log_likelihood(self, family: Family, parameters: Array) -> tuple[float, Array]:
-        """With its gradient in the parameters: the module's weights, then the family's own."""
+        """Return it with its gradient in `parameters`: the module's weights, then the family's."""
         function, n_weights = self.function, len(self.function.weights)
         weights = function.tensor(parameters[:n_weights]).requires_grad_()
         total, gradient = 0.0, np.zeros(len(parameters))

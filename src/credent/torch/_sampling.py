@@ -32,7 +32,7 @@ SCATTER = 0.1
 
 @dataclass(frozen=True)
 class Budget:
-    """What the user fixed; the rest is None."""
+    """The numbers of chains and iterations that the user gave, or None for the default."""
 
     chains: int | None
     warmup: int | None
@@ -47,9 +47,9 @@ def sample_module(
     budget: Budget,
     options: Options,
 ) -> tuple[Result, str]:
-    """A `prior_sd` of None is hierarchical. After Ctrl-C the result's trace is partial.
+    """Return the result, and the name of the engine that ran.
 
-    The word that comes with the result names the engine.
+    A `prior_sd` of None means a hierarchical prior. After Ctrl-C the result's trace is partial.
     """
     prior = _prior(problem.function, family, prior_sd)
     if (translation := translate(problem.function, problem.inputs)) is None:
@@ -61,7 +61,7 @@ def sample_module(
 
 
 def _prior(function: ModuleFunction, family: Family, sd: float | None) -> Prior:
-    """If it is hierarchical, each matrix or kernel gets a scale, and each vector N(0, 1)."""
+    """Build the prior. If hierarchical, each matrix or kernel has a scale, and vectors N(0, 1)."""
     weights = ParameterBlock("module", function.weights.shape, start_sd=SCATTER)
     sds = prior_sds([weights, *family.blocks], sd or 1.0)
     scaled = [] if sd else [at for at in function.positions.values() if at.ndim > 1]

@@ -1,4 +1,4 @@
-"""A module's problem as plain arrays, and the way back. Only the architecture is not kept."""
+"""Saving a module's weights and data as plain arrays. The architecture is not saved."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,7 +14,11 @@ from credent.torch._problem import ModuleProblem
 
 @dataclass(frozen=True, eq=False)
 class SavedProblem:
-    """state: every parameter and buffer. probe: the first rows' outputs, to know the module by."""
+    """What a posterior's file holds of its problem.
+
+    state: every parameter and buffer.
+    probe: the first rows' outputs, which identify the module on loading.
+    """
 
     state: dict[str, Array]
     names: list[str]

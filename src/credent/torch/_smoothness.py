@@ -8,11 +8,15 @@ from credent._types import Array
 from credent.torch._data import agree
 from credent.torch._function import ModuleFunction, to_array
 
-ROWS, COTANGENTS, MOST_GROUPS = 32, 4, 16
+# The check compares autograd with finite differences, along a random direction for each group.
+ROWS = 32
+COTANGENTS = 4  # random weighted sums of the outputs
+MAX_GROUPS = 16  # of parameters, so that the error can name the ones at fault
 # Relative to a parameter's size. A long step crosses kinks, and a short one is lost in rounding.
 STEPS = (1e-3, 1e-2, 1e-4, 1e-5, 1e-6)
-TOLERANCE = 0.1
-CURE = "Take that out of the forward pass, or leave the parameters behind it out of `parameters`."
+TOLERANCE = 0.1  # relative; loose, since a wrong gradient is usually wrong by far more
+
+ADVICE = "Take that out of the forward pass, or leave the parameters behind it out of `parameters`."
 
 
 def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
@@ -21,7 +25,7 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
     direction = rng.standard_normal(len(function.weights))
     for at in function.positions.values():
         direction[at] *= max(np.sqrt(np.mean(function.weights[at] ** 2)), 0.01)
-    # Off the module's own weights, where a stale copy of them would pass.
+    # Perturb the weights, since a stale copy of them would pass at their original values.
     weights = function.weights + 0.02 * rng.choice([-1, 1], len(direction)) * direction
     outputs, cotangents, gradients = _pull_back(function, weights, rows, rng)
     if not np.isfinite(outputs).all():
@@ -39,7 +43,7 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
         error = np.linalg.norm(measured - gradients @ move)
         return not error > TOLERANCE * np.linalg.norm(measured) + rounding
 
-    for names in np.array_split(function.names, min(MOST_GROUPS, len(function.names))):
+    for names in np.array_split(function.names, min(MAX_GROUPS, len(function.names))):
         move = np.zeros(len(weights))
         for name in names:
             move[function.positions[name]] = direction[function.positions[name]]
@@ -47,7 +51,7 @@ def check_differentiable(function: ModuleFunction, inputs: Tensor) -> None:
             raise ValueError(
                 f"PyTorch's gradient for {', '.join(names)} is not the slope of the module's "
                 "outputs. The usual causes are torch.utils.checkpoint, detach(), no_grad(), a "
-                f"custom backward pass, and F.embedding's padding_idx. {CURE}"
+                f"custom backward pass, and F.embedding's padding_idx. {ADVICE}"
             )
 
 
@@ -68,6 +72,6 @@ def _pull_back(
         raise ValueError(
             "PyTorch cannot differentiate the module in its uncertain parameters. The usual causes "
             "are torch.utils.checkpoint, no_grad(), a detour through NumPy, and weights that are "
-            f"changed in place, as by max_norm. {CURE}"
+            f"changed in place, as by max_norm. {ADVICE}"
         ) from error
     return to_array(outputs), cotangents, to_array(torch.stack(gradients))

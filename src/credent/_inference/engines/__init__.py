@@ -1,1 +1,1 @@
-"""Evaluate a model, and advance chains by a block of steps."""
+"""Engines evaluate a density and advance chains by blocks of iterations."""

@@ -1,4 +1,4 @@
-"""A chain's whole state as plain data, and what an engine must be able to do with it."""
+"""The state of a chain as plain data, and the interface that an engine implements."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,11 +12,12 @@ from credent._models.density import Density
 from credent._types import Array
 
 STATISTICS = ("potential_energy", "acceptance", "divergences", "gradients", "energy_error")
+MAX_BUFFERED_VALUES = 2_000_000  # draws × dimensions that a chain holds in one block or window
 
 
 @dataclass
 class Tuning:
-    """The numbers that a transition reads and warm-up sets.
+    """The sampler's parameters, which warm-up adapts.
 
     scale: a square root S of the inverse mass S·Sᵀ, (dim,) or (dim, dim).
     n_steps: per iteration, rounded up; with `jitter`, uniform between 0 and twice this.
@@ -24,10 +25,10 @@ class Tuning:
     energy_limit: an energy error beyond it is a divergence.
     axes: for MCLMC, orthogonal (left, right) for each of a network's first layers. A diagonal
         `scale` then acts on leftᵀ·W·right instead of on the layer's matrix W.
-    gradient_samples: how many of an iteration's gradients MCLMC hands back.
-    weighting: which of the `weightings` of a network's data applies for now.
+    gradient_samples: how many of an iteration's gradients MCLMC returns.
+    weighting: which of the `weightings` of a network's data currently applies.
     mini_batch: each step of MCLMC reads one batch of rows. The log density is then an estimate, and
-        the size of a kick stands for its energy error. Batched engines are never asked to.
+        the size of a velocity update replaces the energy error. Only for the compiled engine.
     """
 
     scale: Array
@@ -45,11 +46,11 @@ class Tuning:
 
 @dataclass
 class Chain:
-    """Its arrays are replaced and never changed.
+    """The state of one chain. Its arrays are never modified in place, so copies may share them.
 
     random_state: four uint64.
     batch: how many mini-batches it has read.
-    notes, moments, window: what a tuner remembers of the steps, the gradients and the draws.
+    notes, moments, window: the tuner's running statistics of the steps, gradients and draws.
     """
 
     position: Array
@@ -67,7 +68,7 @@ class Chain:
     def copy(self) -> Self:
         return replace(self, tuning=replace(self.tuning))
 
-    def forget(self) -> None:
+    def clear_tuner_state(self) -> None:
         self.notes, self.moments, self.window = {}, np.empty(0), {}
 
     @classmethod
@@ -81,7 +82,7 @@ class Block(NamedTuple):
     draws: (iteration, dim).
     stats: (iteration, statistic), in the order of STATISTICS.
     gradients: (gradient_samples, dim), at even intervals through MCLMC's last iteration.
-        If none are asked for, then while it is tuned, those at the draws.
+        If `gradient_samples` is 0, these are the gradients at the draws, during warm-up only.
     """
 
     draws: Array
@@ -98,12 +99,12 @@ class Advance(Protocol):
     ) -> list[Block]:
         """Move chains in place by some iterations, or by fewer once `seconds` have passed.
 
-        `tuner` is one of the core's. How a run is cut into calls never changes its draws.
+        `tuner` comes from the compiled core. Splitting a run into calls never changes its draws.
         """
 
 
 class Engine(Protocol):
-    """Unless it is batched, it must pickle, to travel to a cluster's workers."""
+    """Advances chains. Unless it is batched it must be picklable, to be sent to workers."""
 
     @property
     def density(self) -> Density: ...
@@ -118,7 +119,7 @@ class Engine(Protocol):
 
     @property
     def group_size(self) -> int:
-        """Otherwise, how many chains a task should have."""
+        """The number of chains in one task, if the engine is not batched."""
 
     def start(self, sampler: str, threads: int, poll: Callable[[], None]) -> Advance:
         """Prepare for one task. A long block calls `poll` now and then, which raises to stop it."""

@@ -19,8 +19,10 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class CompiledEngine:
-    """in_lanes: chains lie across the vector lanes. That takes MCLMC with a diagonal metric, on a
-    network of at most MOST_LANE_ROWS rows.
+    """Advances chains in the C++ core.
+
+    in_lanes: whether several chains run at once, one in each SIMD lane. This needs MCLMC with a
+        diagonal metric, and a network with fewer than TINY_TABLE rows.
     """
 
     density: Density
@@ -74,7 +76,10 @@ class CompiledEngine:
                 blocks += advance_group(
                     list(chains[first : first + size]), iterations, tuner, seconds
                 )
-                iterations, seconds = len(blocks[0].draws), math.inf  # the rest keep pace
+                iterations, seconds = (
+                    len(blocks[0].draws),
+                    math.inf,
+                )  # later groups go as far
             return blocks
 
         return advance

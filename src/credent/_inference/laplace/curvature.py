@@ -27,7 +27,7 @@ def whitened_jacobians(
 def gauss_newton(
     function: Function, family: Family, data: Data, weights: Array, *, diagonal: bool
 ) -> Array:
-    """(weight, weight), or its diagonal. Student's t contributes its Fisher information."""
+    """Return the Gauss-Newton matrix (weight, weight) or its diagonal, by Fisher information."""
     chunks = whitened_jacobians(function, family, data, weights)
     flats = (jacobian.reshape(-1, jacobian.shape[-1]) for _, jacobian in chunks)
     terms = (np.einsum("ij,ij->j", flat, flat) if diagonal else flat.T @ flat for flat in flats)
@@ -52,7 +52,7 @@ class Structure(NetworkFunction):
         return gauss_newton(self, model.family, data, weights, diagonal=self.diagonal)
 
     def hessian(self, model: Model, data: Data, weights: Array) -> Array:
-        """Of the negative log likelihood: (weight, weight), or its diagonal."""
+        """Return the negative log likelihood's Hessian (weight, weight), or its diagonal."""
         prior_precision = model.prior.sd[self.n_fixed :] ** -2.0
         parts, done = [], self.n_fixed
         for rows in ReferenceDensity(model, data).hessian_rows(weights, self.n_fixed):

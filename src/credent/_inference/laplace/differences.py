@@ -11,9 +11,10 @@ from credent._types import Array
 # In conditional standard deviations: wide enough for a float32 density, and the stencil's own
 # error is of the fourth power.
 STEP = 0.02
-SEARCH_ROUNDS = 25
-SEARCH_FACTOR = 4.0
-LEAST_CURVATURE = 1e-4
+# The search for each axis's scale.
+SEARCH_FACTOR = 4.0  # between one trial step and the next
+SEARCH_ROUNDS = 25  # which covers scales from 1e-15 to 1e15
+MIN_CURVATURE = 1e-4  # with less, a step was limited by the edge of the support
 
 
 def axis_scales(density: Density, position: Array) -> Array:
@@ -28,7 +29,7 @@ def axis_scales(density: Density, position: Array) -> Array:
         sides = (density.logp_and_grad(position + sign * step)[0] for sign in (1, -1))
         return abs(2 * centre - sum(sides))
 
-    return np.array([_reach(curvature, axis) for axis in _axes(len(position))])
+    return np.array([_scale_along(curvature, axis) for axis in _axes(len(position))])
 
 
 def differences(function: Callable[[Array], Any], position: Array, scales: Array) -> Array:
@@ -42,7 +43,7 @@ def differences(function: Callable[[Array], Any], position: Array, scales: Array
 
 
 def with_gradient(density: Density, near: Array) -> Density:
-    """The density itself if it has a gradient, or else one that works it out."""
+    """Return the density, with a finite-difference gradient if it has none."""
     if density.has_gradient:
         return density
     scales = axis_scales(density, near)
@@ -60,7 +61,7 @@ def with_gradient(density: Density, near: Array) -> Density:
     return Density(lambda position: (log_density(position), gradient(position)), len(near))
 
 
-def _reach(curvature: Callable[[Array], float], axis: Array) -> float:
+def _scale_along(curvature: Callable[[Array], float], axis: Array) -> float:
     """The largest power of SEARCH_FACTOR at which the curvature is at most 1."""
     growing = curvature(axis) <= 1
     size, factor = 1.0, SEARCH_FACTOR if growing else 1 / SEARCH_FACTOR
@@ -70,8 +71,7 @@ def _reach(curvature: Callable[[Array], float], axis: Array) -> float:
         if growing and not found <= 1:
             return size / factor
         if not growing and found <= 1:
-            # So little curvature means that the support's edge stopped the longer steps.
-            return size if found > LEAST_CURVATURE else 1.0
+            return size if found > MIN_CURVATURE else 1.0
     return 1.0
 
 

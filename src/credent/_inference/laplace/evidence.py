@@ -1,8 +1,8 @@
 """The prior's scales and the noise, tuned by the evidence.
 
 These are MacKay's fixed-point updates ("A practical Bayesian framework for backpropagation
-networks", 1992), which alternate with the search for the mode. A variance is multiplied by the
-squares that it has to explain over the degrees of freedom that are left to it.
+networks", 1992), which alternate with the search for the mode. Each variance is multiplied by the
+sum of squares that it explains, divided by its effective degrees of freedom.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeGuard, cast
 import numpy as np
 
 from credent._inference.laplace.curvature import Structure, whitened_jacobians
-from credent._inference.laplace.mode import approach, first_guess
+from credent._inference.laplace.mode import first_guess, search_for_mode
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot
 from credent._models import Continuous, Data, Family, Model, Prior
 from credent._models.blocks import start_sds
@@ -23,15 +23,17 @@ from credent._models.noise import LARGEST, SMALLEST
 from credent._types import Array
 
 # From much less noise a network fits the noise, and from more it can settle for a constant.
-FIRST_NOISE = 0.5
-LARGEST_FACTOR = 3.0
-LINEAR_ROUNDS = 200
-# Only a Gaussian likelihood's evidence is exact, and worth many digits.
-GAUSSIAN_TOLERANCE = 1e-7
+INITIAL_NOISE = 0.5
+MAX_FACTOR = 3.0  # by which one round may change a scale
+
+# A linear model's updates run until the scales change by less than a relative tolerance.
+MAX_LINEAR_ROUNDS = 200
+GAUSSIAN_TOLERANCE = 1e-7  # only this likelihood's evidence is exact, and worth many digits
 TOLERANCE = 1e-2
-TRIAL_ROUNDS = 3
-NETWORK_ROUNDS = 12
-PATIENCE = 3
+
+# A network's updates run while the evidence rises.
+MAX_NETWORK_ROUNDS = 12
+PATIENCE = 3  # the rounds that a search is given to raise the evidence
 
 
 class _Round(NamedTuple):
@@ -52,7 +54,7 @@ def first_noise(family: Family) -> Family:
     """The family with a first guess in place of a noise that is to be learned."""
     if not learns_noise(family):
         return family
-    return with_known_noise(family, FIRST_NOISE * np.array(family.noise.unit))
+    return with_known_noise(family, INITIAL_NOISE * np.array(family.noise.unit))
 
 
 def fix_model(model: Model) -> Model:
@@ -76,7 +78,7 @@ def tune(
         return model, first_guess(model, data, rng)
     search = partial(_rounds, given, data=data, structure=structure, rng=rng)
     if model.network.is_linear:
-        best = _settled(search(model))
+        best = _converged(search(model))
     elif _learns_prior(given):
         # A wide prior can trap a network in fitting noise, and a narrow one in staying linear.
         narrow = replace(model, prior=Prior.fixed(start_sds(model.blocks)))
@@ -91,7 +93,7 @@ def _rounds(
 ) -> Iterator[_Round]:
     weights = first_guess(model, data, rng)
     while True:
-        weights = approach(model, data, weights, share=0.25)
+        weights = search_for_mode(model, data, weights, share=0.25)
         root = structure.gauss_newton_root(model, data, weights)
         yield _Round(model, weights, structure.log_peak(model, data, weights) + root.log_det)
         if learns_noise(given.family):
@@ -103,8 +105,9 @@ def _rounds(
             model = replace(model, prior=Prior.fixed(_next_prior(model, weights, structure, root)))
 
 
-def _settled(rounds: Iterator[_Round]) -> _Round:
-    for before, after in pairwise(islice(rounds, LINEAR_ROUNDS)):
+def _converged(rounds: Iterator[_Round]) -> _Round:
+    """Run the updates until the scales stop changing."""
+    for before, after in pairwise(islice(rounds, MAX_LINEAR_ROUNDS)):
         tolerance = GAUSSIAN_TOLERANCE if after.model.family.name == "gaussian" else TOLERANCE
         if np.allclose(_scales(after.model), _scales(before.model), rtol=tolerance, atol=0):
             break
@@ -117,10 +120,10 @@ def _best(searches: list[Iterator[_Round]]) -> _Round:
     The updates ignore how a network's curvature moves, so left alone they drift into overfitting.
     """
     evidence = attrgetter("evidence")
-    trials = [(list(islice(search, TRIAL_ROUNDS)), search) for search in searches]
+    trials = [(list(islice(search, PATIENCE)), search) for search in searches]
     rounds, search = max(trials, key=lambda trial: max(map(evidence, trial[0])))
     while (
-        len(rounds) < NETWORK_ROUNDS
+        len(rounds) < MAX_NETWORK_ROUNDS
         and np.argmax(list(map(evidence, rounds))) >= len(rounds) - PATIENCE
     ):
         rounds.append(next(search))
@@ -161,10 +164,10 @@ def _next_noise(
 
 
 def _factor(squares: Array, freedom: Array) -> Array:
-    # At least one square is claimed, or a scale with nothing to explain would shrink to zero
-    # and take the error bars with it.
+    # The sum of squares counts as at least 1. Otherwise a scale with nothing to explain would
+    # shrink to zero, and so would the predictive intervals.
     ratio = np.maximum(squares, 1) / np.maximum(freedom, 1e-12)
-    return np.clip(np.sqrt(ratio), 1 / LARGEST_FACTOR, LARGEST_FACTOR)
+    return np.clip(np.sqrt(ratio), 1 / MAX_FACTOR, MAX_FACTOR)
 
 
 def _scales(model: Model) -> Array:

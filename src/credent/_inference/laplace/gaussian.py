@@ -1,4 +1,4 @@
-"""The Gaussian that a Laplace approximation gives its user."""
+"""The result of a Laplace approximation."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from credent._inference.laplace.roots import (
     root_from_record,
     root_with_prior,
 )
+from credent._messages import Fix
 from credent._types import Array
 
 
@@ -78,7 +79,7 @@ class LaplaceFit:
         n : int
             The number of draws.
         seed : int or numpy.random.Generator, optional
-            By default a fresh one.
+            By default the draws differ at each call.
 
         Returns
         -------
@@ -92,7 +93,7 @@ class LaplaceFit:
         return f"LaplaceFit(dim={len(self.mean)}, log_evidence={self.log_evidence:.6g})"
 
     def _dense_root(self) -> Array:
-        check_dense_fits(len(self.mean), "Use sample() instead.")
+        check_dense_fits(len(self.mean), Fix("Use sample() instead."))
         return self._root.project(np.eye(len(self.mean)))
 
     def _to_record(self) -> dict[str, Any]:

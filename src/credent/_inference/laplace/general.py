@@ -10,18 +10,21 @@ from numpy.typing import ArrayLike
 
 from credent._inference.laplace.differences import axis_scales, differences, with_gradient
 from credent._inference.laplace.gaussian import LaplaceFit, gaussian_with_prior
-from credent._inference.laplace.optimise import Peak, climb, newton, unconverged
-from credent._inference.laplace.roots import DenseRoot, check_dense_fits, cholesky_root
+from credent._inference.laplace.optimise import MAX_ITERATIONS, Peak, climb, newton, unconverged
+from credent._inference.laplace.roots import (
+    SINGULAR_CURVATURE,
+    DenseRoot,
+    check_dense_fits,
+    cholesky_root,
+)
 from credent._inference.sampling.any_density import as_points, check_gradient
+from credent._messages import Fix
 from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density, as_density
 from credent._models.reference import ReferenceDensity
 from credent._types import Array
 
-ITERATIONS = 2000
-NEWTON_STEPS = 10
-# Of the curvature, once each axis is scaled to have about 1.
-SMALLEST_EIGENVALUE = 1e-10
+NEWTON_STEPS = 10  # few, since each needs a Hessian by finite differences
 
 
 def laplace(density: Density | Callable[[Array], Any], init: ArrayLike) -> LaplaceFit:
@@ -66,19 +69,19 @@ def laplace(density: Density | Callable[[Array], Any], init: ArrayLike) -> Lapla
         density = ReferenceDensity(density.model, density.data)
     gaussian_at = _network_gaussian if isinstance(density, ReferenceDensity) else _gaussian
 
-    peak = climb(with_gradient(density, start), start, ITERATIONS)
-    # A second search from close by leaves a saddle or a trough that the first one started on.
+    peak = climb(with_gradient(density, start), start, MAX_ITERATIONS)
+    # A second search from close by escapes a saddle or a minimum that the first started on.
     nudge = 0.1 * axis_scales(density, peak.position) * np.cos(np.arange(len(start)))
     density = with_gradient(density, peak.position)
-    again = climb(density, peak.position + nudge, ITERATIONS)
+    again = climb(density, peak.position + nudge, MAX_ITERATIONS)
     peak = again if again.log_density > peak.log_density else peak
     peak = newton(
         density, peak.position, lambda q: gaussian_at(density, Peak(q, 0))._root, NEWTON_STEPS
     )
 
     fit = gaussian_at(density, peak)
-    gain = climb(density, peak.position, ITERATIONS // 20).log_density - peak.log_density
-    fit.notes += unconverged(gain, "Check that the density has a mode, or start closer to it.")
+    gain = climb(density, peak.position, MAX_ITERATIONS // 20).log_density - peak.log_density
+    fit.notes += unconverged(gain, Fix("Check that the density has a mode, or start closer to it."))
     for note in fit.notes:
         warnings.warn(note, RuntimeWarning, stacklevel=2)
     return fit
@@ -86,7 +89,7 @@ def laplace(density: Density | Callable[[Array], Any], init: ArrayLike) -> Lapla
 
 def _checked_start(density: Density, init: ArrayLike) -> Array:
     start = as_points("init", init, density)
-    check_dense_fits(len(start), "Use credent.sample instead.")
+    check_dense_fits(len(start), Fix("Use credent.sample instead."))
     if not all(np.isfinite(part).all() for part in density.logp_and_grad(start)):
         raise ValueError(
             "The log density or its gradient is not finite at init. "
@@ -98,7 +101,7 @@ def _checked_start(density: Density, init: ArrayLike) -> Array:
 
 
 def _network_gaussian(density: Any, peak: Peak) -> LaplaceFit:
-    """With exact second derivatives, and the prior to fall back on where they fail."""
+    """Use exact second derivatives, and the prior's variance where their curvature is negative."""
     prior = density.model.prior
     sd = np.concatenate([prior.sd, np.ones(len(prior.parent))])
     curvature = -density.hessian(peak.position) - np.diag(sd**-2.0)
@@ -111,13 +114,13 @@ def _gaussian(density: Density, peak: Peak) -> LaplaceFit:
     if (root := cholesky_root(curvature)) is not None:
         return LaplaceFit(peak.position, root, peak.log_density)
     values, vectors = scipy.linalg.eigh(curvature * scales * scales[:, None])
-    spread = np.maximum(np.abs(values), SMALLEST_EIGENVALUE) ** -0.5
+    spread = np.maximum(np.abs(values), SINGULAR_CURVATURE) ** -0.5
     root = DenseRoot(scales[:, None] * vectors * spread, float(np.log(spread * scales).sum()))
     note = (
         f"The Hessian is not positive definite: it is flat or bends the wrong way in "
-        f"{max(1, np.sum(values < SMALLEST_EIGENVALUE))} of {len(values)} directions. Negative "
+        f"{max(1, np.sum(values < SINGULAR_CURVATURE))} of {len(values)} directions. Negative "
         "eigenvalues were made positive, and flat directions were given a very large variance. "
-        "A proper prior on every parameter, or another start, may cure it."
+        "A proper prior on every parameter, or another start, may help."
     )
     return LaplaceFit(peak.position, root, peak.log_density, [note], curvature)
 

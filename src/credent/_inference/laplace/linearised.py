@@ -14,14 +14,14 @@ from credent._models.posterior.function import Function, NetworkFunction
 from credent._models.reference import row_chunks
 from credent._types import Array
 
-SMALL_STEP = 1e-6
+DIFFERENCE_STEP = 1e-6  # as a share of a draw's offset, for a central difference in float64
 
 
 @dataclass(frozen=True, eq=False)
 class LinearisedPosterior(Posterior):
     """f(x) + J(x)·offset, with f and J taken at the mode (Immer et al., arXiv 2008.08400).
 
-    offsets: (chain, draw, uncertain weight), the draws less the mode. A point estimate has none.
+    offsets: (chain, draw, uncertain weight), the draws minus the mode. A point estimate has none.
     """
 
     family: Family
@@ -42,14 +42,14 @@ class LinearisedPosterior(Posterior):
         return values
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        """The tangent's slope is the network's, plus the change of that along the offset."""
+        """Return the network's input gradient plus its directional derivative along each offset."""
         function, n_functions = cast(NetworkFunction, self.function), self.family.n_functions
         offsets = self.offsets.reshape(self.shape[0] * self.shape[1], -1)[draws]
-        steps = SMALL_STEP * np.pad(offsets, ((0, 0), (len(self.mode) - offsets.shape[1], 0)))
+        steps = DIFFERENCE_STEP * np.pad(offsets, ((0, 0), (len(self.mode) - offsets.shape[1], 0)))
         ahead, behind = (
             function.input_gradients(self.mode + x, inputs, n_functions) for x in (steps, -steps)
         )
-        return (ahead + behind) / 2 + (ahead - behind) / (2 * SMALL_STEP)
+        return (ahead + behind) / 2 + (ahead - behind) / (2 * DIFFERENCE_STEP)
 
     def components(self, inputs: Any) -> Components:
         if self.family.name != "gaussian":  # only that noise adds to a Gaussian in closed form
@@ -61,7 +61,7 @@ class LinearisedPosterior(Posterior):
         return Components(location, variance)
 
     def probabilities(self, inputs: Any) -> Array:
-        """Several logits go by the probit approximation, where each shrinks by its own variance.
+        """With several logits, use the probit approximation, which shrinks each by its variance.
 
         An average over draws would instead reward a class for being uncertain, and under a wide
         prior lose much of the mode's accuracy.
@@ -70,7 +70,7 @@ class LinearisedPosterior(Posterior):
             return super().probabilities(inputs)
         logits = np.empty((len(inputs), self.family.n_functions))
         for rows, centre, jacobian in self._chunks(inputs):
-            # What all logits share moves no probability, so it must not count as variance.
+            # A shift of all logits changes no probability, so it must not count as variance.
             centre = centre - centre.mean(axis=1, keepdims=True)
             spread = self.root.project(jacobian - jacobian.mean(axis=1, keepdims=True))
             logits[rows] = centre / np.sqrt(1 + np.pi / 8 * np.vecdot(spread, spread))

@@ -1,4 +1,4 @@
-"""Climbing to the mode of a density."""
+"""Optimisers that find the mode of a density."""
 
 import math
 from collections.abc import Callable
@@ -8,13 +8,17 @@ import numpy as np
 import scipy
 
 from credent._inference.laplace.roots import Root
+from credent._messages import Fix, Note
 from credent._models.density import Density
 from credent._types import Array
 
-# In nats. A network creeps uphill for ever, by amounts that no prediction shows.
+MAX_ITERATIONS = 2000  # of L-BFGS, in one search
+MAX_HALVINGS = 30  # of a Newton step, to a billionth of its length
+
+# A network's log density keeps rising by amounts that no prediction shows. A search has converged
+# if its last part gained less than the sum of these, in nats.
 NEGLIGIBLE_GAIN = 1.0
 NEGLIGIBLE_GAIN_PER_ROW = 0.005
-MAX_HALVINGS = 30
 
 
 class Peak(NamedTuple):
@@ -66,11 +70,12 @@ def newton(density: Density, start: Array, root_at: Callable[[Array], Root], ste
     return Peak(position, value)
 
 
-def unconverged(gain: float, cure: str, n_rows: int = 0) -> list[str]:
+def unconverged(gain: float, fix: Fix, n_rows: int = 0) -> list[str]:
     """A note, if the log density was still rising by `gain` when the search ended."""
     if gain <= NEGLIGIBLE_GAIN + NEGLIGIBLE_GAIN_PER_ROW * n_rows:
         return []
-    return [
+    text = (
         f"The search for the mode stopped while the log density was still rising (by {gain:.3g}), "
-        f"so the best point found stands in for it. {cure}"
-    ]
+        "so the best point found is used instead."
+    )
+    return [Note(text, fix)]

@@ -1,4 +1,4 @@
-"""The prior's scale and the noise, tuned by the evidence around weights that stay as they are."""
+"""The prior's scale and the noise, tuned by the evidence while the weights stay fixed."""
 
 import numpy as np
 import scipy
@@ -6,16 +6,15 @@ from scipy.special import expit
 
 from credent._types import Array
 
-LOG_PRIOR_BOUNDS = (-10.0, 10.0)
-LOG_NOISE_BOUNDS = (0.0, 10.0)
+MAX_LOG_SCALE = 10.0  # bounds the search, since the evidence can be flat far out
 
 
 def best_scales(
     eigenvalues: Array, weights: Array, prior_sd: float | None, residuals: Array
 ) -> tuple[float, float]:
-    """The prior sd, unless it is given, and the factor on the noise.
+    """Return the prior sd, which is tuned unless it is given, and the factor on the noise.
 
-    The curvature, with these `eigenvalues`, only scales and is never measured again.
+    The curvature, with these `eigenvalues`, is rescaled but not recomputed.
     residuals: in sds of the noise; none if that is not to be tuned.
     """
     log_values = np.log(np.maximum(eigenvalues, np.finfo(float).tiny))
@@ -30,8 +29,8 @@ def best_scales(
         return value, np.array([determined - penalty, count - determined - misfit])
 
     bounds = [
-        LOG_PRIOR_BOUNDS if prior_sd is None else (np.log(prior_sd),) * 2,
-        LOG_NOISE_BOUNDS if count else (0.0, 0.0),
+        (-MAX_LOG_SCALE, MAX_LOG_SCALE) if prior_sd is None else (np.log(prior_sd),) * 2,
+        (0.0, MAX_LOG_SCALE if count else 0.0),
     ]
     best = scipy.optimize.minimize(
         loss, np.zeros(2), jac=True, bounds=bounds, options={"ftol": 1e-13}

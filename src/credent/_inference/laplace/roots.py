@@ -1,4 +1,4 @@
-"""Square roots of a covariance, and how to get one from a precision that may be broken."""
+"""Square roots of a covariance, computed from a precision that may not be positive definite."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import scipy
 
+from credent._messages import Fix, InputError
 from credent._types import Array
 
-MAX_DENSE_DIM = 10_000
-# A Cholesky pivot below this share of its diagonal entry has lost ten of its sixteen digits.
-SMALLEST_PIVOT = 1e-10
+MAX_DENSE_DIM = 10_000  # each copy of the covariance then takes 800 MB
+# A pivot or an eigenvalue below this share of the diagonal has lost ten of its sixteen digits.
+SINGULAR_CURVATURE = 1e-10
 
 
 class Root(Protocol):
@@ -20,7 +21,7 @@ class Root(Protocol):
     def log_det(self) -> float: ...
 
     def colour(self, noise: Array) -> Array:
-        """noise (..., dim) @ Cᵀ, which turns standard normal draws into ours."""
+        """noise (..., dim) @ Cᵀ, which gives standard normal draws this covariance."""
 
     def project(self, rows: Array) -> Array:
         """rows (..., dim) @ C, whose squared lengths are the variances along those rows."""
@@ -96,11 +97,12 @@ def root_from_record(record: dict[str, Any]) -> Root:
     return DiagonalRoot(**record) if "sd" in record else DenseRoot(**record)
 
 
-def check_dense_fits(dim: int, cure: str) -> None:
+def check_dense_fits(dim: int, *fixes: Fix) -> None:
     if dim > MAX_DENSE_DIM:
-        raise ValueError(
+        raise InputError(
             f"A full covariance over {dim:,} parameters would take {8 * dim**2 / 2**30:,.1f} GiB "
-            f"of memory for each copy, and the limit is {MAX_DENSE_DIM:,} parameters. {cure}"
+            f"of memory for each copy, and the limit is {MAX_DENSE_DIM:,} parameters.",
+            *fixes,
         )
 
 
@@ -108,7 +110,7 @@ def cholesky_root(precision: Array) -> DenseRoot | None:
     """None unless `precision` is positive definite by a margin that rounding cannot explain."""
     upper, failed = scipy.linalg.lapack.dpotrf(precision)
     pivots = np.diag(upper)
-    if failed or (pivots**2 < SMALLEST_PIVOT * np.diag(precision)).any():
+    if failed or (pivots**2 < SINGULAR_CURVATURE * np.diag(precision)).any():
         return None
     return DenseRoot(scipy.linalg.lapack.dtrtri(upper)[0], -float(np.log(pivots).sum()))
 

@@ -1,1 +1,1 @@
-"""Markov chains: the driver, its tuners, and the trace that they leave."""
+"""Markov chains: the driver that runs them, the warm-up tuners, and the trace."""

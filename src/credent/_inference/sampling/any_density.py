@@ -1,4 +1,4 @@
-"""The samplers' public face, for any density."""
+"""`sample` and `leapfrog`, which work on any density."""
 
 import secrets
 import warnings
@@ -17,7 +17,7 @@ from credent._inference.sampling.approach import approach
 from credent._inference.sampling.checkpoint import Checkpoint
 from credent._inference.sampling.driver import Options, chain_generator, check_size, run_chains
 from credent._inference.sampling.methods import Sampler, as_sampler
-from credent._inference.sampling.plan import Plan
+from credent._inference.sampling.plan import DEFAULT_CHAINS, Plan
 from credent._inference.sampling.problems import sampling_problems
 from credent._inference.sampling.trace import Interrupted, Trace
 from credent._inference.sampling.tuning.windowed import windowed_tuner
@@ -25,7 +25,7 @@ from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density, as_density
 from credent._types import Array
 
-MOST_CORRELATED = 64  # the dimensions up to which metric="auto" may turn dense
+MAX_AUTO_DENSE_DIM = 64  # the dimensions up to which metric="auto" may become dense
 
 
 def sample(
@@ -49,7 +49,7 @@ def sample(
         A function maps a position of shape (dim,) to its log density and gradient.
     init : array-like of shape (dim,) or (chain, dim)
         Where the chains start. Starts that lie apart let R-hat notice separate modes. If the step
-        size is tuned, a start far below the bulk is first moved uphill, but for a random walk.
+        size is tuned, a start far below the bulk is first moved uphill, except for a random walk.
     method : str or settings object, default "nuts"
         "nuts", "hmc", "mams", "mclmc" or "random-walk"; or `NUTS`, `HMC`, `MAMS`, `MCLMC` or
         `RandomWalk` with settings.
@@ -60,7 +60,7 @@ def sample(
     draws : int, default 1000
         Iterations kept, for each chain. One of MCLMC is a block of `n_steps` steps.
     seed : int or None, default 0
-        None takes a fresh one. A chain's draws depend on the seed and its index, not on `n_jobs`.
+        None picks a random seed. A chain's draws depend on the seed and its index, not on `n_jobs`.
     n_jobs : int, optional
         The cores to use: by default all for a network's density, and one for a Python function.
     progress : bool or "auto", default "auto"
@@ -82,7 +82,7 @@ def sample(
     -----
     RuntimeWarning
         On a gradient that looks wrong, a trapped chain, divergences, a high R-hat or a low
-        effective sample size. The message gives the likely cause and the cure.
+        effective sample size. The message gives the likely cause and a remedy.
 
     Examples
     --------
@@ -98,10 +98,10 @@ def sample(
     density, sampler = as_density(density), as_sampler(method)
     starts = as_points("init", init, density, max_ndim=2)
     if chains is None:
-        chains = len(starts) if starts.ndim == 2 else 4
+        chains = len(starts) if starts.ndim == 2 else DEFAULT_CHAINS
     plan = Plan(sampler, chains, warmup, draws)
     if starts.ndim == 2 and len(starts) != chains:
-        raise ValueError(f"init has {len(starts)} rows for {chains} chains; give one row a chain.")
+        raise ValueError(f"init has {len(starts)} rows for {chains} chains; give one row for each.")
     dim = starts.shape[-1]
     starts = np.broadcast_to(starts, (chains, dim))
     if isinstance(density, NetworkDensity):
@@ -127,13 +127,13 @@ def sample(
 
 
 def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resuming: bool) -> Trace:
-    """The approach, warm-up and draws. After Ctrl-C the trace is partial."""
+    """Move the starts uphill, warm up and sample. After Ctrl-C the trace is partial."""
     sampler, dim, warmup = plan.sampler, starts.shape[1], plan.warmup
     engine, tuner = CompiledEngine(density, dim), windowed_tuner(sampler, dim, warmup)
     tunes = warmup > 0 and sampler._uses_gradient and sampler.step_size is None
     if tunes and sampler.metric == "auto" and sampler.inverse_mass is None:
-        tuner = replace(tuner, may_correlate=dim <= MOST_CORRELATED)
-    # A function has no contents to compare, so a checkpoint knows it by its value at a start.
+        tuner = replace(tuner, may_become_dense=dim <= MAX_AUTO_DENSE_DIM)
+    # A function has no contents to compare, so a checkpoint identifies it by a value.
     identity: dict[str, Any] = {"starts": starts}
     identity["data"] = options.checkpoint and density.logp_and_grad(starts[0])
     identity["settings, or another seed"] = [
@@ -146,7 +146,7 @@ def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resum
     try:
         if tunes and not resuming:
             check_size(engine, tuner, plan, dim, stored=warmup + plan.draws)
-            starts, tunings = _opening(density, starts, tuner.initial(None), options.seed)
+            starts, tunings = _initialise(density, starts, tuner.initial(None), options.seed)
         trace = run_chains(
             engine,
             tuner,
@@ -160,22 +160,22 @@ def _run(density: Density, starts: Array, plan: Plan, options: Options, *, resum
     except KeyboardInterrupt as interrupt:
         trace = getattr(interrupt, "trace", trace)
     masses = trace.settings.get("inverse_mass")
-    if tuner.may_correlate and masses is not None and masses.ndim == 3:
+    if tuner.may_become_dense and masses is not None and masses.ndim == 3:
         # Its shape must not depend on what "auto" chose.
         trace.settings["inverse_mass"] = np.array([mass.diagonal() for mass in masses])
     return trace
 
 
-def _opening(
+def _initialise(
     density: Density, starts: Array, unit: Tuning, seed: int
 ) -> tuple[Array, list[Tuning]]:
-    """Where each chain's warm-up begins, and with what metric."""
-    sites = [
+    """Return each chain's position and metric at the start of warm-up."""
+    points = [
         approach(density, start, chain_generator(seed, index, purpose=1))
         for index, start in enumerate(starts)
     ]
-    tunings = [replace(unit, scale=site.scale * unit.scale) for site in sites]
-    return np.array([site.position for site in sites]), tunings
+    tunings = [replace(unit, scale=point.scale * unit.scale) for point in points]
+    return np.array([point.position for point in points]), tunings
 
 
 def leapfrog(
@@ -235,7 +235,7 @@ def as_points(name: str, values: ArrayLike, density: Density, max_ndim: int = 1)
     points = np.array(values, dtype=np.float64, ndmin=1, order="C")
     if points.ndim > max_ndim or points.size == 0 or density.dim not in (None, points.shape[-1]):
         dim = density.dim or "dim"
-        shapes = f"({dim},)" + (f" or (chain, {dim})" if max_ndim == 2 else "")
+        shapes = f"({dim},) or (chain, {dim})" if max_ndim == 2 else f"({dim},)"
         raise ValueError(f"{name} must have shape {shapes}; got {points.shape}.")
     if not np.isfinite(points).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity.")

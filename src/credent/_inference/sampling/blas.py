@@ -1,4 +1,4 @@
-"""Holds BLAS to one thread while tasks run.
+"""Limiting BLAS to one thread while tasks run.
 
 Tuners and Gaussian processes make many small calls. More threads would only compete with the
 other chains, and would make the rounding, and so the draws, depend on the cores.
@@ -17,7 +17,7 @@ _lock, _limit, _holders = threading.Lock(), ExitStack(), 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first task sets it and the last one lifts it."""
+    """The limit is process-wide, so the first task sets it and the last one lifts it."""
     global _holders
     with _lock:
         if _holders == 0:

@@ -1,4 +1,4 @@
-"""A run's state on disk, from which it goes on to the same draws as if it had never stopped."""
+"""A run's state on disk. A resumed run gives the same draws as one that never stopped."""
 
 import math
 import time
@@ -9,17 +9,19 @@ from typing import Any, Self
 from credent._inference.sampling.history import History
 from credent._io.archive import digest, read_archive, reading, write_archive
 from credent._io.formats import CHECKPOINT, FORMAT, checkpoints
+from credent._messages import Fix, InputError, Option
 from credent._types import PathLike
 
-_MIN_INTERVAL = 1.0
-_MAX_SHARE_OF_TIME = 0.05
+_MIN_INTERVAL = 1.0  # seconds between saves
+_MAX_SHARE_OF_TIME = 0.05  # spent on saving, so that a large file is saved less often
 
 
 @dataclass
 class Checkpoint:
-    """saved: the record that was at `path`, if any.
+    """A file that a run saves to and resumes from.
 
-    choices: a record of what the caller has chosen for this run, to be taken again on resuming.
+    saved: the record that was at `path` when it was opened, if any.
+    choices: the caller's choices for this run, such as the model, to be reused on resuming.
     """
 
     path: PathLike
@@ -30,7 +32,7 @@ class Checkpoint:
 
     @classmethod
     def open(cls, path: PathLike | None, rebuild: checkpoints.Rebuild | None = None) -> Self | None:
-        """`rebuild` lets an estimator's file of an older format recover its choices."""
+        """Read the file if it exists. `rebuild` recovers the choices that older formats lack."""
         if path is None:
             return None
         if not Path(path).exists():
@@ -39,23 +41,25 @@ class Checkpoint:
         return cls(path, checkpoints.completed(record, rebuild))
 
     def of_run(self, seed: int, identity: dict[str, Any]) -> Self:
-        """`identity` names what the run depends on, such as {"data": …, "settings": …}."""
+        """Bind to one run. `identity` holds what it depends on: {"data": …, "settings": …}."""
         digests = {name: digest(part) for name, part in identity.items()}
         return replace(self, _run={"seed": seed, "choices": self.choices, "digests": digests})
 
     def load(self) -> History | None:
         if self.saved is None:
             return None
-        for name, own in self._run["digests"].items():
-            if self.saved["digests"].get(name, own) != own:
+        for name, expected in self._run["digests"].items():
+            if self.saved["digests"].get(name, expected) != expected:
                 raise self.refusal(name)
         with reading(self.path, CHECKPOINT):
             return History.from_record(self.saved["history"])
 
     def refusal(self, what: str) -> ValueError:
-        return ValueError(
+        """Return the error for a checkpoint whose `what`, such as "data", does not match."""
+        return InputError(
             f"The checkpoint {self.path} was made from other {what}. "
-            "Repeat the run that made it, or delete it or name another file to start anew."
+            "Repeat the run that made it, or delete it to start again.",
+            Fix("To keep it, name another file with {}.", Option("checkpoint")),
         )
 
     def save(self, history: History) -> None:

@@ -19,7 +19,7 @@ Task = Callable[[Engine], Any]
 
 
 class _EnginePlugin(WorkerPlugin):
-    """The scheduler hands a plugin to every worker, those that join later included."""
+    """Carries the engine. The scheduler sends it to every worker, even one that joins later."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -27,7 +27,7 @@ class _EnginePlugin(WorkerPlugin):
 
 @contextmanager
 def engine_on_cluster(engine: Engine, backend: Any) -> Iterator[Callable[[Task], Future]]:
-    """Gives a function that submits a task, to be called with a worker's copy of the engine."""
+    """Yield a function that submits a task, to be called with a worker's copy of the engine."""
     client, name = backend.client, f"credent-{uuid.uuid4()}"
     backend.effective_n_jobs(-1)  # waits for a first worker, as long as joblib was told to
     executor = client.get_executor(pure=False)

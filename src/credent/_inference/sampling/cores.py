@@ -5,10 +5,10 @@ import os
 from joblib.parallel import get_active_backend
 
 
-def own_share(n_jobs: int | None) -> int | None:
+def available_jobs(n_jobs: int | None) -> int | None:
     """Inside one of joblib's workers, a negative `n_jobs` counts back from that worker's share.
 
-    joblib tells a process its share through OMP_NUM_THREADS. A thread is told none, and takes one.
+    joblib tells a process its share through OMP_NUM_THREADS. A thread has none, and uses one core.
     """
     backend, _ = get_active_backend()
     if n_jobs is None or n_jobs > 0 or not backend.nesting_level:

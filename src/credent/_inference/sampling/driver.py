@@ -1,5 +1,6 @@
 """The one loop behind every sampler and engine: rounds of tasks, progress, checkpoints, Ctrl-C."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,23 +10,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credent._checks import check_count
+from credent._checks import Name, check_count, invalid_value, word_or
 from credent._inference.engines.chain import STATISTICS, Chain, Engine, Tuning
 from credent._inference.sampling.checkpoint import Checkpoint
 from credent._inference.sampling.history import History
 from credent._inference.sampling.plan import Plan
 from credent._inference.sampling.progress import progress_bar
-from credent._inference.sampling.task import Schedule
+from credent._inference.sampling.task import Task
 from credent._inference.sampling.trace import Interrupted, Trace
 from credent._inference.sampling.tuning import Tuner
 from credent._inference.sampling.workers import Groups, workers
+from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
-MAX_HISTORY_BYTES = 4 * 2**30
+MAX_HISTORY_BYTES = 4 * 2**30  # for the draws, statistics and metrics of all chains
 
 
 @dataclass(frozen=True)
 class Options:
+    """How a run is seeded, parallelised, shown and saved."""
+
     seed: int
     n_jobs: int | None = -1
     progress: bool | str = "auto"
@@ -33,14 +37,25 @@ class Options:
 
     def __post_init__(self) -> None:
         check_count("seed", self.seed, minimum=0)
-        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
-            raise ValueError(f"n_jobs must be a count, or -1 for every core; got {self.n_jobs!r}.")
+        check_n_jobs("n_jobs", self.n_jobs)
         if self.progress not in (True, False, "auto"):
-            raise ValueError(f'progress must be True, False or "auto"; got {self.progress!r}.')
+            raise invalid_value("progress", self.progress, "True, False or 'auto'")
+
+
+def check_n_jobs(name: Name, value: Any) -> int | None:
+    if value is not None and (not isinstance(value, Integral) or value == 0):
+        raise invalid_value(name, value, "a number of cores, or -1 for all")
+    return None if value is None else int(value)
+
+
+def check_progress(name: Name, value: Any) -> bool | str:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return word_or(name, value, ("auto",), "True or False")
 
 
 class Stage(NamedTuple):
-    """A part of a run: every chain of the history goes on `until` an iteration, under one tuner."""
+    """A part of a run, in which every chain advances to iteration `until` under one tuner."""
 
     history: History
     tuner: Tuner
@@ -48,21 +63,25 @@ class Stage(NamedTuple):
 
 
 def chain_generator(seed: int, index: int, purpose: int) -> np.random.Generator:
-    """A stream that depends on the seed and the chain's index alone."""
+    """Return a generator that depends only on the seed, the chain's index and the purpose."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, purpose)))
 
 
 def check_size(engine: Engine, tuner: Tuner, plan: Plan, dim: int, stored: int) -> None:
-    """Refuse a run that would not fit in memory, with `stored` draws a chain."""
+    """Refuse a run that would not fit in memory, if each chain stores `stored` draws."""
     draws = stored * dim * np.dtype(engine.dtype).itemsize
     stats = 8 * (plan.warmup + plan.draws) * len(STATISTICS)
     metric = tuner.initial(None).scale.nbytes
     total = plan.chains * (draws + stats + metric)
     if total > MAX_HISTORY_BYTES:
-        lighter = "a diagonal metric" if metric > draws + stats else "fewer draws or less warm-up"
-        raise ValueError(
+        if metric > draws + stats:
+            fix = Fix("Use fewer {}, or a diagonal metric.", Option("chains"))
+        else:
+            fix = Fix("Reduce {}, {} or {}.", Option("chains"), Option("draws"), Option("warmup"))
+        raise InputError(
             f"These chains would take {total / 2**30:,.1f} GiB, over the limit of "
-            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer chains, or {lighter}."
+            f"{MAX_HISTORY_BYTES // 2**30} GiB.",
+            fix,
         )
 
 
@@ -78,10 +97,11 @@ def run_chains(
     previous: list[Tuning] | None = None,
     stages: Callable[[History], Iterator[Stage]] | None = None,
 ) -> Trace:
-    """Sample from `starts` (chain, dim). A checkpoint resumes only under one `identity`.
+    """Sample from `starts` (chain, dim). A checkpoint resumes only if `identity` matches.
 
     kept_warmup: how many of the last draws of warm-up are stored too.
-    stages: what lays out the warm-up as the run goes, if it is not simply the plan's.
+    previous: each chain's tuning from an earlier run.
+    stages: yields the stages of a warm-up whose length is decided during the run.
     """
     check_size(engine, tuner, plan, starts.shape[1], kept_warmup + plan.draws)
     first_plan = replace(plan, warmup=0) if stages else plan
@@ -109,35 +129,34 @@ def run_chains(
 def _runner(
     engine: Engine, plan: Plan, options: Options, checkpoint: Checkpoint | None
 ) -> Iterator[Callable[[History, Tuner, int], None]]:
-    """Gives a function that brings every chain of a history up to an iteration."""
+    """Yield a function that advances every chain of a history to a given iteration."""
     sampler, size = plan.sampler, plan.chains if engine.batched else engine.group_size
 
     def run(history: History, tuner: Tuner, until: int) -> None:
-        schedule = Schedule(sampler.name, tuner, history.warmup, until, history.first_stored)
+        task = Task(sampler.name, tuner, history.warmup, until, history.first_stored)
         done = sum(chain.iteration for chain in history.chains)
         while groups := _groups(history.chains, size, until):
-            for first, segments in run_round(schedule, groups):
+            for first, segments in run_round(task, groups):
                 history.add(first, segments)
                 chain, stats, _ = segments[0]
                 done += len(segments) * len(stats)
-                stage = "warming up" if chain.iteration <= history.warmup else "sampling"
+                stage, longest = "sampling", history.iterations
+                if chain.iteration <= history.warmup:  # more phases of warm-up may follow
+                    stage, longest = "warming up", max(longest, plan.warmup + plan.draws)
                 note = sampler._progress_note(stats[:, STATISTICS.index("acceptance")])
-                longest = max(
-                    history.iterations, (stage != "sampling") * (plan.warmup + plan.draws)
-                )
                 report(done / (plan.chains * longest), f"{sampler.name}: {stage}{note}")
                 if checkpoint:
                     checkpoint.save_if_due(history)
 
     with (
         progress_bar(options.progress) as report,
-        workers(engine, -(-plan.chains // size), options.n_jobs) as run_round,
+        workers(engine, math.ceil(plan.chains / size), options.n_jobs) as run_round,
     ):
         yield run
 
 
 def _groups(chains: list[Chain], size: int, until: int) -> Groups:
-    """Of the unfinished chains: up to `size` neighbours that stand at one iteration."""
+    """Group the unfinished chains: up to `size` consecutive ones that are at the same iteration."""
     runs = groupby(range(len(chains)), lambda i: (i // size, chains[i].iteration))
     groups = (list(run) for (_, iteration), run in runs if iteration < until)
     return {group[0]: chains[group[0] : group[-1] + 1] for group in groups}
@@ -153,9 +172,10 @@ def _new_history(
     previous: list[Tuning] | None,
 ) -> History:
     dim, iterations = starts.shape[1], plan.warmup + plan.draws
-    if dim < (fewest := plan.sampler._fewest_dimensions):
-        raise ValueError(
-            f'{plan.sampler.name} needs at least {fewest} dimensions; use method="nuts".'
+    if dim < (needed := plan.sampler._min_dimensions):
+        raise InputError(
+            f"{plan.sampler.name} needs at least {needed} dimensions.",
+            Fix("Use {}.", Option("method", "nuts")),
         )
     stored = kept_warmup + plan.draws
     chains = []

@@ -8,12 +8,12 @@ WITH_MOMENTUM = ("hmc", "nuts", "mams", "mclmc")
 
 
 def total_energy(potential: Array, dim: int) -> Array:
-    """From the potential energy (chain, draw), with a kinetic energy simulated to go with it.
+    """Return the potential energy (chain, draw) plus a simulated kinetic energy.
 
-    Chains keep no momenta. A kinetic energy is Gamma(dim/2) and independent of its own draw, but
-    it took up what the potential lost on the way there. Without that link, the energy would seem to
-    move up to twice as freely as it did. So it is regressed on the last draw's potential, with the
-    slope that conservation of energy implies.
+    Chains do not store momenta. The kinetic energy is Gamma(dim/2) and independent of its draw, but
+    it absorbed what the potential lost since the previous draw. Ignoring that link would overstate
+    the energy's movement by up to a factor of two. So it is regressed on the previous potential,
+    with the slope that conservation of energy implies.
     """
     centred = potential - potential.mean(axis=1, keepdims=True)
     last = np.hstack([centred[:, :1], centred[:, :-1]])

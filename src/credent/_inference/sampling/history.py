@@ -18,11 +18,11 @@ _COUNTS = ("divergences", "gradients")
 
 @dataclass
 class History:
-    """Each chain's rows are filled up to its own `iteration`.
+    """The chains, with their draws and statistics, each filled up to that chain's `iteration`.
 
     stats: (chain, iteration, statistic), warm-up first.
     draws: (chain, iteration, dim) for the last iterations: those after warm-up, and perhaps more.
-    phases: if a timetable leads the run, those that have begun. The warm-up grows with them.
+    phases: those that have begun, if the run follows a schedule. Each one lengthens the warm-up.
     """
 
     chains: list[Chain]
@@ -40,7 +40,7 @@ class History:
         return self.iterations - self.draws.shape[1]
 
     def add(self, first: int, segments: list[Segment]) -> None:
-        """Take the news of consecutive chains, from the one numbered `first`."""
+        """Store the new iterations of consecutive chains, starting with chain number `first`."""
         for index, (chain, stats, draws) in enumerate(segments, start=first):
             self.stats[index, chain.iteration - len(stats) : chain.iteration] = stats
             stored = chain.iteration - self.first_stored
@@ -49,7 +49,10 @@ class History:
         self.chains[first : first + len(segments)] = [segment.chain for segment in segments]
 
     def with_phase(self, phase: Phase) -> Self:
-        """With room for it. Only the last weighted phase keeps its `late_iterations`' draws."""
+        """Return a history with room for another phase.
+
+        Of all the weighted phases, only the `late_iterations` of the last one keep their draws.
+        """
         added = 0 if phase.kind == "draws" else phase.iterations
         draws, stored = self.draws, added
         if phase.is_weighted:
@@ -65,7 +68,7 @@ class History:
         if done > self.warmup:
             draws = self.draws[:, kept_from : done - self.first_stored]
             stats = _by_name(self.stats[:, self.warmup : done])
-        else:  # interrupted before every chain had a draw: their positions are the best there is
+        else:  # interrupted before every chain had a draw: return their current positions
             draws = np.array([[chain.position] for chain in self.chains], dtype=self.draws.dtype)
             latest = [max(chain.iteration - 1, 0) for chain in self.chains]
             stats = _by_name(self.stats[np.arange(len(latest)), latest, None])
@@ -88,7 +91,7 @@ class History:
         )
 
     def _warmup_draws(self, done: int) -> Array | None:
-        """Of a run in phases, only those of the last weighted one."""
+        """Return the stored warm-up draws. In a run with phases, those of the last weighted one."""
         if weighted := [phase for phase in self.phases if phase.is_weighted]:
             return self.draws[:, : weighted[-1].late_iterations]
         return None if self.first_stored or self.phases else self.draws[:, : min(self.warmup, done)]

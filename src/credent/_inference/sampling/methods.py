@@ -1,6 +1,6 @@
 """The settings of each method. Whatever is left as None is tuned during warm-up.
 
-A sampler also supplies, privately, the reading of its statistics.
+Each sampler also has private methods that interpret its statistics.
 """
 
 from dataclasses import dataclass
@@ -12,19 +12,19 @@ from numpy.typing import ArrayLike
 from credent._checks import check_choice, check_count, check_fraction, check_positive
 from credent._types import Array
 
-MAX_STEPS = 2**30
-MAX_TREE_DEPTH = 20
+MAX_STEPS = 2**30  # in one iteration; it only keeps the core's counters from overflowing
+MAX_TREE_DEPTH = 20  # a million steps for one draw
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sampler:
-    """What all samplers share. Each of them describes these settings to its user."""
+    """The settings that all samplers share. Each subclass documents them."""
 
     name: ClassVar[str]
     _uses_gradient: ClassVar[bool] = True
-    _fewest_dimensions: ClassVar[int] = 1
-    _usual_iterations: ClassVar[int] = 500
-    # What diverges: whole trajectories, or single steps. Then how to take smaller steps.
+    _min_dimensions: ClassVar[int] = 1
+    _default_iterations: ClassVar[int] = 500
+    # For the warning on divergences: the unit that diverges, and how to take smaller steps.
     _diverging: ClassVar[tuple[str, str]] = (
         "draws",
         "a target_acceptance nearer to 1 in the method's settings",
@@ -44,7 +44,7 @@ class Sampler:
         return f", acceptance {acceptance.mean():.2f}"
 
     def _diverging_shares(self, stats: dict[str, Array]) -> Array:
-        """(chain,)."""
+        """Return the share of each chain's draws that diverged, as (chain,)."""
         return np.mean(stats["divergences"] > 0, axis=1)
 
 
@@ -74,7 +74,7 @@ class RandomWalk(Sampler):
 
     name = "random-walk"
     _uses_gradient = False
-    _usual_iterations = 10_000
+    _default_iterations = 10_000
     target_acceptance: float = 0.3
 
 
@@ -174,7 +174,7 @@ class MAMS(Sampler):
     """
 
     name = "mams"
-    _fewest_dimensions = 2
+    _min_dimensions = 2
     n_steps: int | None = None
     target_acceptance: float = 0.9
 
@@ -211,7 +211,7 @@ class MCLMC(Sampler):
     """
 
     name = "mclmc"
-    _fewest_dimensions = 2
+    _min_dimensions = 2
     _diverging = ("steps", "method=MCLMC(energy_variance=1e-5)")
     n_steps: int | None = None
     energy_variance: float | None = None
@@ -271,15 +271,10 @@ def as_sampler(method: Any) -> Sampler:
     return SAMPLERS[check_choice("method", method, SAMPLERS)]()
 
 
-def _check_at_most(name: str, value: Any, maximum: int) -> None:
-    if check_count(name, value) > maximum:
-        raise ValueError(f"{name} must be at most {maximum:,}; got {value!r}.")
-
-
 _CHECKS: dict[str, Any] = {
     "step_size": check_positive,
     "energy_variance": check_positive,
     "target_acceptance": check_fraction,
-    "n_steps": lambda name, value: _check_at_most(name, value, MAX_STEPS),
-    "max_depth": lambda name, value: _check_at_most(name, value, MAX_TREE_DEPTH),
+    "n_steps": lambda name, value: check_count(name, value, maximum=MAX_STEPS),
+    "max_depth": lambda name, value: check_count(name, value, maximum=MAX_TREE_DEPTH),
 }

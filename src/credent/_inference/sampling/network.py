@@ -11,26 +11,26 @@ from credent._inference.sampling.driver import Options, chain_generator, check_s
 from credent._inference.sampling.methods import MCLMC
 from credent._inference.sampling.phases import Phases
 from credent._inference.sampling.plan import Plan, Workload
-from credent._inference.sampling.timetable import Doubling, Even, Timetable
+from credent._inference.sampling.timetable import Doubling, FixedSchedule, Schedule
 from credent._inference.sampling.trace import Trace
-from credent._inference.sampling.tuning.ensemble import EnsembleTuner
+from credent._inference.sampling.tuning.ensemble import MEMORY_STEPS, EnsembleTuner
 from credent._inference.sampling.tuning.metric import scale_of
 from credent._inference.sampling.tuning.windowed import windowed_tuner
 from credent._models import Data, Model
 from credent._models.blocks import start_sds
-from credent._models.compiled.density import MOST_LANE_ROWS, NetworkDensity
+from credent._models.compiled.density import NetworkDensity
 from credent._models.prior import NO_SCALE
+from credent._models.table_sizes import MEDIUM_TABLE, TINY_TABLE
 from credent._types import Array
 
-_OPENING = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
-USUAL_STEPS = 128
-ROWS_TO_OPEN_ON_BATCHES = 2000
-FEWEST_IN_LANES = 8  # chains
-FIRST_LOG_NOISE_SCALE = -2.5  # the noise starts even
+# A short run of MCLMC that finds a start for any other sampler.
+_INITIAL_RUN = Plan(MCLMC(n_steps=100), chains=1, warmup=20, draws=1)
+MIN_CHAINS_IN_LANES = 8  # with fewer, too many SIMD lanes would be idle
+INITIAL_LOG_NOISE_SCALE = -2.5  # small, so that the noise starts nearly constant over the inputs
 
 
 def runs_in_phases(sampler: Any) -> bool:
-    """Whether it finds its own way from a random start, and can reweigh the rows on the way."""
+    """Whether its warm-up works from a random start, and can change the rows' weights midway."""
     return isinstance(sampler, MCLMC) and sampler.metric != "dense"
 
 
@@ -46,10 +46,10 @@ def sample_network(
     until_settled: bool = False,
     identity: dict[str, Any] | None = None,
 ) -> Trace:
-    """Run chains from scattered starts, or on from the end of a `previous` trace of this model.
+    """Run chains from scattered starts, or from the end of a `previous` trace of this model.
 
-    until_settled: whether the chains' fit ends the warm-up, within the `workload`'s budget.
-    identity: what a checkpoint knows the run by.
+    until_settled: whether warm-up ends once the fit stops improving, within the workload's budget.
+    identity: what must match for a checkpoint to resume.
 
     If the data have weightings, the trace's `warmup_draws` are the last ones made under them.
     """
@@ -58,7 +58,7 @@ def sample_network(
     if previous is not None:
         sources = [chain % len(previous.draws) for chain in range(plan.chains)]
         starts = previous.draws[sources, -1].astype(np.float64)
-        # An interrupted run may have stopped in mid-descent, where its settings are no sampler's.
+        # An interrupted run may have stopped early in warm-up, with a tuning unfit for sampling.
         if previous.method == sampler.name and not previous.partial:
             tunings = [_tuning_of(previous, source) for source in sources]
     else:
@@ -71,30 +71,26 @@ def sample_network(
             and plan.warmup
             and not (options.checkpoint and options.checkpoint.saved)
         ):
-            # From a random start, such a run can stall where the data still pass for noise.
+            # From a random start, such a sampler can stall where it explains the data as noise.
             check_size(engine, windowed, plan, dim, stored=plan.draws)
-            opening, unsaved = (
-                replace(_OPENING, chains=plan.chains),
-                replace(options, checkpoint=None),
-            )
-            starts = sample_network(model, data, opening, unsaved, device=device).draws[:, -1]
+            initial = replace(_INITIAL_RUN, chains=plan.chains)
+            unsaved = replace(options, checkpoint=None)
+            starts = sample_network(model, data, initial, unsaved, device=device).draws[:, -1]
         return run_chains(
             engine, windowed, starts, plan, options, identity=identity, previous=tunings
         )
 
-    sampler, workload = (
-        cast(MCLMC, sampler),
-        workload or Workload(len(data), dim, warm=bool(previous)),
-    )
-    is_open = previous is None and not engine.batched and sampler.step_size is None
-    on_batches = workload.mini_batch or (is_open and len(data) >= ROWS_TO_OPEN_ON_BATCHES)
-    steps = sampler.n_steps or USUAL_STEPS
-    timetable: Timetable = Even(workload, plan.warmup, plan.draws, steps, on_batches)
+    sampler = cast(MCLMC, sampler)
+    workload = workload or Workload(len(data), dim, warm=bool(previous))
+    may_start_on_batches = previous is None and not engine.batched and sampler.step_size is None
+    on_batches = workload.mini_batch or (may_start_on_batches and len(data) >= MEDIUM_TABLE)
+    steps = sampler.n_steps or MEMORY_STEPS
+    schedule: Schedule = FixedSchedule(workload, plan.warmup, plan.draws, steps, on_batches)
     if until_settled:
-        timetable = Doubling(workload, plan.draws, on_batches)
-        plan = replace(plan, warmup=timetable.longest_warmup)
-    tuner = EnsembleTuner(sampler, model, workload, timetable.after([]))
-    phases = Phases(tuner, timetable, cast(NetworkDensity, engine.density))
+        schedule = Doubling(workload, plan.draws, on_batches)
+        plan = replace(plan, warmup=schedule.longest_warmup)
+    tuner = EnsembleTuner(sampler, model, workload, schedule.after([]))
+    phases = Phases(tuner, schedule, cast(NetworkDensity, engine.density))
     return run_chains(engine, tuner, starts, plan, options, identity=identity, stages=phases)
 
 
@@ -103,7 +99,7 @@ def _choose_engine(model: Model, data: Data, plan: Plan, device: str) -> Engine:
         is_diagonal = (
             runs_in_phases(plan.sampler) and np.asarray(plan.sampler.inverse_mass).ndim < 2
         )
-        in_lanes = is_diagonal and len(data) <= MOST_LANE_ROWS and plan.chains >= FEWEST_IN_LANES
+        in_lanes = is_diagonal and len(data) < TINY_TABLE and plan.chains >= MIN_CHAINS_IN_LANES
         return CompiledEngine(NetworkDensity(model, data), model.prior.dim, in_lanes)
     from credent._inference.engines.pytorch import open_engine
 
@@ -116,7 +112,7 @@ def _scattered_start(model: Model, seed: int, index: int) -> Array:
     position = np.zeros(prior.dim)
     z = position[: len(prior.sd)]
     of_noise = model.network.layers(prior.group)[-1][:, model.family.n_functions :]
-    position[len(z) + of_noise[of_noise != NO_SCALE]] = FIRST_LOG_NOISE_SCALE
+    position[len(z) + of_noise[of_noise != NO_SCALE]] = INITIAL_LOG_NOISE_SCALE
     z[:] = prior.sd
     prior_sd = replace(prior, bends=None).parameters(position)
     sd = start_sds(model.blocks)

@@ -1,4 +1,4 @@
-"""A run of MCLMC on a network, led from phase to phase by its timetable."""
+"""Running MCLMC on a network through the phases of its warm-up schedule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 from credent._inference.engines.chain import STATISTICS, Chain
 from credent._inference.sampling.driver import Stage
 from credent._inference.sampling.history import History
-from credent._inference.sampling.timetable import Phase, Timetable
+from credent._inference.sampling.timetable import Phase, Schedule
 from credent._inference.sampling.tuning.ensemble import EnsembleTuner
 from credent._models.compiled.density import NetworkDensity
 from credent._models.data import UNWEIGHTED
@@ -17,10 +17,10 @@ from credent._models.data import UNWEIGHTED
 
 @dataclass(frozen=True, eq=False)
 class Phases:
-    """Chain i takes the data's weighting i, modulo their number, until the closing."""
+    """Yields a run's stages. In the rounds, chain i uses weighting i, modulo their number."""
 
     tuner: EnsembleTuner
-    timetable: Timetable
+    schedule: Schedule
     density: NetworkDensity
 
     def __call__(self, history: History) -> Iterator[Stage]:
@@ -29,28 +29,30 @@ class Phases:
         for number in count():
             if number == len(history.phases):
                 done = self._with_fit(history)
-                history = replace(history, phases=done).with_phase(self.timetable.after(done))
+                history = replace(history, phases=done).with_phase(self.schedule.after(done))
             phase = history.phases[number]
             tuner, stop = replace(self.tuner, phase=phase, start=start), start + phase.iterations
             history.chains = [
-                self._entered(chain, index, tuner) if chain.iteration < stop else chain
+                self._prepared(chain, index, tuner) if chain.iteration < stop else chain
                 for index, chain in enumerate(history.chains)
             ]
-            yield Stage(history, tuner, start := stop)
+            yield Stage(history, tuner, stop)
+            start = stop
             if phase.kind == "draws":
                 return
 
-    def _entered(self, chain: Chain, index: int, tuner: EnsembleTuner) -> Chain:
+    def _prepared(self, chain: Chain, index: int, tuner: EnsembleTuner) -> Chain:
         weightings, weighting = self.density.data.weightings, UNWEIGHTED
         if weightings is not None and tuner.phase.is_weighted:
             weighting = index % weightings.shape[1]
-        if weighting != chain.tuning.weighting or chain.tuning.mini_batch > tuner.phase.mini_batch:
+        leaves_batches = chain.tuning.mini_batch and not tuner.phase.mini_batch
+        if weighting != chain.tuning.weighting or leaves_batches:
             logp, gradient = self.density.weighted_logp_and_grad(chain.position, weighting)
             chain = replace(chain, logp=logp, gradient=gradient)
-        return tuner.entering(replace(chain, tuning=replace(chain.tuning, weighting=weighting)))
+        return tuner.prepare(replace(chain, tuning=replace(chain.tuning, weighting=weighting)))
 
     def _with_fit(self, history: History) -> list[Phase]:
-        """The phases, of which the last has just ended."""
+        """Return the phases so far, with the `fit` of the one that has just ended filled in."""
         if not history.phases or not (phase := history.phases[-1]).is_weighted:
             return history.phases
         late = np.arange(history.warmup - phase.late_iterations, history.warmup)

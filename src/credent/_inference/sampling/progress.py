@@ -14,7 +14,7 @@ Report = Callable[[float, str], None]
 """Takes the share of the work done, and a few words on its state."""
 
 listener: ContextVar[Report | None] = ContextVar("listener", default=None)
-"""Where a program that shows the progress itself takes it, in place of a bar."""
+"""Set this to receive the progress reports. No bar is then shown."""
 
 
 @contextmanager
@@ -22,8 +22,8 @@ def progress_bar(wanted: bool | str) -> Iterator[Report]:
     console = Console(stderr=True)
     if wanted == "auto":
         # Fits that run side by side, as in cross-validation, would draw over each other.
-        in_front = threading.current_thread() is threading.main_thread()
-        alone = in_front and multiprocessing.parent_process() is None
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        alone = is_main_thread and multiprocessing.parent_process() is None
         wanted = alone and (console.is_jupyter or (sys.stderr is not None and sys.stderr.isatty()))
     if report := listener.get():
         yield report

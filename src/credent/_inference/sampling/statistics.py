@@ -1,7 +1,7 @@
 """Convergence statistics of draws (chain, draw, ...), through arviz-stats.
 
 A quantity that never changes has nothing to converge to: its R-hat is 1, its effective sample size
-the number of draws and its Monte Carlo error 0. With under four draws a chain, all are NaN.
+the number of draws and its Monte Carlo error 0. With under four draws per chain, all are NaN.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from credent._types import Array
 
-MIN_DRAWS = 4
+MIN_DRAWS = 4  # split R-hat needs two draws in each half of a chain
 
 
 def rhat(draws: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A task: advance some chains for a moment, wherever it is run."""
+"""The unit of work that a thread or a worker runs: advancing a few chains for a short time."""
 
 import time
 from collections.abc import Callable
@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credent._inference.engines.chain import Chain, Engine
+from credent._inference.engines.chain import MAX_BUFFERED_VALUES, Chain, Engine
 from credent._inference.sampling.tuning import Tuner
 from credent._types import Array
-
-_MAX_BLOCK_NUMBERS = 1_000_000
 
 
 class Segment(NamedTuple):
@@ -23,8 +21,11 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """Chains run until they have done `iterations`."""
+class Task:
+    """Advances chains towards `iterations`, and tunes them during the first `warmup` of those.
+
+    first_stored: the first iteration whose draw is kept.
+    """
 
     sampler: str
     tuner: Tuner
@@ -40,7 +41,7 @@ class Schedule:
         threads: int,
         poll: Callable[[], None],
     ) -> list[Segment]:
-        """Work on copies of `chains`, which stand at one iteration, for about `seconds`."""
+        """Work on copies of `chains`, which are all at the same iteration, for about `seconds`."""
         deadline = time.monotonic() + seconds
         chains = [chain.copy() for chain in chains]
         advance = engine.start(self.sampler, threads, poll)
@@ -50,17 +51,17 @@ class Schedule:
         while True:
             first, tuner, stop = chains[0].iteration, None, self.iterations
             if first < self.warmup:
-                tuner, stop = self.tuner.span_from(first)
-            count = min(stop - first, 1 + _MAX_BLOCK_NUMBERS // dim)
+                tuner, stop = self.tuner.core_tuner(first)
+            count = min(stop - first, 1 + MAX_BUFFERED_VALUES // dim)
             blocks = advance(chains, count, tuner, deadline - time.monotonic())
             for index, (chain, block) in enumerate(zip(chains, blocks, strict=True)):
                 chain.iteration += len(block.stats)
                 stats[index].append(block.stats)
                 draws[index].append(block.draws[max(self.first_stored - first, 0) :])
                 if tuner is None:
-                    chain.forget()  # a checkpoint has no more use for them
+                    chain.clear_tuner_state()  # warm-up is over, so a checkpoint need not hold it
                 else:
-                    self.tuner.review(chain, block)
+                    self.tuner.update(chain, block)
             poll()
             if chains[0].iteration == self.iterations or time.monotonic() > deadline:
                 joined = (map(np.concatenate, stats), map(np.concatenate, draws))

@@ -1,6 +1,7 @@
 """Sequential Monte Carlo (Del Moral et al. 2006), for a likelihood that takes many points at once.
 
-Particles from the prior feel the likelihood by degrees, so every mode keeps its share of them.
+The particles start from the prior, and the likelihood is raised to a power that grows from 0 to 1.
+Every mode thus keeps its share of the particles.
 """
 
 import math
@@ -12,20 +13,21 @@ from scipy.special import softmax
 
 from credent._types import Array
 
-KEPT_SHARE = 0.5  # of the particles' effective number, at each stage
-MOST_STAGES = 200
-MOVES, MOST_SWEEPS = 3, 24  # a stage ends once a particle has moved this often on average
+ESS_SHARE = 0.5  # each stage raises the power until the effective sample size falls to this share
+MAX_STAGES = 200  # the last one goes straight to the power 1
+MOVES = 3  # a stage ends once the average particle has accepted this many proposals
+MAX_SWEEPS = 24  # or after this many proposals for each particle
 
 
 def temper(
     log_likelihood: Callable[[Array], Array], points: Array, rng: np.random.Generator
 ) -> Array:
-    """From draws (point, dim) of a flat prior to as many of the posterior.
+    """Turn draws (point, dim) from a flat prior into as many draws from the posterior.
 
     Outside the prior's support, the log likelihood must be −inf.
     """
     logs, power = log_likelihood(points), 0.0
-    for stages_left in range(MOST_STAGES, 0, -1):
+    for stages_left in range(MAX_STAGES, 0, -1):
         step = _step(logs, 1 - power) if stages_left > 1 else 1 - power
         places = (np.arange(len(logs)) + rng.random()) / len(logs)
         kept = np.searchsorted(softmax(step * logs).cumsum()[:-1], places)
@@ -36,14 +38,16 @@ def temper(
     return rng.permutation(points)
 
 
-def _step(logs: Array, most: float) -> float:
+def _step(logs: Array, max_step: float) -> float:
+    """Return the increase in the power, given each particle's log likelihood."""
+
     def excess(log_step: float) -> float:
         weights = softmax(math.exp(log_step) * logs)
-        return 1 / (weights @ weights) - KEPT_SHARE * np.isfinite(logs).sum()
+        return 1 / (weights @ weights) - ESS_SHARE * np.isfinite(logs).sum()
 
-    if excess(math.log(most)) >= 0 or excess(-700) <= 0:
-        return most
-    return math.exp(scipy.optimize.brentq(excess, -700, math.log(most), xtol=0.01))
+    if excess(math.log(max_step)) >= 0 or excess(-700) <= 0:
+        return max_step
+    return math.exp(scipy.optimize.brentq(excess, -700, math.log(max_step), xtol=0.01))
 
 
 def _mix(
@@ -55,19 +59,17 @@ def _mix(
 ) -> tuple[Array, Array]:
     """Metropolis steps along the difference of two particles (ter Braak 2006).
 
-    A whole difference can leap between modes, and small ones serve a narrow mode or a ridge.
+    A full difference can jump between modes, and a small fraction suits a narrow mode or a ridge.
     """
     n, moves = len(points), 0.0
-    for _ in range(MOST_SWEEPS):
+    for _ in range(MAX_SWEEPS):
         sizes = np.minimum(10 ** rng.uniform(-2, 0.3, (n, 1)), 1)
         first, second = rng.integers(n, size=(2, n))
         proposed = points + sizes * (points[first] - points[second])
         found = log_likelihood(proposed)
-        is_taken = power * (found - logs) > -rng.exponential(size=n)
-        points, logs = (
-            np.where(is_taken[:, None], proposed, points),
-            np.where(is_taken, found, logs),
-        )
-        if (moves := moves + is_taken.mean()) > MOVES:
+        is_accepted = power * (found - logs) > -rng.exponential(size=n)
+        points = np.where(is_accepted[:, None], proposed, points)
+        logs = np.where(is_accepted, found, logs)
+        if (moves := moves + is_accepted.mean()) > MOVES:
             break
     return points, logs

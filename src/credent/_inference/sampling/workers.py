@@ -12,28 +12,31 @@ from joblib.parallel import get_active_backend
 
 from credent._inference.engines.chain import Chain, Engine
 from credent._inference.sampling.blas import one_blas_thread
-from credent._inference.sampling.cores import own_share
-from credent._inference.sampling.task import Schedule, Segment
+from credent._inference.sampling.cores import available_jobs
+from credent._inference.sampling.task import Segment, Task
 from credent._models.compiled.density import NetworkDensity
 
-# What an interrupt can lose, against the cost of handing out a task.
-_LOCAL_SECONDS, _REMOTE_SECONDS = 0.2, 1.0
+# How long a task runs. An interrupt loses up to this much work, but each task has an overhead.
+_LOCAL_SECONDS = 0.2
+_REMOTE_SECONDS = 1.0
 
 Groups = dict[int, list[Chain]]
 """Chains that advance together, by the index of the first."""
 
 Results = Iterator[tuple[int, list[Segment]]]
-RunRound = Callable[[Schedule, Groups], Results]
+RunRound = Callable[[Task, Groups], Results]
 
 
 def workers(engine: Engine, n_groups: int, n_jobs: int | None) -> AbstractContextManager[RunRound]:
-    """Gives a function that runs at least one task per group, and yields results as they come."""
-    if engine.batched:  # its device is here, and has parallelism of its own
+    """Provide a function that runs at least one task per group, and yields results as they end."""
+    if engine.batched:  # its device is on this machine, and is parallel already
         return _in_this_thread(engine, threads=1)
     backend, configured_jobs = get_active_backend(prefer="threads")
     if hasattr(backend, "client"):
         return _on_dask(engine, backend)
-    cores = backend.effective_n_jobs(own_share(n_jobs or configured_jobs or backend.default_n_jobs))
+    cores = backend.effective_n_jobs(
+        available_jobs(n_jobs or configured_jobs or backend.default_n_jobs)
+    )
     if cores > 1 and not getattr(backend, "uses_threads", False):
         return _on_joblib(engine, cores)
     if min(cores, n_groups) == 1:
@@ -42,27 +45,27 @@ def workers(engine: Engine, n_groups: int, n_jobs: int | None) -> AbstractContex
 
 
 def _in_this_thread(engine: Engine, threads: int) -> AbstractContextManager[RunRound]:
-    def run_round(schedule: Schedule, groups: Groups) -> Results:
+    def run_round(task: Task, groups: Groups) -> Results:
         for first, chains in groups.items():
-            yield first, _run(schedule, engine, chains, _LOCAL_SECONDS, threads, _carry_on)
+            yield first, _run(task, engine, chains, _LOCAL_SECONDS, threads, _allow_interrupt)
 
     return nullcontext(run_round)
 
 
 @contextmanager
 def _on_threads(engine: Engine, tasks: int, threads: int) -> Iterator[RunRound]:
-    """`tasks` at once, each of which may split its rows over `threads`."""
+    """Run `tasks` tasks at once. Each may split its rows over `threads` threads."""
     pool, stopped = ThreadPoolExecutor(tasks, "credent"), threading.Event()
 
     def poll() -> None:
         if stopped.is_set():
             raise InterruptedError
 
-    def submit(schedule: Schedule, chains: list[Chain]) -> Future:
-        return pool.submit(_run, schedule, engine, chains, _LOCAL_SECONDS, threads, poll)
+    def submit(task: Task, chains: list[Chain]) -> Future:
+        return pool.submit(_run, task, engine, chains, _LOCAL_SECONDS, threads, poll)
 
     try:
-        yield partial(_relay, submit)
+        yield partial(_keep_submitting, submit)
     finally:
         # A thread still inside compiled code when the interpreter exits would abort it.
         stopped.set()
@@ -74,7 +77,9 @@ def _on_dask(engine: Engine, backend: object) -> Iterator[RunRound]:
     from credent._inference.sampling.cluster import engine_on_cluster
 
     with engine_on_cluster(engine, backend) as submit:
-        yield partial(_relay, lambda *task: submit(partial(_run_remotely, *task)))
+        yield partial(
+            _keep_submitting, lambda task, chains: submit(partial(_run_remotely, task, chains))
+        )
 
 
 @contextmanager
@@ -82,16 +87,16 @@ def _on_joblib(engine: Engine, n_jobs: int) -> Iterator[RunRound]:
     """Any other backend. Loky writes large arrays once, to files that its processes map."""
     with Parallel(n_jobs, batch_size=1) as parallel:
 
-        def run_round(schedule: Schedule, groups: Groups) -> Results:
-            tasks = (delayed(_run_remotely)(schedule, each, engine) for each in groups.values())
-            return zip(groups, parallel(tasks), strict=True)
+        def run_round(task: Task, groups: Groups) -> Results:
+            calls = (delayed(_run_remotely)(task, each, engine) for each in groups.values())
+            return zip(groups, parallel(calls), strict=True)
 
         yield run_round
 
 
-def _relay(submit: Callable[..., Future], schedule: Schedule, groups: Groups) -> Results:
+def _keep_submitting(submit: Callable[..., Future], task: Task, groups: Groups) -> Results:
     """Queue a group's next task as its last one ends, so that no worker waits for a slower one."""
-    pending = {submit(schedule, chains): first for first, chains in groups.items()}
+    pending = {submit(task, chains): first for first, chains in groups.items()}
     while pending:
         # On Windows, Ctrl-C does not end a wait, and is only noticed after it.
         for future in wait(pending, _LOCAL_SECONDS, FIRST_COMPLETED).done:
@@ -102,20 +107,20 @@ def _relay(submit: Callable[..., Future], schedule: Schedule, groups: Groups) ->
                 )
             first, segments = pending.pop(future), future.result()
             chains = [segment.chain for segment in segments]
-            if chains[0].iteration < schedule.iterations:
-                pending[submit(schedule, chains)] = first
+            if chains[0].iteration < task.iterations:
+                pending[submit(task, chains)] = first
             yield first, segments
 
 
-def _run_remotely(schedule: Schedule, chains: list[Chain], engine: Engine) -> list[Segment]:
-    return _run(schedule, engine, chains, _REMOTE_SECONDS, 1, _carry_on)
+def _run_remotely(task: Task, chains: list[Chain], engine: Engine) -> list[Segment]:
+    return _run(task, engine, chains, _REMOTE_SECONDS, 1, _allow_interrupt)
 
 
-def _run(schedule: Schedule, engine: Engine, *task: Any) -> list[Segment]:
+def _run(task: Task, engine: Engine, *arguments: Any) -> list[Segment]:
     # A user's own density may have good use for BLAS's threads.
     with one_blas_thread() if isinstance(engine.density, NetworkDensity) else nullcontext():
-        return schedule.advance(engine, *task)
+        return task.advance(engine, *arguments)
 
 
-def _carry_on() -> None:
-    """A poll that stops nothing. Calling it still lets Python raise a pending Ctrl-C."""
+def _allow_interrupt() -> None:
+    """Do nothing. A call from compiled code still lets Python raise a pending Ctrl-C."""

@@ -2,28 +2,33 @@
 
 import re
 
+from credent._checks import invalid_value
 from credent._extras import import_extra
 from credent._inference.engines.chain import Engine
+from credent._messages import Fix, InputError, Option
 from credent._models import Data, Model
 
 
 def open_engine(model: Model, data: Data, sampler: str, device: str) -> Engine:
-    """`device` is "cuda", "cuda:N", or "torch:cpu" for this engine on the CPU."""
+    """Create the engine on "cuda", on "cuda:N", or on the CPU with "torch:cpu"."""
     named = re.fullmatch(r"torch:cpu|cuda(?::(?P<index>[0-9]+))?", device)
     if named is None:
-        raise ValueError(
-            'device must be "cpu", "cuda", a numbered GPU such as "cuda:1", or "torch:cpu"; '
-            f"got {device!r}."
-        )
+        devices = "'cpu', 'cuda', a numbered GPU such as 'cuda:1', or 'torch:cpu'"
+        raise invalid_value(Option("device"), device, devices)
     torch = import_extra("torch")
     from credent._inference.engines.pytorch.cuda import find_gpu
     from credent._inference.engines.pytorch.engine import TorchEngine
     from credent._inference.engines.pytorch.transitions import TRANSITIONS
 
     if sampler not in TRANSITIONS:
-        raise ValueError(
-            f'{sampler} runs only with device="cpu". On {device}, method must be one of '
-            f"{', '.join(map(repr, TRANSITIONS))}."
+        raise InputError(
+            f"The {sampler!r} method does not run on {device}.",
+            Fix("Set {}.", Option("device", "cpu")),
+            Fix(
+                "To keep the device, {} must be one of {}.",
+                Option("method"),
+                ", ".join(map(repr, TRANSITIONS)),
+            ),
         )
     if device == "torch:cpu":
         return TorchEngine.of_network(model, data, torch.device("cpu"))

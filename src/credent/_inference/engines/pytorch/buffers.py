@@ -1,4 +1,4 @@
-"""A batch of chains in tensors that never move, since a CUDA graph remembers their addresses."""
+"""A batch of chains in tensors at fixed addresses, which a CUDA graph requires."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,12 +13,12 @@ from credent._inference.engines.pytorch.dynamics import Point
 from credent._inference.engines.pytorch.metric import Metric
 from credent._inference.engines.pytorch.random import uniform
 
-# The words of a chain's `random_state` that serve as streams.
+# The elements of a chain's `random_state` that seed its two random streams.
 _ON_DEVICE, _ON_HOST = slice(0, 1), slice(1, 2)
 
 
 class BufferShapes(NamedTuple):
-    """All that sets the buffers' shapes. The chains of a batch agree on it."""
+    """The sizes that determine the buffers' shapes. All chains of a batch share them."""
 
     n_chains: int
     scale_shape: tuple[int, ...]
@@ -61,7 +61,7 @@ class Buffers:
         def fill(buffer: Tensor, values: list) -> None:
             buffer.copy_(torch.from_numpy(np.array(values)).reshape(buffer.shape))
 
-        for name, buffer in self._moving_parts().items():
+        for name, buffer in self._state_tensors().items():
             fill(buffer, [getattr(chain, name) for chain in chains])
         for name in ("step_size", "memory_steps", "energy_limit"):
             fill(getattr(self, name), [getattr(chain.tuning, name) for chain in chains])
@@ -72,7 +72,7 @@ class Buffers:
         self.stream.copy_(_read_streams(chains, _ON_DEVICE))
 
     def store(self, chains: Sequence[Chain]) -> None:
-        for name, buffer in self._moving_parts().items():
+        for name, buffer in self._state_tensors().items():
             for chain, values in zip(chains, buffer.numpy(force=True), strict=True):
                 setattr(chain, name, values.item() if name == "logp" else values.copy())
         _write_streams(chains, _ON_DEVICE, self.stream)
@@ -81,12 +81,12 @@ class Buffers:
         stats["potential_energy"] = -self.point.logp
         self.stats.copy_(torch.cat([stats[name].double() for name in STATISTICS], dim=1))
 
-    def _moving_parts(self) -> dict[str, Tensor]:
+    def _state_tensors(self) -> dict[str, Tensor]:
         return {**self.point._asdict(), "velocity": self.velocity}
 
 
 def draw_steps(chains: Sequence[Chain], iterations: int) -> Tensor:
-    """Each iteration's number of steps (iteration, chain, 1), on the host, which launches them."""
+    """Draw each iteration's number of steps (iteration, chain, 1). The host needs it to launch."""
     streams = _read_streams(chains, _ON_HOST)
     jitters = 2 * uniform(streams, iterations)
     _write_streams(chains, _ON_HOST, streams)

@@ -1,4 +1,4 @@
-"""All that a GPU does differently. On any other device these functions have nothing to do."""
+"""CUDA graphs and synchronisation. On any other device these functions do nothing."""
 
 import threading
 import time
@@ -6,20 +6,23 @@ from collections.abc import Callable
 
 import torch
 
+from credent._messages import Fix, InputError, Option
+
 Kernel = Callable[[], None]
 """Updates tensors in place, with the same operations whatever their values."""
 
-_WARM_UP_RUNS = 3
-_WAIT_SECONDS = 1e-4
+_WARM_UP_RUNS = 3  # before a capture, as PyTorch's manual advises
+_WAIT_SECONDS = 1e-4  # between checks for Ctrl-C while the GPU works
 _capturing = threading.Lock()  # PyTorch allows a process one capture at a time
 
 
 def find_gpu(index: int | None) -> torch.device:
     if not torch.cuda.is_available():
         cause = "it sees no GPU" if torch.backends.cuda.is_built() else "it was built without CUDA"
-        raise ValueError(
-            f'PyTorch {torch.__version__} cannot use "cuda": {cause}. Use device="cpu", or '
-            "install a CUDA build of PyTorch on a machine with an NVIDIA GPU and its driver."
+        raise InputError(
+            f'PyTorch {torch.__version__} cannot use "cuda": {cause}. It needs a CUDA build of '
+            "PyTorch, an NVIDIA GPU and its driver.",
+            Fix("To fit without a GPU, set {}.", Option("device", "cpu")),
         )
     last = torch.cuda.device_count() - 1
     if index is not None and index > last:
@@ -28,7 +31,7 @@ def find_gpu(index: int | None) -> torch.device:
 
 
 def capture(kernel: Kernel, device: torch.device) -> Kernel:
-    """The kernel as a CUDA graph, which is one launch. Capturing overwrites its tensors."""
+    """Capture the kernel as a CUDA graph, which takes one launch. This overwrites its tensors."""
     if device.type != "cuda":
         return kernel
     with _capturing, torch.cuda.device(device):

@@ -15,9 +15,10 @@ from credent._inference.engines.pytorch.prior import BatchPrior
 from credent._models import Data, Model
 from credent._types import Array
 
-# A weight's gradient is a sum over rows. As one matrix product a chain it would occupy few of a
-# GPU's cores, so there is a product per tile of rows.
-_TILE_ROWS, _ROW_ALIGNMENT = 1024, 8
+# A weight's gradient is a sum over rows. One matrix product for each chain would occupy few of a
+# GPU's cores, so there is one for each tile of rows.
+_TILE_ROWS = 1024
+_ROW_ALIGNMENT = 8  # tiles are padded to a multiple of this, which matrix kernels prefer
 _ACTIVATIONS_AT_ONCE = 2**26  # about a gigabyte, with what autograd keeps
 
 
@@ -49,14 +50,14 @@ class BatchNetworkDensity:
         self._prior, self._operations = BatchPrior(model.prior, device), operations_on(device)
         self._tiles = _as_tiles(data, device)
         self._chosen: Tensor | None = None
-        # The family's constants reach the device now, since a captured kernel cannot upload.
+        # Copy the family's constants to the device now, since a captured kernel cannot upload.
         self(torch.zeros(1, model.prior.dim, dtype=torch.float64, device=device))
 
     def __call__(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         return self._prior.posterior(self._log_likelihood, positions)
 
     def use_weightings(self, weightings: list[int]) -> None:
-        """One for each chain. The choice keeps its address, which a graph remembers."""
+        """Select each chain's weighting, in place, since a CUDA graph holds the address."""
         if (every := self._tiles.weightings) is not None:
             chosen = torch.tensor(weightings)[:, None] == torch.arange(every.shape[-1])
             if self._chosen is None or len(self._chosen) != len(weightings):
@@ -107,7 +108,7 @@ def _as_tiles(data: Data, device: torch.device) -> Data:
     n_tiles = math.ceil(len(data) / _TILE_ROWS)
     rows = _ROW_ALIGNMENT * math.ceil(len(data) / n_tiles / _ROW_ALIGNMENT)
     places = np.arange(n_tiles * rows).reshape(n_tiles, rows)
-    tiles = data[places % len(data)]  # the padding repeats real rows, at no weight
+    tiles = data[places % len(data)]  # the padding repeats real rows, with zero weight
     weights = (places < len(data))[..., None] * (1.0 if tiles.weights is None else tiles.weights)
     inputs = np.ascontiguousarray(tiles.inputs.mT, dtype=np.float32)
     tiles = replace(tiles, inputs=inputs, targets=tiles.targets.astype(float), weights=weights)

@@ -25,7 +25,7 @@ class Point(NamedTuple):
     gradient: Tensor
 
     def move_to(self, other: "Point", chains: Tensor) -> None:
-        """In place, for the chains marked."""
+        """Copy `other` in place, for the chains that the mask `chains` selects."""
         for mine, theirs in zip(self, other, strict=True):
             assign(mine, theirs, chains)
 
@@ -41,7 +41,7 @@ def hamiltonian_kick(momentum: Tensor, force: Tensor, time: Tensor) -> tuple[Ten
 
 
 def microcanonical_kick(velocity: Tensor, force: Tensor, time: Tensor) -> tuple[Tensor, Tensor]:
-    """Unit speed: the force only turns the velocity (Robnik et al., arXiv 2212.08549)."""
+    """Update a unit velocity, which the force only turns (Robnik et al., arXiv 2212.08549)."""
     freedom = velocity.shape[1] - 1
     strength = _length(force)
     direction = force / strength.clamp(min=torch.finfo(force.dtype).tiny)
@@ -63,7 +63,7 @@ def leapfrog(
     metric: Metric,
     step_size: Tensor,
 ) -> tuple[Point, Tensor, Tensor]:
-    """One step's end, its velocity, and its energy error: infinite if anything is not finite."""
+    """Return the new point, velocity and energy error. The error is infinite on overflow or NaN."""
     half = step_size / 2
     velocity, first_change = kick(velocity, metric.whiten(start.gradient), half)
     position = start.position + step_size * metric.unwhiten(velocity)

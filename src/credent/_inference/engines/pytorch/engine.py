@@ -1,4 +1,4 @@
-"""Advances a batch by blocks: one upload, launches that never wait for a result, one download."""
+"""Advancing a batch of chains: one upload, asynchronous launches, then one download."""
 
 import math
 import time
@@ -47,7 +47,7 @@ class CapturedKernels:
         return list(map(Block, *(result.numpy(force=True) for result in results)))
 
     def launch(self, steps: Tensor, longest: list[int], poll: Callable[[], None]) -> list[Tensor]:
-        """Queue iterations of (iteration, chain, 1) steps. Gives `Block`'s fields, by chain."""
+        """Queue iterations of (iteration, chain, 1) steps, and return the fields of `Block`."""
         buffers, draws, stats = self._buffers, [], []
         for own_steps, most_steps in zip(steps, longest, strict=True):
             buffers.steps.copy_(own_steps)
@@ -63,7 +63,7 @@ class CapturedKernels:
 
 @dataclass(frozen=True)
 class TorchEngine:
-    """`density` and `batch_density` are one function, on the host and on `device`."""
+    """`density` evaluates one position on the host, and `batch_density` a batch on `device`."""
 
     density: Density
     batch_density: BatchDensity
@@ -120,7 +120,7 @@ def _tuned_iteration(
     tuner: Any,
     iteration: int,
 ) -> list[Block]:
-    """As cpp/run.hpp takes one."""
+    """Run one warm-up iteration, in the same way as cpp/run.hpp."""
     stats = []
     for done in range(iteration * tuner.blocks + 1, (iteration + 1) * tuner.blocks + 1):
         blocks = move(chains, 1)

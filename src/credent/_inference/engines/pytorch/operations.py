@@ -1,4 +1,4 @@
-"""What lets the families' own log densities run on tensors, for autograd to differentiate."""
+"""Tensor operations for the likelihood families, so that autograd can differentiate them."""
 
 from functools import cache, partial
 
@@ -15,7 +15,7 @@ def operations_on(device: torch.device) -> Operations:
         return torch.tensor(values, dtype=torch.float64, device=device)
 
     def where(condition: Tensor, *choices: Tensor | float) -> Tensor:
-        """PyTorch would make a tensor on the host of a plain number."""
+        """Like `torch.where`, which would create a host tensor from a plain number."""
         first, second = (x if isinstance(x, Tensor) else constant((x,)) for x in choices)
         return torch.where(condition, first, second)
 

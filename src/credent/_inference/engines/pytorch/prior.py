@@ -11,7 +11,7 @@ from credent._inference.engines.pytorch.dynamics import BatchDensity
 from credent._models import Prior
 from credent._types import Array
 
-_BUNDLE_SIZE = 32
+_BUNDLE_SIZE = 32  # parameters whose gradients are summed in one row of `_bundles`
 
 
 class BatchPrior:
@@ -52,7 +52,7 @@ class BatchPrior:
 
 
 def _bundles(prior: Prior) -> Array:
-    """Rows (bundle, member) of parameters that share a scale, filled up with −1."""
+    """Return indices (bundle, member) of parameters that share a scale, padded with −1."""
     groups = (np.flatnonzero(prior.group == group) for group in np.unique(prior.group))
     padded = [np.pad(g, (0, -len(g) % _BUNDLE_SIZE), constant_values=-1) for g in groups]
     return np.concatenate(padded).reshape(-1, _BUNDLE_SIZE)

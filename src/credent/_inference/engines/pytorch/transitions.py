@@ -28,7 +28,7 @@ class Transition(Protocol):
         """One gradient for all. A chain that has taken its steps stands still, stream included."""
 
     def finish(self) -> None:
-        """Leave the draw in the buffers' `point`, and report on it."""
+        """Leave the draw in the buffers' `point`, and record its statistics."""
 
 
 class AdjustedTrajectory:
@@ -73,7 +73,7 @@ class AdjustedTrajectory:
 class MicrocanonicalLangevin:
     """MCLMC. The acceptance is the share of steps not undone, and the energy error their RMS.
 
-    A large energy error brakes the next few steps, unless it is infinite.
+    A large but finite energy error shortens the next few steps, through the factor `brake`.
     """
 
     def __init__(self, density: BatchDensity, chains: Buffers) -> None:
@@ -117,7 +117,7 @@ class MicrocanonicalLangevin:
         )
 
     def _sample_gradient(self) -> None:
-        """Each sample follows the gradient until its share of the iteration has passed."""
+        """Record gradients at even intervals: each slot is overwritten until its time passes."""
         chains, count = self._chains, self._chains.gradients.shape[1]
         ends = chains.steps * torch.arange(1, count + 1, device=chains.steps.device)
         following = ends > self._taken * count
@@ -129,7 +129,7 @@ class MicrocanonicalLangevin:
         assign(brake, if_kept.where(kept, brake / 2), error.isfinite())
 
     def _refresh(self, undone: Tensor) -> None:
-        """Stir the velocity a few times per memory time, and replace it after an undone step."""
+        """Refresh the velocity: partly a few times per memory time, fully after an undone step."""
         chains = self._chains
         interval, left = torch.ceil(chains.memory_steps / 4), chains.steps - self._taken
         due = undone | ((self._taken % interval == 0) & (left > 0))

@@ -6,13 +6,13 @@ from credent._inference.engines.chain import Block, Chain, Tuning
 
 
 class Tuner(Protocol):
-    """It holds no state: what it must remember goes in the chain."""
+    """Adapts a chain during warm-up. It is stateless: its running statistics live in the chain."""
 
     def initial(self, previous: Tuning | None) -> Tuning:
-        """What a chain begins with, perhaps from the tuning of an earlier run."""
+        """Return a chain's initial tuning, which may reuse that of an earlier run."""
 
-    def span_from(self, iteration: int) -> tuple[Any, int]:
-        """The tuner of cpp/tuners.hpp that applies from this iteration, and until which."""
+    def core_tuner(self, iteration: int) -> tuple[Any, int]:
+        """Return the tuner of cpp/tuners.hpp for this iteration, and the iteration that ends it."""
 
-    def review(self, chain: Chain, block: Block) -> None:
-        """Learn from the chain's latest iterations, which lie within one span."""
+    def update(self, chain: Chain, block: Block) -> None:
+        """Adapt to the chain's latest iterations, which all ran under one core tuner."""

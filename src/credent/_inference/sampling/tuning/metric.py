@@ -1,4 +1,4 @@
-"""The metric and the posterior's longest reach, estimated from a window of warm-up draws.
+"""The metric and the posterior's largest sd, estimated from a window of warm-up draws.
 
 A metric is held as its scale: a square root of the inverse mass, (dim,) or (dim, dim).
 """
@@ -13,8 +13,9 @@ from credent._inference.engines.chain import Tuning
 from credent._inference.sampling.methods import Sampler
 from credent._types import Array
 
-MAX_DENSE_DIM = 5000
-DENSE_SPEED_UP = 10.0  # the longest axis over the shortest, which sets a trajectory's steps
+MAX_DENSE_METRIC_DIM = 5000  # each chain's matrix then takes 200 MB
+# A dense metric is chosen if it saves this factor in steps: the longest axis over the shortest.
+MIN_DENSE_SPEED_UP = 10.0
 
 
 def metric_to_tune(sampler: Sampler) -> str | None:
@@ -31,9 +32,9 @@ def initial_scale(sampler: Sampler, dim: int) -> Array:
         return scale_of(sampler.inverse_mass, dim)
     if sampler.metric != "dense":
         return np.ones(dim)
-    if dim > MAX_DENSE_DIM:
+    if dim > MAX_DENSE_METRIC_DIM:
         raise ValueError(
-            f"A dense metric takes at most {MAX_DENSE_DIM:,} dimensions, not {dim:,}. "
+            f"A dense metric takes at most {MAX_DENSE_METRIC_DIM:,} dimensions, not {dim:,}. "
             'Use metric="diagonal".'
         )
     return np.eye(dim)
@@ -57,13 +58,14 @@ def scale_of(inverse_mass: object, dim: int) -> Array:
 
 
 def inverse_mass_of(tuning: Tuning) -> Array:
-    """Of a Kronecker-factored metric, only the diagonal."""
+    """Return the inverse mass. For a Kronecker-factored metric, return only its diagonal."""
     scale = tuning.scale
     if scale.ndim == 2:
         return scale @ scale.T
     variances, start = scale**2, 0
     for left, right in tuning.axes:
-        layer = variances[start : (start := start + len(left) * len(right))]
+        stop = start + len(left) * len(right)
+        layer, start = variances[start:stop], stop
         layer[:] = (left**2 @ layer.reshape(len(left), -1) @ right.T**2).ravel()
     return variances
 
@@ -107,13 +109,13 @@ def _dense_root(draws: Array, gradients: Array | None) -> Array:
 
 
 def is_strongly_correlated(scale: Array, previous: Array) -> bool:
-    """Whether a dense metric pays for its noisier estimate. One in use is given up less soon."""
+    """Whether a dense metric is worth its noisier estimate. The bar is lower once it is in use."""
     in_use = np.tril(previous, -1).any()
     correlations = scale / np.linalg.norm(scale, axis=1, keepdims=True)
-    return bool(np.linalg.cond(correlations) > DENSE_SPEED_UP / (2 if in_use else 1))
+    return bool(np.linalg.cond(correlations) > MIN_DENSE_SPEED_UP / (2 if in_use else 1))
 
 
-def longest_reach(draws: Array, scale: Array) -> float:
+def largest_sd(draws: Array, scale: Array) -> float:
     """The sd of the draws along their widest direction, in whitened coordinates."""
     centred = draws - draws.mean(axis=0)
     if scale.ndim == 1:

@@ -1,4 +1,8 @@
-"""Warm-up for any density: the step after each iteration, metric and length after each window."""
+"""Warm-up for any density, in expanding windows as in Stan.
+
+The step size is adapted after each iteration. The metric and the trajectory's length are adapted
+after each window.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,38 +11,38 @@ from typing import Any
 
 import numpy as np
 
-from credent._inference.engines.chain import STATISTICS, Block, Chain, Tuning
+from credent._inference.engines.chain import MAX_BUFFERED_VALUES, STATISTICS, Block, Chain, Tuning
 from credent._inference.sampling.methods import Sampler
 from credent._inference.sampling.tuning import metric
 from credent._models.compiled.core import load_core
 from credent._types import Array
 
-ENERGY_VARIANCE = 5e-4
-MAX_TUNED_STEPS = 1024
-_INITIAL_STEPS = 12
-_WINDOW_ENDS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.85)  # what is left settles the step size
-_MIN_WINDOW = 10
-_MAX_WINDOW_NUMBERS = 2_000_000
+ENERGY_VARIANCE = 5e-4  # MCLMC's default target, per dimension; docs/samplers.md gives its bias
+INITIAL_STEPS = 12  # in a trajectory, until the first window ends
+MAX_TUNED_STEPS = 1024  # the same as NUTS takes at its default depth
+WINDOW_ENDS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.85)  # shares of warm-up; the rest tunes the step size
+MIN_WINDOW = 10  # draws, to estimate a metric from
 
 
 @dataclass(frozen=True)
 class WindowedTuner:
-    """It tunes the step by the acceptance rate, and the metric. That is all that a walk needs.
+    """Tunes the metric, and the step size by the acceptance rate. A random walk needs no more.
 
-    may_correlate: hold the metric as a matrix, which stays diagonal unless correlations are strong.
+    may_become_dense: hold the metric as a matrix, which is diagonal unless correlations are strong.
+    ignores_walls: whether the step size ignores trajectories that leave the support.
     """
 
     sampler: Any
     dim: int
     warmup: int
-    may_correlate: bool = False
-    forgives_walls = False
+    may_become_dense: bool = False
+    ignores_walls = False
 
     def initial(self, previous: Tuning | None) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
         sampler = self.sampler
-        tuning = Tuning(metric.initial_scale(sampler, self.dim), self._first_step, _INITIAL_STEPS)
-        if self.may_correlate:
+        tuning = Tuning(metric.initial_scale(sampler, self.dim), self._first_step, INITIAL_STEPS)
+        if self.may_become_dense:
             tuning.scale = np.diag(tuning.scale)
         if previous is not None and previous.scale.shape == tuning.scale.shape:
             tuning.step_size, tuning.n_steps = previous.step_size, previous.n_steps
@@ -48,14 +52,14 @@ class WindowedTuner:
         self._complete(tuning)
         return tuning
 
-    def span_from(self, iteration: int) -> tuple[Any, int]:
+    def core_tuner(self, iteration: int) -> tuple[Any, int]:
         tuner = load_core().Tuner() if self.sampler.step_size else self._step_tuner()
         return tuner, next(end for end in [*self._window_ends, self.warmup] if end > iteration)
 
-    def review(self, chain: Chain, block: Block) -> None:
+    def update(self, chain: Chain, block: Block) -> None:
         done = chain.iteration
         if done == self.warmup:
-            self._settle_step(chain)
+            self._use_average_step(chain)
         if not self._window_ends or done > self._window_ends[-1]:
             return
         kept = np.arange(done - len(block.draws) + 1, done + 1) % self._thinning == 0
@@ -65,10 +69,10 @@ class WindowedTuner:
             "gradients": [*earlier["gradients"], *block.gradients[kept]],
             "walls": earlier["walls"] + int(self._hit_wall(block.stats).sum()),
         }
-        if done in self._window_ends and len(chain.window["draws"]) >= _MIN_WINDOW:
-            self._settle_step(chain)
+        if done in self._window_ends and len(chain.window["draws"]) >= MIN_WINDOW:
+            self._use_average_step(chain)
             self._close_window(chain.tuning, **chain.window)
-            chain.forget()
+            chain.clear_tuner_state()
 
     @property
     def _first_step(self) -> float:
@@ -78,21 +82,23 @@ class WindowedTuner:
         """Fill in the settings that only this kind of sampler has."""
 
     def _step_tuner(self) -> Any:
-        bold_until = max(self.warmup // 5, 2 * _MIN_WINDOW)
+        fast_until = max(self.warmup // 5, 2 * MIN_WINDOW)
         target = self.sampler.target_acceptance
-        return load_core().AcceptanceTuner(target, bold_until, self.forgives_walls)
+        return load_core().AcceptanceTuner(target, fast_until, self.ignores_walls)
 
-    def _settle_step(self, chain: Chain) -> None:
+    def _use_average_step(self, chain: Chain) -> None:
         if "average" in chain.notes:
             chain.tuning.step_size = math.exp(chain.notes["average"])
 
     def _close_window(self, tuning: Tuning, draws: list, gradients: list, walls: int) -> None:
         if metric.metric_to_tune(self.sampler):
-            slopes = np.array(gradients) if self.sampler._uses_gradient else None
-            scale = metric.estimate_scale(np.array(draws), slopes, tuning.scale)
-            optional = self.may_correlate and scale.ndim == 2  # a checkpoint may hold a diagonal
+            used_gradients = np.array(gradients) if self.sampler._uses_gradient else None
+            scale = metric.estimate_scale(np.array(draws), used_gradients, tuning.scale)
+            optional = self.may_become_dense and scale.ndim == 2  # a checkpoint may hold a diagonal
             if optional and not metric.is_strongly_correlated(scale, tuning.scale):
-                diagonal = metric.estimate_scale(np.array(draws), slopes, tuning.scale.diagonal())
+                diagonal = metric.estimate_scale(
+                    np.array(draws), used_gradients, tuning.scale.diagonal()
+                )
                 scale = np.diag(diagonal)
             if self.sampler.step_size is None:
                 tuning.step_size *= metric.typical_size(tuning.scale) / metric.typical_size(scale)
@@ -107,14 +113,14 @@ class WindowedTuner:
 
     @cached_property
     def _window_ends(self) -> list[int]:
-        """A window too short for an estimate runs on into the next."""
-        ends = [round(share * self.warmup) for share in _WINDOW_ENDS]
-        return [end for end in ends if self._needs_windows and end <= self.warmup - _MIN_WINDOW]
+        """The iterations that end a window. One too short for an estimate joins the next."""
+        ends = [round(share * self.warmup) for share in WINDOW_ENDS]
+        return [end for end in ends if self._needs_windows and end <= self.warmup - MIN_WINDOW]
 
     @cached_property
     def _thinning(self) -> int:
-        most_draws = max(_MAX_WINDOW_NUMBERS // self.dim, 4 * _MIN_WINDOW)
-        return math.ceil(self.warmup / 2 / most_draws)
+        max_draws = max(MAX_BUFFERED_VALUES // self.dim, 4 * MIN_WINDOW)
+        return math.ceil(self.warmup / 2 / max_draws)
 
 
 class TreeTuner(WindowedTuner):
@@ -130,17 +136,17 @@ class TreeTuner(WindowedTuner):
 
 @dataclass(frozen=True)
 class TrajectoryTuner(WindowedTuner):
-    """It also tunes the number of steps.
+    """For HMC and MAMS. It also tunes the number of steps.
 
-    speed: Hamiltonian dynamics' over these. At unit speed, times are √dim times as long.
+    time_scale: how much longer a path takes than under Hamiltonian dynamics: √dim at unit speed.
     """
 
-    speed: float = 1.0
-    forgives_walls = True
+    time_scale: float = 1.0
+    ignores_walls = True
 
     @property
     def _first_step(self) -> float:
-        return 0.25 * self.dim**-0.25 * self.speed
+        return 0.25 * self.dim**-0.25 * self.time_scale
 
     @property
     def _needs_windows(self) -> bool:
@@ -154,15 +160,15 @@ class TrajectoryTuner(WindowedTuner):
         super()._close_window(tuning, draws, gradients, walls)
         if self.sampler.n_steps is None:
             # A quarter period of the slowest oscillation makes draws independent.
-            time = math.pi / 2 * metric.longest_reach(np.array(draws), tuning.scale) * self.speed
+            time = math.pi / 2 * metric.largest_sd(np.array(draws), tuning.scale) * self.time_scale
             # Trajectories that end at a wall would only be made finer, never longer.
             at_walls = walls > 0.05 * len(draws) * self._thinning
-            most = tuning.n_steps if at_walls else min(4 * tuning.n_steps, MAX_TUNED_STEPS)
-            tuning.n_steps = tuning.memory_steps = min(max(time / tuning.step_size, 2.0), most)
+            max_steps = tuning.n_steps if at_walls else min(4 * tuning.n_steps, MAX_TUNED_STEPS)
+            tuning.n_steps = tuning.memory_steps = min(max(time / tuning.step_size, 2.0), max_steps)
 
 
 class LangevinTuner(TrajectoryTuner):
-    """For MCLMC, which has no acceptance rate, so its step goes by the energy error."""
+    """For MCLMC, which has no acceptance rate, so its step size is tuned by the energy error."""
 
     def _complete(self, tuning: Tuning) -> None:
         super()._complete(tuning)
@@ -184,7 +190,7 @@ def windowed_tuner(sampler: Sampler, dim: int, warmup: int) -> WindowedTuner:
         "random-walk": WindowedTuner,
         "hmc": TrajectoryTuner,
         "nuts": TreeTuner,
-        "mams": partial(TrajectoryTuner, speed=math.sqrt(dim)),
-        "mclmc": partial(LangevinTuner, speed=math.sqrt(dim)),
+        "mams": partial(TrajectoryTuner, time_scale=math.sqrt(dim)),
+        "mclmc": partial(LangevinTuner, time_scale=math.sqrt(dim)),
     }
     return tuners[sampler.name](sampler, dim, warmup)
