@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.estimators import automatic, coverage
 
-from credent._ensemble.member import CrossFit
+from credent._ensemble.cross_fitting import CrossFit
 from credent._models import Continuous
 
 SEEDS, ROWS = 10, 60

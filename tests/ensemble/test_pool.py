@@ -84,7 +84,7 @@ def test_a_stated_prior_or_another_method_gives_a_plain_posterior(setting):
 
 def test_a_new_member_is_a_function_and_a_line(monkeypatch):
     monkeypatch.setitem(
-        members.MEMBERS, "twin", (lambda problem, job, before: before["linear"], lambda n: 9)
+        members.MEMBERS, "twin", members.Candidate(lambda _, __, fits: fits["linear"], lambda n: 9)
     )
     X = np.random.default_rng(0).random((20, 1))
     assert (

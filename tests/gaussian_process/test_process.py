@@ -10,43 +10,70 @@ from scipy.spatial.distance import cdist
 from support.posteriors import LinearDraws
 
 from credent._models import Continuous, Data, Noise
-from credent._models.gaussian_process import Kernel, ProcessPosterior, Residuals, evidence, kriging
+from credent._models.gaussian_process import (
+    Kernel,
+    Observations,
+    ProcessPosterior,
+    ResidualSearch,
+    StandaloneSearch,
+    ZeroMean,
+    kriging,
+)
 
-KERNEL = Kernel(np.array([4.0, 2.0, 0.0]), smoothness=1.5, variance=0.8, gain=0.0, extra=0.04)
+KERNEL = Kernel(
+    np.array([4.0, 2.0, 0.0]),
+    smoothness=1.5,
+    variance=0.8,
+    noise_factor=0.0,
+    extra_noise=0.04,
+    cluster_variance=0.0,
+)
 RNG = np.random.default_rng(0)
 X, NEW = RNG.random((150, 3)), RNG.random((20, 3))
 Y = np.sin(9 * X[:, 0]) * X[:, 1] + RNG.normal(0, 0.2, 150)
 
 
-class Flat(LinearDraws):
-    """Zero in every draw, so that the residuals are the targets."""
-
+class NoiseModel(LinearDraws):
     family = Continuous(Noise("constant", (1.0,)))
 
 
 def posterior(n_draws=4):
-    flat = Flat(np.zeros((2, n_draws // 2, 3, 1)), noise=0.0)
-    return ProcessPosterior(flat, Data(X, Y[:, None]), np.arange(150), {0: KERNEL})
+    """A standalone process. Its noise model has slopes, which must play no part."""
+    noise, clusters = NoiseModel(np.ones((2, n_draws // 2, 3, 1)), noise=0.0), np.arange(150)
+    targets = Observations.of_targets(noise, Data(X, Y[:, None]), clusters, 0, 0.5)
+    return ProcessPosterior(ZeroMean(noise, [0]), {0: KERNEL}, {0: targets}, clusters)
 
 
 def textbook(X, y, new):
     def kernel(a, b):
-        return 0.8 * (1 + cdist(a * KERNEL.rates, b * KERNEL.rates, "sqeuclidean") / 3) ** -1.5
+        return (
+            0.8
+            * (
+                1
+                + cdist(
+                    a * KERNEL.inverse_length_scales,
+                    b * KERNEL.inverse_length_scales,
+                    "sqeuclidean",
+                )
+                / 3
+            )
+            ** -1.5
+        )
 
     weights = np.linalg.solve(kernel(X, X) + 0.04 * np.eye(len(X)), kernel(X, new))
     return y @ weights, kernel(new, new) - kernel(new, X) @ weights
 
 
-def residuals(X, y, clusters=None, alone=False):
+def observed(X, y, clusters=None):
     rows, learned = np.arange(len(y)), np.full(len(y), y.var())
     clusters = rows if clusters is None else clusters
-    return Residuals(rows, clusters, X, y[:, None], learned, 0 * y, 1 + 0 * y, alone)
+    return Observations(rows, clusters, X, y[:, None], learned, 0 * y, 1 + 0 * y)
 
 
 @pytest.fixture(params=["dense", "local"])
 def tolerance(request, monkeypatch):
     """Neighbours alone come within a fraction of the noise's sd, 0.2."""
-    monkeypatch.setattr(kriging, "DENSE_UP_TO", 1000 if request.param == "dense" else 0)
+    monkeypatch.setattr(kriging, "MAX_EXACT_ROWS", 1000 if request.param == "dense" else 0)
     return 1e-6 if request.param == "dense" else 0.07
 
 
@@ -54,6 +81,14 @@ def test_the_moments_are_the_textbooks(tolerance):
     (raw, variance), (mean, covariance) = posterior().components(NEW), textbook(X, Y, NEW)
     assert_allclose(raw[0, :, 0], mean, atol=tolerance)
     assert_allclose(np.sqrt(variance[0, :, 0]), np.sqrt(covariance.diagonal()), atol=tolerance)
+
+
+def test_a_residual_process_corrects_its_network():
+    network, clusters = NoiseModel(np.ones((1, 2, 3, 1)), noise=0.0), np.arange(150)
+    residuals = Observations.of_residuals(network, Data(X, Y[:, None]), clusters, 0)
+    raw, _ = ProcessPosterior(network, {0: KERNEL}, {0: residuals}, clusters).components(NEW)
+    expected = NEW.sum(axis=1) + textbook(X, Y - X.sum(axis=1), NEW)[0]
+    assert_allclose(raw[0, :, 0], expected, atol=1e-6)
 
 
 def test_a_row_is_left_out_of_its_own_prediction(tolerance):
@@ -69,24 +104,26 @@ def test_draws_vary_together_as_the_textbook_says():
     draws, (mean, covariance) = posterior(4000).raw(rows)[..., 0], textbook(X, Y, rows)
     sd = np.sqrt(covariance.diagonal())
     assert_allclose(draws.mean(axis=0), mean, atol=1e-6)
-    # The prior has 256 waves, which leave an error of about a tenth.
+    # The prior has 256 frequencies, which leave an error of about a tenth.
     assert_allclose(draws.std(axis=0), sd, rtol=0.2)
     assert_allclose(np.corrcoef(draws.T), covariance / np.outer(sd, sd), atol=0.2)
 
 
-def test_a_draw_is_one_function_whatever_is_asked_with_it(tolerance):
+def test_a_draw_does_not_depend_on_the_other_rows_or_draws(tolerance):
     alone = posterior().raw(NEW[7:8], np.array([2]))
     assert_allclose(alone, posterior().raw(NEW)[2:3, 7:8], atol=1e-12)
 
 
 def test_gradients_are_the_slopes_of_the_draws(tolerance):
-    own, steps = posterior(), 1e-6 * np.eye(3)
-    slopes = [(own.raw(NEW + step) - own.raw(NEW - step))[..., 0] / 2e-6 for step in steps]
-    assert_allclose(own.gradients(NEW)[:, :, 0], np.stack(slopes, axis=-1), rtol=1e-4, atol=1e-4)
+    process, steps = posterior(), 1e-6 * np.eye(3)
+    slopes = [(process.raw(NEW + step) - process.raw(NEW - step))[..., 0] / 2e-6 for step in steps]
+    assert_allclose(
+        process.gradients(NEW)[:, :, 0], np.stack(slopes, axis=-1), rtol=1e-4, atol=1e-4
+    )
 
 
 def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
-    monkeypatch.setattr(kriging, "DENSE_UP_TO", 0)
+    monkeypatch.setattr(kriging, "MAX_EXACT_ROWS", 0)
     changes = [
         np.abs(np.diff(posterior().components(np.linspace(X[0], X[1], n)).raw[0, :, 0])).max()
         for n in (2_000, 20_000)
@@ -94,29 +131,30 @@ def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
     assert changes[1] < changes[0] / 5
 
 
-@pytest.mark.parametrize("alone", [False, True])
-def test_the_gradient_of_the_evidence(alone):
-    search = evidence._Evidence(residuals(X, Y, np.arange(150) // 3, alone), [1, 2])
-    logs = search.logs_of(replace(KERNEL, rates=np.array([4.0, 2, 2]), gain=0.1, shared=0.02))
-    blocks = search._blocks(logs, 9, False)
-    expected = approx_fprime(logs, lambda x: search._terms(x, blocks, float).loss, 1e-6)
-    assert_allclose(search._terms(logs, blocks, float).gradient, expected, rtol=1e-3, atol=1e-3)
+@pytest.mark.parametrize("kind", [ResidualSearch, StandaloneSearch])
+def test_the_gradient_of_the_marginal_likelihood(kind):
+    search, scales = kind(observed(X, Y, np.arange(150) // 3), [1, 2]), np.array([4.0, 2, 2])
+    kernel = replace(KERNEL, inverse_length_scales=scales, noise_factor=0.1, cluster_variance=0.02)
+    logs = search._logs_of(kernel)
+    blocks = search._blocks(logs, 9)
+    expected = approx_fprime(logs, lambda x: search._loss(x, blocks).value, 1e-6)
+    assert_allclose(search._loss(logs, blocks).gradient, expected, rtol=1e-3, atol=1e-3)
 
 
-def test_an_error_that_replicates_share_is_told_from_their_own():
+def test_an_error_that_replicates_share_is_separated_from_their_independent_noise():
     rng, clusters = np.random.default_rng(0), np.arange(300) // 3
     x = rng.random((100, 1))[clusters]
     y = np.sin(3 * x[:, 0]) + rng.normal(0, 0.3, 100)[clusters] + rng.normal(0, 0.05, 300)
-    found = evidence.fit_alone(residuals(x, y, clusters, alone=True), [1])
+    found = StandaloneSearch(observed(x, y, clusters), [1]).fit()
     # An sd from 100 values has an error of 7%.
-    assert found.shared**0.5 == pytest.approx(0.3, rel=0.2)
-    assert (found.gain * y.var() + found.extra) ** 0.5 == pytest.approx(0.05, rel=0.2)
+    assert found.cluster_variance**0.5 == pytest.approx(0.3, rel=0.2)
+    assert (found.noise_factor * y.var() + found.extra_noise) ** 0.5 == pytest.approx(0.05, rel=0.2)
 
 
 @pytest.mark.parametrize("n_rows", [200, 2000])
 def test_ripples_are_found_in_their_own_input_and_noise_is_not(n_rows):
     rng = np.random.default_rng(1)
     X, noise = rng.random((n_rows, 4)), rng.normal(0, 0.3, n_rows)
-    found = evidence.fit_to_residuals(residuals(X, noise + np.sin(40 * X[:, 2])), [1] * 4)
-    assert found.rates[2] > 10 * np.delete(found.rates, 2).max()
-    assert evidence.fit_to_residuals(residuals(X, noise), [1] * 4) is None
+    found = ResidualSearch(observed(X, noise + np.sin(40 * X[:, 2])), [1] * 4).fit()
+    assert found.inverse_length_scales[2] > 10 * np.delete(found.inverse_length_scales, 2).max()
+    assert ResidualSearch(observed(X, noise), [1] * 4).fit() is None

@@ -9,44 +9,78 @@ import pandas as pd
 import pytest
 from fixtures import make
 from numpy.testing import assert_allclose, assert_array_equal
+from typer.testing import CliRunner
 
 import credent.torch
 from credent import BNNClassifier, load
-from credent._io.archive import read_archive
+from credent._cli.app import app
+from credent._ensemble.gaussian_process import GaussianProcessMember
+from credent._ensemble.network import ResidualProcessMember
+from credent._io.archive import read_archive, write_archive
 from credent._io.formats import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def each(pattern):
-    files = sorted(FIXTURES.glob(f"format-*/{pattern}"))
-    return pytest.mark.parametrize("file", files, ids=lambda x: f"{x.parent.name}/{x.stem}")
+def each(pattern, *folders):
+    files = sorted(x for folder in folders or ["*"] for x in FIXTURES.glob(f"{folder}/{pattern}"))
+    assert files
+    names = [file.relative_to(FIXTURES).with_suffix("").as_posix() for file in files]
+    return pytest.mark.parametrize("file", files, ids=names)
 
 
 @each("*.credent")
-def test_a_model_predicts_and_scores_as_it_did(file):
+def test_a_model_predicts_and_scores_as_it_did_and_can_be_saved_again(file, tmp_path):
     model, expected = load(file), json.loads(file.with_suffix(".json").read_text())
-    found = make.expectations(model, pd.DataFrame(expected.pop("rows")))
+    rows = pd.DataFrame(expected.pop("rows"))
+    found = make.expectations(model, rows)
     for name, values in expected.items():
         # The forward pass is in float32, and processors sum in different orders.
         assert_allclose(found[name], values, rtol=1e-4, atol=1e-6, err_msg=name)
     verdict, scored = model.diagnostics_, read_archive(file, "model", FORMAT)["fit"]
     scored = scored.get("scored") or scored.get("checked")
     assert (verdict.held_out and verdict.held_out.n_rows) == (scored and len(scored["rows"]))
-    # The sampled ones were kept small, and only those without chains have draws enough.
+    # The sampled models were kept small, so only those without chains have enough draws to be OK.
     assert verdict.ok == (model.trace_.method in ("exact", "laplace", "map")), verdict
 
-
-@each("*.credent")
-def test_a_model_survives_being_saved_again(file, tmp_path):
-    model, rows = load(file), pd.DataFrame(make.NEW_ROWS)
     model.save(tmp_path / "again")
-    assert make.expectations(load(tmp_path / "again"), rows) == make.expectations(model, rows)
+    assert make.expectations(load(tmp_path / "again"), rows) == found
+
+
+@each("*.credent", "80e20af/models")
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_model_of_the_command_line_reads_its_table_and_predicts_as_it_did(
+    file, saved_again, tmp_path
+):
+    if "chemistry" in file.stem:
+        pytest.importorskip("rdkit")
+    model, path, out = load(file), file, tmp_path / "predicted.csv"
+    assert model.diagnostics_.held_out.n_rows == len(model.loo().pointwise) == 24
+    if saved_again:
+        model.save(path := tmp_path / "again.credent")
+    words = ["predict", str(path), str(file.with_suffix(".csv")), "--out", str(out)]
+    result = CliRunner().invoke(app, words)
+    assert result.exit_code == 0, result.output
+    dialect = {"sep": ";", "decimal": ","} if file.stem == "sheet" else {}
+    found, expected = (pd.read_csv(x, **dialect) for x in (out, file.with_suffix(".predicted.csv")))
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-4)
 
 
 @each("noise-free.credent")
-def test_a_gaussian_process_is_among_the_saved_parts(file):
-    assert load(file).diagnostics_.weights["gaussian_process"] > 0.5
+def test_a_standalone_gaussian_process_is_restored(file):
+    ensemble = load(file)._fit.ensemble
+    assert isinstance(ensemble.members["gaussian_process"], GaussianProcessMember)
+    assert ensemble.weights["gaussian_process"] > 0.5
+
+
+@each("kernel-samples.credent")
+def test_samples_of_a_kernel_are_restored(file):
+    assert load(file)._fit.ensemble.members["gaussian_process"].kernel_samples
+
+
+@each("residual-process.credent")
+def test_a_residual_process_is_restored(file):
+    assert isinstance(load(file)._fit.ensemble.members["network"], ResidualProcessMember)
 
 
 @each("rating.credent")
@@ -66,7 +100,7 @@ def test_a_module_posterior_predicts_as_it_did(file):
     assert_allclose(make.module_expectations(posterior, name), expected, rtol=1e-9)
 
 
-@each("*.checkpoint")
+@each("*.checkpoint", "*", "*/checkpoints")
 def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
     history = read_archive(file, "checkpoint", FORMAT)["history"]
     run, path = make.RUNS[file.stem][0], shutil.copy(file, tmp_path)
@@ -82,7 +116,22 @@ def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
     assert_array_equal(run(path).draws, trace.draws)
 
 
-@each("[rdo]*[sgk].checkpoint")
+@pytest.mark.xfail(strict=True, reason="The history keeps the old run's room for draws.")
+@pytest.mark.parametrize("saved_draws", [3, 12])
+def test_an_old_warm_up_runs_to_its_end_if_it_planned_another_number_of_draws(
+    saved_draws, tmp_path
+):
+    record = read_archive(FIXTURES / "format-2/rounds.checkpoint", "checkpoint", FORMAT)
+    history, path = record["history"], tmp_path / "run"
+    for name in ("stats", "draws"):  # both end with room for the 6 draws that were planned
+        history[name] = np.pad(history[name][:, :-6], [(0, 0), (0, saved_draws), (0, 0)])
+    write_archive(path, "checkpoint", 2, record)
+    trace = make.default_run(path)
+    assert not trace.partial
+    assert trace.draws.shape[1] == 6
+
+
+@each("[rdo]*[sgk].checkpoint", "*", "*/checkpoints")
 def test_a_checkpoint_is_refused_for_other_data(file, tmp_path, monkeypatch):
     (frame, rating), fit = make.longer_table(), BNNClassifier.fit
     monkeypatch.setattr(
@@ -95,7 +144,7 @@ def test_a_checkpoint_is_refused_for_other_data(file, tmp_path, monkeypatch):
     assert Path(path).read_bytes() == file.read_bytes()
 
 
-@each("drawing.checkpoint")
+@each("drawing.checkpoint", "*", "*/checkpoints")
 def test_a_resumed_fit_still_scores_its_held_out_rows(file, tmp_path):
     held_out = make.default_fit(shutil.copy(file, tmp_path)).diagnostics_.held_out
     assert held_out.crps < held_out.mean.crps

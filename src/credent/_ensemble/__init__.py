@@ -1,1 +1,1 @@
-"""The members of an automatic fit: how each is cross-fitted, and how they are weighed."""
+"""The members of an automatic fit: how each is cross-fitted, scored and weighted."""

@@ -1,4 +1,4 @@
-"""What a fit must beat: the linear member and the plain mean, with its likelihood and folds."""
+"""The baselines of a fit: a linear and a constant model, with the fit's likelihood and folds."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,19 +10,19 @@ from credent._analysis.scores import Predictions
 from credent._data.architecture import build_model
 from credent._data.folds import NO_FOLD, PARTS
 from credent._data.problem import Problem
+from credent._ensemble.cross_fitting import fold_weightings
 from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
-from credent._ensemble.linear import MOST_ROWS, fit_line, with_constant_noise
-from credent._ensemble.member import fold_weightings
+from credent._ensemble.linear import MAX_ROWS, fit_line, with_constant_noise
 from credent._ensemble.weighing import Scored
 from credent._models.compiled.density import NetworkDensity
 from credent._models.posterior.base import Components
 from credent._models.posterior.chunks import some_rows
-from credent._models.posterior.pool import common_raw
+from credent._models.posterior.mixture import common_raw
 from credent._types import Array
 
 
 def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
-    """Their predictions of the scored rows, each with its fold left out."""
+    """Return each baseline's held-out predictions of the scored rows."""
     rows, linear = scored.rows, scored.linear
     if problem.folds is None or (problem.folds[rows] == NO_FOLD).any():
         problem = replace(problem, folds=_folds_for(problem, rows))
@@ -30,23 +30,26 @@ def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
         linear = baseline_predictions(
             problem, rows, held_out_draws(problem, fit_line(problem), rows)
         )
-    return {"linear": linear, "mean": held_out_predictions(problem, rows, _means(problem, rows))}
+    return {
+        "linear": linear,
+        "mean": held_out_predictions(problem, rows, _constant_model_predictions(problem, rows)),
+    }
 
 
 def _folds_for(problem: Problem, rows: Array) -> Array:
-    """After a warm start, which holds out only the new rows."""
+    """Assign all the scored rows to folds, since after a warm start only the new rows have one."""
     assert problem.clusters is not None
     folds, scored = np.full(problem.clusters.max() + 1, NO_FOLD), np.unique(problem.clusters[rows])
     folds[scored] = np.arange(len(scored)) % PARTS
     return folds[problem.clusters]
 
 
-def _means(problem: Problem, rows: Array) -> Components:
-    """The mode of a model without inputs, found without each fold."""
+def _constant_model_predictions(problem: Problem, rows: Array) -> Components:
+    """Predict each row by the mode of a model with no inputs, fitted without that row's fold."""
     assert problem.folds is not None
     family = with_constant_noise(problem.model.family)
     model = build_model([1], (), "silu", family, 1.0)
-    data = fold_weightings(problem)[some_rows(len(problem.data), MOST_ROWS)]
+    data = fold_weightings(problem)[some_rows(len(problem.data), MAX_ROWS)]
     density = NetworkDensity(model, replace(data, inputs=np.zeros((len(data), 1))))
 
     def loss(position: Array, fold: int) -> tuple[float, Array]:
@@ -57,5 +60,6 @@ def _means(problem: Problem, rows: Array) -> Components:
     modes = [np.zeros(model.prior.dim)]
     for fold in range(problem.folds.max() + 1):
         modes.append(search(modes[-1], args=(fold,)).x)
-    raw = np.array(modes[1:])[None, problem.folds[rows], family.n_outputs :]  # biases, and its own
+    # After the weights of the dummy input come the biases and the family's own parameters.
+    raw = np.array(modes[1:])[None, problem.folds[rows], family.n_outputs :]
     return Components(common_raw(family, raw), np.zeros((1, len(rows), 1)))

@@ -1,35 +1,149 @@
-"""A Gaussian process in the network's place. It leads on smooth functions with little noise."""
+"""The standalone Gaussian process member, which is best on smooth functions with little noise."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from credent._data.problem import Problem
-from credent._ensemble.member import CrossFit
+from credent._ensemble.cross_fitting import CrossFit, without_fold
+from credent._ensemble.member import (
+    MAX_PROCESS_TARGETS,
+    Kernels,
+    Member,
+    ParametricMember,
+    kernels_from_record,
+    kernels_to_record,
+)
+from credent._ensemble.network import ResidualProcessMember
 from credent._inference.job import Job
 from credent._models import Continuous
-from credent._models.gaussian_process import fit_alone
+from credent._models.gaussian_process import (
+    Observations,
+    ProcessPosterior,
+    StandaloneSearch,
+    ZeroMean,
+)
+from credent._models.gaussian_process.kriging import MAX_EXACT_ROWS
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.mixture import MixturePosterior
+from credent._types import Array
 
-MOST_ROWS, MOST_TARGETS, MOST_POOLS = 1500, 8, 40
-# So few settings or groups leave the lengths and the noise in doubt, which one kernel would hide.
-FEW_CLUSTERS, DRAWN_KERNELS = 32, 8
+MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
+FEW_CLUSTERS = 32  # up to this many design points or groups, one kernel understates the uncertainty
+KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and half as many for each fold
+# The network treats whatever it cannot fit as noise, so its profile of the noise is flattened.
+NOISE_EXPONENT = 0.5
 
 
-def cross_fit(problem: Problem, job: Job, before: Mapping[str, CrossFit]) -> CrossFit | None:
-    """The network lends it the noise's profile, and a value from within each interval.
+@dataclass(frozen=True, eq=False)
+class GaussianProcessMember(Member):
+    """A zero-mean Gaussian process on each target that has a kernel.
 
-    It cannot keep to a direction.
+    kernels: at the posterior mode.
+    kernel_samples: if there are any, the posterior is a mixture over these instead.
+    noise_model: gives the noise variance at any input, which the kernels rescale, and imputes the
+        targets that are intervals.
+    noise_exponent: see `Observations.of_targets`.
     """
-    (n_rows, n_targets), pools = problem.data.targets.shape, problem.inputs.pools
-    is_affordable = n_rows <= MOST_ROWS and n_targets <= MOST_TARGETS and len(pools) <= MOST_POOLS
+
+    kind = "gaussian_process"
+
+    kernels: Kernels
+    kernel_samples: Sequence[Kernels]
+    noise_model: Member
+    noise_exponent: float = NOISE_EXPONENT
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.noise_model.shape
+
+    def posterior(self, problem: Problem, draws: Array | None = None) -> Posterior:
+        if not self.kernel_samples:
+            return self._conditioned(problem, self.kernels, draws)
+        noise = self.noise_model.posterior(problem, draws)
+        draws = np.arange(self.shape[0] * self.shape[1]) if draws is None else draws
+        # Draws are antithetic in pairs, so each pair shares a kernel.
+        assignments = np.arange(len(draws)) // 2 % len(self.kernel_samples)
+        parts = [
+            self._conditioned(problem, self.kernel_samples[i], draws[assignments == i], part=i)
+            for i in range(assignments.max() + 1)
+        ]
+        return MixturePosterior(parts, assignments.reshape(noise.shape), sampled=noise)
+
+    def _conditioned(
+        self, problem: Problem, kernels: Kernels, draws: Array | None, part: int | None = None
+    ) -> Posterior:
+        assert problem.clusters is not None
+        noise, clusters = self.noise_model.posterior(problem, draws), problem.clusters
+        targets = {
+            i: Observations.of_targets(noise, problem.data, clusters, i, self.noise_exponent)
+            for i in kernels
+        }
+        return ProcessPosterior(ZeroMean(noise, kernels), kernels, targets, clusters, part)
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "kernels": kernels_to_record(self.kernels),
+            "kernel_samples": list(map(kernels_to_record, self.kernel_samples)),
+            "noise_model": self.noise_model.to_record(),
+            "noise_exponent": self.noise_exponent,
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        noise_model = record["noise_model"]
+        kinds = {kind.kind: kind for kind in (ParametricMember, ResidualProcessMember)}
+        return cls(
+            kernels_from_record(record["kernels"]),
+            list(map(kernels_from_record, record["kernel_samples"])),
+            kinds[noise_model["kind"]].from_record(noise_model),
+            record["noise_exponent"],
+        )
+
+
+def cross_fit(
+    problem: Problem, job: Job, fitted: Mapping[str, CrossFit[Member]]
+) -> CrossFit[Member] | None:
+    """Fit a process to each target, with the network as the model of the noise.
+
+    It is skipped for large problems, for counts and classes, and under monotonic constraints.
+    """
+    n_rows, n_targets = problem.data.targets.shape
     if (
-        not is_affordable
+        n_rows > MAX_EXACT_ROWS
+        or n_targets > MAX_PROCESS_TARGETS
+        or len(problem.inputs.pools) > MAX_LENGTH_SCALES
         or problem.inputs.directions
         or not isinstance(problem.model.family, Continuous)
     ):
         return None
-    network = before["network"]
-    kernels = {
-        i: fit_alone(network.whole.residuals(problem, i, True), pools) for i in range(n_targets)
-    }
     assert problem.clusters is not None
-    is_in_doubt = problem.clusters.max() < FEW_CLUSTERS
-    return network.with_kernels(kernels, problem, DRAWN_KERNELS * is_in_doubt)
+    n_samples = KERNEL_SAMPLES if problem.clusters.max() < FEW_CLUSTERS else 0
+    whole = _fit(problem, fitted["network"].whole, n_samples)
+    without = [
+        _fit(without_fold(problem, fold), network, n_samples // 2, start=whole.kernels)
+        for fold, network in enumerate(fitted["network"].without)
+    ]
+    return CrossFit(whole, without)
+
+
+def _fit(
+    problem: Problem, network: Member, n_samples: int, start: Kernels | None = None
+) -> GaussianProcessMember:
+    """Fit each target's kernel, or take one Newton step from `start` if that is given."""
+    assert problem.clusters is not None
+    if isinstance(network, ResidualProcessMember):
+        network = network.network
+    noise, kernels = network.thinned_posterior(problem), {}
+    samples: list[dict[int, Any]] = [{} for _ in range(n_samples)]
+    for i in range(problem.model.family.n_functions):
+        targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
+        search = StandaloneSearch(targets, problem.inputs.pools)
+        kernels[i] = search.fit() if start is None else search.refit(start[i])
+        if n_samples:
+            for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):
+                sample[i] = kernel
+    return GaussianProcessMember(kernels, samples, network)

@@ -1,4 +1,4 @@
-"""A linear model with the fit's own likelihood. It is also the baseline of every score."""
+"""The linear member, which has the network's likelihood. It is also every score's baseline."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,8 @@ import numpy as np
 
 from credent._data.architecture import build_model
 from credent._data.problem import Problem
-from credent._ensemble.member import CrossFit, fold_weightings
+from credent._ensemble.cross_fitting import CrossFit, cross_fit_of_chains, fold_weightings
+from credent._ensemble.member import Member, ParametricMember
 from credent._inference.job import Job
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.methods import MCLMC
@@ -18,28 +19,33 @@ from credent._models.families import ValueFamily
 from credent._models.monotonic import constrained
 from credent._models.posterior.chunks import some_rows
 
-MOST_ROWS = 5000
-STEPS, WARMUP, DRAWS, FEWEST_CHAINS = 64, 10, 12, 4
+# The posterior is nearly Gaussian, so a subsample and a short run are enough.
+MAX_ROWS = 5000  # further rows hardly change the predictions
+STEPS = 64  # per iteration
+WARMUP = 10  # iterations
+DRAWS = 12  # per chain
+MIN_CHAINS = 4  # with folds, there is at least one chain for each
 
 
-def cross_fit(problem: Problem, job: Job, before: Mapping[str, CrossFit]) -> CrossFit:
+def cross_fit(
+    problem: Problem, job: Job, fitted: Mapping[str, CrossFit[Member]]
+) -> CrossFit[Member]:
     return fit_line(problem)
 
 
-def fit_line(problem: Problem) -> CrossFit:
-    """By sampling, since with many inputs an optimum would be too easy to beat.
+def fit_line(problem: Problem) -> CrossFit[ParametricMember]:
+    """Cross-fit the linear model by sampling, since with many inputs its mode would overfit.
 
-    Its posterior has one mode, so a single chain predicts a fold as a pool of them would.
+    The posterior has one mode, so one chain for each fold is enough.
     """
     family = with_constant_noise(problem.model.family)
     model = build_model(problem.inputs.pools, (), "silu", family, "hierarchical")
     model = constrained(model, problem.inputs.signs)
-    data = fold_weightings(problem)[some_rows(len(problem.data), MOST_ROWS)]
-    chains = max(FEWEST_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])
+    data = fold_weightings(problem)[some_rows(len(problem.data), MAX_ROWS)]
+    chains = max(MIN_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])
     plan = Plan(MCLMC(n_steps=STEPS), chains, WARMUP, DRAWS)
-    return CrossFit.of_chains(
-        model, sample_network(model, data, plan, Options(0, 1, False)), problem
-    )
+    trace = sample_network(model, data, plan, Options(0, 1, False))
+    return cross_fit_of_chains(model, trace, problem)
 
 
 def with_constant_noise(family: Family) -> Family:

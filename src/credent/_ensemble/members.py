@@ -1,27 +1,46 @@
-"""The members. A new one is a file with a `Learner`, and its line here."""
+"""The list of the ensemble's members. A new member is a module with a `Learner`, listed here."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from credent._data.problem import Problem
 from credent._ensemble import gaussian_process, linear, network
-from credent._ensemble.member import CrossFit, Learner
+from credent._ensemble.cross_fitting import CrossFit, Learner
+from credent._ensemble.member import Member, ParametricMember
 from credent._inference.job import Job
 from credent._inference.sampling.blas import one_blas_thread
 
-# In the order of their fitting, each with its weight before any row is scored, given the number of
-# settings. A handful of those says nothing of a curve beyond them.
-MEMBERS: dict[str, tuple[Learner, Callable[[int], float]]] = {
-    "network": (network.cross_fit, lambda settings: 0.56),
-    "gaussian_process": (gaussian_process.cross_fit, lambda settings: 0.4),
-    "linear": (linear.cross_fit, lambda settings: 0.04 + (4 / settings) ** 3),
+
+class Candidate(NamedTuple):
+    """How a member is fitted, and its prior weight given the number of design points."""
+
+    cross_fit: Learner
+    prior_weight: Callable[[int], float]
+
+
+# In the order of fitting. With few design points, the prior favours the linear model.
+MEMBERS = {
+    "network": Candidate(network.cross_fit, lambda n_points: 0.56),
+    "gaussian_process": Candidate(gaussian_process.cross_fit, lambda n_points: 0.4),
+    "linear": Candidate(linear.cross_fit, lambda n_points: 0.04 + (4 / n_points) ** 3),
 }
+_CLASSES: list[type[Member]] = [
+    ParametricMember,
+    network.ResidualProcessMember,
+    gaussian_process.GaussianProcessMember,
+]
 
 
-def cross_fit_members(problem: Problem, job: Job) -> dict[str, CrossFit]:
-    """Those that suit the problem and the settings."""
-    fits: dict[str, CrossFit] = {}
+def cross_fit_members(problem: Problem, job: Job) -> dict[str, CrossFit[Member]]:
+    """Cross-fit every member that applies to the problem and the settings."""
+    fits: dict[str, CrossFit[Member]] = {}
+    names = ["network"] if job.settings.is_network_alone else list(MEMBERS)
     with one_blas_thread():
-        for name in ["network"] if job.settings.is_network_alone else MEMBERS:
-            if fit := MEMBERS[name][0](problem, job, fits):
+        for name in names:
+            if fit := MEMBERS[name].cross_fit(problem, job, fits):
                 fits[name] = fit
     return fits
+
+
+def member_from_record(record: dict[str, Any]) -> Member:
+    return {each.kind: each for each in _CLASSES}[record["kind"]].from_record(record)

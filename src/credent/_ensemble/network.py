@@ -1,27 +1,112 @@
-"""The network, with a Gaussian process on its residuals where the evidence calls for one."""
+"""The network member, with a Gaussian process on its residuals where the evidence supports one."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from credent._data.problem import Problem
-from credent._ensemble.member import CrossFit, fold_weightings
+from credent._ensemble.cross_fitting import (
+    CrossFit,
+    cross_fit_of_chains,
+    fold_weightings,
+    without_fold,
+)
+from credent._ensemble.member import (
+    MAX_PROCESS_TARGETS,
+    Kernels,
+    Member,
+    ParametricMember,
+    kernels_from_record,
+    kernels_to_record,
+)
 from credent._inference.job import Job
 from credent._models import Continuous
-from credent._models.gaussian_process import fit_to_residuals
+from credent._models.gaussian_process import Observations, ProcessPosterior, ResidualSearch
+from credent._models.posterior.base import Posterior
+from credent._types import Array
 
-MOST_PROCESSES = 8  # for the targets that are fitted worst
-LEAST_EFFORT = 0.1  # below it, their search would outlast the sampling
+MIN_EFFORT = 0.1  # below this, the search for kernels would take longer than the sampling
 
 
-def cross_fit(problem: Problem, job: Job, before: Mapping[str, CrossFit]) -> CrossFit:
+@dataclass(frozen=True, eq=False)
+class ResidualProcessMember(Member):
+    """A network, plus a Gaussian process on each draw's residuals in the targets with a kernel."""
+
+    kind = "residual_process"
+
+    network: ParametricMember
+    kernels: Kernels
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.network.shape
+
+    def posterior(self, problem: Problem, draws: Array | None = None) -> Posterior:
+        assert problem.clusters is not None
+        network, clusters = self.network.posterior(problem, draws), problem.clusters
+        residuals = {
+            target: Observations.of_residuals(network, problem.data, clusters, target)
+            for target in self.kernels
+        }
+        return ProcessPosterior(network, self.kernels, residuals, clusters)
+
+    def to_record(self) -> dict[str, Any]:
+        kernels = kernels_to_record(self.kernels)
+        return {"kind": self.kind, "network": self.network.to_record(), "kernels": kernels}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        network = ParametricMember.from_record(record["network"])
+        return cls(network, kernels_from_record(record["kernels"]))
+
+
+def cross_fit(
+    problem: Problem, job: Job, fitted: Mapping[str, CrossFit[Member]]
+) -> CrossFit[Member]:
+    """Sample the network, and add a residual process to the targets that need one."""
     trace = job.sample(problem, fold_weightings(problem))
-    fit = CrossFit.of_chains(problem.model, trace, problem)
-    may_add = not job.settings.is_network_alone and job.settings.effort >= LEAST_EFFORT
-    if not may_add or not isinstance(family := problem.model.family, Continuous):
+    fit, settings = cross_fit_of_chains(problem.model, trace, problem), job.settings
+    if (
+        settings.is_network_alone
+        or settings.effort < MIN_EFFORT
+        or not isinstance(problem.model.family, Continuous)
+        or not (kernels := _find_kernels(fit.whole, problem))
+    ):
         return fit
-    residuals = [fit.whole.residuals(problem, i, False) for i in range(family.n_functions)]
-    worst = np.argsort([-np.mean(each.values**2) for each in residuals], kind="stable")
-    targets, pools = sorted(worst[:MOST_PROCESSES].tolist()), problem.inputs.pools
-    found = {target: fit_to_residuals(residuals[target], pools) for target in targets}
-    return fit.with_kernels({target: x for target, x in found.items() if x is not None}, problem)
+    without = [
+        _refit(network, without_fold(problem, fold), kernels)
+        for fold, network in enumerate(fit.without)
+    ]
+    return CrossFit(ResidualProcessMember(fit.whole, kernels), without)
+
+
+def _find_kernels(network: ParametricMember, problem: Problem) -> Kernels:
+    """Search the targets with the largest residuals, and return the kernels that are accepted."""
+    residuals = [_residuals(network, problem, i) for i in range(problem.model.family.n_functions)]
+    worst_first = np.argsort([-np.mean(each.values**2) for each in residuals], kind="stable")
+    kernels = {
+        target: ResidualSearch(residuals[target], problem.inputs.pools).fit()
+        for target in sorted(worst_first[:MAX_PROCESS_TARGETS].tolist())
+    }
+    return {target: kernel for target, kernel in kernels.items() if kernel is not None}
+
+
+def _refit(network: ParametricMember, problem: Problem, kernels: Kernels) -> ResidualProcessMember:
+    """Adapt the kernels of the whole table to a network that was fitted without a fold."""
+    refitted = {
+        i: ResidualSearch(_residuals(network, problem, i), problem.inputs.pools).refit(kernel)
+        for i, kernel in kernels.items()
+    }
+    return ResidualProcessMember(network, refitted)
+
+
+def _residuals(network: ParametricMember, problem: Problem, target: int) -> Observations:
+    assert problem.clusters is not None
+    posterior = network.thinned_posterior(problem)
+    residuals = Observations.of_residuals(posterior, problem.data, problem.clusters, target)
+    if not problem.inputs.directions:
+        return residuals
+    # The search drops constant inputs, so the process cannot violate a monotonic constraint.
+    return replace(residuals, inputs=residuals.inputs * (problem.inputs.signs == 0))

@@ -1,7 +1,7 @@
 """The members' weights, from their held-out scores.
 
-They are pseudo-Bayesian model averaging's (Yao et al., arXiv 1704.02030), tempered. Stacking, from
-the same paper, always keeps a little of a far worse member, which spoils a precise prediction.
+The method is tempered pseudo-Bayesian model averaging (Yao et al., arXiv 1704.02030). Stacking,
+from the same paper, keeps a little of a far worse member, which spoils a precise prediction.
 """
 
 import numpy as np
@@ -9,17 +9,19 @@ from scipy.special import softmax
 
 from credent._types import Array
 
-LARGEST_LOSS = 6.0  # to the best member on one row, so that no one row decides
-TEMPERATURE = 1.5
+MAX_ROW_LOSS = 6.0  # in log density below the best member, so that no single row decides
+TEMPERATURE = 1.5  # held-out scores are noisy, so the weights leave their prior slowly
 
 
 def weights_from(log_densities: Array, counts: Array, prior: Array) -> Array:
-    """A lead counts in proportion to the root of the rows, as its evidence beyond chance does.
+    """Return the weights (..., member).
+
+    The summed log densities are divided by √n, which is how their standard error grows.
 
     log_densities: (row, member).
-    counts: (..., row), how much each row counts. The result is (..., member).
+    counts: (..., row), the weight of each row.
     """
     scores = np.fmax(log_densities, -1e300)
-    leads = counts @ np.maximum(scores - scores.max(axis=1, keepdims=True), -LARGEST_LOSS)
+    totals = counts @ np.maximum(scores - scores.max(axis=1, keepdims=True), -MAX_ROW_LOSS)
     spread = np.sqrt(np.maximum(counts.sum(axis=-1, keepdims=True), 1))
-    return softmax(np.log(prior) + leads / (TEMPERATURE * spread), axis=-1)
+    return softmax(np.log(prior) + totals / (TEMPERATURE * spread), axis=-1)

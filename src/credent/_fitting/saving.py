@@ -24,7 +24,7 @@ def write_model(path: PathLike, estimator: Any, fit: Fit) -> None:
 
 
 def read_model(path: PathLike) -> tuple[Fit, dict[str, Any]]:
-    """The fit and the file's whole record, which need no scikit-learn."""
+    """Return the fit and the file's whole record, without importing scikit-learn."""
     record = read_archive(path, MODEL, FORMAT, models.UPGRADES)
     with reading(path, MODEL):
         _check_parts_agree(fit := Fit.from_record(record["fit"]))
@@ -32,9 +32,9 @@ def read_model(path: PathLike) -> tuple[Fit, dict[str, Any]]:
 
 
 def _check_parts_agree(fit: Fit) -> None:
-    """Checksums miss a file that was edited, and a later error would not name the file."""
+    """Refuse an edited file now, since checksums miss it and a later error would not name it."""
     model, data = fit.model, fit.problem.data
-    network, members = model.network, fit.ensemble.members if fit.ensemble else {}
+    network = model.network
     if not (
         network.activation in ACTIVATIONS
         and network.widths[0] == fit.problem.inputs.width + sum(model.embedding.pools)
@@ -42,6 +42,5 @@ def _check_parts_agree(fit: Fit) -> None:
         and size_of(model.blocks) == len(model.prior.sd)
         and fit.trace.draws.shape[2:] == (model.prior.dim,)
         and data.inputs.shape == (len(data.targets), fit.problem.inputs.width)
-        and all(x.positions.shape[2:] == (x.model.prior.dim,) for x in members.values())
     ):
         raise ValueError("its network, draws and data do not belong together")

@@ -1,6 +1,6 @@
-"""For each older format, how the record of a model or a module's posterior becomes the next's."""
+"""For each older format, the function that converts a saved model's record to the next format."""
 
-from credent._io.formats import format1, format2
+from credent._io.formats import format1, format2, format3
 
-UPGRADES = {1: format1.upgrade_model, 2: format2.upgrade_model}
+UPGRADES = {1: format1.upgrade_model, 2: format2.upgrade_model, 3: format3.upgrade_model}
 MODULE_UPGRADES = {1: format1.upgrade_module_posterior, 2: format2.upgrade_module_posterior}

@@ -1,22 +1,16 @@
-"""A Gaussian process on what a network's draws leave unexplained, or in their place."""
+"""Gaussian processes: a standalone model, and a correction to a network's residuals."""
 
-from credent._models.gaussian_process.evidence import (
-    draw_kernels,
-    fit_alone,
-    fit_to_residuals,
-    refit,
-)
 from credent._models.gaussian_process.kernel import Kernel
-from credent._models.gaussian_process.posterior import ProcessMixture, ProcessPosterior
-from credent._models.gaussian_process.residuals import Residuals
+from credent._models.gaussian_process.observations import Observations
+from credent._models.gaussian_process.posterior import ProcessPosterior
+from credent._models.gaussian_process.residual import ResidualSearch
+from credent._models.gaussian_process.standalone import StandaloneSearch, ZeroMean
 
 __all__ = [
     "Kernel",
-    "ProcessMixture",
+    "Observations",
     "ProcessPosterior",
-    "Residuals",
-    "draw_kernels",
-    "fit_alone",
-    "fit_to_residuals",
-    "refit",
+    "ResidualSearch",
+    "StandaloneSearch",
+    "ZeroMean",
 ]

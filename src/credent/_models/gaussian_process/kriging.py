@@ -8,41 +8,40 @@ import scipy
 from credent._models.gaussian_process.kernel import Kernel, squared_distances
 from credent._types import Array
 
-DENSE_UP_TO = 1500
-NEIGHBOURS = 32
-TAPER = 0.003
-TINY = 1e-300
+MAX_EXACT_ROWS = 1500  # beyond this, factorising the whole covariance matrix is too slow
+NEIGHBOURS = 32  # of each point, from which a larger table predicts
+TAPER = 0.003  # the noise added to a neighbour halfway out, relative to the process's variation
 
 
 class Kriging(Protocol):
-    """Points are (row, scaled input), and values (training row, draw)."""
+    """A linear predictor. Points are (row, scaled input), and values (training row, draw)."""
 
     def prepare(self, values: Array) -> Array:
-        """Into the form that the other methods take."""
+        """Precompute from the training values what the other methods take as `prepared`."""
 
     def mean(self, points: Array, prepared: Array) -> Array:
-        """(row, draw)."""
+        """Return the mean (row, draw)."""
 
     def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
-        """(row, draw) and (row,)."""
+        """Return the mean (row, draw) and the variance (row,)."""
 
     def gradients(self, points: Array, prepared: Array) -> Array:
-        """Of the mean: (row, scaled input, draw)."""
+        """Return the gradient of the mean (row, scaled input, draw)."""
 
     def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
-        """`mean_and_variance` at training rows, each without its own value."""
+        """Return the leave-one-out mean and variance at these training rows."""
 
 
 def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kriging:
-    if len(points) <= DENSE_UP_TO:
-        return _Dense(kernel, points, nugget, clusters)
+    if len(points) <= MAX_EXACT_ROWS:
+        return _Exact(kernel, points, nugget, clusters)
     sizes = np.bincount(clusters)[clusters]  # as if a cluster's rows were averaged
-    return _Local(kernel, points, nugget + kernel.shared * sizes)
+    return _NearestNeighbours(kernel, points, nugget + kernel.cluster_variance * sizes)
 
 
-class _Dense:
+class _Exact:
     def __init__(self, kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> None:
-        self._kernel, self._points, self._nugget = kernel, points, nugget + kernel.shared
+        self._kernel, self._points, self._nugget = kernel, points, nugget + kernel.cluster_variance
         covariance = kernel.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
         covariance += kernel.noise_matrix(nugget, clusters)
         self._root = scipy.linalg.cho_factor(covariance, lower=True, check_finite=False)
@@ -84,11 +83,11 @@ class _Dense:
         )
 
 
-class _Local:
-    """From the nearest training points alone.
+class _NearestNeighbours:
+    """Predicts each point from its nearest training points alone.
 
-    Each one's noise grows without limit as it nears the distance of the first one left out, so the
-    mean does not jump where the neighbours change.
+    A neighbour's noise is tapered: it grows without limit as its distance nears that of the first
+    point excluded. So the mean is continuous where the set of neighbours changes.
     """
 
     def __init__(self, kernel: Kernel, points: Array, nugget: Array) -> None:
@@ -109,9 +108,12 @@ class _Local:
         distances, neighbours = self._tree.query(points, NEIGHBOURS + 1)
         squares, offsets = distances**2, 2 * (points[:, None] - self._points[neighbours])
         matrix, covariances, weights = self._solve(squares, neighbours)
-        # Each distance moves a covariance, and its ratio to the last moves a noise.
-        ratios, reach = self._ratios(squares), np.maximum(squares[:, -1:, None], TINY)
-        ratio_slopes = (offsets[:, :-1] - ratios[..., None] * offsets[:, -1:]) / reach
+        # A distance affects both its neighbour's covariance and, through the taper, its noise.
+        ratios, radius = (
+            self._ratios(squares),
+            np.maximum(squares[:, -1:, None], np.finfo(float).tiny),
+        )
+        ratio_slopes = (offsets[:, :-1] - ratios[..., None] * offsets[:, -1:]) / radius
         noise_slopes = self._taper_size(squares) * 2 * ratios / (1 - ratios) ** 3
         size_slopes = self._taper_size_slope(squares) * (ratios / (1 - ratios)) ** 2
         moves = self._kernel.slope(squares[:, :-1], covariances)[..., None] * offsets[:, :-1]
@@ -128,35 +130,35 @@ class _Local:
     def _predict(self, distances: Array, neighbours: Array, values: Array) -> tuple[Array, Array]:
         _, covariances, weights = self._solve(distances**2, neighbours)
         starts = NEIGHBOURS * np.arange(len(weights) + 1)
-        blend = scipy.sparse.csr_array(
+        weight_matrix = scipy.sparse.csr_array(
             (weights.ravel(), neighbours[:, :-1].ravel(), starts), (len(weights), len(values))
         )
-        return blend @ values, np.maximum(
-            self._kernel.variance - np.vecdot(weights, covariances), 0
-        )
+        variance = self._kernel.variance - np.vecdot(weights, covariances)
+        return weight_matrix @ values, np.maximum(variance, 0)
 
     def _solve(self, squares: Array, neighbours: Array) -> tuple[Array, Array, Array]:
-        """The neighbours' covariance matrix, and their covariances and weights for the point."""
+        """Return the neighbours' covariance matrix, their covariances and their kriging weights."""
         near, ratios = self._points[neighbours[:, :-1]], self._ratios(squares)
         near = near - near[:, :1]
         noise = (
             self._nugget[neighbours[:, :-1]]
             + self._taper_size(squares) * (ratios / (1 - ratios)) ** 2
         )
-        matrix = self._kernel.covariance(squared_distances(near, near)) + noise[..., None] * np.eye(
-            NEIGHBOURS
-        )
+        matrix = self._kernel.covariance(squared_distances(near, near))
+        matrix += noise[..., None] * np.eye(NEIGHBOURS)
         covariances = self._kernel.covariance(squares[:, :-1])
         return matrix, covariances, np.linalg.solve(matrix, covariances[..., None])[..., 0]
 
     def _ratios(self, squares: Array) -> Array:
-        """Each neighbour's squared distance over that of the first one left out."""
-        return np.minimum(squares[:, :-1] / np.maximum(squares[:, -1:], TINY), 1 - 1e-9)
+        """Return each neighbour's squared distance relative to the first excluded point's."""
+        return np.minimum(
+            squares[:, :-1] / np.maximum(squares[:, -1:], np.finfo(float).tiny), 1 - 1e-9
+        )
 
     def _taper_size(self, squares: Array) -> Array:
-        """In proportion to how much the process changes across the neighbourhood."""
+        """Scale the taper by how much the process varies across the neighbourhood."""
         return TAPER * (self._kernel.variance - self._kernel.covariance(squares[:, -1:]))
 
     def _taper_size_slope(self, squares: Array) -> Array:
-        reach = squares[:, -1:]
-        return -TAPER * self._kernel.slope(reach, self._kernel.covariance(reach))
+        radius = squares[:, -1:]
+        return -TAPER * self._kernel.slope(radius, self._kernel.covariance(radius))

@@ -1,225 +1,117 @@
-"""A network's draws, each with the Gaussian process that its own residuals call for."""
+"""The posterior of a mean function plus a Gaussian process in some of the targets."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
 import numpy as np
 
 from credent._models import Continuous, Data, Noise
+from credent._models.gaussian_process.conditioned import FREQUENCIES, ConditionedProcess
 from credent._models.gaussian_process.kernel import Kernel
-from credent._models.gaussian_process.kriging import kriging
-from credent._models.gaussian_process.residuals import Residuals
+from credent._models.gaussian_process.observations import Observations
 from credent._models.operations import NUMPY, Operations
-from credent._models.posterior.base import EVERY_DRAW, Components, DrawnPosterior, Posterior
-from credent._models.posterior.pool import Pool
-from credent._models.reference import row_chunks
+from credent._models.posterior.base import EVERY_DRAW, Components, Posterior
 from credent._types import Array
-
-FREQUENCIES = 256
 
 
 class ProcessPosterior(Posterior):
-    """`kernels` are by target. Their variance passes from the noise to the model.
+    """Each draw of `mean`, plus processes that are conditioned on that draw's observations.
 
-    part: its number in a mixture, if it is in one.
+    kernels, observations: by target. A kernel also rescales the mean's noise in its target.
+    clusters: the cluster of each training row.
+    part: this posterior's number, if it is one of a mixture over kernels. The parts use different
+        Fourier features, so each needs fewer.
     """
 
     def __init__(
         self,
-        network: Posterior,
-        data: Data,
-        clusters: Array,
+        mean: Posterior,
         kernels: Mapping[int, Kernel],
+        observations: Mapping[int, Observations],
+        clusters: Array,
         part: int | None = None,
     ) -> None:
-        family = cast(Continuous, network.family)
-        kept = [kernels.get(target) for target in range(family.n_functions)]
-        gain, extra = zip(
-            *(
-                (1.0, 0.0) if x is None else (x.gain, x.extra + x.shared * _doubt(clusters))
-                for x in kept
-            ),
-            strict=True,
-        )
-        self.family = replace(
-            family, noise=_RemainingNoise(**vars(family.noise), gain=gain, extra=extra)
-        )
-        self._network = network
-        self._replaced = [target for target, kernel in kernels.items() if kernel.replaces_network]
+        family = cast(Continuous, mean.family)
+        self.family, self._mean = replace(family, noise=_rescale(family, kernels, clusters)), mean
+        first_seed, n_frequencies = 0, FREQUENCIES
+        if part is not None:
+            first_seed, n_frequencies = family.n_functions * (part + 1), FREQUENCIES // 4
         self._processes = {
-            target: _Process(
-                kernel,
-                Residuals.of(
-                    network, data, clusters, target, kernel.replaces_network, kernel.contrast
-                ),
-                seed=target if part is None else target + family.n_functions * (part + 1),
-                n_waves=FREQUENCIES if part is None else FREQUENCIES // 4,
-            )
-            for target, kernel in kernels.items()
+            i: ConditionedProcess(kernel, observations[i], first_seed + i, n_frequencies)
+            for i, kernel in kernels.items()
         }
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._network.shape
+        return self._mean.shape
 
     @property
     def sampled(self) -> Posterior:
-        return self._network
+        return self._mean.sampled
 
     def raw(self, inputs: Array, draws: slice | Array = EVERY_DRAW) -> Array:
-        raw = self._kept_raw(inputs, draws)
+        raw = self._mean.raw(inputs, draws)
         for target, process in self._processes.items():
             raw[..., target] += process.values(inputs, draws).T
         return raw
 
-    def components(self, inputs: Array) -> Components:
-        """Here the process is Gaussian around each draw's mean, which is exact."""
-        moments = {i: process.moments(inputs) for i, process in self._processes.items()}
-        return self._with(inputs, moments)
-
-    def left_out(self, data: Data, rows: Array) -> Components:
-        inputs = data.inputs[rows]
-        moments = {i: process.left_out(inputs, rows) for i, process in self._processes.items()}
-        return self._with(inputs, moments)
-
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        gradients = self._network.gradients(inputs, draws)
-        gradients[:, :, self._replaced] = 0
+        gradients = self._mean.gradients(inputs, draws)
         for target, process in self._processes.items():
             gradients[:, :, target] += process.gradients(inputs, draws)
         return gradients
 
-    def _kept_raw(self, inputs: Array, draws: slice | Array) -> Array:
-        raw = self._network.raw(inputs, draws)
-        raw[..., self._replaced] = 0
-        return raw
+    def components(self, inputs: Array) -> Components:
+        """Return one Gaussian for each draw of the mean. These need no Fourier approximation."""
+        moments = {i: process.moments(inputs) for i, process in self._processes.items()}
+        return self._add(self._mean.components(inputs), moments)
 
-    def _with(self, inputs: Array, moments: Mapping[int, Any]) -> Components:
-        raw, variance = (
-            self._kept_raw(inputs, EVERY_DRAW),
-            np.zeros((1, len(inputs), self.family.n_functions)),
-        )
-        for target, (mean, own_variance) in moments.items():
-            raw[..., target] += mean.T
-            variance[0, :, target] = own_variance
+    def left_out(self, data: Data, rows: Array) -> Components:
+        inputs = data.inputs[rows]
+        moments = {i: process.left_out(inputs, rows) for i, process in self._processes.items()}
+        return self._add(self._mean.left_out(data, rows), moments)
+
+    def _add(self, base: Components, moments: Mapping[int, tuple[Array, Array]]) -> Components:
+        raw = base.raw
+        variance = base.variance + np.zeros((1, raw.shape[1], self.family.n_functions))
+        for target, (process_mean, process_variance) in moments.items():
+            raw[..., target] += process_mean.T
+            variance[..., target] += process_variance
         return Components(raw, variance)
 
 
-class ProcessMixture(Pool):
-    """Pairs of the network's draws take each of several sets of kernels in turn."""
+@dataclass(frozen=True, kw_only=True)
+class _RescaledNoise(Noise):
+    """The `original` noise, with each target's learned variance scaled and then raised."""
 
-    def __init__(
-        self,
-        network: DrawnPosterior,
-        data: Data,
-        clusters: Array,
-        kernels: Sequence[Mapping[int, Kernel]],
-    ) -> None:
-        draws = network.parameters.reshape(-1, network.parameters.shape[-1])
-        owners = np.arange(len(draws)) // 2 % len(kernels)
-        parts = [
-            ProcessPosterior(
-                replace(network, parameters=draws[None, owners == i]), data, clusters, kernels[i], i
-            )
-            for i in range(owners.max() + 1)
-        ]
-        super().__init__(parts, owners.reshape(network.shape))
-        self._network = network
-
-    @property
-    def sampled(self) -> Posterior:
-        return self._network
-
-
-def _doubt(clusters: Array) -> float:
-    """The factor on a variance that was estimated from these clusters, for a new one.
-
-    It is that of Student's t prediction, with at least 4 degrees of freedom.
-    """
-    count = len(np.unique(clusters))
-    freedom = max(count - 1, 4)
-    return (1 + 1 / count) * freedom / (freedom - 2)
-
-
-@dataclass(frozen=True)
-class _RemainingNoise(Noise):
-    gain: tuple[float, ...] = (1.0,)
-    extra: tuple[float, ...] = (0.0,)
+    original: Noise
+    factors: tuple[float, ...]
+    extras: tuple[float, ...]
 
     def variance(self, raw: Array, ops: Operations = NUMPY) -> Array:
         floor = np.square(self.floor)
-        return np.maximum(super().variance(raw) - floor, 0) * self.gain + self.extra + floor
+        learned = np.maximum(self.original.variance(raw) - floor, 0)
+        return learned * self.factors + self.extras + floor
 
 
-class _Process:
-    """A draw is a function from the prior, corrected at the data (Wilson et al., arXiv 2002.09309).
+def _rescale(family: Continuous, kernels: Mapping[int, Kernel], clusters: Array) -> Noise:
+    """Return the noise of a new measurement, which belongs to a new cluster."""
+    factors, extras = [1.0] * family.n_functions, [0.0] * family.n_functions
+    inflation = _predictive_inflation(len(np.unique(clusters)))
+    for target, kernel in kernels.items():
+        factors[target] = kernel.noise_factor
+        extras[target] = kernel.extra_noise + kernel.cluster_variance * inflation
+    unchanged = {field.name: getattr(family.noise, field.name) for field in fields(Noise)}
+    return _RescaledNoise(
+        **unchanged, original=family.noise, factors=tuple(factors), extras=tuple(extras)
+    )
 
-    The prior's functions are sums of random waves, and come in pairs of opposite sign.
+
+def _predictive_inflation(n_clusters: int) -> float:
+    """Return the factor by which a new cluster's variance exceeds the estimate from so many.
+
+    It is that of a Student's t prediction, with at least 4 degrees of freedom.
     """
-
-    def __init__(self, kernel: Kernel, residuals: Residuals, seed: int, n_waves: int) -> None:
-        self._kernel, self._residuals, self._seed, self._n_waves = kernel, residuals, seed, n_waves
-        self._nugget = kernel.nugget(residuals.learned, residuals.fixed) / residuals.weights
-        points = kernel.scaled(residuals.inputs)
-        self._kriging = kriging(kernel, points, self._nugget, residuals.clusters)
-        self._prepared = self._kriging.prepare(residuals.values)
-
-    def moments(self, inputs: Array) -> tuple[Array, Array]:
-        """Each draw's mean (row, draw), and the variance (row,) around it."""
-        return self._kriging.mean_and_variance(self._kernel.scaled(inputs), self._prepared)
-
-    def left_out(self, inputs: Array, rows: Array) -> tuple[Array, Array]:
-        """The same at these rows of the data, each without its own residual."""
-        mean, variance = self.moments(inputs)
-        places = np.searchsorted(self._residuals.rows, rows).clip(max=len(self._residuals) - 1)
-        if (own := self._residuals.rows[places] == rows).any():
-            values = self._residuals.values
-            mean[own], variance[own] = self._kriging.left_out(places[own], values, self._prepared)
-        return mean, variance
-
-    def values(self, inputs: Array, draws: slice | Array) -> Array:
-        """(row, draw)."""
-        points, (_, heights, corrections) = self._kernel.scaled(inputs), self._draws
-        prior = self._waves(points) @ heights[:, draws]
-        return prior + self._kriging.mean(points, corrections[:, draws])
-
-    def gradients(self, inputs: Array, draws: slice | Array) -> Array:
-        """(draw, row, input)."""
-        points, (frequencies, heights, corrections) = self._kernel.scaled(inputs), self._draws
-        heights, corrections = heights[:, draws], corrections[:, draws]
-        cosines, sines = np.split(self._waves(points), 2, axis=1)
-        of_prior = [np.hstack([-sines * own, cosines * own]) @ heights for own in frequencies]
-        slopes = np.stack(of_prior, axis=1) + self._kriging.gradients(points, corrections)
-        gradients, used = np.zeros((heights.shape[1], *inputs.shape)), self._kernel.rates > 0
-        gradients[..., used] = slopes.transpose(2, 0, 1) * self._kernel.rates[used]
-        return gradients
-
-    @cached_property
-    def _frequencies(self) -> Array:
-        return self._kernel.frequencies(np.random.default_rng([self._seed, 0]), self._n_waves)
-
-    @cached_property
-    def _draws(self) -> tuple[Array, Array, Array]:
-        """The frequencies, the waves' heights (wave, draw), and the prepared corrections."""
-        rng, residuals = np.random.default_rng([self._seed, 1]), self._residuals
-
-        def in_pairs(n: int) -> Array:
-            values = np.zeros((n, residuals.values.shape[1]))
-            values[:, 1::2] = rng.standard_normal(values[:, 1::2].shape)
-            values[:, :-1:2] = -values[:, 1::2]
-            return values
-
-        heights = math.sqrt(self._kernel.variance / self._n_waves) * in_pairs(2 * self._n_waves)
-        misses = residuals.values - np.sqrt(self._nugget)[:, None] * in_pairs(len(residuals))
-        clusters = np.unique(residuals.clusters, return_inverse=True)[1]
-        misses -= math.sqrt(self._kernel.shared) * in_pairs(clusters.max() + 1)[clusters]
-        for rows in row_chunks(len(residuals), 2 * FREQUENCIES):
-            misses[rows] -= self._waves(self._kernel.scaled(residuals.inputs[rows])) @ heights
-        return self._frequencies, heights, self._kriging.prepare(misses)
-
-    def _waves(self, points: Array) -> Array:
-        phases = points @ self._frequencies
-        return np.hstack([np.cos(phases), np.sin(phases)])
+    degrees = max(n_clusters - 1, 4)
+    return (1 + 1 / n_clusters) * degrees / (degrees - 2)

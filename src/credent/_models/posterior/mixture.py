@@ -1,4 +1,4 @@
-"""Several posteriors as one, in which each supplies a share of the draws."""
+"""A mixture of posteriors, in which each supplies a share of the draws."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,14 +15,14 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class _GivenNoise(Noise):
-    """Its raw values are the variances themselves, however each part came by them."""
+    """Noise whose raw values are the variances themselves."""
 
     def variance(self, raw: Array, ops: Operations = NUMPY) -> Array:
         return raw
 
 
 def common_family(family: Family) -> Family:
-    """That of a pool of posteriors, which may differ from this family in their noise."""
+    """Return the family that a mixture's parts share, whatever their models of the noise."""
     if not isinstance(family, ValueFamily):
         return family
     return replace(
@@ -31,7 +31,7 @@ def common_family(family: Family) -> Family:
 
 
 def common_raw(family: Family, raw: Array) -> Array:
-    """This family's raw values, as its `common_family` takes them."""
+    """Convert this family's raw values to those of its `common_family`."""
     if not isinstance(family, ValueFamily):
         return raw
     functions, noise = np.split(raw, [family.n_functions], axis=-1)
@@ -39,36 +39,49 @@ def common_raw(family: Family, raw: Array) -> Array:
 
 
 def common_components(family: Family, components: Components) -> Components:
-    """The same, with a variance for each draw."""
+    """Convert components to the `common_family`, with an explicit variance for each draw."""
     raw, variance = components
     shape = (*raw.shape[:2], family.n_functions)
     return Components(common_raw(family, raw), np.broadcast_to(variance, shape))
 
 
-def deal_draws(shares: Array, n_draws: int) -> Array:
-    """(draw,): which part supplies each. They are shuffled, so that thinning keeps the shares."""
-    owners = np.searchsorted(np.cumsum(shares)[:-1], (np.arange(n_draws) + 0.5) / n_draws)
-    return np.random.default_rng(0).permutation(owners)
+def assign_draws(shares: Array, n_draws: int) -> Array:
+    """Return the part that supplies each draw, shuffled so that thinning keeps the shares."""
+    assignments = np.searchsorted(np.cumsum(shares)[:-1], (np.arange(n_draws) + 0.5) / n_draws)
+    return np.random.default_rng(0).permutation(assignments)
 
 
-class Pool(Posterior):
-    """Draw i is the next one of the part numbered `owners.flat[i]`. `owners` is (chain, draw)."""
+class MixturePosterior(Posterior):
+    """Interleaves the draws of several posteriors.
 
-    def __init__(self, parts: Sequence[Posterior], owners: Array) -> None:
+    assignments: (chain, draw), the number of the part that supplies each draw.
+    sampled: the network that all the parts were derived from, if there is a single one.
+    """
+
+    def __init__(
+        self, parts: Sequence[Posterior], assignments: Array, sampled: Posterior | None = None
+    ) -> None:
+        self._sampled = sampled
         self.family, self._parts = common_family(parts[0].family), parts
-        self._shape, self._owners = owners.shape, owners.ravel()
-        self._order = np.argsort(np.argsort(self._owners, kind="stable"))
-        self._places = self._order - np.searchsorted(np.sort(self._owners), self._owners)
+        self._shape, self._assignments = assignments.shape, assignments.ravel()
+        self._order = np.argsort(np.argsort(self._assignments, kind="stable"))
+        self._places = self._order - np.searchsorted(np.sort(self._assignments), self._assignments)
 
     @property
     def shape(self) -> tuple[int, int]:
         return self._shape[0], self._shape[1]
 
+    @property
+    def sampled(self) -> Posterior:
+        return self if self._sampled is None else self._sampled
+
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        return self._gather(lambda part, own: common_raw(part.family, part.raw(inputs, own)), draws)
+        return self._gather(
+            lambda part, indices: common_raw(part.family, part.raw(inputs, indices)), draws
+        )
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        return self._gather(lambda part, own: part.gradients(inputs, own), draws)
+        return self._gather(lambda part, indices: part.gradients(inputs, indices), draws)
 
     def components(self, inputs: Any) -> Components:
         return self._join(lambda part: part.components(inputs))
@@ -81,14 +94,14 @@ class Pool(Posterior):
         return Components(*(np.concatenate(x)[self._order] for x in zip(*each, strict=True)))
 
     def _gather(self, method: Callable[[Posterior, Array], Array], draws: slice | Array) -> Array:
-        owners, places = self._owners[draws], self._places[draws]
-        found = [method(self._parts[i], places[owners == i]) for i in np.unique(owners)]
-        return np.concatenate(found)[np.argsort(np.argsort(owners, kind="stable"))]
+        assignments, places = self._assignments[draws], self._places[draws]
+        found = [method(self._parts[i], places[assignments == i]) for i in np.unique(assignments)]
+        return np.concatenate(found)[np.argsort(np.argsort(assignments, kind="stable"))]
 
 
 @dataclass(frozen=True, eq=False)
 class Tabulated(Posterior):
-    """Components that were found before. Its inputs are the positions of their rows."""
+    """Precomputed components as a posterior, whose inputs are row numbers in the table."""
 
     family: Family
     table: Components
@@ -101,7 +114,7 @@ class Tabulated(Posterior):
         return self.table.raw[draws][:, inputs]
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        raise TypeError("A table of predictions has no slopes.")
+        raise TypeError("A table of predictions has no gradients.")
 
     def components(self, inputs: Any) -> Components:
         return Components(*(field[:, inputs] for field in self.table))

@@ -1,0 +1,129 @@
+"""A Gaussian process that models the targets themselves: its mean and its hyperparameters."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from credent._models import Data
+from credent._models.gaussian_process.kernel import Kernel
+from credent._models.gaussian_process.likelihood import marginal_loss
+from credent._models.gaussian_process.observations import Observations
+from credent._models.gaussian_process.search import (
+    FEW_BLOCKS,
+    MAX_STEPS,
+    OTHER_BOUNDS,
+    TRIAL_STEPS,
+    KernelSearch,
+)
+from credent._models.posterior.base import EVERY_DRAW, Components, Posterior
+from credent._types import Array
+
+# The mean and sd of the normal prior on each log hyperparameter. It favours little noise, so that
+# on a small table the ensemble has a member that treats the differences between rows as real.
+LOG_PRIORS = {
+    "inverse_length": (math.log(1.3), 1.4),
+    "smoothness": (1.4, 1.5),
+    "variance": (0.5, 1.5),
+    "noise_factor": (-6, 3),
+    "extra_noise": (-4.6, 3),
+    "cluster_variance": (-2, 2),
+}
+STEPS_PER_SAMPLE = 12  # the thinning of the Markov chain over the hyperparameters
+
+
+class StandaloneSearch(KernelSearch):
+    """Finds the posterior mode of the hyperparameters, and samples from their posterior.
+
+    The prior's length scales grow with the square root of the number of inputs (Hvarfner et al.,
+    arXiv 2402.02229).
+    """
+
+    min_inverse_length = 0.0  # with no network, the process must follow the faintest trends too
+    splits_small_tables = False
+
+    def __init__(self, observations: Observations, group_sizes: Sequence[int]) -> None:
+        super().__init__(observations, group_sizes)
+        n = self._n_groups
+        means, sds = np.transpose([LOG_PRIORS[x] for x in ["inverse_length"] * n + [*OTHER_BOUNDS]])
+        means[:n] -= math.log(n) / 2
+        self._prior_means, self._prior_precisions = means, sds**-2
+
+    def fit(self) -> Kernel:
+        """Return the kernel at the posterior mode."""
+        trials = [
+            self._minimise(start, self._blocks(start, FEW_BLOCKS), TRIAL_STEPS, np.float32)
+            for start in self._starting_points(isotropic=0.8, leading=4, variance=1.0)
+        ]
+        logs, _ = min(trials, key=lambda trial: trial[1])
+        blocks = self._blocks(logs, FEW_BLOCKS, self.splits_small_tables)
+        return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
+
+    def sample(self, mode: Kernel, n: int) -> list[Kernel]:
+        """Draw `n` kernels from the posterior, by a Markov chain that starts at its `mode`.
+
+        The proposals are preconditioned Crank-Nicolson steps (Cotter et al., arXiv 1202.0709),
+        which preserve the Laplace approximation.
+        """
+        centre = self._logs_of(mode)
+        blocks, rng = self._blocks(centre, FEW_BLOCKS), np.random.default_rng(0)
+        at_mode = self._loss(centre, blocks)
+        precision = np.diag(self._prior_precisions) if at_mode is None else at_mode.information
+        values, vectors = np.linalg.eigh(precision)
+        root = vectors / np.sqrt(np.maximum(values, self._prior_precisions.min()))
+
+        def evaluate(z: Array) -> tuple[float, Kernel]:
+            """Return the loss less that of the Laplace approximation, and the kernel."""
+            logs = centre + root @ z
+            loss = self._prior_precisions @ (logs - self._prior_means) ** 2 / 2 - z @ z / 2
+            kernel = self._kernel(logs.clip(self._lower, self._upper))
+            return loss + sum(marginal_loss(kernel, block) for block in blocks), kernel
+
+        z, samples = np.zeros(len(centre)), []
+        loss, kernel = evaluate(z)
+        for step in range(1, n * STEPS_PER_SAMPLE + 1):
+            angle = (0.8, 0.4, 0.2)[step % 3]  # cycling through step sizes avoids tuning one
+            proposal = math.cos(angle) * z + math.sin(angle) * rng.standard_normal(len(z))
+            new_loss, new_kernel = evaluate(proposal)
+            if new_loss < loss + rng.exponential():
+                z, loss, kernel = proposal, new_loss, new_kernel
+            if step % STEPS_PER_SAMPLE == 0:
+                samples.append(kernel)
+        return samples
+
+
+class ZeroMean(Posterior):
+    """The prior mean of a standalone process: zero in its `targets`, with a model's noise."""
+
+    def __init__(self, noise_model: Posterior, targets: Iterable[int]) -> None:
+        self.family, self._noise_model = noise_model.family, noise_model
+        self._targets = list(targets)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._noise_model.shape
+
+    @property
+    def sampled(self) -> Posterior:
+        return self._noise_model.sampled
+
+    def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        raw = self._noise_model.raw(inputs, draws)
+        raw[..., self._targets] = 0
+        return raw
+
+    def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
+        gradients = self._noise_model.gradients(inputs, draws)
+        gradients[:, :, self._targets] = 0
+        return gradients
+
+    def components(self, inputs: Any) -> Components:
+        return self._zeroed(self._noise_model.components(inputs))
+
+    def left_out(self, data: Data, rows: Array) -> Components:
+        return self._zeroed(self._noise_model.left_out(data, rows))
+
+    def _zeroed(self, components: Components) -> Components:
+        components.raw[..., self._targets] = 0
+        return components
