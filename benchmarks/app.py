@@ -19,7 +19,7 @@ from common.timing import timed
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import make_friedman1
 
-LOOKING_MS = 3000  # that a person spends on the first page
+LOOKING_MS = 3000  # the time that a person spends on the first page
 DRAG = """async () => {
   const [page, slider] = ["#what-if", "[type=range]"].map((x) => document.querySelector(x));
   const times = [];

@@ -1,7 +1,8 @@
-"""Whole campaigns beside BoTorch and BayBE: pools, ranges, a limit, several goals, related rows.
+"""Whole campaigns beside BoTorch and BayBE.
 
-Each starts from 10 random rows and adds batches of 5. --tuning swaps in problems that are kept for
-choosing defaults. The last table holds what Credent said was left to gain, over all that ran.
+The problems have candidate sets, continuous ranges, a limit, several goals or related rows. Each
+campaign starts from 10 random rows and adds batches of 5. --tuning uses other problems, which are
+kept for choosing defaults. The last table compares the expected gain with the true regret.
 """
 
 from dataclasses import replace
@@ -10,7 +11,7 @@ import moocore
 import numpy as np
 import pandas as pd
 from common import objectives
-from common.campaigns import BATCH, FIRST, Cube, Pool, Related, play, play_all
+from common.campaigns import BATCH, FIRST, CandidateSet, Cube, Related, run_campaign, run_campaigns
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
 from common.public_tables import read_table
@@ -19,9 +20,9 @@ from joblib import Memory
 from scipy.stats import gmean
 
 TOP = 0.05
-MOST_COST = 0.06
-# The file, its target, and the sign that makes that one to maximise.
-POOLS = {
+MAX_COST = 0.06
+# The file, its target, and the sign that turns the target into one to maximise.
+CANDIDATE_SETS = {
     "autoam": ("science/autoam.csv", "Score", 1),
     "crossed_barrel": ("science/crossed_barrel.csv", "toughness", 1),
     "agnp": ("science/agnp.csv", "loss", -1),
@@ -29,7 +30,7 @@ POOLS = {
     "perovskites": ("chemistry/perovskites.csv", "hse_gap", -1),
     "oer_plate": ("chemistry/oer_plate.csv", "overpotential", -1),
 }
-TUNING_POOLS = {"concrete": 1, "airfoil": -1, "quakes": 1}
+TUNING_SETS = {"concrete": 1, "airfoil": -1, "quakes": 1}
 # The noise is a tenth of Branin's sd, and a quarter of Hartmann's.
 CUBES = {
     "Branin": Cube(objectives.branin, 2, 6, 0.397887),
@@ -45,7 +46,7 @@ TUNING_CUBES = {
 
 
 class Runs:
-    """Plays the campaigns, and keeps Credent's forecasts by the problem's name."""
+    """Runs the campaigns, and keeps Credent's forecasts by the problem's name."""
 
     def __init__(self, options):
         self.options, self.forecasts = options, []
@@ -59,52 +60,54 @@ class Runs:
         return {name: x for name, x in problems.items() if name in (self.options.only or [name])}
 
     def own(self, name, problem):
-        played = play_all(problem, "credent", self.seeds, self.options.jobs)
-        for seed, each in enumerate(played):
+        campaigns = run_campaigns(problem, "credent", self.seeds, self.options.jobs)
+        for seed, each in enumerate(campaigns):
             self.forecasts += [{"problem": name, "seed": seed, **x} for x in each.forecasts]
-        return np.array([each.found for each in played])
+        return np.array([each.found for each in campaigns])
 
     def both(self, name, problem):
-        """For each player, what each seed found."""
+        """Return what each method found with each seed."""
         found = [self.own(name, problem)] if "credent" in self.options.players else []
         if "botorch" in self.options.players:
-            played = play_all(
-                problem, "botorch", self.seeds, self.options.jobs, self.memory.cache(play)
+            campaigns = run_campaigns(
+                problem, "botorch", self.seeds, self.options.jobs, self.memory.cache(run_campaign)
             )
-            found.append(np.array([each.found for each in played]))
+            found.append(np.array([each.found for each in campaigns]))
         return found
 
     def baybe(self, problem):
         """By name, unless it has no environment."""
         if (python := self.options.peer_python) is None:
             return {}
-        played = self.memory.cache(Pool.baybe)(problem, python, self.seeds)
-        return {"BayBE": np.array([each.found for each in played])}
+        campaigns = self.memory.cache(CandidateSet.baybe)(problem, python, self.seeds)
+        return {"BayBE": np.array([each.found for each in campaigns])}
 
 
-def read_pools(runs):
+def read_candidate_sets(runs):
     if runs.options.tuning:
-        for name, sign in TUNING_POOLS.items():
+        for name, sign in TUNING_SETS.items():
             X, y = read_table(runs.options.data, name)
             kept = ~X.duplicated().to_numpy()
-            yield name, Pool(X[kept], pd.DataFrame({"y": sign * y[kept]}))
+            yield name, CandidateSet(X[kept], pd.DataFrame({"y": sign * y[kept]}))
         return
-    for name, (file, target, sign) in runs.wanted(POOLS).items():
+    for name, (file, target, sign) in runs.wanted(CANDIDATE_SETS).items():
         table = runs.table(file)
         X = table.drop(columns=[target, "cost"], errors="ignore")
-        yield name, Pool(X, sign * table[[target]])
+        yield name, CandidateSet(X, sign * table[[target]])
 
 
-def count_top(pool, found):
-    is_top = pool.Y.iloc[:, 0].rank(ascending=False).to_numpy() <= np.ceil(TOP * len(pool.Y))
+def count_top(candidates, found):
+    is_top = candidates.Y.iloc[:, 0].rank(ascending=False).to_numpy() <= np.ceil(
+        TOP * len(candidates.Y)
+    )
     return is_top[found].sum(axis=1)
 
 
 def pools(runs):
     print_header("Top 5% found", *runs.options.players, "Ratio")
     ratios = []
-    for name, pool in read_pools(runs):
-        counts = [count_top(pool, found) for found in runs.both(name, pool)]
+    for name, candidates in read_candidate_sets(runs):
+        counts = [count_top(candidates, found) for found in runs.both(name, candidates)]
         ratios.append(counts[0].mean() / counts[-1].mean())
         print_row(name, *(mean_and_error(x, ".1f") for x in counts), f"{ratios[-1]:.2f}")
     print(f"\nThe geometric mean of the ratios is {gmean(ratios):.2f}.")
@@ -112,31 +115,31 @@ def pools(runs):
 
 def molecules(runs):
     table = runs.table("chemistry/buchwald_hartwig.csv")
-    pool = Pool(table.iloc[:, :4], table[["yield"]])
+    candidates = CandidateSet(table.iloc[:, :4], table[["yield"]])
     found = {}
     for kind in ("molecule", "category") if "credent" in runs.options.players else ():
-        told = replace(pool, columns=dict.fromkeys(pool.X, kind))
-        found[f"Credent, by {kind}"] = runs.own(f"buchwald_hartwig, by {kind}", told)
+        described = replace(candidates, columns=dict.fromkeys(candidates.X, kind))
+        found[f"Credent, by {kind}"] = runs.own(f"buchwald_hartwig, by {kind}", described)
     print_header("buchwald_hartwig", "Top 5% found")
-    for name, rows in (found | runs.baybe(pool)).items():
-        print_row(name, mean_and_error(count_top(pool, rows), ".1f"))
+    for name, rows in (found | runs.baybe(candidates)).items():
+        print_row(name, mean_and_error(count_top(candidates, rows), ".1f"))
 
 
 def related(runs):
     table = runs.table("chemistry/amidation.csv")
     X, y = table.iloc[:, :-1], table["yield"].to_numpy()
-    pool = Related(X, table[["yield"]], columns=dict.fromkeys(X, "molecule"))
+    candidates = Related(X, table[["yield"]], columns=dict.fromkeys(X, "molecule"))
     variants = {
-        "with related rows": pool,
-        "without them": replace(pool, n_related=0),
-        "with their yields shuffled": replace(pool, is_shuffled=True),
+        "with related rows": candidates,
+        "without them": replace(candidates, n_related=0),
+        "with their yields shuffled": replace(candidates, is_shuffled=True),
     }
     variants = variants if "credent" in runs.options.players else {}
     found = {f"Credent, {x}": runs.own(f"amidation, {x}", each) for x, each in variants.items()}
-    bests = np.array([y[pool.start(seed)[1]].max() for seed in runs.seeds])
+    bests = np.array([y[candidates.start(seed)[1]].max() for seed in runs.seeds])
     print_header("amidation", "Regret of the best yield")
-    for name, rows in (found | runs.baybe(pool)).items():
-        own = y[rows[:, -pool.rounds * pool.batch :]]
+    for name, rows in (found | runs.baybe(candidates)).items():
+        own = y[rows[:, -candidates.rounds * candidates.batch :]]
         print_row(name, mean_and_error(bests - own.max(axis=1), ".1f"))
 
 
@@ -151,28 +154,28 @@ def ranges(runs):
 
 
 def limit(runs):
-    table = runs.table(POOLS["arylation"][0])
+    table = runs.table(CANDIDATE_SETS["arylation"][0])
     X, Y = table.iloc[:, :-2], table.iloc[:, -2:]
-    in_spec, yields = (Y["cost"] <= MOST_COST).to_numpy(), Y["yield"].to_numpy()
-    found = np.array(runs.both("limit", Pool(X, Y, at_most=MOST_COST)))
-    print_header(f"Arylation, cost at most {MOST_COST}", *runs.options.players)
+    in_spec, yields = (Y["cost"] <= MAX_COST).to_numpy(), Y["yield"].to_numpy()
+    found = np.array(runs.both("limit", CandidateSet(X, Y, at_most=MAX_COST)))
+    print_header(f"Arylation, cost at most {MAX_COST}", *runs.options.players)
     shares, best = in_spec[found[..., FIRST:]].mean(axis=2), (in_spec * yields)[found].max(axis=2)
     print_row("Picks in spec, %", *(mean_and_error(100 * x, ".0f") for x in shares))
     print_row("Best yield in spec", *(mean_and_error(x, ".1f") for x in best))
 
 
 def fronts(runs):
-    """BoTorch is told the reference point that scores both; Credent takes its own."""
+    """BoTorch is given the reference point that scores both, and Credent chooses its own."""
     print_header("Share of the greatest hypervolume, %", *runs.options.players)
     files = {
-        "arylation": (POOLS["arylation"][0], [1, -1]),
+        "arylation": (CANDIDATE_SETS["arylation"][0], [1, -1]),
         "nanoparticles": ("chemistry/nanoparticles.csv", [1, 1, -1]),
     }
     for name, (file, signs) in runs.wanted(files).items():
         table = runs.table(file)
         X, Y = table.iloc[:, : -len(signs)], table.iloc[:, -len(signs) :] * signs
         losses = -Y.to_numpy()
-        found = losses[np.array(runs.both(name, Pool(X, Y, reference=tuple(Y.min()))))]
+        found = losses[np.array(runs.both(name, CandidateSet(X, Y, reference=tuple(Y.min()))))]
         print_row(name, *shares_of_volume(found, losses, losses.max(axis=0)))
     cubes = {"Branin-Currin": Cube(objectives.branin_currin, 2, 6, reference=(18.0, 6.0))}
     for name, cube in runs.wanted(cubes).items():
@@ -189,8 +192,8 @@ def shares_of_volume(found, everything, reference):
 
 
 def print_forecasts(forecasts):
-    """Gains are shares of the range. A campaign stops when it is first told that little is left."""
-    titles = "Rounds", "Said to be left", "Truly left", "Bound held", "Told to stop", "Rightly"
+    """Gains are shares of the range. A campaign stops at the first round that advises it to."""
+    titles = "Rounds", "Expected gain", "True regret", "Bound held", "Told to stop", "Correctly"
     print_header("Left to gain", *titles)
     for name, rounds in [*forecasts.groupby("problem", sort=False), ("All", forecasts)]:
         stops = rounds[rounds.is_little].groupby(["problem", "seed"]).head(1)

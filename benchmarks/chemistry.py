@@ -1,8 +1,8 @@
 """Molecules and formulas with the defaults, on published splits, beside three peers.
 
 The peers read the same descriptors: bagged CatBoost and extra trees. For molecules there is also a
-Gaussian process with a Tanimoto kernel on Morgan counts. Times are the processor's, for the first
-split, with the descriptors on both sides.
+Gaussian process with a Tanimoto kernel on Morgan counts. Times are processor time on the first
+split, with the same descriptors on both sides.
 """
 
 import time

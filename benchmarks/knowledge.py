@@ -1,7 +1,7 @@
 """Monotonic inputs, design allowables and calibration, on problems whose truth is known.
 
-The directions' CRPS is over that of the same fit without them. At the edge, the test rows lie
-beyond the training range of the monotonic input.
+The CRPS with a monotonic constraint is divided by that of the same fit without it. At the edge, the
+test rows lie beyond the training range of the monotonic input.
 """
 
 import warnings
@@ -65,7 +65,7 @@ def creep_direction(data, seed, at_edge):
 
 
 def allowable_holds(seed):
-    """Every other problem is of lifetimes, of which the longest third ran out."""
+    """Every other problem is of lifetimes, of which the longest third are censored."""
     rng = np.random.default_rng(seed)
     (function, n_inputs), n_rows = monotone_problem(rng), rng.integers(20, 101)
     X, sd = rng.random((n_rows + 20, n_inputs)), rng.uniform(0.1, 0.4)
@@ -123,7 +123,7 @@ def main():
             print_row(
                 f"{name}, {where}",
                 count,
-                "CRPS with the direction, over without",
+                "CRPS with the monotonic constraint, over without",
                 f"{gmean(ratios):.2f}",
             )
     for part, function, figure in (

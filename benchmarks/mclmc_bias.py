@@ -1,7 +1,7 @@
 """MCLMC's bias against its energy target, on densities whose moments are known exactly.
 
-Each density is a product of like coordinates, so the error of the sd is averaged over them. MAMS is
-the same dynamics with an accept test, and shows what no bias looks like.
+Each density is a product of identical coordinates, so the error of the sd is averaged over them.
+MAMS is the same dynamics with an accept test, and serves as the unbiased reference.
 """
 
 import numpy as np

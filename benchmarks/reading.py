@@ -1,6 +1,6 @@
 """From a CSV file to the inputs and targets of a fit, beside `pyarrow.csv.read_csv`.
 
-Each table has ten inputs and a target. Times are the clock's, on all cores, and the best of three.
+Each table has ten inputs and a target. Times are wall-clock, on all cores, and the best of three.
 """
 
 from pathlib import Path
@@ -25,7 +25,7 @@ def tables(n_rows):
     gaps = pa.array(numbers["a"], mask=rng.random(n_rows) < 0.05)
     labels = rng.choice(["steel, cold", "brass", "tin"], n_rows)
     yield (
-        "With gaps, counts and quoted labels",
+        "With missing values, counts and quoted labels",
         numbers | {"a": gaps, "b": rng.integers(100, size=n_rows), "c": labels},
     )
 

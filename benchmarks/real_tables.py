@@ -2,7 +2,7 @@
 
 At random, a third of the rows is held out. At the edge, the quarter is held out that lies furthest
 along the numeric input with the strongest rank correlation, at the end where the target is high.
-Credent's time is the processor's, for a fit, its verdict and a prediction. For choosing defaults,
+Credent's time is the processor time for a fit, its verdict and a prediction. For choosing defaults,
 --tuning takes the low end and other seeds.
 """
 
@@ -34,7 +34,7 @@ PARTS = {
 
 @cache
 def load_libraries():
-    """By a tiny fit, so that imports are timed on neither side."""
+    """Run a tiny fit, so that neither side's time includes imports."""
     X = np.random.default_rng(0).random((20, 2))
     return BNNRegressor(effort=0.01, n_jobs=1, progress=False).fit(X, X[:, 0]).diagnostics_
 

@@ -1,4 +1,4 @@
-"""The processor's time for a campaign's round: a fit to 50 rows, and a batch of 5, on one core."""
+"""The processor time for a campaign's round: a fit to 50 rows, and a batch of 5, on one core."""
 
 import resource
 import time

@@ -2,7 +2,7 @@
 
 The data is Friedman's first function with 15 float32 inputs, and a noise that varies with one of
 them. Each line runs in a process of its own, so its peak memory is that of a user's whole script.
-The seconds are those of the processor, for the fit, Credent's verdict, and 90% intervals.
+The seconds are processor time, for the fit, Credent's verdict, and 90% intervals.
 """
 
 import resource

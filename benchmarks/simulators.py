@@ -1,4 +1,4 @@
-"""Noise-free simulators, beside a Gaussian process with a length per input at its better kernel.
+"""Noise-free simulators, beside a Gaussian process with ARD and the better of two kernels.
 
 The first four are as Surjanovic and Bingham's library of test functions states them. An error is
 the RMSE on 1,000 new runs, as a share of their sd.

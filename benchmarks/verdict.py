@@ -1,4 +1,4 @@
-"""Whether a fit's printed figures and its verdict are true, on the problems of common/simulated.py.
+"""Whether a fit's reported scores and verdict are right, on the problems of common/simulated.py.
 
 Each fit is compared with 1,000 new rows. It is good if its 90% intervals cover at least 85% of
 them, and its CRPS is within 1.1 times its best member's. The defaults were chosen on seeds below
@@ -56,28 +56,28 @@ def judge(generate, seed):
         "kind": kind,
         "error": held.rmse / scores["rmse"],
         "coverage": scores["coverage"],
-        "printed": held.coverage,
+        "reported": held.coverage,
         "rows": held.n_rows,
-        "pool": crps_with(fit, fit.ensemble, problem)
+        "ensemble_ratio": crps_with(fit, fit.ensemble, problem)
         / min(crps_with(fit, x, problem) for x in each),
     }
 
 
 def print_figures(fits):
-    """Within chance is within two standard errors of the difference of two shares of 90%."""
+    """Coverages agree within chance if they differ by at most two standard errors."""
     chance = 2 * np.sqrt(0.9 * 0.1 * (1 / fits.rows + 1 / TEST_ROWS))
-    fits = fits.assign(agrees=(fits.printed - fits.coverage).abs() <= chance)
-    titles = "Printed coverage", "True coverage", "Within chance", "CRPS over the best member's"
-    print_header("Problems", "Fits", "Printed error over the true", *titles)
+    fits = fits.assign(agrees=(fits.reported - fits.coverage).abs() <= chance)
+    titles = "Reported coverage", "True coverage", "Within chance", "CRPS over the best member's"
+    print_header("Problems", "Fits", "Reported error over the true", *titles)
     for kind, x in [*fits.groupby("kind"), ("all values", fits[fits.kind != "classes"])]:
-        shares = (f"{share.mean():.1%}" for share in (x.printed, x.coverage, x.agrees))
-        rest = [""] * 4 if kind == "classes" else [*shares, f"{gmean(x.pool):.3f}"]
+        shares = (f"{share.mean():.1%}" for share in (x.reported, x.coverage, x.agrees))
+        rest = [""] * 4 if kind == "classes" else [*shares, f"{gmean(x.ensemble_ratio):.3f}"]
         print_row(kind, len(x), f"{x.error.median():.2f}", *rest)
 
 
 def print_verdicts(fits):
     values = fits[fits.kind != "classes"]
-    bad, good = values.coverage < 0.75, (values.coverage >= 0.85) & (values.pool <= 1.1)
+    bad, good = values.coverage < 0.75, (values.coverage >= 0.85) & (values.ensemble_ratio <= 1.1)
     print(
         f"\nOK while covering under 75%: {(bad & values.ok).sum()} of {len(values)} fits. Not OK "
         f"while good: {(good & ~values.ok).sum()} of {good.sum()}. Classes not OK: "
@@ -85,7 +85,7 @@ def print_verdicts(fits):
     )
     print_header("Seed", "Misjudged", "Coverage", "Printed", "Verdict")
     for _, x in values[(bad & values.ok) | (good & ~values.ok)].iterrows():
-        print_row(x.seed, x["name"], f"{x.coverage:.0%}", f"{x.printed:.0%}", x.problem or "OK")
+        print_row(x.seed, x["name"], f"{x.coverage:.0%}", f"{x.reported:.0%}", x.problem or "OK")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Test log-likelihood against time: Credent at a ladder of efforts, beside sklearn-contrib-bde.
+"""Test log-likelihood against time: Credent at a range of efforts, beside sklearn-contrib-bde.
 
 Times are for fitting and predicting, on one core. bde has its README's settings, and whichever is
 faster of one JAX device and a device per member. Its times include compilation, which it repeats
@@ -64,7 +64,7 @@ def fastest_devices(split, options):
 
 
 def effort_to_reach(bde, ladder):
-    """The least effort from which every rung scores at least as well as bde, or None."""
+    """Return the lowest effort at which it and all higher ones match bde's score, or None."""
     behind = [effort for effort, ours in ladder.items() if ours.log_likelihood < bde.log_likelihood]
     return min((effort for effort in ladder if effort > max(behind, default=0)), default=None)
 

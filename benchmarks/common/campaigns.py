@@ -18,20 +18,23 @@ from credent._estimators.planning import campaign_state, outlook_of
 FIRST, BATCH = 10, 5
 
 
-class Played(NamedTuple):
-    """forecasts: for each of Credent's rounds for one goal, its headroom and the true regret."""
+class Campaign(NamedTuple):
+    """The outcome of one campaign.
+
+    forecasts: for each of Credent's rounds with one goal, the expected gain and the true regret.
+    """
 
     found: np.ndarray
     forecasts: list
 
 
-def play(problem, player, seed):
+def run_campaign(problem, method, seed):
     with threadpool_limits(1):
-        return problem.run(player, seed)
+        return problem.run(method, seed)
 
 
-def play_all(problem, player, seeds, jobs, play=play):
-    return Parallel(jobs)(delayed(play)(problem, player, seed) for seed in seeds)
+def run_campaigns(problem, method, seeds, jobs, run_campaign=run_campaign):
+    return Parallel(jobs)(delayed(run_campaign)(problem, method, seed) for seed in seeds)
 
 
 def forecast(model, choice, Y, regret, span):
@@ -42,10 +45,10 @@ def forecast(model, choice, Y, regret, span):
 
 
 @dataclass(frozen=True)
-class Pool:
+class CandidateSet:
     """Real experiments, with targets to maximise. The last may have a limit instead.
 
-    columns: what Credent is told of the inputs.
+    columns: the `columns` parameter that describes the inputs to Credent.
     """
 
     X: pd.DataFrame
@@ -60,14 +63,14 @@ class Pool:
         rows = np.random.default_rng(seed).choice(len(self.X), FIRST, replace=False)
         return rows, np.ones(len(self.X), dtype=bool)
 
-    def run(self, player, seed):
-        """It finds the positions of the rows that were measured, in order."""
+    def run(self, method, seed):
+        """Run a campaign. Its result is the positions of the measured rows, in order."""
         (rows, allowed), forecasts = self.start(seed), []
         for _ in range(self.rounds):
             left = np.setdiff1d(np.flatnonzero(allowed), rows)
-            picks, said = getattr(self, player)(rows, left, seed)
-            rows, forecasts = np.append(rows, left[picks]), forecasts + said
-        return Played(rows, forecasts)
+            picks, latest = getattr(self, method)(rows, left, seed)
+            rows, forecasts = np.append(rows, left[picks]), forecasts + latest
+        return Campaign(rows, forecasts)
 
     def credent(self, rows, left, seed):
         X, Y, n_goals = self.X, self.Y.iloc[rows], self.Y.shape[1] - (self.at_most is not None)
@@ -97,11 +100,11 @@ class Pool:
         problem = {"X": self.X.to_numpy(dtype=str), "y": self.Y.iloc[:, 0].to_numpy()}
         problem |= {"starts": starts, "allowed": allowed}
         found = run_peer(python, "baybe_campaigns.py", problem, self.rounds, self.batch)
-        return [Played(rows, []) for rows in found["rows"]]
+        return [Campaign(rows, []) for rows in found["rows"]]
 
 
 @dataclass(frozen=True)
-class Related(Pool):
+class Related(CandidateSet):
     """Each seed takes the next level of the first column, and starts from rows of the others."""
 
     n_related: int = 100
@@ -113,12 +116,12 @@ class Related(Pool):
         allowed, rng = codes == seed % len(levels), np.random.default_rng(seed)
         return rng.choice(np.flatnonzero(~allowed), self.n_related, replace=False), allowed
 
-    def run(self, player, seed):
+    def run(self, method, seed):
         if not self.is_shuffled:
-            return super().run(player, seed)
+            return super().run(method, seed)
         rows, Y = self.start(seed)[0], self.Y.copy()
         Y.iloc[rows] = np.random.default_rng(seed).permutation(Y.iloc[rows].to_numpy())
-        return replace(self, Y=Y, is_shuffled=False).run(player, seed)
+        return replace(self, Y=Y, is_shuffled=False).run(method, seed)
 
 
 @dataclass(frozen=True)
@@ -135,16 +138,16 @@ class Cube:
     noise: float = 0.0
     reference: tuple | None = None
 
-    def run(self, player, seed):
-        """It finds the true values (row, target) of the rows that were measured, in order."""
+    def run(self, method, seed):
+        """Run a campaign. Its result is the measured rows' true values (row, target), in order."""
         rng, forecasts = np.random.default_rng(seed), []
         X = rng.random((FIRST, self.n_inputs))
         errors = self.noise * rng.standard_normal((FIRST + self.rounds * BATCH, 1))
         for _ in range(self.rounds):
             Y = self.values(X) + errors[: len(X)]
-            picks, said = getattr(self, player)(X, Y, seed + 1000 * len(X))
-            X, forecasts = np.vstack([X, picks]), forecasts + said
-        return Played(self.values(X), forecasts)
+            picks, latest = getattr(self, method)(X, Y, seed + 1000 * len(X))
+            X, forecasts = np.vstack([X, picks]), forecasts + latest
+        return Campaign(self.values(X), forecasts)
 
     def values(self, X):
         return self.function(X).reshape(len(X), -1)

@@ -12,7 +12,7 @@ from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
 from credent._io.tables.training import Choices, read_training
 
-FEWEST_VALUES = 5  # of an input, for it to have an edge
+MIN_VALUES = 5  # of an input, for it to have an edge
 
 # The file, its target, and any columns to leave out.
 VALUES = {
@@ -88,7 +88,7 @@ def split(X, y, where, tuning):
         fit, held = train_test_split(rows, test_size=1 / 3, random_state=seed, stratify=classes)
     else:
         numbers = X.select_dtypes("number").reset_index(drop=True)
-        numbers = numbers.loc[:, numbers.nunique() >= FEWEST_VALUES]
+        numbers = numbers.loc[:, numbers.nunique() >= MIN_VALUES]
         correlations = numbers.corrwith(pd.Series(y), method="spearman")
         name = correlations.abs().idxmax()
         along = numbers[name] * np.sign(correlations[name]) * (-1 if tuning else 1)
@@ -100,7 +100,7 @@ def split(X, y, where, tuning):
 
 
 def as_numbers(X, y, X_test, y_test):
-    """A fold for the peers: categories one-hot, gaps filled and flagged, the rest standardised."""
+    """A fold for the peers: categories one-hot, NaN imputed and flagged, the rest standardised."""
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
     encoder = make_column_transformer(
         (

@@ -14,7 +14,7 @@ def linear(rng, d):
 
 
 def smooth(rng, d):
-    """A random sum of long waves in up to four inputs."""
+    """A random sum of slow sinusoids in up to four inputs."""
     used = min(d, 4)
     waves, phases = rng.normal(0, 3, (used, 6)), rng.uniform(0, 2 * np.pi, 6)
     return lambda X: np.cos(X[:, :used] @ waves + phases).sum(axis=1)

@@ -12,12 +12,12 @@ def timed(function, *arguments):
 
 
 def best_seconds(runs, repeats):
-    """The least time of each named call. They take turns, so a slow spell falls on all alike."""
+    """Return each named call's best time. They take turns, so that a slowdown affects all."""
     rounds = [{name: timed(run)[0] for name, run in runs.items()} for _ in range(repeats)]
     return {name: min(seconds[name] for seconds in rounds) for name in runs}
 
 
 def pin_to_one_core():
-    """Where the system allows it. Threads and processes started later stay on the same core."""
+    """Pin this process, and the threads and processes that it starts, if the system allows."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

@@ -1,7 +1,9 @@
-"""BayBE's default recommender on a pool: baybe_campaigns.py PROBLEM.npz RESULT.npz ROUNDS BATCH
+"""BayBE's default recommender on a candidate set.
 
-The pool's columns are SMILES, in BayBE's default encoding. Where some rows are not `allowed`, the
-first column is its task. Each row of `starts` begins a campaign to maximise `y`.
+Usage: python baybe_campaigns.py PROBLEM.npz RESULT.npz ROUNDS BATCH
+
+The columns are SMILES, in BayBE's default encoding. Where some rows are not `allowed`, the first
+column is its task. Each row of `starts` begins a campaign to maximise `y`.
 """
 
 import sys
@@ -16,7 +18,7 @@ from baybe.searchspace import SearchSpace
 from baybe.targets import NumericalTarget
 
 
-def play(X, y, rows, allowed, rounds, batch, seed):
+def run_campaign(X, y, rows, allowed, rounds, batch, seed):
     torch.manual_seed(seed)
     parameters = [SubstanceParameter(name, {x: x for x in set(X[name])}) for name in X]
     if not allowed.all():
@@ -41,7 +43,7 @@ def main():
     problem, (rounds, batch) = np.load(sys.argv[1]), map(int, sys.argv[3:])
     X = pd.DataFrame(problem["X"]).add_prefix("x")
     campaigns = enumerate(zip(problem["starts"], problem["allowed"], strict=True))
-    found = [play(X, problem["y"], *each, rounds, batch, seed) for seed, each in campaigns]
+    found = [run_campaign(X, problem["y"], *each, rounds, batch, seed) for seed, each in campaigns]
     np.savez(sys.argv[2], rows=found)
 
 
