@@ -23,7 +23,7 @@ def short_run(density=normal, **options):
     return credent.sample(density, [0.5, -1.0], chains=2, warmup=60, draws=30, **options)
 
 
-@pytest.mark.parametrize("rows", [40, 150, 600])  # plain; rotated; with a descent
+@pytest.mark.parametrize("rows", [40, 150, 600])  # below TINY_TABLE, and either side of SMALL_TABLE
 def test_threads_tasks_and_other_chains_change_no_draw(rows, monkeypatch):
     X, y = make_friedman1(rows, 5, noise=1, random_state=0)
     model = credent.BNNRegressor(

@@ -1,4 +1,4 @@
-"""Stopping, resuming and refusing the runs that have a stage before warm-up proper."""
+"""Stopping, resuming and refusing runs on a network."""
 
 import numpy as np
 import pytest
@@ -20,10 +20,10 @@ def interrupt(model, monkeypatch, tasks=0, **options):
     """Press Ctrl-C as soon as a chain has moved, after so many tasks."""
     additions = [History.add] * tasks
 
-    def stop(*news):
+    def stop(*arguments):
         if not additions:
             raise KeyboardInterrupt
-        additions.pop()(*news)
+        additions.pop()(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(workers, "_LOCAL_SECONDS", 0)
@@ -44,7 +44,15 @@ def test_a_fit_interrupted_while_its_scales_are_held_can_be_continued(monkeypatc
     assert not model.fit(X, Y).trace_.partial
 
 
-def test_the_opening_steps_are_repeated_only_until_a_checkpoint_exists(monkeypatch, tmp_path):
+def test_a_checkpoint_that_began_on_full_gradients_continues_on_them(monkeypatch, tmp_path):
+    model, path = regressor(effort=0.3, warmup=None), tmp_path / "run"
+    whole = model.fit(X, Y).trace_.draws
+    interrupt(model, monkeypatch, tasks=3, checkpoint=path)
+    monkeypatch.setattr("credent._inference.sampling.network.MEDIUM_TABLE", 1)
+    np.testing.assert_array_equal(model.fit(X, Y, checkpoint=path).trace_.draws, whole)
+
+
+def test_the_initial_steps_are_repeated_only_until_a_checkpoint_exists(monkeypatch, tmp_path):
     model, path = regressor(method=NUTS(max_depth=3)), tmp_path / "run"
     whole = model.fit(X, Y).trace_.draws
     interrupt(model, monkeypatch, checkpoint=path)

@@ -56,7 +56,7 @@ def test_density_over_many_tiles_and_passes(device, monkeypatch):
     check_density(model, Data(*np.random.default_rng(0).normal(size=(2, 5001, 2))), device)
 
 
-def test_a_wild_target_with_a_huge_error(device):
+def test_an_outlying_target_with_a_huge_error(device):
     model, data, _ = problem(FAMILIES[2], "tanh", plain=True)
     data.targets[0, 0], data.errors[0, 0] = 1e12, 1e12
     check_density(model, data, device)
@@ -72,7 +72,7 @@ def new_chains(engine, position, tunings):
 
 
 @pytest.mark.parametrize("sampler", TRANSITIONS)
-def test_an_iteration_has_the_compiled_law_divergences_included(device, sampler):
+def test_an_iteration_has_the_compiled_distribution_including_divergences(device, sampler):
     model, data, position = problem(FAMILIES[9], "tanh", plain=True)
     step_size = {"hmc": 0.15, "mams": 1.5, "mclmc": 1.1}[sampler]
     tuning = Tuning(np.ones(len(position)), step_size, 6.5, sampler != "mclmc", 10, 7.0, 1.0)

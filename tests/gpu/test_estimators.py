@@ -34,10 +34,21 @@ except ValueError as error:
 """
 
 
-def test_a_fit_learns_and_predicts_where_torch_is_missing(device, tmp_path):
+def test_chains_learn_the_function_and_leave_their_folds_out(device):
+    """A chain that had seen its fold would have memorised the outlier in the first row."""
+    X, y = wave(64)
+    X[0], y[0] = 4.0, 2.0
+    settings = {"method": "mclmc", "effort": 0.1, "likelihood": "gaussian", "random_state": 0}
+    model = BNNRegressor(device=device, **settings).fit(X, y)
+    assert rmse(model.predict(X[1:]), np.sin(2 * X[1:, 0])) < 0.1  # the noise's sd
+    scored = model._fit.scored
+    assert abs(scored.pool.mean[scored.rows == 0, 0] - 2) > 1
+    assert model.predict(X[:1]) == pytest.approx(2, abs=0.5)
+
+
+def test_a_saved_fit_predicts_where_torch_is_missing(device, tmp_path):
     X, y = wave()
-    model = regressor(device=device, method=MCLMC(n_steps=64), warmup=40, draws=10).fit(X, y)
-    assert rmse(model.predict(X), np.sin(2 * X[:, 0])) < 0.1  # the noise's sd
+    model = regressor(**BRIEF, device=device).fit(X, y)
     model.save(tmp_path / "model")
     np.save(tmp_path / "X.npy", X)
     command = [sys.executable, "-c", WITHOUT_TORCH]
@@ -95,14 +106,3 @@ def test_a_gpu_beyond_the_last_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     with pytest.raises(ValueError, match='the last one is "cuda:1"'):
         regressor(device="cuda:2").fit(*wave())
-
-
-def test_chains_leave_their_folds_out(device):
-    """A chain that had seen its fold would have learned the wild value by heart."""
-    X, y = wave(64)
-    X[0], y[0] = 4.0, 2.0
-    settings = {"method": "mclmc", "effort": 0.1, "likelihood": "gaussian", "random_state": 0}
-    model = BNNRegressor(device=device, **settings)
-    scored = model.fit(X, y)._fit.scored
-    assert abs(scored.pool.mean[scored.rows == 0, 0] - 2) > 1
-    assert model.predict(X[:1]) == pytest.approx(2, abs=0.5)

@@ -1,26 +1,29 @@
 """The PyTorch engine passes the compiled one's statistical harness.
 
-A batch makes chains cheap and steps dear, so there are more chains of fewer draws.
+In a batch, chains are cheap and steps are costly, so there are more chains with fewer draws.
 """
 
 from functools import partial
 
 import pytest
-from support.harness import METRICS, SAMPLERS, check_convergence, check_invariance, run_network
-from support.targets import NETWORK_TARGETS, correlated_regression
+from support.harness import SAMPLERS, check_convergence, check_invariance, run_network
+from support.targets import correlated_regression, hierarchical_classifier
 
 from credent import HMC, MAMS
 from credent._inference.engines.pytorch import transitions
 
 BATCHED = [sampler for sampler in SAMPLERS if sampler.name in transitions.TRANSITIONS]
+# The samplers share the code for the density and the metric, so each takes one combination.
+CASES = {
+    "hmc": (correlated_regression, "dense"),
+    "mams": (hierarchical_classifier, "diagonal"),
+    "mclmc": (hierarchical_classifier, "diagonal"),
+}
 
 
-@pytest.mark.parametrize(
-    ("target", "metric"), list(zip(NETWORK_TARGETS, METRICS[::-1], strict=True))
-)
 @pytest.mark.parametrize("sampler", BATCHED, ids=lambda sampler: sampler.name)
-def test_the_posterior_is_invariant(device, target, sampler, metric):
-    run = partial(run_network, device=device)
+def test_the_posterior_is_invariant(device, sampler):
+    run, (target, metric) = partial(run_network, device=device), CASES[sampler.name]
     check_invariance(run, target(), sampler, metric, chains=500, draws=50)
 
 

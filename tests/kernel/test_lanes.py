@@ -1,4 +1,4 @@
-"""Chains across the vector lanes must move as each would alone."""
+"""Chains that run together in SIMD lanes must move as each would alone."""
 
 from dataclasses import replace
 

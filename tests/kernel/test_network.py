@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from support.networks import FAMILIES, model_of, name_of, random_data
 
 from credent._data.architecture import build_model
-from credent._inference.engines import compiled
 from credent._models import ACTIVATIONS, Bernoulli, Data, Network, reference
 from credent._models.compiled.core import instruction_set, load_core, supported_instruction_sets
 from credent._models.compiled.density import NetworkDensity, forward
@@ -69,10 +68,10 @@ def test_each_family_holds_far_into_its_tails(family, distance):
 
 
 @pytest.mark.parametrize("rows", [9, 300, 8300])
-def test_inputs_read_where_they_lie_give_the_same_gradient(rows, monkeypatch):
+def test_inputs_read_in_place_give_the_same_gradient(rows, monkeypatch):
     model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
     copied = NetworkDensity(model, data).logp_and_grad(position)
-    monkeypatch.setattr(compiled, "MOST_COPIED_ROWS", 0)
+    monkeypatch.setattr("credent._models.compiled.density.MOST_COPIED_ROWS", 0)
     evaluator = NetworkDensity(model, data).evaluator(threads=2)  # it outlives its density
     np.testing.assert_equal(evaluator.logp_and_grad(position), copied)
 
@@ -83,7 +82,7 @@ def test_categories_that_are_looked_up_give_the_same_gradient(seed, rows, hidden
     rng, pools = np.random.default_rng(seed), [9, 1, 3, 20, 8][: 1 + seed % 5]
     model = build_model(pools, hidden, "mixed", family, "hierarchical", bool(hidden and seed % 3))
     blocks = [np.eye(size)[rng.permutation(rows) % size] - rng.random(size) for size in pools]
-    blocks[-1] += rng.normal(size=(rows, 1)) * (len(pools) == 5)  # a pool, but no category
+    blocks[-1] += rng.normal(size=(rows, 1)) * (len(pools) == 5)  # an ARD group, not one-hot
     data = replace(random_data(rng, rows, 1, family), inputs=np.hstack(blocks))
     density, position = NetworkDensity(model, data), 0.3 * rng.normal(size=model.prior.dim)
     assert density._lookups.chosen.sum() == 9 + 20 * (len(pools) > 3)
@@ -95,7 +94,7 @@ def test_categories_that_are_looked_up_give_the_same_gradient(seed, rows, hidden
 
 @examples
 @given(seeds, st.integers(1, 11), hidden_widths, st.sampled_from(ACTIVATIONS))
-def test_a_lone_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, activation):
+def test_a_single_row_has_the_same_outputs_to_the_last_bit(seed, inputs, hidden, activation):
     model, data, position = random_problem(seed, 2, inputs, hidden, activation, FAMILIES[2], 0.7)
     draws = np.stack([position, -3 * position])
     alone, together = (forward(model.network, draws, data.inputs[:n]) for n in (1, 2))

@@ -87,7 +87,7 @@ def test_the_brake_frees_a_chain_whose_step_is_far_too_long():
     assert 0 < block.last("divergences") < 20
 
 
-def test_steps_on_batches_cost_a_share_of_a_gradient_and_spare_coordinates_with_no_scale():
+def test_mini_batch_steps_cost_part_of_a_gradient_and_hold_coordinates_with_zero_scale():
     density, start = wave_density(2304)
     scale = np.r_[np.ones(len(start) - 1), 0]
     tuning = Tuning(scale, 0.02, 1440, memory_steps=16, energy_limit=0.3, mini_batch=True)

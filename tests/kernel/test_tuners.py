@@ -23,13 +23,13 @@ def tuned(sampler, tuner, statistic):
 
 
 @pytest.mark.parametrize("target", [0.6, 0.9])
-def test_the_step_settles_at_the_wanted_acceptance(target):
+def test_the_step_size_reaches_the_target_acceptance(target):
     acceptances = tuned("hmc", load_core().AcceptanceTuner(target, 100, True), "acceptance")
     assert acceptances.mean() == pytest.approx(target, abs=0.02)
 
 
 @pytest.mark.parametrize("target", [0.01, 0.1])
-def test_the_step_settles_at_the_wanted_energy_error(target):
+def test_the_step_size_reaches_the_target_energy_error(target):
     errors = tuned("mclmc", load_core().EnergyTuner(target), "energy_error")
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(target, rel=0.15)
 

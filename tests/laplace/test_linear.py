@@ -105,7 +105,7 @@ def test_tuning_finds_the_greatest_evidence():
     np.testing.assert_allclose(found, np.exp(best.x), rtol=1e-3)
 
 
-def test_targets_with_gaps_are_separate_regressions():
+def test_targets_with_missing_values_are_separate_regressions():
     X, y = rows()
     Y = np.column_stack([y, y[::-1]])
     Y[:10, 1] = np.nan
@@ -164,7 +164,7 @@ def test_collinear_inputs_with_tiny_noise(curvature):
     assert across == pytest.approx(np.sqrt(2))
 
 
-def test_columns_of_wildly_different_scale_need_no_repair():
+def test_columns_of_very_different_scale_need_no_repair():
     X, y = rows()
     model = linear(prior=1e6).fit(X * [1e8, 1, 1e-2], y)
     expected = np.linalg.lstsq(np.column_stack([X, np.ones(len(X))]), y)[0] / [1e8, 1, 1e-2, 1]

@@ -16,7 +16,7 @@ def test_cauchy_draws_keep_their_tails():
     n, tail = 200_000, 0.06345
     draws = mc.inverse_cdf_sample(lambda u: np.tan(np.pi * (u - 0.5)), n, seed=0)
     assert np.mean(np.abs(draws) > 10) == pytest.approx(tail, abs=4 * math.sqrt(tail / n))
-    assert stats.kstest(draws, stats.cauchy.cdf).pvalue > 1e-3
+    assert stats.kstest(draws, stats.cauchy.cdf, method="asymp").pvalue > 1e-3
     assert draws == pytest.approx(mc.inverse_cdf_sample(stats.cauchy.ppf, n, seed=0))
 
 
@@ -73,7 +73,7 @@ def test_overflow_where_there_is_no_mass_is_harmless():
         (stats.norm(), 0, 1, "must be a function"),
     ],
 )
-def test_what_is_no_density_is_refused(pdf, low, high, message):
+def test_a_function_that_is_not_a_density_is_refused(pdf, low, high, message):
     with pytest.raises(ValueError, match=message):
         mc.invert(pdf, low, high)
 

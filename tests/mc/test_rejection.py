@@ -37,7 +37,7 @@ def test_a_heavy_tailed_proposal_covers_the_whole_line():
 @pytest.mark.parametrize(
     ("proposal", "bound"), [(NORMAL, 61.06), (UNIFORM, 4.588), (LAPLACE, 4.295)]
 )
-def test_a_support_cures_light_tails(proposal, bound):
+def test_a_support_makes_light_tails_valid(proposal, bound):
     result = mc.rejection_sample(target, proposal, N, support=(-15, 15), seed=0)
     assert result.bound == pytest.approx(bound, rel=3e-4)
     assert result.normalizer == within_error(1.101883)
@@ -46,7 +46,7 @@ def test_a_support_cures_light_tails(proposal, bound):
 
 
 @pytest.mark.parametrize("proposal", [NORMAL, UNIFORM, LAPLACE])
-def test_light_tails_are_refused_with_the_cure(proposal):
+def test_light_tails_are_refused_with_advice(proposal):
     with pytest.raises(ValueError, match=r"below x = .* above x = .*heavier tails.*support="):
         mc.rejection_sample(target, proposal, 10, seed=0)
 

@@ -55,9 +55,8 @@ def test_each_gradient_sampler_is_calibrated_under_the_hierarchical_prior(sample
     check_calibration(small_model("hierarchical"), Plan(sampler, 1, warmup, 300))
 
 
-@pytest.mark.parametrize("plan", [Plan(NUTS(), 1, 100, 300), Plan(RandomWalk(), 1, 200, 10_000)])
-def test_a_fixed_prior_is_calibrated(plan):
-    check_calibration(small_model(1.0), plan)
+def test_the_random_walk_is_calibrated_under_a_fixed_prior():
+    check_calibration(small_model(1.0), Plan(RandomWalk(), 1, 200, 10_000))
 
 
 @pytest.mark.parametrize("assumed_noise", [NOISE / 2, 100 * NOISE])

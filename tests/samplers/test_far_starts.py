@@ -62,10 +62,11 @@ def test_chains_find_the_exact_answer_cheaply_and_without_a_warning(target, meth
 def test_a_diagonal_metric_is_kept_if_asked_for():
     precision = np.linalg.inv([[1, 0.999], [0.999, 1]])
 
+    def density(q):
+        return -q @ precision @ q / 2, -precision @ q
+
     def cost(metric):
-        trace = credent.sample(
-            lambda q: (-q @ precision @ q / 2, -precision @ q), [0, 0], NUTS(metric=metric), draws=3
-        )
+        trace = credent.sample(density, [0, 0], NUTS(metric=metric), chains=2, draws=3)
         return trace.warmup_stats["gradients"][:, -100:].mean()
 
     assert cost("diagonal") > 3 * cost("auto")
@@ -74,9 +75,9 @@ def test_a_diagonal_metric_is_kept_if_asked_for():
 def test_scales_over_twelve_decades_are_found_and_a_near_start_is_left_alone():
     sd, rng = np.logspace(-6, 6, 200), np.random.default_rng(0)
     start = sd * rng.normal(size=200)
-    site = approach(Density(lambda q: (-np.sum((q / sd) ** 2) / 2, -q / sd**2)), start, rng)
-    assert np.array_equal(site.position, start)
-    assert np.abs(np.log(site.scale / sd)).max() < np.log(4)
+    point = approach(Density(lambda q: (-np.sum((q / sd) ** 2) / 2, -q / sd**2)), start, rng)
+    assert np.array_equal(point.position, start)
+    assert np.abs(np.log(point.scale / sd)).max() < np.log(4)
 
 
 def test_the_approach_stays_out_of_a_funnel_s_neck():
@@ -112,7 +113,7 @@ def test_ctrl_c_before_warm_up_gives_the_starts():
 
 
 @pytest.mark.parametrize("size", [1e10, 1e60, 1e140, 1e200])
-def test_a_window_with_astronomical_gradients_leaves_a_usable_dense_metric(size):
+def test_a_window_with_huge_gradients_leaves_a_usable_dense_metric(size):
     rng = np.random.default_rng(0)
     draws, gradients = rng.normal(size=(2, 40, 4))
     gradients[0] = size

@@ -1,5 +1,7 @@
 """The six-point problems, whose answers are known, through the estimator."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from support.networks import drawn
@@ -15,6 +17,11 @@ TANH_MEAN = np.array([3.69, 3.80, 4.03, 3.56, -1.855, -5.35, -5.00])
 TANH_SD = np.array([0.445, 0.321, 0.099, 0.190, 0.100, 0.834, 1.095])
 # Four standard errors of that reference, and its rounding.
 TANH_ERROR = 4 * TANH_SD / np.sqrt(17_000) + 0.005
+
+
+@cache
+def network(activation, method):
+    return fit_six_points(hidden=[10], activation=activation, method=method, chains=4, draws=1000)
 
 
 def check_moments(draws, mean, sd, slack=0.0):
@@ -33,7 +40,7 @@ def test_linear_regression_has_its_exact_posterior(method):
 
 @pytest.mark.parametrize("method", ["hmc", "nuts", "mams"])
 def test_a_tanh_network_matches_the_reference(method):
-    model = fit_six_points(hidden=[10], activation="tanh", method=method, chains=3, draws=1000)
+    model = network("tanh", method)
     check_moments(model.function_draws(GRID), TANH_MEAN, TANH_SD, TANH_ERROR)
 
 
@@ -46,7 +53,7 @@ def check_agreement(default, nuts):
 @pytest.mark.parametrize("activation", ["tanh", "rbf", "silu", "gelu"])
 def test_the_default_method_matches_nuts(activation):
     default = fit_six_points(hidden=[10], activation=activation)
-    nuts = fit_six_points(hidden=[10], activation=activation, method="nuts", chains=4, draws=1000)
+    nuts = network(activation, "nuts")
     check_agreement(default.function_draws(WIDE_GRID), nuts.function_draws(WIDE_GRID))
 
 

@@ -46,7 +46,7 @@ APART = [[20, 20], [20, 20], [-20, -20]]
         ),
     ],
 )
-def test_a_bad_run_gets_one_warning_with_cause_and_cure(density, init, settings, message):
+def test_a_bad_run_gets_one_warning_with_its_cause_and_a_remedy(density, init, settings, message):
     with pytest.warns(RuntimeWarning, match=message) as caught:
         credent.sample(density, init, **{"warmup": 200, "draws": 300, **settings})
     assert [warning.filename for warning in caught] == [__file__]

@@ -1,4 +1,4 @@
-"""What `credent.torch` would otherwise decide in silence: layers, rows and devices."""
+"""The choices that `credent.torch` makes for the user: layers, rows and devices."""
 
 import numpy as np
 import pytest
@@ -76,7 +76,7 @@ class Stream(data.IterableDataset):
         ),
     ],
 )
-def test_a_loader_gives_every_row_that_was_meant(loader, n_rows):
+def test_a_loader_gives_every_intended_row(loader, n_rows):
     expected = fit(X=X[:n_rows], y=Y[:n_rows]).log_evidence_
     assert fit(X=loader, y=None).log_evidence_ == pytest.approx(expected)
 
@@ -122,7 +122,7 @@ def test_the_default_device_and_autocasting_change_nothing(method, tmp_path):
     np.testing.assert_equal(found, expected)
 
 
-def test_several_classes_go_by_the_probit_approximation_that_the_docstring_gives():
+def test_several_classes_use_the_probit_approximation_that_the_docstring_gives():
     module = mlp(2, 3)
     posterior = fit(
         module, y=module(X).argmax(1), likelihood="categorical", prior=1.0, draws=20_000

@@ -172,7 +172,8 @@ def test_draws_have_the_stated_covariance(covariance):
     method = Laplace(covariance=covariance)
     posterior = credent.torch.fit(module, X, near(module, X), method=method, draws=1000)
     fit = posterior.laplace_
-    white = (posterior.trace_.draws[0] - fit.mean) @ np.linalg.cholesky(fit.precision)
+    draws = posterior._result.trace.draws[0]  # `trace_` would first compute 4,000 energies
+    white = (draws - fit.mean) @ np.linalg.cholesky(fit.precision)
     np.testing.assert_allclose(white.T @ white / 1000, np.eye(len(fit.mean)), atol=5 / 500**0.5)
     sd = posterior.function_draws(X).std(axis=(0, 1))
     np.testing.assert_allclose(sd, posterior.predict_dist(X).model_std, rtol=5 / 8000**0.5)
@@ -216,5 +217,6 @@ def test_a_million_weights_are_refused_and_kronecker_takes_them():
     with pytest.raises(ValueError, match=r"GiB of memory.*kronecker"):
         credent.torch.fit(module, X, near(module, X))
     method = Laplace(covariance="kronecker")
-    posterior = credent.torch.fit(module, X, near(module, X), method=method, chains=1, draws=2)
+    settings = {"prior": 1.0, "noise": 0.1, "chains": 1, "draws": 2}
+    posterior = credent.torch.fit(module, X, near(module, X), method=method, **settings)
     assert (posterior.predict_dist(X[:2]).model_std > 0).all()

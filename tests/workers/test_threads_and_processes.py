@@ -1,6 +1,7 @@
 """Threads and loky's processes change no draw."""
 
 import _thread
+import signal
 import threading
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -49,6 +50,15 @@ def test_no_thread_outlives_a_failed_run():
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("credent")]
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A process that was started in the background ignores SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_is_noticed_while_a_task_is_still_running():
     task = Future()
     # As on Windows, this interrupt wakes no thread. Were it missed, only the task's end would.
