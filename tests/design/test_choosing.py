@@ -117,14 +117,14 @@ def test_the_outlook_says_what_is_left_and_when_to_stop():
         choice = choosing.Choice(state, IDENTITY[2:3], IDENTITY)
         return Outlook(choice, pd.DataFrame({"y": means[:2]}, index=[7, 8]))
 
-    hopeful, done = outlook([0, 10, 12, 15]), outlook([0, 10, 9, 8])
-    assert hopeful.headroom() == pytest.approx((5, 5, 2, False), abs=0.01)
-    assert "about 5 in y" in advice.left_to_gain(hopeful)
-    assert "stop" not in advice.left_to_gain(hopeful)
+    promising, done = outlook([0, 10, 12, 15]), outlook([0, 10, 9, 8])
+    assert promising.remaining_gain() == pytest.approx((5, 5, 2, False), abs=0.01)
+    assert "about 5 in y" in advice.left_to_gain(promising)
+    assert "stop" not in advice.left_to_gain(promising)
     assert "stop" in advice.left_to_gain(done)
     assert "stop" not in advice.left_to_gain(done, is_trusted=False)
     assert advice.best_so_far(done).startswith("The best result so far is 10, in row 8: 0 0, 1 1,")
-    assert "over 99%" in advice.reasons(hopeful)[0]
+    assert "over 99%" in advice.reasons(promising)[0]
     assert "under 1%" in advice.reasons(done)[0]
 
 
@@ -137,5 +137,5 @@ def test_what_the_model_takes_for_noise_still_counts_as_left_to_gain(unexplained
     )
     for results in rng.exponential(size=(200, 60)):
         outlook = Outlook(choice, pd.DataFrame({"y": results[:12]}), unexplained)
-        held.append(results.max() - results[:12].max() <= outlook.headroom().hopeful)
+        held.append(results.max() - results[:12].max() <= outlook.remaining_gain().upper_bound)
     assert (0.91 < np.mean(held) < 0.99) == holds

@@ -28,7 +28,7 @@ def best_so_far(outlook: Outlook) -> str | None:
             for name, row in zip(aimed, bests, strict=True)
         )
         return f"Results on the trade-off front: {len(front)}. Among them, {' and '.join(each)}."
-    row, inputs = bests[0], outlook.inside.loc[bests[0]]
+    row, inputs = bests[0], outlook.rows_inside.loc[bests[0]]
     conditions = [f"{name} {_show(value)}" for name, value in inputs.items()]
     return (
         f"The best result so far is {_show(front.at[row, aimed[0]])}, in row {row}: "
@@ -40,26 +40,27 @@ def left_to_gain(outlook: Outlook, is_trusted: bool = True) -> str:
     """Only a model that `is_trusted` may advise to stop."""
     goals, name = outlook.goals, outlook.names[0]
     if goals.explores:
-        doubt = np.median(outlook.rivals[..., 0].std(axis=0))
+        doubt = np.median(outlook.candidate_draws[..., 0].std(axis=0))
         return f"At a typical row, {name} is still uncertain by {doubt:.3g} (one sd)."
-    if outlook.inside.empty:
+    if outlook.rows_inside.empty:
         return "No result lies inside the space yet, so this batch rests on the related rows."
-    if not outlook.has_record:
+    if not outlook.has_best:
         anywhere, here = (
-            goals.are_met(x).any(axis=1).mean() for x in (outlook.rivals, outlook.picks)
+            goals.are_met(x).any(axis=1).mean()
+            for x in (outlook.candidate_draws, outlook.pick_draws)
         )
         return (
             f"No result is likely to meet the limits yet. The chance that some row does is "
             f"{anywhere:.0%}, and that one of this batch does, {here:.0%}."
         )
-    left = outlook.headroom()
+    left = outlook.remaining_gain()
     what, style = f"in {name}", ".3g"
     if len(goals.aims) > 1:
         what, style = "of the whole trade-off (its hypervolume)", ".1%"
-    advice = " That is little, so you could stop here." * (left.is_little and is_trusted)
+    advice = " That is little, so you could stop here." * (left.is_small and is_trusted)
     return (
         f"Left to gain over the results so far: about {left.expected:{style}} {what}, and probably "
-        f"under {left.hopeful:{style}}.{advice} This batch is expected to gain "
+        f"under {left.upper_bound:{style}}.{advice} This batch is expected to gain "
         f"{left.of_batch:{style}}."
     )
 
@@ -94,15 +95,15 @@ def reasons(outlook: Outlook) -> list[str]:
 
 
 def _prospect(outlook: Outlook, pick: int) -> str:
-    goals, values, measured = outlook.goals, outlook.picks[:, [pick]], outlook.measured
+    goals, values, measured = outlook.goals, outlook.pick_draws[:, [pick]], outlook.measured_draws
     name, meets = outlook.names[0], goals.are_met(values)[:, 0]
     if goals.explores:
         return f"Little known: {name} is uncertain by {values[..., 0].std():.3g}"
-    if not outlook.has_record and goals.limits:
+    if not outlook.has_best and goals.limits:
         return f"Seeks the limits, with {_chance(meets)} to meet them"
     own = goals.utilities(values)
-    if not outlook.has_record:
-        leads = own[:, 0, 0] >= goals.utilities(outlook.picks)[..., 0].max(axis=1)
+    if not outlook.has_best:
+        leads = own[:, 0, 0] >= goals.utilities(outlook.pick_draws)[..., 0].max(axis=1)
         return f"Promising by the related rows, with {_chance(leads)} to lead this batch in {name}"
     met, others = goals.are_met(measured), goals.utilities(measured)
     wins = meets & ~((others >= own).all(axis=2) & met).any(axis=1)
@@ -119,9 +120,9 @@ def _prospect(outlook: Outlook, pick: int) -> str:
 
 def _likeness(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     """How the pick differs from the nearest result."""
-    if (rows := outlook.inside).empty:
+    if (rows := outlook.rows_inside).empty:
         return
-    gaps = pd.DataFrame({x: _gaps(rows[x], row[x], outlook.choice.rivals[x]) for x in rows})
+    gaps = pd.DataFrame({x: _gaps(rows[x], row[x], outlook.choice.candidates[x]) for x in rows})
     nearest = gaps.sum(axis="columns").idxmin()
     own = gaps.loc[nearest].sort_values(ascending=False, kind="stable")
     changes = [
@@ -141,7 +142,7 @@ def _gaps(measured: pd.Series, value: Any, offered: pd.Series) -> pd.Series:
 
 def _firsts(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     for name, tried in outlook.choice.state.model.measured.select_dtypes("category").items():
-        is_chosen = outlook.choice.rivals[name].nunique() > 1
+        is_chosen = outlook.choice.candidates[name].nunique() > 1
         if is_chosen and _show(row[name]) not in set(map(_show, tried.unique())):
             yield f"A first try of {name} {_show(row[name])}"
 

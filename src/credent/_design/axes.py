@@ -10,7 +10,6 @@ import pandas as pd
 
 from credent._types import Array
 
-MOST_LEVELS = 1_000_000
 SLACK = 1e-9  # of a range; it forgives rounding
 DIGITS = 5  # of a range, that a value keeps when it is written down
 # A value that was reached, as 80.1 for 80, may miss by these shares: of a range, of a step, and of

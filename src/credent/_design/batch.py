@@ -62,12 +62,11 @@ class Batch:
         model = Cautious(state.model, len(state.goals.aims))
         state, self._alike = replace(state, model=model), ALIKE / model.spread
         self.state, self._picked, self._repeated = state, list[Array](), 0
-        run = model.measured if state.settings is None else state.settings
         self.acquisition = new_acquisition(state)
         self._known = {
             standing: model.fingerprints(rows)
             for standing, rows in (
-                (Standing.MEASURED, None if state.repeats else run),
+                (Standing.MEASURED, None if state.repeats else state.design_points),
                 (Standing.PENDING, state.pending),
                 (Standing.FAILED, state.failed),
             )
@@ -171,7 +170,7 @@ def new_acquisition(state: CampaignState) -> Acquisition:
     return Improvement(
         state.goals,
         lambda: map(model.values, chunks_of(model.measured)),
-        state.is_inside & model.has_record,
+        state.is_inside & model.has_baseline,
         only_front=state.repeats,
     )
 

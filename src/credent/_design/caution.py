@@ -31,8 +31,8 @@ class Cautious:
         return self.model.measured
 
     @property
-    def has_record(self) -> bool:
-        return self.model.has_record
+    def has_baseline(self) -> bool:
+        return self.model.has_baseline
 
     def values(self, rows: pd.DataFrame) -> Array:
         return self._pulled_in(self.model.values(rows))

@@ -21,14 +21,14 @@ LEAST_GAIN = 1e-3  # in the log of a score
 
 
 class Choice(NamedTuple):
-    """The `picks`, the most promising first, and the `rivals` that they beat, as the model's rows.
+    """The `picks`, the most promising first, and the `candidates` that they beat, as the model's rows.
 
     state: that of the campaign, within what could be chosen.
     """
 
     state: CampaignState
     picks: pd.DataFrame
-    rivals: pd.DataFrame
+    candidates: pd.DataFrame
 
 
 def suggest(state: CampaignState, candidates: pd.DataFrame, n: int) -> tuple[Array, Choice]:

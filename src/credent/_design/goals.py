@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from credent._types import Array
 
-WORDS = ("max", "min", "explore")
+NAMED_AIMS = ("max", "min", "explore")
 SOFTNESS = 0.1  # of a limit, in posterior sds, so that the chance of meeting it has a slope
 # Where no draw meets a limit, this much weight remains to lead towards it.
 REMNANT = 1e-16
@@ -91,7 +91,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _check_aim(aim: Any) -> str | float:
-    if isinstance(aim, str) and aim in WORDS:
+    if isinstance(aim, str) and aim in NAMED_AIMS:
         return aim
     if not _is_number(aim) or math.isinf(aim):
         raise ValueError(

@@ -32,7 +32,7 @@ class ConstantSum(NamedTuple):
         rows.loc[is_off, free or list(self.parts)] = np.nan
         return rows
 
-    def room(
+    def feasible_range(
         self, setting: Mapping[str, Any], name: str, held: Collection[str]
     ) -> tuple[float, float]:
         """The least and the most that a part can be, while the `held` others stay."""

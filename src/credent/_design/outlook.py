@@ -19,16 +19,16 @@ HOPEFUL = 0.95  # the quantile of a gain that it is unlikely to exceed
 LITTLE = 0.05  # of the measured values' range, or of the hypervolume
 
 
-class Headroom(NamedTuple):
+class RemainingGain(NamedTuple):
     """Gains over the results so far: in the target's units, or else as shares of the hypervolume.
 
-    hopeful: a bound that what is left probably stays under.
+    upper_bound: a bound that what is left probably stays under.
     """
 
     expected: float
-    hopeful: float
+    upper_bound: float
     of_batch: float
-    is_little: bool
+    is_small: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,39 +54,38 @@ class Outlook:
         return list(self.results)
 
     @cached_property
-    def picks(self) -> Array:
+    def pick_draws(self) -> Array:
         return self.choice.state.model.values(self.choice.picks)
 
     @cached_property
-    def rivals(self) -> Array:
-        return self.choice.state.model.values(self.choice.rivals)
+    def candidate_draws(self) -> Array:
+        return self.choice.state.model.values(self.choice.candidates)
 
     @cached_property
-    def inside(self) -> pd.DataFrame:
+    def rows_inside(self) -> pd.DataFrame:
         """The inputs of the rows that can set a record, with the index of their `results`."""
         state = self.choice.state
-        rows = state.model.measured if state.settings is None else state.settings
-        return rows.set_axis(self.results.index)[state.is_inside]
+        return state.design_points.set_axis(self.results.index)[state.is_inside]
 
     @cached_property
-    def measured(self) -> Array:
+    def measured_draws(self) -> Array:
         """At the latest of those."""
-        if self.inside.empty:
-            return self.picks[:, :0]
-        return self.choice.state.model.values(self.inside.iloc[-MOST_MEASURED:])
+        if self.rows_inside.empty:
+            return self.pick_draws[:, :0]
+        return self.choice.state.model.values(self.rows_inside.iloc[-MOST_MEASURED:])
 
     @property
     def chances(self) -> dict[str, Array]:
         """For each pick, of meeting the limits and of not failing, where those are in question."""
         state, chances = self.choice.state, {}
         if self.goals.limits:
-            chances["p_in_limits"] = self.goals.are_met(self.picks).mean(axis=0)
+            chances["p_in_limits"] = self.goals.are_met(self.pick_draws).mean(axis=0)
         if state.success:
             chances["p_success"] = state.success.values(self.choice.picks).mean(axis=(0, 2))
         return chances
 
     @cached_property
-    def has_record(self) -> bool:
+    def has_best(self) -> bool:
         """Whether some result inside is likely to meet the limits."""
         return not self.goals.explores and bool(np.mean(self._volume() > 0) >= 0.5)
 
@@ -99,28 +98,36 @@ class Outlook:
             front_of(utilities, self.goals.are_met(values) & ~np.isnan(utilities).any(1))
         ]
 
-    def headroom(self) -> Headroom:
-        """Only if it `has_record`."""
+    def remaining_gain(self) -> RemainingGain:
+        """Only if it `has_best`."""
         now = self._volume()
-        most, next_ = (self._volume(self._record.reach_with(x)) for x in (self.rivals, self.picks))
+        most, next_ = (
+            self._volume(self._record.reach_with(x))
+            for x in (self.candidate_draws, self.pick_draws)
+        )
         if len(self.goals.aims) == 1:
-            unit, little = 1 / self._record.spans[0], np.ptp(self.measured[..., 0].mean(axis=0))
+            unit, little = (
+                1 / self._record.spans[0],
+                np.ptp(self.measured_draws[..., 0].mean(axis=0)),
+            )
         else:
             unit, little = most.clip(1e-300), 1.0
         left, here = (((volume - now) / unit)[now > 0] for volume in (most, next_))
         for_mean, for_bound = self._with_surprises(left)
         expected = max(for_mean.mean(), here.mean())
-        hopeful = max(np.quantile(for_bound, HOPEFUL), expected)
-        return Headroom(expected, hopeful, here.mean(), bool(hopeful <= LITTLE * little))
+        upper_bound = max(np.quantile(for_bound, HOPEFUL), expected)
+        return RemainingGain(
+            expected, upper_bound, here.mean(), bool(upper_bound <= LITTLE * little)
+        )
 
     def trade_offs(self, most: int) -> tuple[pd.DataFrame, Array]:
         """Rows spread along the predicted front, the best for the first goal first, and draws.
 
         A measured row keeps its index, and an untried one has None.
         """
-        untried = self.choice.rivals.set_axis([None] * len(self.choice.rivals))
-        rows = pd.concat([self.inside.iloc[-MOST_MEASURED:].rename(index=str), untried])
-        values = np.concatenate([self.measured, self.rivals], axis=1)
+        untried = self.choice.candidates.set_axis([None] * len(self.choice.candidates))
+        rows = pd.concat([self.rows_inside.iloc[-MOST_MEASURED:].rename(index=str), untried])
+        values = np.concatenate([self.measured_draws, self.candidate_draws], axis=1)
         means = self.goals.utilities(values).mean(axis=0)
         on_front = np.flatnonzero(front_of(means, self.goals.are_met(values).mean(axis=0) >= 0.5))
         if not len(on_front):
@@ -140,7 +147,7 @@ class Outlook:
         values, goals = self.results[self.choice.state.is_inside].to_numpy(dtype=float), self.goals
         results = goals.utilities(values[goals.are_met(values) & ~np.isnan(values[:, 0])])[:, 0]
         n_surprises = round(GAIN_DRAWS * self.unexplained)
-        surprises = gains_by_chance(results, len(self.choice.rivals), n_surprises)
+        surprises = gains_by_chance(results, len(self.choice.candidates), n_surprises)
         if surprises is None or len(goals.aims) > 1:
             return np.array([gains, gains])
         is_value = not isinstance(goals.aims[0], str)

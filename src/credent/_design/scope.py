@@ -1,4 +1,4 @@
-"""Which rows of a campaign lie within what can be chosen, and which settings they stand for."""
+"""Which rows of a campaign lie within what can be chosen, and which design_points they stand for."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ BEYOND_CANDIDATES = 0.1  # of their range: a list thins out at its ends as it is
 class Match(NamedTuple):
     """Rows as they were set, and for each a column for each cause of lying outside."""
 
-    settings: pd.DataFrame
+    design_points: pd.DataFrame
     outside: pd.DataFrame
 
 
@@ -38,7 +38,7 @@ def match_space(
     space: Space, columns: list[str], model: Surrogate | None, rows: pd.DataFrame
 ) -> Match:
     """With a `model`, labels that it cannot tell apart are the same, as two SMILES may be."""
-    names, settings, outside = dict(zip(columns, rows, strict=True)), rows.copy(), {}
+    names, design_points, outside = dict(zip(columns, rows, strict=True)), rows.copy(), {}
     points = np.empty((len(rows), len(columns)))
     for index, (name, axis) in enumerate(zip(space._names, space._axes, strict=True)):
         column = rows[names[name]]
@@ -47,11 +47,11 @@ def match_space(
             values = _positions(model, column, axis.labels)
         values, is_on = axis.match(values)
         if is_numeric_dtype(column) and not isinstance(axis, Categories):
-            settings[names[name]] = np.where(is_on, values, axis.read(column))
+            design_points[names[name]] = np.where(is_on, values, axis.read(column))
         points[:, index], outside[name] = np.where(is_on, values, axis.low), ~is_on
     is_out = np.any(list(outside.values()), axis=0)
     outside[RULES] = ~is_out & ~space._region.holds(points, slack=MISS_OF_RANGE)
-    return Match(settings, pd.DataFrame(outside, rows.index))
+    return Match(design_points, pd.DataFrame(outside, rows.index))
 
 
 def _match_candidates(candidates: pd.DataFrame, model: Surrogate, rows: pd.DataFrame) -> Match:
@@ -59,7 +59,7 @@ def _match_candidates(candidates: pd.DataFrame, model: Surrogate, rows: pd.DataF
 
     Its other labels say nothing, since a label's rows may all have been used up.
     """
-    settings, outside = rows.copy(), {}
+    design_points, outside = rows.copy(), {}
     for name, offered in candidates.items():
         distinct, own = pd.Index(offered.drop_duplicates()), rows[name]
         if not (is_numeric_dtype(own) and is_numeric_dtype(offered)):
@@ -69,23 +69,23 @@ def _match_candidates(candidates: pd.DataFrame, model: Surrogate, rows: pd.DataF
             values, is_on = Levels(numbers).match(Levels(numbers).read(own))
             margin = BEYOND_CANDIDATES * np.ptp(numbers)
             is_near = Range(numbers[0] - margin, numbers[-1] + margin).nearest(values) == values
-            settings[name], outside[name] = values, ~(is_on | is_near | np.isnan(values))
-    return Match(settings, pd.DataFrame(outside, rows.index))
+            design_points[name], outside[name] = values, ~(is_on | is_near | np.isnan(values))
+    return Match(design_points, pd.DataFrame(outside, rows.index))
 
 
 def _within(state: CampaignState, match: Callable[[pd.DataFrame], Match]) -> CampaignState:
     """A pending row outside raises no bar either."""
-    settings, outside = match(state.model.measured)
+    design_points, outside = match(state.model.measured)
     pending, failed = state.pending, state.failed
     if pending is not None:
         pending, causes = match(pending)
         pending = pending[~causes.to_numpy(dtype=bool).any(axis=1)]
     return replace(
         state,
-        settings=settings,
+        matched=design_points,
         outside=outside,
         pending=pending if pending is not None and len(pending) else None,
-        failed=None if failed is None else match(failed).settings,
+        failed=None if failed is None else match(failed).design_points,
     )
 
 

@@ -12,12 +12,12 @@ from scipy.stats import qmc
 from credent._checks import check_choice, check_count
 from credent._design.axes import Categories, nearest_on
 from credent._design.constraints import parse_constraints
-from credent._design.design import fill_space
 from credent._design.inputs import build_axis, declare, describe
 from credent._design.polytope import Constraint
 from credent._design.region import Region
 from credent._design.rules import Rule
 from credent._design.space_file import format_toml, parse_toml, read_text
+from credent._design.space_filling import fill_space
 from credent._io.atomic import atomic_path
 from credent._types import Array, PathLike
 

@@ -18,7 +18,7 @@ class Surrogate(Protocol):
         """The rows that it learned from."""
 
     @property
-    def has_record(self) -> bool:
+    def has_baseline(self) -> bool:
         """Whether those set a bar to beat. For a class, that would lead to the least known rows."""
 
     def values(self, rows: pd.DataFrame) -> Array:
@@ -39,7 +39,7 @@ class CampaignState:
 
     success: a model of the chance that an experiment works, if any has failed.
     repeats: whether measured rows may be offered again.
-    settings: the measured rows as they were set, as 80 for an 80.1 that was reached.
+    matched: the measured rows as they were set, as 80 for an 80.1 that was reached.
     outside: (measured row, cause), why each lies outside what can be chosen, if it does.
     """
 
@@ -49,8 +49,13 @@ class CampaignState:
     failed: pd.DataFrame | None = None
     success: Surrogate | None = None
     repeats: bool = False
-    settings: pd.DataFrame | None = None
+    matched: pd.DataFrame | None = None
     outside: pd.DataFrame | None = None
+
+    @property
+    def design_points(self) -> pd.DataFrame:
+        """The measured rows' inputs as they were set, as far as that is known."""
+        return self.model.measured if self.matched is None else self.matched
 
     @property
     def is_inside(self) -> Array:

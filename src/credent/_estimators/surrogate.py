@@ -39,7 +39,7 @@ class FitSurrogate:
         return self.fit.problem.inputs.decode(self.fit.problem.data.inputs)
 
     @property
-    def has_record(self) -> bool:
+    def has_baseline(self) -> bool:
         return self.fit.problem.targets.scales is not None
 
     def values(self, rows: pd.DataFrame) -> Array:

@@ -67,7 +67,7 @@ def _combinations(
     return codes, optimal_combinations(levels, is_category[is_factor], room, taken, n, rng)
 
 
-def fill_from(candidates: pd.DataFrame, taken: pd.DataFrame, n: int, seed: int) -> Array:
+def fill_from_candidates(candidates: pd.DataFrame, taken: pd.DataFrame, n: int, seed: int) -> Array:
     """The same for a list of candidates, whose numbers count by their ranks."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(candidates))[: max(20_000, n)]
