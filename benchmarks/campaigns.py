@@ -196,9 +196,9 @@ def print_forecasts(forecasts):
     titles = "Rounds", "Expected gain", "True regret", "Bound held", "Told to stop", "Correctly"
     print_header("Left to gain", *titles)
     for name, rounds in [*forecasts.groupby("problem", sort=False), ("All", forecasts)]:
-        stops = rounds[rounds.is_little].groupby(["problem", "seed"]).head(1)
+        stops = rounds[rounds.is_small].groupby(["problem", "seed"]).head(1)
         said, true = ((rounds[x] / rounds.span).mean() for x in ("expected", "regret"))
-        held = np.mean(rounds.regret <= rounds.hopeful + 1e-3 * rounds.span)
+        held = np.mean(rounds.regret <= rounds.upper_bound + 1e-3 * rounds.span)
         rightly = np.sum(stops.regret < 0.05 * stops.span)
         print_row(
             name, len(rounds), f"{said:.1%}", f"{true:.1%}", f"{held:.0%}", len(stops), rightly

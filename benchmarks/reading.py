@@ -13,9 +13,9 @@ from common.markdown import print_header, print_row
 from common.options import make_parser
 from common.timing import best_seconds
 
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
-from credent._io.tables.training import Choices, read_training
+from credent._io.tables.training import read_training
+from credent._options import ColumnOptions, FileOptions
 
 
 def tables(n_rows):
@@ -32,7 +32,9 @@ def tables(n_rows):
 
 def compare(path, repeats):
     programs = {
-        "credent": lambda: read_training(Table(path, Hints()), Choices(["y"]), None),
+        "credent": lambda: read_training(
+            Table(path, FileOptions()), ColumnOptions(target=["y"]), None
+        ),
         "arrow": lambda: pa.csv.read_csv(path),
     }
     return best_seconds(programs, repeats).values()

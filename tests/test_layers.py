@@ -10,7 +10,18 @@ SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
     *("__init__", "__main__", "_app", "_cli", "_workflow", "botorch", "plots", "torch"),
     *("_estimators", "_report", "_fitting", "_design", "_ensemble", "_analysis", "_inference"),
-    *("_io", "_data", "_models", "mc", "_checks", "_extras", "_messages", "_types"),
+    *(
+        "_io",
+        "_data",
+        "_models",
+        "mc",
+        "_checks",
+        "_extras",
+        "_options",
+        "_option_types",
+        "_messages",
+        "_types",
+    ),
 ]
 MODULES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
@@ -40,12 +51,17 @@ def test_no_import_points_upward():
     assert not {(a, b) for a, b in pairs if LAYERS.index(b) < LAYERS.index(a)}
 
 
+def test_the_app_does_not_go_through_the_command_line():
+    used = {b.split(".")[0] for a in IMPORTS if a.startswith("_app") for b in IMPORTS[a]}
+    assert "_workflow" in used and "_cli" not in used
+
+
 def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(MODULES)
 
 
 def test_predict_starts_without_the_slow_libraries():
-    script = "import sys, credent._cli.predict; print(*sys.modules)"
+    script = "import sys, credent._workflow.predict; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "pandas" in loaded
     assert not loaded & {"sklearn", "arviz_stats", "matplotlib"}

@@ -12,7 +12,7 @@ from common.processes import run_peer
 from common.scoring import regressor
 from credent import Space
 from credent._design.choosing import propose, suggest
-from credent._design.design import fill_from
+from credent._design.space_filling import fill_from_candidates
 from credent._estimators.planning import campaign_state, outlook_of
 
 FIRST, BATCH = 10, 5
@@ -40,7 +40,7 @@ def run_campaigns(problem, method, seeds, jobs, run_campaign=run_campaign):
 def forecast(model, choice, Y, regret, span):
     if len(choice.state.goals.outputs) > 1 or not choice.state.is_inside.any():
         return []
-    left = outlook_of(model._fitted, choice, pd.DataFrame(Y)).headroom()
+    left = outlook_of(model._fitted, choice, pd.DataFrame(Y)).remaining_gain()
     return [left._asdict() | {"regret": regret, "span": span}]
 
 
@@ -75,7 +75,7 @@ class CandidateSet:
     def credent(self, rows, left, seed):
         X, Y, n_goals = self.X, self.Y.iloc[rows], self.Y.shape[1] - (self.at_most is not None)
         if len(rows) < min(X.shape[1] + 2, 8):  # as `credent next` does
-            return fill_from(X.iloc[left], X.iloc[rows], self.batch, seed), []
+            return fill_from_candidates(X.iloc[left], X.iloc[rows], self.batch, seed), []
         model = regressor(seed, 1.0, n_jobs=1, columns=self.columns).fit(X.iloc[rows], Y)
         limits = dict.fromkeys(Y.columns[n_goals:], (None, self.at_most))
         state = campaign_state(

@@ -8,9 +8,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
-from credent._io.tables.training import Choices, read_training
+from credent._io.tables.training import read_training
+from credent._options import ColumnOptions, FileOptions
 
 MIN_VALUES = 5  # of an input, for it to have an edge
 
@@ -74,8 +74,8 @@ def read_table(folder, name):
     """A frame of inputs, and the targets: floats, or classes numbered from 0."""
     file, target, *ignored = EVERY_TABLE[name]
     task = "regression" if name in ALL_VALUES | MIDDLING_VALUES else "classification"
-    table = Table(folder / "tables" / file, Hints())
-    training = read_training(table, Choices([target], ignore=ignored), task)
+    table = Table(folder / "tables" / file, FileOptions())
+    training = read_training(table, ColumnOptions(target=[target], ignore=ignored), task)
     y = training.target.to_numpy()
     return training.X, y.astype(float) if task == "regression" else pd.factorize(y)[0]
 

@@ -1,8 +1,8 @@
 """Bayesian neural networks for tables: predictions with error bars that hold, in seconds.
 
-`BNNRegressor` predicts numbers, and `BNNClassifier` classes. Either gives a verdict on its own fit
-as `diagnostics_`, and proposes the next experiments from a `Space`. `sample` and `laplace` work on
-any density. The subpackages are `mc`, `plots`, `torch` and `botorch`.
+`fit`, `predict`, `evaluate`, `suggest` and `next_batch` do what the commands do, on files or data
+frames. `BNNRegressor` and `BNNClassifier` are the scikit-learn estimators behind them. `sample` and
+`laplace` work on any density. The subpackages are `mc`, `plots`, `torch` and `botorch`.
 """
 
 from importlib import import_module
@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from credent._inference.sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
     from credent._inference.sampling.trace import Trace
     from credent._models.density import Density
+    from credent._workflow.evaluate import evaluate
+    from credent._workflow.fit import fit
+    from credent._workflow.next_batch import next_batch
+    from credent._workflow.predict import predict
+    from credent._workflow.read_table import read_table
+    from credent._workflow.round import Round
+    from credent._workflow.suggest import suggest
 
 __version__ = version("credent")
 __all__ = [
@@ -42,12 +49,19 @@ __all__ = [
     "LeaveOneOut",
     "PredictiveDistribution",
     "RandomWalk",
+    "Round",
     "Space",
     "Trace",
+    "evaluate",
+    "fit",
     "laplace",
     "leapfrog",
     "load",
+    "next_batch",
+    "predict",
+    "read_table",
     "sample",
+    "suggest",
 ]
 
 # Names load on first use, so that `credent --help` does not wait for scikit-learn.
@@ -67,6 +81,13 @@ _NAMES_BY_MODULE = {
     "_inference.sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
     "_inference.sampling.any_density": ("leapfrog", "sample"),
     "_inference.sampling.trace": ("Trace",),
+    "_workflow.evaluate": ("evaluate",),
+    "_workflow.fit": ("fit",),
+    "_workflow.next_batch": ("next_batch",),
+    "_workflow.predict": ("predict",),
+    "_workflow.read_table": ("read_table",),
+    "_workflow.suggest": ("suggest",),
+    "_workflow.round": ("Round",),
 }
 
 

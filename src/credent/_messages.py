@@ -56,6 +56,11 @@ class Fix:
         return None if None in words else self.template.format(*words)
 
 
+def change_with(option: str) -> Fix:
+    """The fix for something that was inferred, and that an option can overrule."""
+    return Fix("To change that, use {}.", Option(option))
+
+
 class Note(str):
     """What happened, in `text`, which names no option; its `fixes`; and its `row` and `column`."""
 
@@ -114,3 +119,22 @@ def reworded(message: str | BaseException, wording: Wording) -> Note:
     """The same record, in the words of another interface."""
     note = as_note(message)
     return Note(note.text, *note.fixes, row=note.row, column=note.column, wording=wording)
+
+
+BAD_INPUT = (ValueError, OSError, MemoryError)
+"""The exceptions that an interface reports as a message. Any other is a bug."""
+
+
+def error_note(error: BaseException) -> Note:
+    """Return the record of an error, with the operating system's errors put plainly."""
+    if isinstance(error, MemoryError):
+        return Note(
+            "Out of memory. Use fewer rows.",
+            Fix("Or lower {}.", Option("effort")),
+            Fix("Or set smaller widths in {}.", Option("hidden")),
+        )
+    if isinstance(error, OSError) and error.strerror:
+        return Note(
+            f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+        )
+    return as_note(error)

@@ -75,11 +75,11 @@ def test_from_a_file_to_predictions(tmp_path, width, has_classes):
         slider.press("End")
         expect(box).to_have_value(f"{table[heat].max():.2f}")
         expect(page.locator("#predicted")).to_have_text(re.compile(r"9\d|1[012]\d"))
-        page.locator(".dial .plot").first.click(position={"x": 50, "y": 50})
+        page.locator(".input-card .plot").first.click(position={"x": 50, "y": 50})
         expect(page.locator("#predicted")).to_have_text(re.compile(r"^(<|−?[12]?\d\b)"))
         box.fill("250")
         box.press("Enter")
-        expect(page.locator("#strange")).to_contain_text(f"Outside the data: {heat}")
+        expect(page.locator("#extrapolation")).to_contain_text(f"Outside the data: {heat}")
         assert fits_its_window(page)
 
         page.get_by_role("link", name="Predict", exact=True).click()

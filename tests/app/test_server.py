@@ -3,20 +3,23 @@
 import io
 import json
 import shlex
+import shutil
 import time
 from contextlib import closing
 from html import unescape
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import credent
 from credent import load
 from credent._app.jobs import Jobs
 from credent._app.projects import Projects
 from credent._app.server import create_app
-from credent._cli.app import app as command_line
+from credent._cli.parser import app as command_line
 
 PORT, TOKEN = 8765, "secret"
 COATING = (files("credent._app") / "examples" / "coating.csv").read_bytes()
@@ -51,13 +54,13 @@ class Visitor:
             time.sleep(0.01)
         return answer
 
-    def ask(self, what, setting, **more):
+    def ask(self, what, point, **more):
         question = {
-            "setting": setting,
+            "point": point,
             "locked": [],
             "output": 0,
             "moved": [],
-            "shown": list(setting),
+            "shown": list(point),
         }
         return self.send(f"what-if/{what}", json=question | more).json
 
@@ -115,15 +118,20 @@ def test_a_files_name_cannot_reach_or_replace_another(app, name):
         (b"," * 6000 + b"x\n", "more than 5,000 columns"),
     ],
 )
-def test_a_bad_file_gets_the_command_lines_message_and_loses_nothing(
-    app, coating, content, message
-):
+def test_a_bad_file_gets_a_message_and_loses_nothing(app, coating, content, message):
     visitor = Visitor(app, content)
     assert message in visitor.page("data")
     assert str(visitor.folder) not in visitor.page("data")
-    for name in ("fit", "what-if", "predict", "campaign", "keep"):
+    for name in ("fit", "what-if", "predict", "campaign", "export"):
         assert visitor.client.get(visitor.root + name).status_code == 200
     assert 'id="verdict"' in coating.page("fit")
+
+
+def test_a_message_names_the_control_that_fixes_it(app):
+    page = Visitor(app, b"a,y\n1,2\n2,3\nlots,4\n3,5\n4,4\n").page("data")
+    assert "set “Missing value mark” to lots" in page
+    assert "set the kind of 'a' to “Categories” or the role of 'a' to “Leave out”" in page
+    assert "--" not in page
 
 
 def test_the_form_becomes_the_commands_flags(app):
@@ -146,15 +154,20 @@ def test_the_commands_that_are_shown_give_the_same_results(coating, tmp_path, mo
     again = coating.repeat("predict", tmp_path, monkeypatch)
     assert again.read_bytes() == coating.client.get(coating.root + "files/predictions.csv").data
     assert "Hardness (MPa)_p_above" in pd.read_csv(again)
+    call = coating.page("predict").rpartition("<code>credent.")[2].partition("</code>")[0]
+    written = again.read_bytes()
+    again.unlink()
+    eval(f"credent.{call}", {"credent": credent})
+    assert again.read_bytes() == written
     assert "Which columns matter" in coating.page("report")
 
 
 def test_what_if_is_the_models_prediction_and_a_mixture_keeps_its_sum(coating):
     start = dict(zip([*PARTS, "Cure (°C)"], [60, 15, 25, 130], strict=True))
     answer = coating.ask("curves", start | {PARTS[2]: 10}, moved=[PARTS[2]])
-    assert [answer["setting"][name] for name in PARTS] == pytest.approx([72, 18, 10])
-    answer = coating.ask("curves", answer["setting"], limit=90)
-    dist = load(coating.folder / "model.credent").predict_dist(pd.DataFrame([answer["setting"]]))
+    assert [answer["point"][name] for name in PARTS] == pytest.approx([72, 18, 10])
+    answer = coating.ask("curves", answer["point"], limit=90)
+    dist = load(coating.folder / "model.credent").predict_dist(pd.DataFrame([answer["point"]]))
     told = [answer["prediction"][part] for part in ("mean", "lower", "upper")]
     assert told == pytest.approx(np.ravel([dist.mean, *dist.interval()]))
     assert answer["above"] == pytest.approx(1 - dist.cdf(90)[0])
@@ -162,17 +175,17 @@ def test_what_if_is_the_models_prediction_and_a_mixture_keeps_its_sum(coating):
     heats, *band = answer["curves"]["Cure (°C)"]
     at_setting = [np.interp(130, heats, line) for line in band]
     assert at_setting == pytest.approx(told, abs=0.15 * (told[2] - told[1]))
-    why = coating.ask("why", answer["setting"])
+    why = coating.ask("why", answer["point"])
     assert why["base"] + sum(why["values"]) == pytest.approx(told[0])
 
     held = coating.ask("curves", start | {PARTS[2]: 99}, moved=[PARTS[2]], locked=[PARTS[1]])
-    assert [held["setting"][name] for name in PARTS] == pytest.approx([0, 15, 85])
+    assert [held["point"][name] for name in PARTS] == pytest.approx([0, 15, 85])
     assert (answer["beyond"], held["beyond"]) == ([], [PARTS[0], PARTS[2]])
 
 
 def test_optimising_keeps_what_is_locked(coating):
     start = dict(zip([*PARTS, "Cure (°C)"], [60, 30, 10, 90], strict=True))
-    best = coating.ask("optimise", start, locked=[PARTS[2]], aim="max")["setting"]
+    best = coating.ask("optimise", start, locked=[PARTS[2]], aim="max")["point"]
     assert (best[PARTS[2]], sum(best[name] for name in PARTS)) == pytest.approx((10, 100))
     assert best[PARTS[1]] / best[PARTS[0]] == pytest.approx(0.27, abs=0.06)  # as it was simulated
     assert 135 < best["Cure (°C)"] < 170
@@ -195,8 +208,10 @@ def test_typed_results_take_the_tables_decimal_mark(app, tmp_path, monkeypatch):
     plan = {"inputs": 0, "inputs-0-name": "dose", "inputs-0-kind": "range", "inputs-0-low": 1}
     plan |= {"inputs-0-high": 9, "goals": 0, "goals-0-name": "y", "goals-0-aim": "max", "n": 3}
     visitor.run("campaign", plan | {"then": "next"})
-    doubt = visitor.send("campaign/cells", json={"cells": [[4, "y", "5.874"]]}).json["doubt"]
-    assert "decimals or for thousands" in doubt
+    ambiguity = visitor.send("campaign/cells", json={"cells": [[4, "y", "5.874"]]}).json[
+        "ambiguity"
+    ]
+    assert "decimals or for thousands" in ambiguity
     assert "Row 4 of column 'y'" in unescape(visitor.run("campaign", plan | {"then": "next"}).text)
     visitor.send("campaign/cells", json={"cells": [[4, "y", "5,874"], [5, "y", "6.5"]]})
     sheet = pd.read_csv(io.StringIO(visitor.page("results.csv")), sep=";", decimal=",")
@@ -210,3 +225,22 @@ def test_typed_results_take_the_tables_decimal_mark(app, tmp_path, monkeypatch):
     assert "5,874" in visitor.page("results.csv").splitlines()[2]
     visitor.send("campaign/discard")
     assert len(json.loads((visitor.folder / "project.json").read_text())["rows"]) == 2
+
+
+def test_the_work_folders_of_an_earlier_release_open_whole(app):
+    released = Path(__file__).parents[1] / "fixtures/80e20af/projects"
+    shutil.copytree(released, app.config["PROJECTS"].folder, dirs_exist_ok=True)
+    with_table, without = (Visitor(app, COATING) for _ in range(2))
+    with_table.root, without.root = "/4cb3c2534fe08bdf/", "/13b857ebb17345bb/"
+    for visitor in (with_table, without):
+        for name in ("data", "fit", "what-if", "predict", "campaign", "export"):
+            assert visitor.client.get(visitor.root + name).status_code == 200
+    assert 'id="verdict"' in with_table.page("fit")
+    assert "has changed since" not in with_table.page("fit")
+    assert "Yield_p_above" in with_table.page("predict")
+    assert "Which columns matter" in with_table.page("report")
+    rows = pd.read_csv(io.StringIO(with_table.page("results.csv")), sep=";", dtype=str)
+    assert rows["Yield"].tolist()[11:14] == ["70,5", "79,25", "failed"]
+    assert rows["Dose (g)"][14] == "6,25"
+    rows = pd.read_csv(io.StringIO(without.page("results.csv"))).fillna(0)
+    assert (rows.hardness.tolist(), rows.cost.tolist()) == ([41.5, 57, 0, 0], [3, 0, 6.5, 0])

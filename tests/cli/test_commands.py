@@ -33,7 +33,7 @@ def test_help_imports_nothing_heavy():
 def test_fit_gives_an_account_and_predict_matches_python(credent, fit):
     said = fit().out
     model = load("model")
-    assert "set aside: an id or name" in said
+    assert "left out: an id or name" in said
     assert "Task: regression" in said
     assert str(model.diagnostics_) in said
 
@@ -138,7 +138,7 @@ def test_evaluate_keeps_replicates_in_one_fold(credent):
         assert set(scores["linear"]) == {"rmse", "log_likelihood", "crps", "coverage"}
         return scores["credent"]["rmse"]
 
-    assert rmse("--group lot") > 2 * rmse("--ignore lot")
+    assert rmse("--group lot") == rmse("--ignore lot") > table.y.std() / 2
 
 
 def test_evaluate_classes(credent):

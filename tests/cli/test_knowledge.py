@@ -15,7 +15,7 @@ def test_molecules_are_found_drawn_predicted_and_picked(credent):
     table[table.index % 7 != 3].to_csv("known.csv", index=False)
     (new := table[table.index % 7 == 3])[["smiles"]].to_csv("new.csv", index=False)
     said = credent(f"fit known.csv --target solubility --out model --report r.html {QUICK}").out
-    assert "Took column 'smiles' for molecules" in said
+    assert "Column 'smiles' was read as molecules" in said
     page = Path("r.html").read_text("utf-8")
     assert "Which descriptors matter?" in page and 'alt="CCCCCCCCCCCCc1ccccc1"' in page
     credent("predict model new.csv --out p.csv --explain --allowable 0.9,0.95")

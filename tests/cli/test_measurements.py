@@ -103,7 +103,7 @@ def test_bounds_and_the_order_of_classes_reach_the_output(run, credent):
         ("counts", "hours", "0", "exposure is zero, negative or missing in row 5."),
         ("bounds", "yield", "101", "outside its bounds, 0 to 100, in row 5."),
         ("weights", "hours", "-2", "negative, missing or too large in row 5."),
-        ("ordered", "grade", "superb", "--ordered lacks: 'superb'"),
+        ("ordered", "grade", "superb", "lacks: 'superb'. List them all in --ordered"),
     ],
 )
 def test_a_bad_cell_is_named_by_its_row_in_the_file(kind, column, cell, words, run):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from support.browser import needs_browser, seen_in_browser
 
-from credent._cli.aims import read_limits
-from credent._cli.space_file import read_space
+from credent import Space
+from credent._workflow.goals import read_limits
 
 SPACE = """
 constraints = ["a + b == 1"]
@@ -30,7 +30,7 @@ def measure(rows):
 @pytest.fixture
 def runs(credent):
     Path("space.toml").write_text(SPACE)
-    runs = measure(read_space(Path("space.toml")).sample(20)).astype({"yield": object})
+    runs = measure(Space.read(Path("space.toml")).sample(20)).astype({"yield": object})
     runs.to_csv("runs.csv", index=False)
     return runs
 
@@ -141,31 +141,31 @@ def test_the_report_in_a_browser(credent, runs, aims, width, tmp_path):
 @pytest.mark.parametrize(
     ("texts", "ends"),
     [
-        (["y<=2"], (-np.inf, 2)),
-        (["y ≥ -1e-3"], (-1e-3, np.inf)),
+        (["y<=2"], (None, 2)),
+        (["y ≥ -1e-3"], (-1e-3, None)),
         (["2>y>1"], (1, 2)),
         (["y>5%", "3>=y"], (0.05, 3)),
     ],
 )
 def test_limits_as_people_write_them(texts, ends):
-    assert read_limits(texts, lambda name, _: name) == {"y": ends}
+    assert read_limits(texts) == {"y": ends}
 
 
 def test_steps_are_decimal(tmp_path):
     (path := tmp_path / "space.toml").write_text(
         "[inputs]\nx = {low = 0, high = 0.3, step = 0.1}", "utf-8-sig"
     )
-    assert set(read_space(path).sample(4).x) == {0, 0.1, 0.2, 0.3}
+    assert set(Space.read(path).sample(4).x) == {0, 0.1, 0.2, 0.3}
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("yield=max", "yeild=max", "Did you mean 'yield'?"),
-        ("yield=max", "yield=best", "Cannot read --goal"),
+        ("yield=max", "yield=best", "Cannot read the goal 'best'"),
         ("yield=max", "heat=max", "not a target"),
-        ("cost<=1.5", "cost=1.5", "Cannot read --limit"),
-        ("cost<=1.5", "cost<=cheap", "Cannot read --limit"),
+        ("cost<=1.5", "cost=1.5", "Cannot read the limit"),
+        ("cost<=1.5", "cost<=cheap", "Cannot read the limit"),
         ("cost<=1.5", "2<=cost<=1", "no values"),
         ("cost<=1.5", "price<=1", "'price' is not a column"),
         ("--space space.toml", "", "one of --space"),
@@ -173,10 +173,10 @@ def test_steps_are_decimal(tmp_path):
         ("batch.csv", "runs.csv", "one of this command's inputs"),
         ("== 1", "== 3", "space is empty"),
         ("a + b", "a + c", "'c' is none of"),
-        ("step", "stride", "input 'heat' must"),
+        ("step", "stride", "Input 'heat' must"),
         ("gas =", "pressure =", "'pressure', which the table lacks"),
         ("[inputs]", "[inputs", "not TOML"),
-        (SPACE, "", "it is empty"),
+        (SPACE, "", "space is empty"),
     ],
 )
 def test_bad_input(credent, runs, old, new, message):

@@ -12,9 +12,9 @@ from pandas.testing import assert_frame_equal
 from support.tables import alloys
 
 from credent import load
-from credent._cli import predict
 from credent._io.tables import table as table_module
 from credent._io.tables import typed
+from credent._workflow.predictions import TablePredictor
 
 LINEAR = "--hidden none --method exact --noise constant"
 READERS = {
@@ -90,7 +90,7 @@ def test_what_a_workbook_cannot_hold_is_refused(credent, monkeypatch):
     alloys().assign(essay="a" * 40_000).to_csv("new.csv", index=False)
     assert "32,767 characters" in credent("predict model new.csv --out p.xlsx", code=2).err
     monkeypatch.setattr(typed, "SHEET_ROWS", 40)
-    monkeypatch.delattr(predict, "predict_columns")
+    monkeypatch.delattr(TablePredictor, "predict")
     assert "holds 40 rows" in credent("predict model alloys.csv --out p.xlsx", code=2).err
     assert not Path("p.xlsx").exists()
 

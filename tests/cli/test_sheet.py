@@ -101,7 +101,7 @@ def test_what_the_sheet_and_the_space_disagree_on_is_named(credent):
     write(HEAT + 'ratio = ["1:1", "1:2"]', runs)
     said = credent(ROUND).out
     assert "not used: 'stirrer'" in said
-    assert "took '01:02' for '1:2'" in said
+    assert "'01:02' was read as '1:2'" in said
     assert "Outside" not in said and "first try" not in said
 
 

@@ -20,6 +20,7 @@ RESULTS = [
     "credent.LaplaceFit",
     "credent.LeaveOneOut",
     "credent.PredictiveDistribution",
+    "credent.Round",
     "credent.Trace",
     "credent.mc.Integral",
     "credent.mc.Inverse",

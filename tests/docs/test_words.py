@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from credent._cli.app import app
+from credent._cli.parser import app
 
 DOCS = Path(__file__).parents[2] / "docs"
 # A search ranks a page first if the words are in one of its headings.

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from credent._cli.app import app
 from fixtures import make
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
 
 import credent.torch
 from credent import BNNClassifier, load
-from credent._cli.app import app
 from credent._ensemble.gaussian_process import GaussianProcessMember
 from credent._ensemble.network import ResidualProcessMember
 from credent._io.archive import read_archive, write_archive

@@ -17,7 +17,7 @@ class Linear:
 
     weights: np.ndarray
     measured: pd.DataFrame
-    has_record: bool = True
+    has_baseline: bool = True
 
     def values(self, rows):
         return rows.to_numpy(dtype=float) @ self.weights

@@ -18,3 +18,18 @@ def alloys(n=40, seed=0):
             "Hardness": hardness.round(1),
         }
     )
+
+
+def messy_sheet(n=24):
+    """A CSV with a title, decimal commas, a limit, a known error, a failed and a pending run."""
+    rng = np.random.default_rng(0)
+    heat, gas = rng.integers(20, 41, n) * 5, rng.choice(["air", "argon"], n)
+    results = (heat / 2 - 45 + 8 * (gas == "argon") + rng.normal(0, 1, n)).round(1).astype(str)
+    rows = pd.DataFrame(
+        {"run": range(1, n + 1), "lot": np.arange(n) // 2, "heat": heat, "gas": gas}
+    )
+    rows["cost"], rows["yield"] = (heat / 100 + rng.normal(0, 0.01, n)).round(2), results
+    rows.loc[heat.argmin(), "yield"] = "<15.5"
+    rows.loc[3, "yield"] += " ± 2.5"
+    rows.loc[[5, 6], "yield"], rows.loc[[5, 6], "cost"] = ["failed", ""], np.nan
+    return "Trial of March\n\n" + rows.to_csv(sep=";", index=False).replace(".", ",")

@@ -1,20 +1,24 @@
 import pytest
 
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
-from credent._io.tables.training import Choices, read_training
+from credent._io.tables.training import read_training
+from credent._options import ColumnOptions, FileOptions
 
 
 @pytest.fixture
 def take(tmp_path):
     """Read text, or a file, as `credent fit` would."""
 
-    def take(content, target="y", *, task=None, hints=None, **choices):
+    def take(content, target="y", *, task=None, options=None, **choices):
         path = content
         if isinstance(content, str):
             path = tmp_path / "table.csv"
             path.write_text(content, encoding="utf-8")
         targets = [target] if isinstance(target, str) else target
-        return read_training(Table(path, Hints(**hints or {})), Choices(targets, **choices), task)
+        return read_training(
+            Table(path, FileOptions(**options or {})),
+            ColumnOptions(target=targets, **choices),
+            task,
+        )
 
     return take

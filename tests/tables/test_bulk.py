@@ -6,8 +6,8 @@ import pytest
 
 from credent._io.tables import delimited
 from credent._io.tables.notation import Notation, parse_number
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
+from credent._options import FileOptions
 
 ODD_LINES = [
     "",
@@ -31,7 +31,7 @@ ODD_LINES = [
 
 def outcome(path):
     try:
-        cells = (table := Table(path, Hints())).read()
+        cells = (table := Table(path, FileOptions())).read()
     except ValueError as error:
         return str(error)
     return list(cells.itertuples()), table.notes

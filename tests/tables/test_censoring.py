@@ -38,7 +38,9 @@ def test_a_range_is_its_middle_and_its_width(cell, middle, width, take):
 def test_a_few_ranges_that_recur_are_no_classes_unless_asked(take):
     content = table(*["0-2", "2-4", ">4"] * 5)
     training = take(content)
-    assert "0 exact, 10 in a range, 0 below a limit, 5 above a limit" in training.account["y"]
+    assert (
+        "0 exact, 10 in a range, 0 below a limit, 5 above a limit" in training.summaries["y"].text
+    )
     assert take(table(*["0-2", "2-4"] * 5)).task == "regression"
     for asked in (take(content, task="classification"), take(content, categorical=["y"])):
         assert (set(asked.target), asked.fields) == ({"0-2", "2-4", ">4"}, {})
@@ -62,7 +64,7 @@ def test_a_date_or_a_code_is_no_range(cell, take):
 
 @pytest.mark.parametrize("cell", ["150-100", "1-1"])
 def test_a_range_must_rise(cell, take):
-    with pytest.raises(ValueError, match=f"'{cell}', which is no range.* in row 3"):
+    with pytest.raises(ValueError, match=f"'{cell}', which is not a range.* in row 3"):
         take(table("1-2", cell, "3.5"))
 
 
@@ -105,12 +107,12 @@ def test_a_name_may_hold_an_equals_sign(take):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (("fail", "pass"), "holds 'fail', 'pass', and either.*--observed 'end=WORD'"),
-        (("no", "censored"), "end=WORD"),
-        (("no", "yes", "Run-out?", "Run-out?"), r"Run-out\?=WORD"),
-        (("0", "1", "censored", "censored"), "censored=WORD"),
+        (("fail", "pass"), "holds 'fail', 'pass', and either.*observed={'end': 'WORD'}"),
+        (("no", "censored"), "'end': 'WORD'"),
+        (("no", "yes", "Run-out?", "Run-out?"), r"Run-out\?': 'WORD"),
+        (("0", "1", "censored", "censored"), "'censored': 'WORD'"),
         (("A", "B", "end=C"), "holds 'A', 'B', and not 'C'"),
-        (("A", "", "end=A"), "is missing in row 3"),
+        (("A", "", "end=A"), "is empty in row 3"),
     ],
 )
 def test_words_in_doubt_are_asked_about(words, message, take):
@@ -119,5 +121,5 @@ def test_words_in_doubt_are_asked_about(words, message, take):
 
 
 def test_a_range_cannot_be_a_run_out(take):
-    with pytest.raises(ValueError, match="a range as a run-out in row 3"):
+    with pytest.raises(ValueError, match="range is marked as a run-out in row 3"):
         take(table("1-2,1", "2-3,0", header="y,end"), observed=["end"])

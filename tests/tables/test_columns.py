@@ -20,14 +20,14 @@ def cycle(*cells):
 @pytest.mark.parametrize(
     ("name", "cells", "taken"),
     [
-        ("n", RNG.permutation(N) + 1, "set aside: a row number"),
-        ("Sample No.", RNG.integers(1000, 9000, N), "set aside: an id"),
-        ("code", [f"A{i}" for i in range(N)], "set aside: an id or name"),
-        ("log", [f"It broke on day {i}" for i in range(N)], "set aside: free text"),
-        ("Notes", cycle("ok", "redo"), "set aside: free text"),
-        ("length", [f"{i}.5 mm" for i in range(N)], "set aside: numbers with units"),
-        ("site", cycle("Kiel"), "set aside: constant"),
-        ("spare", cycle("", "NA"), "set aside: empty"),
+        ("n", RNG.permutation(N) + 1, "left out: a row number"),
+        ("Sample No.", RNG.integers(1000, 9000, N), "left out: an id"),
+        ("code", [f"A{i}" for i in range(N)], "left out: an id or name"),
+        ("log", [f"It broke on day {i}" for i in range(N)], "left out: free text"),
+        ("Notes", cycle("ok", "redo"), "left out: free text"),
+        ("length", [f"{i}.5 mm" for i in range(N)], "left out: numbers with units"),
+        ("site", cycle("Kiel"), "left out: constant"),
+        ("spare", cycle("", "NA"), "left out: empty"),
         ("Reynolds number", RNG.integers(1000, 9000, N), "numbers"),
         ("temperature", np.arange(N) + 20, "numbers, 20 to 49"),
         ("z", cycle(1, 2, "?", "n/a", "-", "#DIV/0!"), "numbers, 1 to 2, 20 missing"),
@@ -40,8 +40,8 @@ def cycle(*cells):
 )
 def test_account(name, cells, taken, take):
     training = take(table(**{name: cells}))
-    assert training.account[name].startswith(taken)
-    assert (name in training.X) != taken.startswith("set aside")
+    assert training.summaries[name].text.startswith(taken)
+    assert (name in training.X) != taken.startswith("left out")
 
 
 def test_choices_overrule(take):
@@ -58,10 +58,10 @@ def test_a_lone_counter_is_an_input(take):
 @pytest.mark.parametrize("word", ["broken", "inf", "1e999", "10³", "1,5"])
 def test_a_stray_word_is_reported_with_its_row(word, take):
     content = table(x=[*X[:4], word, *X[5:]])
-    with pytest.raises(ValueError, match=f"Row 6 of column 'x' holds '{word}'.*--missing"):
+    with pytest.raises(ValueError, match=f"Row 6 of column 'x' holds '{word}'.*`missing='{word}'`"):
         take(content)
     if word not in ("inf", "1e999"):
-        assert take(content, hints={"missing": [word]}).X["x"].isna().tolist().index(True) == 4
+        assert take(content, options={"missing": [word]}).X["x"].isna().tolist().index(True) == 4
 
 
 def test_mixed_percentages_are_refused(take):
@@ -75,8 +75,8 @@ def test_an_impossible_date_is_not_turned_around(take):
 
 
 def test_a_numeric_mark_matches_however_it_is_spelled(take):
-    training = take(table(z=cycle(1, 2, "-999.0")), hints={"missing": ["-999"]})
-    assert training.account["z"] == "numbers, 1 to 2, 10 missing"
+    training = take(table(z=cycle(1, 2, "-999.0")), options={"missing": ["-999"]})
+    assert training.summaries["z"].text == "numbers, 1 to 2, 10 missing"
 
 
 def test_labels_that_differ_in_case_are_kept_apart_and_reported(take):
@@ -112,7 +112,7 @@ def test_only_rows_without_any_target_are_left_out(take):
 
 
 def test_errors_and_groups_are_not_inputs(take):
-    training = take(table(sd=np.abs(X), lot=cycle(1, 2)), error_column=["sd"], group=["lot"])
+    training = take(table(sd=np.abs(X), lot=cycle(1, 2)), error_column=["sd"], group="lot")
     assert list(training.X) == ["x"]
     np.testing.assert_array_equal(training.fields["y_err"][:, 0], np.abs(X))
     assert training.groups.nunique() == 2
@@ -128,7 +128,7 @@ def test_a_name_wins_over_a_position(take):
         ({"strength": Y}, {"target": "strenght"}, "Did you mean 'strength'"),
         ({}, {"target": "0"}, "position from 1 to 2"),
         ({}, {"target": ["y", "2"]}, "twice"),
-        ({}, {"ignore": ["y"]}, "both --target and --ignore"),
+        ({}, {"ignore": ["y"]}, "both `target` and `ignore`"),
         ({}, {"ignore": ["x"]}, "No column is left"),
         ({"y": cycle("ok")}, {}, "one class"),
         ({"y": cycle(1)}, {}, "one class"),
@@ -136,7 +136,7 @@ def test_a_name_wins_over_a_position(take):
         ({"y": [f"{i} MPa" for i in range(N)]}, {}, "too many for classes"),
         ({"sd": cycle(1, -1)}, {"error_column": ["sd"]}, "negative in rows 3, 5"),
         ({"sd": cycle(1), "z": Y}, {"target": ["y", "z"], "error_column": ["sd"]}, "for each"),
-        ({"lot": cycle("a", "")}, {"group": ["lot"]}, "missing in rows 3, 5"),
+        ({"lot": cycle("a", "")}, {"group": "lot"}, "missing in rows 3, 5"),
     ],
 )
 def test_bad_choices(columns, arguments, message, take):

@@ -12,8 +12,8 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from support.tables import alloys
 
 from credent._io.tables import table as table_module
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
+from credent._options import FileOptions
 
 CLEAN = alloys()
 CSV = CLEAN.to_csv(index=False)
@@ -70,7 +70,7 @@ VARIANTS = {
 def test_every_spelling_gives_the_clean_values(name, take, tmp_path):
     VARIANTS[name](tmp_path / name)
     training = take(tmp_path / name, "Hardness")
-    assert list(training.account) == list(CLEAN)
+    assert list(training.summaries) == list(CLEAN)
     assert training.X.to_dict("list") == CLEAN.iloc[:, 1:-1].to_dict("list")
     assert training.target.tolist() == CLEAN["Hardness"].tolist()
 
@@ -92,7 +92,7 @@ def test_columns_without_a_header_are_numbered(take):
 def test_odd_headers(header, names, tmp_path):
     path = tmp_path / "table.csv"
     np.savetxt(path, np.full((5, 6), 1.5), delimiter=",", header=header, comments="")
-    assert Table(path, Hints()).names == names
+    assert Table(path, FileOptions()).names == names
 
 
 @pytest.mark.parametrize("separator", [" ", ","])
@@ -103,30 +103,30 @@ def test_numpy_savetxt(separator, take, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message", "hints", "expected"),
+    ("content", "message", "options", "expected"),
     [
-        ('x,y\n"1,234",5\n"2,500",7\n', "Row 2.*'1,234'.*--decimal", {"decimal": ","}, 1.234),
-        ("x;y\n1.234;5\n2.500;7\n", "Row 2.*'1.234'.*--decimal", {"decimal": ","}, 1234),
+        ('x,y\n"1,234",5\n"2,500",7\n', "Row 2.*'1,234'.*`decimal=", {"decimal": ","}, 1.234),
+        ("x;y\n1.234;5\n2.500;7\n", "Row 2.*'1.234'.*`decimal=", {"decimal": ","}, 1234),
         (
             "x,y\n01/02/2024,5\n03/04/2024,7\n",
-            "Row 2.*--date-order",
+            "Row 2.*`date_order`",
             {"date_order": "dmy"},
             pd.Timestamp("2024-02-01"),
         ),
-        ("x,7,2\n1,2,3\n2,3,5\n", "--header 1", {"header": 1}, 1),
+        ("x,7,2\n1,2,3\n2,3,5\n", "`header=1`", {"header": 1}, 1),
     ],
 )
-def test_ambiguity_names_the_flag_that_settles_it(content, message, hints, expected, take):
+def test_ambiguity_names_the_flag_that_settles_it(content, message, options, expected, take):
     with pytest.raises(ValueError, match=message):
         take(content, "2")
-    assert take(content, "2", hints=hints).X["x"].iloc[0] == expected
+    assert take(content, "2", options=options).X["x"].iloc[0] == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_encoding_is_judged_by_the_whole_file(encoding, tmp_path):
     lines = f"{'a' * 2000},1.5\n" * 9000
     text(f"note,y\n{lines}5 µm,2.5\n", encoding)(path := tmp_path / "table.csv")
-    assert Table(path, Hints()).read()["note"].iloc[-1] == "5 µm"
+    assert Table(path, FileOptions()).read()["note"].iloc[-1] == "5 µm"
 
 
 @pytest.mark.parametrize("gap", ["  ", "\u00a0", " \t "])
@@ -137,17 +137,17 @@ def test_a_run_of_spaces_reads_as_one(cell, gap, take):
     cells = [cell.format(i) for i in range(8)]
     rows = "".join(f'"{each}",{i}.5\n' for i, each in enumerate(cells))
     plain, spaced = (take("x,y\n" + rows.replace(" ", space)) for space in (" ", gap))
-    assert "categories" not in spaced.account["x"]
+    assert "categories" not in spaced.summaries["x"].text
     assert spaced.X["x"].tolist() == plain.X["x"].tolist()
     assert spaced.X["x"].nunique() == 8
 
 
 def test_other_encodings_take_a_flag(take, tmp_path):
     text("温度,y\n1.5,2\n2.5,4\n", "cp932")(path := tmp_path / "table.csv")
-    assert list(take(path, hints={"encoding": "cp932"}).X) == ["温度"]
+    assert list(take(path, options={"encoding": "cp932"}).X) == ["温度"]
     for encoding in ("utf-8", "no-such", "hex"):
-        with pytest.raises(ValueError, match="--encoding"):
-            take(path, hints={"encoding": encoding})
+        with pytest.raises(ValueError, match="`encoding`"):
+            take(path, options={"encoding": encoding})
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_too_many_rows_are_refused_before_any_is_kept(take, monkeypatch):
 def test_blocks_hold_every_row_once(tmp_path, monkeypatch):
     monkeypatch.setattr(table_module, "BLOCK_CELLS", 1)
     (path := tmp_path / "t.csv").write_text("x\n" + "\n".join(map(str, range(1000))))
-    blocks = list(Table(path, Hints()).blocks())
+    blocks = list(Table(path, FileOptions()).blocks())
     assert len(blocks) > 2
     assert pd.concat(blocks)["x"].to_dict() == {i + 2: str(i) for i in range(1000)}
 
@@ -199,9 +199,9 @@ def test_sheets_merged_cells_and_numbers_stored_as_text(take, tmp_path):
     training = take(path)
     assert training.X.to_dict("list") == {"lot": list("aabb"), "x": [1.5, 2.5, 3.125, 4.125]}
     assert training.target.tolist() == [1.234, 2.5, 4, 5]
-    assert "Read sheet 'Data', not 'Sheet' (change with --sheet)." in training.notes
-    with pytest.raises(ValueError, match="--sheet can be 'Sheet', 'Data'"):
-        take(path, hints={"sheet": "Results"})
+    assert "Sheet 'Data' was read, not 'Sheet'. To change that, use `sheet`." in training.notes
+    with pytest.raises(ValueError, match="`sheet` to one of 'Sheet', 'Data'"):
+        take(path, options={"sheet": "Results"})
 
 
 def test_merged_cells_and_long_durations_of_opendocument(take, tmp_path):

@@ -56,7 +56,7 @@ def test_dates(take, cells, first):
     ["25/01/2024,01/02/2024,1.5\n26/01/2024,03/04/2024,2.5", "1.5,24-01-05,1.5\n2.5,24-01-06,2.5"],
 )
 def test_a_column_in_doubt_is_asked_about_whatever_the_others_show(take, rows):
-    with pytest.raises(ValueError, match=r"column 'b'.*--date-order"):
+    with pytest.raises(ValueError, match=r"column 'b'.*`date_order`"):
         take("a,b,y\n" + rows)
 
 
@@ -82,14 +82,14 @@ def test_a_target_with_its_error(take):
         take("x,y\n1.5,12 ± 3%\n2.5,14 ± 1%")
 
 
-def test_a_column_is_set_aside_for_its_true_reason(take):
+def test_a_column_is_left_out_for_its_true_reason(take):
     table = pd.DataFrame(
         {"NO": [41, 7, 63, 18], "Pipe ID": [25, 50, 80, 100], "Sample ID": [14, 11, 15, 12]}
     )
     table = table.assign(melts=["101-102", "88.5-90", "70-71", "120-125"], y=[1.5, 2, 3, 4])
     taken = take(table.to_csv(index=False))
     assert list(taken.X) == ["NO", "Pipe ID"]
-    assert "ranges" in taken.account["melts"]
+    assert "ranges" in taken.summaries["melts"].text
 
 
 def test_a_very_long_cell_is_named(take):

@@ -4,7 +4,7 @@ import io
 import pandas as pd
 
 from credent._io.tables.notation import Notation
-from credent._io.tables.writing import join_results, write_csv
+from credent._io.tables.writing import join_results, with_decimal_points, write_csv
 
 
 def written(*frames):
@@ -26,7 +26,9 @@ def test_blocks_share_one_header():
 
 def test_results_overwrite_no_column_and_decimal_commas_become_points():
     cells = pd.DataFrame({"y_mean": ["1.234,5"], "y_mean_earlier": ["a, b"]})
-    joined = join_results(cells, Notation(","), pd.DataFrame({"y_mean": [2.0]}))
+    joined = join_results(
+        with_decimal_points(cells, Notation(",")), pd.DataFrame({"y_mean": [2.0]})
+    )
     assert joined.iloc[0].to_dict() == {
         "y_mean_earlier_earlier": "1234.5",
         "y_mean_earlier": "a, b",

@@ -1,1 +1,1 @@
-"""`credent app`: pages over the commands. It needs the `app` extra."""
+"""`credent app`: the workflow in a browser. It needs the `app` extra."""

@@ -1,6 +1,7 @@
-"""Commands run in a process of their own, so that the pages stay alive and a job can be ended."""
+"""Requests run in a process of their own, so that pages stay responsive and a job can be ended."""
 
 import json
+import pickle
 import subprocess
 import sys
 import threading
@@ -9,17 +10,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from credent._app.projects import Project
+from credent._workflow.requests import Request
 
 ENDED = "The work stopped without a message. The computer may have run out of memory."
 
 
 @dataclass
-class CommandRun:
-    """`words` follow `credent`, and the first is the step. `keep` takes what it found."""
+class Job:
+    """A request whose paths are within the project's folder. `on_result` stores its result."""
 
     project: Project
-    words: list[str]
-    keep: Callable[[dict[str, Any]], None]
+    request: Request
+    on_result: Callable[[dict[str, Any]], None]
     share: float = 0.0
     error: str | None = None
     is_cancelled: bool = False
@@ -31,13 +33,15 @@ class Jobs:
 
     def __init__(self) -> None:
         self._process, self._lock = _start_worker(), threading.Lock()
-        self._latest: CommandRun | None = None
+        self._latest: Job | None = None
 
-    def latest(self, project: Project, step: str | None = None) -> CommandRun | None:
+    def latest(self, project: Project, step: str | None = None) -> Job | None:
         job = self._latest
-        return job if job and job.project == project and step in (None, job.words[0]) else None
+        return (
+            job if job and job.project == project and step in (None, job.request.command) else None
+        )
 
-    def start(self, job: CommandRun) -> None:
+    def start(self, job: Job) -> None:
         with self._lock:
             if self._latest and not self._latest.is_over.is_set():
                 title = self._latest.project.state.title
@@ -48,7 +52,7 @@ class Jobs:
             threading.Thread(target=self._run, args=(job, self._process), daemon=True).start()
 
     def cancel(self, project: Project) -> None:
-        """A command replaces a file only with a whole one, so the earlier results stay."""
+        """A job replaces a file only with a complete one, so the earlier results stay."""
         with self._lock:
             if (job := self.latest(project)) is None or job.is_over.is_set():
                 return
@@ -62,18 +66,18 @@ class Jobs:
         self._process.kill()
         self._process.communicate()
 
-    def _run(self, job: CommandRun, process: subprocess.Popen[str]) -> None:
+    def _run(self, job: Job, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin and process.stdout
         try:
-            order = {"folder": str(job.project.folder), "words": job.words}
-            print(json.dumps(order), file=process.stdin, flush=True)
+            pickle.dump((job.project.folder, job.request), process.stdin)
+            process.stdin.flush()
             for message in map(json.loads, process.stdout):
                 if "share" in message:
                     job.share = message["share"]
                     continue
-                if (error := message.get("error")) is None:
-                    job.keep(message | {"words": job.words})
-                job.error = error
+                if "result" in message:
+                    job.on_result(message["result"])
+                job.error = message.get("error")
                 return
             job.error = ENDED
         except (OSError, ValueError) as error:
@@ -82,7 +86,7 @@ class Jobs:
             job.is_over.set()
 
 
-def _start_worker() -> subprocess.Popen[str]:
+def _start_worker() -> subprocess.Popen[bytes]:
     # -P keeps the user's folder off the path, where a file could pass for a module.
     command = [sys.executable, "-P", "-m", "credent._app.worker"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -1,8 +1,7 @@
-"""A campaign's space, rules and goals as its form holds them, and as `credent next` takes them."""
+"""A campaign's space, rules and goals as its form holds them, and as a request takes them."""
 
 import csv
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -17,7 +16,7 @@ from credent._io.tables.training import Training
 
 INPUT_FIELDS = ("name", "kind", "low", "high", "step", "values", "log", "shared")
 GOAL_FIELDS = ("name", "aim", "value", "low", "high")
-MOST_STEPS = 10_000
+MAX_STEPS = 10_000  # in a range that is inferred from the table
 
 
 @dataclass
@@ -31,8 +30,8 @@ class CampaignForm:
 
     @classmethod
     def of_training(cls, training: Training) -> Self:
-        """The table's own ranges, and any mixture in it."""
-        X = training.X[[name for name in training.X if name in training.account]]
+        """Start from the table's own ranges, and any mixture in it."""
+        X = training.X[[name for name in training.X if name in training.summaries]]
         inputs = [_spanning(values) for _, values in X.items() if values.dtype.kind not in "mM"]
         goals = [{"name": name, "aim": "none" if i else "max"} for i, name in enumerate(training.y)]
         return cls(inputs, [mixture.rule for mixture in find_mixtures(X)], goals)
@@ -68,22 +67,23 @@ class CampaignForm:
             }
         )
 
-    def flags(self) -> Iterator[tuple[str, str]]:
+    def options(self) -> dict[str, Any]:
+        """Return the goals, limits, further targets and batch size."""
         goals = [each for each in self.goals if each.get("name")]
-        if all(each["aim"] == "none" for each in goals):
+        aims = {x["name"]: x.get("value") if x["aim"] == "value" else x["aim"] for x in goals}
+        if set(aims.values()) <= {"none"}:
             raise ValueError("Name a result, and say what is wanted of it.")
-        for each in goals:
-            name, aim = each["name"], each.get("value") if each["aim"] == "value" else each["aim"]
-            yield ("--target", name) if aim == "none" else ("--goal", f"{name}={aim}")
-        for each in goals:
-            for end, sign in (("low", ">="), ("high", "<=")):
-                if each.get(end):
-                    yield "--limit", f"{each['name']}{sign}{each[end]}"
-        yield "--n", self.n
+        ends = {x["name"]: (x.get("low") or None, x.get("high") or None) for x in goals}
+        return {
+            "goal": {name: aim for name, aim in aims.items() if aim != "none"},
+            "limits": {name: pair for name, pair in ends.items() if any(pair)},
+            "target": [name for name, aim in aims.items() if aim == "none"],
+            "n": self.n,
+        }
 
 
 def composed_rule(kind: str, form: MultiDict[str, str]) -> str:
-    """From the fields of the form's helper for that kind."""
+    """Write a rule from the fields of the form's helper for that kind of rule."""
     if kind == "forbidden":
         sides = (
             [form[f"forbidden-{i}-{x}"].strip() for x in ("name", "sign", "value")] for i in "01"
@@ -110,11 +110,11 @@ def _spanning(values: pd.Series) -> dict[str, str]:
 
 
 def _step(values: pd.Series) -> str:
-    """The last digit that the table shows, since the lab could set that."""
+    """Use the last digit that the table shows, since the lab could evidently set that."""
     for decimals in range(6):
         if (values.round(decimals) == values).all():
             n_steps = (values.max() - values.min()) * 10**decimals
-            return f"{10.0**-decimals:.{decimals}f}" if n_steps <= MOST_STEPS else ""
+            return f"{10.0**-decimals:.{decimals}f}" if n_steps <= MAX_STEPS else ""
     return ""
 
 

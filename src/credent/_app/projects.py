@@ -14,11 +14,15 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from credent._io.atomic import atomic_path
+from credent._io.formats.projects import upgrade_step
+from credent._workflow.equivalents import equivalents
+from credent._workflow.requests import Request
 
 STATE = "project.json"
 MODEL, REPORT = "model.credent", "report.html"
-# The app's own files. A user's gets another name.
+# The app's own files. A user's file that is named like one is renamed.
 _OWN = re.compile(r"(project|model|report|predictions|results|space|setting|step|round|batch)\b.*")
+MAX_NAME_BYTES = 100
 _EDITING = threading.Lock()
 
 
@@ -28,7 +32,7 @@ class ProjectState:
 
     forms: by page, what its form holds.
     rows: a campaign's batches, as cells by column.
-    typed: the cells that the user has entered, by the key of their row in the `Ledger`.
+    typed: the cells that the user has entered, by the key of their row in the `CampaignTable`.
     """
 
     title: str
@@ -67,9 +71,20 @@ class Project:
         with atomic_path(self.folder / name) as temporary:
             temporary.write_text(json.dumps(content), "utf-8")
 
-    def take(self, name: str, content: IO[bytes], beside: str | None = None) -> str:
+    def load_step(self, command: str) -> dict[str, Any] | None:
+        """Return the result of the last "fit", "predict" or "next", if there was one."""
+        record = self.load(f"step-{command}.json")
+        return record and upgrade_step(record)
+
+    def save_step(self, request: Request, result: dict[str, Any]) -> None:
+        """Store a result, with the command and the Python call that repeat it."""
+        output = {"output": str(vars(request)["out"])}
+        self.save(f"step-{request.command}.json", result | equivalents(request) | output)
+
+    def copy_in(self, name: str, content: IO[bytes], beside: str | None = None) -> str:
         """Copy a user's file in, under a name that is safe, and is not that of `beside`."""
-        name = re.sub(r"[^\w .,()+-]", "_", re.split(r"[/\\]", name)[-1])[-100:].lstrip(".- ")
+        name = re.sub(r"[^\w .,()+-]", "_", re.split(r"[/\\]", name)[-1])
+        name = name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").lstrip(".- ")
         if not name or _OWN.fullmatch(name.lower()) or name.lower() == (beside or "").lower():
             name = f"my-{name}"
         with atomic_path(self.folder / name) as temporary, temporary.open("wb") as file:
@@ -96,7 +111,7 @@ class Projects:
         content.seek(0)
         if (project := self.find(key := digest.hexdigest()[:16])) is None:
             project = self._made(key)
-            project.save(STATE, asdict(ProjectState(name, project.take(name, content))))
+            project.save(STATE, asdict(ProjectState(name, project.copy_in(name, content))))
         return project
 
     def without_table(self) -> Project:

@@ -1,4 +1,4 @@
-"""A project's table, read as the command line would read it under the data page's form."""
+"""A project's table, read under the Data page's form."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,65 +7,68 @@ from pathlib import Path
 
 import pandas as pd
 
-from credent._app import commands
-from credent._app.projects import Project
-from credent._cli.models import build_estimator
-from credent._cli.options import ColumnOptions, FileOptions, ModelOptions
-from credent._cli.training import load_training
+from credent._app import forms
+from credent._app.projects import MODEL, Project
+from credent._io.tables.dialect import Dialect
 from credent._io.tables.kinds import infer_kind, read_column
-from credent._io.tables.roles import why_not_input
-from credent._io.tables.source import Hints
+from credent._io.tables.roles import reason_to_leave_out
 from credent._io.tables.table import Table
 from credent._io.tables.training import Training
+from credent._options import FileOptions
+from credent._workflow.requests import FitRequest
+from credent._workflow.training import build_estimator, training_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """Each property raises the command line's error, if there is one."""
+    """`stated` is the saved form. A property raises if the form or the table is at fault."""
 
     path: Path
     stated: dict[str, str]
 
     @cached_property
     def table(self) -> Table:
-        return Table(self.path, Hints(**vars(self.file_options)))
+        return Table(self.path, FileOptions(**forms.file_options(self.stated)))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         return self.table.read()
 
     @cached_property
+    def dialect(self) -> Dialect:
+        return Dialect.of(self.table, self.cells)
+
+    @cached_property
     def form(self) -> dict[str, str]:
-        """Until a column has a role, the last one that could be is the target."""
+        """Until the user gives a column a role, the last suitable column is the target."""
         if any(f"role:{name}" in self.stated for name in self.table.names):
             return self.stated
         for name, cells in reversed(list(self.cells.items())):
             with suppress(ValueError):
                 kind = infer_kind(self.table, cells)
-                if kind != "date" and not why_not_input(read_column(self.table, cells, kind), kind):
+                values = read_column(self.table, cells, kind)
+                if kind != "date" and not reason_to_leave_out(values, kind):
                     return self.stated | {f"role:{name}": "target"}
         return self.stated
 
     @property
-    def file_options(self) -> FileOptions:
-        return commands.file_options(self.stated)
-
-    @property
-    def options(self) -> tuple[ColumnOptions, ModelOptions, FileOptions]:
-        columns = commands.column_options(self.form, self.table.names)
-        if not columns.target:
+    def request(self) -> FitRequest:
+        columns = forms.column_options(self.form, self.table.names)
+        if not columns["target"]:
             raise ValueError("No column is the target. Give that role to the one to predict.")
-        return columns, commands.model_options(self.form, columns.target), self.file_options
+        options = forms.model_options(self.form, columns["target"]) | forms.file_options(self.form)
+        return FitRequest(self.path.name, out=Path(MODEL), **columns, **options)
 
     @cached_property
     def training(self) -> Training:
-        training = load_training(self.path, *self.options)
-        build_estimator(training, self.options[1])
+        # A new Table, since reading the rows adds to its notes.
+        training = training_rows(Table(self.path, request := self.request), request)
+        build_estimator(training, request)
         return training
 
 
 def read(project: Project, form: dict[str, str] | None = None) -> Reading:
-    """By the form as it stands, unless one is given."""
+    """Read the table under the saved form, unless another is given."""
     state = project.state
     if state.table is None:
         raise ValueError("This campaign began without a table. Its results are under Campaign.")

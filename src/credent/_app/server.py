@@ -16,14 +16,15 @@ from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
 from credent import __version__
-from credent._app import commands, pages
+from credent._app import forms, pages, wording
 from credent._app.jobs import Jobs
 from credent._app.projects import Projects
 from credent._report.rendering import significant
+from credent._workflow.equivalents import as_command
 
 HOST = "127.0.0.1"
 PLOTLY = files("plotly") / "package_data" / "plotly.min.js"
-LARGEST_FILE = 2 * 10**9
+MAX_FILE_BYTES = 2 * 10**9
 TOO_LARGE = "That file is over 2 GB. Use a sample of it, or the command line."
 HEADERS = {
     # Plotly styles its drawings inline.
@@ -48,7 +49,7 @@ def serve(table: Path | None, port: int, folder: Path | None, opens_browser: boo
     with closing(Jobs()) as jobs, suppress(KeyboardInterrupt):
         app = create_app(projects, jobs, port, token, first)
         server = create_server(
-            app, sockets=[listening], threads=8, max_request_body_size=2 * LARGEST_FILE
+            app, sockets=[listening], threads=8, max_request_body_size=2 * MAX_FILE_BYTES
         )
         print(address := f"http://{HOST}:{port}/?token={token}")
         print(f"Your work is kept in {projects.folder}. Press Ctrl-C to stop.", flush=True)
@@ -60,12 +61,13 @@ def serve(table: Path | None, port: int, folder: Path | None, opens_browser: boo
 def create_app(projects: Projects, jobs: Jobs, port: int, token: str, first: str | None) -> Flask:
     """`first` is the key of the project to open."""
     app = Flask("credent._app")
-    app.config.update(MAX_CONTENT_LENGTH=LARGEST_FILE, MAX_FORM_MEMORY_SIZE=50_000_000)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_FILE_BYTES, MAX_FORM_MEMORY_SIZE=50_000_000)
     app.config.update(PROJECTS=projects, JOBS=jobs, FIRST=first)
     loaders = map(PackageLoader, ("credent._app", "credent._report"))
     app.jinja_options = {"loader": ChoiceLoader(list(loaders)), "trim_blocks": True}
-    app.jinja_env.filters.update(figure=significant, as_typed=commands.as_typed)
-    app.jinja_env.globals.update(version=__version__, largest=LARGEST_FILE, too_large=TOO_LARGE)
+    app.jinja_env.filters.update(figure=significant, as_command=as_command, worded=wording.worded)
+    app.jinja_env.globals.update(version=__version__, largest=MAX_FILE_BYTES, too_large=TOO_LARGE)
+    app.jinja_env.globals.update(forms=forms, labels=wording.LABELS, choices_of=wording.CHOICES)
     _guard(app, port, token)
     pages.register(app)
 

@@ -1,57 +1,55 @@
-"""The process of the app's jobs. It takes lines of JSON, runs the commands, and answers in kind."""
+"""The process that runs the app's jobs. It takes pickled requests, and answers in lines of JSON."""
 
-import io
 import json
 import os
+import pickle
 import queue
 import signal
 import sys
 import threading
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
-from importlib import import_module
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from credent._app import findings
-from credent._cli import explain
-from credent._cli.app import app
+from credent._app import results
+from credent._app.wording import worded
 from credent._inference.sampling.progress import listener
-
-ANSWERS = sys.stdout
-
-
-def answer(**message: Any) -> None:
-    print(json.dumps(message), file=ANSWERS, flush=True)
+from credent._workflow.requests import Request
 
 
-def run(words: list[str]) -> dict[str, Any]:
-    said = io.StringIO()
-    with redirect_stdout(said), redirect_stderr(said), warnings.catch_warnings(record=True) as seen:
-        warnings.simplefilter("always", UserWarning)
-        found = findings.of(words, app(words, "credent", standalone_mode=False))
-    warned = list(dict.fromkeys(str(each.message) for each in seen))
-    return found | {"said": said.getvalue().splitlines(), "warnings": warned}
+def run(request: Request) -> dict[str, Any]:
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            result = results.run(request)
+    except Exception as error:  # the page must say something, whatever it was
+        return {"error": worded(error) or type(error).__name__}
+    return {"result": result | {"warnings": list(dict.fromkeys(worded(x.message) for x in caught))}}
 
 
 def main() -> None:
-    orders: queue.Queue[str] = queue.Queue()
+    # Native libraries print to standard output, so the answers get a descriptor of their own.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    orders: queue.Queue[tuple[Path, Request]] = queue.Queue()
 
-    def listen() -> None:
-        for line in sys.stdin:
-            orders.put(line)
+    def answer(message: dict[str, Any]) -> None:
+        print(json.dumps(message), file=answers, flush=True)
+
+    def receive() -> None:
+        with suppress(EOFError):
+            while True:
+                orders.put(pickle.load(sys.stdin.buffer))
         os._exit(0)  # the server is gone, and nobody waits for the work
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for module in ("fit", "next", "predict"):
-        import_module(f"credent._cli.{module}")
-    threading.Thread(target=listen, daemon=True).start()
-    listener.set(lambda share, _: answer(share=share))
-    while order := json.loads(orders.get()):
-        os.chdir(order["folder"])
-        try:
-            answer(**run(order["words"]))
-        except Exception as error:  # the page must say something, whatever it was
-            answer(error=getattr(error, "format_message", lambda e=error: explain(e))())
+    threading.Thread(target=receive, daemon=True).start()
+    listener.set(lambda share, _: answer({"share": share}))
+    while True:
+        folder, request = orders.get()
+        os.chdir(folder)
+        answer(run(request))
 
 
 if __name__ == "__main__":

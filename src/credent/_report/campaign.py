@@ -8,44 +8,35 @@ import pandas as pd
 
 from credent._design.outlook import Outlook
 from credent._report import campaign_figures
-from credent._report.rendering import significant, write_page
-from credent._types import PathLike
+from credent._report.rendering import significant
 
-MOST_PICTURES, MOST_TRADE_OFFS = 6, 9
+MAX_FIGURES = 6  # of each kind
+MAX_TRADE_OFFS = 9
 CHANCES = {"p_in_limits": "Within limits", "p_success": "Will not fail"}
 
 
-def write_campaign_report(path: PathLike, done: Any) -> None:
-    write_page(path, "campaign.html", **campaign_content(done))
-
-
-def campaign_content(done: Any) -> dict[str, Any]:
-    """Text and pictures, for a template."""
+def campaign_content(
+    picks: pd.DataFrame, targets: list[str], outlook: Outlook | None
+) -> dict[str, Any]:
+    """Return a round's tables and figures, for a template. A first design has no `outlook`."""
     progress, fronts, choices = {}, {}, {}
-    if (outlook := done.outlook) is not None:
+    if outlook is not None:
         names = outlook.names
-        observed = outlook.results.loc[outlook.inside.index].to_numpy(dtype=float)
-        for output, name in enumerate(names[:MOST_PICTURES]):
+        observed = outlook.results.loc[outlook.rows_inside.index].to_numpy(dtype=float)
+        for output, name in enumerate(names[:MAX_FIGURES]):
             progress[name] = campaign_figures.progress(outlook, observed, output)
         pairs = () if outlook.goals.explores else combinations(range(len(names)), 2)
-        for y, x in islice(pairs, MOST_PICTURES):
+        for y, x in islice(pairs, MAX_FIGURES):
             fronts[f"{names[y]} against {names[x]}"] = campaign_figures.front(
                 outlook, observed, x, y
             )
         choices = _trade_offs(outlook) if len(outlook.goals.aims) > 1 else {}
-    told = {
-        x: getattr(done, x) for x in ("aims", "tally", "notes", "reasons", "summary", "verdict")
-    }
-    shown = {
-        "batch": _as_text(done.batch, done.targets if outlook else []),
-        "progress": progress,
-        "fronts": fronts,
-    }
-    return told | shown | {"choices": choices}
+    batch = _as_text(picks, targets if outlook else [])
+    return {"batch": batch, "progress": progress, "fronts": fronts, "choices": choices}
 
 
 def _trade_offs(outlook: Outlook) -> dict[str, list[str]]:
-    rows, draws = outlook.trade_offs(MOST_TRADE_OFFS)
+    rows, draws = outlook.trade_offs(MAX_TRADE_OFFS)
     parts = {"mean": draws.mean(axis=0), "std": draws.std(axis=0)}
     parts["lower"], parts["upper"] = np.quantile(draws, [0.05, 0.95], axis=0)
     predicted = {

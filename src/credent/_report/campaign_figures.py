@@ -16,7 +16,12 @@ from credent._types import Array
 
 BAND = (0.05, 0.5, 0.95)
 GRID = 120
-BELOW: Any = {"loc": "outside lower center", "ncols": 3, "handletextpad": 0.4, "columnspacing": 1.2}
+LEGEND_BELOW: Any = {
+    "loc": "outside lower center",
+    "ncols": 3,
+    "handletextpad": 0.4,
+    "columnspacing": 1.2,
+}
 
 
 @image(5.2, 3.6)
@@ -26,36 +31,39 @@ def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
     if output < len(goals.aims) and not goals.explores:
         utility = _utility(goals, observed, output)
         utility = np.where(goals.are_met(observed) & ~np.isnan(utility), utility, -np.inf)
-        records = np.flatnonzero(utility > np.maximum.accumulate([-np.inf, *utility[:-1]]))
-        if len(records):
+        improvements = np.flatnonzero(utility > np.maximum.accumulate([-np.inf, *utility[:-1]]))
+        if len(improvements):
             steps = (
-                np.append(numbers[records], len(numbers)),
-                observed[[*records, records[-1]], output],
+                np.append(numbers[improvements], len(numbers)),
+                observed[[*improvements, improvements[-1]], output],
             )
             ax.step(*steps, where="post", color=BLUE, lw=1.3, label="best so far")
     places = len(observed) + 1 + np.arange(len(outlook.choice.picks))
-    middle, reach = _middle_and_reach(outlook.picks[..., output])
-    ax.errorbar(places, middle, reach, fmt="D", ms=3.5, lw=1, color=ORANGE, label="next batch")
-    _mark_wishes(ax.axhline, goals, output)
+    middle, errors = _median_and_errors(outlook.pick_draws[..., output])
+    ax.errorbar(places, middle, errors, fmt="D", ms=3.5, lw=1, color=ORANGE, label="next batch")
+    _mark_goal_and_limits(ax.axhline, goals, output)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Experiment", ylabel=printable(outlook.names[output]))
-    ax.figure.legend(**BELOW)
+    ax.figure.legend(**LEGEND_BELOW)
 
 
 @image(5.2, 4.2)
 def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
-    """For each x, the best y among the rows whose x is no worse. Only other limits count."""
+    """Plot, for each x, the best y among the rows whose x is no worse.
+
+    The limits on x and y themselves are drawn but not applied.
+    """
     goals = outlook.goals
-    values = np.concatenate([outlook.rivals, outlook.measured], axis=1)
+    values = np.concatenate([outlook.candidate_draws, outlook.measured_draws], axis=1)
     others = replace(goals, limits={i: ends for i, ends in goals.limits.items() if i not in (x, y)})
     along, height = (_utility(goals, values, output) for output in (x, y))
     height = np.where(others.are_met(values), height, -np.inf)
     ends = np.append(np.quantile(values[..., x].mean(axis=0), [0, 1]), observed[:, x])
     grid, rows = np.linspace(np.nanmin(ends), np.nanmax(ends), GRID), np.arange(len(values))
-    bars = _utility(goals, np.repeat(grid[:, None], values.shape[2], axis=1), x)
+    thresholds = _utility(goals, np.repeat(grid[:, None], values.shape[2], axis=1), x)
     bests = np.full((GRID, len(values)), np.nan)
-    for place, bar in enumerate(bars):
-        allowed = np.where(along >= bar, height, -np.inf)
+    for place, threshold in enumerate(thresholds):
+        allowed = np.where(along >= threshold, height, -np.inf)
         best = rows, allowed.argmax(axis=1)
         if (exists := allowed[best] > -np.inf).mean() >= 0.5:
             bests[place] = np.where(exists, values[..., y][best], np.nan)
@@ -63,18 +71,20 @@ def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
     if shown.any():
         lower, middle, upper = np.nanquantile(bests[shown], BAND, axis=1)
         ax.fill_between(grid[shown], lower, upper, color=BLUE, alpha=0.15, lw=0, label="90% band")
-        ax.plot(grid[shown], middle, color=BLUE, lw=1.6, label="the front")
+        ax.plot(grid[shown], middle, color=BLUE, lw=1.6, label="Pareto front")
     _results(ax, goals, observed, observed[:, x], observed[:, y])
-    (across, x_reach), (up, y_reach) = (_middle_and_reach(outlook.picks[..., i]) for i in (x, y))
-    ax.errorbar(across, up, y_reach, x_reach, "D", ms=3.5, lw=1, color=ORANGE, label="next batch")
-    _mark_wishes(ax.axvline, goals, x)
-    _mark_wishes(ax.axhline, goals, y)
+    (across, x_errors), (up, y_errors) = (
+        _median_and_errors(outlook.pick_draws[..., i]) for i in (x, y)
+    )
+    ax.errorbar(across, up, y_errors, x_errors, "D", ms=3.5, lw=1, color=ORANGE, label="next batch")
+    _mark_goal_and_limits(ax.axvline, goals, x)
+    _mark_goal_and_limits(ax.axhline, goals, y)
     ax.set(xlabel=printable(outlook.names[x]), ylabel=printable(outlook.names[y]))
-    ax.figure.legend(**BELOW)
+    ax.figure.legend(**LEGEND_BELOW)
 
 
 def _utility(goals: Goals, values: Array, output: int) -> Array:
-    """A target that has only a limit is the better the further within that it lies."""
+    """For a target with only a limit, the utility is its distance inside that limit."""
     if output < len(goals.aims):
         return goals.utilities(values)[..., output]
     (low, high), own = goals.limits[output], values[..., output]
@@ -93,12 +103,12 @@ def _results(ax: Axes, goals: Goals, observed: Array, x: Array, y: Array) -> Non
             ax.plot(x[part], y[part], "o", ms=3.5, **style)
 
 
-def _mark_wishes(line: Callable[..., Any], goals: Goals, output: int) -> None:
+def _mark_goal_and_limits(line: Callable[..., Any], goals: Goals, output: int) -> None:
     for value in [*goals.limits.get(output, ()), *goals.aims[output : output + 1]]:
         if not isinstance(value, str) and np.isfinite(value):
             line(value, color=GREY, lw=0.9, ls="--")
 
 
-def _middle_and_reach(draws: Array) -> tuple[Array, Array]:
+def _median_and_errors(draws: Array) -> tuple[Array, Array]:
     lower, middle, upper = np.quantile(draws, BAND, axis=0)
     return middle, np.array([middle - lower, upper - middle])

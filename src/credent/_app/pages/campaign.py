@@ -1,33 +1,35 @@
 """A campaign: its space, rules and goals; a batch; its results; and the next."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app import commands
-from credent._app.ledger import Ledger, batch_key
+from credent._app import forms
 from credent._app.pages.shared import noting, project, start, step
 from credent._app.plan import CampaignForm, composed_rule
 from credent._app.reading import read
-from credent._cli.options import FileOptions
-from credent._cli.space_file import parse_space
+from credent._app.results_table import CampaignTable, batch_key
+from credent._design.space import Space
+from credent._io.tables.column_roles import INPUT_ROLES
+from credent._workflow.requests import NextRequest
 
-FOUND, MOST_OPEN = "step-next.json", 500
+MAX_OPEN_ROWS = 500  # shown with fields for their results
 
 page = Blueprint("campaign", __name__)
 
 
 @page.get("/campaign")
 def show(**content: Any) -> ResponseReturnValue:
-    content |= step("next") | {"plan": CampaignForm(), "state": project().state}
+    content |= step("next") | {"plan": CampaignForm()}
     with noting(content):
         plan = content["plan"] = current_plan()
         if plan.targets:
-            sheet = ledger(plan)
-            content["sheet"] = sheet.cells.loc[sheet.open_rows()[-MOST_OPEN:]]
+            sheet = results_table(plan)
+            content["sheet"] = sheet.cells.loc[sheet.open_rows()[-MAX_OPEN_ROWS:]]
             content["first"] = sheet.number_of((content["done"] or {}).get("first", 0))
         if "campaign" in project().state.forms or project().state.table:
             _check(plan)
@@ -59,23 +61,23 @@ def change() -> ResponseReturnValue:
 
 @page.post("/campaign/cells")
 def type_in() -> ResponseReturnValue:
-    """It keeps every cell, even one that it then has a doubt about."""
+    """Save every typed cell, and then say if one of them is ambiguous."""
     plan, given = current_plan(), request.get_json()["cells"]
-    sheet = ledger(plan)
+    sheet = results_table(plan)
     with project().editing() as state:
         for number, name, text in given:
             if number not in sheet.keys:
                 raise ValueError(f"Row {number} is gone. Reload the page.")
             state.typed.setdefault(sheet.keys[number], {})[name] = str(text)
-    with noting(doubt := dict[str, str]()):
+    with noting(problem := dict[str, str]()):
         for text in (text for _, name, text in given if name not in labels(plan)):
-            sheet.dialect.retyped(str(text).strip())
-    return {"doubt": doubt.get("error")}
+            sheet.dialect.with_own_decimal_mark(str(text).strip())
+    return {"ambiguity": problem.get("error")}
 
 
 @page.post("/campaign/discard")
 def discard() -> ResponseReturnValue:
-    """The last rows in which nothing was typed. No other row's number changes."""
+    """Remove the last rows in which nothing was typed. No other row's number changes."""
     with project().editing() as state:
         while state.rows and not any(state.typed.get(batch_key(len(state.rows) - 1), {}).values()):
             state.rows.pop()
@@ -90,8 +92,8 @@ def current_plan() -> CampaignForm:
     return CampaignForm.of_training(read(project()).training) if state.table else CampaignForm()
 
 
-def ledger(plan: CampaignForm) -> Ledger:
-    return Ledger(project(), plan.names, plan.targets)
+def results_table(plan: CampaignForm) -> CampaignTable:
+    return CampaignTable(project(), plan.names, plan.targets)
 
 
 def labels(plan: CampaignForm) -> list[str]:
@@ -99,47 +101,48 @@ def labels(plan: CampaignForm) -> list[str]:
 
 
 def _check(plan: CampaignForm) -> None:
-    parse_space(plan.space_file())
-    list(plan.flags())
+    Space._from_toml(plan.space_file())
+    NextRequest(**plan.options())
 
 
 def _start_round(plan: CampaignForm) -> None:
     _check(plan)
-    own, sheet = project(), ledger(plan)
-    number = own.state.rounds + 1
+    current, sheet = project(), results_table(plan)
+    number = current.state.rounds + 1
     table, space, batch = f"round-{number}.csv", f"round-{number}.toml", f"batch-{number}.csv"
-    (own.folder / space).write_text(plan.space_file(), "utf-8")
-    sheet.save(own.folder / table, labels(plan))
-    files = [table, space] if len(sheet.cells) else [space]
-    words = ["next", *files[:-1], "--space", space]
-    words += [word for pair in plan.flags() for word in commands.flag(*pair)]
-    words += [*commands.flags(*_options(plan, sheet)), "--out", batch]
+    (current.folder / space).write_text(plan.space_file(), "utf-8")
+    sheet.save(current.folder / table, labels(plan))
+    task = NextRequest(
+        table if len(sheet.cells) else None,
+        space,
+        out=Path(batch),
+        report=Path(f"round-{number}.html"),
+        **_data_page_options(plan, sheet) | plan.options(),
+    )
 
-    def keep(found: dict[str, Any]) -> None:
-        rows = sheet.read_batch(own.folder / batch)
-        with own.editing() as state:
+    def on_result(result: dict[str, Any]) -> None:
+        rows = sheet.read_batch(current.folder / batch)
+        with current.editing() as state:
             first = len(state.rows)
             state.rows, state.rounds = state.rows + rows, number
-        own.save(FOUND, found | {"first": first, "number": number, "files": files})
+        current.save_step(task, result | {"first": first, "number": number})
 
-    start(words, keep)
+    start(task, on_result)
 
 
-def _options(plan: CampaignForm, sheet: Ledger) -> list[Any]:
-    """What the data page states, as far as it applies to the sheet."""
-    state = project().state
-    form = read(project()).form if state.table else {}
-    settings = commands.model_options(form, plan.targets)
-    if state.table is None:
-        return [settings]
-    columns = commands.column_options(form, read(project()).table.names)
-    stated = commands.file_options(form)
-    reading = FileOptions(date_order=stated.date_order, missing=stated.missing)
-    reading.decimal = "," if sheet.dialect.decimal == "," else None
-    for role in ("use", "categorical", "molecule", "formula", "rising", "falling"):
-        setattr(columns, role, [x for x in getattr(columns, role) or () if x in plan.names])
-    account, used = dict[str, str](), {*plan.names, *plan.targets}
+def _data_page_options(plan: CampaignForm, sheet: CampaignTable) -> dict[str, Any]:
+    """Return what the Data page states, as far as it applies to the campaign's table."""
+    if project().state.table is None:
+        return forms.model_options({}, plan.targets)
+    reading = read(project())
+    options = forms.column_options(reading.form, reading.table.names)
+    for role in options.keys() & set(INPUT_ROLES):
+        options[role] = [name for name in options[role] if name in plan.names]
+    left_out = []
     with suppress(ValueError):  # the table may have no results yet
-        account = read(project()).training.account
-    aside = [x for x, how in account.items() if how.startswith("set aside") and x not in used]
-    return [replace(columns, target=[], ignore=aside), settings, reading]
+        left_out = reading.training.left_out
+    options["ignore"] = [name for name in left_out if name not in (*plan.names, *plan.targets)]
+    notation = reading.table.options.for_another_file()
+    options |= {"date_order": notation.date_order, "missing": notation.missing}
+    options["decimal"] = "," if sheet.dialect.decimal == "," else None
+    return options | forms.model_options(reading.form, plan.targets)

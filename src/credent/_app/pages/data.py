@@ -5,10 +5,10 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app import commands
 from credent._app.pages import fit
 from credent._app.pages.shared import noting, project
 from credent._app.reading import read
+from credent._workflow.equivalents import equivalents
 
 ROWS_SHOWN = 25
 
@@ -26,9 +26,9 @@ def show() -> ResponseReturnValue:
             "cells": reading.cells[first : first + ROWS_SHOWN],
         }
         content |= {"form": reading.form, "notes": reading.table.notes}
-        content |= {"account": reading.training.account, "notes": reading.training.notes}
-        content |= {"used": reading.training.y.index, "words": fit.words(reading)}
-    return render_template("data.html", commands=commands, per_page=ROWS_SHOWN, **content)
+        content |= {"summaries": reading.training.summaries, "notes": reading.training.notes}
+        content |= {"used": reading.training.y.index, "repeat": equivalents(reading.request)}
+    return render_template("data.html", per_page=ROWS_SHOWN, **content)
 
 
 @page.post("/data")

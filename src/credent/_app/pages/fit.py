@@ -8,14 +8,14 @@ import pandas as pd
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app import commands
 from credent._app.pages.shared import noting, project, start, step
 from credent._app.projects import MODEL, REPORT
 from credent._app.reading import Reading, read
-from credent._cli.models import Estimator
 from credent._estimators.loading import load
+from credent._workflow.equivalents import command_words
+from credent._workflow.training import Estimator
 
-FOUND, MOST_RANKED = "step-fit.json", 20
+MAX_RANKED = 20  # columns listed by relevance
 
 page = Blueprint("fit", __name__)
 
@@ -24,27 +24,27 @@ page = Blueprint("fit", __name__)
 def show() -> ResponseReturnValue:
     content = step("fit")
     with noting(content):
-        content["words"] = words(read(project()))
+        content["words"] = command_words(read(project()).request)
     return render_template("fit.html", **content)
 
 
 @page.post("/fit")
 def start_fit() -> ResponseReturnValue:
-    own, reading = project(), read(project())
-    _ = reading.training  # what it would refuse is told at once
+    current, reading = project(), read(project())
+    _ = reading.training  # raises at once for a table that the fit would refuse
 
-    def keep(found: dict[str, Any]) -> None:
-        (own.folder / REPORT).unlink(missing_ok=True)
-        own.save(FOUND, found | {"form": reading.stated})
+    def on_result(result: dict[str, Any]) -> None:
+        (current.folder / REPORT).unlink(missing_ok=True)
+        current.save_step(reading.request, result | {"form": reading.stated})
 
-    start(words(reading), keep)
+    start(reading.request, on_result)
     return redirect(url_for("fit.show"), 303)
 
 
 @page.get("/relevance")
 def ranking() -> ResponseReturnValue:
     ranked = relevance(fitted())
-    return render_template("ranking.html", ranking=ranked[:MOST_RANKED], n_columns=len(ranked))
+    return render_template("ranking.html", ranking=ranked[:MAX_RANKED], n_columns=len(ranked))
 
 
 @page.get("/row/<int:number>")
@@ -54,10 +54,6 @@ def row(number: int) -> ResponseReturnValue:
     return render_template("row.html", number=number, cells=cells.loc[number])
 
 
-def words(reading: Reading) -> list[str]:
-    return ["fit", reading.path.name, *commands.flags(*reading.options), "--out", MODEL]
-
-
 def fitted() -> Estimator:
     if not (path := project().folder / MODEL).exists():
         raise ValueError("There is no model yet. Fit one first.")
@@ -65,8 +61,8 @@ def fitted() -> Estimator:
 
 
 def as_fitted() -> Reading:
-    """The table under the form that the model was fitted by."""
-    return read(project(), (project().load(FOUND) or {}).get("form"))
+    """Read the table under the form with which the model was fitted."""
+    return read(project(), (project().load_step("fit") or {}).get("form"))
 
 
 @lru_cache(2)

@@ -1,18 +1,20 @@
 """Predictions for another file."""
 
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app import commands
+from credent._app import forms
 from credent._app.pages.data import ROWS_SHOWN
-from credent._app.pages.fit import FOUND, fitted
+from credent._app.pages.fit import fitted
 from credent._app.pages.shared import noting, project, start, step
 from credent._app.projects import MODEL
 from credent._io.tables.notation import parse_number
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
+from credent._options import FileOptions
+from credent._workflow.requests import PredictRequest
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel workbook"}
 
@@ -24,11 +26,11 @@ def show() -> ResponseReturnValue:
     content = step("predict") | {"form": project().state.forms.get("predict", {})}
     if (done := content["done"]) and not content["is_busy"]:
         with noting(content):
-            table = Table(project().folder / done["words"][-1], Hints(header=1))
+            table = Table(path := project().folder / done["output"], FileOptions(header=1))
             model_made = (project().folder / MODEL).stat().st_mtime
-            content["is_stale"] = table.path.stat().st_mtime < model_made
+            content["is_stale"] = path.stat().st_mtime < model_made
             content["cells"] = next(table.blocks())[:ROWS_SHOWN]
-    has_model = project().load(FOUND) is not None
+    has_model = project().load_step("fit") is not None
     is_of_values = has_model and fitted()._fitted.problem.targets.scales is not None
     about = {"has_model": has_model, "is_of_values": is_of_values, "formats": FORMATS}
     return render_template("predict.html", **about, **content)
@@ -36,28 +38,29 @@ def show() -> ResponseReturnValue:
 
 @page.app_template_filter()
 def short(cell: str) -> str:
-    """A long number, to the digits that are worth a look."""
+    """Shorten a long number or text for the preview."""
     is_long = len(cell) > 12 and "." in cell and (value := parse_number(cell, ".")) is not None
     return f"{value:.5g}" if is_long else cell[:80]
 
 
 @page.post("/predict")
 def start_predicting() -> ResponseReturnValue:
-    own, given = project(), request.files.get("file")
-    with own.editing() as state:
+    current, given = project(), request.files.get("file")
+    with current.editing() as state:
         name = state.forms.get("predict", {}).get("file")
         if given and given.filename:
-            name = own.take(given.filename, given.stream, beside=state.table)
+            name = current.copy_in(given.filename, given.stream, beside=state.table)
         form = state.forms["predict"] = {**request.form, "file": name}
     if name is None:
         raise ValueError("Choose a file to predict.")
-    words = ["predict", MODEL, name, *commands.flags(commands.file_options(request.form))]
-    words += commands.flag("--above", form["above"]) if form.get("above") else []
-    words += ["--explain"] * ("explain" in form)
     suffix = form["format"] if form.get("format") in FORMATS else "csv"
-
-    def keep(found: dict[str, Any]) -> None:
-        own.save("step-predict.json", found)
-
-    start([*words, "--out", f"predictions.{suffix}"], keep)
+    task = PredictRequest(
+        MODEL,
+        name,
+        out=Path(f"predictions.{suffix}"),
+        above=(form["above"],) if form.get("above") else (),
+        explain="explain" in form,
+        **forms.file_options(request.form),
+    )
+    start(task, partial(current.save_step, task))
     return redirect(url_for("predict.show"), 303)

@@ -10,12 +10,13 @@ from flask import render_template as render
 from flask.typing import ResponseReturnValue
 from werkzeug.security import safe_join
 
-from credent._app.jobs import CommandRun, Jobs
+from credent._app.jobs import Job, Jobs
 from credent._app.projects import Project
-from credent._cli import explain
+from credent._app.wording import worded
+from credent._messages import BAD_INPUT
+from credent._workflow.requests import Request
 
-BAD_INPUT = (ValueError, OSError, MemoryError)
-PATIENCE = 0.3  # seconds for which a question about a job waits for its end
+POLL_SECONDS = 0.3  # how long a request for a job's progress waits for the job to end
 
 page = Blueprint("shared", __name__)
 
@@ -40,8 +41,8 @@ def name_project(endpoint: str, values: dict[str, Any]) -> None:
 
 def bad_input(error: Exception) -> ResponseReturnValue:
     if request.is_json:
-        return {"error": told(error)}, 400
-    return render("refused.html", error=told(error)), 400
+        return {"error": error_text(error)}, 400
+    return render("refused.html", error=error_text(error)), 400
 
 
 for kind in BAD_INPUT:
@@ -52,7 +53,7 @@ for kind in BAD_INPUT:
 def job() -> ResponseReturnValue:
     latest = jobs().latest(project())
     return {
-        "is_over": not latest or latest.is_over.wait(PATIENCE),
+        "is_over": not latest or latest.is_over.wait(POLL_SECONDS),
         "share": latest and latest.share,
     }
 
@@ -81,19 +82,19 @@ def jobs() -> Jobs:
     return current_app.config["JOBS"]
 
 
-def start(words: list[str], keep: Callable[[dict[str, Any]], None]) -> None:
-    jobs().start(CommandRun(project(), words, keep))
+def start(task: Request, on_result: Callable[[dict[str, Any]], None]) -> None:
+    jobs().start(Job(project(), task, on_result))
 
 
 def step(name: str) -> dict[str, Any]:
-    """For a template: what the command last found, and how its latest run stands."""
+    """For a template: the step's last result, and the state of its latest job."""
     latest = jobs().latest(project(), name)
     is_over = not latest or latest.is_over.is_set()
     return {
         "is_busy": not is_over,
         "is_cancelled": latest and latest.is_cancelled,
         "failure": latest and is_over and not latest.is_cancelled and latest.error,
-        "done": project().load(f"step-{name}.json"),
+        "done": project().load_step(name),
     }
 
 
@@ -103,11 +104,9 @@ def noting(content: dict[str, Any]) -> Iterator[None]:
     try:
         yield
     except BAD_INPUT as error:
-        content["error"] = told(error)
+        content["error"] = error_text(error)
 
 
-def told(error: Exception) -> str:
-    """As the command line would, from within the project's folder."""
-    return (
-        explain(error).replace(f"{project().folder}{os.sep}", "") if g.project else explain(error)
-    )
+def error_text(error: Exception) -> str:
+    """Word an error for the app, naming files without the project's folder."""
+    return worded(error).replace(f"{project().folder}{os.sep}", "") if g.project else worded(error)

@@ -12,7 +12,6 @@ EXAMPLES = {
     "reaction.csv": ("A reaction", "Yield and cost, by heat, time, catalyst and solvent."),
     "coating.csv": ("A coating", "Hardness, by a mixture of three parts and its cure."),
 }
-MOST_RECENT = 30
 
 page = Blueprint("start", __name__)
 
@@ -28,7 +27,7 @@ def arrive() -> ResponseReturnValue:
 def show() -> ResponseReturnValue:
     recent = [
         (each, datetime.fromtimestamp((each.folder / STATE).stat().st_mtime))
-        for each in _projects().recent()[:MOST_RECENT]
+        for each in _projects().recent()
     ]
     return render_template("start.html", examples=EXAMPLES, recent=recent)
 

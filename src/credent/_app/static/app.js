@@ -1,6 +1,6 @@
 // What all pages do: live forms, dropped files, jobs and copying.
 
-import { ask, coalesced, savers, trouble } from "./talk.js";
+import { ask, oneAtATime, pendingSaves, showError } from "./requests.js";
 
 const all = (selector) => document.querySelectorAll(selector);
 
@@ -8,7 +8,7 @@ const all = (selector) => document.querySelectorAll(selector);
 for (const form of all("form[data-live]")) {
   let reloads = false;
   let saving = null;
-  const save = coalesced(async () => {
+  const save = oneAtATime(async () => {
     const body = new URLSearchParams(new FormData(form));
     const text = await (await ask(form.action, { method: "POST", body })).text();
     if (reloads) return location.reload();
@@ -18,13 +18,13 @@ for (const form of all("form[data-live]")) {
       if (fresh && fresh.innerHTML !== part.innerHTML) part.innerHTML = fresh.innerHTML;
     }
     const error = document.getElementById("error");
-    trouble(error.getBoundingClientRect().top < 0 ? error.textContent.trim() : null);
+    showError(error.getBoundingClientRect().top < 0 ? error.textContent.trim() : null);
   });
   form.addEventListener("change", ({ target }) => {
     reloads ||= Boolean(target.closest("[data-reload]"));
     saving = save();
   });
-  savers.push(() => saving);
+  pendingSaves.push(() => saving);
 }
 
 // An earlier save must not land after the button's own request.
@@ -33,7 +33,7 @@ for (const form of all("form[data-live], form#discard")) {
   form.addEventListener("submit", async (event) => {
     if (isSaved) return void (isSaved = false);
     event.preventDefault();
-    await Promise.all(savers.map((saver) => saver()));
+    await Promise.all(pendingSaves.map((saver) => saver()));
     isSaved = true;
     setTimeout(() => form.requestSubmit(event.submitter));
   });
@@ -47,7 +47,7 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
     event.preventDefault();
     document.body.classList.toggle("dragging", kind === "dragover");
     if (kind !== "drop") return;
-    if (!drop) return trouble("To open another table, drop it on the first page.");
+    if (!drop) return showError("To open another table, drop it on the first page.");
     drop.files = event.dataTransfer.files;
     drop.dispatchEvent(new Event("change"));
   });
@@ -55,12 +55,12 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 drop?.addEventListener("change", () => {
   const [file] = drop.files;
   if (!file) return;
-  if (file.size > document.body.dataset.largest) return trouble(document.body.dataset.tooLarge);
+  if (file.size > document.body.dataset.largest) return showError(document.body.dataset.tooLarge);
   drop.nextElementSibling.textContent = `Reading ${file.name}…`;
   drop.form.submit();
 });
 
-for (const job of all("[data-job]")) follow(job).catch((error) => trouble(error.message));
+for (const job of all("[data-job]")) follow(job).catch((error) => showError(error.message));
 
 async function follow(job) {
   for (;;) {
@@ -68,7 +68,7 @@ async function follow(job) {
     if (isOver) break;
     if (share) job.querySelector("progress").value = share;
   }
-  await Promise.all(savers.map((saver) => saver()));
+  await Promise.all(pendingSaves.map((saver) => saver()));
   location.replace(location.pathname);
 }
 

@@ -1,7 +1,7 @@
 // Predicted against observed, in which a point leads to its row.
 
 import { axis, BLUE, draw, GREY, levelTicks, ORANGE } from "./charts.js";
-import { ask, trouble } from "./talk.js";
+import { ask, showError } from "./requests.js";
 
 function ofValues({ name, observed, median, lower, upper }) {
   const known = observed.filter((value) => value !== null);
@@ -49,7 +49,7 @@ for (const element of document.querySelectorAll("[data-panel]")) {
   const choose = async (point) => {
     place = worstFirst.indexOf(point);
     Plotly.restyle(element, { x: [[x[point]]], y: [[y[point]]] }, behind.length + 1);
-    const response = await ask(`row/${panel.rows[point]}`).catch((error) => trouble(error.message));
+    const response = await ask(`row/${panel.rows[point]}`).catch((error) => showError(error.message));
     if (!response) return;
     const card = document.getElementById("row");
     card.innerHTML = await response.text();

@@ -1,6 +1,6 @@
 // A campaign's results, saved as they are typed or pasted.
 
-import { coalesced, post, savers, trouble } from "./talk.js";
+import { oneAtATime, post, pendingSaves, showError } from "./requests.js";
 
 const RETRY_MS = 2000;
 const unsaved = new Set();
@@ -8,14 +8,14 @@ const status = document.getElementById("saved") ?? {};
 const tables = document.querySelectorAll("[data-cells]");
 let saving = null;
 
-const save = coalesced(async () => {
+const save = oneAtATime(async () => {
   const fields = [...unsaved];
   const cells = fields.map(({ dataset, value }) => [Number(dataset.row), dataset.name, value]);
   try {
-    const { doubt } = await post(tables[0].dataset.cells, { cells }, { keepalive: cells.length < 200 });
+    const { ambiguity } = await post(tables[0].dataset.cells, { cells }, { keepalive: cells.length < 200 });
     fields.forEach((field, i) => field.value === cells[i][2] && unsaved.delete(field));
     status.textContent = unsaved.size ? "Saving…" : "Saved";
-    trouble(doubt);
+    showError(ambiguity);
   } catch (error) {
     status.textContent = "Not saved";
     setTimeout(save, RETRY_MS);
@@ -52,7 +52,7 @@ for (const table of tables) {
     const [row, column] = placeOf(event.target);
     const lines = text.split(/\r?\n/).map((line) => line.split("\t"));
     if (lines.some((cells, i) => !grid[row + i]?.[column + cells.length - 1])) {
-      return trouble(`${lines.length} rows of ${lines[0].length} cells do not fit from here. Nothing was pasted.`);
+      return showError(`${lines.length} rows of ${lines[0].length} cells do not fit from here. Nothing was pasted.`);
     }
     const pairs = lines.flatMap((cells, i) => cells.map((cell, j) => [grid[row + i][column + j], cell]));
     for (const [field, cell] of pairs) field.value = cell.trim();
@@ -60,5 +60,5 @@ for (const table of tables) {
   });
 }
 
-savers.push(() => saving);
+pendingSaves.push(() => saving);
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

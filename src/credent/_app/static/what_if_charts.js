@@ -1,4 +1,4 @@
-// The figures of the what-if page. A dial is an input; `output` has a title, a range and a format.
+// The figures of the what-if page. A input is an input; `output` has a title, a range and a format.
 
 import { axis, BLUE, draw, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
 
@@ -8,23 +8,23 @@ const upright = (x, color) => ({
   type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color, width: 1.5 },
 });
 
-function dialAxis(dial, values, title) {
-  if (dial.levels.length) return axis(title, { ...levelTicks(values, dial.levels), showgrid: false });
-  return axis(title, { type: dial.is_log && values[0] > 0 ? "log" : "linear", nticks: 5 });
+function dialAxis(input, values, title) {
+  if (input.levels.length) return axis(title, { ...levelTicks(values, input.levels), showgrid: false });
+  return axis(title, { type: input.is_log && values[0] > 0 ? "log" : "linear", nticks: 5 });
 }
 
 /**
  * Plotly draws the axes, and only when they change. To redraw a dozen figures would take it several
  * frames, so the curve is paths in a unit square that lies over them.
  */
-export function drawCurve(element, dial, [x, median, lower, upper], value, output) {
-  const isLevels = dial.levels.length > 0;
-  const xaxis = dialAxis(dial, x);
+export function drawCurve(element, input, [x, median, lower, upper], value, output) {
+  const isLevels = input.levels.length > 0;
+  const xaxis = dialAxis(input, x);
   const scale = xaxis.type === "log" ? Math.log10 : Number;
   const place = isLevels ? (position) => x.indexOf(position) : scale;
   xaxis.range = isLevels ? [-0.5, x.length - 0.5] : [scale(x[0]), scale(x.at(-1))];
   if (isLevels) {
-    const ticktext = x.map((position) => shortened(dial.levels[position], Math.max(3, 26 / x.length)));
+    const ticktext = x.map((position) => shortened(input.levels[position], Math.max(3, 26 / x.length)));
     Object.assign(xaxis, { tickvals: [...x.keys()], ticktext, tickangle: 0, showticklabels: x.length < 8 });
   }
   const yaxis = axis(null, { range: output.range, nticks: 5, tickformat: output.format });
@@ -78,18 +78,18 @@ export function drawWhy(element, { names, values, lower, upper }, output) {
   return draw(element, [trace], { xaxis, yaxis }, true);
 }
 
-export function drawMap(element, { x, y, median, is_far: isFar, seen }, across, up, setting, output) {
+export function drawMap(element, { x, y, median, is_far: isFar, seen }, across, up, point, output) {
   const colorbar = { thickness: 10, outlinewidth: 0, tickformat: output.format, title: { text: shortened(output.title, 30), side: "right" } };
   const isSmooth = !across.levels.length && !up.levels.length;
   const traces = [
     { type: isSmooth ? "contour" : "heatmap", x, y, z: median, colorscale: "Viridis", colorbar, line: { width: 0 }, ncontours: 16, connectgaps: false, hovertemplate: "%{z:.3~g}<extra></extra>" },
     { type: "heatmap", x, y, z: isFar.map((row) => row.map((far) => (far ? 1 : null))), colorscale: [[0, "white"], [1, "white"]], opacity: 0.5, showscale: false, hoverinfo: "skip" },
     { x: seen[across.name], y: seen[up.name], mode: "markers", marker: { color: "white", size: 4, line: { color: GREY, width: 0.5 } }, hoverinfo: "skip" },
-    { x: [setting[across.name]], y: [setting[up.name]], mode: "markers", marker: { color: ORANGE, size: 13, line: { color: "white", width: 2 } }, hoverinfo: "skip", cliponaxis: false },
+    { x: [point[across.name]], y: [point[up.name]], mode: "markers", marker: { color: ORANGE, size: 13, line: { color: "white", width: 2 } }, hoverinfo: "skip", cliponaxis: false },
   ];
-  const [xaxis, yaxis] = [[across, x], [up, y]].map(([dial, values]) => {
-    const own = { ...dialAxis(dial, values, dial.name), automargin: true };
-    const pad = dial.levels.length ? 0.5 : 0;
+  const [xaxis, yaxis] = [[across, x], [up, y]].map(([input, values]) => {
+    const own = { ...dialAxis(input, values, input.name), automargin: true };
+    const pad = input.levels.length ? 0.5 : 0;
     return { ...own, range: [values[0] - pad, values.at(-1) + pad].map(own.type === "log" ? Math.log10 : Number) };
   });
   return draw(element, traces, { xaxis, yaxis });

@@ -1,4 +1,4 @@
-"""Delimited text parsed by Arrow, where that gives just what Python's csv module would."""
+"""Fast parsing of delimited text by Arrow, where that gives the same cells as the csv module."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -6,7 +6,7 @@ import pyarrow.csv
 
 
 def is_well_quoted(text: str, separator: str) -> bool:
-    """Whether quotation marks only enclose whole cells. Arrow would forgive any others."""
+    """Check that quotation marks only enclose whole cells, since Arrow accepts stray ones."""
     if '"' not in text:
         return True
     ends = rf"\x{{{ord(separator):x}}}\r\n"
@@ -15,7 +15,7 @@ def is_well_quoted(text: str, separator: str) -> bool:
 
 
 def parse_columns(text: str, separator: str, width: int) -> list[pa.Array] | None:
-    """Stripped, with a row for a blank line too. None unless all others have `width` cells."""
+    """Return stripped columns, or None unless every line is blank or has `width` cells."""
     if "\ufeff" in text or not separator.isascii():
         return None
     names = list(map(str, range(width)))

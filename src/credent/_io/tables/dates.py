@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from credent._messages import Fix, InputError, Option
+
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = r"(?:[ T]\d\d?:\d\d.*)?"
 _NUMERALS = re.compile(rf"(\d\d?)([/.-])(\d\d?)\2(\d{{4}}|\d\d)({_TIME})")
@@ -27,20 +29,21 @@ def looks_like_duration(cell: str) -> bool:
 
 @dataclass
 class DateReader:
-    """An order is "dmy", "mdy" or "ymd". `stated` is the user's, for the whole file.
+    """Reads dates in the order "dmy", "mdy" or "ymd".
 
-    orders: by column, what its own cells have shown, here or in training.
+    stated: the order that the user gave for the whole file.
+    orders: the order that each column's own cells have shown, here or in training.
     """
 
     stated: str | None = None
     orders: dict[str, str] = field(default_factory=dict)
 
     def read(self, cells: pd.Series) -> pd.Series:
-        """The cells as times in UTC, with NaT where one is no date."""
+        """Parse the cells as times in UTC, with NaT for any that is not a date."""
         distinct = cells.drop_duplicates()
         matches = {row: x for row, cell in distinct.items() if (x := _NUMERALS.fullmatch(cell))}
         order = self._order(matches, cells.name)
-        spelled = {cell: _spelled(cell, order) for cell in distinct}
+        spelled = {cell: _unambiguous(cell, order) for cell in distinct}
         dates = pd.to_datetime(cells.map(spelled), errors="coerce", format="mixed", utc=True)
         return dates.dt.tz_localize(None)
 
@@ -51,25 +54,29 @@ class DateReader:
         known, possible = self.orders.get(column), _possible_orders(list(matches.values()))
         if known in possible or not matches:
             return known or "dmy"
-        readings = {tuple(_spelled(x[0], order) for x in matches.values()) for order in possible}
+        readings = {
+            tuple(_unambiguous(x[0], order) for x in matches.values()) for order in possible
+        }
         if known is None and len(readings) <= 1:
             if len(possible) == 1:
                 self.orders[column] = possible[0]
             return next(iter(possible), "dmy")
         row, match = next(iter(matches.items()))
-        doubt = (
+        ambiguity = (
             f"its dates were in the order {known} before"
             if known
             else "no date there shows whether the day or the month comes first"
         )
-        raise ValueError(
-            f"Row {row} of column {column!r} holds the date {match[0]!r}, and {doubt}. "
-            f"Give --date-order {' or '.join(possible or ['dmy', 'mdy'])}."
+        raise InputError(
+            f"Row {row} of column {column!r} holds the date {match[0]!r}, and {ambiguity}.",
+            Fix("Set {} to {}.", Option("date_order"), " or ".join(possible or ["dmy", "mdy"])),
+            row=row,
+            column=column,
         )
 
 
 def _possible_orders(matches: list[re.Match[str]]) -> list[str]:
-    """By custom, points put the day first, and only dashes may put a short year first."""
+    """By convention, dots mean day first, and a two-digit year comes first only with dashes."""
     allows = {
         "dmy": lambda x: int(x[1]) <= 31 and int(x[3]) <= 12,
         "mdy": lambda x: int(x[1]) <= 12 and x[2] != ".",
@@ -78,8 +85,8 @@ def _possible_orders(matches: list[re.Match[str]]) -> list[str]:
     return [order for order, test in allows.items() if all(map(test, matches))]
 
 
-def _spelled(cell: str, order: str) -> str | None:
-    """In a form that can be read only one way."""
+def _unambiguous(cell: str, order: str) -> str | None:
+    """Rewrite a date in a form that can be read only one way."""
     if match := _NAMED_MONTH.fullmatch(cell):
         return match[1] + _whole_year(match[2]) + match[3]
     if not (match := _NUMERALS.fullmatch(cell)):

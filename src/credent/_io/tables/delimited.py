@@ -21,24 +21,25 @@ from credent._io.tables.source import (
     COMMENT,
     MAX_ROWS,
     SAMPLE_ROWS,
-    Hints,
     Row,
     RowBlock,
     Source,
     check_limit,
 )
+from credent._messages import Fix, InputError, Note, Option, change_with
+from credent._options import FileOptions
 
 # In order of preference: a comma is more likely than the others to be part of a cell.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
-# A table has too few letters to tell one code page from another, so only Western Windows competes.
+# A table has too few letters to tell code pages apart, so cp1252 is the only one detected.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 MAX_LINE_LENGTH = 1_000_000
 SAMPLE_LINES = 60
 BULK_CHARACTERS = 2**23
 
 
-def open_delimited(path: Path, hints: Hints) -> Source:
-    encoding = hints.encoding or _encoding(path)
+def open_delimited(path: Path, options: FileOptions) -> Source:
+    encoding = options.encoding or _encoding(path)
 
     def lines() -> Iterator[str]:
         with _opened(path, encoding) as file:
@@ -53,22 +54,23 @@ def open_delimited(path: Path, hints: Hints) -> Source:
         filled = (line for line in lines() if line.strip(",;| \t\r\n#"))
         return islice((line for line in filled if not COMMENT.match(line)), limit)
 
-    if hints.separator is None:
+    if options.separator is None:
         separator = _find_separator(list(filled_lines(SAMPLE_LINES)))
     else:
-        separator = named_separator(hints.separator)
+        separator = named_separator(options.separator)
     rows = (row for _, row in _rows(path, lines(), separator) if row and not COMMENT.match(row[0]))
-    decimal = hints.decimal or decimal_mark(chain.from_iterable(islice(rows, SAMPLE_ROWS)), False)
+    decimal = options.decimal or decimal_mark(chain.from_iterable(islice(rows, SAMPLE_ROWS)), False)
+    notes = [Note("The text was read as cp1252.", change_with("encoding"))]
     return Source(
         rows=lambda: _rows(path, lines(), separator),
         count_rows=count_rows,
-        in_bulk=None if separator == " " else partial(_in_bulk, path, encoding, separator),
+        row_blocks=None if separator == " " else partial(_row_blocks, path, encoding, separator),
         decimal=decimal,
         # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
         presumes_point=separator != ";",
         separator=separator,
         encoding=encoding,
-        notes=["Read the text as cp1252 (change with --encoding)."] if encoding == "cp1252" else [],
+        notes=notes if encoding == "cp1252" else [],
     )
 
 
@@ -77,9 +79,10 @@ def _encoding(path: Path) -> str:
         path.read_bytes(), max_bytes=sys.maxsize, include_encodings=ENCODINGS, compat_names=False
     )
     if found["encoding"] is None:
-        raise ValueError(
-            f"{path} does not look like text. Unpack it if it is compressed, end its name in "
-            ".xlsx, .xls, .ods or .parquet if it is one of those, or give --encoding if it is text."
+        raise InputError(
+            f"{path} does not look like text. Unpack it if it is compressed, or end its name in "
+            ".xlsx, .xls, .ods or .parquet if it is one of those.",
+            Fix("If it is text, set {}.", Option("encoding")),
         )
     return found["encoding"]
 
@@ -99,24 +102,23 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
         with path.open(encoding=encoding, newline="") as file:
             yield file
     except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"Cannot read {path} as {encoding} ({error}). Name its encoding with --encoding, "
-            "such as utf-8, cp1252 or cp932."
+        raise InputError(
+            f"Cannot read {path} as {encoding} ({error}).",
+            Fix("Set {} to its encoding, such as utf-8, cp1252 or cp932.", Option("encoding")),
         ) from error
 
 
-def _lines(path: Path, file: TextIO, is_above: bool = True) -> Iterator[str]:
+def _lines(path: Path, file: TextIO, is_above_table: bool = True) -> Iterator[str]:
     while line := file.readline(MAX_LINE_LENGTH + 1):
-        cure = "Check that it is a table."
-        check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", cure)
+        check_limit(path, len(line), MAX_LINE_LENGTH, "characters on a line", "Is it a table?")
         line = line.removeprefix("\ufeff")
-        is_above = is_above and (line.isspace() or bool(COMMENT.match(line)))
+        is_above_table = is_above_table and (line.isspace() or bool(COMMENT.match(line)))
         # A stray quotation mark in a comment must not swallow the table.
-        yield line.replace('"', "") if is_above and line.count('"') % 2 else line
+        yield line.replace('"', "") if is_above_table and line.count('"') % 2 else line
 
 
-def _in_bulk(path: Path, encoding: str, separator: str) -> Iterator[Row | RowBlock]:
-    """Past the first rows, Arrow parses each chunk whose rows are all as wide as those."""
+def _row_blocks(path: Path, encoding: str, separator: str) -> Iterator[Row | RowBlock]:
+    """After the first rows, let Arrow parse each chunk whose rows all have their width."""
     with _opened(path, encoding) as file:
         number, widths = 0, list[int]()
         for number, cells in _rows(path, _lines(path, file), separator):
@@ -125,7 +127,7 @@ def _in_bulk(path: Path, encoding: str, separator: str) -> Iterator[Row | RowBlo
             if len(widths) == SAMPLE_ROWS:
                 break
         while text := file.read(BULK_CHARACTERS):
-            rest = _lines(path, file, is_above=False)
+            rest = _lines(path, file, is_above_table=False)
             text += next(rest, "")
             if '"' in text and text.count('"') % 2:
                 text += _rest_of_cell(rest)
@@ -134,14 +136,14 @@ def _in_bulk(path: Path, encoding: str, separator: str) -> Iterator[Row | RowBlo
                 yield RowBlock(number + 1, columns)
                 number += len(columns[0])
                 continue
-            lines = _lines(path, io.StringIO(text, newline=""), is_above=False)
+            lines = _lines(path, io.StringIO(text, newline=""), is_above_table=False)
             for row in _rows(path, lines if is_whole else chain(lines, rest), separator, number):
                 number = row[0]
                 yield row
 
 
 def _rest_of_cell(lines: Iterator[str]) -> str:
-    """The lines up to the one that closes a quotation, if that comes soon."""
+    """Read on to the line that closes an open quotation, if that comes soon."""
     text = ""
     for line in islice(lines, SAMPLE_ROWS):
         text += line
@@ -161,9 +163,11 @@ def _rows(path: Path, lines: Iterable[str], separator: str, before: int = 0) -> 
                 f"Row {number + 1} of {path} has a cell of over {csv.field_size_limit():,} "
                 "characters. Shorten it, or close a quotation mark that was left open."
             ) from error
-        raise ValueError(
+        raise InputError(
             f"Row {number + 1} of {path} has a quotation mark that is misplaced or never closed "
-            f"({error}). Correct it, or name the right --separator."
+            f"({error}).",
+            Fix("Correct it, or set {}.", Option("separator")),
+            row=number + 1,
         ) from error
 
 
@@ -172,21 +176,22 @@ def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[
     if separator != " ":
         return split(lines)
     rows = split(" ".join(line.split()) for line in lines)
-    # The sign that opens a comment is no cell of its own.
+    # The sign that opens a comment is not a cell of its own.
     return ([" ".join(row[:2]), *row[2:]] if row[:1] == ["#"] else row for row in rows)
 
 
 def named_separator(name: str) -> str:
     separator = SEPARATORS.get(name, name.replace(r"\t", "\t"))
     if len(separator) != 1 or separator in '"\r\n':
-        raise ValueError(
-            f"--separator must be one character or one of {', '.join(SEPARATORS)}; got {name!r}."
+        fix = Fix(
+            "{} must be one character or one of {}.", Option("separator"), ", ".join(SEPARATORS)
         )
+        raise InputError(f"Cannot use {name!r}.", fix)
     return separator
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The separator that best cuts the lines into rows of one width, full of numbers.
+    """Find the separator that best cuts the lines into equally wide rows of numbers.
 
     csv.Sniffer counts characters alone, so decimal commas and aligned columns mislead it.
     """

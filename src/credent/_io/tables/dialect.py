@@ -1,4 +1,4 @@
-"""How a sheet is written, so that rows for it are written the same way and read back the same."""
+"""A table's formatting conventions, so that new rows can be pasted into it and read back."""
 
 import re
 import warnings
@@ -12,8 +12,8 @@ from pandas.tseries.api import guess_datetime_format
 from credent._io.tables.dates import looks_like_date
 from credent._io.tables.delimited import named_separator
 from credent._io.tables.notation import parse_number
-from credent._io.tables.source import Hints
 from credent._io.tables.table import Table
+from credent._options import FileOptions
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,19 @@ class Dialect:
         )
 
     @classmethod
-    def stated(cls, hints: Hints) -> Self:
-        """Before there is a sheet."""
-        separator = hints.separator or (";" if hints.decimal == "," else ",")
-        return cls(named_separator(separator), hints.encoding, hints.decimal or ".")
+    def stated(cls, options: FileOptions) -> Self:
+        """Take the dialect from the user's options, when there is no table yet."""
+        separator = options.separator or (";" if options.decimal == "," else ",")
+        return cls(named_separator(separator), options.encoding, options.decimal or ".")
 
-    def spell(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Numbers and dates become text, and labels stay as they are."""
-        spelled = pd.DataFrame({name: self._column(name, x) for name, x in rows.items()})
-        # Where spaces part the cells, an empty one would vanish.
-        return spelled.replace("", "NA") if self.separator == " " else spelled
+    def format(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Write numbers and dates as text in this dialect. Labels stay as they are."""
+        texts = pd.DataFrame({name: self._column(name, x) for name, x in rows.items()})
+        # Where spaces separate the cells, an empty one would vanish.
+        return texts.replace("", "NA") if self.separator == " " else texts
 
-    def retyped(self, cell: str) -> str:
-        """What somebody typed, with its decimal mark changed if it can only be the other one."""
+    def with_own_decimal_mark(self, cell: str) -> str:
+        """Convert a typed number that can only be read with the other decimal mark."""
         other = "." if self.decimal == "," else ","
         ours, theirs = (parse_number(cell.lstrip("<>≤≥= "), x) for x in (self.decimal, other))
         if theirs is None or other not in cell or (self.decimal in cell and ours is not None):

@@ -1,4 +1,4 @@
-"""A fitted model's inputs, found again in another table."""
+"""Reading a fitted model's inputs from a new table."""
 
 from dataclasses import dataclass, field, replace
 
@@ -14,18 +14,20 @@ from credent._io.tables.dates import COUNTED_TIME
 from credent._io.tables.kinds import read_column
 from credent._io.tables.names import list_names, match_columns
 from credent._io.tables.table import Table
+from credent._messages import InputError, Note
 
 
 @dataclass
 class TableRecord:
-    """What a model file keeps of its table.
+    """What a model remembers of its training table, in order to read new tables the same way.
 
-    measured: the columns that only a finished experiment fills in.
-    missing: the marks of --missing.
-    censored: the inputs that held limits, and so have a second input to flag them.
-    unvaried: for each column that was constant its label, or None if it was empty.
-    decimal, date_orders, percentages: how it was written, which settles what another table leaves
-        in doubt. The last is None in older files.
+    measured: the columns that only a finished experiment fills in, such as the targets.
+    missing: the user's own marks for a missing value.
+    censored: the inputs that held limits such as <0.1, and so have a second input that flags them.
+    unvaried: the value of each constant column, or None for an empty one.
+    decimal, date_orders, percentages: the table's notation, which settles what a new table leaves
+        ambiguous. `percentages` is None if it is unknown.
+    source, columns_read, notes: the file's name and how it was read, for reports.
     """
 
     columns: list[str] = field(default_factory=list)
@@ -37,8 +39,11 @@ class TableRecord:
     decimal: str | None = None
     date_orders: dict[str, str] = field(default_factory=dict)
     percentages: list[str] | None = None
+    source: str | None = None
+    columns_read: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def note_notation(self, table: Table, inputs: pd.DataFrame) -> None:
+    def remember_notation(self, table: Table, inputs: pd.DataFrame) -> None:
         self.decimal, self.date_orders = table.notation.decimal, dict(table.dates.orders)
         self.percentages = [name for name, cells in inputs.items() if cells.str.endswith("%").any()]
 
@@ -51,7 +56,7 @@ class InputReader:
         flags = {limits.flag_name(name) for name in record.censored}
         self._columns = [column for column in encoding.columns if column.name not in flags]
         self._sources = _locate(table, [c.name for c in self._columns], encoding.named, record)
-        self._notes: dict[str, str] = {}
+        self._notes: dict[str, Note] = {}
         if record.decimal == ",":
             table.notation = replace(table.notation, presumes_point=False)
         for column in self._columns:
@@ -60,12 +65,12 @@ class InputReader:
                 table.dates.orders[self._sources[column.name]] = record.date_orders[column.name]
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return [*self.table.notes, *self._notes.values()]
 
     @property
-    def lacks_exposure(self) -> str | None:
-        """The name of training's column of exposures, if this table has no such."""
+    def absent_exposure(self) -> str | None:
+        """The name of the model's exposure column, if this table lacks it."""
         return None if self.record.exposure in self._sources else self.record.exposure
 
     def read(self, cells: pd.DataFrame) -> pd.DataFrame:
@@ -83,15 +88,16 @@ class InputReader:
             known = Category(name, [usual], [1.0], centred=False)
             differs = known.outside_range(labels) & ~self.table.notation.gaps(column).astype(bool)
             if differs.any():
-                self._notes[name] = (
+                self._notes[name] = Note(
                     f"Column {name!r} was {'empty' if usual is None else f'always {usual}'} in "
-                    "training, so the model knows nothing of its other values."
+                    "training, so the model knows nothing of its other values.",
+                    column=name,
                 )
             changed |= differs
         return changed
 
     def exposure(self, cells: pd.DataFrame) -> pd.Series | None:
-        """None if training had none, or this table lacks it."""
+        """Read the exposures, or return None if the model or this table has none."""
         source = self._sources.get(self.record.exposure or "")
         return None if source is None else read_column(self.table, cells[source], "number")
 
@@ -105,7 +111,10 @@ class InputReader:
             if column.kind == "number":
                 self._check_percentages(column, cells, values)
             if column.name not in self.record.censored and limits.sides(cells, values).any():
-                self._notes[column.name] = f"Column {column.name!r} holds limits, taken as values."
+                self._notes[column.name] = Note(
+                    f"Column {column.name!r} holds limits, which were read as values.",
+                    column=column.name,
+                )
             return values
         # A model fitted in Python knows labels that never passed through this reader.
         exact = cells.isin([label for label in column.labels if label is not None])
@@ -113,8 +122,11 @@ class InputReader:
         if new := sorted(label for label in labels.dropna().unique() if column.position(label) < 0):
             self._notes.setdefault(
                 column.name,
-                f"Column {column.name!r} has categories that training lacked, such as "
-                f"{list_names(new[:3])}; their intervals allow for that.",
+                Note(
+                    f"Column {column.name!r} has categories that training lacked, such as "
+                    f"{list_names(new[:3])}; their intervals allow for that.",
+                    column=column.name,
+                ),
             )
         return labels
 
@@ -122,12 +134,14 @@ class InputReader:
         if self.record.percentages is None:
             return
         marked, had_marks = cells.str.endswith("%"), column.name in self.record.percentages
-        odd = cells[~marked & (values.abs() > 1) if had_marks else marked & (column.high > 1)]
-        if len(odd):
-            raise ValueError(
-                f"Row {odd.index[0]} of column {cells.name!r} holds {odd.iloc[0]!r}, but in "
+        unlike = cells[~marked & (values.abs() > 1) if had_marks else marked & (column.high > 1)]
+        if len(unlike):
+            raise InputError(
+                f"Row {unlike.index[0]} of column {cells.name!r} holds {unlike.iloc[0]!r}, but in "
                 f"training it had {'a' if had_marks else 'no'} % sign, and 12% is 0.12. Write it "
-                "as it was then."
+                "as it was then.",
+                row=unlike.index[0],
+                column=cells.name,
             )
 
 
@@ -140,7 +154,7 @@ def _quantity(table: Table, cells: pd.Series, kind: str) -> pd.Series:
 
 
 def _locate(table: Table, wanted: list[str], named: bool, record: TableRecord) -> dict[str, str]:
-    """The table's name for each input, and for whichever other columns of training it has."""
+    """Map each input, and any other training column that the table has, to its name there."""
     found = match_columns(wanted, table.names) if table.has_header else {}
     if len(found) == len(wanted):
         others = [name for name in record.columns if name not in wanted]
@@ -151,15 +165,15 @@ def _locate(table: Table, wanted: list[str], named: bool, record: TableRecord) -
     if table.has_header and named:
         absent = [name for name in wanted if name not in found]
         raise ValueError(
-            f"{table.path} lacks {len(absent)} of the model's inputs: {list_names(absent)}. Its "
+            f"{table.name} lacks {len(absent)} of the model's inputs: {list_names(absent)}. Its "
             f"columns are {list_names(table.names)}. Add the others, left empty where unknown."
         )
     unmeasured = [name for name in record.columns if name not in record.measured]
     for layout in (record.columns, unmeasured, wanted):
         if len(layout) == len(table.names):
-            table.notes.append("Took the columns to be in the order of training.")
+            table.notes.append(Note("The columns were assumed to be in their order in training."))
             return dict(zip(layout, table.names, strict=True))
     raise ValueError(
-        f"{table.path} has {len(table.names)} columns, and no names to match them by. Give the "
+        f"{table.name} has {len(table.names)} columns, and no names to match them by. Give the "
         f"model's {len(wanted)} inputs in order, or a header that names them: {list_names(wanted)}."
     )

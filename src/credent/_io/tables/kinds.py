@@ -9,15 +9,21 @@ from credent._io.tables import limits
 from credent._io.tables.dates import looks_like_date, looks_like_duration
 from credent._io.tables.notation import has_error, looks_numeric, single_spaced
 from credent._io.tables.table import Table, list_rows
+from credent._messages import Fix, InputError, Option
 
-SAMPLE_CELLS, MOST_SCANNED = 300, 10_000
+# A long column's kind is judged from a sample, so that the time does not grow with its length.
+MAX_SCANNED_CELLS = 10_000  # searched for filled cells
+SAMPLE_CELLS = 300  # of those, parsed
 
 
 def infer_kind(table: Table, cells: pd.Series) -> str:
-    """A column that is half numbers is one of numbers, so that its words get reported."""
-    if len(cells) > MOST_SCANNED:
+    """Return "number", "duration", "date" or "category".
+
+    A column that is half numbers counts as numeric, so that a typo in it is reported as an error.
+    """
+    if len(cells) > MAX_SCANNED_CELLS:
         cells = cells[written] if not (written := cells.ne("")).all() else cells
-        cells = cells.iloc[:: 1 + len(cells) // MOST_SCANNED]
+        cells = cells.iloc[:: 1 + len(cells) // MAX_SCANNED_CELLS]
     cells = single_spaced(cells)
     filled = cells[~table.notation.gaps(cells)]
     # Limits say nothing of the kind: among numbers they are numbers, and beside 25-29 labels.
@@ -37,39 +43,44 @@ def infer_kind(table: Table, cells: pd.Series) -> str:
     return "date" if mostly(looks_like_date) else "category"
 
 
-def read_column(table: Table, cells: pd.Series, kind: str, cure: str = "") -> pd.Series:
-    """`cure` is one more way out of a stray word, beside those that every command has.
+def read_column(table: Table, cells: pd.Series, kind: str, *fixes: Fix) -> pd.Series:
+    """Parse the cells as `kind`. The error for a stray word offers `fixes` beside the usual one.
 
-    A limit is read as its number; `limits.sides` tells the two apart.
+    A limit such as <0.1 is read as its number; `limits.sides` tells which cells were limits.
     """
     if kind == "category":
         return table.notation.labels(cells)
     if kind == "number":
-        return _read_numbers(table, cells, cure)
+        return _read_numbers(table, cells, fixes)
     cells = single_spaced(cells)
-    if kind == "date":
-        values = table.dates.read(cells)
-    else:
-        spans = cells.astype(object).mask(table.notation.numbers(cells).notna())
-        values = pd.to_timedelta(spans, errors="coerce")
-    gaps = table.notation.gaps(cells)
-    _refuse(cells[values.isna() & ~gaps], f"is not a {kind}", cure)
+    values, gaps = parse_cells(table, cells, kind), table.notation.gaps(cells)
+    _refuse(cells[values.isna() & ~gaps], f"is not a {kind}", *fixes)
     return values.mask(gaps)
 
 
-def _read_numbers(table: Table, cells: pd.Series, cure: str) -> pd.Series:
+def parse_cells(table: Table, cells: pd.Series, kind: str) -> pd.Series:
+    """Parse numbers, dates or durations, with a missing value for each cell that is not one."""
+    if kind == "date":
+        return table.dates.read(cells)
+    numbers = table.notation.numbers(cells)
+    if kind == "number":
+        return numbers
+    return pd.to_timedelta(cells.astype(object).mask(numbers.notna()), errors="coerce")
+
+
+def _read_numbers(table: Table, cells: pd.Series, fixes: tuple[Fix, ...]) -> pd.Series:
     notation = table.notation
     values = notation.plain_numbers(cells)
-    if (is_odd := values.isna()).any():
-        odd = single_spaced(cells[is_odd])
-        gaps = notation.gaps(odd)
-        values[is_odd] = notation.numbers(limits.without_marks(odd)).mask(gaps)
-        _refuse(odd[values[is_odd].isna() & ~gaps], "is not a number", cure)
+    if (is_irregular := values.isna()).any():
+        irregular = single_spaced(cells[is_irregular])
+        gaps = notation.gaps(irregular)
+        values[is_irregular] = notation.numbers(limits.without_marks(irregular)).mask(gaps)
+        _refuse_as_numbers(irregular[values[is_irregular].isna() & ~gaps], fixes)
     if notation.extra_missing:
         values = values.mask(values.isin(notation.missing_numbers) | notation.gaps(cells))
     if max(values.max(), -values.min()) > LARGEST_VALUE:
-        _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large", "")
-    if is_odd.any():
+        _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large")
+    if is_irregular.any():
         _check_percentages(cells, values)
     return values
 
@@ -79,28 +90,35 @@ def _check_percentages(cells: pd.Series, values: pd.Series) -> None:
     marked = cells.str.endswith("%")
     if marked.any():
         bare = cells[~marked & (values.abs() > 1)]
-        _refuse(bare, "lacks the % sign that other cells there have", "")
+        _refuse(bare, "lacks the % sign that other cells there have")
 
 
-def _refuse(cells: pd.Series, problem: str, cure: str) -> None:
+def _refuse_as_numbers(cells: pd.Series, fixes: tuple[Fix, ...]) -> None:
     if cells.empty:
         return
-    row, cell = cells.index[0], cells.iloc[0][:60]
-    others = f" (see also {list_rows(list(cells.index[1:]), 5)})" if len(cells) > 1 else ""
-    if problem == "is not a number" and limits.lacks_number(cell):
-        raise ValueError(
-            f"Row {row} of column {cells.name!r} holds {cell!r}, a limit without a number{others}. "
+    if limits.lacks_number(cells.iloc[0]):
+        advice = Fix(
             "Write the limit in each such cell, as in <0.05. Leave a cell blank only if nothing "
-            f"was measured, since dropping the low values biases a fit.{cure}"
+            "was measured, since dropping the low values biases a fit."
         )
-    if problem == "is not a number" and has_error(cell):
-        raise ValueError(
-            f"Row {row} of column {cells.name!r} holds {cell!r}, a value with its error{others}. "
-            "Only a target can have one. Keep just the value, or leave the column out."
-        )
-    if problem == "is not a number" and looks_numeric(cell):
-        cure = " If the decimal mark was misread, give --decimal . or --decimal ,"
-    raise ValueError(
-        f"Row {row} of column {cells.name!r} holds {cell!r}, which {problem}{others}. "
-        f"Correct it, or give --missing {cell!r} to treat it as missing.{cure}"
-    )
+        raise _cell_error(cells, "a limit without a number", advice, *fixes)
+    if has_error(cells.iloc[0]):
+        advice = Fix("Only a target can have one. Keep just the value, or leave the column out.")
+        raise _cell_error(cells, "a value with its error", advice)
+    if looks_numeric(cells.iloc[0]):
+        fixes = (Fix("If the decimal mark was misread, set {}.", Option("decimal")),)
+    _refuse(cells, "is not a number", *fixes)
+
+
+def _refuse(cells: pd.Series, problem: str, *fixes: Fix) -> None:
+    if not cells.empty:
+        mark = Option("missing", cells.iloc[0][:60])
+        usual = Fix("Correct it, or set {} to treat it as missing.", mark)
+        raise _cell_error(cells, f"which {problem}", usual, *fixes)
+
+
+def _cell_error(cells: pd.Series, description: str, *fixes: Fix) -> InputError:
+    row, cell = int(cells.index[0]), cells.iloc[0][:60]
+    others = f" (see also {list_rows(list(cells.index[1:]), 5)})" if len(cells) > 1 else ""
+    text = f"Row {row} of column {cells.name!r} holds {cell!r}, {description}{others}."
+    return InputError(text, *fixes, row=row, column=cells.name)

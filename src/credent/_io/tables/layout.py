@@ -12,13 +12,14 @@ from credent._io.tables.notation import (
     Notation,
     has_error,
     looks_numeric,
+    normalize_text,
     parse_number,
-    tidy,
     unescaped,
 )
 from credent._io.tables.source import COMMENT, Row
+from credent._messages import Fix, InputError, Option
 
-MOST_DESCRIPTIVE = 5  # rows under a header, such as one of units
+MAX_UNIT_ROWS = 5  # rows under a header, such as one of units
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 
 
@@ -32,7 +33,7 @@ class Layout:
 
 
 def find_layout(rows: list[Row], notation: Notation, header: int | None) -> Layout:
-    """Study a file's first rows that are not blank. `header` is the user's word on it, if any."""
+    """Infer the layout from a file's first non-blank rows. `header` is the user's, if given."""
     body = _Body([cells for _, cells in rows[len(rows) // 2 :]], notation)
     if header is None:
         header = _find_header(rows, body)
@@ -41,22 +42,25 @@ def find_layout(rows: list[Row], notation: Notation, header: int | None) -> Layo
         return Layout(name_columns([""] * body.width), 0, start)
     labels = dict(rows).get(header)
     if labels is None:
-        raise ValueError(f"--header {header} is a blank row. Rows count from 1.")
+        raise InputError(
+            f"Row {header} is blank, so it cannot be the header.",
+            Fix("Set {} to the header's row, counting from 1.", Option("header")),
+        )
     below = [row for row in rows if row[0] > header]
-    descriptive = takewhile(
-        lambda row: body.is_units(row[1]), below[: min(len(below) - 1, MOST_DESCRIPTIVE)]
+    unit_rows = takewhile(
+        lambda row: body.is_units(row[1]), below[: min(len(below) - 1, MAX_UNIT_ROWS)]
     )
-    start = max([header, *(number for number, _ in descriptive)])
+    start = max([header, *(number for number, _ in unit_rows)])
     # numpy.savetxt and many instruments write the header as a comment.
     labels = [labels[0].removeprefix("# "), *labels[1:]]
     return Layout(name_columns(labels), header, start + 1)
 
 
 def name_columns(labels: list[str]) -> list[str]:
-    """A column without a name is named by its position, which also tells twins apart."""
+    """A column without a name is named by its position, which also tells duplicate names apart."""
     names: dict[str, None] = {}
     for position, label in enumerate(labels, 1):
-        name = unescaped(tidy(label)) or str(position)
+        name = unescaped(normalize_text(label)) or str(position)
         while name in names:
             name += f" ({position})"
         names[name] = None
@@ -69,7 +73,7 @@ def is_comment(cells: list[str]) -> bool:
 
 
 def without_comments(rows: Iterator[Row], skipped: list[int]) -> Iterator[Row]:
-    """Those above the table, however many. The last may be its header, if it is as wide."""
+    """Skip the comments above the table, but keep the last as its header if it is as wide."""
     last: list[Row] = []
     for row in rows:
         if not is_comment(row[1]):
@@ -97,7 +101,7 @@ class _Body:
     def __init__(self, rows: list[list[str]], notation: Notation) -> None:
         self.rows, self._notation = rows, notation
         self.width = Counter(map(len, rows)).most_common(1)[0][0]
-        self._fill = median_low(map(_fill, rows))
+        self._usual_filled = median_low(map(_count_filled, rows))
         self.numeric = [i for i in range(self.width) if self._is_numeric(self.column(i))]
 
     def column(self, position: int) -> list[str]:
@@ -107,19 +111,23 @@ class _Body:
         return [cell for cell in self._in_numeric_columns(cells) if _is_value(cell)]
 
     def words(self, cells: list[str]) -> list[str]:
-        """What a row holds in the columns of numbers and dates that is neither."""
+        """Return the cells that hold text although their columns hold numbers or dates."""
         return [cell for cell in self._in_numeric_columns(cells) if not _is_value(cell)]
 
     def is_title(self, cells: list[str]) -> bool:
-        lone = _fill(cells) == 1 < self._fill and bool(cells[0])
-        return lone or _fill(cells) < self._fill / 2
+        lone = _count_filled(cells) == 1 < self._usual_filled and bool(cells[0])
+        return lone or _count_filled(cells) < self._usual_filled / 2
 
     def is_units(self, cells: list[str]) -> bool:
         words = len(self.words(cells))
-        return not self.values(cells) and (words > 1 or words == _fill(cells))
+        return not self.values(cells) and (words > 1 or words == _count_filled(cells))
 
     def is_data(self, cells: list[str]) -> bool:
-        return _fill(cells) >= self._fill and bool(self.values(cells)) and not self.words(cells)
+        return (
+            _count_filled(cells) >= self._usual_filled
+            and bool(self.values(cells))
+            and not self.words(cells)
+        )
 
     def _in_numeric_columns(self, cells: list[str]) -> list[str]:
         return self._filled([cells[i] for i in self.numeric if i < len(cells)])
@@ -155,15 +163,21 @@ def _find_header(rows: list[Row], body: _Body) -> int:
     best = max(candidates, key=rank)
     number, cells = rows[best]
     if not rank(best)[0] and not _is_scale(body.values(cells)):
-        raise ValueError(
+        raise InputError(
             f"Row {number} is mostly numbers but also holds {body.words(cells)[0]!r}, so it could "
-            f"be the header or data. Give --header {number}, or --header 0 if there is no header."
+            "be the header or data.",
+            Fix(
+                "Set {}, or {} if there is no header.",
+                Option("header", number),
+                Option("header", 0),
+            ),
+            row=number,
         )
     return number
 
 
 def _find_header_among_labels(rows: list[Row], body: _Body) -> int:
-    """Without numbers to go by, a header is a row whose cells do not come again."""
+    """Without numbers to go by, a header is a row whose cells do not recur below it."""
     number, cells = next(row for row in rows if not body.is_title(row[1]))
     again = sum(cell in body.column(i) for i, cell in enumerate(cells))
     return 0 if len(rows) > 2 and again > len(cells) / 2 else number
@@ -183,11 +197,11 @@ def _is_scale(cells: list[str]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    cell = tidy(cell)
+    cell = normalize_text(cell)
     return (
         looks_numeric(cell) or looks_like_date(cell) or looks_like_duration(cell) or has_error(cell)
     )
 
 
-def _fill(cells: list[str]) -> int:
+def _count_filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")

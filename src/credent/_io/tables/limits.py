@@ -14,7 +14,7 @@ _WORDS = re.compile(r"n\.?d\.?|b\.?d\.?l?\.?|b?l?lo[dq]|blq|not detected", re.IG
 
 
 def are_limits(cells: pd.Series) -> pd.Series:
-    """With a number or without."""
+    """Mark the cells that state a limit, with or without its number."""
     likely = cells[cells.str.contains(f"{_MARK}|^(?i:{_WORDS.pattern})$")].unique()
     return cells.isin([x for x in likely if lacks_number(x) or looks_numeric(re.sub(_MARK, "", x))])
 
@@ -29,7 +29,7 @@ def without_marks(cells: pd.Series) -> pd.Series:
 
 
 def sides(cells: pd.Series, values: pd.Series) -> pd.Series:
-    """−1 where the truth is below the value that was read, +1 where it is above, and else 0."""
+    """Return −1 where the true value is below the one read, +1 where above, and otherwise 0."""
     if not cells.ge("<").any():  # every mark sorts after the digits
         return pd.Series(np.zeros(len(cells), dtype=int), cells.index, name=cells.name)
     marked = cells.str.contains(_MARK).astype(bool) & values.notna()
@@ -37,5 +37,5 @@ def sides(cells: pd.Series, values: pd.Series) -> pd.Series:
 
 
 def flag_name(column: str) -> str:
-    """Of the input that tells a column's limits from its values."""
+    """Name the extra input that flags which of a column's cells are limits."""
     return f"{column} (censored)"

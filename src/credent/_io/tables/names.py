@@ -5,27 +5,33 @@ import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from credent._io.tables.notation import tidy
+from credent._io.tables.notation import normalize_text
+from credent._messages import Fix, InputError, Option
 
 
-def find_column(wanted: str, names: Sequence[str], flag: str) -> str:
-    """A name, or a position from 1 where no column has that name."""
+def find_column(wanted: str, names: Sequence[str], option: str) -> str:
+    """Find a column by name, or else by its position from 1. `option` is the one that named it."""
     if name := match_columns([wanted], names).get(wanted):
         return name
     if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     close = get_close_matches(wanted, names, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    raise ValueError(
-        f"{flag} {wanted!r} is not a column.{guess} Give a position from 1 to {len(names)}, "
-        f"or a name: {list_names(names)}."
+    raise InputError(
+        f"{wanted!r} is not a column.{guess}",
+        Fix(
+            "Set {} to a position from 1 to {}, or to one of {}.",
+            Option(option),
+            len(names),
+            list_names(names),
+        ),
     )
 
 
 def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    """The name that each wanted one has here. Case and spacing may differ where that is safe."""
+    """Map each wanted name to one of `names`, ignoring case and spacing if that is unambiguous."""
     present = set(names)
-    found = {name: tidy(name) for name in wanted if tidy(name) in present}
+    found = {name: normalize_text(name) for name in wanted if normalize_text(name) in present}
     rest = _by_key([name for name in wanted if name not in found])
     free = _by_key(list(present - set(found.values())))
     for key, alike in rest.items():
@@ -34,17 +40,17 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]
     return found
 
 
-def loosely(name: str) -> str:
+def loose_key(name: str) -> str:
     return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def list_names(names: Sequence[str], most: int = 30) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
+def list_names(names: Sequence[str], limit: int = 30) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(repr, names[:limit])) + more
 
 
 def _by_key(names: list[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for name in names:
-        groups.setdefault(loosely(name), []).append(name)
+        groups.setdefault(loose_key(name), []).append(name)
     return groups

@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from credent._messages import Fix, InputError, Option
+
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 MISSING = frozenset(("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>")).union(
     SPREADSHEET_ERRORS
@@ -42,10 +44,10 @@ _NUMBER = {
 class Notation:
     """`decimal` is None while nothing in the file has shown which mark it uses.
 
-    Each column is then judged by all its cells. If that leaves 1.234 in doubt, it is either taken
-    to have a decimal point, or asked about.
+    Each column is then judged by all its cells. If 1.234 is still ambiguous, it is read with a
+    decimal point if `presumes_point`, and is otherwise an error.
 
-    known: by column, labels that it is expected to hold. They are never missing values.
+    known: the labels that each column is expected to hold, which never count as missing.
     """
 
     decimal: str | None
@@ -55,7 +57,7 @@ class Notation:
 
     def is_gap(self, cell: str) -> bool:
         """Whether the cell would be a missing value in a column of numbers or dates."""
-        return cell.lower() in MISSING_NUMBER or tidy(cell) in self.extra_missing
+        return cell.lower() in MISSING_NUMBER or normalize_text(cell) in self.extra_missing
 
     def gaps(self, cells: pd.Series) -> pd.Series:
         return cells.str.lower().isin(MISSING_NUMBER) | cells.isin(self.extra_missing)
@@ -63,32 +65,38 @@ class Notation:
     def labels(self, cells: pd.Series) -> pd.Series:
         """The cells as categories, with NaN where one is missing."""
         missing = MISSING.union(self.extra_missing)
-        labels = {cell: self._label(cell) for cell in cells.unique() if tidy(cell) not in missing}
+        labels = {
+            cell: self._label(cell)
+            for cell in cells.unique()
+            if normalize_text(cell) not in missing
+        }
         return cells.map(labels | self.known_among(cells)).astype("category")
 
     def known_among(self, cells: pd.Series) -> dict[str, str]:
-        """The known label that each cell is, or that a spreadsheet has turned into it."""
+        """Map cells to known labels, undoing any reformatting by a spreadsheet."""
         if not (known := set(self.known.get(cells.name, ()))):
             return {}
-        keys = {label: self._skeleton(label) for label in known}
+        keys = {label: self._spreadsheet_key(label) for label in known}
         counts = Counter(keys.values())
         by_key = {key: label for label, key in keys.items() if counts[key] == 1}
-        found = {x: x if x in known else by_key.get(self._skeleton(x)) for x in cells.unique()}
+        found = {
+            x: x if x in known else by_key.get(self._spreadsheet_key(x)) for x in cells.unique()
+        }
         return {cell: label for cell, label in found.items() if label is not None}
 
     def numbers(self, cells: pd.Series) -> pd.Series:
-        """The cells as float64, with NaN where one is no number."""
+        """The cells as float64, with NaN for any that is not a number."""
         if self.decimal is None and (mark := decimal_mark(cells.unique(), self.presumes_point)):
             return replace(self, decimal=mark).numbers(cells)
         numbers = self.plain_numbers(cells)
-        if (is_odd := numbers.isna()).any():
-            others = cells[is_odd].drop_duplicates()
+        if (is_irregular := numbers.isna()).any():
+            others = cells[is_irregular].drop_duplicates()
             values = {cell: self._number(cell, row, cells.name) for row, cell in others.items()}
-            numbers[is_odd] = cells[is_odd].map(values).astype(float)
+            numbers[is_irregular] = cells[is_irregular].map(values).astype(float)
         return numbers
 
     def plain_numbers(self, cells: pd.Series) -> pd.Series:
-        """Quickly, those that are digits with at most a sign, a decimal mark and an exponent."""
+        """Parse quickly the cells that have only digits, a sign, a decimal mark and an exponent."""
         texts = pa.chunked_array(pa.array(cells.astype("string[pyarrow]")))
         numbers = pa.chunked_array(map(self._plain_numbers, texts.chunks), pa.float64()).to_numpy()
         return pd.Series(
@@ -104,7 +112,7 @@ class Notation:
         )
         return pc.replace_substring(texts, ",", ".").cast(pa.float64())
 
-    def odd_cells(self, cells: pd.Series) -> pd.Series:
+    def irregular_cells(self, cells: pd.Series) -> pd.Series:
         return cells[self.plain_numbers(cells).isna()]
 
     @property
@@ -121,11 +129,11 @@ class Notation:
 
     def _label(self, cell: str) -> str:
         """One spelling for what programs write in several: 2 and 2.0, TRUE and true."""
-        text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(unescaped(tidy(cell))))
+        text = re.sub(r"^(-?\d+)\.0+$", r"\1", self.with_point(unescaped(normalize_text(cell))))
         return text.capitalize() if text.lower() in ("true", "false") else text
 
-    def _skeleton(self, cell: str) -> str:
-        """What a spreadsheet leaves of a label: it makes 01:02:00 of 1:2, and 7 of 007."""
+    def _spreadsheet_key(self, cell: str) -> str:
+        """Reduce a label to what survives a spreadsheet, which turns 1:2 into 01:02:00."""
         text = re.sub(r"^(\d+:\d+):00$", r"\1", self._label(cell))
         return re.sub(r"\b0+(?=\d)", "", text) if re.fullmatch(r"[\d:]+", text) else text
 
@@ -133,31 +141,33 @@ class Notation:
         parsed = (parse_number(cell, mark) for mark in self.decimal or ".,")
         readings = {value for value in parsed if value is not None}
         if len(readings) > 1:
-            raise ValueError(
+            raise InputError(
                 f"Row {row} of column {column!r} holds {cell!r}, where the mark could stand for "
-                "decimals or for thousands. Say which is the decimal mark: --decimal . or "
-                "--decimal ,"
+                "decimals or for thousands.",
+                Fix("Set {} or {}.", Option("decimal", "."), Option("decimal", ",")),
+                row=row,
+                column=column,
             )
         return next(iter(readings), np.nan)
 
 
-def tidy(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Remove differences that nobody can see: spacing, padding and how accents are stored."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def single_spaced(cells: pd.Series) -> pd.Series:
-    """For reading values. The table keeps its cells as written, since they are written again."""
+    """Collapse white space for parsing. The table keeps the original cells for its output."""
     return cells.str.replace("[\\s\u00a0\u2000-\u200a\u202f\u3000]+", " ", regex=True)
 
 
 def unescaped(text: str) -> str:
-    """Without the apostrophe by which Credent's own output keeps text from being a formula."""
+    """Remove the apostrophe that Credent writes to keep text from being run as a formula."""
     return re.sub("^'(?=[=+@-])", "", text)
 
 
 def parse_number(cell: str, decimal: str) -> float | None:
-    """As a spreadsheet reads it: grouped digits, a currency sign, and 12% as 0.12."""
+    """Parse as a spreadsheet does: grouped digits, a currency sign, and 12% as 0.12."""
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip("$€£¥ \0")
     text = re.sub(r"(?<=[0-9])[dD](?=[+-][0-9])", "e", text)  # Fortran's exponent
     digits = text.removesuffix("%").rstrip()
@@ -178,7 +188,7 @@ def has_error(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str], presume_point: bool) -> str | None:
-    """The mark that more cells can only be read with. 1,234 and 1.234 can be read with either."""
+    """Choose the mark that more cells require, or None if all are ambiguous, as 1,234 is."""
     marked = [cell for cell in set(cells) if "." in cell or "," in cell]
     point, comma = ({c for c in marked if parse_number(c, mark) is not None} for mark in ".,")
     if point != comma:

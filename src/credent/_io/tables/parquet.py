@@ -9,34 +9,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from credent._io.tables.source import Hints, Row, RowBlock, Source
+from credent._io.tables.source import Row, RowBlock, Source
+from credent._options import FileOptions
 
 BATCH_CELLS = 200_000
 
 
-def open_parquet(path: Path, hints: Hints) -> Source:
-    with _blaming(path):
+def open_parquet(path: Path, options: FileOptions) -> Source:
+    with _read_errors(path):
         metadata = pq.read_metadata(path)
         fields = metadata.schema.to_arrow_schema().names
-    # pandas stores an unnamed index as a column, though it is no part of the table.
+    # pandas stores an unnamed index as a column, though it is not part of the table.
     names = [name for name in fields if not name.startswith("__index_level_")]
-    decimal = hints.decimal or "."
+    decimal = options.decimal or "."
 
-    def in_bulk() -> Iterator[RowBlock]:
-        with _blaming(path), pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+    def row_blocks() -> Iterator[RowBlock]:
+        with _read_errors(path), pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
             number = 1
             for batch in file.iter_batches(max(1, BATCH_CELLS // len(fields)), columns=names):
-                texts = (_texts(column, decimal).fill_null("") for column in batch.columns)
+                texts = (as_texts(column, decimal).fill_null("") for column in batch.columns)
                 yield RowBlock(number, list(map(pc.utf8_trim_whitespace, texts)))
                 number += len(batch)
 
     def rows() -> Iterator[Row]:
-        return (row for cells in in_bulk() for row in cells.rows())
+        return (row for cells in row_blocks() for row in cells.rows())
 
-    return Source(rows, lambda _: metadata.num_rows, decimal, names=names, in_bulk=in_bulk)
+    return Source(rows, lambda _: metadata.num_rows, decimal, names=names, row_blocks=row_blocks)
 
 
-def _texts(column: pa.Array, decimal: str) -> pa.Array:
+def as_texts(column: pa.Array, decimal: str) -> pa.Array:
     def spelled(values: pa.Array, spell: Callable[[Any], str]) -> pa.Array:
         return pa.array([x if x is None else spell(x) for x in values.to_pylist()], pa.string())
 
@@ -46,7 +47,7 @@ def _texts(column: pa.Array, decimal: str) -> pa.Array:
         return spelled(column, str)
     try:
         texts = column.cast(pa.string())
-    except pa.ArrowInvalid:  # bytes that are no text
+    except pa.ArrowInvalid:  # bytes that are not text
         return spelled(column, bytes.hex)
     if decimal != "." and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
         return pc.replace_substring(texts, ".", decimal)
@@ -54,7 +55,7 @@ def _texts(column: pa.Array, decimal: str) -> pa.Array:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _read_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:

@@ -1,12 +1,13 @@
 """What every file format gives the reader: numbered rows of text cells, within stated limits."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+
+from credent._messages import InputError, Note
 
 MAX_COLUMNS = 5_000
 MAX_ROWS = 10_000_000
@@ -30,42 +31,31 @@ class RowBlock(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What the user says about a file. Whatever is None is worked out from the file."""
-
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header: int | None = None
-    sheet: str | None = None
-    date_order: str | None = None
-    missing: Sequence[str] | None = None
-
-
-@dataclass(frozen=True)
 class Source:
-    """An opened file.
+    """An opened file, or a data frame.
 
-    count_rows: it is cheap, and may stop above MAX_ROWS. It may count blank rows too, as long as
-        the result is within the number that it is given.
-    in_bulk: the same rows, but most of them many at a time.
+    count_rows: a cheap count, which may stop above MAX_ROWS. It may include blank rows, as long as
+        the result stays below the number that it is given.
+    row_blocks: the same rows as `rows`, but most of them in blocks, which is faster.
+    row_numbers: what messages call the rows, if they are not numbered from 1.
     """
 
     rows: Callable[[], Iterator[Row]]
     count_rows: Callable[[int], int]
     decimal: str | None = "."  # None if nothing shows which mark it is
-    presumes_point: bool = True  # where nothing does
+    presumes_point: bool = True  # whether 1.234 then has a decimal point
     separator: str | None = None  # of a text file
-    encoding: str | None = None  # likewise
+    encoding: str | None = None  # of a text file
     names: list[str] | None = None  # where the format stores them apart from the rows
-    in_bulk: Callable[[], Iterator[Row | RowBlock]] | None = None
-    notes: list[str] = field(default_factory=list)
+    row_blocks: Callable[[], Iterator[Row | RowBlock]] | None = None
+    row_numbers: Any = None
+    notes: list[Note] = field(default_factory=list)
 
 
-def check_limit(path: Path, count: int, limit: int, unit: str, cure: str) -> None:
+def check_limit(name: object, count: int, limit: int, unit: str, advice: str) -> None:
     if count > limit:
-        raise ValueError(f"{path} is too large: it has more than {limit:,} {unit}. {cure}")
+        raise ValueError(f"{name} is too large: it has more than {limit:,} {unit}. {advice}")
 
 
-class NoRowsError(ValueError):
+class NoRowsError(InputError):
     """A table is empty, or holds only its header."""

@@ -37,7 +37,7 @@ def write_parquet(path: Path, frames: Iterable[pd.DataFrame]) -> int:
 
 
 def write_workbook(path: Path, frames: Iterable[pd.DataFrame]) -> int:
-    """The same as one sheet, in which no text is a formula."""
+    """Write the frames as one sheet, in which no text is a formula, and count their rows."""
     from openpyxl import Workbook  # slow to import
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -81,9 +81,9 @@ def check_sheet_holds(n_rows: int) -> None:
 
 @contextmanager
 def _typed(frames: Iterable[pd.DataFrame]) -> Iterator[tuple[pa.Schema, int, Iterator[pa.Table]]]:
-    """The schema, the number of rows, and the frames with each column of text as what it spells.
+    """Yield the schema, the number of rows, and the frames with text columns given their types.
 
-    Only the last frame settles that, so they wait on disk.
+    A column's type is known only after the last frame, so the frames are spooled to disk.
     """
     tables = map(_as_arrow, frames)
     first, n_rows = next(tables), 0
@@ -97,7 +97,7 @@ def _typed(frames: Iterable[pd.DataFrame]) -> Iterator[tuple[pa.Schema, int, Ite
                 for name in texts:
                     if len(cells := _without_gaps(table[name]).drop_null()):
                         types = possible.get(name, _SPELLINGS)
-                        possible[name] = [each for each in types if _spells(cells, each)]
+                        possible[name] = [each for each in types if _all_parse_as(cells, each)]
         found = {name: types[0] for name, types in possible.items() if types}
         schema = pa.schema((x.name, found.get(x.name, x.type)) for x in first.schema)
 
@@ -122,7 +122,7 @@ def _without_gaps(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(cells, pa.array(MISSING, pa.string())), None, cells)
 
 
-def _spells(cells: pa.Array, kind: pa.DataType) -> bool:
+def _all_parse_as(cells: pa.Array, kind: pa.DataType) -> bool:
     if not pc.all(pc.match_substring_regex(cells, f"^(?:{_SPELLINGS[kind]})$")).as_py():
         return False
     try:

@@ -11,7 +11,9 @@ from xml.etree.ElementTree import ParseError, iterparse
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from credent._io.tables.notation import decimal_mark
-from credent._io.tables.source import SAMPLE_ROWS, Hints, Row, Source, check_limit
+from credent._io.tables.source import SAMPLE_ROWS, Row, Source, check_limit
+from credent._messages import Fix, InputError, Note, Option, change_with
+from credent._options import FileOptions
 
 MAX_UNPACKED_BYTES = 500_000_000  # a sheet is held in memory whole
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -20,11 +22,11 @@ _LONG_DURATION = re.compile(r"PT(\d+)H(\d\d)M([\d.]+)S")  # OpenDocument's, from
 Merges = dict[tuple[int, int], int]  # by a merged cell's row and column from 0, its last row
 
 
-def open_workbook(path: Path, hints: Hints) -> Source:
+def open_workbook(path: Path, options: FileOptions) -> Source:
     try:
         _check_size(path)
         with path.open("rb") as file:
-            sheets = _filled_sheets(CalamineWorkbook.from_filelike(file), hints.sheet)
+            sheets = _filled_sheets(CalamineWorkbook.from_filelike(file), options.sheet)
         if not sheets:
             return Source(rows=lambda: iter(()), count_rows=lambda _: 0)
         # A cover sheet holds a line or a column of remarks.
@@ -37,12 +39,13 @@ def open_workbook(path: Path, hints: Hints) -> Source:
         ) from error
     others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
     texts = (v for row in islice(sheet.iter_rows(), SAMPLE_ROWS) for v in row if isinstance(v, str))
-    decimal = hints.decimal or decimal_mark(texts, presume_point=True)
+    decimal = options.decimal or decimal_mark(texts, presume_point=True)
+    note = Note(f"Sheet {sheet.name!r} was read, not {others}.", change_with("sheet"))
     return Source(
         rows=lambda: _rows(sheet, merges, decimal or "."),
         count_rows=lambda _: sheet.height,
         decimal=decimal,
-        notes=[f"Read sheet {sheet.name!r}, not {others} (change with --sheet)."] if others else [],
+        notes=[note] if others else [],
     )
 
 
@@ -60,13 +63,14 @@ def _filled_sheets(workbook: CalamineWorkbook, chosen: str | None) -> list[Calam
     if chosen is not None:
         if chosen not in workbook.sheet_names:
             listed = ", ".join(map(repr, workbook.sheet_names))
-            raise ValueError(f"There is no sheet {chosen!r}. --sheet can be {listed}.")
+            fix = Fix("Set {} to one of {}.", Option("sheet"), listed)
+            raise InputError(f"There is no sheet {chosen!r}.", fix)
         names = [chosen]
     return [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.start is not None]
 
 
 def _merges(path: Path, sheet: CalamineSheet) -> Merges:
-    """Calamine reports only Excel's, so OpenDocument's are looked up in the file."""
+    """Find merged cells. Calamine reports only Excel's, so OpenDocument's are read here."""
     if not (zipfile.is_zipfile(path) and (content := zipfile.Path(path, "content.xml")).exists()):
         return {start: bottom for start, (bottom, _) in sheet.merged_cell_ranges or []}
     merges, row, name = Merges(), 0, None

@@ -14,16 +14,18 @@ _FORMULA = r"[\s\x00]*[=+@-]"
 _HARMLESS = r"(?:[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?|-+)"
 
 
-def join_results(cells: pd.DataFrame, notation: Notation, results: pd.DataFrame) -> pd.DataFrame:
-    """The user's cells, with decimal points, and then the results. No column is overwritten."""
-    if notation.decimal == ",":
-        cells = cells.map(notation.with_point)
+def join_results(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Append the results to the user's columns, renaming any that they would overwrite."""
     for name in results.columns.intersection(cells.columns):
-        spare = name
-        while spare in cells or spare in results:
-            spare += "_earlier"
-        cells = cells.rename(columns={name: spare})
+        unused_name = name
+        while unused_name in cells or unused_name in results:
+            unused_name += "_earlier"
+        cells = cells.rename(columns={name: unused_name})
     return pd.concat([cells, results], axis="columns")
+
+
+def with_decimal_points(cells: pd.DataFrame, notation: Notation) -> pd.DataFrame:
+    return cells.map(notation.with_point) if notation.decimal == "," else cells
 
 
 def write_csv(file: TextIO, frames: Iterable[pd.DataFrame], separator: str = ",") -> int:
@@ -31,13 +33,15 @@ def write_csv(file: TextIO, frames: Iterable[pd.DataFrame], separator: str = ","
     writer, n_rows = csv.writer(file, delimiter=separator), 0
     for frame in frames:
         if not n_rows:
-            writer.writerow(_inert(frame.columns.to_series()))
-        writer.writerows(zip(*(_inert(column) for _, column in frame.items()), strict=True))
+            writer.writerow(_escape_formulas(frame.columns.to_series()))
+        writer.writerows(
+            zip(*(_escape_formulas(column) for _, column in frame.items()), strict=True)
+        )
         n_rows += len(frame)
     return n_rows
 
 
-def _inert(column: pd.Series) -> list[object]:
+def _escape_formulas(column: pd.Series) -> list[object]:
     if is_numeric_dtype(column):
         return column.tolist()
     text = column.astype("string[pyarrow]").fillna("")

@@ -1,0 +1,143 @@
+"""A campaign's goals and limits: from a dict or from text such as "yield=max" and "cost<=0.06"."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from credent._messages import Fix, InputError, Option
+from credent._option_types import OptionType, as_list, write_value
+
+Goals = dict[str, str | float]
+Limits = dict[str, tuple[float | None, float | None]]
+
+VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
+UNNAMED = ""  # the key of a goal that leaves its target to be inferred
+
+
+def read_goals(given: Any) -> Goals:
+    pairs = given.items() if isinstance(given, Mapping) else map(_split_goal, as_list(given))
+    return by_target((write_value(name), _read_aim(name, aim)) for name, aim in pairs)
+
+
+def by_target(pairs: Iterable[tuple[str, str | float]]) -> Goals:
+    goals: Goals = {}
+    for name, aim in pairs:
+        if name in goals:
+            raise InputError(
+                f"There are two goals for {name!r}.",
+                Fix("Name each target once in {}.", Option("goal")),
+            )
+        goals[name] = aim
+    return goals
+
+
+def read_limits(given: Any) -> Limits:
+    pairs = given.items() if isinstance(given, Mapping) else map(_split_limit, as_list(given))
+    return intersection((write_value(name), ends) for name, ends in pairs)
+
+
+def intersection(pairs: Iterable[tuple[str, Any]]) -> Limits:
+    """Combine the limits that name the same target."""
+    limits: Limits = {}
+    for name, (low, high) in pairs:
+        lows, highs = zip((low, high), limits.get(name, (None, None)), strict=True)
+        low = max((float(x) for x in lows if x not in (None, -math.inf)), default=None)
+        high = min((float(x) for x in highs if x not in (None, math.inf)), default=None)
+        if low is not None and high is not None and low >= high:
+            raise InputError(
+                f"The limits on {name!r} leave it no values.",
+                Fix("To aim for one value, give it in {}.", Option("goal")),
+            )
+        limits[name] = low, high
+    return limits
+
+
+def describe_goals(goals: Goals, limits: Limits) -> str:
+    """Return a phrase such as "maximise yield, with cost at most 0.06"."""
+    aims = " and ".join(
+        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
+        for name, aim in goals.items()
+    )
+    conditions = " and ".join(
+        f"{name} {side} {end:g}"
+        for name, ends in limits.items()
+        for side, end in zip(("at least", "at most"), ends, strict=True)
+        if end is not None
+    )
+    return f"{aims}, with {conditions}" if conditions else aims
+
+
+def _split_goal(given: Any) -> tuple[str, Any]:
+    if not isinstance(given, str):
+        return UNNAMED, given
+    name, _, aim = (part.strip() for part in given.rpartition("="))
+    is_comparison = name.endswith(("<", ">", "=")) and name.count("<") != name.count(">")
+    return name, given if is_comparison else aim
+
+
+def _read_aim(name: Any, aim: Any) -> str | float:
+    if isinstance(aim, str) and aim.lower() in VERBS:
+        return aim.lower()
+    if (value := _finite_number(write_value(aim))) is None:
+        raise InputError(
+            f"Cannot read the goal {aim!r}. It must be max, min, explore or a value to aim for.",
+            Fix("For example, set {}.", Option("goal", {"yield": "max"})),
+            Fix("For at most or at least, use {}.", Option("limits")),
+            column=name or None,
+        )
+    return value
+
+
+def _split_limit(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    """Read "name <= 1", "1 < name" or "1 <= name <= 2", or the same with the signs reversed."""
+    sign = r"\s*(<=?|>=?|[≤≥])\s*"
+    before = re.fullmatch(rf"([^<>≤≥]+?){sign}(.+)", text.strip())
+    first = _finite_number(before[1]) if before else None
+    rest = before[3] if before and first is not None else text.strip()
+    after = re.fullmatch(rf"(.+?){sign}([^<>≤≥=]+)", rest)
+    last = _finite_number(after[3]) if after else None
+    name = after[1] if after and last is not None else rest
+
+    # Whether each number is the lower end.
+    ends = {before[2][0] in "<≤": first} if before and first is not None else {}
+    if after and last is not None:
+        ends[after[2][0] in ">≥"] = last
+    if not ends or len(ends) < (first is not None) + (last is not None):
+        raise InputError(
+            f"Cannot read the limit {text!r}. Compare one target with a number.",
+            Fix("For example, set {}.", Option("limits", {"cost": (None, 0.06)})),
+        )
+    return name, (ends.get(True), ends.get(False))
+
+
+def _finite_number(text: str) -> float | None:
+    from credent._io.tables.notation import parse_number  # it imports pandas, which help does not
+
+    value = None if "," in text else parse_number(text, ".")
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _write_goals(goals: Goals) -> Iterator[str]:
+    for name, aim in goals.items():
+        yield f"{name}={write_value(aim)}" if name else write_value(aim)
+
+
+def _write_limits(limits: Limits) -> Iterator[str]:
+    for name, ends in limits.items():
+        for sign, end in zip((">=", "<="), ends, strict=True):
+            if end is not None:
+                yield f"{name}{sign}{write_value(end)}"
+
+
+GOALS = OptionType(
+    "dict by target", "TARGET=AIM", "a goal for each target", read_goals, _write_goals, repeats=True
+)
+LIMITS = OptionType(
+    "dict of (low, high) by target",
+    "TEXT",
+    "a lowest and a highest value for each target, of which one may be open",
+    read_limits,
+    _write_limits,
+    repeats=True,
+)

@@ -1,0 +1,58 @@
+"""How a campaign's results compare with what was predicted for them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from credent._analysis.scores import LEVEL
+from credent._messages import Fix, Note, Option
+
+SIGNIFICANCE = 0.02  # of the test that the last batch's intervals were too narrow
+
+
+class LastBatch(NamedTuple):
+    n_within_intervals: int
+    n_results: int
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(binom.cdf(self.n_within_intervals, self.n_results, LEVEL) >= SIGNIFICANCE)
+
+    def __str__(self) -> str:
+        text = (
+            f"Of the last {self.n_results} results that had a prediction, "
+            f"{self.n_within_intervals} fell within their {LEVEL:.0%} intervals."
+        )
+        caution = " The model was too sure there, so take what follows with caution."
+        return text if self.is_calibrated else text + caution
+
+
+def last_batch(results: pd.DataFrame, predicted: pd.DataFrame, n: int) -> LastBatch:
+    """Score the last `n` rows that have both a result and a prediction. Both are by row number."""
+    rows = results.index.intersection(predicted.index)[-n:]
+    values = results.loc[rows].to_numpy(dtype=float)
+    lower, upper = (
+        predicted.loc[rows, [name + end for name in results]].to_numpy()
+        for end in ("_lower", "_upper")
+    )
+    return LastBatch(int(np.sum((lower <= values) & (values <= upper))), np.isfinite(values).sum())
+
+
+def suggest_bounds(results: pd.DataFrame, predicted: pd.DataFrame) -> Iterator[Note]:
+    """Point out intervals that pass 0 or 100 although no result does."""
+    for name, values in results.items():
+        is_percent = 50 < values.max() <= 100
+        is_below = predicted[name + "_lower"].min() < 0
+        is_above = is_percent and predicted[name + "_upper"].max() > 100
+        if values.min() >= 0 and (is_below or is_above):
+            yield Note(
+                f"Some intervals of {name} reach {'below 0' if is_below else 'above 100'}.",
+                Fix(
+                    "If that is impossible, set {}.",
+                    Option("bounds", (0, 100 if is_percent else None)),
+                ),
+                column=name,
+            )

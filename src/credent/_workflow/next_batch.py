@@ -1,0 +1,148 @@
+"""One round of a campaign: from the results so far to the next experiments."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from credent._design import advice
+from credent._estimators.planning import campaign_state, outlook_of
+from credent._estimators.regressor import BNNRegressor
+from credent._io.outputs import check_outputs, save_batch
+from credent._io.tables.training import Training
+from credent._messages import Fix, InputError, reworded
+from credent._workflow.campaign import PREDICTED, Campaign
+from credent._workflow.compute import computing
+from credent._workflow.goals import describe_goals
+from credent._workflow.interface import PYTHON, Interface, public_function
+from credent._workflow.last_batch import last_batch, suggest_bounds
+from credent._workflow.predictions import value_columns
+from credent._workflow.requests import NextRequest
+from credent._workflow.round import Proposal, Round
+from credent._workflow.search_spaces import Search, open_search
+from credent._workflow.training import build_estimator, fit_estimator
+
+
+@public_function(NextRequest)
+def next_batch(request: NextRequest) -> Round:
+    """Run one round of a campaign, as `credent next` does.
+
+    It fits a model to the results so far, and picks the experiments that are best run next. With
+    too few results for a model, the batch is a space-filling first design. A row with blank targets
+    is pending, and one that says "failed" gave no result. The seed is 0 unless given.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    Round
+        The batch, the best result so far, the gain that is left, and the model.
+
+    Examples
+    --------
+    >>> import credent
+    >>> space = credent.Space({"heat": {"low": 100, "high": 200, "step": 5}})
+    >>> runs = credent.next_batch(space=space, goal={"yield": "max"}, n=6).batch
+    >>> runs["yield"] = 80 - (runs["heat"] - 160) ** 2 / 100
+    >>> step = credent.next_batch(runs, space, goal={"yield": "max"}, n=2, effort=0.1)
+    >>> step.batch.columns.tolist()
+    ['heat', 'yield', 'yield_mean', 'yield_std', 'yield_lower', 'yield_upper', 'why']
+    """
+    return run_next(request)
+
+
+def run_next(request: NextRequest, interface: Interface = PYTHON) -> Round:
+    outputs = {"out": request.out, "report": request.report, "checkpoint": request.checkpoint}
+    check_outputs(outputs, request.input_files())
+    if isinstance(request.table, Path) and not request.table.exists():
+        fix = Fix("For a first design, leave out the table.")
+        raise InputError(f"{request.table} does not exist.", fix)
+    search = open_search(request)
+    campaign = Campaign(request, search)
+    if request.out is not None:
+        campaign.check_keeps_results(request.out)
+
+    with computing(request.jobs, request.scheduler):
+        if reason := campaign.reason_for_no_model():
+            picks = search.first_design(campaign.inputs, request.n, request.seed or 0)
+            no_predictions = pd.DataFrame(index=picks.values.index)
+            proposal = Proposal(picks, no_predictions, [f"{reason}, so this is a first design."])
+        else:
+            training = campaign.training()
+            model = _fit(training, request, interface)
+            proposal = _propose(model, training, campaign, search, request)
+
+    done = Round(
+        proposal,
+        _as_batch(proposal.picks.values, proposal.predictions, campaign),
+        campaign.targets,
+        describe_goals(campaign.goals, campaign.limits),
+        campaign.status,
+        [reworded(note, interface.wording) for note in campaign.notes()],
+        interface.wording,
+    )
+    if request.out is not None:
+        cells = _as_batch(proposal.picks.cells, proposal.predictions, campaign)
+        save_batch(request.out, cells, campaign.dialect)
+    if request.report is not None:
+        done.report(request.report)
+    return done
+
+
+def _fit(training: Training, request: NextRequest, interface: Interface) -> BNNRegressor:
+    request = replace(request, seed=request.seed or 0)
+    if request.ordered:  # nothing beats the top grade
+        request = replace(request, bounds=(1, training.y.max(axis=None)))
+    model = build_estimator(training, request)
+    interface.table_read(training)
+    fit_estimator(model, training, request.checkpoint)
+    interface.model_fitted(model)
+    return cast(BNNRegressor, model)
+
+
+def _propose(
+    model: BNNRegressor,
+    training: Training,
+    campaign: Campaign,
+    search: Search,
+    request: NextRequest,
+) -> Proposal:
+    state = campaign_state(
+        model._fitted,
+        campaign.goals,
+        limits=campaign.limits,
+        pending=campaign.pending,
+        failed=campaign.failed,
+        repeats=request.repeats,
+    )
+    picks, choice = search.choose(state, request.n, request.seed or 0)
+    outlook, targets = outlook_of(model._fitted, choice, training.y), model.target_names_
+    columns = value_columns(model.predict_dist(choice.picks), targets)
+    predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
+    predictions = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})
+
+    last = last_batch(training.y, campaign.earlier_predictions, request.n)
+    is_trusted = last.is_calibrated and model.diagnostics_.ok
+    summary = [
+        advice.rows_outside(outlook),
+        str(last) if last.n_results else None,
+        *(() if request.bounds or request.ordered else suggest_bounds(training.y, predictions)),
+        advice.best_so_far(outlook),
+        advice.left_to_gain(outlook, is_trusted=is_trusted),
+    ]
+    results = training.X.join(training.y)
+    return Proposal(
+        picks, predictions, list(filter(None, summary)), model, outlook, results, is_trusted
+    )
+
+
+def _as_batch(picks: pd.DataFrame, predictions: pd.DataFrame, campaign: Campaign) -> pd.DataFrame:
+    """Arrange the table's columns, then the predictions, then the candidates' other columns."""
+    # Whatever the candidates say of a target, the row is pending until it has been run.
+    picks = picks.drop(columns=[*campaign.targets, *predictions], errors="ignore")
+    batch = picks.reindex(columns=campaign.header, fill_value=np.nan).assign(**predictions)
+    return batch.join(picks.drop(columns=list(batch), errors="ignore"))
