@@ -19,34 +19,34 @@ def friedman():
 
 
 @pytest.fixture(scope="module")
-def shipped(friedman):
-    """Rows enough for the deep network and its rotation."""
+def default_fit(friedman):
+    """A table large enough for the deep network and its rotation."""
     return BNNRegressor(random_state=0).fit(*friedman[:2])
 
 
-def test_the_shipped_settings_cover_new_rows(shipped, friedman):
+def test_the_default_fit_covers_new_rows(default_fit, friedman):
     # Between fits of 500 rows, the coverage has an sd of 1.3%.
-    assert coverage(shipped, *friedman[2:]) == pytest.approx(0.9, abs=0.04)
-    assert shipped.diagnostics_.ok, shipped.diagnostics_
+    assert coverage(default_fit, *friedman[2:]) == pytest.approx(0.9, abs=0.04)
+    assert default_fit.diagnostics_.ok, default_fit.diagnostics_
 
 
-def test_held_out_scores_stand_for_those_on_new_rows(shipped, friedman):
-    (*_, X, y), held = friedman, shipped.diagnostics_.held_out
-    dist = shipped.predict_dist(X)
+def test_held_out_scores_estimate_those_on_new_rows(default_fit, friedman):
+    (*_, X, y), held_out = friedman, default_fit.diagnostics_.held_out
+    dist = default_fit.predict_dist(X)
     # An RMSE of 250 rows has an error of 4%.
-    assert 0.92 < held.rmse / rmse(dist.mean, y) < 1.2
-    assert 0.92 < held.crps / dist.crps(y).mean() < 1.2
-    assert held.log_likelihood == pytest.approx(dist.logpdf(y).mean(), abs=0.2)
-    assert held.coverage == pytest.approx(0.9, abs=0.05)
-    line, rows = LinearRegression().fit(*friedman[:2]), shipped._fit.scored.rows
-    misses = rmse(line.predict(friedman[0][rows]), friedman[1][rows])
-    assert held.baseline == pytest.approx(misses, rel=0.03)
-    assert held.mean.rmse == pytest.approx(y.std(), rel=0.1)
-    assert shipped.loo().log_likelihood == pytest.approx(dist.logpdf(y).mean(), abs=0.15)
+    assert 0.92 < held_out.rmse / rmse(dist.mean, y) < 1.2
+    assert 0.92 < held_out.crps / dist.crps(y).mean() < 1.2
+    assert held_out.log_likelihood == pytest.approx(dist.logpdf(y).mean(), abs=0.2)
+    assert held_out.coverage == pytest.approx(0.9, abs=0.05)
+    linear, rows = LinearRegression().fit(*friedman[:2]), default_fit._fit.scored.rows
+    error = rmse(linear.predict(friedman[0][rows]), friedman[1][rows])
+    assert held_out.baseline == pytest.approx(error, rel=0.03)
+    assert held_out.mean.rmse == pytest.approx(y.std(), rel=0.1)
+    assert default_fit.loo().log_likelihood == pytest.approx(dist.logpdf(y).mean(), abs=0.15)
 
 
-def test_the_verdict_opens_with_plain_facts_and_keeps_the_sampler_back(shipped):
-    verdict = shipped.diagnostics_
+def test_the_verdict_opens_with_the_error_and_leaves_sampler_statistics_to_its_details(default_fit):
+    verdict = default_fit.diagnostics_
     assert f"typical error in y was {verdict.held_out.rmse:.3g}" in " ".join(
         str(verdict).split()[:30]
     )
@@ -54,12 +54,12 @@ def test_the_verdict_opens_with_plain_facts_and_keeps_the_sampler_back(shipped):
     assert "R-hat" in " ".join(verdict.details)
 
 
-def test_the_scores_are_saved_with_the_model(shipped, tmp_path):
-    shipped.save(tmp_path / "model")
-    assert load(tmp_path / "model").diagnostics_ == shipped.diagnostics_
+def test_the_scores_are_saved_with_the_model(default_fit, tmp_path):
+    default_fit.save(tmp_path / "model")
+    assert load(tmp_path / "model").diagnostics_ == default_fit.diagnostics_
 
 
-def test_pure_noise_is_not_flattered():
+def test_the_held_out_error_on_pure_noise_is_not_optimistic():
     ratios = []
     for seed in range(6):
         rng = np.random.default_rng(seed)
@@ -68,17 +68,17 @@ def test_pure_noise_is_not_flattered():
     assert np.mean(ratios) > 1
 
 
-def test_a_starved_run_is_caught_and_the_advice_mends_it():
+def test_too_short_a_run_is_reported_and_the_advice_fixes_it():
     X, y = np.random.default_rng(0).random((2, 200, 10))
     y = X @ np.arange(10) + 0.1 * y[:, 0]
-    starved = automatic(effort=0.01, warmup=10, method="mclmc").fit(X, y).diagnostics_
-    assert "worse than a straight line. The run was cut short" in " ".join(starved.problems)
-    mended = BNNRegressor(effort=1, random_state=0).fit(X, y).diagnostics_
-    assert mended.ok, mended
-    assert mended.held_out.crps < starved.held_out.crps / 2
+    short = automatic(effort=0.01, warmup=10, method="mclmc").fit(X, y).diagnostics_
+    assert "worse than a straight linear. The run was cut short" in " ".join(short.problems)
+    improved = BNNRegressor(effort=1, random_state=0).fit(X, y).diagnostics_
+    assert improved.ok, improved
+    assert improved.held_out.crps < short.held_out.crps / 2
 
 
-def test_groups_show_what_replicates_hide_and_the_advice_mends_it():
+def test_groups_reveal_the_error_between_batches_and_the_advice_fixes_it():
     rng, batch = np.random.default_rng(0), np.arange(480) // 8
     X = pd.DataFrame(rng.random((60, 3))[batch] + rng.normal(0, 0.002, (480, 3))).add_prefix("x")
     y = X.x0 + rng.normal(0, 1, 60)[batch] + rng.normal(0, 0.1, 480)
@@ -89,9 +89,9 @@ def test_groups_show_what_replicates_hide_and_the_advice_mends_it():
     assert grouped.diagnostics_.held_out.rmse > 0.8
 
     X = X.assign(batch=pd.Categorical(batch))
-    mended = automatic().fit(X[:240], y[:240], groups=batch[:240])
-    assert mended.diagnostics_.ok, mended.diagnostics_
-    assert coverage(mended, X[240:], y[240:]) > 0.75
+    improved = automatic().fit(X[:240], y[:240], groups=batch[:240])
+    assert improved.diagnostics_.ok, improved.diagnostics_
+    assert coverage(improved, X[240:], y[240:]) > 0.75
 
 
 def test_equal_rows_and_groups_stay_in_one_fold():
@@ -105,7 +105,7 @@ def test_equal_rows_and_groups_stay_in_one_fold():
 
 
 @pytest.mark.parametrize(
-    ("settings", "n_clusters"),
+    ("points", "n_clusters"),
     [
         ([[1.0], [2], [3], [5]], 4),
         (np.eye(4), 40),
@@ -113,8 +113,8 @@ def test_equal_rows_and_groups_stay_in_one_fold():
         ([[0.0], [1]], 20),
     ],
 )
-def test_settings_are_held_out_whole_unless_no_other_could_speak_for_one(settings, n_clusters):
-    assert len(np.unique(clusters_of(np.repeat(settings, 10, axis=0), None))) == n_clusters
+def test_design_points_are_held_out_whole_unless_the_others_cannot_predict_them(points, n_clusters):
+    assert len(np.unique(clusters_of(np.repeat(points, 10, axis=0), None))) == n_clusters
 
 
 @pytest.mark.parametrize(
@@ -128,11 +128,11 @@ def test_bad_groups(groups, words):
 
 def test_classes_get_a_log_loss_and_an_accuracy():
     model = BNNClassifier(effort=0.2, random_state=0).fit(*load_iris(return_X_y=True))
-    held = model.diagnostics_.held_out
-    assert 0.9 < held.accuracy < 1
-    assert held.log_loss < 0.2
-    assert held.mean.log_loss == pytest.approx(np.log(3), abs=0.05)
-    assert held.rmse is None
+    held_out = model.diagnostics_.held_out
+    assert 0.9 < held_out.accuracy < 1
+    assert held_out.log_loss < 0.2
+    assert held_out.mean.log_loss == pytest.approx(np.log(3), abs=0.05)
+    assert held_out.rmse is None
 
 
 def test_few_rows_are_said_to_be_few_and_a_plain_posterior_holds_none_out():

@@ -1,4 +1,4 @@
-"""An automatic fit ends when its chains' likelihood settles. The held-out rows have no say."""
+"""The warm-up of an automatic fit ends when its chains' mean log likelihood stops improving."""
 
 from dataclasses import replace
 
@@ -40,7 +40,7 @@ def test_rounds_double_until_the_fit_no_longer_improves(fits, rounds):
     assert [x.steps / done[0].steps for x in done] == [2**i for i in range(rounds)]
 
 
-def test_rows_that_are_weighted_out_change_nothing_until_they_return():
+def test_rows_that_every_chain_holds_out_change_nothing_until_they_return():
     (X, y), weightings = table(0.1), (np.arange(120) % 8 > 0)[:, None]
     model = build_model([1, 1], [8], "silu", Continuous(Noise("constant", (1.0,))), "hierarchical")
     one, other = (

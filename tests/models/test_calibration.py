@@ -59,8 +59,8 @@ def rated(rng, family, raw):
 
 
 def classified(rng, family, raw):
-    chances = softmax(raw, axis=1) if raw.shape[1] > 1 else expit(raw * [-1, 1])
-    return Data(INPUTS, rng.multinomial(1, chances).argmax(axis=1)[:, None].astype(float))
+    probabilities = softmax(raw, axis=1) if raw.shape[1] > 1 else expit(raw * [-1, 1])
+    return Data(INPUTS, rng.multinomial(1, probabilities).argmax(axis=1)[:, None].astype(float))
 
 
 def check_calibration(family, simulate, spoil=lambda data: data):

@@ -1,4 +1,4 @@
-"""Every summary of a predictive distribution against its own cdf, atoms and all."""
+"""Every summary of a predictive distribution against its own cdf, including point masses."""
 
 import numpy as np
 import pytest
@@ -15,8 +15,8 @@ LOCATION, SD = np.array([0.2, 1.0, 2.1]), np.array([0.9, 0.5, 0.7])
 RECORDINGS = {
     "bounds": Piles(0.0, 2.5),
     "floor": Piles(low=0.5),
-    "seen piles": Piles(0.0, 2.5, 0.05, 0.1),
-    "a bound and a seen pile": Piles(0.0, 2.5, 0.0, 0.1),
+    "inferred masses": Piles(0.0, 2.5, 0.05, 0.1),
+    "a bound and an inferred mass": Piles(0.0, 2.5, 0.0, 0.1),
     "closed grid": Grid(0.0, 3.0, 1.0, 0.0),
     "open grid": Grid(step=0.5, anchor=0.25),
 }
@@ -75,7 +75,7 @@ def test_moments_quantiles_crps_and_samples_follow_from_the_cdf(make, grid):
 
 
 @cases
-def test_logpdf_is_the_jump_of_the_cdf_at_an_atom_and_its_slope_elsewhere(make, grid):
+def test_logpdf_is_the_jump_of_the_cdf_at_a_point_mass_and_its_slope_elsewhere(make, grid):
     y = np.array([-0.6, -0.02, 0.0, 0.3, 0.6, 1.0, 2.0, 2.5, 2.6, 3.2, 4.1, 3000])
     each = make(len(y))
     jump, mass = each.cdf(y) - each.cdf(y - 1e-7), each.mass(y)
@@ -85,16 +85,16 @@ def test_logpdf_is_the_jump_of_the_cdf_at_an_atom_and_its_slope_elsewhere(make, 
 
 
 @cases
-def test_gaps_and_infinities(make, grid):
+def test_missing_and_infinite_values(make, grid):
     three, y = make(3), np.array([np.nan, -np.inf, np.inf])
     assert_array_equal(three.cdf(y), [np.nan, 0, 1])
     assert_array_equal(three.logpdf(y), [np.nan, -np.inf, -np.inf])
     assert_array_equal(three.squared_tails(y).sum(axis=0), [np.nan, np.inf, np.inf])
 
 
-@pytest.mark.parametrize("recording", ["bounds", "closed grid", "seen piles"])
+@pytest.mark.parametrize("recording", ["bounds", "closed grid", "inferred masses"])
 @pytest.mark.parametrize("location", [-1e6, 1e6])
-def test_a_truth_far_beyond_an_end_gives_that_end(recording, location):
+def test_a_true_value_far_beyond_an_end_gives_that_end(recording, location):
     ends = RECORDINGS[recording]
     far = ends.applied_to(Mixture(np.full((1, 2), location), np.ones((1, 2)), SHAPES["gaussian"]))
     end = ends.low if location < 0 else ends.high
@@ -102,8 +102,8 @@ def test_a_truth_far_beyond_an_end_gives_that_end(recording, location):
     assert far.quantile(0.05) <= end <= far.quantile(0.95) < end + 0.5
 
 
-def test_only_what_the_user_declared_has_atoms():
+def test_only_declared_bounds_have_exact_point_masses():
     y = np.array([0.0, 2.5])
     assert continuous("gaussian", "bounds")(2).mass(y).all()
-    assert not continuous("gaussian", "seen piles")(2).mass(y).any()
+    assert not continuous("gaussian", "inferred masses")(2).mass(y).any()
     assert not continuous("gaussian", "closed grid")(2).mass(y).any()

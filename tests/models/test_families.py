@@ -55,7 +55,7 @@ def test_a_continuous_density_and_cdf_are_scipys(family):
 
 
 @each(Continuous)
-def test_an_intervals_chance_is_the_integral_of_the_density(family):
+def test_an_intervals_probability_is_the_integral_of_the_density(family):
     raw, y = example(family)[0][:1], np.linspace(-0.5, 2, 2001)[:, None] * np.ones(2)
     densities = np.exp(family.log_density(raw, Data(None, y)))
     whole = Data(None, y[:1], lower=y[:1], upper=y[-1:])

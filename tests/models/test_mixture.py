@@ -27,7 +27,7 @@ def test_noise_agrees_with_scipy(family):
     assert stats.kstest(noise.sample(np.random.default_rng(0), (5000,)), reference.cdf)[1] > 1e-3
 
 
-def test_long_tailed_noise_is_a_blend_of_the_other_two():
+def test_long_tailed_noise_is_a_mixture_of_the_other_two():
     noise, z = LongTailed(), np.linspace(-60, 60, 241)
 
     def blend(method, z):
@@ -77,7 +77,7 @@ def crps_over_all_pairs(location, sd, y):
     return to_y - np.mean(pair_sd * (2 * stats.norm.pdf(z) + z * (2 * stats.norm.cdf(z) - 1))) / 2
 
 
-@pytest.mark.parametrize("shape", ["one", "typical", "two modes", "spikes", "a wild draw"])
+@pytest.mark.parametrize("shape", ["one", "typical", "two modes", "spikes", "an outlying draw"])
 def test_crps_equals_the_closed_form(shape):
     rng = np.random.default_rng(0)
     z = rng.standard_normal((2, 300))
@@ -86,7 +86,7 @@ def test_crps_equals_the_closed_form(shape):
         "typical": (z[0], np.exp(0.5 * z[1])),
         "two modes": (3 * np.sign(z[0]) + 0.1 * z[1], np.full(300, 0.1)),
         "spikes": (z[0], np.full(300, 1e-4)),
-        "a wild draw": (np.append(z[0], 1e4), np.append(np.ones(300), 100)),
+        "an outlying draw": (np.append(z[0], 1e4), np.append(np.ones(300), 100)),
     }[shape]
     y = np.array([-500, -3, 0, 0.4, 2, 9])
     mixture = Mixture(np.tile(location, (6, 1)), np.tile(sd, (6, 1)), SHAPES["gaussian"])

@@ -17,13 +17,14 @@ from credent._types import Array, PathLike
 
 Upgrade = Callable[[Any], Any]
 
+# A file is refused beyond these sizes, so that a damaged or hostile one cannot exhaust the memory.
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_MANIFEST_BYTES = 64 * 2**20
 MANIFEST = "manifest.json"
 
 
 def kind_of_archive(path: PathLike) -> str | None:
-    """None for any other file, or none at all."""
+    """Return the kind of a Credent archive, or None if the path is missing or another file."""
     with (
         suppress(OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile),
         zipfile.ZipFile(path) as archive,
@@ -51,7 +52,7 @@ def read_archive(
 ) -> Any:
     """Read the record of an archive of this `kind`, whose format is `version` or older.
 
-    upgrades: for each older format, how its record becomes one of the next.
+    upgrades: for each older format, the function that converts its record to the next format.
     """
     with Path(path).open("rb") as file:
         with reading(path, kind):
@@ -79,7 +80,7 @@ def read_archive(
 
 @contextmanager
 def reading(path: PathLike, kind: str) -> Iterator[None]:
-    """Blame the file for whatever goes wrong while its contents are interpreted."""
+    """Report any error raised while a file's contents are interpreted as damage to that file."""
     try:
         yield
     except Exception as error:
@@ -90,7 +91,7 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
 
 
 def digest(record: Any) -> str:
-    """A fingerprint of nested dicts, lists, scalars and arrays."""
+    """Return a hash of nested dicts, lists, scalars and arrays."""
 
     def describe(value: Any) -> list[Any]:
         # At the kernel's precision, since scaling the data rounds differently on other machines.
@@ -123,7 +124,7 @@ def _read_array(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Array:
 
 
 def _pack(value: Any, arrays: dict[str, Array]) -> Any:
-    """Replace what JSON cannot hold by one-key tags. A key's own "$" is doubled."""
+    """Replace what JSON cannot hold by tags that start with "$". A "$" in a key is doubled."""
     match value:
         case Note():
             fixes = [[fix.template, *fix.arguments] for fix in value.fixes]

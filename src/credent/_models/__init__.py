@@ -1,4 +1,4 @@
-"""Network, prior, likelihood and data as plain records, which every engine reads."""
+"""The network, prior, likelihood and data, as dataclasses that every engine reads."""
 
 from credent._models.data import Data
 from credent._models.families import Bernoulli, Categorical, Continuous, Count, Family, Ordered

@@ -11,9 +11,10 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class ParameterBlock:
-    """start_sd: the spread of a chain's first values.
+    """A named array of parameters, such as a layer's weights.
 
-    prior_sd: None for a layer, whose prior is the user's choice.
+    start_sd: the sd of the values from which a chain starts.
+    prior_sd: the sd of its normal prior; None for a layer, whose prior the user chooses.
     """
 
     name: str
@@ -31,12 +32,12 @@ def size_of(blocks: Iterable[ParameterBlock]) -> int:
 
 
 def start_sds(blocks: Iterable[ParameterBlock]) -> Array:
-    """For each parameter, an sd that keeps activations of order one."""
+    """Return each parameter's initial sd, which keeps the activations of order one."""
     return np.concatenate([np.full(block.size, block.start_sd) for block in blocks])
 
 
 def split(blocks: Iterable[ParameterBlock], values: Array) -> dict[str, Array]:
-    """A view (..., *shape) of each block in `values` (..., n), which may be longer, or a tensor."""
+    """Return a view (..., *shape) of each block in `values` (..., n), an array or a tensor."""
     views, start = {}, 0
     for block in blocks:
         flat = values[..., start : start + block.size]

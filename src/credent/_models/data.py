@@ -8,22 +8,22 @@ import numpy as np
 
 from credent._types import Array
 
-UNWEIGHTED = -1  # in place of the position of one of the `weightings`: every row counts
+UNWEIGHTED = -1  # in place of an index into `weightings`, it means that every row counts
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Named fields of rows, on the model's own scale. A field that plays no part is None.
+    """The training rows, on the model's scale. A field that is not used is None.
 
     inputs: (row, input), all finite.
-    targets: (row, target), with NaN for a gap; for classes, (row, 1) indices from 0.
+    targets: (row, target), with NaN where missing; for classes, (row, 1) indices from 0.
     errors: (row, target) known sds, whose squares add to the noise variance.
     weights: (row, 1), each a factor on its row's log likelihood.
     lower, upper: (row, target). Where they differ, the value is only known to lie between them.
         A censored value has one infinite end.
     exposure: (row, target), a factor on the mean of a count.
-    weightings: (row, weighting), whether a row counts. Each chain takes one, in turn, for most of
-        its warm-up.
+    weightings: (row, weighting), whether a row counts. To cross-validate, each chain uses one of
+        these for most of its warm-up.
     """
 
     inputs: Array
@@ -47,7 +47,7 @@ class Data:
 
     @property
     def inexact(self) -> Array:
-        """(row, target): whether the value is an interval."""
+        """Whether each value (row, target) is only known to lie in an interval."""
         if self.lower is None or self.upper is None:
             return np.zeros(self.targets.shape, dtype=bool)
         return self.lower < self.upper

@@ -1,4 +1,4 @@
-"""A log density with its gradient: all that a sampler knows of its target."""
+"""A log density with its gradient, which is the interface between a model and a sampler."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,12 +20,12 @@ class Density:
         Maps a float64 array of shape (dim,) to the pair (log density, gradient). Outside the
         support it may return NaN or −inf.
     dim : int, optional
-        The dimension, to have it checked. By default the starting point sets it.
+        The dimension, against which positions are checked. By default, that of the start.
 
     Attributes
     ----------
     has_gradient : bool
-        False for one made by `from_logp`.
+        False for a density made by `from_logp`.
 
     Examples
     --------
@@ -84,7 +84,7 @@ class Density:
         function : callable
             Maps a float64 array to the log density.
         dim : int, optional
-            The dimension, to have it checked. By default the starting point sets it.
+            The dimension, against which positions are checked. By default, that of the start.
 
         Returns
         -------
@@ -111,7 +111,7 @@ class Density:
         function : callable
             Maps a float64 tensor on the CPU to the log density.
         dim : int, optional
-            The dimension, to have it checked. By default the starting point sets it.
+            The dimension, against which positions are checked. By default, that of the start.
 
         Returns
         -------
@@ -151,7 +151,7 @@ class Density:
         function : callable
             Maps an array to the log density. It must work under `jax.jit`.
         dim : int, optional
-            The dimension, to have it checked. By default the starting point sets it.
+            The dimension, against which positions are checked. By default, that of the start.
 
         Returns
         -------
@@ -192,7 +192,7 @@ def _check_callable(function: Any, expected: str = "a function q -> logp") -> No
 
 
 def _as_real(name: str, value: Any) -> Array:
-    """A float64 copy. A plain cast would take None for NaN, and drop an imaginary part."""
+    """Return a float64 copy. A plain cast would turn None into NaN, and drop an imaginary part."""
     try:
         if (array := np.array(value, ndmin=1)).dtype.kind in "iuf":
             return array.astype(np.float64, copy=False)

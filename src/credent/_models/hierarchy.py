@@ -11,7 +11,7 @@ from credent._models.prior import NO_SCALE, Prior
 from credent._types import Array
 
 NOISE_WEIGHT_SD = 0.2  # more freedom lets a chain explain a hard region away as noise
-TREND_SD = 0.5
+TREND_SD = 0.5  # at most; it shrinks with the number of inputs, to bound the trend's variance
 
 
 def prior_sds(blocks: Sequence[ParameterBlock], weight_sd: float) -> Array:
@@ -23,10 +23,10 @@ def fixed_prior(network: Network, family: Family, sd: float) -> Prior:
     return Prior.fixed(prior_sds([*network.blocks, *family.blocks], sd))
 
 
-def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -> Prior:
-    """A learned scale for each pool of inputs, each later hidden layer and each output.
+def hierarchical_prior(network: Network, family: Family, group_sizes: Sequence[int]) -> Prior:
+    """Return a prior with a learned scale for each ARD group, later hidden layer and output.
 
-    pools: how many consecutive inputs share each scale, as a category's levels do.
+    group_sizes: how many consecutive inputs share each scale, as a category's levels do.
     """
     sd = prior_sds([*network.blocks, *family.blocks], 1.0)
     group = np.full(len(sd), NO_SCALE)
@@ -37,10 +37,10 @@ def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -
         parents.append(parent)
         return len(parents) - 1
 
-    # A product of two half-normals piles up near zero, which switches useless inputs off.
+    # A product of two half-normals concentrates near zero, which switches irrelevant inputs off.
     all_inputs = new_scale()
-    for from_pool in np.split(groups[0][:-1], np.cumsum(pools)[:-1]):
-        from_pool[:] = new_scale(new_scale(all_inputs))
+    for from_group in np.split(groups[0][:-1], np.cumsum(group_sizes)[:-1]):
+        from_group[:] = new_scale(new_scale(all_inputs))
     for layer in groups[1:-1]:
         layer[:-1] = new_scale()
     noise_from = family.n_functions
@@ -50,6 +50,6 @@ def hierarchical_prior(network: Network, family: Family, pools: Sequence[int]) -
     if network.trend:  # an input's slope shares the scale of its other weights
         slopes = slice(network.widths[-2], -1)
         groups[-1][slopes, :noise_from] = groups[0][:-1, :1]
-        sds[-1][slopes] = min(TREND_SD, len(pools) ** -0.5)
+        sds[-1][slopes] = min(TREND_SD, len(group_sizes) ** -0.5)
     sds[-1][:, noise_from:] = NOISE_WEIGHT_SD
     return Prior(sd, group, np.array(parents, dtype=np.int64))

@@ -1,18 +1,24 @@
-"""Sizes that are refused at once, before any memory is taken. docs/data.md lists them."""
+"""Sizes that are refused before any memory is allocated. docs/data.md lists them."""
 
+from credent._messages import Fix, InputError, Option
 from credent._models import Network
 
-MAX_ROWS = 10_000_000
-MAX_WEIGHTS = 5_000_000
-MAX_LAYERS = 100
-MAX_CHAINS = 1_024
-MAX_EFFORT = 10_000
-MAX_DRAWN_VALUES = 250_000_000
+MAX_ROWS = 10_000_000  # the encoded table must fit in memory
+MAX_WEIGHTS = 5_000_000  # each chain holds several vectors of this length
+MAX_LAYERS = 100  # far deeper than any network that samples well
+MAX_CHAINS = 1_024  # far more than any machine has cores for
+MAX_EFFORT = 10_000  # a larger value is almost surely a typing error
+MAX_DRAWN_VALUES = 250_000_000  # 2 GB of float64
 
 
-def check_limit(what: str, count: int, limit: int, cure: str) -> None:
+def check_limit(what: str, count: int, limit: int, *advice: str | Fix) -> None:
+    """Refuse a `count` above its `limit`, with advice that is a plain sentence or a fix."""
     if count > limit:
-        raise ValueError(f"{count:,} {what} are more than the limit of {limit:,}. {cure}")
+        sentences = [each for each in advice if isinstance(each, str)]
+        raise InputError(
+            " ".join([f"{count:,} {what} are more than the limit of {limit:,}.", *sentences]),
+            *(each for each in advice if isinstance(each, Fix)),
+        )
 
 
 def check_rows(n_rows: int) -> None:
@@ -20,9 +26,8 @@ def check_rows(n_rows: int) -> None:
 
 
 def check_network(network: Network) -> None:
-    check_limit(
-        "weights", network.n_weights, MAX_WEIGHTS, "Use narrower `hidden` layers or fewer inputs."
-    )
+    narrower = Fix("Or give {} narrower layers.", Option("hidden"))
+    check_limit("weights", network.n_weights, MAX_WEIGHTS, "Use fewer inputs.", narrower)
 
 
 def check_draws(n_draws: int, dim: int) -> None:

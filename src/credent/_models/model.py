@@ -1,4 +1,4 @@
-"""A whole model."""
+"""A model: a network, a likelihood and a prior."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -22,11 +22,11 @@ class Model:
 
     @property
     def blocks(self) -> list[ParameterBlock]:
-        """The parameters: the network's weights, then the family's own."""
+        """The parameters: the network's weights, then those of the likelihood."""
         return [*self.network.blocks, *self.family.blocks]
 
     def embed(self, data: Data) -> Data:
-        """The rows as the network and its engines take them."""
+        """Return the data with the embedding's features appended to the inputs."""
         return replace(data, inputs=self.embedding.apply(data.inputs))
 
     def to_record(self) -> dict[str, Any]:

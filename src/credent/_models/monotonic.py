@@ -1,34 +1,42 @@
-"""A network whose functions move one way with some inputs, whatever its position.
+"""Monotonic constraints, built into a network so that they hold for all parameter values.
 
-Even units may depend on those inputs. Their activations rise, and the weights between them are
-positive (after Sartor et al., arXiv 2505.02537). Odd units and the noise never hear of them.
+Only even-numbered units depend on the constrained inputs. Their activations are increasing, and the
+weights between them are positive (after Sartor et al., arXiv 2505.02537). The odd-numbered units
+and the noise do not depend on those inputs.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from credent._messages import Fix, InputError, Option
 from credent._models.families import Categorical
 from credent._models.model import Model
 from credent._types import Array
 
-RISING = ("monotone", "relu", "tanh", "sigmoid", "mixed")  # on the even units
-BEND = 0.5  # so that a signed weight's mean is half of a free one's sd
+INCREASING_ACTIVATIONS = ("monotone", "relu", "tanh", "sigmoid", "mixed")  # on the even units
+SQUARE_COEFFICIENT = 0.5  # a constrained weight's mean is half of a free weight's sd
 
 
 def constrained(model: Model, signs: Array) -> Model:
-    """signs: +1, −1 or 0 for each input before the embedding's."""
+    """Constrain the model to increase (+1) or decrease (−1) in the inputs with nonzero `signs`."""
     network, family, prior = model.network, model.family, model.prior
     if not signs.any():
         return model
     if isinstance(family, Categorical):
-        raise ValueError(
-            "monotonic needs two classes, or classes with an order. Give ordered=True (--ordered)."
+        raise InputError(
+            "A monotonic constraint needs two classes, or classes with an order.",
+            Fix("If they have an order, use {}.", Option("ordered", True)),
         )
-    if not network.is_linear and network.activation not in RISING:
-        raise ValueError(
-            f"monotonic needs an activation that only rises, and {network.activation!r} does not. "
-            f"Leave it out, or give one of {', '.join(map(repr, RISING))}."
+    if not network.is_linear and network.activation not in INCREASING_ACTIVATIONS:
+        raise InputError(
+            "A monotonic constraint needs an activation that only rises, "
+            f"and {network.activation!r} does not.",
+            Fix(
+                "Leave out {}, or give one of {}.",
+                Option("activation"),
+                ", ".join(INCREASING_ACTIVATIONS),
+            ),
         )
     bends = np.array([np.ones(len(prior.sd)), np.zeros(len(prior.sd))])
     of_inputs = sources = np.pad(signs, (0, network.widths[0] - len(signs)))
@@ -39,7 +47,7 @@ def constrained(model: Model, signs: Array) -> Model:
             sources = np.r_[sources, of_inputs]
         may_depend = units < family.n_functions if is_last else units % 2 == 0
         linear[:-1][sources != 0] = 0
-        square[:-1] = BEND * np.outer(sources, may_depend)
+        square[:-1] = SQUARE_COEFFICIENT * np.outer(sources, may_depend)
         sources = may_depend.astype(int)
     bends[1] /= prior.sd
     return replace(model, prior=replace(prior, bends=bends))

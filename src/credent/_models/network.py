@@ -12,9 +12,10 @@ ACTIVATIONS = ("relu", "tanh", "sigmoid", "rbf", "silu", "gelu", "mixed", "monot
 
 @dataclass(frozen=True)
 class Network:
-    """`widths` runs from the inputs to the outputs, which have no activation.
+    """A fully connected network, with no activation on its outputs.
 
-    trend: the last layer also reads the inputs, after the hidden units, which adds a straight line.
+    widths: of the inputs, each hidden layer and the outputs.
+    trend: whether the last layer also reads the inputs, after the hidden units, as a linear term.
     """
 
     widths: tuple[int, ...]
@@ -33,7 +34,7 @@ class Network:
 
     @property
     def n_weights(self) -> int:
-        """Biases included."""
+        """The number of weights, including the biases."""
         return size_of(self.blocks)
 
     @property
@@ -41,7 +42,7 @@ class Network:
         return len(self.widths) == 2
 
     def layers(self, parameters: Array) -> list[Array]:
-        """A view of each layer in `parameters` (..., n)."""
+        """Return a view of each layer in `parameters` (..., n)."""
         return list(split(self.blocks, parameters).values())
 
     def with_outputs(self, n_outputs: int) -> Self:

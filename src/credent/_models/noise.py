@@ -1,4 +1,4 @@
-"""How large the scatter around a function is, and how that size is learned."""
+"""The variance of the noise around a function, and how it is learned."""
 
 import math
 from dataclasses import dataclass
@@ -10,20 +10,22 @@ from credent._models.blocks import ParameterBlock
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
-# The range of a learned sd, in units. cpp/noise.hpp holds the same two numbers.
-SMALLEST, LARGEST = 1e-4, 10.0
-LEVEL_SD = 2.0  # of the prior on the log of the sd
+# The bounds of a learned sd, relative to its unit. cpp/noise.hpp holds the same two numbers.
+SMALLEST = 1e-4  # below this, float32 residuals are mostly rounding error
+LARGEST = 10.0  # far above any noise that standardised data can show, and safe from overflow
+LEVEL_SD = 2.0  # of the prior on the log of the sd, which is wide enough for nearly noise-free data
 
 
 @dataclass(frozen=True)
 class Noise:
-    """The noise of each target. Its raw values are its outputs, then its levels.
+    """The noise of each target. Its raw values are network outputs, followed by log levels.
 
     kind: "known"; "constant", at a learned level; or "varying", where an output moves the
         log of that level by up to `swing` either way.
     unit: the known sd, or the unit in which a learned one is measured.
-    floor: an sd that is there in any case. Its square adds to the learned variance.
-    is_misfit: the floor is all the measurement's noise, so what is learned is the function's error.
+    floor: a known sd, whose square is added to the learned variance.
+    is_misfit: whether the floor is all of the measurement noise, so that the learned part is the
+        model's error.
     """
 
     kind: str
@@ -47,14 +49,14 @@ class Noise:
         return [ParameterBlock("noise level", (len(self.unit),), start_sd=0.1, prior_sd=LEVEL_SD)]
 
     def variance(self, raw: Array, ops: Operations = NUMPY) -> Array:
-        """It broadcasts to (..., target), for raw values (..., raw)."""
+        """Return a variance that broadcasts to (..., target), for raw values (..., raw)."""
         sd = ops.constant(self.unit)
         if self.is_learned:
             sd = sd * (SMALLEST + LARGEST * self._gate(raw, ops))
         return sd**2 + ops.constant(self.floor) ** 2
 
     def chain_rule(self, raw: Array, on_variance: Array) -> Array:
-        """From a gradient in the variance (row, target) to that in the raw values (row, raw)."""
+        """Convert a gradient in the variance (row, target) to one in the raw values (row, raw)."""
         if not self.is_learned:
             return raw
         gate = self._gate(raw, NUMPY)
@@ -65,7 +67,7 @@ class Noise:
         return np.hstack([on_level * (1 - self._bounded(raw, NUMPY) ** 2), on_level])
 
     def _gate(self, raw: Array, ops: Operations) -> Array:
-        """LARGEST times this is close to exp(level), but cannot overflow."""
+        """Return a sigmoid that is close to exp(level) / LARGEST, but cannot overflow."""
         level = raw[..., -len(self.unit) :]
         if self.kind == "varying":
             level = level + self.swing * self._bounded(raw, ops)

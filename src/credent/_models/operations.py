@@ -13,7 +13,7 @@ Operation = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Operations:
-    """`constant` makes an array of a tuple. `cumsum` and `log_softmax` act on the last axis."""
+    """`constant` converts a tuple to an array. `cumsum` and `log_softmax` act on the last axis."""
 
     constant: Operation
     cumsum: Operation

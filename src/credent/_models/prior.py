@@ -19,8 +19,8 @@ class Prior:
     s[j] ~ half-normal(1) times the scale numbered `parent[j]`, an earlier one. NO_SCALE stands
     for a factor of 1, so without scales a position is simply the parameters.
 
-    bends: (2, parameter), if given. Then a·z + b·z² takes the place of z, so that a = 0 keeps a
-        parameter to the sign of b.
+    bends: optional coefficients (a, b), each (parameter,). Then a·z + b·z² takes the place of z,
+        so a = 0 constrains a parameter to the sign of b.
     """
 
     sd: Array
@@ -38,7 +38,7 @@ class Prior:
 
     @cached_property
     def lineage(self) -> Array:
-        """(scale + 1, scale): which s multiply to make each scale, and last to make NO_SCALE."""
+        """Which s are factors of each scale, as (scale + 1, scale). The last row is NO_SCALE's."""
         lineage = np.eye(len(self.parent) + 1, len(self.parent))
         for scale, parent in enumerate(self.parent):
             lineage[scale] += lineage[parent]
@@ -54,14 +54,14 @@ class Prior:
         return self.bent(positions[..., :n_parameters])[0] * np.exp(log_scales)[..., self.group]
 
     def bent(self, z: Array) -> tuple[Array, Array | float]:
-        """What stands in its place, and the slope of that."""
+        """Return a·z + b·z² and its derivative in z."""
         if self.bends is None:
             return z, 1.0
         linear, square = self.bends
         return z * (linear + square * z), linear + 2 * square * z
 
     def log_density(self, positions: Array) -> Array:
-        """Of positions (..., dim), up to a constant."""
+        """Return the log density of positions (..., dim), up to a constant."""
         z, log_scales = np.split(positions, [len(self.sd)], axis=-1)
         of_scales = np.sum(log_scales - np.exp(2 * log_scales) / 2, axis=-1)
         return of_scales - np.sum((z / self.sd) ** 2, axis=-1) / 2

@@ -1,4 +1,4 @@
-"""The scale on which a target is modelled, and the way back to its own units."""
+"""The scale on which a target is modelled, and the conversion to and from the target's units."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,11 +14,11 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class Scale:
-    """y = offset + unit · value; with a `link`, that is x instead, about the logarithm of y.
+    """A model's value maps to x = offset + unit · value. The target y is x, or else its `link`.
 
-    ceiling: on the log scale, well above the data. Beyond it y grows linearly with the value.
-    mean_cap: on the log scale, how far above the median draw another may lie in a mean.
-    recording: how a true value becomes the one that is written down.
+    ceiling: a log value well above the data, beyond which y grows linearly with the value.
+    mean_cap: how far a draw's log mean may exceed the median draw's when means are computed.
+    recording: how a true value becomes the recorded one, such as by rounding.
     """
 
     offset: float = 0.0
@@ -34,27 +34,27 @@ class Scale:
 
     @property
     def is_plain(self) -> bool:
-        """Whether what is written down is a straight line in the value."""
+        """Whether the recorded target is a linear function of the model's value."""
         return not self.log and type(self.recording) is Recording
 
     def encode(self, y: Array) -> Array:
         return ((self.link.to_x(y) if self.link else y) - self.offset) / self.unit
 
     def unscale(self, values: Array) -> Array:
-        """To y, or to its logarithm if `log`."""
+        """Convert the model's values to x, which is y or, if `log`, its logarithm."""
         x = self.offset + self.unit * values
         if math.isinf(self.ceiling):
             return x
         return np.minimum(x, self.ceiling) + np.log1p(np.maximum(x - self.ceiling, 0))
 
     def decode(self, values: Array) -> Array:
-        """Noise-free values in the target's units, within its bounds."""
+        """Convert noise-free values to the target's units, clipped to its bounds."""
         x = self.unscale(values)
         y = self.link.to_y(x) if self.link else x
         return np.clip(y, self.recording.low, self.recording.high)
 
     def decoding_slope(self, values: Array) -> Array:
-        """Of `decode`, which is flat beyond a bound."""
+        """Return the derivative of `decode`, which is zero beyond a bound."""
         beyond = np.maximum(self.offset + self.unit * values - self.ceiling, 0)
         slope = self.slope(self.decode(values)) / (1 + beyond)
         return np.where(self.within_bounds(values) == values, slope, 0)
@@ -63,11 +63,11 @@ class Scale:
         return np.clip(values, *self.encode(np.array([self.recording.low, self.recording.high])))
 
     def slope(self, y: Array) -> Array:
-        """How fast y changes with the value."""
+        """Return the derivative of y with respect to the model's value, at y."""
         return self.unit * (self.link.slope(self.link.to_x(y)) if self.link else np.ones_like(y))
 
     def log_slope(self, values: Array) -> Array:
-        """The log of the same, at values on the model's scale."""
+        """Return the log of that derivative, at values on the model's scale."""
         x = self.offset + self.unit * values
         return math.log(self.unit) + (self.link.log_slope(x) if self.link else 0 * x)
 

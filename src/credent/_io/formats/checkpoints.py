@@ -1,4 +1,4 @@
-"""Checkpoints of formats 1 and 2. Their draws are kept, and their chains go on."""
+"""Converts checkpoints of formats 1 and 2, keeping their draws so that their chains continue."""
 
 import math
 from dataclasses import replace
@@ -12,7 +12,7 @@ from credent._models.compiled.density import NetworkDensity
 from credent._types import Array
 
 Record = dict[str, Any]
-BLOCKS = 4  # to each iteration of MCLMC's warm-up
+BLOCKS = 4  # of steps in each iteration of MCLMC's warm-up, in those formats
 
 
 def _upgrade(record: Record) -> Record:
@@ -21,7 +21,7 @@ def _upgrade(record: Record) -> Record:
         chain["tuning"]["weighting"] = chain["tuning"].pop("held_out", -1)
         notes = chain["notes"]
         chain["notes"], chain["window"] = notes.get("step_size", {}), notes.get("window", {})
-        if chain["tuning"].pop("descending"):  # its rates are no metric
+        if chain["tuning"].pop("descending"):  # it holds learning rates, not a metric
             chain["tuning"]["scale"] = np.ones(len(chain["position"]))
     return record | {
         "choices": None,
@@ -35,9 +35,9 @@ UPGRADES = {2: _upgrade}
 
 
 def completed(record: Record, rebuild: Rebuild | None) -> Record:
-    """An estimator's file kept only fingerprints of its model and data. They are found again.
+    """Rebuild the model and data of an old estimator's checkpoint, which kept only their digests.
 
-    If they are not these, the record keeps the fingerprints, and is refused as any other would be.
+    If the digests do not match, the record is returned unchanged, and is then refused as usual.
     """
     if "recipe" not in record or rebuild is None or "model settings" not in record["digests"]:
         return record
@@ -77,29 +77,32 @@ def _add_noise_level(history: Record, problem: Any) -> None:
 
 
 def _add_phases(history: Record, descends: bool) -> None:
-    """Those that the old warm-up amounts to. One that doubled goes on under today's timetable."""
+    """Describe the old warm-up as phases. A doubling one continues under the current schedule."""
     chains, warmup, iterations = history["chains"], history["warmup"], history["stats"].shape[1]
     n_draws, first_stored = iterations - warmup, iterations - history["draws"].shape[1]
     # A doubling warm-up had rounds of 10 iterations, perhaps after 8 of descent, and closed with 3.
-    doubles = first_stored in (3, 11) and (warmup - first_stored) % 10 == 0 < warmup - first_stored
-    scored = (warmup - 10, warmup - 3) if doubles else (int(0.65 * warmup), int(0.85 * warmup))
-    descent = 8 if doubles else math.ceil(int(0.4 * warmup * BLOCKS) / BLOCKS)
-    descent *= descends
+    is_doubling = (
+        first_stored in (3, 11) and (warmup - first_stored) % 10 == 0 < warmup - first_stored
+    )
+    scored = (warmup - 10, warmup - 3) if is_doubling else (int(0.65 * warmup), int(0.85 * warmup))
+    descent = 8 if is_doubling else math.ceil(int(0.4 * warmup * BLOCKS) / BLOCKS)
+    if not descends:
+        descent = 0
     done, steps = max((chain["iteration"], chain["tuning"]["n_steps"]) for chain in chains)
     steps *= BLOCKS if done < warmup else 1
-    draw_steps = 4 * steps / n_draws if doubles and done < warmup else steps
+    draw_steps = 4 * steps / n_draws if is_doubling and done < warmup else steps
 
     ends = [("round", descent), ("round", scored[0]), ("round", scored[1]), ("closing", warmup)]
     ends.append(("draws", iterations))
-    if doubles and done < scored[1]:
+    if is_doubling and done < scored[1]:
         warmup = max(done, descent) + 10
         ends, steps = [ends[0], ("round", warmup)], max(steps, 10)
     start, n_stored, batches = 0, 0, {"mini_batch": chains[0]["tuning"].get("mini_batch", False)}
     for kind, end in ends:
         if (length := end - start) > 0:
-            own_steps, start = draw_steps if kind == "draws" else steps, end
+            phase_steps, start = draw_steps if kind == "draws" else steps, end
             history["phases"].append(
-                {"kind": kind, "iterations": length, "steps": own_steps} | batches
+                {"kind": kind, "iterations": length, "steps": phase_steps} | batches
             )
             if kind == "closing":
                 n_stored += length
@@ -112,5 +115,5 @@ def _add_phases(history: Record, descends: bool) -> None:
 
 
 def _last(draws: Array, n: int) -> Array:
-    """Of (chain, draw, dim), with zeros for any that were not stored."""
+    """Return the last `n` draws of each chain, with zeros for any that were not stored."""
     return np.pad(draws, [(0, 0), (n, 0), (0, 0)])[:, -n:]

@@ -1,4 +1,4 @@
-"""From the records of format 1 to those of format 2."""
+"""Converts records of format 1 to format 2."""
 
 from typing import Any
 
@@ -46,12 +46,12 @@ def _upgraded(model: Record) -> Record:
 def _family(family: str, n_functions: int, noise: str, noise_unit: list[float]) -> Record:
     if noise == "none":
         return {"kind": family, "n_classes": max(n_functions, 2)}
-    own = {"kind": noise.replace("varying", "free"), "unit": noise_unit, "floor": [0.0]}
-    return {"kind": "continuous", "shape_name": family, "noise": own}
+    fields = {"kind": noise.replace("varying", "free"), "unit": noise_unit, "floor": [0.0]}
+    return {"kind": "continuous", "shape_name": family, "noise": fields}
 
 
 def _column(column: Record) -> Record:
-    """Its unskewing acted on the scaled value."""
+    """Convert a column, whose skew transformation used to act on the standardised value."""
     if not (old := column.get("unskewing")):
         return column
     origin = column["offset"] + column["scale"] * old["origin"]

@@ -1,4 +1,4 @@
-"""From the records of format 2 to those of format 3. They may hold a model of format 1."""
+"""Converts records of format 2 to format 3. They may hold a model that came from format 1."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from credent._models.prior import NO_SCALE
 from credent._types import Array
 
 Record = dict[str, Any]
-UNBOUNDED_SWING = 1e4
+UNBOUNDED_SWING = 1e4  # so large that the bound on a varying noise has no effect
 
 
 def upgrade_model(record: Record) -> Record:
@@ -49,12 +49,12 @@ def upgrade_module_posterior(record: Record) -> Record:
 
 
 def has_free_noise(model: Record) -> bool:
-    """In format 1, an output of the network was the noise's whole level."""
+    """Return whether the noise is format 1's: a network output, with no level and no bound."""
     return model["family"].get("noise", {}).get("kind") == "free"
 
 
 def upgrade_network(model: Record) -> Record:
-    """A free noise gets a level, from which it may swing without bound."""
+    """Convert a model. A free noise gains a level, from which it may vary without bound."""
     prior, family = model["prior"], _family(model["family"])
     if has_free_noise(model):
         n = len(family["noise"]["unit"])
@@ -71,7 +71,7 @@ def upgrade_network(model: Record) -> Record:
 
 
 def level_places(model: Record) -> Array:
-    """In a position of an upgraded network, whose noise was free."""
+    """Return the indices of the noise levels that `upgrade_network` added to a position."""
     n_parameters = len(model["prior"]["sd"])
     return np.arange(n_parameters - len(model["family"]["noise"]["unit"]), n_parameters)
 
@@ -82,7 +82,7 @@ def insert_level(model: Record, values: Array, level: float, axis: int = -1) -> 
 
 
 def with_level(model: Record, positions: Array) -> Array:
-    """The bias of each noise output, which ends the weights, becomes the level."""
+    """Convert positions, moving the bias of each noise output into the new level."""
     positions, level = insert_level(model, positions, 0.0), level_places(model)
     biases = level - len(level)
     positions[..., level], positions[..., biases] = positions[..., biases], 0

@@ -19,7 +19,7 @@ from credent._types import Array
 
 Record = dict[str, Any]
 Rebuild = Callable[..., tuple[Any, Any, Any]]
-"""From changes to the settings, to the settings, the problem and the user's rows."""
+"""Given changes to the settings, returns the changed settings, the problem and the user's rows."""
 
 FORMAT_1_NETWORKS = (((16, 16), "silu"), ((16, 16, 16, 16), "tanh"), ((32, 32, 32), "tanh"))
 
@@ -27,7 +27,7 @@ FORMAT_1_NETWORKS = (((16, 16), "silu"), ((16, 16, 16, 16), "tanh"), ((32, 32, 3
 def recover_problem(
     recipe: Record, digests: Record, rebuild: Rebuild, n_chains: int
 ) -> tuple[Any, Any] | None:
-    """The settings and the problem; or None if they do not have these fingerprints."""
+    """Return the settings and the problem, or None if they do not match these digests."""
     settings, problem, rows = rebuild(is_automatic=bool(recipe["folds"]))
     if recipe["is_format_1"]:
         problem, old_data, old_model = _of_format_1(problem, settings)
@@ -40,12 +40,12 @@ def recover_problem(
 
 
 def _model(
-    problem: Any, settings: Any, hidden: Any, activation: str, trend: bool, pools: list[int]
+    problem: Any, settings: Any, hidden: Any, activation: str, trend: bool, group_sizes: list[int]
 ) -> Model:
     family = problem.model.family
-    network = Network((sum(pools), *hidden, family.n_outputs), activation, trend)
+    network = Network((sum(group_sizes), *hidden, family.n_outputs), activation, trend)
     if isinstance(settings.prior, str):
-        return Model(network, family, hierarchical_prior(network, family, pools), Embedding())
+        return Model(network, family, hierarchical_prior(network, family, group_sizes), Embedding())
     return Model(network, family, fixed_prior(network, family, settings.prior), Embedding())
 
 
@@ -125,7 +125,7 @@ def _of_format_1(problem: Any, settings: Any) -> tuple[Any, Record, Record]:
 
 
 def _with_ratings_moved(targets: Array, scales: Any) -> tuple[Array, tuple[float, ...]]:
-    """They were moved at random by up to a half. A floor under the noise now stands for that."""
+    """Return the targets with ratings jittered as format 1 did, and the equivalent noise floor."""
     y = scales.decode(targets)
     ratings = [_is_rating(x[~np.isnan(x)], scale.log) for x, scale in zip(y.T, scales, strict=True)]
     moved = scales.encode(y + np.random.default_rng(0).uniform(-0.5, 0.5, y.shape) * ratings)

@@ -10,7 +10,7 @@ from credent._checks import check_choice
 
 @cache
 def supported_instruction_sets() -> list[str]:
-    """Best first."""
+    """Return the instruction sets that this processor supports, fastest first."""
     return import_module("credent._models.compiled._core_baseline").supported_instruction_sets()
 
 

@@ -15,10 +15,9 @@ from credent._models.density import Density
 from credent._models.families import ValueFamily
 from credent._types import Array
 
-# Squared, it still fits float32; a row with an error this large counts for nothing anyway.
-LARGEST_ERROR = 1e18
-MOST_LANE_ROWS = 99
-MOST_COPIED_ROWS = 100_000  # the kernel reads a larger table where it lies
+MAX_ERROR = 1e18  # its square fits float32, and a row with such an error has no effect anyway
+MOST_LANE_ROWS = 99  # up to this, chains share a SIMD register, where lookups are not supported
+MOST_COPIED_ROWS = 100_000  # the kernel reads a larger table in place, to save memory
 
 
 class NetworkDensity(Density):
@@ -39,7 +38,7 @@ class NetworkDensity(Density):
         return NetworkDensity, (self.model, self.data)
 
     def evaluator(self, threads: int, weighting: int = UNWEIGHTED) -> Any:
-        """A compiled density with working memory of its own, over the shared data."""
+        """Return a compiled density that shares the data, but has its own working memory."""
         core, network, prior = self._core, self.model.network, self.model.prior
         widths = self._fields["inputs"].shape[1], *network.widths[1:]
         return core.NetworkDensity(
@@ -63,7 +62,7 @@ class NetworkDensity(Density):
 
     def _dataset(self, weighting: int) -> Any:
         if weighting not in self._datasets:
-            # Shuffled, any run of rows is a fair mini-batch.
+            # Once the rows are shuffled, any consecutive rows are a random mini-batch.
             order = np.random.default_rng(0).permutation(np.arange(len(self.data), dtype=np.int32))
             if weighting != UNWEIGHTED:
                 order = order[cast(Array, self.data.weightings)[order, weighting]]
@@ -73,7 +72,7 @@ class NetworkDensity(Density):
 
 
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
-    """Outputs (draw, row, output) in float32, from (draw, parameter) and (row, input)."""
+    """Return float32 outputs (draw, row, output), from (draw, parameter) and (row, input)."""
     outputs = np.empty((len(parameters), len(inputs), network.widths[-1]), dtype=np.float32)
     compiled = load_core().Network(network.widths, network.activation, network.trend)
     compiled.predict(_float32(parameters), _float32(inputs), outputs)
@@ -90,7 +89,7 @@ def _kernel_family(core: ModuleType, family: Any) -> Any:
 def _kernel_fields(family: Family, data: Data) -> dict[str, Array]:
     fields, variances = data.fields, np.zeros(1)
     if isinstance(family, ValueFamily):
-        errors = np.minimum(fields.pop("errors", 0), LARGEST_ERROR)
+        errors = np.minimum(fields.pop("errors", 0), MAX_ERROR)
         variances = np.square(family.noise.floor) + errors**2
     if "exposure" in fields:
         fields["log_exposure"] = np.log(fields.pop("exposure"))

@@ -1,4 +1,4 @@
-"""Which of a network's inputs the kernel looks up: those of categories with many levels."""
+"""One-hot inputs with many levels, whose weights the kernel looks up instead of multiplying."""
 
 from typing import NamedTuple, Self
 
@@ -7,13 +7,14 @@ import numpy as np
 from credent._models import Model
 from credent._types import Array
 
-FEWEST_LEVELS = 8  # with fewer, multiplying by them all is as quick
+MIN_LEVELS = 8  # with fewer, a dense product is as fast
 
 
 class Lookups(NamedTuple):
-    """cpp/lookups.hpp and cpp/network_density.hpp say what the first three are.
+    """The inputs that are looked up.
 
-    chosen: (input,), whether it is looked up.
+    codes, centres, arrangement: see cpp/lookups.hpp and cpp/network_density.hpp.
+    chosen: (input,), whether each input is looked up.
     """
 
     codes: Array
@@ -23,18 +24,18 @@ class Lookups(NamedTuple):
 
     @classmethod
     def find(cls, model: Model, inputs: Array, wanted: bool) -> Self:
-        """A category's inputs share a scale of the prior."""
+        """Find the categories, as the ARD groups whose inputs are one-hot."""
         scales = model.network.layers(model.prior.group)[0][:-1, 0]
         chosen, codes, centres = np.zeros(len(scales), dtype=bool), [], list[float]()
-        for pool in np.split(np.arange(len(scales)), np.flatnonzero(np.diff(scales)) + 1):
+        for group in np.split(np.arange(len(scales)), np.flatnonzero(np.diff(scales)) + 1):
             if (
                 wanted
-                and len(pool) >= FEWEST_LEVELS
-                and _is_category(block := inputs[:, pool[0] : pool[-1] + 1])
+                and len(group) >= MIN_LEVELS
+                and _is_category(block := inputs[:, group[0] : group[-1] + 1])
             ):
                 codes.append(len(centres) + block.argmax(axis=1))
                 centres.extend(-block.min(axis=0))
-                chosen[pool] = True
+                chosen[group] = True
         return cls(
             np.array(codes, np.int32).reshape(len(codes), len(inputs)).T.copy(),
             np.array(centres, np.float32),
@@ -47,7 +48,7 @@ class Lookups(NamedTuple):
 
 
 def _is_category(block: Array) -> bool:
-    """Whether each row is the columns' least values, but for 1 more at its largest."""
+    """Return whether the rows are one-hot, apart from an offset in each column."""
     lowest, levels = block.min(axis=0), np.arange(block.shape[1])
     parts = np.array_split(block, 1 + block.size // 2**20)
     return all(
@@ -58,8 +59,11 @@ def _is_category(block: Array) -> bool:
 
 
 def _arrangement(model: Model, chosen: Array) -> list[int]:
+    """Order the parameters so that the looked-up weights come last, level by level."""
     network, places = model.network, np.arange(len(model.prior.sd))
     layers = network.layers(places)
-    readers = [layers[0][:-1], *[layers[-1][network.widths[-2] : -1]] * network.trend]
+    readers = [layers[0][:-1]]
+    if network.trend:
+        readers.append(layers[-1][network.widths[-2] : -1])
     table = np.hstack(readers)[chosen].ravel()
     return [*np.setdiff1d(places, table).tolist(), *table.tolist()]

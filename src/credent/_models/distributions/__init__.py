@@ -3,7 +3,7 @@
 from typing import Any
 
 from credent._models.distributions.base import Distribution
-from credent._models.distributions.piled import Piles
+from credent._models.distributions.point_masses import Piles
 from credent._models.distributions.recording import Recording
 from credent._models.distributions.rounded import Grid
 

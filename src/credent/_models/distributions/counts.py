@@ -11,23 +11,23 @@ from credent._models.distributions.base import Distribution, squared_tails_throu
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
-NEGLECTED_TAIL = 1e-5
-# Over a wider range than this, a sum over counts is taken through some of them.
-MOST_TERMS, KNOTS = 512, 128
-LARGEST_LOG_MEAN = 40.0  # NumPy's Poisson generator goes no further
+NEGLECTED_TAIL = 1e-5  # of the probability at each end, which the CRPS ignores
+MAX_TERMS = 512  # over a wider range of counts, summing the CRPS term by term is too slow,
+KNOTS = 128  # so the cdf is interpolated between this many counts
+MAX_LOG_MEAN = 40.0  # NumPy's Poisson generator goes no further
 
 
 def log_mass(y: Array, log_mean: Array, size: Array, ops: Operations = NUMPY) -> Array:
-    """Of a negative binomial whose variance is mean + mean²/size."""
+    """Return the log probability under a negative binomial whose variance is mean + mean²/size."""
     log_odds = log_mean - ops.log(size)
     ways = ops.log_gamma(y + size) - ops.log_gamma(size) - ops.log_gamma(y + 1)
     return ways + y * ops.log_sigmoid(log_odds) + size * ops.log_sigmoid(-log_odds)
 
 
 def cumulative(y: Array, log_mean: Array, size: Array) -> Array:
-    """The chance of a count up to y, a whole number."""
-    chance = betainc(size, np.maximum(y, 0) + 1, expit(np.log(size) - log_mean))
-    return np.where(y < 0, 0, chance)
+    """Return the probability of a count up to y, which is a whole number."""
+    probability = betainc(size, np.maximum(y, 0) + 1, expit(np.log(size) - log_mean))
+    return np.where(y < 0, 0, probability)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Counts(Distribution):
         return np.exp(self.logpdf(y))
 
     def quantile(self, q: float) -> Array:
-        """By bisection on the logarithm, from the bracket that Cantelli's inequality gives."""
+        """Bisect on a log scale, starting from the bracket that Cantelli's inequality gives."""
         mean, *variances = self.moments()
         sd, odds = np.sqrt(sum(variances)), math.sqrt(q / (1 - q))
         low, high = np.maximum(np.ceil(mean - sd / odds) - 1, -1), np.ceil(mean + sd * odds)
@@ -69,7 +69,7 @@ class Counts(Distribution):
 
     def squared_tails(self, y: Array) -> Array:
         first, last = self.quantile(NEGLECTED_TAIL), self.quantile(1 - NEGLECTED_TAIL)
-        tails, few = np.empty((2, len(y))), last - first <= MOST_TERMS
+        tails, few = np.empty((2, len(y))), last - first <= MAX_TERMS
         for rows, method in ((few, Counts._summed_tails), (~few, Counts._interpolated_tails)):
             if rows.any():
                 tails[:, rows] = method(self._take(rows), y[rows], first[rows], last[rows])
@@ -78,13 +78,13 @@ class Counts(Distribution):
     def sample(self, components: Array, rng: np.random.Generator) -> Array:
         size = self.size.T[components]
         rate = np.exp(self.log_mean.T[components]) * rng.standard_gamma(size) / size
-        return rng.poisson(np.minimum(rate, math.exp(LARGEST_LOG_MEAN))).astype(float)
+        return rng.poisson(np.minimum(rate, math.exp(MAX_LOG_MEAN))).astype(float)
 
     def _take(self, rows: Array) -> Self:
         return type(self)(self.log_mean[rows], self.size[rows])
 
     def _summed_tails(self, y: Array, first: Array, last: Array) -> Array:
-        """Each mass follows from the one before, which is far quicker than a cdf for each."""
+        """Sum over the counts by a recurrence, which is far faster than a cdf for each."""
         tails = np.maximum([y - last, first - y], 0)
         cdf, log_masses = self.cdf(first), log_mass(first[:, None], self.log_mean, self.size)
         success = expit(self.log_mean - np.log(self.size))

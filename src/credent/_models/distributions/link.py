@@ -10,7 +10,7 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class LogLink:
-    """x = log(y − origin). Below x = `knee` it goes on straight, so that no y is impossible."""
+    """x = log(y − origin). Below x = `knee` it continues linearly, so that any y is possible."""
 
     origin: float = 0.0
     knee: float = -math.inf
@@ -30,7 +30,7 @@ class LogLink:
         return y + bend * np.minimum(x - self.knee, 0) if bend else y
 
     def slope(self, x: Array) -> Array:
-        """Of y in x."""
+        """Return the derivative of y with respect to x."""
         return np.exp(self.log_slope(x))
 
     def log_slope(self, x: Array) -> Array:

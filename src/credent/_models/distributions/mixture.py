@@ -1,4 +1,4 @@
-"""Mixtures of shifted and stretched copies of one shape, and the exponentials of such."""
+"""Mixtures of one location-scale family, on a linear or a logarithmic scale."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -15,11 +15,11 @@ from credent._types import Array
 
 # Halley's method cubes the error, so a last step this small (in sds) leaves about 1e-9.
 QUANTILE_LAST_STEP = 1e-3
-QUANTILE_MAX_STEPS = 200
-CRPS_TOLERANCE = 1e-4
-CRPS_NODES = (16, 32, 64, 128, 256, 512)
-CRPS_TAIL = 1e-8
-FAR = 1e8  # sds; it stands for infinity
+QUANTILE_MAX_STEPS = 200  # enough for bisection alone to converge
+CRPS_TOLERANCE = 1e-4  # relative, and far below the Monte Carlo error of any score
+CRPS_NODES = (16, 32, 64, 128, 256, 512)  # the quadrature rules, which are tried in turn
+CRPS_TAIL = 1e-8  # of the probability at each end, which the quadrature ignores
+FAR = 1e8  # in sds; it replaces infinite limits, which would give NaN
 CACHED_VALUES = 2**14  # as many as the processor's cache holds, with their temporaries
 
 _legendre = cache(roots_legendre)
@@ -27,9 +27,9 @@ _legendre = cache(roots_legendre)
 
 @dataclass(frozen=True)
 class Mixture(Distribution):
-    """`location` and `sd` are (row, component), and lie in x, which here is y itself.
+    """`location` and `sd` are (row, component), on a scale x, which here is y itself.
 
-    noise_share: how much of each variance is the measurement's, and not the model's.
+    noise_share: the share of each variance that is noise, and not the model's uncertainty.
     """
 
     location: Array
@@ -44,15 +44,15 @@ class Mixture(Distribution):
         return self.shape.cdf(self._standardise(self._to_x(y)))
 
     def logpdf(self, y: Array) -> Array:
-        with np.errstate(invalid="ignore"):  # a blend passes on NaN, with a warning
+        with np.errstate(invalid="ignore"):  # the long-tailed shape warns on NaN
             terms = self.shape.logpdf(self._standardise(self._to_x(y))) - np.log(self.sd)
         return _log_mean(terms)
 
-    def log_chance(self, low: Array, high: Array) -> Array:
-        """Of a value between the two, precise far into either tail."""
+    def log_probability(self, low: Array, high: Array) -> Array:
+        """Return the log probability of an interval, accurately even far into either tail."""
         a, b = (np.clip(self._standardise(self._to_x(end)), -FAR, FAR) for end in (low, high))
         with np.errstate(divide="ignore", invalid="ignore"):
-            return _log_mean(self.shape.log_chance(np.maximum(a, -b), b - a))
+            return _log_mean(self.shape.log_probability(np.maximum(a, -b), b - a))
 
     def quantile(self, q: float) -> Array:
         return self._to_y(self._x_quantile(q))
@@ -61,18 +61,18 @@ class Mixture(Distribution):
         return self.location, self.sd**2, self.noise_share
 
     def partial_moments(self, low: float, high: float, centre: Array) -> tuple[Array, Array]:
-        """Each component's E[(y − centre)ᵏ; low < y < high], for k = 1 and 2."""
+        """Return each component's E[(y − centre)ᵏ; low < y < high], for k = 1 and 2."""
         a, b = (np.clip((end - self.location) / self.sd, -FAR, FAR) for end in (low, high))
-        chance, shift = self.shape.cdf(b) - self.shape.cdf(a), self.location - centre
+        probability, shift = self.shape.cdf(b) - self.shape.cdf(a), self.location - centre
         first, second = self.shape.partial_moments(b) - self.shape.partial_moments(a)
         first, second = self.sd * first, self.sd**2 * second
-        return shift * chance + first, shift**2 * chance + 2 * shift * first + second
+        return shift * probability + first, shift**2 * probability + 2 * shift * first + second
 
     def squared_tails(self, y: Array, low: float = -math.inf, high: float = math.inf) -> Array:
-        """Over the part between `low` and `high`, where y must lie.
+        """Integrate between `low` and `high`, which must enclose y.
 
-        Quadrature costs time in proportion to the components, where the closed form over all
-        their pairs costs the square. Its nodes double until a row's result settles.
+        The cost of quadrature is linear in the number of components, whereas that of the closed
+        form is quadratic. The nodes are doubled until a row's result converges.
         """
         reach, within = self.shape.quantile(CRPS_TAIL) * self.sd, self._to_x(np.array([low, high]))
         start = np.clip((self.location + reach).min(axis=1), *within)
@@ -114,12 +114,12 @@ class Mixture(Distribution):
         return (x[..., None] - self.location) / self.sd
 
     def _x_quantile(self, q: float) -> Array:
-        """Halley's method on log cdf, within a bracket: two or three passes for most rows."""
+        """Apply Halley's method to the log cdf, within a bracket. Most rows take under 3 steps."""
         if q > 0.5:  # The lower tail is the one that floating point resolves.
             return -replace(self, location=-self.location)._x_quantile(1 - q)
         z = self.shape.quantile(q)
-        own = self.location + z * self.sd
-        low, high = own.min(axis=1), own.max(axis=1)
+        of_components = self.location + z * self.sd
+        low, high = of_components.min(axis=1), of_components.max(axis=1)
         total_sd = np.sqrt(self.location.var(axis=1) + np.mean(self.sd**2, axis=1))
         x = np.clip(self.location.mean(axis=1) + z * total_sd, low, high)
         tolerance = QUANTILE_LAST_STEP * self.sd.min(axis=1)
@@ -141,7 +141,7 @@ class Mixture(Distribution):
         return result
 
     def _halley_step(self, x: Array, q: float) -> tuple[Array, Array]:
-        """log(cdf(x) / q), and the step towards its root, which is NaN where the cdf is flat."""
+        """Return log(cdf(x) / q) and the step towards its root, or NaN where the cdf is flat."""
         z = self._standardise(x)
         densities = np.exp(self.shape.logpdf(z)) / self.sd
         cdf = self.shape.cdf(z).mean(axis=1)
@@ -153,7 +153,7 @@ class Mixture(Distribution):
             return excess, -excess / slope / correction
 
     def _integrate(self, centre: Array, width: Array, limits: Array, n_nodes: int) -> Array:
-        """∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
+        """Return ∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
         nodes, weights = _legendre(n_nodes)
         groups = math.ceil(n_nodes / max(CACHED_VALUES // max(self.location.size, 1), 1))
         totals = []
@@ -163,13 +163,13 @@ class Mixture(Distribution):
             some = (sign * self._standardise(part) for part in np.array_split(x, groups))
             tails = np.concatenate([self.shape.cdf(z).mean(axis=-1) for z in some])
             lengths = weights[:, None] * (stop - start) / 2 * width * np.cosh(t) * self._slope(x)
-            totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # in one order for any rows
+            totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # the same order for any rows
         return np.stack(totals)
 
 
 @dataclass(frozen=True)
 class LogMixture(Mixture):
-    """y is the `link` of x. The shape is Gaussian, since under any heavier y would have no mean.
+    """y is the `link` of x. The shape is Gaussian, since with heavier tails y has no mean.
 
     mean_cap: in the moments, no component's log mean lies further than this above the median.
     """
@@ -185,7 +185,7 @@ class LogMixture(Mixture):
         centre = self._to_y(self._capped)
         with np.errstate(over="ignore", invalid="ignore"):
             first, second = self.partial_moments(-math.inf, math.inf, centre)
-            # As it is for a lognormal, where the model's share comes first.
+            # The law of total variance for a lognormal, conditioning on the function.
             share = 1 - np.expm1(self.sd**2 * (1 - self.noise_share)) / np.expm1(self.sd**2)
             return centre + first, np.maximum(second - first**2, 0), share
 
@@ -193,17 +193,20 @@ class LogMixture(Mixture):
         location, knee = self._capped, self.link.knee
         start, stop = self._to_x(np.array([low, high]))
         a, b = ((max(end, knee) - location) / self.sd for end in (start, stop))
-        chance, first, second = (
+        probability, first, second = (
             np.exp(k * location + (k * self.sd) ** 2 / 2)
             * (ndtr(b - k * self.sd) - ndtr(a - k * self.sd))
             for k in range(3)
         )
         shift = self.link.origin - centre
-        first, second = shift * chance + first, shift**2 * chance + 2 * shift * first + second
+        first, second = (
+            shift * probability + first,
+            shift**2 * probability + 2 * shift * first + second,
+        )
         if start < knee:
             slope, at_knee = math.exp(knee), self.link.origin + math.exp(knee)
-            line = Mixture(at_knee + slope * (location - knee), slope * self.sd, self.shape)
-            below = line.partial_moments(low, min(high, at_knee), centre)
+            linear_part = Mixture(at_knee + slope * (location - knee), slope * self.sd, self.shape)
+            below = linear_part.partial_moments(low, min(high, at_knee), centre)
             first, second = first + below[0], second + below[1]
         return first, second
 

@@ -1,4 +1,4 @@
-"""How a true value becomes the one that is written down."""
+"""How a true value becomes the recorded one."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -13,18 +13,18 @@ from credent._types import Array
 
 @dataclass(frozen=True)
 class Recording:
-    """Exactly as it is. Other kinds have a smallest and a largest value, `low` and `high`."""
+    """Records a value exactly. Subclasses may have a smallest and a largest value."""
 
     name: ClassVar[str] = "exact"
     low: float = -math.inf
     high: float = math.inf
 
     def intervals(self, y: Array) -> tuple[Array, Array]:
-        """The lowest and the highest true value that is recorded as y."""
+        """Return the lowest and the highest true value that is recorded as y."""
         return y, y
 
     def log_density_per_chance(self, y: Array) -> Array:
-        """Add this to the log chance of y's interval to get the prediction's `logpdf`."""
+        """Return what converts the log probability of y's interval to a predictive log density."""
         return np.zeros(len(y))
 
     def applied_to(self, truth: Mixture) -> Distribution:

@@ -11,15 +11,14 @@ from credent._models.distributions.mixture import Mixture
 from credent._models.distributions.recording import Recording
 from credent._types import Array
 
-# Of the chance beyond an end of the grid, this share stays there: the ends were only inferred.
+# The ends of a grid are only inferred, so this share of the probability beyond one stays there.
 LEAK = 1e-4
-NEGLECTED_TAIL = 2 * LEAK
-MOST_KNOTS = 256
+MAX_KNOTS = 256  # moments and the CRPS merge cells beyond this many, to bound their cost
 
 
 @dataclass(frozen=True)
 class Grid(Recording):
-    """The values `anchor` + k·`step`. `low` and `high` also gather what lies beyond them."""
+    """The values `anchor` + k·`step`. `low` and `high` also collect the values beyond them."""
 
     name = "grid"
     step: float = 1.0
@@ -46,7 +45,7 @@ class Grid(Recording):
 
 @dataclass(frozen=True)
 class Rounded(Distribution):
-    """A histogram: each grid value's chance, spread evenly over what rounds to it."""
+    """A histogram: each grid value's probability is uniform over the values that round to it."""
 
     truth: Mixture
     grid: Grid
@@ -59,8 +58,8 @@ class Rounded(Distribution):
 
     def logpdf(self, y: Array) -> Array:
         value, half, (low, high) = self.grid.nearest(y), self.grid.step / 2, self.grid.edges
-        leaked = self.truth.log_chance(value - half, value + half) + math.log(LEAK)
-        gathered = self.truth.log_chance(*self.grid.intervals(value)) + math.log1p(-LEAK)
+        leaked = self.truth.log_probability(value - half, value + half) + math.log(LEAK)
+        gathered = self.truth.log_probability(*self.grid.intervals(value)) + math.log1p(-LEAK)
         gathered[(value < low) | (value > high)] = -np.inf
         with np.errstate(invalid="ignore"):
             return np.logaddexp(leaked, gathered) - math.log(self.grid.step)
@@ -99,7 +98,7 @@ class Rounded(Distribution):
         return y + self.grid.step * rng.uniform(-0.5, 0.5, y.shape)
 
     def _cell(self, y: Array) -> tuple[Array, Array, Array]:
-        """Where y's cell starts, and the cdf at its two edges."""
+        """Return where y's cell starts, and the cdf at its two edges."""
         start = self.grid.nearest(y) - self.grid.step / 2
         return start, self._cdf_at_edge(start), self._cdf_at_edge(start + self.grid.step)
 
@@ -109,13 +108,13 @@ class Rounded(Distribution):
         return np.where(edge > self.grid.high, 1 - LEAK * (1 - cdf), cdf)
 
     def _knots(self) -> Array:
-        """(knot, row): the edges of the cells that hold nearly all the mass, or some of them."""
-        grid = self.grid
+        """Return up to MAX_KNOTS edges (knot, row) of the cells that hold nearly all the mass."""
+        grid, neglected = self.grid, 2 * LEAK  # so that the leaked tails lie outside
         first, last = (
             grid.nearest(np.clip(self.truth.quantile(q), grid.low, grid.high))
-            for q in (NEGLECTED_TAIL, 1 - NEGLECTED_TAIL)
+            for q in (neglected, 1 - neglected)
         )
         cells = np.round((last - first) / grid.step) + 1
-        stride = np.ceil(cells / MOST_KNOTS)
+        stride = np.ceil(cells / MAX_KNOTS)
         steps = np.arange(np.ceil(cells / stride).max() + 1)[:, None] * stride
         return first + grid.step * (np.minimum(steps, cells) - 0.5)

@@ -12,22 +12,22 @@ from credent._types import Array
 
 
 class Shape(ABC):
-    """cpp/shapes.hpp repeats the densities and tails."""
+    """A standardised noise distribution. cpp/shapes.hpp implements the same densities and tails."""
 
     mean_absolute: float
     information: float
-    """Fisher's, about the location."""
+    """The Fisher information of the location."""
 
     @abstractmethod
     def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array: ...
 
     @abstractmethod
     def log_tail(self, z: Array, ops: Operations = NUMPY) -> Array:
-        """The log of the chance of exceeding z."""
+        """Return the log probability of exceeding z."""
 
     @abstractmethod
     def score(self, z: Array) -> Array:
-        """The derivative of `logpdf`."""
+        """Return the derivative of `logpdf`."""
 
     @abstractmethod
     def cdf(self, z: Array) -> Array: ...
@@ -37,13 +37,13 @@ class Shape(ABC):
 
     @abstractmethod
     def partial_moments(self, z: Array) -> Array:
-        """∫t·pdf(t) and ∫t²·pdf(t) up to z, stacked."""
+        """Return ∫t·pdf(t) and ∫t²·pdf(t) up to z, stacked."""
 
     @abstractmethod
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
 
-    def log_chance(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
-        """Of an interval whose middle is not below 0. Reflect any other first, for precision."""
+    def log_probability(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
+        """Return an interval's log probability. It is accurate if the midpoint is not negative."""
         tail = self.log_tail(start, ops)
         return tail + ops.log(-ops.expm1(self.log_tail(start + width, ops) - tail))
 
@@ -109,7 +109,7 @@ class Student(Shape):
 
 
 class LongTailed(Shape):
-    """Gaussian, but for a small share that is Student's t with the same variance."""
+    """A mixture of a Gaussian and a small share of Student's t, with the same variance."""
 
     SHARE = 0.05
     _core, _tail = Gaussian(), Student()
@@ -148,7 +148,7 @@ class LongTailed(Shape):
 
 @lru_cache
 def _quantile_between(shape: Shape, q: float, *ends: float) -> float:
-    """By bisection, since importing SciPy's solvers would take longer than a whole prediction."""
+    """Bisect between the `ends`. Importing SciPy's solvers would take longer than a prediction."""
     low, high = sorted(ends)
     while low < (middle := (low + high) / 2) < high:
         low, high = (middle, high) if shape.cdf(np.array(middle)) < q else (low, middle)

@@ -1,4 +1,4 @@
-"""The likelihoods, each with all that is particular to it."""
+"""The likelihoods, one to a module."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What a likelihood must supply, and what follows from that."""
+"""The interface of a likelihood, and the methods that are derived from it."""
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
@@ -15,15 +15,17 @@ from credent._models.operations import NUMPY, Operations
 from credent._models.scale import Scale
 from credent._types import Array
 
-DIFFERENCE_STEP = 1e-5
+DIFFERENCE_STEP = (
+    1e-5  # near the cube root of float64's precision, the best for central differences
+)
 
 
 @dataclass(frozen=True)
 class Family(ABC):
-    """How targets scatter around a network's outputs.
+    """A likelihood: the distribution of the targets, given a network's outputs.
 
     Its methods take raw values (..., row, raw): the network's outputs, of which the functions come
-    first, and then the family's own parameters, which are the same in every row.
+    first, and then the likelihood's parameters, which are the same in every row.
     """
 
     kind: ClassVar[str]
@@ -31,7 +33,7 @@ class Family(ABC):
 
     @property
     def name(self) -> str:
-        """By which users and cpp/families.hpp know it."""
+        """The likelihood's name, for users and in cpp/families.hpp."""
         return self.kind
 
     @property
@@ -51,41 +53,41 @@ class Family(ABC):
         return size_of(self.blocks)
 
     def raw_values(self, outputs: Array, parameters: Array) -> Array:
-        """From outputs (..., row, output), and parameters (..., n) that end in the family's own."""
+        """Append the likelihood's parameters, the last of `parameters`, to each row's outputs."""
         if not self.n_parameters:
             return outputs
-        own = parameters[..., None, -self.n_parameters :]
-        return np.concatenate([outputs, own.repeat(outputs.shape[-2], axis=-2)], axis=-1)
+        of_family = parameters[..., None, -self.n_parameters :]
+        return np.concatenate([outputs, of_family.repeat(outputs.shape[-2], axis=-2)], axis=-1)
 
     @abstractmethod
     def log_density(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:
-        """(..., row, target), unweighted, and 0 for a gap. It runs on tensors too."""
+        """Return the unweighted log density (..., row, target), with 0 for a missing target."""
 
     @abstractmethod
     def _gradient(self, raw: Array, data: Data) -> Array:
-        """(row, raw), unweighted."""
+        """Return the gradient (row, raw) of each row's unweighted log density."""
 
     def _information_root(self, raw: Array, data: Data) -> Array:
-        """Unweighted. A family without Laplace's method need give only the right magnitude."""
+        """Return the unweighted root. Without Laplace's method, only its magnitude matters."""
         return diagonals(np.ones((len(raw), self.n_functions)))
 
     def log_likelihood(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:
-        """(..., row)."""
+        """Return each row's weighted log likelihood (..., row)."""
         terms = self.log_density(raw, data, ops)
         return (terms if data.weights is None else terms * data.weights).sum(-1)
 
     def gradient(self, raw: Array, data: Data) -> Array:
-        """(row, raw), of each row's log likelihood."""
+        """Return the gradient (row, raw) of each row's log likelihood."""
         gradient = self._gradient(raw, data)
         return gradient if data.weights is None else gradient * data.weights
 
     def information_root(self, raw: Array, data: Data) -> Array:
-        """B (row, function, function), such that BᵀB is the Fisher information of the functions."""
+        """Return B (row, function, function), where BᵀB is the functions' Fisher information."""
         root = self._information_root(raw, data)
         return root if data.weights is None else root * np.sqrt(data.weights)[:, None]
 
     def hessian(self, raw: Array, data: Data) -> Array:
-        """(row, raw, raw), by central differences of the gradient, good to about nine digits."""
+        """Return the Hessian (row, raw, raw) by central differences, to about nine digits."""
         steps, columns = np.full(raw.shape, DIFFERENCE_STEP), []
         information = np.square(self._information_root(raw, data)).sum(axis=1)
         steps[:, : self.n_functions] /= np.sqrt(np.maximum(information, 1))
@@ -106,7 +108,7 @@ class Family(ABC):
 
 @dataclass(frozen=True)
 class ValueFamily(Family):
-    """A family of numbers, with a function and a noise for each target."""
+    """A likelihood of numeric targets, with a function and a noise for each target."""
 
     noise: Noise
 
@@ -124,34 +126,34 @@ class ValueFamily(Family):
 
     @abstractmethod
     def cdf_range(self, raw: Array, data: Data) -> Array:
-        """The chances of a value below each observed one and of one up to it: (2, ..., target)."""
+        """Return P(Y < y) and P(Y ≤ y) at the observed targets, stacked as (2, ..., target)."""
 
     @abstractmethod
     def scatter(self, raw: Array, data: Data) -> Array:
-        """The variance of an observation, on the functions' scale: (..., row, target)."""
+        """Return an observation's variance (..., row, target), on the functions' scale."""
 
     @abstractmethod
     def distribution(
         self, raw: Array, variance: Array, target: int, scale: Scale, new: Data
     ) -> Distribution:
-        """Of new measurements, from raw values (component, row, raw).
+        """Return the distribution of new measurements, from raw values (component, row, raw).
 
-        variance: that of the functions within each component.
-        new: what is known of those rows; its errors are in the target's own units.
+        variance: of the functions within each component.
+        new: the new rows' known errors, in the target's units, and their exposures.
         """
 
     def residuals(self, raw: Array, data: Data) -> Array:
-        """In sds, with NaN for a gap: randomised quantile residuals (Dunn and Smyth 1996)."""
+        """Return randomised quantile residuals (Dunn and Smyth 1996), with NaN where missing."""
         below, up_to = self.cdf_range(raw, data)
-        chance = below + np.random.default_rng(0).random(below.shape) * (up_to - below)
-        return ndtri(np.clip(chance, 1e-15, 1 - 1e-15))
+        probability = below + np.random.default_rng(0).random(below.shape) * (up_to - below)
+        return ndtri(np.clip(probability, 1e-15, 1 - 1e-15))
 
     def residual_sizes(self, residuals: Array) -> Array:
-        """Scaled to have a mean of 1 under this family."""
+        """Return absolute residuals, scaled to have a mean of 1 under this likelihood."""
         return np.abs(residuals) * np.sqrt(np.pi / 2)
 
     def _split(self, raw: Array) -> tuple[Array, Array]:
-        """The functions, and the noise's raw values."""
+        """Return the functions and the noise's raw values."""
         return raw[..., : self.n_functions], raw[..., self.n_functions :]
 
     @classmethod
@@ -165,20 +167,20 @@ class ClassFamily(Family):
 
     @abstractmethod
     def log_probabilities(self, raw: Array) -> Array:
-        """(..., row, class)."""
+        """Return each class's log probability (..., row, class)."""
 
     def _indicators(self, data: Data, ops: Operations = NUMPY) -> Array:
-        """(row, class)."""
+        """Return the observed classes, one-hot encoded as (row, class)."""
         return data.targets == ops.constant(tuple(range(self.n_classes)))
 
 
 def diagonals(values: Array) -> Array:
-    """A diagonal matrix for each row of (row, n)."""
+    """Return a diagonal matrix for each row of (row, n)."""
     return values[:, :, None] * np.eye(values.shape[1])
 
 
 def by_row(values: Array, raw: Array, target: int) -> Array:
-    """One target of what broadcasts to (component, row, target), as contiguous (row, component)."""
+    """Select a target of values that broadcast to (component, row, target), as (row, component)."""
     values = np.atleast_1d(values)
     chosen = values[..., min(target, values.shape[-1] - 1)]
     return np.ascontiguousarray(np.broadcast_to(chosen, raw.shape[:2]).T)

@@ -35,5 +35,7 @@ class Categorical(ClassFamily):
         return self._indicators(data) - softmax(raw, axis=1)
 
     def _information_root(self, raw: Array, data: Data) -> Array:
-        chances = softmax(raw, axis=1)
-        return np.sqrt(chances)[:, :, None] * (np.eye(self.n_classes) - chances[:, None])
+        probabilities = softmax(raw, axis=1)
+        return np.sqrt(probabilities)[:, :, None] * (
+            np.eye(self.n_classes) - probabilities[:, None]
+        )

@@ -15,27 +15,27 @@ from credent._models.operations import NUMPY, Operations
 from credent._models.scale import Scale
 from credent._types import Array
 
-# On a log scale a mean grows as exp(sd²/2), so no draw's sd may exceed the median's by more.
-LARGEST_RELATIVE_LOG_SD = 1.5
-# Student's t is there to absorb wild values, so none counts for more than this many sds.
-# That takes 1% off the mean size of its own residuals.
-LARGEST_HEAVY_RESIDUAL = 4.0
+# On a log scale a mean grows as exp(sd²/2), so each draw's sd is capped at this times the median.
+MAX_RELATIVE_LOG_SD = 1.5
+# A heavy-tailed likelihood is meant to absorb outliers, so none counts for more sds than this.
+# The cap lowers the mean absolute residual under Student's t by 1%.
+MAX_HEAVY_TAILED_RESIDUAL = 4.0
 
 
 class _Intervals(NamedTuple):
-    """In sds from the function, `reflected` where that puts their middles above it."""
+    """Intervals in sds from the function, `reflected` so that their midpoints are not negative."""
 
     inexact: Array
     reflected: Array
     is_open: Array
     start: Array
     width: Array
-    log_chance: Array
+    log_probability: Array
 
 
 @dataclass(frozen=True)
 class Continuous(ValueFamily):
-    """The noise is always stated as a standard deviation.
+    """A function plus noise, whose size is always stated as a standard deviation.
 
     shape_name, predictive_shape_name: keys of SHAPES. Predictions take the second, if it is given.
     """
@@ -58,14 +58,13 @@ class Continuous(ValueFamily):
 
     def log_density(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:
         functions, sd = self._split(raw)[0], self.scatter(raw, data, ops) ** 0.5
-        gaps = ops.isnan(data.targets)
-        # Zeroing a gap's residual keeps NaN out of autograd.
-        terms = self.shape.logpdf(ops.where(gaps, 0, data.targets - functions) / sd, ops) - ops.log(
-            sd
-        )
+        missing = ops.isnan(data.targets)
+        # Zeroing a missing target's residual keeps NaN out of autograd.
+        z = ops.where(missing, 0, data.targets - functions) / sd
+        terms = self.shape.logpdf(z, ops) - ops.log(sd)
         if intervals := self._intervals(functions, sd, data, ops):
-            terms = ops.where(intervals.inexact, intervals.log_chance, terms)
-        return ops.where(gaps, 0, terms)
+            terms = ops.where(intervals.inexact, intervals.log_probability, terms)
+        return ops.where(missing, 0, terms)
 
     def cdf_range(self, raw: Array, data: Data) -> Array:
         functions, sd = self._split(raw)[0], np.sqrt(self.scatter(raw, data))
@@ -83,7 +82,7 @@ class Continuous(ValueFamily):
         return np.where(data.inexact, resized, exact)
 
     def residual_sizes(self, residuals: Array) -> Array:
-        largest = math.inf if self.shape_name == "gaussian" else LARGEST_HEAVY_RESIDUAL
+        largest = math.inf if self.shape_name == "gaussian" else MAX_HEAVY_TAILED_RESIDUAL
         return np.minimum(np.abs(residuals), largest) / self.shape.mean_absolute
 
     def distribution(
@@ -92,15 +91,13 @@ class Continuous(ValueFamily):
         location = scale.unscale(by_row(raw, raw, target))
         noise = by_row(self.noise.variance(self._split(raw)[1]), raw, target) * scale.unit**2
         if math.isfinite(scale.ceiling):
-            noise = np.minimum(
-                noise, LARGEST_RELATIVE_LOG_SD**2 * np.median(noise, axis=1)[:, None]
-            )
+            noise = np.minimum(noise, MAX_RELATIVE_LOG_SD**2 * np.median(noise, axis=1)[:, None])
         total = noise + by_row(variance, raw, target) * scale.unit**2
         if self.noise.is_misfit:
             noise = by_row(np.square(self.noise.floor), raw, target) * scale.unit**2
         if new.errors is not None:
             added = new.errors[:, target, None] ** 2
-            if scale.log:  # so as to add that much to the variance of y, and leave its mean alone
+            if scale.log:  # add this much to the variance of y, without changing its mean
                 added = np.log1p(added * np.exp(-2 * (location + total)))
                 location = location - added / 2
             noise, total = noise + added, total + added
@@ -140,13 +137,13 @@ class Continuous(ValueFamily):
             ops.where(inexact, ops.where(reflected, functions - upper, lower - functions), 0) / sd
         )
         width = ops.where(inexact & ~is_open, upper - lower, 1) / sd
-        closed = self.shape.log_chance(ops.where(is_open, 0, start), width, ops)
-        log_chance = ops.where(is_open, self.shape.log_tail(start, ops), closed)
-        return _Intervals(inexact, reflected, is_open, start, width, log_chance)
+        closed = self.shape.log_probability(ops.where(is_open, 0, start), width, ops)
+        log_probability = ops.where(is_open, self.shape.log_tail(start, ops), closed)
+        return _Intervals(inexact, reflected, is_open, start, width, log_probability)
 
     def _interval_slopes(self, intervals: _Intervals) -> Array:
         start, stop = intervals.start, intervals.start + intervals.width
-        at_start = np.exp(self.shape.logpdf(start) - intervals.log_chance)
-        at_stop = np.exp(self.shape.logpdf(stop) - intervals.log_chance) * ~intervals.is_open
+        at_start = np.exp(self.shape.logpdf(start) - intervals.log_probability)
+        at_stop = np.exp(self.shape.logpdf(stop) - intervals.log_probability) * ~intervals.is_open
         sign = np.where(intervals.reflected, -1, 1)
         return np.stack([sign * (at_start - at_stop), start * at_start - stop * at_stop])

@@ -1,4 +1,4 @@
-"""Counts, by the negative binomial."""
+"""The negative binomial likelihood of counts."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from scipy.special import digamma, expit, log_expit
 
 from credent._models.data import Data
 from credent._models.distributions import Distribution
-from credent._models.distributions.counts import LARGEST_LOG_MEAN, Counts, cumulative, log_mass
+from credent._models.distributions.counts import MAX_LOG_MEAN, Counts, cumulative, log_mass
 from credent._models.families.base import ValueFamily, by_row
 from credent._models.operations import NUMPY, Operations
 from credent._models.scale import Scale
@@ -19,16 +19,18 @@ class Count(ValueFamily):
     """The function is the log of the mean per unit of exposure.
 
     The noise is the relative sd of the rate, so the variance is mean + (noise · mean)². As it
-    vanishes, the counts become Poisson's.
+    vanishes, the distribution becomes Poisson.
     """
 
     kind = "count"
     has_laplace = False
 
     def log_density(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:
-        gaps = ops.isnan(data.targets)
-        counts = ops.where(gaps, 0, data.targets)
-        return ops.where(gaps, 0, log_mass(counts, *self._log_mean_and_size(raw, data, ops), ops))
+        missing = ops.isnan(data.targets)
+        counts = ops.where(missing, 0, data.targets)
+        return ops.where(
+            missing, 0, log_mass(counts, *self._log_mean_and_size(raw, data, ops), ops)
+        )
 
     def cdf_range(self, raw: Array, data: Data) -> Array:
         log_mean, size = self._log_mean_and_size(raw, data)
@@ -46,7 +48,7 @@ class Count(ValueFamily):
         if new.exposure is not None:
             log_mean = log_mean + np.log(new.exposure[:, target, None])
         size = 1 / by_row(self.noise.variance(self._split(raw)[1]), raw, target)
-        return Counts(np.minimum(log_mean, LARGEST_LOG_MEAN), size)
+        return Counts(np.minimum(log_mean, MAX_LOG_MEAN), size)
 
     def _gradient(self, raw: Array, data: Data) -> Array:
         (log_mean, size), counts = self._log_mean_and_size(raw, data), data.targets

@@ -11,16 +11,16 @@ from credent._models.families.base import ClassFamily
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
-SPAN = 4.0  # a typical gap is this over the number of classes, here and in cpp/classes.hpp
-LOG_GAP_SD = 1.5
+SPAN = 4.0  # a typical gap is this divided by the number of classes, as in cpp/classes.hpp
+LOG_GAP_SD = 1.5  # of the prior, which is wide enough for very rare and very common classes
 
 
 @dataclass(frozen=True)
 class Ordered(ClassFamily):
     """One function plus logistic noise falls between two cutpoints, which decides the class.
 
-    The parameters are the logs of the gaps between cutpoints. The first and the last cutpoint lie
-    evenly about 0, since the function's bias can shift them all.
+    The parameters are the logs of the gaps between cutpoints. The first and the last cutpoint are
+    symmetric about 0, since the function's bias can shift them all.
     """
 
     kind = "ordered"
@@ -39,10 +39,10 @@ class Ordered(ClassFamily):
         ]
 
     def log_probabilities(self, raw: Array) -> Array:
-        return np.concatenate(self._log_chances(raw, NUMPY), axis=-1)
+        return np.concatenate(self._class_log_probabilities(raw, NUMPY), axis=-1)
 
     def log_density(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:
-        first, middle, last = self._log_chances(raw, ops)
+        first, middle, last = self._class_log_probabilities(raw, ops)
         chosen = self._indicators(data, ops)
         ends = first * chosen[..., :1] + last * chosen[..., -1:]
         return ends + (middle * chosen[..., 1:-1]).sum(-1)[..., None]
@@ -60,14 +60,14 @@ class Ordered(ClassFamily):
         return SPAN / self.n_classes * ops.exp(raw[..., 1:])
 
     def _first_margin(self, raw: Array, gaps: Array) -> Array:
-        """How far the first cutpoint lies above the function."""
+        """Return how far the first cutpoint lies above the function."""
         return -gaps.sum(-1)[..., None] / 2 - raw[..., :1]
 
-    def _log_chances(self, raw: Array, ops: Operations) -> tuple[Array, Array, Array]:
-        """Of the first class, of those between, and of the last."""
+    def _class_log_probabilities(self, raw: Array, ops: Operations) -> tuple[Array, Array, Array]:
+        """Return the log probabilities of the first class, the middle classes and the last."""
         gaps = self._gaps(raw, ops)
         first = self._first_margin(raw, gaps)
         upper = first + ops.cumsum(gaps)
-        # σ(b) − σ(a) = σ(b)·σ(−a)·(1 − exp(a − b)), which cancels nothing.
+        # σ(b) − σ(a) = σ(b)·σ(−a)·(1 − exp(a − b)), which avoids cancellation.
         middle = ops.log_sigmoid(upper) + ops.log_sigmoid(gaps - upper) + ops.log(-ops.expm1(-gaps))
         return ops.log_sigmoid(first), middle, ops.log_sigmoid(-upper[..., -1:])

@@ -1,1 +1,1 @@
-"""Posteriors over functions, and what they predict. They know nothing of how they were found."""
+"""Posteriors over functions, independent of the method that found them."""

@@ -1,4 +1,4 @@
-"""What every method hands to the analysis: a posterior over a family's raw values."""
+"""The interface of every fitted model: a posterior over a likelihood's raw values."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Components(NamedTuple):
 
 
 class Posterior(ABC):
-    """Methods take one chunk of rows, and give float64 on the model's scale.
+    """A posterior over functions. Methods take a chunk of rows, and work on the model's scale.
 
     A row's result never depends on the others, so each draw is one fixed function.
     """
@@ -36,27 +36,27 @@ class Posterior(ABC):
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:
-        """(chain, draw)."""
+        """The numbers of chains and of draws per chain."""
 
     @abstractmethod
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        """(draw, row, raw), where the draws run chain by chain."""
+        """Return float64 raw values (draw, row, raw), with the draws ordered chain by chain."""
 
     @abstractmethod
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        """Of the functions in the inputs: (draw, row, function, input)."""
+        """Return the functions' gradients in the inputs, (draw, row, function, input)."""
 
     @property
     def sampled(self) -> "Posterior":
-        """The part whose draws have seen each training row, and cannot be told to forget one."""
+        """The part that was fitted by sampling, which leave-one-out scores must reweight."""
         return self
 
     def left_out(self, data: Data, rows: Array) -> Components:
-        """The components at training rows, where no row's own residual may shape a process."""
+        """Return the components at training rows, each left out of any Gaussian process."""
         return self.components(data.inputs[rows])
 
     def functions(self, inputs: Any) -> Array:
-        """Noise-free values or logits, (chain, draw, row, function)."""
+        """Return noise-free values or logits, (chain, draw, row, function)."""
         values = self.raw(inputs)[..., : self.family.n_functions]
         return values.reshape(*self.shape, *values.shape[1:])
 
@@ -64,14 +64,14 @@ class Posterior(ABC):
         return Components(self.raw(inputs), np.zeros(()))
 
     def probabilities(self, inputs: Any) -> Array:
-        """(row, class): the mean over draws of probabilities, which is not that of logits."""
+        """Return the class probabilities (row, class), averaged over the draws."""
         draws = np.exp(cast(ClassFamily, self.family).log_probabilities(self.raw(inputs)))
         return np.ascontiguousarray(np.moveaxis(draws, 0, -1)).mean(axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class DrawnPosterior(Posterior):
-    """The function itself, at each draw of `parameters` (chain, draw, parameter)."""
+    """Evaluates a function at each draw of `parameters` (chain, draw, parameter)."""
 
     family: Family
     function: Function

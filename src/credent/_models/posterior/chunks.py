@@ -9,8 +9,9 @@ from joblib import Parallel, delayed
 from credent._models.posterior.base import Posterior
 from credent._types import Array
 
-CHUNK_VALUES = 2**17
-FEWEST_ROWS, MOST_ROWS = 16, 2048  # of a chunk
+CHUNK_VALUES = 2**17  # 1 MiB of float64, so that a chunk stays in the processor's cache
+MIN_CHUNK_ROWS = 16  # with fewer, the overhead of each call dominates
+MAX_CHUNK_ROWS = 2048  # bounds the memory of a posterior with few draws, such as a point estimate
 
 
 def values_per_row(posterior: Posterior) -> int:
@@ -27,7 +28,7 @@ def map_chunks(
     n_jobs: int | None = 1,
 ) -> Array:
     """Call `function` on each chunk of rows, and join the results along `axis`."""
-    size = min(max(CHUNK_VALUES // values_per_row(posterior), FEWEST_ROWS), MOST_ROWS)
+    size = min(max(CHUNK_VALUES // values_per_row(posterior), MIN_CHUNK_ROWS), MAX_CHUNK_ROWS)
     chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
     if len(chunks) == 1:
         return function(chunks[0])
@@ -36,10 +37,10 @@ def map_chunks(
 
 
 def spread_out(n: int, limit: int) -> Array:
-    """At most `limit` positions of `n`, evenly spaced: the way to thin draws."""
+    """Return at most `limit` evenly spaced indices below `n`, for thinning draws."""
     return np.linspace(0, n - 1, min(n, limit)).round().astype(np.intp)
 
 
 def some_rows(n: int, limit: int) -> Array:
-    """At most `limit` positions of `n`, always the same, and blind to any pattern in a table."""
+    """Return a fixed random sample of at most `limit` indices below `n`, in ascending order."""
     return np.sort(np.random.default_rng(0).choice(n, min(n, limit), replace=False))

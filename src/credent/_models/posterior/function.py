@@ -1,4 +1,4 @@
-"""All that posteriors and Laplace's method know of a network, be it Credent's or a user's."""
+"""The interface of a network, Credent's or a user's, for posteriors and Laplace's method."""
 
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -18,13 +18,13 @@ class Function(Protocol):
         """The most rows that `jacobian` should be given."""
 
     def outputs(self, weights: Array, inputs: Any) -> Array:
-        """(row, output), for parameters (n,) that start with the weights."""
+        """Return outputs (row, output), for parameters (n,) that start with the weights."""
 
     def outputs_of_draws(self, draws: Array, inputs: Any) -> Array:
-        """(draw, row, output), for parameters (draw, n)."""
+        """Return outputs (draw, row, output), for parameters (draw, n)."""
 
     def jacobian(self, weights: Array, inputs: Any, mixing: Array | None = None) -> Array:
-        """(row, output, uncertain weight), or that of the combinations `mixing` of the outputs."""
+        """Return the Jacobian (row, output, uncertain weight), of `mixing` @ outputs if given."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class NetworkFunction:
         )
 
     def input_gradients(self, draws: Array, inputs: Array, n_outputs: int) -> Array:
-        """(draw, row, output, input), for the first outputs."""
+        """Return the gradients (draw, row, output, input) of the first `n_outputs` outputs."""
         gradients = reference.network.input_gradients(
             self.network, draws.astype(float), self.embedding.apply(inputs), n_outputs
         )

@@ -1,4 +1,4 @@
-"""The model in plain float64 NumPy: a yardstick for the kernel, and curvature for Laplace."""
+"""The model in float64 NumPy, for testing the compiled kernel and for Laplace's method."""
 
 from credent._models.reference.density import ReferenceDensity
 from credent._models.reference.joint import JointDensity

@@ -9,7 +9,7 @@ from credent._models.reference.joint import JointDensity
 from credent._models.reference.network import Pass, row_chunks
 from credent._types import Array
 
-DIRECTIONS_AT_ONCE = 32
+DIRECTIONS_AT_ONCE = 32  # rows of the Hessian per pass, which bounds the memory
 
 
 class ReferenceDensity(JointDensity):
@@ -20,11 +20,11 @@ class ReferenceDensity(JointDensity):
         self.model, self.data = model, data
 
     def hessian(self, position: Array) -> Array:
-        """The second derivatives (dim, dim) of the log density."""
+        """Return the second derivatives (dim, dim) of the log density."""
         return np.concatenate(list(self.hessian_rows(position)))
 
     def hessian_rows(self, position: Array, first: int = 0) -> Iterator[Array]:
-        """The Hessian from row `first` on, a few rows (row, dim) at a time."""
+        """Yield the Hessian from row `first` on, a few rows (row, dim) at a time."""
         prior = self.model.prior
         z, log_scales = np.split(position, [len(prior.sd)])
         factors = np.exp(self._spread(log_scales))
@@ -44,21 +44,21 @@ class ReferenceDensity(JointDensity):
 
     def _log_likelihood(self, parameters: Array) -> tuple[float, Array]:
         family, total, gradient = self.model.family, 0.0, np.zeros_like(parameters)
-        for sweep, raw, rows in self._passes(parameters):
+        for forward_pass, raw, rows in self._passes(parameters):
             on_outputs, on_own = np.split(family.gradient(raw, rows), [family.n_outputs], axis=1)
             total += family.log_likelihood(raw, rows).sum()
-            gradient += np.concatenate([sweep.gradient(on_outputs), on_own.sum(axis=0)])
+            gradient += np.concatenate([forward_pass.gradient(on_outputs), on_own.sum(axis=0)])
         return total, gradient
 
     def _likelihood_hessian_times(self, parameters: Array, directions: Array) -> Array:
         family, products = self.model.family, np.zeros_like(directions)
-        for sweep, raw, rows in self._passes(parameters, copies=len(directions)):
-            tangents = sweep.tangents(directions)
+        for forward_pass, raw, rows in self._passes(parameters, copies=len(directions)):
+            tangents = forward_pass.tangents(directions)
             moves = family.raw_values(tangents[-1], directions)
             changes = (moves.swapaxes(0, 1) @ family.hessian(raw, rows)).swapaxes(0, 1)
             changes, on_own = np.split(changes, [family.n_outputs], axis=-1)
             on_outputs = family.gradient(raw, rows)[:, : family.n_outputs]
-            on_weights = sweep.gradient_tangent(directions, tangents, on_outputs, changes)
+            on_weights = forward_pass.gradient_tangent(directions, tangents, on_outputs, changes)
             products += np.hstack([on_weights, on_own.sum(axis=1)])
         return products
 
@@ -66,5 +66,5 @@ class ReferenceDensity(JointDensity):
         network, family = self.model.network, self.model.family
         # Well under the memory limit, since a pass is several times faster while it is in cache.
         for rows in row_chunks(len(self.data), 16 * copies * sum(network.widths)):
-            sweep = Pass(network, parameters, self.data.inputs[rows])
-            yield sweep, family.raw_values(sweep.outputs, parameters), self.data[rows]
+            forward_pass = Pass(network, parameters, self.data.inputs[rows])
+            yield forward_pass, family.raw_values(forward_pass.outputs, parameters), self.data[rows]

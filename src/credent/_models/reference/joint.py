@@ -32,14 +32,13 @@ class JointDensity(Density):
         log_likelihood, cotangent = self._likelihood_at(bent * factors)
         log_prior = self._constant + log_scales.sum() - (squared_scales.sum() + z @ (z / sd**2)) / 2
         on_scales = self._gather(cotangent * bent * factors) + 1 - squared_scales
-        return log_likelihood + log_prior, np.concatenate(
-            [cotangent * slopes * factors - z / sd**2, on_scales]
-        )
+        on_z = cotangent * slopes * factors - z / sd**2
+        return log_likelihood + log_prior, np.concatenate([on_z, on_scales])
 
     def _spread(self, log_scales: Array) -> Array:
-        """Each parameter's log factor (..., parameter), for log scales (..., scale)."""
+        """Return each parameter's log factor (..., parameter), for log scales (..., scale)."""
         return (log_scales @ self._prior.lineage.T)[..., self._prior.group]
 
     def _gather(self, values: Array) -> Array:
-        """The transpose of `_spread`."""
+        """Apply the transpose of `_spread`."""
         return values @ self._prior.lineage[self._prior.group]

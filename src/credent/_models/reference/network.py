@@ -10,17 +10,17 @@ from credent._models import Network
 from credent._models.reference.activations import DERIVATIVES
 from credent._types import Array
 
-CHUNK_VALUES = 2**22
+CHUNK_VALUES = 2**22  # 32 MiB of float64 in each working array
 
 
 def row_chunks(n_rows: int, values_per_row: int, at_most: int = CHUNK_VALUES) -> Iterator[slice]:
-    """Slices of rows whose working arrays hold about CHUNK_VALUES numbers."""
+    """Yield slices of rows whose working arrays hold about CHUNK_VALUES numbers."""
     size = min(max(1, CHUNK_VALUES // values_per_row), at_most)
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def forward(network: Network, parameters: Array, inputs: Array) -> Array:
-    """Outputs (..., row, output) for parameters (..., n) and inputs (row, input)."""
+    """Return outputs (..., row, output) for parameters (..., n) and inputs (row, input)."""
     *hidden, last = network.layers(parameters)
     units = inputs
     for layer in hidden:
@@ -29,7 +29,7 @@ def forward(network: Network, parameters: Array, inputs: Array) -> Array:
 
 
 def input_gradients(network: Network, parameters: Array, inputs: Array, n_outputs: int) -> Array:
-    """The first outputs' slopes (draw, row, output, input), for parameters (draw, n)."""
+    """Return the first outputs' gradients (draw, row, output, input), for parameters (draw, n)."""
     *hidden, last = network.layers(parameters)
     units, slopes = inputs, []
     for layer in hidden:
@@ -57,18 +57,19 @@ class Pass:
             self._inputs.append(next(activation))
             self._activations.append(activation)
         self._inputs[-1] = _with_trend(network, self._inputs[-1], self._inputs[0])
+        # Each layer's weights from the layer below, without the trend or the biases.
         self._onward = [
             layer[:width] for layer, width in zip(self._layers, network.widths, strict=False)
-        ]  # the weights from the layer below
+        ]
         self.outputs = _affine(self._inputs[-1], self._layers[-1])
 
     def gradient(self, cotangent: Array) -> Array:
-        """The gradient (weight,) of sum(cotangent · outputs), where both are (row, output)."""
+        """Return the gradient (weight,) of sum(cotangent · outputs), both being (row, output)."""
         blocks = map(_layer_gradient, self._inputs, self._backward(cotangent))
         return np.concatenate(list(blocks))
 
     def jacobian(self, mixing: Array, first_layer: int = 0) -> Array:
-        """Each row's Jacobian (row, mixture, weight), over the layers from `first_layer` on.
+        """Return each row's Jacobian (row, mixture, weight), over the layers from `first_layer` on.
 
         mixing: (row, mixture, output), the combinations of outputs to differentiate.
         """
@@ -83,7 +84,7 @@ class Pass:
         return np.concatenate(blocks, axis=-1)
 
     def tangents(self, directions: Array) -> list[Array]:
-        """How each layer's result (direction, row, unit) moves along directions (direction, n)."""
+        """Return each layer's derivative (direction, row, unit) along `directions`."""
         tangents: list[Array] = []
         for index, change in enumerate(self._network.layers(directions)):
             tangent = _affine(self._inputs[index], change)
@@ -95,7 +96,7 @@ class Pass:
     def gradient_tangent(
         self, directions: Array, tangents: list[Array], cotangent: Array, cotangent_moves: Array
     ) -> Array:
-        """How `gradient(cotangent)` moves along each direction: Hessian-vector products.
+        """Return Hessian-vector products: the derivative of `gradient` along each direction.
 
         Pearlmutter, "Fast exact multiplication by the Hessian" (1994). On a ReLU's kink this takes
         the curvature of one side, where finite differences would diverge.
@@ -121,7 +122,7 @@ class Pass:
         return np.concatenate(blocks[::-1], axis=-1)
 
     def _backward(self, cotangent: Array) -> list[Array]:
-        """The cotangent (..., row, unit) on each layer's result, first layer first."""
+        """Return the cotangent (..., row, unit) on each layer's result, first layer first."""
         cotangents = [cotangent]
         for weights, slope in zip(self._onward[:0:-1], self._slopes[::-1], strict=True):
             cotangents.append(cotangents[-1] @ weights.T * slope)
@@ -138,7 +139,7 @@ class Pass:
 
 
 def _with_trend(network: Network, units: Array, inputs: Array) -> Array:
-    """What the last layer reads."""
+    """Return the last layer's inputs."""
     if not network.trend:
         return units
     return np.concatenate(
@@ -151,6 +152,6 @@ def _affine(inputs: Array, layer: Array) -> Array:
 
 
 def _layer_gradient(inputs: Array, cotangent: Array) -> Array:
-    """One layer's flat share (..., weight) of a gradient, for cotangent (..., row, unit)."""
+    """Return one layer's flattened gradient (..., weight), for a cotangent (..., row, unit)."""
     block = np.concatenate([inputs.T @ cotangent, cotangent.sum(axis=-2, keepdims=True)], axis=-2)
     return block.reshape(*cotangent.shape[:-2], -1)

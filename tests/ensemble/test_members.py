@@ -1,4 +1,4 @@
-"""The members, their weights, and the one posterior that they make."""
+"""The members, their weights, and the mixture of their posteriors."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from credent._estimators.planning import campaign_state
 from credent._estimators.validation import evaluate
 
 
-def test_weights_leave_their_prior_as_rows_show_a_lead_but_not_for_one_row():
+def test_weights_move_from_their_prior_with_the_evidence_but_not_for_one_row():
     y, prior = np.random.default_rng(0).standard_normal(3000), np.array([0.8, 0.1, 0.1])
     log_densities = norm.logpdf(y[:, None], [1, 0, 9])
     log_densities[0, 1] = -np.inf
@@ -39,12 +39,14 @@ def test_a_fold_is_scored_with_weights_that_never_saw_it(monkeypatch):
 
 def test_the_gaussian_process_leads_on_a_smooth_simulation():
     X, y = make_friedman1(580, n_features=5, random_state=0)
-    pool, alone = (automatic(effort=0.3, method=x).fit(X[:80], y[:80]) for x in ("auto", "mclmc"))
-    assert pool.diagnostics_.weights["gaussian_process"] > 0.7
-    assert rmse(pool.predict(X[80:]), y[80:]) < rmse(alone.predict(X[80:]), y[80:])
+    ensemble, alone = (
+        automatic(effort=0.3, method=x).fit(X[:80], y[:80]) for x in ("auto", "mclmc")
+    )
+    assert ensemble.diagnostics_.weights["gaussian_process"] > 0.7
+    assert rmse(ensemble.predict(X[80:]), y[80:]) < rmse(alone.predict(X[80:]), y[80:])
 
 
-def test_the_line_rescues_a_starved_network_on_a_wide_table():
+def test_the_linear_member_rescues_an_undertrained_network_on_a_wide_table():
     rng = np.random.default_rng(0)
     X = rng.random((400, 60))
     y = X[:, :10] @ np.arange(10) + rng.normal(0, 0.1, 400)
@@ -82,7 +84,7 @@ def test_a_stated_prior_or_another_method_gives_a_plain_posterior(setting):
     assert verdict.held_out is None
 
 
-def test_a_new_member_is_a_function_and_a_line(monkeypatch):
+def test_a_new_member_needs_only_an_entry_in_the_list(monkeypatch):
     monkeypatch.setitem(
         members.MEMBERS, "twin", members.Candidate(lambda _, __, fits: fits["linear"], lambda n: 9)
     )
@@ -93,22 +95,22 @@ def test_a_new_member_is_a_function_and_a_line(monkeypatch):
     )
 
 
-def test_the_verdict_and_evaluate_have_one_line():
+def test_the_verdict_and_evaluate_share_their_linear_baseline():
     rng = np.random.default_rng(0)
     X = rng.random((200, 2))
     y = np.exp(4 * X[:, 0] + rng.normal(0, 0.6, 200))
     held = automatic(hidden=[4]).fit(X, y).diagnostics_.held_out
-    line = evaluate(automatic(hidden=[4]), X, y, folds=4)["0"]["linear"]
-    # Both are on the log scale. Off it, a line's log-likelihood is lower by more than 1.
-    assert line["log_likelihood"] == pytest.approx(held.linear.log_likelihood, abs=0.05)
+    linear = evaluate(automatic(hidden=[4]), X, y, folds=4)["0"]["linear"]
+    # Both are on the log scale. Otherwise the log-likelihood would be lower by more than 1.
+    assert linear["log_likelihood"] == pytest.approx(held.linear.log_likelihood, abs=0.05)
 
 
-def shared_errors(seed, own_settings):
+def shared_errors(seed, has_groups):
     """20 preparations of 3 specimens, or 12 batches of 10; and 300 new ones."""
-    rng, (n, size) = np.random.default_rng(seed), (12, 10) if own_settings else (20, 3)
+    rng, (n, size) = np.random.default_rng(seed), (12, 10) if has_groups else (20, 3)
     cluster = np.r_[np.arange(n * size) // size, n + np.arange(300)]
     X = rng.random((n + 300, 2))[cluster]
-    if own_settings:
+    if has_groups:
         X[:, 1] = rng.random(len(X))
     y = (
         np.sin(3 * X[:, 0])
@@ -119,16 +121,16 @@ def shared_errors(seed, own_settings):
     return X, y, cluster, cluster < n
 
 
-@pytest.mark.parametrize("own_settings", [False, True])
-def test_a_new_setting_or_group_gets_the_spread_between_them(own_settings):
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_intervals_for_a_new_design_point_or_group_include_the_variance_between_them(has_groups):
     covered = []
     for seed in range(6):
-        X, y, cluster, seen = shared_errors(seed, own_settings)
+        X, y, cluster, seen = shared_errors(seed, has_groups)
         model = BNNRegressor(effort=0.3, random_state=0, n_jobs=1)
-        model.fit(X[seen], y[seen], groups=cluster[seen] if own_settings else None)
+        model.fit(X[seen], y[seen], groups=cluster[seen] if has_groups else None)
         covered.append(coverage(model, X[~seen], y[~seen]))
         assert (
-            f"of {cluster[seen].max() + 1} {'groups' if own_settings else 'settings'}"
+            f"of {cluster[seen].max() + 1} {'groups' if has_groups else 'settings'}"
             in model.diagnostics_.summary[0]
         )
     # With so few clusters, one fit's coverage has an sd of about 8%.

@@ -1,0 +1,143 @@
+"""Point masses at a floor or a ceiling, as in the Tobit model (Tobin 1958)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from credent._models.distributions.base import Distribution
+from credent._models.distributions.mixture import Mixture
+from credent._models.distributions.recording import Recording
+from credent._types import Array
+
+
+class PointMass(NamedTuple):
+    """Collects all the probability beyond `edge`: below it if `side` is −1, and above it if +1.
+
+    With no width, that probability lies exactly at `value`. Otherwise it is spread exponentially
+    from the edge, with a mean of `value`, so that the distribution still has a density.
+    """
+
+    value: float
+    width: float
+    side: int
+
+    @property
+    def edge(self) -> float:
+        return self.value - self.side * self.width
+
+    def depth(self, y: Array) -> Array:
+        """Return how far y lies beyond the edge."""
+        return self.side * (y - self.edge)
+
+    def share_beyond(self, depth: Array) -> Array:
+        return np.exp(-np.maximum(depth, 0) / self.width) if self.width else np.zeros(len(depth))
+
+
+@dataclass(frozen=True)
+class Piles(Recording):
+    """Point masses at the ends. One at a declared bound has no width; an inferred one has."""
+
+    name = "piles"
+    low_width: float = 0.0
+    high_width: float = 0.0
+
+    def __iter__(self) -> Iterator[PointMass]:
+        both = PointMass(self.low, self.low_width, -1), PointMass(self.high, self.high_width, 1)
+        return (point for point in both if math.isfinite(point.value))
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        return self.low + self.low_width, self.high - self.high_width
+
+    def intervals(self, y: Array) -> tuple[Array, Array]:
+        low, high = self.edges
+        inside = np.clip(y, low, high)
+        return np.where(y <= low, -np.inf, inside), np.where(y >= high, np.inf, inside)
+
+    def log_density_per_chance(self, y: Array) -> Array:
+        result = np.zeros(len(y))
+        for point in self:
+            depth = point.depth(y)
+            if point.width:
+                result = np.where(depth >= 0, -depth / point.width - math.log(point.width), result)
+            else:
+                result[depth > 0] = -np.inf
+        return result
+
+    def applied_to(self, truth: Mixture) -> Distribution:
+        return WithPointMasses(truth, self)
+
+
+@dataclass(frozen=True)
+class WithPointMasses(Distribution):
+    truth: Mixture
+    piles: Piles
+
+    def cdf(self, y: Array) -> Array:
+        cdf = self.truth.cdf(np.clip(y, *self.piles.edges))
+        for point in self.piles:
+            depth = point.depth(y)
+            if point.side < 0:
+                cdf = np.where(depth > 0, cdf * point.share_beyond(depth), cdf)
+            else:
+                cdf = np.where(depth >= 0, 1 - (1 - cdf) * point.share_beyond(depth), cdf)
+        return cdf
+
+    def logpdf(self, y: Array) -> Array:
+        lower, upper = self.piles.intervals(y)
+        in_mass = self.truth.log_probability(lower, upper) + self.piles.log_density_per_chance(y)
+        return np.where(lower < upper, in_mass, self.truth.logpdf(y))
+
+    def mass(self, y: Array) -> Array:
+        is_exact_mass = np.isin(y, [point.value for point in self.piles if not point.width])
+        return np.where(is_exact_mass, np.exp(self.logpdf(y)), 0)
+
+    def cdf_range(self, y: Array) -> Array:
+        return np.stack([self.truth.cdf(end) for end in self.piles.intervals(y)])
+
+    def quantile(self, q: float) -> Array:
+        y = np.clip(self.truth.quantile(q), *self.piles.edges)
+        for point in self.piles:
+            excess = self._probabilities(point).mean(axis=1) / (q if point.side < 0 else 1 - q)
+            y = y + point.side * point.width * np.log(np.maximum(excess, 1))
+        return y
+
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
+        centre = np.clip(self.truth.quantile(0.5), *self.piles.edges)[:, None]
+        first, second = self.truth.partial_moments(*self.piles.edges, centre)
+        for point in self.piles:
+            probabilities, shift = self._probabilities(point), point.value - centre
+            first, second = (
+                first + probabilities * shift,
+                second + probabilities * (shift**2 + point.width**2),
+            )
+        mean = np.clip(centre + first, self.piles.low, self.piles.high)
+        return mean, np.maximum(second - first**2, 0), self.truth.noise_share
+
+    def squared_tails(self, y: Array) -> Array:
+        tails = self.truth.squared_tails(np.clip(y, *self.piles.edges), *self.piles.edges)
+        for point in self.piles:
+            probability, depth = (
+                self._probabilities(point).mean(axis=1),
+                np.maximum(point.depth(y), 0),
+            )
+            beyond = point.share_beyond(depth)
+            outer = point.width * (probability * beyond) ** 2 / 2
+            inner = depth + point.width * probability * (probability / 2 - 2 * (1 - beyond)) - outer
+            tails += [outer, inner] if point.side < 0 else [inner, outer]
+        return tails
+
+    def sample(self, components: Array, rng: np.random.Generator) -> Array:
+        y = self.truth.sample(components, rng)
+        for point in self.piles:
+            spread = point.edge + point.side * rng.exponential(point.width, y.shape)
+            y = np.where(point.depth(y) > 0, spread, y)
+        return y
+
+    def _probabilities(self, point: PointMass) -> Array:
+        """Return the probability (row, component) of falling in this point mass."""
+        below = self.truth.component_cdf(np.array([point.edge]))
+        return below if point.side < 0 else 1 - below
