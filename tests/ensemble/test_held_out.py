@@ -72,7 +72,7 @@ def test_too_short_a_run_is_reported_and_the_advice_fixes_it():
     X, y = np.random.default_rng(0).random((2, 200, 10))
     y = X @ np.arange(10) + 0.1 * y[:, 0]
     short = automatic(effort=0.01, warmup=10, method="mclmc").fit(X, y).diagnostics_
-    assert "worse than a straight linear. The run was cut short" in " ".join(short.problems)
+    assert "worse than a straight line. The run was cut short" in " ".join(short.problems)
     improved = BNNRegressor(effort=1, random_state=0).fit(X, y).diagnostics_
     assert improved.ok, improved
     assert improved.held_out.crps < short.held_out.crps / 2

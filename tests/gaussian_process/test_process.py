@@ -73,7 +73,7 @@ def observed(X, y, clusters=None):
 @pytest.fixture(params=["dense", "local"])
 def tolerance(request, monkeypatch):
     """Neighbours alone come within a fraction of the noise's sd, 0.2."""
-    monkeypatch.setattr(kriging, "MAX_EXACT_ROWS", 1000 if request.param == "dense" else 0)
+    monkeypatch.setattr(kriging, "MEDIUM_TABLE", 1000 if request.param == "dense" else 0)
     return 1e-6 if request.param == "dense" else 0.07
 
 
@@ -123,7 +123,7 @@ def test_gradients_are_the_slopes_of_the_draws(tolerance):
 
 
 def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
-    monkeypatch.setattr(kriging, "MAX_EXACT_ROWS", 0)
+    monkeypatch.setattr(kriging, "MEDIUM_TABLE", 0)
     changes = [
         np.abs(np.diff(posterior().components(np.linspace(X[0], X[1], n)).raw[0, :, 0])).max()
         for n in (2_000, 20_000)

@@ -12,12 +12,13 @@ from credent._data.folds import NO_FOLD, PARTS
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import fold_weightings
 from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
-from credent._ensemble.linear import MAX_ROWS, fit_line, with_constant_noise
+from credent._ensemble.linear import fit_line, with_constant_noise
 from credent._ensemble.weighing import Scored
 from credent._models.compiled.density import NetworkDensity
 from credent._models.posterior.base import Components
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.mixture import common_raw
+from credent._models.table_sizes import LARGE_TABLE
 from credent._types import Array
 
 
@@ -49,7 +50,7 @@ def _constant_model_predictions(problem: Problem, rows: Array) -> Components:
     assert problem.folds is not None
     family = with_constant_noise(problem.model.family)
     model = build_model([1], (), "silu", family, 1.0)
-    data = fold_weightings(problem)[some_rows(len(problem.data), MAX_ROWS)]
+    data = fold_weightings(problem)[some_rows(len(problem.data), LARGE_TABLE)]
     density = NetworkDensity(model, replace(data, inputs=np.zeros((len(data), 1))))
 
     def loss(position: Array, fold: int) -> tuple[float, Array]:

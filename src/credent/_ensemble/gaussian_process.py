@@ -25,9 +25,9 @@ from credent._models.gaussian_process import (
     StandaloneSearch,
     ZeroMean,
 )
-from credent._models.gaussian_process.kriging import MAX_EXACT_ROWS
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.mixture import MixturePosterior
+from credent._models.table_sizes import MEDIUM_TABLE
 from credent._types import Array
 
 MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
@@ -113,7 +113,7 @@ def cross_fit(
     """
     n_rows, n_targets = problem.data.targets.shape
     if (
-        n_rows > MAX_EXACT_ROWS
+        n_rows > MEDIUM_TABLE
         or n_targets > MAX_PROCESS_TARGETS
         or len(problem.inputs.pools) > MAX_LENGTH_SCALES
         or problem.inputs.directions

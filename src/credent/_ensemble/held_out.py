@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from credent._analysis.scores import Predictions, predictions_at
+from credent._data.folds import MAX_ROWS_PER_FOLD
 from credent._data.imputation import ImputingPosterior
 from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
@@ -19,13 +20,13 @@ from credent._types import Array
 
 DRAWS = 48  # per held-out row, so a member's share of a prediction is resolved to about 2%
 BASELINE_DRAWS = 8  # a linear model's draws are so alike that a few are enough
-MAX_SCORED_PER_FOLD = 1000  # bounds the cost where large groups make a large fold
 
 
 def rows_to_score(problem: Problem) -> Array:
+    """Return the held-out rows, subsampling any fold that large groups have made too large."""
     assert problem.folds is not None
     each = (np.flatnonzero(problem.folds == fold) for fold in range(problem.folds.max() + 1))
-    return np.sort(np.concatenate([x[some_rows(len(x), MAX_SCORED_PER_FOLD)] for x in each]))
+    return np.sort(np.concatenate([x[some_rows(len(x), MAX_ROWS_PER_FOLD)] for x in each]))
 
 
 def held_out_draws(problem: Problem, fit: CrossFit[Member], rows: Array) -> Components:

@@ -18,9 +18,9 @@ from credent._models import Family
 from credent._models.families import ValueFamily
 from credent._models.monotonic import constrained
 from credent._models.posterior.chunks import some_rows
+from credent._models.table_sizes import LARGE_TABLE
 
-# The posterior is nearly Gaussian, so a subsample and a short run are enough.
-MAX_ROWS = 5000  # further rows hardly change the predictions
+# The posterior is nearly Gaussian, so a short run is enough.
 STEPS = 64  # per iteration
 WARMUP = 10  # iterations
 DRAWS = 12  # per chain
@@ -41,7 +41,7 @@ def fit_line(problem: Problem) -> CrossFit[ParametricMember]:
     family = with_constant_noise(problem.model.family)
     model = build_model(problem.inputs.pools, (), "silu", family, "hierarchical")
     model = constrained(model, problem.inputs.signs)
-    data = fold_weightings(problem)[some_rows(len(problem.data), MAX_ROWS)]
+    data = fold_weightings(problem)[some_rows(len(problem.data), LARGE_TABLE)]
     chains = max(MIN_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])
     plan = Plan(MCLMC(n_steps=STEPS), chains, WARMUP, DRAWS)
     trace = sample_network(model, data, plan, Options(0, 1, False))

@@ -6,10 +6,11 @@ import numpy as np
 import scipy
 
 from credent._models.gaussian_process.kernel import Kernel, squared_distances
+from credent._models.table_sizes import MEDIUM_TABLE
 from credent._types import Array
 
-MAX_EXACT_ROWS = 1500  # beyond this, factorising the whole covariance matrix is too slow
-NEIGHBOURS = 32  # of each point, from which a larger table predicts
+# Saved models are evaluated with these and with MEDIUM_TABLE, so a change needs a new format.
+NEIGHBOURS = 32  # of each point, from which a table too large to factorise is predicted
 TAPER = 0.003  # the noise added to a neighbour halfway out, relative to the process's variation
 
 
@@ -33,7 +34,7 @@ class Kriging(Protocol):
 
 
 def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kriging:
-    if len(points) <= MAX_EXACT_ROWS:
+    if len(points) <= MEDIUM_TABLE:
         return _Exact(kernel, points, nugget, clusters)
     sizes = np.bincount(clusters)[clusters]  # as if a cluster's rows were averaged
     return _NearestNeighbours(kernel, points, nugget + kernel.cluster_variance * sizes)
