@@ -20,6 +20,7 @@ from credent._ensemble.network import ResidualProcessMember
 from credent._inference.job import Job
 from credent._models import Continuous
 from credent._models.gaussian_process import (
+    Kernel,
     Observations,
     ProcessPosterior,
     StandaloneSearch,
@@ -138,7 +139,7 @@ def _fit(
     if isinstance(network, ResidualProcessMember):
         network = network.network
     noise, kernels = network.thinned_posterior(problem), {}
-    samples: list[dict[int, Any]] = [{} for _ in range(n_samples)]
+    samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
     for i in range(problem.model.family.n_functions):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
         search = StandaloneSearch(targets, problem.inputs.pools)

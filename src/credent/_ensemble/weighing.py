@@ -34,7 +34,7 @@ ByMember = tuple[Array, Mapping[str, Array]]
 class Scored:
     """The cross-validation results at these `rows` of the data.
 
-    pool: the ensemble's predictions. Neither the members nor their weights had seen the row.
+    pool: the ensemble's predictions, with weights that come from the other folds' scores.
     log_densities: each member's log predictive densities (row,).
     linear: the linear member's predictions, if there is such a member.
     """
