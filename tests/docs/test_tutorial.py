@@ -1,4 +1,4 @@
-"""The two tutorials' commands run as written, and what their text says of them is so."""
+"""The tutorials' commands run as written, and what their text says of them is so."""
 
 import os
 import re
@@ -45,6 +45,16 @@ def test_the_campaign_reaches_the_optimum():
     assert runs.query("cost <= 0.06")["yield"].max() > 68
     has_failed = runs["yield"].isna()
     assert has_failed[12:].mean() < has_failed[:12].mean() / 2
+
+
+def test_the_campaign_in_python_reaches_the_optimum():
+    page, namespace = (ROOT / "docs/tutorial-python.md").read_text("utf-8"), {}
+    for block in blocks(page, "python"):
+        exec(block.replace('ignore="cost"', 'ignore="cost", seed=0'), namespace)
+    runs, predicted = namespace["runs"], namespace["predicted"].iloc[0]
+    assert runs.query("cost <= 0.06 and `yield` != 'failed'")["yield"].max() > 68
+    assert predicted["yield_lower"] < 70 < predicted["yield_upper"] < predicted["yield_lower"] + 10
+    assert all(hasattr(namespace["step"], name) for name in re.findall(r"`step\.(\w+)", page))
 
 
 def test_the_first_predictions_are_as_the_page_shows():
