@@ -39,10 +39,10 @@ def test_relevance_finds_the_five_true_inputs_among_fifty(default_fit):
     assert table["relevance"].iloc[4] > 10 * table["upper"].iloc[5]
 
 
-def test_a_starved_network_fails(friedman):
+def test_a_run_that_is_too_short_fails(friedman):
     verdict = BNNRegressor(effort=0.01, method="mclmc", random_state=0).fit(*friedman).diagnostics_
     assert not verdict.ok
-    assert "Fit again with effort=1" in " ".join(verdict.problems)
+    assert "Fit again with `effort=1`" in " ".join(verdict.problems)
 
 
 def test_a_chain_left_near_its_start_fails(default_fit):
@@ -85,7 +85,7 @@ def test_a_point_estimate_of_classes_has_no_leave_one_out_score():
     assert "no leave-one-out score" in model.diagnostics_.notes[-1]
 
 
-def test_only_the_automatic_likelihood_gives_a_misrecorded_value_a_chance():
+def test_only_the_automatic_likelihood_allows_for_a_misrecorded_value():
     X = np.linspace(-1, 1, 80)[:, None]
     y = X[:, 0] + np.random.default_rng(0).normal(0, 0.05, 80)
     scores = {}

@@ -51,7 +51,7 @@ def test_rows_that_decide_their_own_fit_are_called_unreliable():
     result = loo([(1.0, posterior)], data)
     assert not result.reliable
     assert "unreliable" in str(result)
-    assert "credent evaluate" in str(result)
+    assert "Use cross-validation" in str(result)
 
 
 @pytest.mark.parametrize("weights", [np.ones((2, 50, 3, 1)), np.arange(9.0).reshape(1, 3, 3, 1)])
@@ -79,7 +79,7 @@ def test_of_too_many_rows_some_are_scored_in_their_places(monkeypatch):
     _, data = conjugate(15)
     model = BNNRegressor(hidden=[], method="exact", noise=0.3).fit(data.inputs, data.targets[:, 0])
     whole = model.loo().pointwise
-    monkeypatch.setattr("credent._fitting.fit.MOST_LEFT_OUT", 6)
+    monkeypatch.setattr("credent._fitting.fit.MAX_LEFT_OUT", 6)
     some = model.loo().pointwise
     scored = ~np.isnan(some)
     assert np.count_nonzero(scored) == 6

@@ -123,8 +123,8 @@ def test_a_lognormal_has_no_mass_below_zero():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda dist: dist.interval(90), "level must lie"),
-        (lambda dist: dist.quantile([0.5, 1.5]), "q must lie"),
+        (lambda dist: dist.interval(90), "level must be strictly between"),
+        (lambda dist: dist.quantile([0.5, 1.5]), "q must be strictly between"),
         (lambda dist: dist.cdf([1, 2, 3]), r"shape \(3, 2\)"),
         (lambda dist: dist.logpdf(np.ones((3, 1))), r"shape \(3, 2\)"),
         (lambda dist: dist.sample(0), "n must be"),

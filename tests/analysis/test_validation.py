@@ -26,7 +26,7 @@ def test_scores_reach_those_of_the_true_model():
     assert scores["linear"] == pytest.approx(truth, rel=0.02)
 
 
-def test_a_network_beats_the_line_on_a_wave():
+def test_a_network_beats_the_linear_model_on_a_wave():
     scores = evaluate(regressor(), *wave(90), folds=3)["0"]
     assert scores["credent"]["rmse"] < scores["linear"]["rmse"] / 2
 

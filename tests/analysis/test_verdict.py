@@ -104,7 +104,7 @@ def test_wrong_noise(assumed, words):
     assert_fault(judge(*conjugate(100, 0.3, assumed=assumed)), words)
 
 
-def test_a_wild_value_spoils_only_a_gaussian_fit():
+def test_an_outlier_spoils_only_a_gaussian_fit():
     posterior, data = conjugate(100, 0.3)
     data.targets[0] += 100
     assert_fault(judge(posterior, data), "noise allows")
@@ -119,7 +119,7 @@ def test_known_errors_count_as_noise():
     assert judge(replace(posterior, noise=0.08), data).ok
 
 
-def test_each_target_is_judged_and_named_despite_gaps():
+def test_each_target_is_judged_and_named_despite_missing_values():
     posterior, data = conjugate(100)
     posterior = LinearDraws(np.repeat(posterior.weights, 2, axis=-1), np.array([0.3, 0.1]))
     targets = np.repeat(data.targets, 2, axis=1)

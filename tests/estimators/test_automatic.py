@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.estimators import TINY, automatic, coverage, regressor, rmse
 
 from credent import BNNClassifier, BNNRegressor
+from credent._analysis.verdict.data_notes import note_on
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def rng():
 
 
 def notes(model):
-    return " ".join(model._fitted.problem.notes)
+    return " ".join(map(note_on, model._fitted.problem.findings))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_a_few_ties_do_not_collapse_the_noise_around_them(rng):
     assert model.predict_dist(X[corner]).noise_std.min() > 0.25
 
 
-def test_ratings_stay_as_they_are_and_their_chances_add_up(rng):
+def test_ratings_stay_as_they_are_and_their_probabilities_add_up(rng):
     x, y = rng.random((200, 1)), rng.integers(0, 3, 200)
     model = automatic().fit(x, y)
     assert_allclose(
@@ -54,9 +55,9 @@ def test_ratings_stay_as_they_are_and_their_chances_add_up(rng):
         atol=1e-12,
     )
     dist = model.predict_dist([[0.02], [0.98]])
-    chances = np.diff([dist.cdf(edge) for edge in np.arange(-0.5, 3)], axis=0)
-    assert_allclose(chances.sum(axis=0), 1, atol=1e-3)
-    assert_allclose(chances, 1 / 3, atol=0.12)
+    probabilities = np.diff([dist.cdf(edge) for edge in np.arange(-0.5, 3)], axis=0)
+    assert_allclose(probabilities.sum(axis=0), 1, atol=1e-3)
+    assert_allclose(probabilities, 1 / 3, atol=0.12)
     assert model.loo().log_likelihood == pytest.approx(np.log(1 / 3), abs=0.03)
     assert "rounded" in notes(model) and "ordered=True" in notes(model)
 
@@ -91,7 +92,7 @@ def test_skew_is_found_wherever_the_target_starts(shift, rng):
     assert dist.quantile(0.05).min() > shift - 1.5
 
 
-def test_a_wild_target_is_named_and_pulls_on_nothing(rng):
+def test_an_outlying_target_is_named_and_does_not_affect_the_fit(rng):
     X = rng.random((600, 2))
     y = 10 + 3 * X[:, 0] + rng.normal(0, 0.2, 600)
     model = automatic().fit(X[:100], np.where(np.arange(100) == 7, 1e3, y[:100]))
@@ -132,7 +133,7 @@ def test_rows_entered_twice_count_once_and_are_named(rng):
 @pytest.mark.parametrize(
     "record",
     [np.round, lambda y: np.round(y, 1), lambda y: y.clip(1.5), lambda y: np.round(20 * y)],
-    ids=["ratings", "one decimal", "piled", "whole"],
+    ids=["ratings", "one decimal", "point mass", "whole"],
 )
 def test_true_replicates_that_happen_to_agree_all_count(record, rng):
     X = np.repeat(rng.random((30, 2)), 6, axis=0)
@@ -142,7 +143,7 @@ def test_true_replicates_that_happen_to_agree_all_count(record, rng):
 
 
 @pytest.mark.parametrize("given", [{"prior": 1.0}, {"method": "nuts"}, {"method": "laplace"}])
-def test_a_plain_posterior_is_plainly_gaussian(given, rng):
+def test_a_plain_posterior_keeps_a_gaussian_likelihood_and_every_row(given, rng):
     X, y = np.tile(rng.random((50, 2)), (2, 1)), np.tile(rng.lognormal(size=50).clip(1), 2)
     density = BNNRegressor(**given).density(X, y)
     assert density.model.family.name == "gaussian"
@@ -181,7 +182,7 @@ def test_a_categorys_levels_share_one_scale(rng):
 
 
 @pytest.mark.parametrize("column", ["dose", "gas"])
-def test_a_first_gap_widens_the_prediction(column, rng):
+def test_a_first_missing_value_widens_the_prediction(column, rng):
     X = pd.DataFrame({"dose": rng.random(500), "gas": rng.choice(["air", "argon"], 500)})
     y = 10 * X["dose"] + 6 * (X["gas"] == "air") + rng.normal(0, 0.3, 500)
     unknown = X[100:].assign(**{column: np.nan})
@@ -191,7 +192,7 @@ def test_a_first_gap_widens_the_prediction(column, rng):
 
 
 @pytest.mark.parametrize("cells", [[-999, 999], [1e12], [-999] * 9])
-def test_wild_cells_silence_no_column_and_are_named(cells, rng):
+def test_outlying_cells_are_named_and_their_column_is_still_used(cells, rng):
     X = rng.random((380, 2))
     y = 10 * X[:, 0] + 5 * X[:, 1] + rng.normal(0, 0.3, 380)
     X[3 : 3 + len(cells), 0] = cells
@@ -200,7 +201,7 @@ def test_wild_cells_silence_no_column_and_are_named(cells, rng):
     assert "'x0' has" in notes(model) and "in row 3" in notes(model)
 
 
-def test_a_wild_cell_in_a_new_row_stays_in_proportion(rng):
+def test_an_outlying_cell_in_a_new_row_gives_a_moderate_prediction(rng):
     X = rng.random((60, 2))
     model = automatic().fit(X, X[:, 0] + rng.normal(0, 0.1, 60))
     assert abs(model.predict([[0.5, 1e9]])[0] - 0.5) < 3
@@ -225,7 +226,7 @@ def test_labels_are_known_after_a_round_trip_through_a_file(rng):
         regressor(**TINY).fit(X.replace("ref", "002"), rng.random(12)).predict(again)
 
 
-def test_rounding_is_no_spread_and_a_changed_constant_is_flagged(rng):
+def test_rounding_error_is_not_scaled_up_and_a_changed_constant_is_flagged(rng):
     X = pd.DataFrame({"t": np.resize([0.3, float(np.float32(0.3))], 20), "note": np.nan})
     model = regressor(**TINY).fit(X, rng.random(20))
     assert np.abs(model._fitted.problem.data.inputs[:, 0]).max() < 1e-6

@@ -102,8 +102,8 @@ def test_a_bad_setting_is_named(name, value, no_sampling):
 @pytest.mark.parametrize(
     ("settings", "arguments", "message"),
     [
-        ({"likelihood": "lognormal"}, {}, "needs positive targets"),
-        ({"likelihood": "lognormal", "noise": 0.1}, {"y": Y + 9}, "give known errors as y_err"),
+        ({"likelihood": "lognormal"}, {}, "lognormal target is zero or negative"),
+        ({"likelihood": "lognormal", "noise": 0.1}, {"y": Y + 9}, "known errors with `y_err`"),
         ({"standardize": False}, {"X": X * 1e30}, "Use standardize=True"),
         ({"standardize": False}, {"y": Y * 1e30}, "Use standardize=True"),
         ({"method": "exact"}, {}, r"hidden=\[\]"),
@@ -179,7 +179,7 @@ COUNT = {"likelihood": "count"}
         (COUNT, {"y": changed(np.ones(20), 0.5)}, r"not a count, in row 3 "),
         (COUNT, {"y": np.ones(20), "exposure": changed(np.ones(20), 0)}, r"exposure .* row 3 "),
         (COUNT, {"y": np.ones(20), "exposure": np.ones(19)}, "exposure has shape"),
-        (COUNT, {"y": np.ones(20), "y_err": 1}, "takes no y_err"),
+        (COUNT, {"y": np.ones(20), "y_err": 1}, "takes no known errors"),
         (COUNT, {"y": np.ones(20), "censored": changed(np.zeros(20), 1)}, "takes no censored"),
         (COUNT | {"noise": 1.0}, {"y": np.ones(20)}, "noise of their own"),
         ({}, {"exposure": 2}, "exposure is for counts"),
@@ -191,9 +191,9 @@ COUNT = {"likelihood": "count"}
         ({}, {"censored": changed(np.zeros(20), 2)}, r"not -1, 0 or \+1 in row 3 "),
         ({}, {"censored": np.zeros(21)}, "censored has shape"),
         ({"bounds": (-5, 5)}, {"y": changed(Y, 6)}, r"outside its bounds, -5 to 5, in row 3 "),
-        ({"bounds": (1, 1)}, {}, "low below high"),
-        ({"bounds": (0, np.nan)}, {}, "low below high"),
-        ({"bounds": 5}, {}, "low below high"),
+        ({"bounds": (1, 1)}, {}, "a low and a high end"),
+        ({"bounds": (0, np.nan)}, {}, "a low and a high end"),
+        ({"bounds": 5}, {}, "a low and a high end"),
         ({"bounds": {"mass": (0, 1)}}, {}, "key of bounds must be one of 'y'"),
     ],
 )

@@ -93,10 +93,10 @@ def test_the_band_widens_in_a_gap():
     assert_allclose(dist.noise_std, 0.1)
 
 
-@pytest.mark.parametrize("wild", [1e3, 1e30])
-def test_a_wild_value_with_a_huge_error_is_ignored(wild):
+@pytest.mark.parametrize("outlier", [1e3, 1e30])
+def test_an_outlier_with_a_huge_error_is_ignored(outlier):
     X, y = wave()
-    y[0], y_err = wild, np.r_[wild, np.zeros(59)]
+    y[0], y_err = outlier, np.r_[outlier, np.zeros(59)]
     dist = regressor().fit(X, y, y_err=y_err).predict_dist(GRID)
     assert rmse(dist.mean, TRUTH) < 0.1
     assert np.median(dist.noise_std) < 0.15

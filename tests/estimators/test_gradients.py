@@ -18,7 +18,7 @@ X = pd.DataFrame(
 Y = np.sin(X.heat / 15) + X.heat / 200 + np.log10(X.dose) / 3 + 2 + RNG.normal(0, 0.05, 260)
 NEW = X[:4].assign(dose=[0.01, 0.5, 7, 900], metal=["tin", "zinc", "gold", "tin"])
 CASES = {
-    "pool": (automatic(effort=0.1), Y),
+    "ensemble": (automatic(effort=0.1), Y),
     "log scale": (regressor(**TINY, likelihood="lognormal"), np.exp(Y)),
     "bounds": (regressor(**TINY, bounds=(5, None)), Y.clip(lower=5)),
     "counts": (regressor(**TINY, likelihood="count"), Y.round()),
@@ -29,10 +29,14 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_each_draws_slope_in_the_users_units(case):
+def test_each_draws_slope_in_the_users_units(case, monkeypatch):
+    def equal_weights(problem, members, earlier):
+        return dict.fromkeys(members, 1 / len(members)), None
+
+    monkeypatch.setattr("credent._fitting.steps.weigh", equal_weights)
     model, y = CASES[case]
     gradients = model.fit(X, y).function_gradients(NEW)
-    assert case != "pool" or len(model._fit.ensemble.members) > 1
+    assert case != "ensemble" or len(model._fit.ensemble.members) == 3
     assert np.isnan(gradients[:, :, :, 2]).all()
     for position, name in ((0, "heat"), (1, "dose"), (3, "grain")):
         step = {"heat": 0.15, "dose": 0.005 * NEW.dose.to_numpy(), "grain": 0.0015}[name]

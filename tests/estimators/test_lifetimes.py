@@ -6,6 +6,7 @@ import pytest
 from support.estimators import automatic, coverage, rmse, wave
 
 from credent import load
+from credent._messages import Option
 
 
 def motors():
@@ -74,15 +75,16 @@ def test_one_odd_lifetime_is_named_and_does_not_choose_the_family(stray):
     life[life.argmin()] = stray
     model = automatic().fit(X, np.minimum(life, 80), censored=life > 80)
     assert model.predict_dist([[0.05]]).cdf(-1)[0] < 0.01
-    assert f"positive but for {stray:g}" in " ".join(model.diagnostics_.notes)
+    assert f"positive except for {stray:g}" in " ".join(model.diagnostics_.notes)
 
 
 @pytest.mark.parametrize("code", [-999, 9999.9])
 def test_a_code_for_missing_is_named_before_any_fitting(code):
     X, y = wave()
     y[::15] = code
-    with pytest.raises(ValueError, match=rf"exactly {code} in 4 rows.*--missing {code}\)"):
+    with pytest.raises(ValueError, match=f"exactly {code} in 4 rows") as error:
         automatic().fit(X, y)
+    assert Option("missing", [str(code)], parameter="NaN") in error.value.note.options
     kept = automatic(likelihood="student").fit(X, y)
     assert rmse(kept.predict(X), np.sin(2 * X[:, 0])) < 0.15
 

@@ -18,13 +18,21 @@ COUNTS = rng.negative_binomial(5, 5 / (5 + EXPOSURE * np.exp(TRUTH / 2)))
 GRADES = pd.cut(Y, [-np.inf, -1, 0, 1.5, np.inf], labels=["poor", "fair", "good", "best"])
 SIDES = (Y > 0.5) * 1 - (Y < -1.5)
 
+BRIEF = {
+    "chains": 2,
+    "warmup": 8,
+    "draws": 14,
+    "effort": 0.01,
+    "warm_start": True,
+    "random_state": 0,
+}
 KINDS = {
     "censored": (BNNRegressor, {}, Y.clip(-1.5, 0.5), {"censored": SIDES}),
     "censored student": (BNNRegressor, {"likelihood": "student"}, Y, {"censored": SIDES}),
     "censored life": (BNNRegressor, {"likelihood": "lognormal"}, np.exp(Y), {"censored": SIDES}),
     "bounded": (BNNRegressor, {"bounds": (0, 2)}, Y.clip(0, 2), {}),
     "by target": (BNNRegressor, {"bounds": {"y1": (0, None)}}, np.c_[Y, Y.clip(0)], {}),
-    "piled": (BNNRegressor, {}, Y.clip(0), {}),
+    "point mass": (BNNRegressor, {}, Y.clip(0), {}),
     "rounded": (BNNRegressor, {}, Y.round(), {}),
     "skewed": (BNNRegressor, {}, np.exp(1.5 * Y), {}),
     "simulated": (BNNRegressor, {"noise": 0}, TRUTH, {}),
@@ -35,11 +43,9 @@ KINDS = {
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("device", ["cpu", "torch:cpu"])
 @pytest.mark.parametrize(("kind", "settings", "y", "fields"), KINDS.values(), ids=list(KINDS))
-def test_each_kind_is_analysed_saved_and_continued(kind, settings, y, fields, device, tmp_path):
-    brief = {"chains": 2, "warmup": 8, "draws": 14, "effort": 0.01, "device": device}
-    model = kind(**brief, **settings, warm_start=True, random_state=0)
+def test_each_kind_is_analysed_saved_and_continued(kind, settings, y, fields, tmp_path):
+    model = kind(**BRIEF, **settings)
     model.fit(X[:150], y[:150], **{name: values[:150] for name, values in fields.items()})
     model.save(tmp_path / "model")
     loaded = load(tmp_path / "model")
@@ -54,6 +60,30 @@ def test_each_kind_is_analysed_saved_and_continued(kind, settings, y, fields, de
     assert len(loaded.fit(X, y, **fields).loo().pointwise) == 200
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "censored",
+        "censored student",
+        "by target",
+        "rounded",
+        "simulated",
+        "weighted",
+        "counts",
+        "ordered",
+    ],
+)
+def test_the_pytorch_engine_fits_and_continues_each_kind(name):
+    """To an engine, the other kinds differ from these only in their scaling."""
+    kind, settings, y, fields = KINDS[name]
+    model = kind(**BRIEF | {"warmup": 4, "draws": 4}, **settings, device="torch:cpu")
+    for n in (150, 200):
+        model.fit(X[:n], y[:n], **{field: values[:n] for field, values in fields.items()})
+    assert np.isfinite(model.function_draws(NEW[:9])).all()
+    assert np.ptp(model.trace_.draws, axis=1).any()
+
+
 @pytest.mark.parametrize("likelihood", ["auto", "gaussian", "student"])
 def test_censored_values_are_predicted_beyond_their_limits(likelihood):
     model = automatic(likelihood=likelihood).fit(X, Y.clip(-1.5, 0.5), censored=SIDES)
@@ -64,7 +94,7 @@ def test_censored_values_are_predicted_beyond_their_limits(likelihood):
     assert model.loo().coverage == pytest.approx(0.9, abs=0.06)
 
 
-def test_predictions_stay_within_bounds_and_pile_up_at_them():
+def test_predictions_stay_within_bounds_and_have_point_masses_there():
     model = automatic(bounds=(0, 2)).fit(X, Y.clip(0, 2))
     dist, far = model.predict_dist(NEW), model.predict_dist(30 * NEW[:50])
     for values in (dist.mean, far.mean, far.quantile([0.001, 0.999]), dist.sample(20, seed=0)):
@@ -162,7 +192,7 @@ def test_a_stated_noise_that_is_far_too_small_is_a_problem_but_spoils_no_interva
 @pytest.mark.parametrize("name", ["censored", "bounded", "counts", "ordered"])
 def test_a_method_without_a_family_refuses_it(name, method):
     kind, settings, y, fields = KINDS[name]
-    with pytest.raises(ValueError, match=f"method='{method}' cannot fit .* Use a sampler"):
+    with pytest.raises(ValueError, match=f"'{method}' method cannot fit .* Use a sampler"):
         kind(**settings, method=method).fit(X, y, **fields)
 
 

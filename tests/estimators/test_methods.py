@@ -159,7 +159,7 @@ def test_simulated_measurements_from_a_gaussian_vary_together(method):
 
 
 def test_listing_attributes_does_not_run_the_diagnostics(monkeypatch):
-    monkeypatch.setattr("credent._fitting.fit.diagnose", lambda *_, **__: pytest.fail("ran"))
+    monkeypatch.setattr("credent._fitting.fit.diagnose_fit", lambda *_, **__: pytest.fail("ran"))
     model = regressor(**TINY)
     assert not {"diagnostics_", "trace_"} & set(dir(model))
     names = set(dir(model.fit(*wave())))

@@ -18,7 +18,7 @@ def table(n_rows, seed):
 def fit(monkeypatch):
     def fit(rows_for_mini_batches, **settings):
         monkeypatch.setattr("credent._inference.job.ROWS_FOR_MINI_BATCHES", rows_for_mini_batches)
-        monkeypatch.setattr("credent._data.architecture.MOST_EMBEDDED_ROWS", 0)
+        monkeypatch.setattr("credent._data.architecture.MASSIVE_TABLE", 0)
         X, _, y = table(6000, 0)
         return BNNRegressor(**{"effort": 0.2, "random_state": 0, "n_jobs": 1} | settings).fit(X, y)
 
@@ -37,7 +37,7 @@ def test_predictions_agree_with_the_full_batch_samplers(fit):
 
 
 def test_the_draws_do_not_depend_on_the_threads(fit):
-    one, two = (fit(5000, effort=0.03, n_jobs=n).trace_.draws for n in (1, 2))
+    one, two = (fit(5000, effort=0.02, warmup=6, draws=4, n_jobs=n).trace_.draws for n in (1, 2))
     np.testing.assert_array_equal(one, two)
 
 

@@ -26,7 +26,7 @@ def test_estimator_checks(estimator, check):
 
 
 def test_cross_validation_takes_frames_and_errors_and_skips_the_diagnostics(monkeypatch):
-    monkeypatch.setattr(fit, "diagnose", lambda *_, **__: pytest.fail("diagnosed"))
+    monkeypatch.setattr(fit, "diagnose_fit", lambda *_, **__: pytest.fail("diagnosed"))
     X, y = alloys()
     scores = cross_val_score(regressor(), X, y, cv=2, params={"y_err": np.full(len(y), 0.5)})
     assert scores.min() > 0.9

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.predictive import prediction_draws
+from credent._analysis.sample_sizes import DRAWS_FOR_INTERVAL, ROWS_PER_POINT, SAMPLED_ROWS
 from credent._analysis.scores import central_interval
 from credent._data.columns import Column
 from credent._data.columns.category import Category
@@ -17,12 +18,14 @@ from credent._models.posterior.chunks import some_rows, spread_out
 from credent._models.scale import Scales
 from credent._types import Array
 
-MOST_ROWS, BACKGROUND_ROWS, ROWS_PER_STEP = 2000, 64, 24
+# Each step of a curve averages over at least this many rows, taking in neighbours if needed.
+MIN_ROWS_PER_STEP = 24
+# Evenly spaced points on a curve. A third as many more lie at quantiles.
 GRID_POINTS = 49
+# Only the commonest categories are shown, so that their labels fit.
 MAX_CATEGORIES = 8
-MAX_DRAWS = 200
-# A stretch without rows is left blank if it is this share of the axis.
-WIDEST_GAP = 0.15
+# A range without rows is left blank if it is wider than this share of the axis.
+MAX_GAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +48,15 @@ class Effect:
 def effect(
     posterior: Posterior, inputs: Array, column: Column, block: list[int], scales: Scales | None
 ) -> Effect:
-    """`block` lists the columns of the encoded training rows `inputs` that `column` became."""
-    inputs = inputs[some_rows(len(inputs), MOST_ROWS)]
+    """Compute a column's effect. `block` lists its positions in the encoded training `inputs`."""
+    inputs = inputs[some_rows(len(inputs), SAMPLED_ROWS)]
 
     def mean_at(value: pd.Series, rows: Array) -> Array:
-        """(draw, output), with the column set to this value."""
+        """Return the mean prediction (draw, output) of these rows, with the column at `value`."""
         encoded, moved = np.empty((1, len(block))), inputs[rows]
         column.encode(value, encoded)
         moved[:, block] = encoded
-        return prediction_draws(posterior, moved, MAX_DRAWS).mean(axis=1)
+        return prediction_draws(posterior, moved, DRAWS_FOR_INTERVAL).mean(axis=1)
 
     def bands(curves: Array) -> Array:
         return central_interval(np.clip(curves, 0, 1) if scales is None else scales.decode(curves))
@@ -63,7 +66,7 @@ def effect(
         shares = column.shares if isinstance(column, Category) else column.levels.shares
         commonest = np.sort(np.argsort(shares)[::-1][:MAX_CATEGORIES])
         grid = pd.Series([labels[i] for i in commonest], dtype=object)
-        rows = some_rows(len(inputs), BACKGROUND_ROWS)
+        rows = some_rows(len(inputs), ROWS_PER_POINT)
         means = np.stack([mean_at(grid[[i]], rows) for i in grid.index], axis=1)
         return Effect(column, grid, bands(means), seen=pd.Series([]))
 
@@ -76,13 +79,13 @@ def effect(
     grid = _as_kind(values[edges], column.kind)
 
     # Accumulated local effects (Apley and Zhu, arXiv 1612.08468) move each row only a little.
-    curves = [0 * (level := prediction_draws(posterior, inputs, MAX_DRAWS).mean(axis=1))]
+    level = prediction_draws(posterior, inputs, DRAWS_FOR_INTERVAL).mean(axis=1)
+    curves = [np.zeros_like(level)]
     for step, (start, stop) in enumerate(pairwise(values[edges])):
         rows = _rows_around(values, start, stop)
         curves.append(curves[-1] + mean_at(grid[[step + 1]], rows) - mean_at(grid[[step]], rows))
-    weights = np.bincount(np.searchsorted(values[edges], values), minlength=len(edges)) / len(
-        values
-    )
+    counts = np.bincount(np.searchsorted(values[edges], values), minlength=len(edges))
+    weights = counts / len(values)
     centred = np.stack(curves, axis=1) + (level - np.tensordot(weights, curves, 1))[:, None]
 
     blanked = np.insert(bands(centred), gaps, np.nan, axis=1)
@@ -92,7 +95,7 @@ def effect(
 
 
 def _usual_rows(column: Quantity, encoded: Array) -> Array:
-    """Without gaps and wild values, unless that leaves none."""
+    """Mask the rows whose value is neither missing nor outlying, or all if there are none."""
     usual = (np.abs(encoded[:, 0]) <= column.knee) | column.spans_decades
     if column.has_gaps:
         usual &= encoded[:, 1] == 0
@@ -100,8 +103,8 @@ def _usual_rows(column: Quantity, encoded: Array) -> Array:
 
 
 def _edges(axis: Array) -> tuple[Array, Array]:
-    """Positions in the sorted `axis` to draw the curve through, and which of them end a gap."""
-    after_gaps = 1 + np.flatnonzero(np.diff(axis) > WIDEST_GAP * np.ptp(axis))
+    """Return positions in the sorted `axis` to draw the curve through, and those after a gap."""
+    after_gaps = 1 + np.flatnonzero(np.diff(axis) > MAX_GAP * np.ptp(axis))
     even = np.searchsorted(axis, np.linspace(axis[0], axis[-1], GRID_POINTS))
     edges = np.concatenate(
         [even, spread_out(len(axis), GRID_POINTS // 3), after_gaps, after_gaps - 1]
@@ -111,11 +114,11 @@ def _edges(axis: Array) -> tuple[Array, Array]:
 
 
 def _rows_around(values: Array, start: float, stop: float) -> Array:
-    """Rows from `start` to `stop` in the sorted `values`, and their neighbours if they are few."""
+    """Return rows from `start` to `stop` in the sorted `values`, and neighbours if they are few."""
     first, last = int(values.searchsorted(start)), int(values.searchsorted(stop, side="right"))
-    margin = max(0, ROWS_PER_STEP - (last - first)) // 2
+    margin = max(0, MIN_ROWS_PER_STEP - (last - first)) // 2
     rows = np.arange(max(first - margin, 0), min(last + margin, len(values)))
-    return rows[some_rows(len(rows), BACKGROUND_ROWS)]
+    return rows[some_rows(len(rows), ROWS_PER_POINT)]
 
 
 def _as_kind(magnitudes: Array, kind: str) -> pd.Series:

@@ -9,19 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from credent._analysis.display import MAX_ROWS_SHOWN, render, to_precision
 from credent._analysis.scores import central_interval
 from credent._data.unknowns import PartlyKnown
 from credent._models.posterior.chunks import some_rows
 from credent._types import Array
 
+# How many training rows stand for the table. They are reweighted to match its moments.
 BACKGROUND_ROWS = 128
-EXACT_UP_TO = 5  # columns
+# Up to this many columns, evaluating every coalition costs about as much as sampling them.
+MAX_EXACT_COLUMNS = 5
+# How many mixed rows are predicted in one call, to bound the memory.
 POINTS_AT_ONCE = 4096
+# A notebook shows a table for each of the first few rows.
+ROWS_DISPLAYED = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """Each column's part in each row's prediction, as `explain` returns it.
+    """Each column's contribution to each row's prediction, as `explain` returns it.
 
     A row's `values` and the `base` add up to its prediction.
 
@@ -36,9 +42,11 @@ class Explanation:
     columns : list of str
         The names of the columns.
     outputs : list of str
-        Those of the targets, or the classes.
+        The names of the targets, or of the classes.
     rows : data frame
         The rows that were explained.
+    of_classes : bool
+        Whether the outputs are the probabilities of classes.
 
     Examples
     --------
@@ -57,12 +65,56 @@ class Explanation:
     columns: list[str]
     outputs: list[str]
     rows: pd.DataFrame
+    of_classes: bool = False
+
+    def _repr_html_(self) -> str:
+        """Show the first rows' largest contributions to the first target, or to the last class."""
+        output = len(self.outputs) - 1 if self.of_classes else 0
+        shape = (len(self.rows), len(self.columns), len(self.outputs))
+        parts = np.reshape([self.values, self.lower, self.upper], (3, *shape))
+        parts, base = parts[:, :ROWS_DISPLAYED, :, output], np.ravel(self.base)[output]
+        tables = []
+        for row, values in enumerate(parts[0]):
+            largest = np.argsort(-np.abs(values), kind="stable")[:MAX_ROWS_SHOWN]
+            precision = np.abs(values).max() / 10
+            lines = [
+                (
+                    self.columns[i],
+                    _cell(self.rows.iloc[row, i]),
+                    each,
+                    to_precision(each, precision),
+                )
+                for i, each in zip(largest, parts[:, row, largest].T, strict=True)
+            ]
+            tables.append((self.rows.index[row], base + values.sum(), lines))
+        left_out = {
+            "other rows": len(self.rows) - ROWS_DISPLAYED,
+            "smaller contributions": len(self.columns) - MAX_ROWS_SHOWN,
+            "other classes" if self.of_classes else "other targets": len(self.outputs) - 1,
+        }
+        return render(
+            "explanation.html",
+            output=self.outputs[output],
+            is_class=self.of_classes,
+            base=base,
+            rows=tables,
+            low=parts.min(initial=0),
+            high=parts.max(initial=0),
+            left_out=[f"{what} ({count:,})" for what, count in left_out.items() if count > 0],
+        )
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "missing"
+    return f"{value:.4g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
 
 
 class Coalitions(NamedTuple):
     """Mixed rows, whose predictions the `coefficients` (column, mix) turn into Shapley values.
 
-    masks: (mix, column), whether it comes from the explained row and not from one of the `donors`.
+    masks: (mix, column), whether the value comes from the explained row.
+    donors: (mix,), the training row that supplies the other values.
     """
 
     masks: Array
@@ -78,7 +130,7 @@ def shapley_values(
     blocks: list[list[int]],
     totals: Array,
 ) -> Array:
-    """The values, lower ends and upper ends, as (3, row, column, output).
+    """Return the values, lower ends and upper ends, as (3, row, column, output).
 
     by_draw: predictions (draw, row, output) of encoded rows, by some of the draws.
     weights: of the `training` rows.
@@ -96,9 +148,9 @@ def shapley_values(
             own = {i: key[row] * masks[some, i] for i, key in keys.items() if key[row]}
             parts += coefficients[:, some] @ by_draw(PartlyKnown(mixed, own) if own else mixed)
         values, (_, lower, upper) = parts.mean(axis=0), central_interval(parts)
-        # The little that sampling leaves over goes to the columns whose parts are least certain.
-        doubts = parts.std(axis=0) + 1e-6 * np.abs(values) + np.finfo(float).tiny
-        shift = (total - values.sum(axis=0)) * (doubts / doubts.sum(axis=0))
+        # Sampling leaves a small remainder. It is shared out in proportion to the uncertainty.
+        spread = parts.std(axis=0) + 1e-6 * np.abs(values) + np.finfo(float).tiny
+        shift = (total - values.sum(axis=0)) * (spread / spread.sum(axis=0))
         found.append(
             np.array([values, np.minimum(lower, values), np.maximum(upper, values)]) + shift
         )
@@ -106,7 +158,7 @@ def shapley_values(
 
 
 def _background(training: Array, weights: Array) -> tuple[Array, Array]:
-    """Some rows, with weights that give their inputs nearly the table's first two moments."""
+    """Pick some rows, with weights that give their inputs nearly the table's first two moments."""
     rows = some_rows(len(training), BACKGROUND_ROWS)
     shares = weights[rows] / weights[rows].sum()
     powers = np.hstack([training, training**2 / 4])
@@ -119,12 +171,12 @@ def _background(training: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def _coalitions(n_columns: int, rows: Array, shares: Array) -> Coalitions:
-    """Every coalition with every donor, if they are few.
+    """Pair every coalition with every donor, if there are few columns.
 
-    Otherwise each donor gives way along one order of the columns and along its reverse, which is
-    exact unless three columns interact.
+    Otherwise, replace each donor's columns one by one, in a random order and in its reverse
+    (antithetic permutation sampling). That is exact unless three columns interact.
     """
-    if n_columns <= EXACT_UP_TO:
+    if n_columns <= MAX_EXACT_COLUMNS:
         masks = np.array(list(product([False, True], repeat=n_columns)))
         others = masks.sum(axis=1) - masks.T
         ways = np.vectorize(math.comb)(n_columns - 1, others) * n_columns

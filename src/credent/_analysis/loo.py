@@ -13,13 +13,19 @@ from credent._models import Continuous, Data
 from credent._models.families import ValueFamily
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import map_chunks
+from credent._models.table_sizes import MASSIVE_TABLE
 from credent._types import Array
 
-PARETO_K_LIMIT = 0.7
-TOLERATED_SHARE = 0.01  # of rows beyond that limit
-# Log weights this close together have no tail to fit. A large table cannot afford to look as hard.
-EVEN_WEIGHTS, MANY_ROWS = (0.01, 1.0), 100_000
-MOST_LEFT_OUT = 1_000_000
+# Above this, importance sampling is unreliable (arXiv 1507.02646).
+MAX_PARETO_K = 0.7
+# The share of rows that may exceed it in a score that counts as reliable.
+TOLERATED_SHARE = 0.01
+# Log weights within this range have no tail to smooth.
+EVEN_WEIGHTS = 0.01
+# The same for a massive table, where fitting a tail for nearly every row would be too slow.
+EVEN_WEIGHTS_IF_MASSIVE = 1.0
+# Of a larger table, a random sample of this size is scored.
+MAX_LEFT_OUT = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,15 +74,15 @@ class LeaveOneOut:
 
     @property
     def _high_k_share(self) -> float:
-        return float(np.mean(self.pareto_k[~np.isnan(self.pareto_k)] > PARETO_K_LIMIT))
+        return float(np.mean(self.pareto_k[~np.isnan(self.pareto_k)] > MAX_PARETO_K))
 
     def _spread_over(self, sources: Array) -> "LeaveOneOut":
-        """For the user's rows, given the row here that stands for each, or −1."""
+        """Reindex the scores, given for each new row its position here, or −1 for NaN."""
         pointwise, k = (np.append(x, np.nan)[sources] for x in (self.pointwise, self.pareto_k))
         return LeaveOneOut(pointwise, k, self.coverage)
 
     def __repr__(self) -> str:
-        advice = "Cross-validate instead: `credent evaluate`."
+        advice = "Use cross-validation instead."
         if len(self.pointwise) == 1 or not np.isfinite(self.pareto_k).any():
             return f"This fit allows no leave-one-out score. {advice}"
         score = f"Leave-one-out log-likelihood is {self.log_likelihood:.2f} ± {self.stderr:.2f}"
@@ -86,7 +92,7 @@ class LeaveOneOut:
         if self.reliable:
             return f"{score}."
         return (
-            f"{score}, but Pareto k is above {PARETO_K_LIMIT} on {self._high_k_share:.0%} of rows, "
+            f"{score}, but Pareto k is above {MAX_PARETO_K} on {self._high_k_share:.0%} of rows, "
             f"as is common for networks, so this score is unreliable. {advice}"
         )
 
@@ -98,11 +104,11 @@ def loo(
     rows: Array | None = None,
     n_jobs: int | None = 1,
 ) -> LeaveOneOut:
-    """By Pareto-smoothed importance sampling (arXiv 1507.02646), or in closed form if Gaussian.
+    """Score by Pareto-smoothed importance sampling, or in closed form for a Gaussian posterior.
 
-    parts: the posteriors that are pooled, with their weights. A row's k is the largest of theirs.
+    parts: the weight and posterior of each member of the ensemble. A row's k is their largest.
     log_jacobian: (row,), what turns a log likelihood on the model's scale into the user's.
-    rows: the positions of those to score, if not all.
+    rows: the positions of the rows to score, if not all.
     """
     positions = np.arange(len(data)) if rows is None else rows
     weights = np.array([weight for weight, _ in parts])
@@ -120,7 +126,7 @@ def loo(
 
 
 def _leave_out(posterior: Posterior, data: Data, positions: Array, part: slice) -> Array:
-    """Columns: log density, Pareto k, then for values the chances below and up to each target."""
+    """Return columns of log density, Pareto k, and for numbers P(Y < y) and P(Y ≤ y) by target."""
     family, sampled = posterior.family, posterior.sampled
     chunk, (raw, variance) = data[positions[part]], posterior.left_out(data, positions[part])
     if (
@@ -132,7 +138,7 @@ def _leave_out(posterior: Posterior, data: Data, positions: Array, part: slice) 
         return np.column_stack(_divide_out(family, raw[0], variance, chunk))
     # The draws are reweighted by the likelihood that they were sampled under.
     own = raw if sampled is posterior and not variance.any() else sampled.raw(chunk.inputs)
-    even = EVEN_WEIGHTS[len(data) >= MANY_ROWS]
+    even = EVEN_WEIGHTS_IF_MASSIVE if len(data) >= MASSIVE_TABLE else EVEN_WEIGHTS
     log_weights, pareto_k = _reweight(sampled.family.log_likelihood(own, chunk), even)
     if variance.any():
         chunk = replace(chunk, errors=np.sqrt(chunk.fields.get("errors", 0) ** 2 + variance[0]))
@@ -157,16 +163,11 @@ def _divide_out(family: Continuous, raw: Array, variance: Array, data: Data) -> 
     sd = np.sqrt(noise + variance / kept)
     z = residuals / kept / sd
     cdf, log_densities = family.shape.cdf(z), family.shape.logpdf(z) - np.log(sd)
-    return [
-        np.nansum(log_densities, axis=1),
-        np.where(possible, 0, np.inf),
-        cdf,
-        cdf,
-    ]
+    return [np.nansum(log_densities, axis=1), np.where(possible, 0, np.inf), cdf, cdf]
 
 
 def _reweight(log_likelihood: Array, even: float) -> tuple[Array, Array]:
-    """From (draw, row): the draws' log weights without each row, and its Pareto k."""
+    """From log likelihoods (draw, row), return log importance weights and each row's Pareto k."""
     log_weights = log_softmax(-log_likelihood, axis=0)
     pareto_k = np.full(log_likelihood.shape[1], np.inf)
     spread = np.ptp(log_likelihood, axis=0)
@@ -179,7 +180,7 @@ def _reweight(log_likelihood: Array, even: float) -> tuple[Array, Array]:
 
 
 def _smooth(log_likelihood: Array) -> tuple[Array, float] | None:
-    """None where the tail cannot be fitted: too few draws, repeated ones, or one dominant."""
+    """Return smoothed log weights and k, or None if the draws are too few, tied or uneven."""
     from arviz_stats.base import array_stats
 
     if len(log_likelihood) < 25:

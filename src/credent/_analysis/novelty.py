@@ -8,35 +8,35 @@ from credent._models.posterior.chunks import some_rows
 from credent._models.reference import row_chunks
 from credent._types import Array
 
+# Averaging over a few neighbours keeps one close row from hiding an empty region.
 NEIGHBOURS = 5
-MOST_ROWS = 5000
-ROUNDING = 1e-6  # on a grid, many distances are equal
+# The training rows are compared in pairs, so a larger table is sampled.
+MAX_ROWS = 5000
+# Distances this close are ties, of which a grid has many.
+ROUNDING = 1e-6
 
 
 class Novelty:
-    """A row's isolation is its mean distance to the nearest of the training table's settings.
+    """A row's isolation is its mean distance to the nearest design points of the training table.
 
-    It is ranked among theirs as if it had joined them, so ordinary new rows rank evenly from 0 to
-    1, however many columns and however few settings there are.
+    It is ranked among their own isolations, as if the row had been added to the table. So ordinary
+    new rows rank evenly from 0 to 1, for any number of columns and design points.
     """
 
     def __init__(self, training: Array) -> None:
-        self._settings = np.unique(
-            training[some_rows(len(training), MOST_ROWS)].astype(float), axis=0
-        )
-        self._count = int(np.clip(len(self._settings) - 1, 1, NEIGHBOURS))
-        nearest = np.zeros((len(self._settings), self._count))
+        self._points = np.unique(training[some_rows(len(training), MAX_ROWS)].astype(float), axis=0)
+        self._count = int(np.clip(len(self._points) - 1, 1, NEIGHBOURS))
+        nearest = np.zeros((len(self._points), self._count))
         for chunk in row_chunks(len(nearest), len(nearest)) if len(nearest) > 1 else ():
-            nearest[chunk] = self._nearest(self._distances(self._settings[chunk]), self._count + 1)[
-                :, 1:
-            ]
+            distances = self._distances(self._points[chunk])
+            nearest[chunk] = self._nearest(distances, self._count + 1)[:, 1:]  # the first is itself
         self._usual, self._reach = nearest.mean(axis=1), nearest[:, -1]
 
     def __call__(self, inputs: Array | PartlyKnown) -> Array:
-        """The share of settings that are less isolated; 1 for a new level or a first gap."""
+        """Return the share of design points that are less isolated; 1 for an unknown input."""
         matrix, unknown = split_unknown(inputs)
         shares = np.empty(len(matrix))
-        for chunk in row_chunks(len(matrix), len(self._settings)):
+        for chunk in row_chunks(len(matrix), len(self._points)):
             distances = self._distances(matrix[chunk])
             own = self._nearest(distances, self._count).mean(axis=1, keepdims=True)
             theirs = self._usual - np.maximum(self._reach - distances, 0) / self._count
@@ -45,7 +45,7 @@ class Novelty:
         return shares
 
     def _distances(self, rows: Array) -> Array:
-        return np.sqrt(squared_distances(rows, self._settings))
+        return np.sqrt(squared_distances(rows, self._points))
 
     @staticmethod
     def _nearest(distances: Array, count: int) -> Array:

@@ -9,8 +9,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from credent._analysis.display import MAX_ROWS_SHOWN, render, to_precision
 from credent._checks import check_choice, check_count, check_fraction
 from credent._data.observations import in_order
+from credent._messages import Fix, InputError, Option
 from credent._models import Data
 from credent._models.distributions import Distribution
 from credent._models.families import ClassFamily, ValueFamily
@@ -19,6 +21,7 @@ from credent._models.posterior.chunks import map_chunks, spread_out, values_per_
 from credent._models.scale import Scales
 from credent._types import Array
 
+# A distribution keeps its mixture components if they are at most this many values: 32 MB.
 CACHED_VALUES = 2**22
 
 
@@ -46,7 +49,7 @@ class PredictiveDistribution:
     >>> dist = model.predict_dist([[0.5], [1.5]])
     >>> dist.mean.round(1)
     array([0.5, 1. ])
-    >>> (1 - dist.cdf(0.75)).round(1)  # the chance of measuring over 0.75
+    >>> (1 - dist.cdf(0.75)).round(1)  # the probability of measuring over 0.75
     array([0., 1.])
     """
 
@@ -76,6 +79,32 @@ class PredictiveDistribution:
             family = "lognormal"
         return f"<PredictiveDistribution: {family}, shape {self._shape}>"
 
+    def _repr_html_(self) -> str:
+        """Show the first few predictions. No others are computed."""
+        n_rows, n_targets = self._table
+        rows, lines = self._rows[: max(1, MAX_ROWS_SHOWN // n_targets)], []
+        if len(rows):
+            head = PredictiveDistribution(
+                self._posterior,
+                rows.inputs,
+                scales=self._scales,
+                errors=rows.errors,
+                exposure=rows.exposure,
+            )
+            table = np.stack(
+                [head.mean, *head.interval(), head.std, head.model_std, head.noise_std], axis=-1
+            )
+            for row, target in list(np.ndindex(table.shape[:2]))[:MAX_ROWS_SHOWN]:
+                figures = to_precision(table[row, target], error=float(head.std[row, target]))
+                lines.append((row, target, figures))
+        return render(
+            "predictive.html",
+            n_rows=n_rows,
+            names=self._names or (range(n_targets) if n_targets > 1 else ()),
+            lines=lines,
+            n_more=n_rows * n_targets - len(lines),
+        )
+
     @property
     def mean(self) -> Array:
         """The mean of a new measurement, which is the prediction."""
@@ -97,12 +126,12 @@ class PredictiveDistribution:
         return np.sqrt(self._moments[2])
 
     def interval(self, level: float = 0.9) -> tuple[Array, Array]:
-        """Give the central prediction interval.
+        """Return the central prediction interval.
 
         Parameters
         ----------
         level : float, default 0.9
-            The chance that a new measurement falls inside.
+            The probability that a new measurement falls inside.
 
         Returns
         -------
@@ -116,7 +145,7 @@ class PredictiveDistribution:
         return lower, upper
 
     def quantile(self, q: ArrayLike) -> Array:
-        """Give the least value up to which a share of new measurements would lie.
+        """Return the least value up to which a share of new measurements would lie.
 
         Parameters
         ----------
@@ -135,9 +164,9 @@ class PredictiveDistribution:
     def tolerance_bound(
         self, content: float = 0.9, confidence: float = 0.95, side: str = "lower"
     ) -> Array:
-        """Give a design allowable: a value that most of the population is sure to pass.
+        """Return a design allowable: a value that most of the population passes, with confidence.
 
-        A quantile averages over the model's doubt, and this bound takes its unfavourable end.
+        A quantile averages over the model's uncertainty. This bound takes its unfavourable end.
 
         Parameters
         ----------
@@ -158,9 +187,10 @@ class PredictiveDistribution:
         of_population, of_draws = (1 - share if is_lower else share for share in shares)
         n_draws, needed = math.prod(self._posterior.shape), round(2 / min(of_draws, 1 - of_draws))
         if n_draws < needed:
-            raise ValueError(
+            raise InputError(
                 f"A confidence of {confidence} takes at least {needed:,} draws, and the fit has "
-                f"{n_draws:,}. Lower it, or fit again with more `draws`."
+                f"{n_draws:,}. Lower it.",
+                Fix("Or fit again with more {}.", Option("draws")),
             )
 
         def each_draw_alone(rows: slice) -> list[Distribution]:
@@ -178,7 +208,7 @@ class PredictiveDistribution:
         return self._map(bound, each_draw_alone)
 
     def cdf(self, y: ArrayLike) -> Array:
-        """Give the chance of a measurement at or below `y`.
+        """Return the probability of a measurement at or below `y`.
 
         Parameters
         ----------
@@ -189,12 +219,12 @@ class PredictiveDistribution:
         Returns
         -------
         array of shape (row[, target])
-            From 0 to 1. One minus it is the chance of exceeding `y`.
+            From 0 to 1. One minus it is the probability of exceeding `y`.
         """
         return self._at(y, "cdf")
 
     def logpdf(self, y: ArrayLike) -> Array:
-        """Give the log density at `y`.
+        """Return the log density at `y`.
 
         Parameters
         ----------
@@ -205,7 +235,7 @@ class PredictiveDistribution:
         Returns
         -------
         array of shape (row[, target])
-            Per unit of the target. At a count or a bound, it is the log of a chance.
+            Per unit of the target. At a count or a bound, it is a log probability.
         """
         return self._at(y, "logpdf")
 
@@ -249,7 +279,7 @@ class PredictiveDistribution:
             return each.sample(draws, np.random.default_rng([entropy, rows.start, target]))
 
         def by_draw(rows: slice) -> list[Distribution]:
-            """A Gaussian posterior's variances would not say how rows vary together."""
+            """Use whole draws, since marginal variances do not say how rows vary together."""
             raw = self._posterior.raw(self._rows.inputs[rows])
             return self._build(Components(raw, np.zeros(())), self._rows[rows])
 
@@ -294,7 +324,7 @@ class PredictiveDistribution:
         return self._map(lambda each, rows, target: getattr(each, method)(values[rows, target]))
 
     def _check(self, y: ArrayLike) -> Array:
-        """`y` as (row, target), without the broadcasts that would pair the wrong rows."""
+        """Return `y` as (row, target). Refuse shapes whose broadcast would pair the wrong rows."""
         y = in_order(y, self._names, "y") if self._names else y
         values = np.ma.filled(np.asanyarray(y, dtype=np.float64), np.nan)
         n_rows, n_targets = self._table
@@ -306,7 +336,7 @@ class PredictiveDistribution:
 
 
 def class_probabilities(posterior: Posterior, inputs: Any, *, n_jobs: int | None = 1) -> Array:
-    """(row, class)."""
+    """Return the posterior mean probabilities (row, class)."""
     return map_chunks(
         lambda rows: posterior.probabilities(inputs[rows]), posterior, len(inputs), n_jobs=n_jobs
     )
@@ -323,7 +353,7 @@ def function_draws(posterior: Posterior, inputs: Any, scales: Scales | None = No
 
 
 def prediction_draws(posterior: Posterior, inputs: Any, max_draws: int) -> Array:
-    """`predictions_of` any number of rows, by thinned draws."""
+    """Return `predictions_of` any number of rows, from at most `max_draws` evenly spaced draws."""
     kept = spread_out(math.prod(posterior.shape), max_draws)
     return map_chunks(
         lambda rows: predictions_of(posterior, inputs[rows], kept), posterior, len(inputs), axis=1

@@ -8,6 +8,12 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.predictive import predictions_of
+from credent._analysis.sample_sizes import (
+    DRAWS_FOR_INTERVAL,
+    MIN_DRAWS,
+    SAMPLED_ROWS,
+    VALUES_AT_ONCE,
+)
 from credent._analysis.scores import central_interval
 from credent._models import Data
 from credent._models.families import ValueFamily
@@ -15,18 +21,18 @@ from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
-PAIRS = 2048
-DRAWS = (40, 200)
-VALUES_AT_ONCE = 2**21
+# With many outputs, fewer draws are used, so that a column costs about this many predictions.
 VALUES_PER_COLUMN = 2**24
-# Each exchange costs a pass over every input, so the weaker columns of a wide table share one.
-EXCHANGED_SINGLY, WEAK_GROUPS = 48, 8
+# Exchanging a column costs a pass over every input, so only this many are exchanged singly.
+EXCHANGED_SINGLY = 48
+# The weaker columns of a wide table are exchanged in this many groups.
+WEAK_GROUPS = 8
 
 
 def relevance(
     posterior: Posterior, data: Data, columns: Mapping[str, list[int]], strengths: Array
 ) -> pd.DataFrame:
-    """Each column's total Sobol index, by Jansen's (1999) estimate, largest first.
+    """Return each column's total Sobol index, by Jansen's (1999) estimate, largest first.
 
     That is half the mean squared change in the prediction when a row takes the column's value
     from another row, over the whole variance, noise included. Every posterior draw gives one
@@ -41,9 +47,11 @@ def relevance(
     weak = np.array_split(order[EXCHANGED_SINGLY:], WEAK_GROUPS)
     groups = [*order[:EXCHANGED_SINGLY, None], *filter(len, weak)]
 
-    n_draws = int(np.clip(VALUES_PER_COLUMN // (PAIRS * n_outputs), *DRAWS))
+    n_draws = int(
+        np.clip(VALUES_PER_COLUMN // (SAMPLED_ROWS * n_outputs), MIN_DRAWS, DRAWS_FOR_INTERVAL)
+    )
     draws = spread_out(math.prod(posterior.shape), n_draws)
-    n_parts = min(len(draws), math.ceil(len(draws) * PAIRS * n_outputs / VALUES_AT_ONCE))
+    n_parts = min(len(draws), math.ceil(len(draws) * SAMPLED_ROWS * n_outputs / VALUES_AT_ONCE))
     exchanged = [[i for column in group for i in blocks[column]] for group in groups]
     pairs = _Pairs(data)
     indices = np.concatenate(
@@ -62,16 +70,16 @@ def relevance(
 
 
 class _Pairs:
-    """Rows, each with a donor of other values."""
+    """A sample of rows, each paired with a donor row that supplies the exchanged values."""
 
     def __init__(self, data: Data) -> None:
         self._rng = np.random.default_rng(0)
-        self._data = replace(data, errors=None)[some_rows(len(data), PAIRS)]
-        self._rows = np.resize(np.arange(len(self._data)), PAIRS)
+        self._data = replace(data, errors=None)[some_rows(len(data), SAMPLED_ROWS)]
+        self._rows = np.resize(np.arange(len(self._data)), SAMPLED_ROWS)
         self._donors = self._rng.permutation(self._rows)
 
     def indices(self, posterior: Posterior, draws: Array, exchanged: list[list[int]]) -> Array:
-        """(draw, exchange), where each exchange lists the inputs that come from the donor."""
+        """Return Sobol indices (draw, exchange). An exchange lists the donor's inputs."""
         inputs, weights = self._data.inputs, self._weights(len(draws))
         before = predictions_of(posterior, inputs, draws)
         noise = self._noise_variance(posterior, draws, before)[:, self._rows]
@@ -85,7 +93,7 @@ class _Pairs:
             mixed[:, block] = inputs[self._donors[:, None], block]
             after = predictions_of(posterior, mixed, draws)
             mixed[:, block] = inputs[self._rows[:, None], block]
-            # Where columns are correlated the mixed rows vary more, so they count in the whole.
+            # With correlated columns the mixed rows vary more, so the total variance includes them.
             centre = mean(before + after) / 2
             whole = mean((before - centre) ** 2 + (after - centre) ** 2) / 2 + noise
             part = mean((after - before) ** 2) / 2
@@ -96,7 +104,7 @@ class _Pairs:
         return np.transpose(indices)
 
     def _weights(self, n_draws: int) -> Array:
-        """(draw, 1, pair). A Bayesian bootstrap, since the rows are only a sample of the inputs."""
+        """Draw Bayesian bootstrap weights (draw, 1, pair), since the rows are only a sample."""
         of_rows = self._rng.exponential(size=(n_draws, len(self._data)))
         of_rows *= np.ravel(self._data.fields.get("weights", 1))
         weights = of_rows[:, self._rows] * of_rows[:, self._donors]

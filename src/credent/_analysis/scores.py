@@ -13,35 +13,37 @@ from credent._models import Data
 from credent._models.posterior.base import Posterior
 from credent._types import Array
 
+# The level of every interval that the user does not choose.
 LEVEL = 0.9
 # A class that a fold never saw has probability 0, which would make every log loss infinite.
-SMALLEST_PROBABILITY = 1e-6
-NARROWEST_RANGE = 1e-12
+MIN_PROBABILITY = 1e-6
+# A narrower range of cumulative probabilities is treated as a point.
+MIN_RANGE = 1e-12
 
 
 def central_interval(draws: Array) -> Array:
-    """The median, lower end and upper end over the first axis."""
+    """Return the median, lower end and upper end over the first axis."""
     return np.quantile(draws, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
 
 
 def coverage(below: Array, up_to: Array, level: float) -> Array:
-    """Whether each value is inside its central interval, from the chances below it and up to it.
+    """Say whether each value y is inside its central interval, from P(Y < y) and P(Y ≤ y).
 
-    Those differ at an atom or a censored value, which is then inside in part: as often as its
-    randomised probability integral transform would be. NaN is a gap.
+    Those differ at a point mass or a censored value. The result is then the probability that its
+    randomised probability integral transform is inside. It is NaN for a missing value.
     """
     tail, width = (1 - level) / 2, up_to - below
     overlap = np.clip(up_to, tail, 1 - tail) - np.clip(below, tail, 1 - tail)
-    part = overlap / np.maximum(width, NARROWEST_RANGE)
-    return np.where(width < NARROWEST_RANGE, np.abs(up_to - 0.5) <= level / 2, part)
+    part = overlap / np.maximum(width, MIN_RANGE)
+    return np.where(width < MIN_RANGE, np.abs(up_to - 0.5) <= level / 2, part)
 
 
 @dataclass(frozen=True, eq=False)
 class ValuePredictions:
-    """Every field is (row, target), and `observed` has NaN for a gap.
+    """Every field is (row, target), and `observed` has NaN for a missing value.
 
     censored: −1 or +1 where `observed` is only a limit. The scores then use no more than that.
-    below, up_to: the chances of a value below the observed one, and of one up to it.
+    below, up_to: the predicted P(Y < observed) and P(Y ≤ observed).
     """
 
     observed: Array
@@ -65,7 +67,7 @@ class ValuePredictions:
         weights: Array | float = 1.0,
         widths: Array | None = None,
     ) -> Self:
-        """A limit or an interval is scored on what is known of it, and no more."""
+        """Score a distribution. A censored value or an interval is scored only on what is known."""
         sides = np.resize(censored, observed.shape)
         rows = Observations([], False, observed, sides, widths=widths)
 
@@ -75,10 +77,13 @@ class ValuePredictions:
             )
 
         ends = [rows.ends[0]] if widths is None else rows.ends
-        chances, tails = (
+        probabilities, tails = (
             [at(end, method) for end in ends] for method in ("cdf_range", "squared_tails")
         )
-        below, up_to = chances[0][0] * (sides >= 0), np.where(sides > 0, 1, chances[-1][1])
+        below, up_to = (
+            probabilities[0][0] * (sides >= 0),
+            np.where(sides > 0, 1, probabilities[-1][1]),
+        )
         with np.errstate(divide="ignore"):
             logpdf = np.where(
                 rows.is_exact, dist.logpdf(observed).reshape(observed.shape), np.log(up_to - below)
@@ -98,23 +103,23 @@ class ValuePredictions:
         return self.mean_of(coverage(self.below, self.up_to, level), target)
 
     def error_factor(self, target: int) -> float:
-        """By which the median typically misses; NaN unless nearly all are positive."""
+        """Return the factor by which the median typically misses; NaN if many are not positive."""
         with np.errstate(divide="ignore", invalid="ignore"):
             errors = np.log(self.observed / self.median)
         is_known = np.isfinite(errors[:, target])
         if is_known.sum() < 0.9 * np.isfinite(self.observed[:, target]).sum():
             return np.nan
-        return float(np.exp(take(self, is_known)._size_of(errors[is_known], target)))
+        return float(np.exp(take(self, is_known)._rms(errors[is_known], target)))
 
-    def _size_of(self, errors: Array, target: int) -> float:
-        """Their root mean square. There is none on the right side of a limit."""
+    def _rms(self, errors: Array, target: int) -> float:
+        """Return the RMS error. A prediction on the correct side of a censoring limit has none."""
         return float(
             np.sqrt(self.mean_of(np.where(self.censored * errors < 0, 0, errors) ** 2, target))
         )
 
     def scores(self, target: int) -> dict[str, float]:
         return {
-            "rmse": self._size_of(self.observed - self.mean, target),
+            "rmse": self._rms(self.observed - self.mean, target),
             "log_likelihood": self.mean_of(self.logpdf, target),
             "crps": self.mean_of(self.crps, target),
             "coverage": self.coverage(target),
@@ -132,7 +137,7 @@ class ClassPredictions:
     @property
     def losses(self) -> Array:
         of_observed = self.probabilities[np.arange(len(self.observed)), self.observed]
-        return -np.log(np.maximum(of_observed, SMALLEST_PROBABILITY))
+        return -np.log(np.maximum(of_observed, MIN_PROBABILITY))
 
     def scores(self, target: int = 0) -> dict[str, float]:
         hits = self.probabilities.argmax(axis=1) == self.observed
@@ -149,7 +154,7 @@ AnyPredictions = TypeVar("AnyPredictions", bound=Predictions)
 def predictions_at(
     posterior: Posterior, inputs: Any, targets: Measurements | Classes, data: Data
 ) -> Predictions:
-    """Of encoded rows, in the user's units."""
+    """Predict encoded rows whose targets are in `data`, in the user's units."""
     weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
     if isinstance(targets, Classes):
         return ClassPredictions(

@@ -1,4 +1,4 @@
-"""How a classification's labels are taken."""
+"""The encoding and the likelihood of a classification's labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credent._data.classes import Classes, Labels
+from credent._data.findings import MAX_EXAMPLES, Finding
 from credent._models import Bernoulli, Categorical, Family, Ordered
 from credent._types import Array
 
@@ -15,7 +16,7 @@ class Classification:
     ordered: bool
 
     def originals(self, inputs: Array, observed: Labels) -> Array:
-        return np.arange(len(inputs))  # equal rows of a class are often real
+        return np.arange(len(inputs))  # identical rows are common here, and are not duplicates
 
     def learn_targets(self, inputs: Array, observed: Labels, earlier: Classes | None) -> Classes:
         return Classes.learn(observed, self.ordered)
@@ -25,12 +26,9 @@ class Classification:
             return Bernoulli()
         return (Ordered if self.ordered else Categorical)(len(targets.labels))
 
-    def notes(self, targets: Classes, observed: Labels) -> Iterator[str]:
+    def findings(self, targets: Classes, observed: Labels) -> Iterator[Finding]:
         if self.ordered and observed.order is None and targets.labels.dtype.kind in "OU":
-            yield (
-                f"The classes were taken in sorted order: {', '.join(targets.labels[:10])}. "
-                "For another, give y as an ordered pandas.Categorical."
-            )
+            yield Finding("sorted classes", labels=targets.labels[:MAX_EXAMPLES].tolist())
 
     def unseen(self) -> tuple[Classes, Family]:
         return Classes(["y"], np.arange(2)), Bernoulli()

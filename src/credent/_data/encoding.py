@@ -1,6 +1,6 @@
-"""From the user's rows to a problem on the model's scale."""
+"""Encode the user's rows as a problem on the model's scale."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -9,9 +9,10 @@ import pandas as pd
 
 from credent._data.architecture import choose_model
 from credent._data.columns.described import Described
+from credent._data.columns.molecule import are_smiles, has_rdkit
+from credent._data.findings import MAX_EXAMPLES, Finding
 from credent._data.inputs import InputEncoding
 from credent._data.problem import Problem, Targets
-from credent._data.remarks import chemistry_notes, copies_note, suspects_note
 from credent._data.scaling import Scaling
 from credent._data.settings import ModelSettings
 from credent._models import Family
@@ -19,11 +20,11 @@ from credent._types import Array
 
 
 class CannotContinueError(Exception):
-    """On the new rows, an earlier fit's weights would mean something else. It says why."""
+    """A warm start is impossible, since the new rows need another encoding or model."""
 
 
 class Rows(NamedTuple):
-    """As the user gave them. `observed` has `values` and `weights` by row, and slices by rows."""
+    """The user's rows, checked. `observed` has `values` and `weights`, and is indexed by row."""
 
     X: pd.DataFrame
     observed: Any
@@ -34,56 +35,57 @@ class Task(Protocol):
     """The part of encoding that regression and classification do differently."""
 
     def originals(self, inputs: Array, observed: Any) -> Array:
-        """For each row, the position of the one that it is a copy of, or its own."""
+        """For each row, return the position of the row that it duplicates, or its own."""
 
     def learn_targets(self, inputs: Array, observed: Any, earlier: Any) -> Targets:
-        """Their encoding, which keeps to the choices of an `earlier` one where it can."""
+        """Learn the targets' encoding, keeping the choices of an `earlier` one where possible."""
 
     def choose_family(self, targets: Any, observed: Any) -> Family: ...
 
-    def notes(self, targets: Any, observed: Any) -> Iterator[str]: ...
+    def findings(self, targets: Any, observed: Any) -> Iterator[Finding]: ...
 
     def unseen(self) -> tuple[Targets, Family]:
-        """For where there is no y: one function, in standard units."""
+        """Return stand-ins for drawing from the prior without y: one target, in standard units."""
 
 
 def encode(
     rows: Rows, task: Task, settings: ModelSettings, earlier: Problem | None = None
 ) -> Problem:
-    """With `earlier`, its weights keep their meaning, or else CannotContinueError is raised."""
+    """Learn the encodings, and choose the model.
+
+    For a warm start, those of the `earlier` problem are kept, so that its weights keep their
+    meaning. If they do not suit the rows, CannotContinueError is raised.
+    """
     X, observed, sources = rows.X, rows.observed, np.arange(len(rows.X))
     if observed.weights is not None and not (counted := observed.weights > 0).all():
         X, observed, sources = X[counted], observed[counted], _renumbered(counted)
     inputs = learn_inputs(X, settings, observed.weights, earlier.inputs if earlier else None)
     if earlier is not None:
-        inputs = _kept(
-            inputs, earlier.inputs, "X has other columns, categories, directions or gaps"
-        )
-    matrix, notes = inputs.encode(X), _suspect_cells(inputs, X) if settings.tames_inputs else []
-    notes += chemistry_notes(inputs, X, settings.columns)
+        obstacle = "X has other columns, categories, monotonic constraints or missing values"
+        inputs = _scaled_like(inputs, earlier.inputs, obstacle)
+    matrix = inputs.encode(X)
+    findings = list(_outlying_inputs(inputs, X)) if settings.tames_inputs else []
+    findings += _chemistry(inputs, X, settings.columns)
 
     originals = task.originals(matrix, observed)
     if not (first := originals == np.arange(len(X))).all():
-        notes.append(copies_note(X.index[~first], X.index[originals[~first]]))
+        findings.append(_duplicates(X.index[~first], X.index[originals[~first]]))
         matrix, observed = matrix[first], observed[first]
         sources = np.where(sources < 0, -1, _renumbered(first)[originals[sources]])
 
     targets = task.learn_targets(matrix, observed, earlier and earlier.targets)
     if earlier is not None:
-        targets = _kept(targets, earlier.targets, "y has other targets, classes or skew")
+        targets = _scaled_like(targets, earlier.targets, "y has other targets, classes or skew")
     family = task.choose_family(targets, observed)
     if earlier is None:
         model = choose_model(inputs, matrix, family, settings)
-    elif (family.n_outputs, family.blocks) == (
-        earlier.model.family.n_outputs,
-        earlier.model.family.blocks,
-    ):
+    elif _have_same_parameters(family, earlier.model.family):
         model = replace(earlier.model, family=family)
     else:
         raise CannotContinueError("the values of y now call for another kind of noise")
-    notes += task.notes(targets, observed)
+    findings += task.findings(targets, observed)
     data, is_every_row = targets.encode(matrix, observed), len(sources) == len(matrix)
-    return Problem(inputs, targets, model, data, tuple(notes), None if is_every_row else sources)
+    return Problem(inputs, targets, model, data, tuple(findings), None if is_every_row else sources)
 
 
 def learn_inputs(
@@ -92,7 +94,7 @@ def learn_inputs(
     weights: Array | None = None,
     earlier: InputEncoding | None = None,
 ) -> InputEncoding:
-    """What an `earlier` encoding took for mere labels stays so."""
+    """Learn the inputs' encoding. Columns that an `earlier` one read as labels remain labels."""
     recognises = settings.recognises_columns and settings.is_automatic and settings.tames_inputs
     if earlier is not None:
         recognises &= any(isinstance(column, Described) for column in earlier.columns)
@@ -100,17 +102,45 @@ def learn_inputs(
     return InputEncoding.learn(X, scaling, settings.columns, settings.monotonic)
 
 
-def _kept(encoding: Any, earlier: Any, obstacle: str) -> Any:
+def _have_same_parameters(family: Family, other: Family) -> bool:
+    return (family.n_outputs, family.blocks) == (other.n_outputs, other.blocks)
+
+
+def _scaled_like(encoding: Any, earlier: Any, obstacle: str) -> Any:
     if (kept := encoding.scaled_like(earlier)) is None:
         raise CannotContinueError(f"{obstacle}, or a far wider range")
     return kept
 
 
 def _renumbered(kept: Array) -> Array:
+    """Number the rows that are kept from 0, and give the others −1."""
     return np.where(kept, np.cumsum(kept) - 1, -1)
 
 
-def _suspect_cells(inputs: InputEncoding, X: pd.DataFrame) -> list[str]:
-    pairs = inputs.pair(inputs.select(X))
-    cells = {column.name: x[wild] for column, x in pairs if (wild := column.suspects(x)).any()}
-    return [suspects_note(cells)] if cells else []
+def _duplicates(copies: pd.Index, originals: pd.Index) -> Finding:
+    pairs = zip(copies[:MAX_EXAMPLES], originals, strict=False)
+    return Finding("duplicates", pairs=[[str(a), str(b)] for a, b in pairs], count=len(copies))
+
+
+def _outlying_inputs(inputs: InputEncoding, X: pd.DataFrame) -> Iterator[Finding]:
+    columns = []
+    for column, values in inputs.pair(inputs.select(X)):
+        if (is_outlying := column.suspects(values)).any():
+            cells = [
+                [str(row), f"{value:.6g}" if isinstance(value, float) else str(value)]
+                for row, value in values[is_outlying].head(MAX_EXAMPLES).items()
+            ]
+            columns.append({"name": column.name, "cells": cells, "count": int(is_outlying.sum())})
+    if columns:
+        yield Finding("outlying inputs", columns=columns[:MAX_EXAMPLES], count=len(columns))
+
+
+def _chemistry(inputs: InputEncoding, X: pd.DataFrame, stated: Mapping) -> Iterator[Finding]:
+    """Find the columns that were read as molecules or formulas unasked, or could have been."""
+    for position, (column, values) in enumerate(inputs.pair(inputs.select(X))):
+        if column.name in map(str, stated) or position in stated:
+            continue
+        if column.kind in ("molecule", "formula"):
+            yield Finding("recognised", column=column.name, read_as=column.kind)
+        elif column.kind == "category" and not has_rdkit() and are_smiles(values):
+            yield Finding("needs rdkit", column=column.name)

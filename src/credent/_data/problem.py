@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from credent._data.classes import Classes
+from credent._data.findings import Finding
 from credent._data.inputs import InputEncoding
 from credent._data.measurements import Measurements
 from credent._models import Data, Model
@@ -16,20 +17,22 @@ Targets = Measurements | Classes
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """notes: what was done to the data, for the verdict to tell.
+    """The encoded rows and the model to fit to them.
 
-    sources: if the data are not simply the user's rows, then for each of those the row of the data
-        that stands for it, or −1.
-    clusters: in an automatic fit, a code for each row of the data. Rows that share one are held out
-        together: those of a group if `has_groups`, and otherwise those of a setting.
-    folds: (row,), if any are held out.
+    findings: what encoding noticed in the data, for the verdict to report.
+    sources: for each of the user's rows, its row in `data`, or −1 if it was left out. Duplicates
+        share one. None if the rows are the same.
+    clusters: (row,). Rows that share a code are held out together: those of a group if
+        `has_groups`, and otherwise the replicates of a design point. None in a plain fit without
+        groups.
+    folds: (row,), if any rows are held out.
     """
 
     inputs: InputEncoding
     targets: Targets
     model: Model
     data: Data
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     sources: Array | None = None
     clusters: Array | None = None
     has_groups: bool = False
@@ -42,7 +45,7 @@ class Problem:
 
     @property
     def positions(self) -> Array:
-        """Of each row of the data among the user's."""
+        """For each row of `data`, its position among the user's rows."""
         if self.sources is None:
             return np.arange(len(self.data))
         rows, firsts = np.unique(self.sources, return_index=True)
@@ -54,7 +57,7 @@ class Problem:
             self.targets.kind: self.targets.to_record(),
             "model": self.model.to_record(),
             "data": self.data.fields,
-            "notes": list(self.notes),
+            "notes": [finding.to_record() for finding in self.findings],
             "sources": self.sources,
             "clusters": self.clusters,
             "has_groups": self.has_groups,
@@ -69,7 +72,7 @@ class Problem:
             targets.from_record(record[targets.kind]),
             Model.from_record(record["model"]),
             Data(**record["data"]),
-            tuple(record["notes"]),
+            tuple(map(Finding.from_record, record["notes"])),
             record["sources"],
             record["clusters"],
             record["has_groups"],

@@ -1,4 +1,4 @@
-"""How a regression's targets are taken: their scales, their recording and their family."""
+"""The encoding of a regression's targets: their scales, how they were recorded, and the noise."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from credent._data import remarks, repeats
+from credent._data import repeats
 from credent._data.architecture import MANY_TARGETS
+from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
 from credent._data.log_scale import choose_link
 from credent._data.measurements import Measurements, fit_scale, scale_of_rates, sides_of
 from credent._data.observations import Observations
@@ -15,21 +16,34 @@ from credent._data.recordings import find_grid, find_ties, resolution, with_pile
 from credent._data.scaling import LARGEST_SCALED, wild_values, without_outliers
 from credent._data.settings import ModelSettings
 from credent._data.statement import Statement
+from credent._messages import Fix, InputError, Option
 from credent._models import Continuous, Count, Family, Noise
-from credent._models.distributions import Piles, Recording
+from credent._models.distributions import Grid, Piles, Recording
 from credent._models.distributions.link import LogLink
 from credent._models.scale import Scale, Scales
 from credent._types import Array
 
-# The typical relative sd of a count's rate, under the prior.
+# Priors on the noise
+
+# The typical relative sd of a count's rate.
 OVERDISPERSION = 0.5
-# Above the data, where a log scale's growth turns linear: in sds of log y, and more if a limit
-# hides how far the values reach.
-HEADROOM, CENSORED_HEADROOM = 1.0, 4.0
+# The model's typical error on top of a stated noise, in sds of the target.
+MISFIT = 0.1
+# The log of the largest factor by which the noise varies with the inputs.
+NOISE_RANGE = math.log(10)
+# The same on a log scale, which already makes the noise grow with the target.
+NOISE_RANGE_ON_LOG = math.log(3)
+# A varying noise would shrink to zero on ties, so it is constant if this share has one value.
+MAX_TIE_SHARE = 0.1
+
+# Extrapolation on a log scale
+
+# Growth turns from exponential to linear this many sds of log y above the largest value.
+CEILING_MARGIN = 1.0
+# The same if some values are right-censored, and so may lie far above the largest one recorded.
+CENSORED_CEILING_MARGIN = 4.0
+# The log of the largest ratio of mean to median. It keeps a wide prediction's mean sensible.
 MEAN_CAP = math.log(4)
-SWING, SWING_ON_LOG = math.log(10), math.log(3)
-TIE_SHARE = 0.1  # so many at one value inside the range make the noise constant
-MISFIT = 0.1  # sds; the function's typical error beside a stated noise, under the prior
 
 
 @dataclass(frozen=True)
@@ -66,7 +80,7 @@ class Regression:
     def choose_family(self, targets: Measurements, observed: Observations) -> Family:
         if targets.are_counts:
             units = (OVERDISPERSION,) * len(targets.names)
-            return Count(Noise(str(self.stated.noise), units, swing=SWING_ON_LOG))
+            return Count(Noise(str(self.stated.noise), units, swing=NOISE_RANGE_ON_LOG))
         pairs = [(observed.of_target(i), scale) for i, scale in enumerate(targets.scales)]
         tied = any(self._inner_tie(target, scale) for target, scale in pairs)
         if isinstance(kind := self.stated.noise, str):
@@ -77,29 +91,33 @@ class Regression:
                 kind,
                 tuple(targets.spread.tolist()),
                 floor=tuple(self._rounding_sd(target, scale) for target, scale in pairs),
-                swing=SWING_ON_LOG if on_log else SWING,
+                swing=NOISE_RANGE_ON_LOG if on_log else NOISE_RANGE,
             )
         else:
             noise = self._stated_noise(kind, targets)
         if self.stated.likelihood == "student":
             return Continuous(noise, "student")
-        # Long tails would take the values beside a pile for outliers, and have no mean under exp.
+        # Long tails would treat values near a point mass as outliers. On a log scale they have an
+        # infinite mean.
         is_plain = not (tied or any(s.log or sides_of(s, target).any() for target, s in pairs))
         return Continuous(noise, "long-tailed" if self._chooses and is_plain else "gaussian")
 
-    def notes(self, targets: Measurements, observed: Observations) -> Iterator[str]:
+    def findings(self, targets: Measurements, observed: Observations) -> Iterator[Finding]:
         if not self._inspects:
             return
         for i, (name, scale) in enumerate(zip(targets.names, targets.scales, strict=True)):
             target = observed.of_target(i)
-            yield from remarks.recording_notes(target, scale)
+            yield from _recording_findings(target, scale.recording)
             if tie := self._inner_tie(target, scale):
-                yield remarks.tie_note(name, *tie)
-            if scale.link and self._chooses:
-                yield from remarks.log_notes(target, scale.link)
-            wild = target.values[self._typical(target, scale) != target.values]
-            if len(wild) and self._chooses:
-                yield remarks.wild_targets_note(name, wild.tolist())
+                yield Finding("tie", target=name, value=tie[0], share=tie[1])
+            if not self._chooses:
+                continue
+            if scale.link:
+                yield Finding("log scale", target=name, shift=-scale.link.origin)
+                if not scale.link.origin:
+                    yield from _examples("not positive", target, target.values <= 0)
+            is_outlying = self._typical(target, scale) != target.values
+            yield from _examples("outlying targets", target, is_outlying)
 
     def unseen(self) -> tuple[Measurements, Family]:
         scales = Scales(
@@ -109,13 +127,13 @@ class Regression:
 
     @property
     def _inspects(self) -> bool:
-        """Whether the fit looks at how the values were recorded."""
+        """Whether the fit looks for duplicates, rounding and ties."""
         is_continuous = self.stated.likelihood != "count"
         return self.settings.is_automatic and is_continuous
 
     @property
     def _chooses(self) -> bool:
-        """Whether it also chooses the likelihood."""
+        """Whether the fit also chooses the likelihood: point masses, a log scale or long tails."""
         return self._inspects and self.stated.likelihood == "auto"
 
     def _noise_is_unknown(self, target: Observations) -> bool:
@@ -131,17 +149,30 @@ class Regression:
             return grid
         if not self._chooses:
             return declared
-        # Where values are censored, their limits stand for the end of the range.
+        # Only exact values can tie, but the limits of censored ones count towards the range.
         return with_piles(declared, target.values, find_ties(target.exact))
 
     def _refuse_codes(self, target: Observations) -> None:
-        """A repeated value far from all others may be a gap, a limit or real. Zero is no code."""
+        """Refuse a repeated value far from all others, such as −999, unless it is 0 or a bound."""
         if not self._chooses or target.errors is not None:
             return
-        wild = target.values[wild_values(target.values) & target.is_exact & (target.values != 0)]
-        for value, count in zip(*np.unique(wild, return_counts=True), strict=True):
+        is_suspect = wild_values(target.values) & target.is_exact & (target.values != 0)
+        for value, count in zip(
+            *np.unique(target.values[is_suspect], return_counts=True), strict=True
+        ):
             if count > 1 and value not in self.stated.bounds_of(target.names[0]):
-                raise ValueError(remarks.code_error(target.names[0], value, count))
+                raise InputError(
+                    f"Target {target.names[0]!r} is exactly {value:.10g} in {count:,} rows, far "
+                    "from all its other values.",
+                    Fix(
+                        "If that is a code for a missing result, mark it with {}, so that those "
+                        "rows can be left out.",
+                        replace(MISSING, value=[f"{value:.10g}"]),
+                    ),
+                    Fix("If it is a limit, say so with {}.", CENSORED),
+                    Fix("If it is real, set {}.", Option("likelihood", "student")),
+                    column=target.names[0],
+                )
 
     def _link(
         self,
@@ -162,13 +193,13 @@ class Regression:
         if scale.recording.name == "grid":
             return None
         seen = ~np.isnan(observed.values[:, index])
-        rows = inputs if seen.all() else inputs[seen]  # a huge table is spared the copy
+        rows = inputs if seen.all() else inputs[seen]  # avoids copying a huge table
         return choose_link(
             rows, target.values, sides_of(scale, target), ran_out=target.censored.max() > 0
         )
 
     def _typical(self, target: Observations, scale: Scale) -> Array:
-        """The values, with those pulled in that the likelihood will take for outliers."""
+        """Return the values, with those that the likelihood will treat as outliers clipped."""
         values = target.values
         if self.stated.likelihood == "student":
             return without_outliers(values)
@@ -178,30 +209,27 @@ class Regression:
         return np.clip(values, usual.min(), usual.max())
 
     def _with_ceiling(self, scale: Scale, spread: float, target: Observations) -> Scale:
-        """A linear model or a fixed prior keeps its exact posterior."""
+        """Limit extrapolation on a log scale, unless the user stated a linear model or a prior."""
         if not scale.link or not self.settings.is_flexible:
             return scale
         values = target.values
         if self.stated.likelihood == "count":
             values = (values + 1) / (1 if target.exposure is None else target.exposure)
-        headroom = (CENSORED_HEADROOM if target.censored.max() > 0 else HEADROOM) * max(
-            scale.unit * spread, 1
-        )
-        return replace(
-            scale, ceiling=float(scale.link.to_x(values.max())) + headroom, mean_cap=MEAN_CAP
-        )
+        margin = CENSORED_CEILING_MARGIN if target.censored.max() > 0 else CEILING_MARGIN
+        ceiling = float(scale.link.to_x(values.max())) + margin * max(scale.unit * spread, 1)
+        return replace(scale, ceiling=ceiling, mean_cap=MEAN_CAP)
 
     def _inner_tie(self, target: Observations, scale: Scale) -> tuple[float, float] | None:
-        """The commonest value that is fitted as a point, and its share, if that is large."""
+        """Return the commonest exact value and its share of the rows, if that share is large."""
         if not (self._inspects and isinstance(self.stated.noise, str)):
             return None
         lower, upper = scale.recording.intervals(target.exact)
         ties = find_ties(target.exact[lower == upper])
         value = max(ties, key=ties.__getitem__, default=None)
-        return (value, ties[value]) if value is not None and ties[value] >= TIE_SHARE else None
+        return (value, ties[value]) if value is not None and ties[value] >= MAX_TIE_SHARE else None
 
     def _rounding_sd(self, target: Observations, scale: Scale) -> float:
-        """No value is known better than its digits, unless its interval already says so."""
+        """Return the sd of rounding to the last digit, or 0 if intervals already allow for it."""
         if (
             not self._inspects
             or scale.recording.name == "grid"
@@ -211,12 +239,13 @@ class Regression:
         return step / math.sqrt(12) / float(np.median(scale.slope(target.exact)))
 
     def _stated_noise(self, sds: list[float], targets: Measurements) -> Noise:
-        """Chains that start under a tiny noise freeze, so a learned misfit lets them cool to it."""
+        """Add a learned misfit to a stated noise, since chains stall under a tiny noise."""
         scaled = np.array(sds) / [scale.unit for scale in targets.scales]
         if (scaled > LARGEST_SCALED).any() or ((scaled > 0) & (scaled < 1 / LARGEST_SCALED)).any():
-            raise ValueError(
-                f"noise is out of all proportion to y, by a factor above {LARGEST_SCALED:g}. "
-                "State it in the target's own units."
+            raise InputError(
+                "The stated noise is out of all proportion to the target, by a factor above "
+                f"{LARGEST_SCALED:g}.",
+                Fix("Give {} in the target's own units.", Option("noise")),
             )
         if scaled.all() and not self._inspects:
             return Noise("known", tuple(scaled.tolist()))
@@ -226,3 +255,22 @@ class Regression:
             tuple(scaled.tolist()),
             is_misfit=True,
         )
+
+
+def _recording_findings(target: Observations, recording: Recording) -> Iterator[Finding]:
+    values = target.exact
+    could_be_counts = bool((values >= 0).all() and not (values % 1).any())
+    facts = {"target": target.names[0], "could_be_counts": could_be_counts}
+    if isinstance(recording, Grid):
+        yield Finding("rounded", n_levels=len(np.unique(values)), step=recording.step, **facts)
+    for mass in recording if isinstance(recording, Piles) else ():
+        if mass.width:  # otherwise it is a bound that the user stated
+            value, share = float(mass.value), np.mean(values == mass.value)
+            yield Finding("point mass", value=value, share=share, is_floor=mass.side < 0, **facts)
+
+
+def _examples(kind: str, target: Observations, is_found: Array) -> Iterator[Finding]:
+    """Yield a finding that lists some of a target's values, if there are any."""
+    if len(values := target.values[is_found]):
+        examples = values[:MAX_EXAMPLES].tolist()
+        yield Finding(kind, target=target.names[0], values=examples, count=len(values))

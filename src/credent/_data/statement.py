@@ -1,4 +1,4 @@
-"""What a user states about a regression's targets, checked in itself and against the values."""
+"""The likelihood, noise and bounds that a user states, checked alone and against the data."""
 
 import math
 from collections.abc import Mapping
@@ -11,17 +11,22 @@ import numpy as np
 from credent._checks import check_choice, check_positive, is_list, word_or
 from credent._data.frames import refuse_rows
 from credent._data.observations import Observations
+from credent._messages import Fix, InputError, Option
 
 LIKELIHOODS = ("auto", "gaussian", "student", "lognormal", "count")
-LARGEST_COUNT = 1e12
+# Far above this, float64 cannot compute the likelihood of a count accurately.
+MAX_COUNT = 1e12
 UNBOUNDED = (-math.inf, math.inf)
+
+ANY_LIKELIHOOD = Option("likelihood", "auto")
+KNOWN_ERRORS = Option("error_column", parameter="y_err")
 
 Bounds = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Statement:
-    """noise: how it is learned, or known sds: one for all targets, or one for each.
+    """noise: "varying", "constant", or known sds: one for all targets, or one for each.
 
     bounds: for all targets, or by target.
     """
@@ -34,14 +39,16 @@ class Statement:
     def of(cls, estimator: Any) -> Self:
         likelihood = check_choice("likelihood", estimator.likelihood, LIKELIHOODS)
         noise, bounds = _check_noise(estimator.noise), estimator.bounds
+        learn_noise = Fix("Set {}.", Option("noise", "constant"))
         if not isinstance(noise, str) and likelihood == "count":
-            raise ValueError(
-                'Counts have a noise of their own, so no sd describes it. Use noise="constant".'
+            raise InputError(
+                "Counts have a noise of their own, so no sd describes it.", learn_noise
             )
         if not isinstance(noise, str) and any(noise) and likelihood == "lognormal":
-            raise ValueError(
-                'Under likelihood="lognormal" the noise grows with the target, so no one sd '
-                'describes it. Use noise="constant", and give known errors as y_err.'
+            raise InputError(
+                "Lognormal noise grows with the target, so no one sd describes it.",
+                learn_noise,
+                Fix("Give any known errors with {}.", KNOWN_ERRORS),
             )
         if isinstance(bounds, Mapping):
             return cls(likelihood, noise, {str(k): _check_bounds(v) for k, v in bounds.items()})
@@ -51,50 +58,63 @@ class Statement:
         return self.bounds.get(name, UNBOUNDED) if isinstance(self.bounds, dict) else self.bounds
 
     def check(self, observed: Observations) -> None:
+        """Raise an error if the observations contradict what was stated."""
         names, values = observed.names, observed.values
         if not isinstance(self.noise, str) and len(self.noise) not in (1, len(names)):
-            raise ValueError(
-                f"noise has {len(self.noise)} values for {len(names)} target(s). "
-                "Give one number, or one for each target."
+            raise InputError(
+                f"The stated noise has {len(self.noise)} values for {len(names)} target(s).",
+                Fix("Give {} one number, or one for each target.", Option("noise")),
             )
         for name in self.bounds if isinstance(self.bounds, dict) else ():
             check_choice("Each key of bounds", name, names)
         for name, column, sides in zip(names, values.T, observed.censored.T, strict=True):
             low, high = self.bounds_of(name)
-            fault = f"Target {name!r} is outside its bounds, {low:g} to {high:g},"
-            refuse_rows((column < low) | (column > high), fault, "Correct it, or widen `bounds`.")
+            refuse_rows(
+                (column < low) | (column > high),
+                f"Target {name!r} is outside its bounds, {low:g} to {high:g},",
+                (Fix("Correct it, or widen {}.", Option("bounds")),),
+            )
             if not ((sides == 0) & ~np.isnan(column)).any():
-                raise ValueError(
+                raise InputError(
                     f"Every value of target {name!r} is censored, so nothing shows how large they "
-                    "are. Add an exact value, or predict the side of the limit as a class."
+                    "are. Add an exact value, or predict the side of the limit as a class.",
+                    column=name,
                 )
         if self.likelihood == "lognormal":
-            cure = 'likelihood="lognormal" needs positive targets: correct it, or use "auto".'
-            refuse_rows((values <= 0).any(axis=1), "y is zero or negative", cure)
+            refuse_rows(
+                (values <= 0).any(axis=1),
+                "A lognormal target is zero or negative",
+                (Fix("Correct it, or set {}.", ANY_LIKELIHOOD),),
+            )
         if self.likelihood == "count":
             self._check_counts(observed)
         elif observed.exposure is not None:
-            raise ValueError('exposure is for counts. Give likelihood="count", or leave it out.')
+            raise InputError(
+                "An exposure is for counts.",
+                Fix("Set {}, or leave out {}.", Option("likelihood", "count"), Option("exposure")),
+            )
 
     def _check_counts(self, observed: Observations) -> None:
-        values = np.nan_to_num(observed.values)
+        values, exposure = np.nan_to_num(observed.values), Option("exposure")
         refuse_rows(
-            ((values < 0) | (values % 1 != 0) | (values > LARGEST_COUNT)).any(axis=1),
-            f"y is negative, fractional or above {LARGEST_COUNT:g}, so not a count,",
-            "Correct it. For a rate, give the count as y and its denominator as `exposure`.",
-        )
-        given = {
-            "y_err": observed.errors is not None,
-            "censored": observed.censored.any(),
-            "y_width": observed.widths is not None,
-            "bounds": any(
-                self.bounds_of(name) not in (UNBOUNDED, (0, math.inf)) for name in observed.names
+            ((values < 0) | (values % 1 != 0) | (values > MAX_COUNT)).any(axis=1),
+            f"The target is negative, fractional or above {MAX_COUNT:g}, so not a count,",
+            (
+                Fix("Correct it."),
+                Fix("For a rate, predict the count, and give its denominator with {}.", exposure),
             ),
-        }
-        for argument in filter(given.get, given):
-            raise ValueError(
-                f'likelihood="count" takes no {argument}. Leave it out, or use likelihood="auto".'
-            )
+        )
+        bounds = {self.bounds_of(name) for name in observed.names}
+        unsupported = [
+            (observed.errors is not None, "known errors"),
+            (observed.censored.any(), "censored values"),
+            (observed.widths is not None, "intervals"),
+            (not bounds <= {UNBOUNDED, (0, math.inf)}, "bounds"),
+        ]
+        for is_given, what in unsupported:
+            if is_given:
+                fix = Fix("Leave them out, or set {}.", ANY_LIKELIHOOD)
+                raise InputError(f"The likelihood of counts takes no {what}.", fix)
 
 
 def _check_noise(noise: Any) -> str | list[float]:
@@ -115,7 +135,8 @@ def _check_bounds(bounds: Any) -> Bounds:
         )
         if low < high:
             return low, high
-    raise ValueError(
-        f"bounds must be (low, high) with low below high, such as (0, 100) or (0, None), or a dict "
-        f"of such by target; got {bounds!r}."
+    raise InputError(
+        f"The bounds must be a low and a high end, in that order; got {bounds!r}.",
+        Fix("For example, set {}.", Option("bounds", (0, 100))),
+        Fix("For an open end, set {}.", Option("bounds", (0, None))),
     )

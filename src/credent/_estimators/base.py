@@ -1,10 +1,12 @@
 """What the regressor and the classifier share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -35,6 +37,7 @@ from credent._messages import Wording, as_keyword, as_parameter
 from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density
 from credent._models.limits import check_rows
+from credent._report.overview import notebook_html
 from credent._types import Array, PathLike
 
 
@@ -47,14 +50,14 @@ class BaseBNN(BaseEstimator, ABC):
 
     @abstractmethod
     def _task(self, settings: Settings) -> Task:
-        """The estimator's own parameters, checked."""
+        """Check the parameters that only this estimator has, and return its task."""
 
     @abstractmethod
     def _observe(self, y: Any, weights: Array | None, **fields: Any) -> Any:
-        """y and what else is known of it, checked."""
+        """Check y and the other per-row arguments of `fit`, and return them together."""
 
     def function_draws(self, X: Any) -> Array:
-        """Give the noise-free values of every function that the fit drew from the posterior.
+        """Return the noise-free values of every function that the fit drew from the posterior.
 
         Parameters
         ----------
@@ -71,7 +74,7 @@ class BaseBNN(BaseEstimator, ABC):
         return posterior_functions(self._fitted, X)
 
     def function_gradients(self, X: Any) -> Array:
-        """The slope of each of `function_draws` in each column, computed analytically.
+        """Return the slope of each of `function_draws` in each column, computed analytically.
 
         Parameters
         ----------
@@ -118,13 +121,13 @@ class BaseBNN(BaseEstimator, ABC):
         Parameters
         ----------
         X : array or data frame of shape (row, column)
-            The rows to judge.
+            The rows to check.
 
         Returns
         -------
         array of bool, of shape (row,)
-            True for a value beyond the training range, a new category, or a gap in a column that
-            had none.
+            True for a value beyond the training range, a new category, or a missing value in a
+            column that had none.
 
         See Also
         --------
@@ -133,18 +136,19 @@ class BaseBNN(BaseEstimator, ABC):
         return self._fitted.problem.inputs.outside_range(X)
 
     def novelty(self, X: Any) -> Array:
-        """How unlike the training rows each row is, over all its columns jointly.
+        """Measure how unlike the training rows each row is, over all its columns jointly.
 
         Parameters
         ----------
         X : array or data frame of shape (row, column)
-            The rows to judge.
+            The rows to check.
 
         Returns
         -------
         array of shape (row,)
-            The share of training settings that are less isolated. Ordinary new rows fall evenly
-            from 0 to 1. A new category, or a gap in a column that had none, gives 1.
+            The share of the training design points that are less isolated. Ordinary new rows fall
+            evenly from 0 to 1. A new category, or a missing value in a column that had none,
+            gives 1.
         """
         return self._fitted.novelty(self._fitted.encode(X))
 
@@ -168,7 +172,7 @@ class BaseBNN(BaseEstimator, ABC):
         return self._fitted.relevance()
 
     def explain(self, X: Any) -> Explanation:
-        """Say why each row got its prediction: each column's part in it, with an interval.
+        """Say why each row got its prediction: each column's contribution, with an interval.
 
         Parameters
         ----------
@@ -183,7 +187,7 @@ class BaseBNN(BaseEstimator, ABC):
 
         See Also
         --------
-        credent.plots.explanation : A picture of one row's parts.
+        credent.plots.explanation : A plot of one row's contributions.
         """
         return explain(self._fitted, X)
 
@@ -337,7 +341,7 @@ class BaseBNN(BaseEstimator, ABC):
 
     @property
     def trace_(self) -> Trace:
-        """The draws of the network's weights, on the model's scale, and the sampler's record.
+        """The draws of the network's weights, on the model's scale, and the sampler's statistics.
 
         Its `partial` is true after an interrupt.
         """
@@ -345,7 +349,7 @@ class BaseBNN(BaseEstimator, ABC):
 
     @property
     def diagnostics_(self) -> Diagnostics:
-        """The verdict on the fit: `ok`, `held_out`, and plain words when printed.
+        """The verdict on the fit: print it, or read its `ok` and `held_out`.
 
         It is computed on first use, which includes a notebook's display of the estimator.
         """
@@ -381,6 +385,20 @@ class BaseBNN(BaseEstimator, ABC):
         """The names of the targets, in the order of a prediction's last axis."""
         return list(self._fitted.problem.targets.names)
 
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        # scikit-learn's property raises AttributeError if its "display" option is "text".
+        diagram = super()._repr_html_
+        return diagram if self._fit is None else self._notebook_html
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        if self._fit is None or get_config()["display"] != "diagram":
+            return super()._repr_mimebundle_(**kwargs)
+        return {"text/plain": repr(self), "text/html": self._notebook_html()}
+
+    def _notebook_html(self) -> str:
+        return notebook_html(type(self).__name__, self._fitted, self._table_record, self._wording)
+
     def __dir__(self) -> list[str]:
         # scikit-learn reads each attribute to see if it exists, which would run the diagnostics.
         names = object.__dir__(self)
@@ -410,7 +428,7 @@ class BaseBNN(BaseEstimator, ABC):
         return Settings.of(parameters_of(self))
 
     def _run(self, X: Any, y: Any, checkpoint: PathLike | None, **fields: Any) -> Self:
-        self._task(self._settings)  # a bad parameter is named before bad data
+        self._task(self._settings)  # report bad parameters before bad data
         rows = self._read(X, y, **fields)
         start = Start.find(rows, parameters_of(self), self._task, self._fit, checkpoint)
         job = start.job()

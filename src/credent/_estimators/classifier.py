@@ -36,21 +36,22 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         or a `polars.Enum`, or else their sorted one.
     columns : dict, optional
         By a column's name or position, how to read it: "molecule" for SMILES, with the `chem`
-        extra; "formula"; "category" for mere labels; or a data frame of your own descriptors,
+        extra; "formula"; "category" for plain labels; or a data frame of your own descriptors,
         indexed by level. An automatic fit finds plain SMILES and formulas by itself.
     monotonic : dict, optional
         By a column's name or position, +1 if the higher classes grow likelier with it, or −1.
-        Every draw then obeys, beyond the data too.
+        Every draw then obeys this constraint, beyond the data too.
     method : str or settings object, default "auto"
-        "auto" pools a network, sampled by MCLMC, with a linear model. The samplers "mclmc",
-        "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a given `hidden` or
-        `activation`. "laplace" and "map" run no chains, and take no notice of
-        `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has settings too.
+        "auto" is an ensemble of a network, sampled by MCLMC, and a linear model. The samplers
+        "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a given
+        `hidden` or `activation`. "laplace" and "map" run no chains, and ignore `warmup`, `effort`
+        and `warm_start`. To change a sampler's settings, pass an object such as
+        `NUTS(max_depth=8)`.
     chains, warmup, draws : int, optional
         How many chains to run, and how many iterations each discards and then keeps. By default
         they are chosen from the data. Methods without chains draw independently, 4 × 250 times.
     effort : float, default 1
-        A factor on the automatic budget, and so on the time that a fit takes.
+        A multiplier on the number of sampling steps, and so on the time that a fit takes.
     standardize : bool, default True
         Whether to centre and scale the inputs.
     warm_start : bool, default False
@@ -205,7 +206,7 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         return probabilities.take(np.argsort(self.class_order_), axis=1)
 
     def density(self, X: Any, y: Any, *, sample_weight: Any = None) -> Density:
-        """Give the posterior that `fit` would sample, without fitting.
+        """Return the posterior that `fit` would sample, without fitting.
 
         Parameters
         ----------

@@ -1,4 +1,4 @@
-"""From a model's file back to an estimator."""
+"""Load a saved model as an estimator."""
 
 from typing import Any
 

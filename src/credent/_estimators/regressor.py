@@ -45,33 +45,33 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         prior on every weight and bias.
     likelihood : {"auto", "gaussian", "student", "lognormal", "count"}, default "auto"
         How measurements scatter: "student" is for outliers, and "lognormal" for positive, skewed
-        values. "auto" looks for piles, rounding and skew, but is "gaussian" under a number for
-        `prior`, or a `method` other than MCLMC.
+        values. "auto" looks for point masses, rounding and skew. It is "gaussian" under a number
+        for `prior`, or a `method` other than MCLMC.
     noise : "varying", "constant", float or list of float, default "varying"
         "varying" lets the noise depend on the inputs, where the data show that it does. A number
         is a known standard deviation in the target's units, or 0 for a deterministic simulation.
         A list gives one per target.
     bounds : tuple or dict, optional
-        `(low, high)`, either of which may be None, or a dict of such by target. Values may pile
-        up at a bound, and predictions stay inside.
+        `(low, high)`, either of which may be None, or a dict of such by target. Many values may
+        equal a bound, and predictions stay inside.
     columns : dict, optional
         By a column's name or position, how to read it: "molecule" for SMILES, with the `chem`
-        extra; "formula"; "category" for mere labels; or a data frame of your own descriptors,
+        extra; "formula"; "category" for plain labels; or a data frame of your own descriptors,
         indexed by level. An automatic fit finds plain SMILES and formulas by itself.
     monotonic : dict, optional
         By a column's name or position, +1 if the targets rise with it, or −1 if they fall.
-        Every draw then obeys, beyond the data too.
+        Every draw then obeys this constraint, beyond the data too.
     method : str or settings object, default "auto"
-        "auto" pools a network, sampled by MCLMC, with a Gaussian process and a linear model. The
-        samplers "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a
-        given `hidden` or `activation`. "laplace", "map" and "exact" run no chains, and take no
-        notice of `warmup`, `effort` or `warm_start`. An object such as `NUTS(max_depth=8)` has
-        settings too.
+        "auto" is an ensemble of a network, sampled by MCLMC, a Gaussian process and a linear
+        model. The samplers "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone,
+        as does a given `hidden` or `activation`. "laplace", "map" and "exact" run no chains, and
+        ignore `warmup`, `effort` and `warm_start`. To change a sampler's settings, pass an object
+        such as `NUTS(max_depth=8)`.
     chains, warmup, draws : int, optional
         How many chains to run, and how many iterations each discards and then keeps. By default
         they are chosen from the data. Methods without chains draw independently, 4 × 250 times.
     effort : float, default 1
-        A factor on the automatic budget, and so on the time that a fit takes.
+        A multiplier on the number of sampling steps, and so on the time that a fit takes.
     standardize : bool, default True
         Whether to centre and scale inputs and targets. Results keep the original units.
     warm_start : bool, default False
@@ -185,7 +185,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         X : array or data frame of shape (row, column)
             The inputs: numbers, or in a frame also categories and dates. NaN marks a missing one.
         y : array or data frame of shape (row,) or (row, target)
-            The results. With several targets, NaN marks a gap. Unless this is a vector,
+            The results. With several targets, NaN marks a missing one. Unless this is a vector,
             predictions have a target axis.
         y_err : float or array shaped like y, optional
             Known standard deviations of y, which add to the noise.
@@ -242,7 +242,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
 
         See Also
         --------
-        predict_dist : Intervals, chances and the rest of the distribution.
+        predict_dist : Intervals, probabilities and the rest of the distribution.
         """
         if not return_std:
             return predictive_mean(self._fitted, X, self.n_jobs)
@@ -252,7 +252,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     def predict_dist(
         self, X: Any, *, y_err: Any = None, exposure: Any = None
     ) -> PredictiveDistribution:
-        """The distribution of a new measurement at each row.
+        """Predict the distribution of a new measurement at each row.
 
         Parameters
         ----------
@@ -276,7 +276,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
     ) -> pd.DataFrame:
         """Find which of a simulator's inputs could have given what was observed.
 
-        The model stands in for the simulator, and its own doubt counts beside the `error`. The
+        The model stands in for the simulator, and its own uncertainty adds to the `error`. The
         prior is flat over the space. If no inputs fit, there is a warning.
 
         Parameters
@@ -310,7 +310,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         return calibrate(self._fitted, observed, space, error, at, seed)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give R² of the predicted mean, averaged over the targets.
+        """Return R² of the predicted mean, averaged over the targets.
 
         Parameters
         ----------
@@ -349,7 +349,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         exposure: Any = None,
         sample_weight: Any = None,
     ) -> Density:
-        """Give the posterior that `fit` would sample, without fitting.
+        """Return the posterior that `fit` would sample, without fitting.
 
         Parameters
         ----------

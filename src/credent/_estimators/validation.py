@@ -1,4 +1,4 @@
-"""Cross-validation of an estimator, beside a linear model that reads the same columns."""
+"""Cross-validation of an estimator, compared with a linear model of the same columns."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -49,7 +49,7 @@ class LabelledRows:
 
     @property
     def classes(self) -> Array:
-        """In their own order, if they have one."""
+        """The distinct labels: sorted, or in the order of an ordered categorical."""
         return np.asarray(self.y.iloc[:, 0].drop_duplicates().sort_values())
 
     @property

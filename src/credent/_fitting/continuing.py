@@ -18,6 +18,7 @@ from credent._inference.settings import Settings, parameters_to_record
 from credent._io.atomic import check_destination
 from credent._types import PathLike
 
+# A warm start needs these unchanged. A checkpoint needs them and RUN_PARAMETERS unchanged.
 MODEL_PARAMETERS = (
     "hidden",
     "activation",
@@ -32,9 +33,10 @@ RUN_PARAMETERS = ("method", "chains", "warmup", "draws", "effort")
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """earlier: the fit whose chains go on.
+    """All that is settled before a fit begins.
 
-    resumed: a checkpoint's choices, as a problem of no rows.
+    earlier: the fit whose chains a warm start continues.
+    resumed: the encodings, model and folds that a checkpoint saved, as a problem without rows.
     """
 
     parameters: dict[str, Any]
@@ -53,6 +55,7 @@ class Start:
         fitted: Fit | None,
         path: PathLike | None,
     ) -> Self:
+        """Decide where to start, given the estimator's current fit and a checkpoint's path."""
         settings = Settings.of(parameters)
         if fitted is not None and fitted.trace.partial and path is not None:
             fitted = fitted.origin
@@ -77,7 +80,7 @@ class Start:
         return cls(parameters, settings, task_of(settings), earlier, checkpoint, resumed)
 
     def encode(self, rows: Rows) -> Problem:
-        """A run goes on with the model that it began with."""
+        """Encode the rows. A resumed run keeps the encodings and the model that it began with."""
         if self.resumed is None or self.checkpoint is None:
             return encode(
                 rows, self.task, self.settings, self.earlier.problem if self.earlier else None
@@ -91,7 +94,7 @@ class Start:
         return replace(problem, model=self.resumed.model)
 
     def scores_for(self, problem: Problem) -> Scored | None:
-        """Those that carry over from the earlier fit."""
+        """Return the held-out scores that are still valid after a warm start."""
         if self.earlier is None or self.earlier.scored is None:
             return None
         return self.earlier.scored.carried_over(self.earlier.problem.data, problem.data)
@@ -124,7 +127,7 @@ class Start:
 def _continuable(
     earlier: Fit | None, rows: Rows, parameters: dict[str, Any], task: Task, settings: Settings
 ) -> Fit | None:
-    """`earlier`, if the settings ask to continue it, and its weights keep their meaning."""
+    """Return `earlier` if a warm start is asked for and is possible, and otherwise None."""
     if earlier is None or not settings.warm_start or not isinstance(settings.method, Sampler):
         return None
     same = {
@@ -135,8 +138,8 @@ def _continuable(
         now = parameters.get(name, "")
         same[name] = np.array_equal(now, earlier.parameters.get(name, now))
     try:
-        for name in (name for name in same if not same[name]):
-            raise CannotContinueError(f"`{name}` has changed")
+        if changed := [name for name, is_same in same.items() if not is_same]:
+            raise CannotContinueError(f"`{changed[0]}` has changed")
         encode(rows, task, settings, earlier.problem)
     except CannotContinueError as obstacle:
         warnings.warn(f"The chains start afresh despite warm_start: {obstacle}.", stacklevel=5)

@@ -1,4 +1,4 @@
-"""A fit's predictions, taken apart by column."""
+"""Shapley values of a fit's predictions, in the user's units."""
 
 import math
 from typing import Any
@@ -12,19 +12,23 @@ from credent._analysis.predictive import (
     moments_by_draw,
     predictions_of,
 )
+from credent._analysis.sample_sizes import SAMPLED_ROWS
 from credent._data.classes import Classes
 from credent._fitting.fit import Fit
 from credent._models.limits import check_limit
 from credent._models.posterior.chunks import some_rows, spread_out
 from credent._types import Array
 
-DRAWS, BASE_ROWS, MOST_COLUMNS = 64, 2000, 500
+# Each draw is evaluated on thousands of mixed rows, so intervals use fewer draws than elsewhere.
+DRAWS = 64
+# The cost of a row grows as the square of the number of columns.
+MAX_COLUMNS = 500
 
 
 def explain(fit: Fit, X: Any) -> Explanation:
     problem, posterior, targets = fit.problem, fit.posterior, fit.problem.targets
-    blocks, data = problem.inputs.blocks, problem.data[some_rows(len(problem.data), BASE_ROWS)]
-    check_limit("columns to explain", len(blocks), MOST_COLUMNS, "Use `relevance`, or fit fewer.")
+    blocks, data = problem.inputs.blocks, problem.data[some_rows(len(problem.data), SAMPLED_ROWS)]
+    check_limit("columns to explain", len(blocks), MAX_COLUMNS, "Use `relevance`, or fit fewer.")
     draws = spread_out(math.prod(posterior.shape), DRAWS)
 
     def by_draw(inputs: Any) -> Array:
@@ -50,4 +54,6 @@ def explain(fit: Fit, X: Any) -> Explanation:
         kept, outputs = 0 if targets.flat else slice(None), list(targets.names)
     values, lower, upper = parts[..., kept]
     frame = problem.inputs.in_order(X)
-    return Explanation(values, lower, upper, base[kept], list(blocks), outputs, frame)
+    return Explanation(
+        values, lower, upper, base[kept], list(blocks), outputs, frame, isinstance(targets, Classes)
+    )

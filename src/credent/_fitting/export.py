@@ -38,8 +38,8 @@ class FittedTrace(Trace):
             return super()._by_row()
         posterior, problem = self._fit.posterior, self._fit.problem
         n_values = math.prod(posterior.shape) * problem.data.targets.size
-        cure = "For ArviZ, fit a sample of the rows. The model's own `loo` takes them all."
-        check_limit("simulated values", n_values, MAX_DRAWN_VALUES, cure)
+        advice = "For ArviZ, fit a sample of the rows. The model's own `loo` takes them all."
+        check_limit("simulated values", n_values, MAX_DRAWN_VALUES, advice)
         names = _variable_names(problem.targets.names)
         observed, simulated = _observed_and_simulated(posterior, problem)
         simulated = simulated.reshape(*posterior.shape, *observed.shape)
@@ -54,12 +54,12 @@ class FittedTrace(Trace):
 
 
 def _log_likelihood(posterior: Posterior, problem: Problem) -> Array:
-    """(chain, draw, row), per unit of the targets, and times each row's weight."""
+    """Return (chain, draw, row), per unit of the targets, and multiplied by each row's weight."""
     data, n_draws = problem.data, math.prod(posterior.shape)
     positions = np.arange(len(data))
 
     def of_chunk(rows: slice) -> Array:
-        # A Gaussian process passes through a row's own value, which reweighting could not undo.
+        # A Gaussian process interpolates a row's own value, which importance weights cannot undo.
         chunk, (raw, variance) = data[rows], posterior.left_out(data, positions[rows])
         if len(raw) != n_draws:
             raw = posterior.raw(chunk.inputs)
@@ -73,7 +73,7 @@ def _log_likelihood(posterior: Posterior, problem: Problem) -> Array:
 
 
 def _observed_and_simulated(posterior: Posterior, problem: Problem) -> tuple[Array, Array]:
-    """(row, target) and (draw, row, target). ArviZ takes integers for discrete values."""
+    """Return arrays (row, target) and (draw, row, target). ArviZ needs discrete values as ints."""
     data, targets, rng = problem.data, problem.targets, np.random.default_rng(0)
     if isinstance(targets, Classes):
         labels = targets.labels
@@ -82,8 +82,8 @@ def _observed_and_simulated(posterior: Posterior, problem: Problem) -> tuple[Arr
         return codes.astype(int)[data.targets.astype(int)], codes.astype(int)[simulated]
     observed = targets.decode(data).values
     simulated = _simulate_values(posterior, data, targets, rng)
-    if (gaps := np.isnan(observed)).any():
-        return observed, np.where(gaps, np.nan, simulated)
+    if (is_missing := np.isnan(observed)).any():
+        return observed, np.where(is_missing, np.nan, simulated)
     kind = int if targets.are_counts else float
     return observed.astype(kind), simulated.astype(kind, copy=False)
 
@@ -100,7 +100,7 @@ def _simulate_classes(posterior: Posterior, data: Data, rng: np.random.Generator
 def _simulate_values(
     posterior: Posterior, data: Data, targets: Measurements, rng: np.random.Generator
 ) -> Array:
-    """With each row's own known error and exposure."""
+    """Simulate a measurement for each draw and row, with the row's known error and exposure."""
     family = cast(ValueFamily, posterior.family)
 
     def of_chunk(rows: slice) -> Array:

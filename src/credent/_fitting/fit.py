@@ -1,4 +1,4 @@
-"""All that a fit leaves behind, in one piece, so that it replaces an earlier one whole."""
+"""The whole state of a fitted estimator, in one immutable object that a new fit replaces."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credent._analysis.loo import MOST_LEFT_OUT, LeaveOneOut, loo
+from credent._analysis.loo import MAX_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
 from credent._analysis.relevance import relevance
-from credent._analysis.verdict.advice import advise
-from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
-from credent._analysis.verdict.directions import contradictions
-from credent._analysis.verdict.judgement import CrossValidation
+from credent._analysis.sample_sizes import VALUES_AT_ONCE
+from credent._analysis.verdict.cross_validation import CrossValidation
+from credent._analysis.verdict.diagnostics import Diagnostics
+from credent._analysis.verdict.fitted import diagnose_fit
 from credent._data.imputation import ImputingPosterior
 from credent._data.problem import Problem
 from credent._ensemble.baselines import baselines
@@ -30,16 +30,15 @@ from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.function import NetworkFunction
 from credent._types import Array
 
-SLOPES_AT_ONCE = 2**22
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`parameters` are the estimator's at the time, and `result` is what the method returned.
+    """parameters: the estimator's, at the time of the fit.
 
-    ensemble: what an automatic fit predicts by. Any other predicts by its result.
-    scored: the predictions of held-out rows, if any were.
-    origin: what an interrupted warm start was continuing. A checkpoint resumes only from there.
+    result: what the sampler or the closed form returned for the network.
+    ensemble: the model of an automatic fit. Other fits predict from `result` alone.
+    scored: the predictions of held-out rows, if there were any.
+    origin: the fit that an interrupted warm start was continuing. Its checkpoint resumes from it.
     """
 
     parameters: dict[str, Any]
@@ -52,6 +51,7 @@ class Fit:
 
     @classmethod
     def of_draws(cls, parameters: dict[str, Any], job: Job) -> Self:
+        """Build a fit from the draws that a job has made so far."""
         assert job.drawn is not None
         problem, trace = job.drawn
         return cls(
@@ -68,7 +68,7 @@ class Fit:
 
     @property
     def model(self) -> Model:
-        """With whatever a closed form has tuned."""
+        """The network's model, with any prior and noise that a closed form has tuned."""
         model, family = self.problem.model, self.result.family
         network = model.network.with_outputs(family.n_outputs)
         return replace(model, network=network, family=family, prior=self.result.prior)
@@ -84,7 +84,7 @@ class Fit:
 
     @cached_property
     def network(self) -> Posterior:
-        """That of the trace's draws alone."""
+        """The posterior of the network alone, from the trace's draws."""
         network, laplace = self.model.network, self.result.laplace
         is_partial = laplace is not None and len(laplace.mean) < network.n_weights
         first_layer = len(network.blocks) - 1 if is_partial else 0
@@ -94,7 +94,7 @@ class Fit:
 
     @cached_property
     def posterior(self) -> Posterior:
-        """The one behind every prediction."""
+        """The posterior that makes predictions: the ensemble's, if there is one."""
         problem = self.problem
         known = self.network if self.ensemble is None else self.ensemble.posterior(problem)
         return ImputingPosterior(known, problem.inputs, problem.data.inputs)
@@ -105,10 +105,10 @@ class Fit:
 
     @property
     def strengths(self) -> Array:
-        """(input,): roughly, the variance that each passes on to the functions."""
+        """(input,): roughly how much of the functions' variance each causes, from their slopes."""
         inputs, draws = self.problem.data.inputs, some_rows(self.trace.draws[..., 0].size, 8)
         per_row = len(draws) * inputs.shape[1] * self.posterior.family.n_functions
-        rows = some_rows(len(inputs), int(np.clip(SLOPES_AT_ONCE // per_row, 1, 32)))
+        rows = some_rows(len(inputs), int(np.clip(VALUES_AT_ONCE // per_row, 1, 32)))
         slopes = self.posterior.gradients(inputs[rows].astype(float), draws)
         return np.square(slopes).mean(axis=(0, 1, 2)) * inputs.var(axis=0)
 
@@ -117,18 +117,18 @@ class Fit:
         return relevance(self.posterior, problem.data, problem.inputs.blocks, self.strengths)
 
     def encode(self, X: Any) -> Any:
-        """New rows, as the posterior takes them."""
+        """Encode new rows for the posterior."""
         return self.problem.inputs.encode_new(X)
 
     def loo(self, n_jobs: int | None) -> LeaveOneOut:
-        """For each of the user's rows."""
+        """Compute the leave-one-out score of each of the user's rows."""
         problem, data, parts = self.problem, self.problem.data, [(1.0, self.network)]
         if (ensemble := self.ensemble) is not None:
             parts = [
                 (ensemble.weights[name], x.posterior(problem))
                 for name, x in ensemble.members.items()
             ]
-        rows = some_rows(len(data), MOST_LEFT_OUT)
+        rows = some_rows(len(data), MAX_LEFT_OUT)
         scores = loo(parts, data, problem.targets.log_jacobian(data[rows]), rows, n_jobs)
         places = np.full(len(data), -1)
         places[rows] = np.arange(len(rows))
@@ -137,37 +137,32 @@ class Fit:
 
     @cached_property
     def cross_validation(self) -> CrossValidation | None:
+        """The held-out predictions and their baselines, or None if no rows were held out."""
         problem = self.problem
         if (scored := self.scored) is None or problem.clusters is None:
             return None
         return CrossValidation(
-            scored.pool,
-            baselines(problem, scored),
-            problem.clusters[scored.rows],
-            problem.targets,
-            advise(problem, self.parameters),
-            unit="groups" if problem.has_groups else "settings",
+            own=scored.pool,
+            baselines=baselines(problem, scored),
+            targets=problem.targets,
+            clusters=problem.clusters[scored.rows],
+            has_groups=problem.has_groups,
             order=np.argsort(scored.rows),
             inputs=problem.data.inputs[scored.rows],
         )
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
-        """Computed on first use, so that cross-validation does not pay for it."""
-        problem = self.problem
-        verdict = diagnose(
-            self.network,
-            problem.data,
-            self.trace,
-            pool=self.posterior if self.ensemble else None,
-            evidence=self.cross_validation,
-            log_jacobian=problem.targets.log_jacobian,
-            target_names=problem.targets.names,
-            notes=(*problem.notes, *self.result.notes),
+        """The verdict. It is computed on first use, so that fits in a search do not pay for it."""
+        return diagnose_fit(
+            self.problem,
+            self.parameters,
+            self.result,
+            network=self.network,
+            posterior=self.posterior,
+            weights=self.ensemble.weights if self.ensemble else None,
+            cross_validation=self.cross_validation,
         )
-        problems = *contradictions(self.posterior, problem.data, problem.inputs), *verdict.problems
-        weights = self.ensemble.weights if self.ensemble else None
-        return replace(verdict, problems=problems, weights=weights)
 
     def to_record(self) -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ from credent._data.measurements import Measurements
 from credent._data.observations import read_errors, read_exposure
 from credent._data.problem import Targets
 from credent._fitting.fit import Fit
+from credent._messages import Fix, InputError, Option
 from credent._models import Model
 from credent._models.limits import check_draws, check_function_values
 from credent._models.posterior.base import DrawnPosterior, Posterior
@@ -25,7 +26,10 @@ def predictive_distribution(
 ) -> PredictiveDistribution:
     inputs, targets = fit.encode(X), cast(Measurements, fit.problem.targets)
     if (y_err if targets.are_counts else exposure) is not None:
-        raise ValueError("Counts take exposure, and other targets y_err. Leave out the other.")
+        if targets.are_counts:
+            errors = Option("error_column", parameter="y_err")
+            raise InputError("Counts take no known errors.", Fix("Leave out {}.", errors))
+        raise InputError("Only counts have an exposure.", Fix("Leave out {}.", Option("exposure")))
     no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
     return PredictiveDistribution(
         fit.posterior,
@@ -40,7 +44,7 @@ def predictive_distribution(
 
 
 def predictive_mean(fit: Fit, X: Any, n_jobs: int | None) -> Array:
-    """Where it is the function's mean, the rest of the distribution is never built."""
+    """Return the predictive mean, without building the whole distribution where possible."""
     targets, posterior = cast(Measurements, fit.problem.targets), fit.posterior
     if targets.are_counts or not all(scale.is_plain for scale in targets.scales):
         return predictive_distribution(fit, X, None, None, n_jobs).mean
@@ -56,12 +60,12 @@ def predictive_mean(fit: Fit, X: Any, n_jobs: int | None) -> Array:
 
 
 def posterior_functions(fit: Fit, X: Any) -> Array:
-    """(chain, draw, row[, output])."""
+    """Return each draw's noise-free values, as (chain, draw, row[, output])."""
     return _evaluate(fit.posterior, fit.encode(X), fit.problem.targets)
 
 
 def posterior_gradients(fit: Fit, X: Any) -> Array:
-    """(chain, draw, row, column[, output])."""
+    """Return each draw's slopes, as (chain, draw, row, column[, output])."""
     encoding, targets, posterior = fit.problem.inputs, fit.problem.targets, fit.posterior
     inputs, frame = fit.encode(X), encoding.in_order(X)
     n_values = len(encoding.columns) * posterior.family.n_functions
@@ -80,7 +84,7 @@ def posterior_gradients(fit: Fit, X: Any) -> Array:
 
 
 def prior_functions(model: Model, inputs: Array, targets: Targets, n: int, seed: int) -> Array:
-    """(n, row[, output])."""
+    """Return the values of `n` functions from the prior, as (n, row[, output])."""
     check_draws(check_count("n", n), model.prior.dim)
     positions = model.prior.sample(np.random.default_rng(seed), n)
     prior = DrawnPosterior(

@@ -13,19 +13,20 @@ from credent._analysis.scores import (
     predictions_at,
     take,
 )
-from credent._analysis.verdict.trial import Trial
+from credent._analysis.verdict.target_checks import TargetChecks
 from credent._data.folds import k_folds, with_clusters
 from credent._fitting.fit import Fit
 from credent._fitting.refitting import cross_validate
 from credent._messages import as_note
 from credent._models.posterior.chunks import some_rows
 from credent._report import figures
+from credent._report.limits import MAX_SHOWN, MAX_TABLE_ROWS
 from credent._types import Array
 
+# The usual choice: each refit sees four fifths of the rows.
 FOLDS = 5
-# This many held-out rows pin a coverage down to half a point, so one fold of them is enough.
+# This many held-out rows give a coverage to half a percent, so one fold of them is enough.
 ENOUGH_ROWS = 3000
-MAX_CLASSES, MAX_TARGETS = 20, 8
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def panels(checked: Check, targets: Any, on_log: list[bool]) -> list[dict[str, A
             "scores": _scores(checked, target),
             **_values(own, checked.clusters, target, on_log[target]),
         }
-        for target, name in enumerate(names[:MAX_TARGETS])
+        for target, name in enumerate(names[:MAX_SHOWN])
         if not np.isnan(own.observed[:, target]).all()
     ]
 
@@ -119,7 +120,7 @@ def _values(
 ) -> dict[str, Any]:
     n_rows = np.count_nonzero(rows := ~np.isnan(predictions.observed[:, target]))
     return {
-        "intervals": Trial(target, take(predictions, rows), {}, clusters[rows]).intervals,
+        "intervals": TargetChecks(target, take(predictions, rows), {}, clusters[rows]).intervals,
         "n_rows": n_rows,
         "n_shown": min(n_rows, figures.MAX_POINTS),
         "scatter": figures.predicted_against_observed(predictions, target, on_log),
@@ -131,7 +132,7 @@ def _classes(predictions: ClassPredictions, classes: Array) -> dict[str, Any]:
     predicted = predictions.probabilities.argmax(axis=1)
     counts = confusion_matrix(predictions.observed, predicted, labels=range(len(classes)))
     totals = counts.sum(axis=1)
-    shown = np.sort(np.argsort(-totals, kind="stable")[:MAX_CLASSES])
+    shown = np.sort(np.argsort(-totals, kind="stable")[:MAX_TABLE_ROWS])
     return {
         "reliability": figures.reliability(predictions),
         "n_classes": len(classes),

@@ -1,4 +1,4 @@
-"""The report's part on columns with descriptors: which of those matter, and what molecules are."""
+"""The report's section on columns with descriptors: which matter, and drawings of molecules."""
 
 import base64
 from typing import Any
@@ -6,22 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credent._analysis.sample_sizes import DRAWS_FOR_MEAN, ROWS_PER_POINT
 from credent._data.classes import Classes
 from credent._data.columns.described import Described, is_absent
 from credent._data.columns.molecule import Molecule, parse_smiles
 from credent._fitting.fit import Fit
 from credent._models.posterior.chunks import some_rows, spread_out
-
-ROWS, DRAWS, MOST_NAMED, MOST_DRAWN = 64, 16, 8, 8
+from credent._report.limits import MAX_SHOWN
 
 
 def described_columns(fit: Fit) -> list[dict[str, Any]]:
-    """All is said of the first target, or of the first of a classifier's logits."""
+    """Return a section for each such column. It concerns the first target, or the first logit."""
     problem = fit.problem
     if not (columns := [x for x in problem.inputs.columns if isinstance(x, Described)]):
         return []
-    inputs = problem.data.inputs[some_rows(len(problem.data), ROWS)].astype(float)
-    slopes = fit.posterior.gradients(inputs, spread_out(fit.trace.draws[..., 0].size, DRAWS))
+    inputs = problem.data.inputs[some_rows(len(problem.data), ROWS_PER_POINT)].astype(float)
+    slopes = fit.posterior.gradients(
+        inputs, spread_out(fit.trace.draws[..., 0].size, DRAWS_FOR_MEAN)
+    )
     slopes, sections = slopes[:, :, 0].mean(axis=0), []
     for column in columns:
         block = problem.inputs.blocks[column.name]
@@ -37,22 +39,24 @@ def described_columns(fit: Fit) -> list[dict[str, Any]]:
 
 
 def _descriptors(column: Described, slopes: Any, levels: pd.Categorical) -> list[dict[str, Any]]:
-    """The strongest, by their typical slope times their spread."""
-    labels = levels.categories[some_rows(len(levels.categories), 4 * ROWS)]
+    """Rank the descriptors by their typical slope times their sd, and return the strongest."""
+    labels = levels.categories[some_rows(len(levels.categories), 4 * ROWS_PER_POINT)]
     table = column.describe([x for x in map(column.standard, labels) if x is not None])
     slopes = column.scaling.in_descriptors(slopes[:, column.descriptor_inputs])
     sizes = np.sqrt(np.mean(slopes**2, axis=0)) * column.scaling.centred(table).std(axis=0)
     agreement = slopes.sum(axis=0) / np.maximum(np.abs(slopes).sum(axis=0), 1e-300)
-    ways = np.select([agreement > 0.5, agreement < -0.5], ["raises it", "lowers it"], "either way")
+    effects = np.select(
+        [agreement > 0.5, agreement < -0.5], ["increases it", "decreases it"], "mixed"
+    )
     return [
-        {"name": column.scaling.names[i], "share": sizes[i] / sizes.max(), "way": ways[i]}
-        for i in np.argsort(-sizes)[:MOST_NAMED]
+        {"name": column.scaling.names[i], "share": sizes[i] / sizes.max(), "effect": effects[i]}
+        for i in np.argsort(-sizes)[:MAX_SHOWN]
         if sizes[i] > 0
     ]
 
 
 def _molecules(fit: Fit, levels: pd.Categorical) -> list[dict[str, Any]]:
-    """From the highest mean of the target to the lowest, or for classes the commonest."""
+    """Pick molecules from the highest mean target to the lowest, or for classes the commonest."""
     targets, data = fit.problem.targets, fit.problem.data
     are_classes = isinstance(targets, Classes)
     values = (
@@ -63,7 +67,7 @@ def _molecules(fit: Fit, levels: pd.Categorical) -> list[dict[str, Any]]:
         "count" if are_classes else "mean", ascending=False
     )
     shown = (
-        groups.head(MOST_DRAWN) if are_classes else groups.iloc[spread_out(len(groups), MOST_DRAWN)]
+        groups.head(MAX_SHOWN) if are_classes else groups.iloc[spread_out(len(groups), MAX_SHOWN)]
     )
     return [
         {"smiles": smiles, "image": image, "mean": None if are_classes else mean, "rows": count}
@@ -73,7 +77,7 @@ def _molecules(fit: Fit, levels: pd.Categorical) -> list[dict[str, Any]]:
 
 
 def _drawing(smiles: str) -> str | None:
-    """None for a blank."""
+    """Draw a molecule as an SVG data URL, or return None for a blank cell."""
     from rdkit import rdBase
     from rdkit.Chem.Draw import rdMolDraw2D
 

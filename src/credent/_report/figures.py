@@ -24,6 +24,7 @@ from credent._types import Array
 
 BLUE, ORANGE, GREY, PALE = "#1f6fb2", "#d9670f", "#66717d", "#e7ebef"
 COLOURS = (BLUE, ORANGE, "#1d9272", "#a352a8", "#b59a00", "#c8405a", "#3fb0d0", GREY)
+# More points would hide each other, and make the page large.
 MAX_POINTS = 400
 FONT_WARNINGS = "Glyph .* missing|Matplotlib currently does not support"
 STYLE: Any = {
@@ -86,7 +87,7 @@ def predicted_against_observed(
         if part.any():
             ax.vlines(observed[part], lower[part], upper[part], color=colour, alpha=0.25, lw=0.9)
             ax.plot(observed[part], mean[part], marker, ms=2.8, color=colour, label=label)
-    # One wild interval must not flatten the rest, nor must those beyond a limit.
+    # A few very wide intervals, or those of censored values, must not set the axis limits.
     low = min(observed.min(), np.quantile(np.where(sides < 0, observed, lower), 0.02))
     high = max(observed.max(), np.quantile(np.where(sides > 0, observed, upper), 0.98))
     limits = (low - 0.03 * (high - low), high + 0.03 * (high - low))
@@ -112,7 +113,7 @@ def calibration(ax: Axes, predictions: ValuePredictions, target: int) -> None:
 
 @image(4.6, 4.0)
 def reliability(ax: Axes, predictions: ClassPredictions) -> None:
-    """Every class's probability counts, but of two only the second: the first mirrors it."""
+    """Bin the probabilities of all the classes. With two, use only the second's."""
     stated = predictions.probabilities
     happened = predictions.observed[:, None] == np.arange(stated.shape[1])
     first = int(stated.shape[1] == 2)
@@ -130,7 +131,7 @@ def reliability(ax: Axes, predictions: ClassPredictions) -> None:
 def effect_curves(
     ax: Axes, effect: Effect, outputs: Sequence[int], limits: tuple[float, float], on_log: bool
 ) -> None:
-    """One curve with its band for each of `outputs`."""
+    """Draw a curve with its band for each of `outputs`."""
     x: Any = effect.grid
     seen = effect.seen
     if effect.column.kind == "duration":
@@ -184,7 +185,7 @@ def _unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
 
 
 def _make_logarithmic(ax: Axes, name: str) -> None:
-    """With plain numbers for labels, since the page has no mathematical text."""
+    """Use a log scale, with plain numbers for labels, since mathematical text is turned off."""
     ax.set(**{f"{name}scale": "log"})
     axis = getattr(ax, f"{name}axis")
     axis.set_major_formatter("{x:g}")
@@ -199,7 +200,7 @@ def _name_categories(ax: Axes, labels: list[str]) -> None:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that SVG forbids."""
+    """Replace the control characters that SVG forbids by spaces."""
     return "".join(c if c.isprintable() else " " for c in text)
 
 

@@ -1,33 +1,43 @@
-"""Can this fit be trusted? Judged on its predictions, never on its weights."""
+"""The verdict as users see it, and the order in which the checks are run to make it."""
 
 import math
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, Self
 
 import numpy as np
 
+from credent._analysis.display import render
 from credent._analysis.loo import loo
-from credent._analysis.verdict import faults
+from credent._analysis.verdict import sampler_checks
+from credent._analysis.verdict.cross_validation import CrossValidation
+from credent._analysis.verdict.fixes import Fixes
 from credent._analysis.verdict.held_out import HeldOut
-from credent._analysis.verdict.judgement import CrossValidation
-from credent._analysis.verdict.probe import Probe
+from credent._analysis.verdict.noise_checks import check_noise
+from credent._analysis.verdict.prediction_checks import PredictionChecks
+from credent._analysis.verdict.training_draws import TrainingDraws
 from credent._inference.sampling.methods import SAMPLERS
-from credent._inference.sampling.statistics import ess, rhat
 from credent._inference.sampling.trace import Trace
-from credent._messages import Wording, reworded
+from credent._messages import Note, Wording, as_note, reworded
 from credent._models import Data
 from credent._models.families import ValueFamily
 from credent._models.posterior.base import Posterior
-from credent._models.posterior.chunks import some_rows, spread_out, values_per_row
 from credent._types import Array
 
-# The verdict reads a sample of rows, so that it costs the same on any table.
-PROBED_ROWS = (32, 500)
-PROBED_VALUES = 2**21
-MIXING_VALUES = 5
-MIXED_RHAT = 1.01
+
+class Outcome(StrEnum):
+    """What the verdict concludes. Headlines and colours follow from it, never the reverse."""
+
+    OK = "ok"
+    NOT_OK = "not ok"
+
+
+HEADLINES = {
+    Outcome.OK: "OK: the checks found nothing wrong with this fit.",
+    Outcome.NOT_OK: "Not OK: do not rely on this fit yet.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,16 +53,16 @@ class Diagnostics:
     problems : tuple of str
         What is wrong, each with what to change.
     notes : tuple of str
-        What is worth knowing besides.
+        What else is worth knowing, such as what was done to the data.
     details : tuple of str
-        On the sampler, where held-out rows have judged the fit instead. They are not printed.
+        Notes on the sampler that are not printed, since held-out rows have judged the fit.
     held_out : HeldOut or None
         The scores behind the summary, if rows were held out.
     weights : dict or None
-        The share of the draws from the "network", the "gaussian_process" and the "linear" model.
+        The weights of the ensemble's members: "network", "gaussian_process" and "linear".
         It is None for a plain posterior.
     caveat : str or None
-        The headline of a fit that has no problems, but learned nothing or had few rows to tell by.
+        The headline of a fit that has no problems, but learned nothing or has too few rows to tell.
     disagreement : float or None
         Between the predictions of two halves of the chains, in predictive standard deviations.
     noise_ratio : tuple of float
@@ -87,22 +97,28 @@ class Diagnostics:
     caveat: str | None = None
 
     @property
+    def outcome(self) -> Outcome:
+        """The conclusion, as a string: "ok", or "not ok" if there are problems."""
+        return Outcome.NOT_OK if self.problems else Outcome.OK
+
+    @property
     def ok(self) -> bool:
-        """Whether there are no problems."""
-        return not self.problems
+        """Whether the outcome is "ok"."""
+        return self.outcome is Outcome.OK
 
     @property
     def headline(self) -> str:
         """The verdict in one sentence."""
-        if not self.ok:
-            return "Not OK: do not rely on this fit yet."
-        return self.caveat or "OK: the checks found nothing wrong with this fit."
+        return self.caveat if self.ok and self.caveat else HEADLINES[self.outcome]
 
     def __repr__(self) -> str:
         marked = (("", self.summary), ("! ", self.problems), ("- ", self.notes))
         return "\n".join(
             [self.headline, *(paragraph(x, mark) for mark, texts in marked for x in texts)]
         )
+
+    def _repr_html_(self) -> str:
+        return render("diagnostics.html", verdict=self)
 
     def _reworded(self, wording: Wording) -> Self:
         """Return the same verdict, with its options named as another interface names them."""
@@ -142,6 +158,7 @@ class Diagnostics:
 
 
 def paragraph(text: str, mark: str) -> str:
+    """Wrap a text for the terminal, with a hanging indent after its `mark`."""
     indent = " " * len(mark)
     return textwrap.fill(
         text, 78, initial_indent=mark, subsequent_indent=indent, break_on_hyphens=False
@@ -153,160 +170,109 @@ def diagnose(
     data: Data,
     trace: Trace,
     *,
-    pool: Posterior | None = None,
-    evidence: CrossValidation | None = None,
+    ensemble: Posterior | None = None,
+    cross_validation: CrossValidation | None = None,
     log_jacobian: Callable[[Data], Array] | None = None,
     target_names: Sequence[str] = (),
     notes: Sequence[str] = (),
+    fixes: Fixes | None = None,
 ) -> Diagnostics:
-    """Of the `posterior` that the trace's draws make, and of the `pool` that it is a member of.
+    """Check the `posterior` of a trace's draws, and any `ensemble` that it is a member of.
 
-    `log_jacobian` puts the leave-one-out score in the user's units. `notes` are passed on.
+    log_jacobian: puts the leave-one-out score in the user's units.
+    notes: the first of the verdict's notes.
     """
-    n_rows = int(np.clip(PROBED_VALUES // values_per_row(posterior), *PROBED_ROWS))
-    sample = data[rows := some_rows(len(data), n_rows)]
-    probe = Probe.gather(posterior, sample)
-    problems: list[str] = []
-    details: list[str] = []
-    remarks = list(notes)
-    apart = median_rhat = median_ess = math.nan
-
+    fixes, draws = fixes or Fixes(), TrainingDraws.of(posterior, data)
+    found = _Findings(notes=list(map(as_note, notes)))
     if trace.partial:
-        problems.append("The fit was interrupted, so its draws are partial. Run it to the end.")
-    if not np.isfinite(probe.functions).all():
-        problems.append("Some draws predict values that are not finite. Check the inputs' scales.")
-        return Diagnostics(tuple(problems), tuple(remarks), None, (), None, None)
-    if evidence is not None:
-        problems += evidence.problems()
-        remarks += evidence.notes()
-    # Signs that only suggest a poor prediction give way to held-out rows, which show one.
-    # On too few to tell, chains rightly differ over what is noise, but their pool must be stable.
-    warning_signs = problems if evidence is None else details
+        interrupted = "The fit was interrupted, so its draws are partial. Run it to the end."
+        found.problems.append(Note(interrupted))
+    if not np.isfinite(draws.functions).all():
+        overflow = "Some draws predict values that are not finite. Check the inputs' scales."
+        return Diagnostics(
+            (*found.problems, Note(overflow)), tuple(found.notes), None, (), None, None
+        )
+
+    held_out = PredictionChecks(cross_validation, fixes) if cross_validation else None
+    if held_out:
+        found.problems += held_out.problems()
+        found.notes += held_out.notes()
+
     if trace.method in SAMPLERS:
-        problems += faults.too_few_draws(probe)
-        problems += faults.still_chains(trace)
-        is_judged = evidence is not None and evidence.is_enough
-        problems += faults.diverging_chains(trace, tolerated=0.5 * (evidence is not None))
-        warning_signs += faults.poor_chains(probe)
-        (details if is_judged else problems).extend(faults.unstable(probe))
-        warning_signs += faults.still_learning(probe)
-        apart = faults.disagreement(probe)
-        median_rhat, median_ess = _mixing(probe)
-        details += _sampling_notes(trace, apart, median_rhat, median_ess)
+        _check_sampler(found, draws, trace, held_out, fixes)
     else:
-        details.append(_CLOSED_FORMS[trace.method])
+        found.details.append(sampler_checks.CLOSED_FORM_LIMITS[trace.method])
 
     ratios: Any = ()
+    sample = data[draws.rows]
     if isinstance(family := posterior.family, ValueFamily):
-        ratios, findings = _judge_noise(probe, pool or posterior, family, sample, trace.method)
-        for target, (text, serious) in findings.items():
+        predictor = ensemble or posterior
+        ratios, mismatches = check_noise(draws, family, predictor, sample, trace.method, fixes)
+        for target, mismatch in mismatches.items():
             name = target_names[target] if target_names else target + 1
-            subject = "Residuals" if len(ratios) == 1 else f"Residuals of target {name!r}"
-            (problems if serious else details).append(f"{subject} are {text}")
+            note = mismatch.note(name if len(ratios) > 1 else None)
+            (found.problems if mismatch.is_problem else found.details).append(note)
 
-    if evidence is None:
-        score = str(
-            loo([(1.0, posterior)], data, log_jacobian(sample) if log_jacobian else 0.0, rows)
-        )
-        if n_rows < len(data):
-            score += f" (These checks read {n_rows} of the {len(data):,} rows.)"
-        remarks, details = [*remarks, *details, score], []
+    if not held_out:
+        # With no held-out scores to print, the details and a leave-one-out score take their place.
+        jacobian = log_jacobian(sample) if log_jacobian else 0.0
+        score = str(loo([(1.0, posterior)], data, jacobian, draws.rows))
+        if len(sample) < len(data):
+            score += f" (These checks read {len(sample)} of the {len(data):,} rows.)"
+        found.notes, found.details = [*found.notes, *found.details, Note(score)], []
+
     return Diagnostics(
-        problems=tuple(problems),
-        notes=tuple(remarks),
-        disagreement=_figure(apart),
-        noise_ratio=tuple(map(_figure, ratios)),
-        rhat=_figure(median_rhat),
-        ess=_figure(median_ess),
-        summary=tuple(evidence.summary()) if evidence else (),
-        details=tuple(details),
-        held_out=evidence.scores if evidence else None,
-        caveat=evidence.headline() if evidence else None,
+        problems=tuple(found.problems),
+        notes=tuple(found.notes),
+        disagreement=_if_finite(found.disagreement),
+        noise_ratio=tuple(map(_if_finite, ratios)),
+        rhat=_if_finite(found.rhat),
+        ess=_if_finite(found.ess),
+        summary=tuple(held_out.summary()) if held_out else (),
+        details=tuple(found.details),
+        held_out=cross_validation.scores if cross_validation else None,
+        caveat=held_out.caveat() if held_out else None,
     )
 
 
-_CLOSED_FORMS = {
-    "exact": "The posterior is exact if the truth is linear, which these checks do not test.",
-    "laplace": "Laplace's method sees one optimum only. Compare with method='auto' to check it.",
-    "map": "A point estimate has no model uncertainty, so its predictions are overconfident away "
-    "from the data. Use method='auto' for error bars.",
-}
+@dataclass
+class _Findings:
+    """What the checks have found so far."""
+
+    problems: list[Note] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    details: list[Note] = field(default_factory=list)
+    disagreement: float = math.nan
+    rhat: float = math.nan
+    ess: float = math.nan
 
 
-def _mixing(probe: Probe) -> tuple[float, float]:
-    """The median R-hat and effective sample size of function values."""
-    if probe.fit.shape[1] < 4:
-        return math.nan, math.nan
-    values = probe.functions.reshape(*probe.fit.shape, -1)
-    values = values[..., spread_out(values.shape[-1], MIXING_VALUES)]
-    return float(np.median(rhat(values))), float(np.median(ess(values)))
+def _check_sampler(
+    found: _Findings,
+    draws: TrainingDraws,
+    trace: Trace,
+    held_out: PredictionChecks | None,
+    fixes: Fixes,
+) -> None:
+    """Held-out rows measure the predictions directly, so indirect signs then become details.
 
-
-def _sampling_notes(trace: Trace, apart: float, rhat: float, ess: float) -> Iterator[str]:
-    if apart <= faults.MAX_DISAGREEMENT:
-        yield f"Two halves of the draws agree to {apart:.2f} predictive sds."
-    figures = f"function values have a median R-hat of {rhat:.3f} and ESS of {ess:,.0f}"
-    if len(trace.draws) == 1:
-        yield "A single chain cannot show what others would find. Use chains=4 or more."
-    elif rhat <= MIXED_RHAT:
-        yield f"The chains mixed: {figures}."
-    elif rhat > MIXED_RHAT:
-        yield (
-            f"As is usual for networks, the chains did not mix (R-hat is above {MIXED_RHAT}): "
-            f"{figures}. The prediction pools what each chain found, and is not the exact "
-            "posterior. That alone needs no action."
-        )
-    count = np.count_nonzero(trace.stats.get("divergences", 0))
-    if count and SAMPLERS[trace.method]._diverging[0] == "draws":
-        yield f"Divergences: {count:,} of {trace.draws[..., 0].size:,} draws."
-
-
-def _judge_noise(
-    probe: Probe, pool: Posterior, family: ValueFamily, data: Data, method: str
-) -> tuple[Array, dict[int, tuple[str, bool]]]:
-    """Each target's noise ratio, and by target what is amiss and whether that spoils the fit."""
-    ratios, wrong = faults.noise_ratios(probe, family)
-    findings = {
-        i: _wrong_size(ratios[i], family, data, method) for i in np.flatnonzero(wrong).tolist()
-    }
-    noise = family.noise
-    for i, misfit in enumerate(
-        faults.misfits(pool, data) if noise.is_misfit and noise.is_learned else ()
-    ):
-        stated, total = noise.floor[i], math.hypot(noise.floor[i], misfit)
-        ratios[i] *= total / stated if stated else 1
-        if total > max(faults.MAX_NOISE_RATIO * stated, noise.unit[i] / 2):
-            findings[i] = (
-                "far larger than the stated noise allows. The difference was counted as the "
-                "model's uncertainty. If the values are noisy, leave `noise` to be learned.",
-                stated > 0,
-            )
-    return ratios, findings
-
-
-def _wrong_size(ratio: float, family: ValueFamily, data: Data, method: str) -> tuple[str, bool]:
-    """What residuals of the wrong size mean, and whether that spoils the fit."""
-    known = not family.noise.is_learned or (family.noise.is_misfit and any(family.noise.floor))
-    cure = "Check `noise` and `y_err`, or let the noise be learned with noise='varying'."
-    outliers = "Outliers may call for likelihood='student'. " * (
-        family.name not in ("student", "count")
+    If they are too few to tell, the chains may rightly differ over what is noise, but their
+    combined prediction must still be stable.
+    """
+    indirect = found.details if held_out else found.problems
+    instability = found.details if held_out and held_out.has_enough_rows else found.problems
+    found.disagreement = sampler_checks.disagreement(draws)
+    found.rhat, found.ess = sampler_checks.mixing(draws)
+    found.problems += sampler_checks.too_few_draws(draws, fixes)
+    found.problems += sampler_checks.motionless_chains(trace)
+    found.problems += sampler_checks.diverging_chains(trace, 0.5 if held_out else 0.0, fixes)
+    indirect += sampler_checks.poorly_fitting_chains(draws, fixes)
+    instability += sampler_checks.unstable_prediction(draws, found.disagreement, fixes)
+    indirect += sampler_checks.still_learning(draws, fixes)
+    found.details += sampler_checks.sampling_details(
+        trace, found.disagreement, found.rhat, found.ess
     )
-    if ratio > 1:
-        if method == "laplace":
-            cure = (
-                "Laplace's method may not suit this posterior: try method='auto'. " + cure * known
-            )
-        elif not known:
-            cure = outliers + faults.LONGER
-        return f"{ratio:.3g} times as large as the noise allows. {cure}".strip(), True
-    size = f"only {ratio:.2g} times as large as the noise implies"
-    if method == "map":
-        return f"{size}, as happens when a point estimate overfits.", False
-    if known or data.errors is not None:
-        return f"{size}, so intervals are too wide. {cure}", True
-    text = f"{size}, so most intervals are wider than they need be. The data may be free of noise."
-    return f"{text} {outliers}".strip(), False
 
 
-def _figure(value: float) -> float | None:
+def _if_finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None

@@ -1,12 +1,14 @@
 """The scores of an automatic fit on rows that it had not yet seen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
+from credent._analysis.display import render
 from credent._analysis.scores import ClassPredictions, Predictions
+from credent._analysis.verdict.thresholds import MAX_LISTED
 from credent._types import Array
 
 Score = float | Array | None
@@ -38,8 +40,8 @@ class HeldOut(Scores):
     """How well a fit predicted rows that it had not yet seen, as `diagnostics_.held_out` holds it.
 
     Each score is a number, an array with one for each of several targets, or None if it does not
-    apply. Each row was predicted by a pool like the finished one, but fitted and weighed without
-    that row's fold. With those rows too, the finished model tends to do a little better.
+    apply. Each row was predicted by an ensemble that was fitted and weighted without that row's
+    fold. The finished model has learned from those rows too, and tends to do a little better.
 
     Attributes
     ----------
@@ -56,6 +58,8 @@ class HeldOut(Scores):
         The same six scores, as attributes, of a linear model and of one that ignores the inputs.
     n_rows : int
         How many rows were scored.
+    targets : tuple of str
+        The names of the targets, in the order of the arrays.
 
     Examples
     --------
@@ -72,16 +76,37 @@ class HeldOut(Scores):
     linear: Scores
     mean: Scores
     n_rows: int
+    targets: tuple[str, ...] = ()
 
     @property
     def baseline(self) -> Score:
         """The linear model's `rmse`, or for classes its `log_loss`."""
         return self.linear.log_loss if self.rmse is None else self.linear.rmse
 
+    def _repr_html_(self) -> str:
+        return render("held_out.html", held_out=self)
+
+    def _by_target(self) -> tuple[list[tuple[str, dict[str, list[float]]]], int]:
+        """Tabulate the first few targets for display, and count the rest.
+
+        Each has its name, and by score the values of this model and of the two baselines.
+        """
+        keys = ["rmse", "crps", "coverage", "log_likelihood"]
+        if self.rmse is None:
+            keys = ["accuracy", "log_loss"]
+        models = (self, self.linear, self.mean)
+        tables = [
+            (name, {key: [np.ravel(getattr(x, key))[target] for x in models] for key in keys})
+            for target, name in enumerate(self.targets[:MAX_LISTED])
+        ]
+        return tables, len(self.targets) - len(tables)
+
     @classmethod
-    def _of(cls, own: Predictions, baselines: Mapping[str, Predictions]) -> Self:
+    def _of(
+        cls, own: Predictions, baselines: Mapping[str, Predictions], names: Sequence[str]
+    ) -> Self:
         others: Any = {name: Scores(**_scores(each)) for name, each in baselines.items()}
-        return cls(**_scores(own), **others, n_rows=len(own.observed))
+        return cls(**_scores(own), **others, n_rows=len(own.observed), targets=tuple(names))
 
 
 def _scores(predictions: Predictions) -> dict[str, Any]:
@@ -89,6 +114,6 @@ def _scores(predictions: Predictions) -> dict[str, Any]:
         scores = predictions.scores()
         return {**scores, "log_likelihood": -scores["log_loss"]}
     each = [predictions.scores(target) for target in range(predictions.observed.shape[1])]
-    return (
-        each[0] if len(each) == 1 else {name: np.array([x[name] for x in each]) for name in each[0]}
-    )
+    if len(each) == 1:
+        return each[0]
+    return {name: np.array([scores[name] for scores in each]) for name in each[0]}

@@ -1,4 +1,4 @@
-"""The verdict on held-out predictions whose faults are planted."""
+"""The checks of held-out predictions, on predictions with known faults."""
 
 import re
 
@@ -7,11 +7,14 @@ import pytest
 from scipy.stats import norm
 
 from credent._analysis.scores import ClassPredictions, ValuePredictions
-from credent._analysis.verdict.judgement import Advice, CrossValidation
+from credent._analysis.verdict.cross_validation import CrossValidation
+from credent._analysis.verdict.fixes import Fixes
+from credent._analysis.verdict.prediction_checks import PredictionChecks
 from credent._data.measurements import Measurements
+from credent._messages import Fix
 from credent._models.scale import Scales
 
-ADVICE = Advice("Missing.", "Biased.", "Losing.")
+FIXES = Fixes((), (Fix("Missing."),), (Fix("Biased."),), (Fix("Losing."),))
 
 
 def normal(y, mean, sd):
@@ -22,8 +25,8 @@ def normal(y, mean, sd):
     return ValuePredictions(y, 0 * y, 1 + 0 * y, mean, mean, *ends, chance, chance, logpdf, crps)
 
 
-def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
-    """The truth is 3x with a noise of 1, which is what the straight line says."""
+def planted(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
+    """The truth is 3x with a noise of 1, which is what the linear baseline predicts."""
     x, noise = np.random.default_rng(seed).standard_normal((2, *shape)).repeat(copies, axis=1)
     y, names = 3 * x + noise, [f"y{i}" for i in range(shape[1])]
     others = {"linear": normal(y, 3 * x, 1), "mean": normal(y, 0, 10**0.5)}
@@ -33,9 +36,8 @@ def evidence(shape=(300, 1), sd=1.0, shift=0.0, slope=1.0, seed=0, copies=1):
 
 def judged(own, others, clusters, names, inputs):
     targets = Measurements(names, False, Scales.identity(len(names)), np.ones(len(names)))
-    return CrossValidation(
-        own, others, clusters, targets, ADVICE, "groups", np.arange(len(inputs)), inputs
-    )
+    results = CrossValidation(own, others, targets, clusters, True, np.arange(len(inputs)), inputs)
+    return PredictionChecks(results, FIXES)
 
 
 @pytest.mark.parametrize(
@@ -44,33 +46,33 @@ def judged(own, others, clusters, names, inputs):
         ({"sd": 0.6}, r"intervals held only [67]\d% of the values. Missing."),
         ({"shift": 0.4}, "too high on average. Biased."),
         ({"shift": -0.4}, "too low on average. Biased."),
-        ({"slope": 0.7, "sd": 1.35}, r"\d\d% worse than a straight line. Losing."),
+        ({"slope": 0.7, "sd": 1.35}, r"\d\d% worse than a [a-z ]+. Losing."),
     ],
 )
-def test_each_fault_is_named_alone_with_its_advice(fault, words):
-    (problem,) = evidence(**fault).problems()
+def test_each_fault_is_named_alone_with_its_fix(fault, words):
+    (problem,) = planted(**fault).problems()
     assert re.search(words, problem)
 
 
 @pytest.mark.parametrize(
     "design", [{"shape": (40, 1)}, {"shape": (60, 30)}, {"shape": (25, 1), "copies": 20}]
 )
-def test_a_right_model_is_seldom_blamed(design):
-    assert sum(bool(evidence(**design, seed=seed).problems()) for seed in range(100)) <= 3
+def test_a_right_model_seldom_fails(design):
+    assert sum(bool(planted(**design, seed=seed).problems()) for seed in range(100)) <= 3
 
 
 def test_wide_intervals_are_only_a_note():
-    wide = evidence(sd=1.6)
+    wide = planted(sd=1.6)
     assert not wide.problems()
     assert "wider than they need be" in wide.notes()[0]
 
 
 def test_with_few_rows_it_says_that_it_cannot_tell():
-    assert "too few to tell" in evidence((12, 1)).notes()[0]
+    assert "too few to tell" in planted((12, 1)).notes()[0]
 
 
 def test_few_groups_are_few_however_many_rows_they_have():
-    assert evidence((12, 1), copies=20).headline() == "OK, as far as so few groups can tell."
+    assert planted((12, 1), copies=20).caveat() == "OK, as far as so few groups can tell."
 
 
 @pytest.mark.parametrize(
@@ -93,14 +95,14 @@ def test_errors_that_follow_the_rows_are_a_drift_unless_the_table_was_sorted(ord
 
 
 def test_many_targets_get_few_sentences():
-    curve = evidence((200, 50), sd=0.4)
+    curve = planted((200, 50), sd=0.4)
     assert len(curve.summary()) == 1
     assert len(curve.problems()) == 5
-    assert curve.scores.rmse.shape == (50,)
+    assert curve._results.scores.rmse.shape == (50,)
 
 
-@pytest.mark.parametrize(("sharpness", "blamed"), [(1, False), (6, True)])
-def test_overconfident_classes(sharpness, blamed):
+@pytest.mark.parametrize(("sharpness", "fails"), [(1, False), (6, True)])
+def test_overconfident_classes(sharpness, fails):
     rng = np.random.default_rng(0)
     logits = rng.standard_normal(600)
     y = (logits > rng.logistic(size=600)).astype(int)
@@ -111,4 +113,4 @@ def test_overconfident_classes(sharpness, blamed):
 
     others = {"linear": stated(1), "mean": stated(0)}
     problems = judged(stated(sharpness), others, np.arange(600), ["y"], logits[:, None]).problems()
-    assert ("surer than it should be" in " ".join(problems)) == blamed
+    assert ("overconfident" in " ".join(problems)) == fails

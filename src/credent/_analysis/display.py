@@ -1,0 +1,44 @@
+"""HTML from templates, for notebooks and reports. All text that is filled in is escaped."""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+# A notebook shows at most this many rows of a table, as pandas does.
+MAX_ROWS_SHOWN = 10
+
+
+def render(template: str, *, package: str = __package__, **content: Any) -> str:
+    """Fill in a template of `package`. It may extend or import those of this package."""
+    return _environment(package).get_template(template).render(**content)
+
+
+def significant(value: float) -> str:
+    """Format a number with three significant digits, and a real minus sign."""
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:#.3g}"
+    return text.replace("-", "−")
+
+
+def to_precision(values: Iterable[float], error: float) -> list[str]:
+    """Format numbers to the decimal place of the second significant digit of their `error`."""
+    if not 1e-6 < error < 1e9:
+        return [f"{value:.4g}".replace("-", "−") for value in values]
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    return [f"{value:z,.{decimals}f}".replace("-", "−") for value in values]
+
+
+@cache
+def _environment(package: str) -> Any:
+    # Imported here, since `credent predict` never needs it.
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["figure"] = significant
+    return environment

@@ -1,0 +1,186 @@
+"""What the held-out rows say of a fit: its summary, problems and notes, over all the targets."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from credent._analysis.scores import LEVEL, ClassPredictions, ValuePredictions, take
+from credent._analysis.verdict.cross_validation import CrossValidation
+from credent._analysis.verdict.drift import drift
+from credent._analysis.verdict.fixes import Fixes
+from credent._analysis.verdict.target_checks import TargetChecks
+from credent._analysis.verdict.thresholds import MAX_LISTED, MIN_HELD_OUT, STANDARD_ERRORS
+from credent._data.measurements import Measurements
+from credent._messages import Fix, Note, Option
+
+BASELINES = {"linear": "a straight line", "mean": "the plain mean"}
+
+
+class PredictionChecks:
+    """Run each target's checks on the results of cross-validation, and word what they find."""
+
+    def __init__(self, results: CrossValidation, fixes: Fixes) -> None:
+        self._results, self._fixes, self._names = results, fixes, results.targets.names
+        self._by_target = list(_checks_by_target(results))
+
+    @property
+    def has_enough_rows(self) -> bool:
+        """Whether so many independent rows were held out that the checks have power."""
+        return self._results.n_clusters >= MIN_HELD_OUT
+
+    def caveat(self) -> str | None:
+        """Return what must be said first of a fit without problems, if anything."""
+        if not any(checks.has_learned for checks in self._by_target):
+            what = self._names[0] if len(self._names) == 1 else "any target"
+            return f"Nothing learned: the inputs do not help to predict {what}."
+        return None if self.has_enough_rows else f"OK, as far as so few {self._unit} can tell."
+
+    def summary(self) -> list[Note]:
+        """Give the scores of each target, or of many targets together."""
+        if len(self._by_target) <= MAX_LISTED:
+            return [Note(self._summary(checks)) for checks in self._by_target]
+        scores = self._results.scores
+        errors = [
+            _figure(np.sqrt(np.nanmean(np.array(model.rmse) ** 2)))
+            for model in (scores, scores.linear, scores.mean)
+        ]
+        opening = self._opening(len(self._results.clusters), self._results.n_clusters)
+        subject = f"{opening} the typical error over the {len(self._by_target):,} targets"
+        return [Note(_error_sentences(subject, errors, np.nanmean(np.array(scores.coverage))))]
+
+    def problems(self) -> list[Note]:
+        notes = []
+        for checks in self._by_target:
+            name = self._names[checks.target]
+            opening = "On" if len(self._names) == 1 else f"For {name}, on"
+            notes += [
+                Note(f"{opening} held-out rows {text}", *fixes)
+                for text, fixes in self._problems(checks)
+            ]
+        return _first_few(notes)
+
+    def notes(self) -> list[Note]:
+        if self.has_enough_rows:
+            return _first_few([note for checks in self._by_target for note in self._notes(checks)])
+        return [
+            Note(
+                f"Only {self._results.n_clusters} {self._unit} were held out: too few to tell "
+                f"whether the intervals are right. About {MIN_HELD_OUT} are needed."
+            )
+        ]
+
+    @property
+    def _unit(self) -> str:
+        """The word for the clusters."""
+        if self._results.n_clusters == len(self._results.clusters):
+            return "rows"
+        return "groups" if self._results.has_groups else "design points"
+
+    def _opening(self, n_rows: int, n_clusters: int) -> str:
+        of_clusters = f" of {n_clusters:,} {self._unit}" if n_clusters < n_rows else ""
+        return f"On {n_rows:,} held-out rows{of_clusters},"
+
+    def _summary(self, checks: TargetChecks) -> str:
+        opening = self._opening(len(checks.clusters), len(np.unique(checks.clusters)))
+        models = (checks.own, checks.baselines["linear"], checks.baselines["mean"])
+        own, linear, mean = (model.scores(checks.target) for model in models)
+        if isinstance(checks.own, ClassPredictions):
+            return (
+                f"{opening} it named the right class for {own['accuracy']:.0%}, against "
+                f"{linear['accuracy']:.0%} for a linear model and {mean['accuracy']:.0%} for the "
+                f"commonest class. Its log loss was {own['log_loss']:.3g}, against "
+                f"{linear['log_loss']:.3g} and {mean['log_loss']:.3g}."
+            )
+        errors = [_figure(scores["rmse"]) for scores in (own, linear, mean)]
+        if checks.on_log_scale:  # where the few largest values would decide an RMSE
+            factors = [cast(ValuePredictions, x).error_factor(checks.target) for x in models]
+            if all(map(math.isfinite, factors)):
+                errors = [f"a factor of {_figure(factors[0])}", *map(_figure, factors[1:])]
+        subject = f"{opening} the typical error in {self._names[checks.target]}"
+        return _error_sentences(subject, errors, own["coverage"])
+
+    def _problems(self, checks: TargetChecks) -> Iterator[tuple[str, Sequence[Fix]]]:
+        """Yield endings for "On held-out rows ...", each with its fixes."""
+        if isinstance(checks.own, ValuePredictions):
+            yield from self._problems_of_values(checks, checks.own)
+        elif overconfidence := checks.overconfidence:
+            stated, accuracy = overconfidence
+            text = (
+                f"it was overconfident: {stated:.0%} sure on average, but right for {accuracy:.0%}."
+            )
+            yield text, self._fixes.overconfident
+        for name, words in BASELINES.items():
+            if loss := checks.loss_to(name):
+                margin = f"{loss:.0%}" if loss < 1 else "far"
+                yield f"it scored {margin} worse than {words}.", self._fixes.worse_than_baseline
+                break
+
+    def _problems_of_values(
+        self, checks: TargetChecks, own: ValuePredictions
+    ) -> Iterator[tuple[str, Sequence[Fix]]]:
+        if checks.intervals == "narrow":
+            share = own.coverage(checks.target)
+            text = f"the {LEVEL:.0%} intervals held only {share:.0%} of the values."
+            yield text, self._fixes.overconfident
+        if side := checks.bias:
+            yield f"the predictions were too {side} on average.", self._fixes.biased
+        observed = own.observed[:, checks.target]
+        inputs = self._results.inputs[self._results.rows_with(checks.target)]
+        errors, threshold = checks.normal_scores, checks.standard_errors
+        if correlation := drift(errors, observed, inputs, checks.clusters, threshold):
+            text = (
+                "the errors drift with the order of the rows: neighbours' errors have a "
+                f"correlation of {correlation:.2f}, so later rows may be predicted badly. Add the "
+                "time or the run's number as an input."
+            )
+            groups = Option("group", parameter="groups")
+            yield text, [Fix("If the rows come in batches, name those with {}.", groups)]
+
+    def _notes(self, checks: TargetChecks) -> Iterator[Note]:
+        name = self._names[checks.target]
+        if not checks.has_learned:
+            yield Note(
+                f"The inputs predict {name} no better than its plain mean does, so the model "
+                "describes little more than the spread of the values."
+            )
+        if isinstance(checks.own, ValuePredictions) and checks.intervals == "wide":
+            yield Note(f"The intervals for {name} may be wider than they need be.")
+
+
+def _checks_by_target(results: CrossValidation) -> Iterator[TargetChecks]:
+    """Yield those of each target that has held-out values."""
+    targets = results.targets
+    # A Bonferroni correction, so that many targets raise no more false alarms than one.
+    standard_errors = -ndtri(ndtr(-STANDARD_ERRORS) / len(targets.names))
+    are_measured = isinstance(targets, Measurements) and not targets.are_counts
+    for target in range(len(targets.names)):
+        if len(rows := results.rows_with(target)):
+            yield TargetChecks(
+                target,
+                take(results.own, rows),
+                {name: take(baseline, rows) for name, baseline in results.baselines.items()},
+                results.clusters[rows],
+                standard_errors,
+                on_log_scale=are_measured and cast(Measurements, targets).scales[target].log,
+            )
+
+
+def _error_sentences(subject: str, errors: list[str], coverage: float) -> str:
+    own, linear, mean = errors
+    return (
+        f"{subject} was {own}, against {linear} for a linear model and {mean} for the plain mean. "
+        f"The {LEVEL:.0%} intervals held {coverage:.0%} of the values."
+    )
+
+
+def _first_few(notes: list[Note]) -> list[Note]:
+    if (more := len(notes) - MAX_LISTED) <= 0:
+        return notes
+    return [*notes[:MAX_LISTED], Note(f"Other targets have {more:,} more such findings.")]
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
