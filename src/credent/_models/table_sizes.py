@@ -19,6 +19,7 @@ SMALL_TABLE = 250
 # - The standalone Gaussian process leaves the ensemble, since its cost is cubic in the rows.
 # - The Gaussian process on the residuals predicts from the nearest rows, for the same reason.
 # - Warm-up starts on mini-batches, which reach a good fit sooner, and ends on full gradients.
+# - Encoding drops its shortcut around pandas, whose overhead no longer matters.
 MEDIUM_TABLE = 1500
 
 # From here on:

@@ -35,7 +35,7 @@ def _trapped_chains(trace: Trace) -> Iterator[str]:
     if frozen.any():
         yield (
             f"{_name_chains(frozen)} never moved: every step was rejected or too small to count. "
-            "Let warm-up tune the step size, check the gradient, and start away from any wall."
+            "Let warm-up tune the step size, check the gradient, and start well inside the support."
         )
         return
     energies = trace.stats["potential_energy"]
@@ -57,7 +57,7 @@ def _divergences(trace: Trace, sampler: Sampler) -> Iterator[str]:
     if sampler._uses_gradient and share > WARNING_DIVERGENCES:
         yield (
             f"Divergences ended {share:.1%} of {unit}, so the chains may miss part of the "
-            "distribution: it has a wall, or curvature that varies a lot, as in a funnel. "
+            "distribution: it has a hard boundary, or curvature that varies a lot, as in a funnel. "
             f"Transform bounded parameters, write a hierarchy in non-centred form, or try {remedy}."
         )
 

@@ -29,14 +29,14 @@ class WindowedTuner:
     """Tunes the metric, and the step size by the acceptance rate. A random walk needs no more.
 
     may_become_dense: hold the metric as a matrix, which is diagonal unless correlations are strong.
-    ignores_walls: whether the step size ignores trajectories that leave the support.
+    tolerates_walls: whether leaving the support counts only mildly against the step size.
     """
 
     sampler: Any
     dim: int
     warmup: int
     may_become_dense: bool = False
-    ignores_walls = False
+    tolerates_walls = False
 
     def initial(self, previous: Tuning | None) -> Tuning:
         # Nothing here depends on the start, so a run without warm-up is a fixed Markov kernel.
@@ -84,7 +84,7 @@ class WindowedTuner:
     def _step_tuner(self) -> Any:
         fast_until = max(self.warmup // 5, 2 * MIN_WINDOW)
         target = self.sampler.target_acceptance
-        return load_core().AcceptanceTuner(target, fast_until, self.ignores_walls)
+        return load_core().AcceptanceTuner(target, fast_until, self.tolerates_walls)
 
     def _use_average_step(self, chain: Chain) -> None:
         if "average" in chain.notes:
@@ -142,7 +142,7 @@ class TrajectoryTuner(WindowedTuner):
     """
 
     time_scale: float = 1.0
-    ignores_walls = True
+    tolerates_walls = True
 
     @property
     def _first_step(self) -> float:
