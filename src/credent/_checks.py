@@ -16,12 +16,12 @@ from credent._messages import Fix, InputError, Option
 Name = str | Option
 
 
-def invalid_value(name: Name, value: Any, requirement: str, verb: str = "be") -> ValueError:
+def invalid_value(name: Name, value: Any, requirement: str) -> ValueError:
     """Return the error for an argument that is not `requirement`, such as "a whole number"."""
     if isinstance(name, Option):
-        fix = Fix("{} must {} {}.", name, verb, requirement)
+        fix = Fix("{} must be {}.", name, requirement)
         return InputError(f"The value {value!r:.80} is not valid.", fix)
-    return ValueError(f"{name} must {verb} {requirement}; got {value!r:.80}.")
+    return ValueError(f"{name} must be {requirement}; got {value!r:.80}.")
 
 
 def check_choice(name: Name, value: Any, choices: Collection[str]) -> str:
@@ -46,7 +46,7 @@ def check_positive(name: Name, value: Any) -> float:
 
 def check_fraction(name: Name, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise invalid_value(name, value, "strictly between 0 and 1, such as 0.9", verb="lie")
+        raise invalid_value(name, value, "strictly between 0 and 1, such as 0.9")
     return float(value)
 
 
