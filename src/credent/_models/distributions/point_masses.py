@@ -74,11 +74,11 @@ class Piles(Recording):
 @dataclass(frozen=True)
 class WithPointMasses(Distribution):
     truth: Mixture
-    piles: Piles
+    masses: Piles
 
     def cdf(self, y: Array) -> Array:
-        cdf = self.truth.cdf(np.clip(y, *self.piles.edges))
-        for point in self.piles:
+        cdf = self.truth.cdf(np.clip(y, *self.masses.edges))
+        for point in self.masses:
             depth = point.depth(y)
             if point.side < 0:
                 cdf = np.where(depth > 0, cdf * point.share_beyond(depth), cdf)
@@ -87,39 +87,39 @@ class WithPointMasses(Distribution):
         return cdf
 
     def logpdf(self, y: Array) -> Array:
-        lower, upper = self.piles.intervals(y)
-        in_mass = self.truth.log_probability(lower, upper) + self.piles.log_density_per_chance(y)
+        lower, upper = self.masses.intervals(y)
+        in_mass = self.truth.log_probability(lower, upper) + self.masses.log_density_per_chance(y)
         return np.where(lower < upper, in_mass, self.truth.logpdf(y))
 
     def mass(self, y: Array) -> Array:
-        is_exact_mass = np.isin(y, [point.value for point in self.piles if not point.width])
+        is_exact_mass = np.isin(y, [point.value for point in self.masses if not point.width])
         return np.where(is_exact_mass, np.exp(self.logpdf(y)), 0)
 
     def cdf_range(self, y: Array) -> Array:
-        return np.stack([self.truth.cdf(end) for end in self.piles.intervals(y)])
+        return np.stack([self.truth.cdf(end) for end in self.masses.intervals(y)])
 
     def quantile(self, q: float) -> Array:
-        y = np.clip(self.truth.quantile(q), *self.piles.edges)
-        for point in self.piles:
+        y = np.clip(self.truth.quantile(q), *self.masses.edges)
+        for point in self.masses:
             excess = self._probabilities(point).mean(axis=1) / (q if point.side < 0 else 1 - q)
             y = y + point.side * point.width * np.log(np.maximum(excess, 1))
         return y
 
     def component_moments(self) -> tuple[Array, Array, Array | float]:
-        centre = np.clip(self.truth.quantile(0.5), *self.piles.edges)[:, None]
-        first, second = self.truth.partial_moments(*self.piles.edges, centre)
-        for point in self.piles:
+        centre = np.clip(self.truth.quantile(0.5), *self.masses.edges)[:, None]
+        first, second = self.truth.partial_moments(*self.masses.edges, centre)
+        for point in self.masses:
             probabilities, shift = self._probabilities(point), point.value - centre
             first, second = (
                 first + probabilities * shift,
                 second + probabilities * (shift**2 + point.width**2),
             )
-        mean = np.clip(centre + first, self.piles.low, self.piles.high)
+        mean = np.clip(centre + first, self.masses.low, self.masses.high)
         return mean, np.maximum(second - first**2, 0), self.truth.noise_share
 
     def squared_tails(self, y: Array) -> Array:
-        tails = self.truth.squared_tails(np.clip(y, *self.piles.edges), *self.piles.edges)
-        for point in self.piles:
+        tails = self.truth.squared_tails(np.clip(y, *self.masses.edges), *self.masses.edges)
+        for point in self.masses:
             probability, depth = (
                 self._probabilities(point).mean(axis=1),
                 np.maximum(point.depth(y), 0),
@@ -132,7 +132,7 @@ class WithPointMasses(Distribution):
 
     def sample(self, components: Array, rng: np.random.Generator) -> Array:
         y = self.truth.sample(components, rng)
-        for point in self.piles:
+        for point in self.masses:
             spread = point.edge + point.side * rng.exponential(point.width, y.shape)
             y = np.where(point.depth(y) > 0, spread, y)
         return y

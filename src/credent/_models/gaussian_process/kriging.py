@@ -65,7 +65,7 @@ class _Exact:
         distances = scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
         slopes = 2 * self._kernel.slope(distances, self._kernel.covariance(distances))
         offsets = (
-            own[:, None] - others for own, others in zip(points.T, self._points.T, strict=True)
+            new[:, None] - others for new, others in zip(points.T, self._points.T, strict=True)
         )
         return np.stack([slopes * offset @ prepared for offset in offsets], axis=1)
 

@@ -24,7 +24,7 @@ class Loss(NamedTuple):
 
 def marginal_loss(kernel: Kernel, block: Observations) -> float:
     """Return the loss without its derivatives, or infinity if the covariance is singular."""
-    points = (block.inputs - block.inputs.mean(axis=0)) * kernel.inverse_length_scales
+    points = _points(kernel, block)
     nugget = kernel.nugget(block)
     matrix = kernel.covariance(squared_distances(points, points))
     matrix += kernel.noise_matrix(nugget, block.clusters)
@@ -41,9 +41,7 @@ def loss_with_derivatives(kernel: Kernel, block: Observations, dtype: type = flo
     The curvature is the average information matrix (Gilmour et al. 1995), which needs only
     matrix-vector products.
     """
-    points = ((block.inputs - block.inputs.mean(axis=0)) * kernel.inverse_length_scales).astype(
-        dtype
-    )
+    points = _points(kernel, block).astype(dtype)
     distances = squared_distances(points, points)
     values: Array = block.values.astype(dtype)
     log_base = kernel.log_base(distances)
@@ -69,12 +67,8 @@ def loss_with_derivatives(kernel: Kernel, block: Observations, dtype: type = flo
     # smoothness and variance, as full matrices; and in the two noise parameters, as diagonals.
     slope = kernel.slope(distances, covariance)
     full = [-kernel.smoothness * covariance * log_base - slope * distances, covariance]
-    diagonal = (
-        np.array(
-            [kernel.noise_factor * block.learned_noise, np.full(len(block), kernel.extra_noise)]
-        )
-        / block.weights
-    )
+    noises = kernel.noise_factor * block.learned_noise, np.full(len(block), kernel.extra_noise)
+    diagonal = np.array(noises) / block.weights
     on_matrix = inverse - solved @ (solved.T / n_draws)
     on_distances = on_matrix * slope
     on_lengths = on_distances.sum(axis=0) @ points**2 - np.vecdot(points.T, points.T @ on_distances)
@@ -97,3 +91,8 @@ def loss_with_derivatives(kernel: Kernel, block: Observations, dtype: type = flo
     )
     loss = half_log_determinant + np.vdot(solved, values) / (2 * n_draws)
     return Loss(float(loss), gradient / 2, products @ inverse @ products.T / 2)
+
+
+def _points(kernel: Kernel, block: Observations) -> Array:
+    """Return the scaled inputs, centred so that their squared distances lose less precision."""
+    return (block.inputs - block.inputs.mean(axis=0)) * kernel.inverse_length_scales
