@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from credent._cli.app import app
 from fixtures import make
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
 
 import credent.torch
 from credent import BNNClassifier, load
+from credent._cli.parser import app
 from credent._ensemble.gaussian_process import GaussianProcessMember
 from credent._ensemble.network import ResidualProcessMember
 from credent._io.archive import read_archive, write_archive
@@ -71,6 +71,12 @@ def test_a_standalone_gaussian_process_is_restored(file):
     ensemble = load(file)._fit.ensemble
     assert isinstance(ensemble.members["gaussian_process"], GaussianProcessMember)
     assert ensemble.weights["gaussian_process"] > 0.5
+
+
+def test_a_model_of_format_2_may_have_a_standalone_process_in_only_one_target():
+    (member,) = load(FIXTURES / "format-2/two-targets.credent")._fit.ensemble.members.values()
+    assert isinstance(member.noise_model, ResidualProcessMember)
+    assert (list(member.noise_model.kernels), list(member.kernels)) == ([0], [1])
 
 
 @each("kernel-samples.credent")

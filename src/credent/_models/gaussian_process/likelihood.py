@@ -41,7 +41,7 @@ def loss_with_derivatives(kernel: Kernel, block: Observations, dtype: type = flo
     The curvature is the average information matrix (Gilmour et al. 1995), which needs only
     matrix-vector products.
     """
-    points = _points(kernel, block).astype(dtype)
+    points: Array = _points(kernel, block).astype(dtype)
     distances = squared_distances(points, points)
     values: Array = block.values.astype(dtype)
     log_base = kernel.log_base(distances)
