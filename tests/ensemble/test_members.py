@@ -130,7 +130,7 @@ def test_intervals_for_a_new_design_point_or_group_include_the_variance_between_
         model.fit(X[seen], y[seen], groups=cluster[seen] if has_groups else None)
         covered.append(coverage(model, X[~seen], y[~seen]))
         assert (
-            f"of {cluster[seen].max() + 1} {'groups' if has_groups else 'settings'}"
+            f"of {cluster[seen].max() + 1} {'groups' if has_groups else 'design points'}"
             in model.diagnostics_.summary[0]
         )
     # With so few clusters, one fit's coverage has an sd of about 8%.
