@@ -181,14 +181,15 @@ def test_a_categorys_levels_share_one_scale(rng):
     assert len(np.unique(groups[:5])) == 1 and groups[5, 0] != groups[0, 0]
 
 
-@pytest.mark.parametrize("column", ["dose", "gas"])
-def test_a_first_missing_value_widens_the_prediction(column, rng):
+def test_a_first_missing_value_widens_the_prediction(rng):
     X = pd.DataFrame({"dose": rng.random(500), "gas": rng.choice(["air", "argon"], 500)})
     y = 10 * X["dose"] + 6 * (X["gas"] == "air") + rng.normal(0, 0.3, 500)
-    unknown = X[100:].assign(**{column: np.nan})
-    assert coverage(automatic().fit(X[:100], y[:100]), unknown, y[100:]) > 0.85
+    model = automatic().fit(X[:100], y[:100])
     classes = BNNClassifier(effort=0.1, random_state=0).fit(X[:100], y[:100] > 8)
-    assert classes.predict_proba(unknown).max(axis=1).mean() < 0.9
+    for column in X:
+        unknown = X[100:].assign(**{column: np.nan})
+        assert coverage(model, unknown, y[100:]) > 0.85, column
+        assert classes.predict_proba(unknown).max(axis=1).mean() < 0.9, column
 
 
 @pytest.mark.parametrize("cells", [[-999, 999], [1e12], [-999] * 9])

@@ -21,7 +21,10 @@ def alloy_model():
     return regressor().fit(*alloys())
 
 
-@pytest.mark.parametrize("method", [*SAMPLERS, "laplace", "exact", HMC(n_steps=3), Laplace()])
+# Under a stated prior, "auto" runs MCLMC and nothing else.
+@pytest.mark.parametrize(
+    "method", ["auto", *SAMPLERS[2:], "laplace", "exact", HMC(n_steps=3), Laplace()]
+)
 def test_every_method_finds_the_conjugate_posterior(method):
     model = regressor(**LINE, method=method, warmup=300, draws=1000).fit(SIX_X, SIX_Y)
     dist = model.predict_dist([[0.0]])

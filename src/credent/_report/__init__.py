@@ -1,1 +1,1 @@
-"""Self-contained HTML pages about a fit or a campaign."""
+"""HTML about a fit or a campaign: self-contained pages, and displays for notebooks."""
