@@ -1,4 +1,4 @@
-"""Converts checkpoints of formats 1 and 2, keeping their draws so that their chains continue."""
+"""Converts checkpoints of older formats, keeping their draws so that their chains continue."""
 
 import math
 from dataclasses import replace
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from credent._io.formats import format2
+from credent._io.formats import format2, format3
 from credent._io.formats.old_problems import Rebuild, recover_problem
 from credent._models.compiled.density import NetworkDensity
 from credent._types import Array
 
 Record = dict[str, Any]
-BLOCKS = 4  # of steps in each iteration of MCLMC's warm-up, in those formats
+BLOCKS = 4  # of steps in each iteration of MCLMC's warm-up, in formats 1 and 2
 
 
 def _upgrade(record: Record) -> Record:
@@ -31,7 +31,7 @@ def _upgrade(record: Record) -> Record:
     }
 
 
-UPGRADES = {2: _upgrade}
+UPGRADES = {2: _upgrade, 3: format3.upgrade_checkpoint}
 
 
 def completed(record: Record, rebuild: Rebuild | None) -> Record:

@@ -1,8 +1,8 @@
 """Converts records of format 3 to format 4.
 
 Format 3 had one kind of member: a network with kernels, each of which modelled either the network's
-residuals or, if it was marked `replaces_network`, the target itself. Its notes were plain strings,
-which are still valid.
+residuals or, if it was marked `replaces_network`, the target itself. Its notes on the data were
+finished sentences.
 """
 
 from typing import Any
@@ -11,13 +11,23 @@ Record = dict[str, Any]
 
 
 def upgrade_model(record: Record) -> Record:
-    fit = dict(record["fit"])
+    fit = _with_note_records(record["fit"])
     if ensemble := fit["ensemble"]:
         members = {name: _member(member) for name, member in ensemble["members"].items()}
         fit["ensemble"] = {"members": members, "assignments": ensemble["owners"]}
     if scored := fit["scored"]:
         fit["scored"] = scored | {"ensemble": scored["pool"]}
     return record | {"fit": fit}
+
+
+def upgrade_checkpoint(record: Record) -> Record:
+    if not (choices := record["choices"]):
+        return record
+    return record | {"choices": choices | {"problem": _with_note_records(choices["problem"])}}
+
+
+def _with_note_records(problem: Record) -> Record:
+    return problem | {"notes": [{"kind": "sentence", "text": text} for text in problem["notes"]]}
 
 
 def _member(old: Record) -> Record:
