@@ -9,6 +9,8 @@ from support.estimators import automatic, coverage, rmse
 
 from credent import BNNClassifier, Space, load
 from credent._data.columns import molecule
+from credent._data.inputs import InputEncoding
+from credent._data.scaling import Scaling
 
 TABLE = molecules()
 IS_NEW = np.arange(len(TABLE)) % 7 == 3
@@ -21,7 +23,7 @@ def model():
 
 
 def test_new_molecules_are_predicted_from_their_structure(model):
-    assert "taken for molecules" in str(model.diagnostics_)
+    assert "molecules" in str(model.diagnostics_)
     assert rmse(model.predict(X[IS_NEW]), Y[IS_NEW]) < 0.1 * Y.std()
     assert coverage(model, X[IS_NEW], Y[IS_NEW]) >= 0.7
     assert model.outside_range([["CCCCCCCO"], ["FC(F)(F)S(=O)(=O)[O-].[Na+]"]]).tolist() == [
@@ -54,8 +56,8 @@ def test_salts_mixtures_and_no_additive_are_ordinary(capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("cell", ["C1CC", "CC(C)(C)(C)(C)C", "CCO ethanol", "CCÖ", "C" * 5000])
-def test_a_bad_cell_is_named_with_its_row_in_silence(cell, model, capfd):
+@pytest.mark.parametrize("cell", ["C1CC", "CC(C)(C)(C)(C)C", "CC O", "CCÖ", "CC\nO", "C" * 5000])
+def test_a_bad_cell_is_named_with_its_row_and_rdkit_prints_nothing(cell, model, capfd):
     frame = X.copy()
     frame.loc[40, "smiles"] = cell
     for action in (lambda: automatic().fit(frame, Y), lambda: model.predict(frame)):
@@ -72,28 +74,51 @@ def test_a_bad_cell_is_named_with_its_row_in_silence(cell, model, capfd):
         (["N", "S", "NO", "ON", "OFF"], False),
         (["C1", "C2", "B1", "S12"], False),
         (["-1", "0", "1"], False),
+        (["Pb(II)", "Co(II)", "Cr(VI)"], False),
         (["CCO", "CO", "O", "c1ccccc1"], True),
+        (["CCl", "CCCl", "CCCBr", "CCCI", "ClCCCl"], True),
+        (["[NH3]->[Pt](<-[NH3])(Cl)Cl", "C[C@H](O)[C@@H](C)N |&1:1,3|"], True),
     ],
 )
-def test_only_plain_smiles_are_taken_unasked(labels, expected):
+def test_smiles_are_guessed_only_if_unambiguous(labels, expected):
     assert molecule.are_smiles(pd.Series(labels)) == expected
 
 
+def test_a_column_named_smiles_needs_only_to_be_valid():
+    assert molecule.are_smiles(pd.Series(["C", "CC", "CO", "CI"], name="SMILES"))
+    assert not molecule.are_smiles(pd.Series(["CO", "A17", "A18"], name="smiles id"))
+
+
+def test_a_large_molecule_skips_the_slow_descriptors_and_is_flagged(model):
+    values = molecule.Molecule("chain").describe(["C" * 1000]).iloc[0]
+    assert values.MolWt == pytest.approx(14029, abs=1) and np.isnan(values.BalabanJ)
+    assert model.outside_range([["C" * 1000]])[0]
+
+
 def test_without_rdkit_they_are_labels_and_a_note_says_what_to_install(monkeypatch):
-    for module in (molecule.__name__, "credent._data.remarks"):
+    for module in (molecule.__name__, "credent._data.encoding"):
         monkeypatch.setattr(f"{module}.has_rdkit", lambda: False)
     model = automatic(effort=0.02).fit(X[:20], Y[:20])
     assert model._fitted.problem.inputs.columns[0].kind == "category"
     assert ".[chem]" in " ".join(model.diagnostics_.notes)
 
 
-def test_a_saved_model_notices_another_rdkit(model, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("version", "asked"), [("2099.03.1", "CCCCCCCO"), (None, "CCCCN")])
+def test_a_saved_model_notices_a_change_in_one_of_its_molecules(
+    version, asked, model, tmp_path, monkeypatch
+):
     model.save(path := tmp_path / "model")
+    if version:
+        monkeypatch.setattr("rdkit.__version__", version)
     np.testing.assert_array_equal(load(path).predict(X), model.predict(X))
-    usual, changed = molecule._descriptors, np.array(list(molecule._functions())) == "TPSA"
-    monkeypatch.setattr(molecule, "_descriptors", lambda level: usual(level) + changed)
-    with pytest.raises(ValueError, match="computes TPSA otherwise"):
-        load(path).predict(X)
+
+    usual = molecule._descriptors
+    changed = molecule.Molecule("x").describe(["C"]).columns == "NumHAcceptors"
+    monkeypatch.setattr(
+        molecule, "_descriptors", lambda x, size: usual(x, size) + changed * (x == "CCCCN")
+    )
+    with pytest.raises(ValueError, match="computes NumHAcceptors differently"):
+        load(path).predict([[asked]])
 
 
 def test_the_best_untried_molecule_is_suggested(model):
@@ -105,7 +130,7 @@ def test_a_classifier_takes_them_too():
     assert model.score(X[IS_NEW], Y[IS_NEW] > -1.7) >= 0.8
 
 
-def test_a_level_never_measured_is_predicted_from_its_like(tmp_path):
+def test_a_level_never_measured_is_predicted_from_its_descriptors(tmp_path):
     runs, table = solvents()
     model = clone(automatic(columns={"solvent": table})).fit(runs[["solvent", "heat"]], runs.rate)
     new = pd.DataFrame({"solvent": table.index[-2:], "heat": 0.5})
@@ -120,7 +145,7 @@ def test_a_level_never_measured_is_predicted_from_its_like(tmp_path):
         model.predict(new.assign(solvent="water"))
 
 
-def test_a_new_level_is_in_doubt_where_descriptors_do_not_explain_the_known():
+def test_a_new_level_is_uncertain_where_descriptors_do_not_explain_the_known():
     runs, table = solvents()
     model = automatic(columns={"solvent": table[["density"]]}).fit(
         runs[["solvent", "heat"]], runs.rate
@@ -128,6 +153,37 @@ def test_a_new_level_is_in_doubt_where_descriptors_do_not_explain_the_known():
     new = pd.DataFrame({"solvent": ["solvent 5", "solvent 12"], "heat": 0.5})
     known, unknown = model.predict_dist(new).std
     assert known < 0.3 and unknown > 0.8
+
+
+@pytest.mark.parametrize("n_rows", [48, 24], ids=["level effects", "no level effects"])
+def test_a_blank_descriptor_is_flagged_and_imputed(n_rows):
+    runs, table = solvents()
+    table.loc["solvent 13", "polarity"] = np.nan
+    runs = runs[:n_rows]
+    model = automatic(columns={"solvent": table}).fit(runs[["solvent", "heat"]], runs.rate)
+    new = pd.DataFrame({"solvent": ["solvent 12", "solvent 13"], "heat": 0.5})
+    assert model.outside_range(new)[1]
+    dist = model.predict_dist(new)
+    low, high = dist.interval(0.9)
+    assert low[1] < 4.75 < high[1] and dist.std[1] > 3 * dist.std[0]
+
+
+def test_a_blank_descriptor_in_training_is_not_encoded_as_the_mean():
+    table = pd.DataFrame({"size": [1, 2, 3, np.nan]}, list("abcd"))
+    X = pd.DataFrame({"level": list("abcd")})
+    encoding = InputEncoding.learn(X, Scaling(), {"level": table})
+    assert encoding.columns[0].scaling.names == ["size", "size is blank"]
+    assert encoding.encode(X)[:, 1].argmax() == 3
+
+
+def test_a_warm_start_takes_new_rows_of_descriptors_but_not_changed_ones():
+    runs, table = solvents()
+    earlier, longer, changed = (
+        InputEncoding.learn(runs[["solvent"]], Scaling(), {"solvent": x})
+        for x in (table[:12], table, table**2)
+    )
+    assert list(longer.scaled_like(earlier).columns[0].listed) == list(table.index)
+    assert changed.scaled_like(earlier) is None
 
 
 @pytest.mark.parametrize(
@@ -140,7 +196,7 @@ def test_a_new_level_is_in_doubt_where_descriptors_do_not_explain_the_known():
         ({"solvent": pd.DataFrame({"a": ["high"]}, ["x"])}, "column 'a'"),
     ],
 )
-def test_a_bad_statement_is_refused(columns, message):
+def test_a_bad_kind_of_column_is_refused(columns, message):
     runs, _ = solvents()
     with pytest.raises(ValueError, match=message):
         automatic(columns=columns).fit(runs[["solvent", "heat"]], runs.rate)

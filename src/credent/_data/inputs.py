@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from credent._data.columns import Column, column_from_record, column_to_record, learn_column
+from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
 from credent._data.frames import as_frame, check_distinct, column_names
 from credent._data.scaling import LARGEST_SCALED, Scaling
@@ -159,6 +160,26 @@ class InputEncoding:
         for column, values in self.pair(frame):
             outside |= column.outside_range(values)
         return outside
+
+    def label_distances(self, name: str, labels: pd.Series, label: Any) -> Array:
+        """Return how far each of a column's `labels` is from `label`, from 0 to 1.
+
+        It is 0 exactly for the same level, in any spelling. Other categories are 1 apart, and
+        other molecules, formulas or described levels are nearer if their descriptors are.
+        """
+        return self.columns[self.names.index(name)].distances(labels, label)
+
+    def level_hashes(self, X: Any) -> Array:
+        """Hash each row's molecules, formulas and described levels, as uint64 (row,).
+
+        Two untried isomers can be encoded alike. This tells such rows apart.
+        """
+        frame = self.select(X)
+        hashes = np.zeros(len(frame), np.uint64)
+        for column, values in self.pair(frame):
+            if isinstance(column, Described):
+                hashes = pd.util.hash_array(hashes + column.level_keys(values).astype(np.uint64))
+        return hashes
 
     def select(self, X: Any) -> pd.DataFrame:
         """Return the columns of X that were used in training, in their training order."""

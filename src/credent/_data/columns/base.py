@@ -57,6 +57,10 @@ class Column(ABC):
     def outside_range(self, column: pd.Series) -> Array:
         """Whether each value is unlike any in training."""
 
+    def distances(self, column: pd.Series, value: Any) -> Array:
+        """Compare labels: 0 for each row that is the same level as `value`, and at most 1."""
+        return (column.astype(object) != value).to_numpy(dtype=float, na_value=1)
+
     def suspects(self, column: pd.Series) -> Array:
         """Whether each value lies so far from the rest that it may be a mistake."""
         return np.zeros(len(column), dtype=bool)

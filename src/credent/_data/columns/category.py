@@ -66,6 +66,15 @@ class Category(Column):
     def outside_range(self, column: pd.Series) -> Array:
         return self._locate(column) < 0
 
+    def distances(self, column: pd.Series, value: Any) -> Array:
+        codes, found = factorize(column)
+        # A label from training is identified by its position, and a new one by its text.
+        level, *others = (
+            position if (position := self.position(label)) >= 0 else label
+            for label in [_label(value), *found]
+        )
+        return np.array([float(other != level) for other in others])[codes]
+
     def unknowns(self, column: pd.Series) -> Array:
         codes, found = factorize(column)
         keys = [MISSING if label is None else key_of_level(label) for label in found]
