@@ -122,7 +122,6 @@ def test_a_checkpoint_runs_to_its_end_and_can_be_opened_again(file, tmp_path):
     assert_array_equal(run(path).draws, trace.draws)
 
 
-@pytest.mark.xfail(strict=True, reason="The history keeps the old run's room for draws.")
 @pytest.mark.parametrize("saved_draws", [3, 12])
 def test_an_old_warm_up_runs_to_its_end_if_it_planned_another_number_of_draws(
     saved_draws, tmp_path

@@ -7,8 +7,8 @@ import numpy as np
 
 from credent._inference.engines.chain import STATISTICS, Chain
 from credent._inference.sampling.methods import Sampler
+from credent._inference.sampling.schedule import Phase
 from credent._inference.sampling.task import Segment
-from credent._inference.sampling.timetable import Phase
 from credent._inference.sampling.trace import Trace
 from credent._inference.sampling.tuning.metric import inverse_mass_of
 from credent._types import Array
@@ -53,10 +53,16 @@ class History:
 
         Of all the weighted phases, only the `late_iterations` of the last one keep their draws.
         """
-        added = 0 if phase.kind == "draws" else phase.iterations
-        draws, stored = self.draws, added
+        n_warmup_draws = self.warmup - self.first_stored
+        if phase.kind == "draws":
+            # A resumed checkpoint may have reserved room for another number of draws.
+            room = [(0, 0), (0, phase.iterations), (0, 0)]
+            stats = np.pad(self.stats[:, : self.warmup], room)
+            draws = np.pad(self.draws[:, :n_warmup_draws], room)
+            return type(self)(self.chains, self.warmup, stats, draws, [*self.phases, phase])
+        added, draws, stored = phase.iterations, self.draws, phase.iterations
         if phase.is_weighted:
-            draws, stored = draws[:, self.warmup - self.first_stored :], phase.late_iterations
+            draws, stored = draws[:, n_warmup_draws:], phase.late_iterations
         stats = np.pad(self.stats, [(0, 0), (0, added), (0, 0)])
         draws = np.pad(draws, [(0, 0), (0, stored), (0, 0)])
         return type(self)(self.chains, self.warmup + added, stats, draws, [*self.phases, phase])
