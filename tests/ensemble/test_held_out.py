@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 from support.estimators import automatic, coverage, regressor, rmse, wave
 
 from credent import BNNClassifier, BNNRegressor, load
-from credent._data.folds import clusters_of, deal_folds
+from credent._data.folds import automatic_folds, clusters_of
 from credent._models import Data
 
 
@@ -72,7 +72,7 @@ def test_too_short_a_run_is_reported_and_the_advice_fixes_it():
     X, y = np.random.default_rng(0).random((2, 200, 10))
     y = X @ np.arange(10) + 0.1 * y[:, 0]
     short = automatic(effort=0.01, warmup=10, method="mclmc").fit(X, y).diagnostics_
-    assert "worse than a straight line. The run was cut short" in " ".join(short.problems)
+    assert "worse than a linear model. The run was cut short" in " ".join(short.problems)
     improved = BNNRegressor(effort=1, random_state=0).fit(X, y).diagnostics_
     assert improved.ok, improved
     assert improved.held_out.crps < short.held_out.crps / 2
@@ -99,7 +99,7 @@ def test_equal_rows_and_groups_stay_in_one_fold():
     inputs, groups = rng.random((40, 2)).repeat(3, axis=0), np.arange(120) // 12
     data = Data(inputs, rng.random((120, 1)))
     for given, size in ((None, 3), (groups, 12)):
-        folds = deal_folds(data, clusters_of(inputs, given), 8)
+        folds = automatic_folds(data, clusters_of(inputs, given), 8)
         assert not np.ptp(folds.reshape(-1, size), axis=1).any()
         assert len(np.unique(folds)) == 8
 
@@ -145,7 +145,7 @@ def test_a_warm_start_scores_new_rows_and_keeps_the_old_scores():
     model = automatic(warm_start=True).fit(X[:60], y[:60])
     before, after = model._fit.scored, model.fit(X, y)._fit.scored
     assert sorted(after.rows) == list(range(80))
-    np.testing.assert_array_equal(after.pool.mean[:60], before.pool.mean)
+    np.testing.assert_array_equal(after.ensemble.mean[:60], before.ensemble.mean)
 
 
 def test_an_interrupt_after_sampling_keeps_the_draws(monkeypatch):

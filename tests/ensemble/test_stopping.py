@@ -10,7 +10,7 @@ from credent._data.architecture import build_model
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.network import sample_network
 from credent._inference.sampling.plan import Plan, Workload
-from credent._inference.sampling.timetable import Doubling
+from credent._inference.sampling.schedule import DoublingSchedule
 from credent._models import Continuous, Data, Noise
 
 
@@ -34,8 +34,12 @@ def test_a_noisy_table_finishes_early_and_a_precise_one_runs_on():
     ("fits", "rounds"), [([0, 0.01], 2), ([0, 1, 1.5, 1.4], 4), (range(99), 7)]
 )
 def test_rounds_double_until_the_fit_no_longer_improves(fits, rounds):
-    timetable, done, fits = Doubling(Workload(927, 400), 40, opens_on_batches=False), [], iter(fits)
-    while (phase := timetable.after(done)).kind == "round":
+    schedule, done, fits = (
+        DoublingSchedule(Workload(927, 400), 40, opens_on_batches=False),
+        [],
+        iter(fits),
+    )
+    while (phase := schedule.after(done)).kind == "round":
         done.append(replace(phase, fit=next(fits)))
     assert [x.steps / done[0].steps for x in done] == [2**i for i in range(rounds)]
 
@@ -60,7 +64,7 @@ def test_rows_that_every_chain_holds_out_change_nothing_until_they_return():
 
 @pytest.mark.parametrize("phases", [1, 2, 3])
 def test_it_gives_the_same_draws_on_threads_and_after_a_resume(phases, tmp_path, monkeypatch):
-    X, after = table(0.5)[0][:5], Doubling.after
+    X, after = table(0.5)[0][:5], DoublingSchedule.after
     whole = fit(0.5, n_jobs=2).function_draws(X)
 
     def interrupt(self, done):
@@ -69,7 +73,7 @@ def test_it_gives_the_same_draws_on_threads_and_after_a_resume(phases, tmp_path,
         return after(self, done)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Doubling, "after", interrupt)
+        patch.setattr(DoublingSchedule, "after", interrupt)
         fit(0.5, tmp_path / "run")
     assert (tmp_path / "run").exists()
     np.testing.assert_array_equal(fit(0.5, tmp_path / "run").function_draws(X), whole)

@@ -42,7 +42,7 @@ def test_chains_learn_the_function_and_leave_their_folds_out(device):
     model = BNNRegressor(device=device, **settings).fit(X, y)
     assert rmse(model.predict(X[1:]), np.sin(2 * X[1:, 0])) < 0.1  # the noise's sd
     scored = model._fit.scored
-    assert abs(scored.pool.mean[scored.rows == 0, 0] - 2) > 1
+    assert abs(scored.ensemble.mean[scored.rows == 0, 0] - 2) > 1
     assert model.predict(X[:1]) == pytest.approx(2, abs=0.5)
 
 

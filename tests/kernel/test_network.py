@@ -71,7 +71,7 @@ def test_each_family_holds_far_into_its_tails(family, distance):
 def test_inputs_read_in_place_give_the_same_gradient(rows, monkeypatch):
     model, data, position = random_problem(0, rows, 3, [5], "mixed", FAMILIES[2], "hierarchical")
     copied = NetworkDensity(model, data).logp_and_grad(position)
-    monkeypatch.setattr("credent._models.compiled.density.MOST_COPIED_ROWS", 0)
+    monkeypatch.setattr("credent._models.compiled.density.MAX_COPIED_ROWS", 0)
     evaluator = NetworkDensity(model, data).evaluator(threads=2)  # it outlives its density
     np.testing.assert_equal(evaluator.logp_and_grad(position), copied)
 

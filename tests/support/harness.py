@@ -8,6 +8,7 @@ estimate of autocorrelation.
 """
 
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -42,7 +43,7 @@ def run_network(density, plan, starts, **engine_options):
 def check_invariance(run, target, sampler, metric, *, chains=100, draws=500):
     """Chains that start from exact draws must stay exact under a fixed kernel, and must move."""
     plan = Plan(fixed_kernel(target, sampler, metric), chains, 0, draws)
-    check_draws(run(target.density, plan, target.exact[:chains]).draws, target.exact[chains:])
+    _compare(run(target.density, plan, target.exact[:chains]).draws, _summary_of(target, chains))
 
 
 def check_convergence(run, target, sampler, metric, *, chains=16, warmup=300, draws=2000):
@@ -50,7 +51,7 @@ def check_convergence(run, target, sampler, metric, *, chains=16, warmup=300, dr
     centre = target.exact.mean(axis=0)
     starts = centre + 3 * (target.exact[:chains] - centre)
     plan = Plan(replace(sampler, metric=metric), chains, warmup, draws)
-    check_draws(run(target.density, plan, starts).draws, target.exact[chains:])
+    _compare(run(target.density, plan, starts).draws, _summary_of(target, chains))
 
 
 def fixed_kernel(target, sampler, metric):
@@ -74,14 +75,32 @@ def fixed_kernel(target, sampler, metric):
 
 def check_draws(draws, exact):
     """Compare independent chains (chain, draw, dim) with exact draws (draw, dim)."""
-    seen, expected = _features(draws, exact), _features(exact[:, None], exact)[:, 0]
-    averages = seen.mean(axis=1)
+    _compare(draws, _Summary(exact))
+
+
+class _Summary:
+    """The exact draws' whitening and the moments of their features, which are slow to compute."""
+
+    def __init__(self, exact):
+        self.n_draws, self.centre = len(exact), exact.mean(axis=0)
+        self.whitening = np.linalg.inv(np.linalg.cholesky(np.cov(exact, rowvar=False)))
+        features = _features(exact, self)
+        self.means, self.variances = features.mean(axis=0), features.var(axis=0)
+
+
+@cache
+def _summary_of(target, n_starts):
+    return _Summary(target.exact[n_starts:])
+
+
+def _compare(draws, exact):
+    averages = _features(draws, exact).mean(axis=1)
     between = averages.var(axis=0, ddof=1)
-    worth = np.median(expected.var(axis=0) / between)
+    worth = np.median(exact.variances / between)
     assert worth > 3, f"The chains hardly move: each is worth {worth:.1f} independent draws."
 
-    errors = np.sqrt(between / len(draws) + expected.var(axis=0) / len(exact))
-    scores = np.abs(averages.mean(axis=0) - expected.mean(axis=0)) / errors
+    errors = np.sqrt(between / len(draws) + exact.variances / exact.n_draws)
+    scores = np.abs(averages.mean(axis=0) - exact.means) / errors
     limit = stats.t(len(draws) - 1).isf(FALSE_ALARM_RATE / 2 / len(scores))
     assert scores.max() < limit, (
         f"The draws are biased: feature {scores.argmax()} is off by {scores.max():.1f} standard "
@@ -94,8 +113,7 @@ def _features(draws, exact):
 
     Each is bounded, so that its average is close to normal. Shape (chain, draw, feature).
     """
-    whitening = np.linalg.inv(np.linalg.cholesky(np.cov(exact, rowvar=False)))
-    axes = np.tanh((draws - exact.mean(axis=0)) @ whitening.T / 2)
+    axes = np.tanh((draws - exact.centre) @ exact.whitening.T / 2)
     first, second = np.transpose(list(combinations(range(axes.shape[-1]), 2)))
     radius = np.sum(axes**2, axis=-1, keepdims=True)
     return np.concatenate([axes, axes**2, axes[..., first] * axes[..., second], radius], axis=-1)

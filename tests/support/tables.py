@@ -29,7 +29,7 @@ def messy_sheet(n=24):
         {"run": range(1, n + 1), "lot": np.arange(n) // 2, "heat": heat, "gas": gas}
     )
     rows["cost"], rows["yield"] = (heat / 100 + rng.normal(0, 0.01, n)).round(2), results
-    rows.loc[heat.argmin(), "yield"] = "<15.5"
+    rows.loc[2, "yield"] = f"<{float(results[2]) + 1:.1f}"
     rows.loc[3, "yield"] += " ± 2.5"
     rows.loc[[5, 6], "yield"], rows.loc[[5, 6], "cost"] = ["failed", ""], np.nan
     return "Trial of March\n\n" + rows.to_csv(sep=";", index=False).replace(".", ",")

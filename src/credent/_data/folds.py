@@ -19,7 +19,7 @@ from credent._types import Array
 
 NO_FOLD = -1
 # An automatic fit holds out at most an eighth at a time, so that the rest resembles the whole.
-PARTS = 8
+MIN_PARTS = 8
 # A larger fold would add little precision to the scores.
 MAX_ROWS_PER_FOLD = 1000
 
@@ -85,23 +85,23 @@ def k_folds(problem: Problem, n_folds: int, seed: int = 0) -> Array:
     return _stratified(problem.data, problem.clusters, n_folds, seed)
 
 
-def deal_folds(
+def automatic_folds(
     data: Data, clusters: Array, n_folds: int, seen: Array | None = None
 ) -> Array | None:
     """Return each row's fold in an automatic fit, or None if no rows can be held out.
 
-    The table is cut into at least PARTS parts. The first `n_folds` are the folds, and the other
+    The table is cut into at least MIN_PARTS parts. The first `n_folds` are the folds, and the other
     rows get NO_FOLD.
 
     seen: (row,), whether the chains of a warm start have already seen the row. Only clusters
         without such rows can be held out.
     """
     is_new = np.ones(int(clusters.max()) + 1, dtype=bool)
-    n_parts = max(PARTS, n_folds, len(data) // MAX_ROWS_PER_FOLD)
+    n_parts = max(MIN_PARTS, n_folds, len(data) // MAX_ROWS_PER_FOLD)
     if seen is not None:
         is_new[clusters[seen]] = False
         n_parts = max(n_folds, round(n_parts * int(is_new.sum()) / len(is_new)))
-    if len(data) < PARTS or len(is_new) < 2 or not is_new.any():
+    if len(data) < MIN_PARTS or len(is_new) < 2 or not is_new.any():
         return None
     parts = _stratified(data, clusters, n_parts, seed=0, eligible=is_new)
     return np.where(parts < n_folds, parts, NO_FOLD)

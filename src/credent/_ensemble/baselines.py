@@ -8,11 +8,11 @@ import scipy
 
 from credent._analysis.scores import Predictions
 from credent._data.architecture import build_model
-from credent._data.folds import NO_FOLD, PARTS
+from credent._data.folds import MIN_PARTS, NO_FOLD
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import fold_weightings
 from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
-from credent._ensemble.linear import fit_line, with_constant_noise
+from credent._ensemble.linear import fit_linear, with_constant_noise
 from credent._ensemble.weighing import Scored
 from credent._models.compiled.density import NetworkDensity
 from credent._models.posterior.base import Components
@@ -29,7 +29,7 @@ def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
         problem = replace(problem, folds=_folds_for(problem, rows))
     if linear is None:
         linear = baseline_predictions(
-            problem, rows, held_out_draws(problem, fit_line(problem), rows)
+            problem, rows, held_out_draws(problem, fit_linear(problem), rows)
         )
     return {
         "linear": linear,
@@ -41,7 +41,7 @@ def _folds_for(problem: Problem, rows: Array) -> Array:
     """Assign all the scored rows to folds, since after a warm start only the new rows have one."""
     assert problem.clusters is not None
     folds, scored = np.full(problem.clusters.max() + 1, NO_FOLD), np.unique(problem.clusters[rows])
-    folds[scored] = np.arange(len(scored)) % PARTS
+    folds[scored] = np.arange(len(scored)) % MIN_PARTS
     return folds[problem.clusters]
 
 

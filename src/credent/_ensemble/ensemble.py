@@ -26,7 +26,9 @@ class Ensemble:
     assignments: Array
 
     @classmethod
-    def pool(cls, fits: Mapping[str, CrossFit[Member]], weights: Mapping[str, float]) -> Self:
+    def from_weights(
+        cls, fits: Mapping[str, CrossFit[Member]], weights: Mapping[str, float]
+    ) -> Self:
         """Mix the members in as many draws as the network has. One with no draw is dropped."""
         chains, draws = fits["network"].whole.shape
         assignments = assign_draws(np.array(list(weights.values())), chains * draws)

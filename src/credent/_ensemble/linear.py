@@ -30,10 +30,10 @@ MIN_CHAINS = 4  # with folds, there is at least one chain for each
 def cross_fit(
     problem: Problem, job: Job, fitted: Mapping[str, CrossFit[Member]]
 ) -> CrossFit[Member]:
-    return fit_line(problem)
+    return fit_linear(problem)
 
 
-def fit_line(problem: Problem) -> CrossFit[ParametricMember]:
+def fit_linear(problem: Problem) -> CrossFit[ParametricMember]:
     """Cross-fit the linear model by sampling, since with many inputs its mode would overfit.
 
     The posterior has one mode, so one chain for each fold is enough.

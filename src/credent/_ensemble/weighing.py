@@ -34,13 +34,13 @@ ByMember = tuple[Array, Mapping[str, Array]]
 class Scored:
     """The cross-validation results at these `rows` of the data.
 
-    pool: the ensemble's predictions, with weights that come from the other folds' scores.
+    ensemble: the ensemble's predictions, with weights that come from the other folds' scores.
     log_densities: each member's log predictive densities (row,).
     linear: the linear member's predictions, if there is such a member.
     """
 
     rows: Array
-    pool: Predictions
+    ensemble: Predictions
     log_densities: Mapping[str, Array]
     linear: Predictions | None = None
 
@@ -52,13 +52,13 @@ class Scored:
         """Return the results for the rows of the `earlier` data that are still in `data`."""
         rows = positions_in(data, earlier)[self.rows]
         densities = {name: x[rows >= 0] for name, x in self.log_densities.items()}
-        kept = type(self)(rows[rows >= 0], take(self.pool, rows >= 0), densities)
+        kept = type(self)(rows[rows >= 0], take(self.ensemble, rows >= 0), densities)
         return kept if len(kept.rows) else None
 
     def to_record(self) -> dict[str, Any]:
         return {
             "rows": self.rows,
-            "ensemble": vars(self.pool),
+            "ensemble": vars(self.ensemble),
             "log_densities": self.log_densities,
             "linear": self.linear and vars(self.linear),
         }
@@ -128,6 +128,6 @@ def _joined(parts: list[Scored], names: list[str]) -> Scored | None:
     shared = [name for name in names if all(name in part.log_densities for part in parts)]
     return Scored(
         np.concatenate([part.rows for part in parts]),
-        concatenate([part.pool for part in parts]),
+        concatenate([part.ensemble for part in parts]),
         {name: np.concatenate([part.log_densities[name] for part in parts]) for name in shared},
     )

@@ -33,11 +33,12 @@ from credent._fitting.steps import fit_automatically, fit_plainly
 from credent._inference.laplace import LaplaceFit
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import Settings, parameters_of
-from credent._messages import Wording, as_keyword, as_parameter
+from credent._messages import Option, Wording, as_keyword, as_parameter
 from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density
 from credent._models.limits import check_rows
-from credent._report.overview import notebook_html
+from credent._options import ColumnOptions, ComputeOptions, FileOptions, ModelOptions
+from credent._report.overview import columns_read, notebook_html
 from credent._types import Array, PathLike
 
 
@@ -386,6 +387,11 @@ class BaseBNN(BaseEstimator, ABC):
         return list(self._fitted.problem.targets.names)
 
     @property
+    def columns_read_(self) -> pd.Series:
+        """How each column was read, by name. After `credent.fit`, it has the unused ones too."""
+        return pd.Series(dict(columns_read(self._fitted, self._table_record)), name="read as")
+
+    @property
     def _repr_html_(self) -> Callable[[], str]:
         # scikit-learn's property raises AttributeError if its "display" option is "text".
         diagram = super()._repr_html_
@@ -421,7 +427,7 @@ class BaseBNN(BaseEstimator, ABC):
     @property
     def _wording(self) -> Wording:
         """Name options as in the call that made this model: `credent.fit`, or the constructor."""
-        return as_parameter if self._table_record is None else as_keyword
+        return as_parameter if self._table_record is None else _as_keyword_of_fit
 
     @property
     def _settings(self) -> Settings:
@@ -433,6 +439,13 @@ class BaseBNN(BaseEstimator, ABC):
         start = Start.find(rows, parameters_of(self), self._task, self._fit, checkpoint)
         job = start.job()
         fit = fit_automatically if start.settings.is_automatic else fit_plainly
+        if self._fit is not None and self._table_record is not None:
+            # The notation still applies to new tables, but the summary describes the earlier rows.
+            self._table_record = self._table_record | {
+                "source": None,
+                "columns_read": [],
+                "notes": [],
+            }
         try:
             self._fit = fit(rows, start, job)
         except KeyboardInterrupt:
@@ -468,3 +481,10 @@ class BaseBNN(BaseEstimator, ABC):
             raise ValueError(f"X has {len(X):,} rows but y has {shape[0]:,}. Give one y per row.")
         observed = self._observe(y, read_weights(sample_weight, len(X)), **fields)
         return Rows(X, observed, read_groups(groups, len(X)))
+
+
+def _as_keyword_of_fit(option: Option) -> str | None:
+    """Return None for an estimator's parameter that `credent.fit` does not take."""
+    groups = ColumnOptions, ModelOptions, ComputeOptions, FileOptions
+    is_keyword = any(option.name in group.__dataclass_fields__ for group in groups)
+    return as_keyword(option) if is_keyword else None

@@ -85,6 +85,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         Their names, if they had any.
     target_names_ : list of str
         The names of the targets.
+    columns_read_ : Series of str
+        How each column was read.
 
     See Also
     --------

@@ -101,6 +101,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         Their names, if they had any.
     target_names_ : list of str
         The names of the targets.
+    columns_read_ : Series of str
+        How each column was read.
 
     See Also
     --------

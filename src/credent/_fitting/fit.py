@@ -142,7 +142,7 @@ class Fit:
         if (scored := self.scored) is None or problem.clusters is None:
             return None
         return CrossValidation(
-            own=scored.pool,
+            own=scored.ensemble,
             baselines=baselines(problem, scored),
             targets=problem.targets,
             clusters=problem.clusters[scored.rows],

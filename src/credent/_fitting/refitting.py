@@ -8,7 +8,7 @@ import numpy as np
 from credent._analysis.scores import Predictions, concatenate, predictions_at
 from credent._data.problem import Problem
 from credent._ensemble.ensemble import Ensemble
-from credent._ensemble.linear import fit_line
+from credent._ensemble.linear import fit_linear
 from credent._fitting.fit import Fit
 from credent._fitting.steps import fit_ensemble, fit_posterior
 from credent._inference.job import Job
@@ -36,7 +36,7 @@ def cross_validate(fit: Fit, problem: Problem, splits: Sequence[Split]) -> dict[
 
 def linear_baseline(fit: Fit) -> Fit:
     """Return a linear model of the same rows, with the same encoding and likelihood."""
-    return replace(fit, ensemble=Ensemble.of(fit_line(fit.problem).whole))
+    return replace(fit, ensemble=Ensemble.of(fit_linear(fit.problem).whole))
 
 
 def _refit(fit: Fit, problem: Problem, rows: Array) -> Fit:

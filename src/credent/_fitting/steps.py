@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from credent._data.encoding import Rows
-from credent._data.folds import PARTS, deal_folds, positions_in, with_clusters
+from credent._data.folds import MIN_PARTS, automatic_folds, positions_in, with_clusters
 from credent._data.problem import Problem
 from credent._ensemble.ensemble import Ensemble
 from credent._ensemble.members import cross_fit_members
@@ -39,7 +39,7 @@ def fit_ensemble(
     """Fit each member with and without each fold, and weight them by their held-out scores."""
     members = cross_fit_members(problem, job)
     weights, scored = weigh(problem, members, earlier_scores)
-    ensemble = Ensemble.pool(members, weights)
+    ensemble = Ensemble.from_weights(members, weights)
     return replace(Fit.of_draws(parameters, job), ensemble=ensemble, scored=scored)
 
 
@@ -56,6 +56,6 @@ def _with_folds(problem: Problem, start: Start, job: Job) -> Problem:
     if start.resumed is not None:
         return replace(problem, folds=start.resumed.folds)
     assert problem.clusters is not None
-    n_folds = int(np.clip(job.plan(problem).chains // CHAINS_PER_FOLD, 1, PARTS))
+    n_folds = int(np.clip(job.plan(problem).chains // CHAINS_PER_FOLD, 1, MIN_PARTS))
     seen = positions_in(start.earlier.problem.data, problem.data) >= 0 if start.earlier else None
-    return replace(problem, folds=deal_folds(problem.data, problem.clusters, n_folds, seen))
+    return replace(problem, folds=automatic_folds(problem.data, problem.clusters, n_folds, seen))

@@ -27,7 +27,6 @@ from credent._models.limits import MAX_DRAWN_VALUES, check_draws
 from credent._models.table_sizes import HUGE_TABLE
 
 INDEPENDENT_DRAWS = 250  # for each chain, from a method whose draws are independent
-ROWS_FOR_MINI_BATCHES = HUGE_TABLE
 
 
 @dataclass(eq=False)
@@ -115,9 +114,7 @@ class Job:
         settings, n_rows = self.settings, len(problem.data)
         # An interrupted run may never have finished its warm-up.
         warm = self.previous is not None and not self.previous.partial
-        mini_batch = (
-            settings.is_automatic and settings.device == "cpu" and n_rows >= ROWS_FOR_MINI_BATCHES
-        )
+        mini_batch = settings.is_automatic and settings.device == "cpu" and n_rows >= HUGE_TABLE
         effort = settings.effort
         if settings.is_automatic and not mini_batch:
             effort *= AUTOMATIC_SHARE

@@ -11,8 +11,8 @@ from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
 # The bounds of a learned sd, relative to its unit. cpp/noise.hpp holds the same two numbers.
-SMALLEST = 1e-4  # below this, float32 residuals are mostly rounding error
-LARGEST = 10.0  # far above any noise that standardised data can show, and safe from overflow
+MIN_SD = 1e-4  # below this, float32 residuals are mostly rounding error
+MAX_SD = 10.0  # far above any noise that standardised data can show, and safe from overflow
 LEVEL_SD = 2.0  # of the prior on the log of the sd, which is wide enough for nearly noise-free data
 
 
@@ -52,7 +52,7 @@ class Noise:
         """Return a variance that broadcasts to (..., target), for raw values (..., raw)."""
         sd = ops.constant(self.unit)
         if self.is_learned:
-            sd = sd * (SMALLEST + LARGEST * self._gate(raw, ops))
+            sd = sd * (MIN_SD + MAX_SD * self._gate(raw, ops))
         return sd**2 + ops.constant(self.floor) ** 2
 
     def chain_rule(self, raw: Array, on_variance: Array) -> Array:
@@ -60,18 +60,18 @@ class Noise:
         if not self.is_learned:
             return raw
         gate = self._gate(raw, NUMPY)
-        slope = 2 * np.square(self.unit) * (SMALLEST + LARGEST * gate) * LARGEST * gate * (1 - gate)
+        slope = 2 * np.square(self.unit) * (MIN_SD + MAX_SD * gate) * MAX_SD * gate * (1 - gate)
         on_level = on_variance * slope
         if self.kind != "varying":
             return on_level
         return np.hstack([on_level * (1 - self._bounded(raw, NUMPY) ** 2), on_level])
 
     def _gate(self, raw: Array, ops: Operations) -> Array:
-        """Return a sigmoid that is close to exp(level) / LARGEST, but cannot overflow."""
+        """Return a sigmoid that is close to exp(level) / MAX_SD, but cannot overflow."""
         level = raw[..., -len(self.unit) :]
         if self.kind == "varying":
             level = level + self.swing * self._bounded(raw, ops)
-        return ops.sigmoid(level - math.log(LARGEST))
+        return ops.sigmoid(level - math.log(MAX_SD))
 
     def _bounded(self, raw: Array, ops: Operations) -> Array:
         return ops.tanh(raw[..., : len(self.unit)] / self.swing)

@@ -35,14 +35,18 @@ def overview(fit: Fit, table_record: dict[str, Any] | None, wording: Wording) ->
         "n_rows": problem.n_rows,
         "n_columns": len(problem.inputs.columns),
         "source": table.get("source"),
-        "columns_read": table.get("columns_read") or _columns_read(problem),
+        "columns_read": columns_read(fit, table_record),
         "notes": [reworded(note, wording) for note in table.get("notes", ())],
         "verdict": fit.diagnostics._reworded(wording),
         "settings": _settings(fit),
     }
 
 
-def _columns_read(problem: Problem) -> list[tuple[str, str]]:
+def columns_read(fit: Fit, table_record: dict[str, Any] | None) -> list[tuple[str, str]]:
+    return (table_record or {}).get("columns_read") or _describe_encoding(fit.problem)
+
+
+def _describe_encoding(problem: Problem) -> list[tuple[str, str]]:
     """Describe the columns from their encoding, for a model that was not fitted to a file."""
     targets = problem.targets
     if isinstance(targets, Classes):

@@ -33,7 +33,8 @@ def fit(request: FitRequest) -> Estimator:
     Returns
     -------
     BNNRegressor or BNNClassifier
-        The fitted model. Its `diagnostics_` holds the verdict.
+        The fitted model. Its `diagnostics_` holds the verdict, and its `columns_read_` says how
+        each column was read.
 
     See Also
     --------
@@ -46,8 +47,8 @@ def fit(request: FitRequest) -> Estimator:
     >>> runs = pd.DataFrame({"heat": range(100, 200, 10)})
     >>> runs["impurity"] = ["<0.5", "<0.5", 0.9, 1.4, 2.1, 2.4, 3.1, 3.4, 4.1, 4.4]
     >>> model = credent.fit(runs, target="impurity", rising="heat", effort=0.1, seed=0)
-    >>> model.feature_names_in_.tolist()
-    ['heat']
+    >>> model.columns_read_["impurity"]
+    'target: numbers, 0.5 to 4.4: 8 exact, 2 below a limit, 0 above a limit'
     """
     return run_fit(request)
 

@@ -129,6 +129,11 @@ class Round:
         batch = self._picks.to_string(float_format="{:.4g}".format)
         return "\n".join([*opening, "", batch, "", *self.summary])
 
+    def _repr_html_(self) -> str:
+        from credent._report.rendering import render
+
+        return render("round.html", **self._report_content)
+
     @property
     def _picks(self) -> pd.DataFrame:
         """The batch for display: without the blank columns, and without the reasons."""

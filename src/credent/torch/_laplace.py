@@ -15,7 +15,7 @@ from credent._inference.laplace.roots import KroneckerRoot, check_dense_fits
 from credent._inference.sampling.methods import Laplace
 from credent._messages import Fix
 from credent._models import Continuous, Family, Prior
-from credent._models.noise import SMALLEST
+from credent._models.noise import MIN_SD
 from credent._models.reference import JointDensity
 from credent._types import Array
 from credent.torch._curvature import hessian_remainder
@@ -83,7 +83,7 @@ def _approximate_at(
     noise, residuals = np.ones(1), np.empty(0)
     if learns_noise(given):
         noise = np.sqrt(np.nanmean((problem.targets - outputs) ** 2, axis=0))
-        noise += SMALLEST * np.array(given.noise.unit)
+        noise += MIN_SD * np.array(given.noise.unit)
         family = with_known_noise(given, noise)
         residuals = family.residuals(outputs, data)[~np.isnan(problem.targets)]
     if settings.covariance == "kronecker":

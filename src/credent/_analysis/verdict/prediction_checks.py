@@ -16,7 +16,7 @@ from credent._analysis.verdict.thresholds import MAX_LISTED, MIN_HELD_OUT, STAND
 from credent._data.measurements import Measurements
 from credent._messages import Fix, Note, Option
 
-BASELINES = {"linear": "a straight line", "mean": "the plain mean"}
+BASELINES = {"linear": "a linear model", "mean": "the plain mean"}
 
 
 class PredictionChecks:

@@ -19,7 +19,7 @@ from credent._inference.laplace.mode import first_guess, search_for_mode
 from credent._inference.laplace.roots import DenseRoot, DiagonalRoot
 from credent._models import Continuous, Data, Family, Model, Prior
 from credent._models.blocks import start_sds
-from credent._models.noise import LARGEST, SMALLEST
+from credent._models.noise import MAX_SD, MIN_SD
 from credent._types import Array
 
 # From much less noise a network fits the noise, and from more it can settle for a constant.
@@ -99,7 +99,7 @@ def _rounds(
         if learns_noise(given.family):
             unit = np.asarray(given.family.noise.unit)
             noise = _next_noise(cast(Continuous, model.family), data, weights, structure, root)
-            noise = np.clip(noise, SMALLEST * unit, LARGEST * unit)
+            noise = np.clip(noise, MIN_SD * unit, MAX_SD * unit)
             model = replace(model, family=with_known_noise(model.family, noise))
         if _learns_prior(given):
             model = replace(model, prior=Prior.fixed(_next_prior(model, weights, structure, root)))

@@ -11,7 +11,7 @@ from credent._inference.sampling.driver import Options, chain_generator, check_s
 from credent._inference.sampling.methods import MCLMC
 from credent._inference.sampling.phases import Phases
 from credent._inference.sampling.plan import Plan, Workload
-from credent._inference.sampling.timetable import Doubling, FixedSchedule, Schedule
+from credent._inference.sampling.schedule import DoublingSchedule, FixedSchedule, Schedule
 from credent._inference.sampling.trace import Trace
 from credent._inference.sampling.tuning.ensemble import MEMORY_STEPS, EnsembleTuner
 from credent._inference.sampling.tuning.metric import scale_of
@@ -87,7 +87,7 @@ def sample_network(
     steps = sampler.n_steps or MEMORY_STEPS
     schedule: Schedule = FixedSchedule(workload, plan.warmup, plan.draws, steps, on_batches)
     if until_settled:
-        schedule = Doubling(workload, plan.draws, on_batches)
+        schedule = DoublingSchedule(workload, plan.draws, on_batches)
         plan = replace(plan, warmup=schedule.longest_warmup)
     tuner = EnsembleTuner(sampler, model, workload, schedule.after([]))
     phases = Phases(tuner, schedule, cast(NetworkDensity, engine.density))

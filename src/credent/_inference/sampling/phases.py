@@ -9,7 +9,7 @@ import numpy as np
 from credent._inference.engines.chain import STATISTICS, Chain
 from credent._inference.sampling.driver import Stage
 from credent._inference.sampling.history import History
-from credent._inference.sampling.timetable import Phase, Schedule
+from credent._inference.sampling.schedule import Phase, Schedule
 from credent._inference.sampling.tuning.ensemble import EnsembleTuner
 from credent._models.compiled.density import NetworkDensity
 from credent._models.data import UNWEIGHTED

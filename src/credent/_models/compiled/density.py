@@ -17,7 +17,7 @@ from credent._models.table_sizes import TINY_TABLE
 from credent._types import Array
 
 MAX_ERROR = 1e18  # its square fits float32, and a row with such an error has no effect anyway
-MOST_COPIED_ROWS = 100_000  # the kernel reads a larger table in place, to save memory
+MAX_COPIED_ROWS = 100_000  # the kernel reads a larger table in place, to save memory
 
 
 class NetworkDensity(Density):
@@ -66,7 +66,7 @@ class NetworkDensity(Density):
             order = np.random.default_rng(0).permutation(np.arange(len(self.data), dtype=np.int32))
             if weighting != UNWEIGHTED:
                 order = order[cast(Array, self.data.weightings)[order, weighting]]
-            levels, copies = self._lookups[:2], len(order) <= MOST_COPIED_ROWS
+            levels, copies = self._lookups[:2], len(order) <= MAX_COPIED_ROWS
             self._datasets[weighting] = self._core.Dataset(self._fields, *levels, order, copies)
         return self._datasets[weighting]
 

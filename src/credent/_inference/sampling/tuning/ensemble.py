@@ -12,7 +12,7 @@ import numpy as np
 from credent._inference.engines.chain import Block, Chain, Tuning
 from credent._inference.sampling.methods import MCLMC
 from credent._inference.sampling.plan import Workload
-from credent._inference.sampling.timetable import Phase
+from credent._inference.sampling.schedule import Phase
 from credent._inference.sampling.tuning import metric
 from credent._models import Model
 from credent._models.compiled.core import load_core

@@ -69,7 +69,7 @@ class FixedSchedule:
 
 
 @dataclass(frozen=True)
-class Doubling:
+class DoublingSchedule:
     """Rounds, each twice as long as the last, until the fit no longer improves.
 
     The rule reads only the chains' training likelihood. So a run stops at the same point on any
