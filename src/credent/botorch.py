@@ -81,7 +81,7 @@ class _Ensemble(EnsembleModel):
     ) -> EnsemblePosterior:
         if options.get("observation_noise", False) is not False:
             raise UnsupportedError(
-                "Credent's BoTorch model is of the noise-free value. Leave out observation_noise; "
+                "Credent's BoTorch model is noise-free. Leave out observation_noise; "
                 "the estimator's predict_dist has the noise."
             )
         values = super().posterior(X, output_indices).values
@@ -104,7 +104,7 @@ class _Ensemble(EnsembleModel):
 
 
 class _JointPosterior(EnsemblePosterior):
-    """A sample is the same draw in every batch of rows.
+    """An ensemble posterior whose samples are the same draws in every batch of rows.
 
     BoTorch's own takes another member for each batch, and so would compare a candidate in one
     function with the measured rows in another.
@@ -120,7 +120,7 @@ class _JointPosterior(EnsemblePosterior):
 
     @property
     def base_sample_shape(self) -> torch.Size:
-        """For the normal samplers, whose one number then chooses a draw."""
+        """A normal sampler gives one number per sample, which then selects a draw."""
         return torch.Size([1])
 
     @property
@@ -137,7 +137,7 @@ class _JointPosterior(EnsemblePosterior):
 
 
 class _Draws(torch.autograd.Function):
-    """Credent's own values and analytic slopes."""
+    """Connects the surrogate's values and analytic gradients to autograd."""
 
     @staticmethod
     def forward(context: Any, X: torch.Tensor, surrogate: FitSurrogate) -> torch.Tensor:

@@ -46,6 +46,7 @@ def test_a_mixture_is_sampled_evenly():
             lambda x: (x.a + x.b).between(0.8, 0.82),
         ),
         (dict.fromkeys("abc", range(0, 101, 5)), "a+b+c = 100", lambda x: x.sum(axis=1) == 100),
+        ({"a": range(10**6 - 1)}, "a < 5", lambda x: x.a < 5),
         ({"a": [1, 2, 7], "b": (0, 9)}, "a + b == 9", lambda x: abs(x.a + x.b - 9) < 1e-9),
         ({"Cu (%)": UNIT, "Cu": UNIT}, "Cu (%) ≥ 3×Cu", lambda x: x["Cu (%)"] >= 3 * x.Cu - 1e-9),
     ],
@@ -95,7 +96,7 @@ def test_a_rule_forbids_no_more_than_it_says():
 
 @pytest.mark.parametrize("values", [UNIT, np.arange(11) / 10])
 @pytest.mark.parametrize(("n_metals", "most"), [(6, 2), (20, 3)])
-def test_a_recipe_has_few_ingredients_and_all_get_their_turn(values, n_metals, most):
+def test_a_mixture_keeps_to_its_count_and_uses_every_ingredient(values, n_metals, most):
     names = [f"m{i}" for i in range(n_metals)]
     rules = [" + ".join(names) + " == 1", f"nonzero({', '.join(names)}) <= {most}"]
     rows = Space(dict.fromkeys(names, values), rules).sample(40)
@@ -104,7 +105,7 @@ def test_a_recipe_has_few_ingredients_and_all_get_their_turn(values, n_metals, m
     assert (rows != 0).any().all()
 
 
-def test_a_first_design_shares_its_oven_and_keeps_the_rules():
+def test_a_first_design_has_one_value_of_a_shared_input_and_meets_the_rules():
     space = Space(SOLVENTS, ["not (first == 'water' and heat > 100)"], shared=["heat"])
     designs = [space.sample(6, seed) for seed in range(5)]
     assert all(x.heat.nunique() == 1 and x.heat[0] <= 100 for x in designs)  # water is needed for 6

@@ -49,7 +49,7 @@ def test_the_forms_of_the_file_work_in_python():
     ],
     ids=lambda value: value[:60],
 )
-def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
+def test_a_bad_file_is_named_with_its_error(tmp_path, text, message):
     (path := tmp_path / "space.toml").write_text(text)
     with pytest.raises(ValueError, match=rf"space\.toml: .*{message}"):
         Space.read(path)

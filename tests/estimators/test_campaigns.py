@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from credent import BNNClassifier, BNNRegressor, Space, load
+from credent import BNNClassifier, BNNRegressor, Space, load, next_batch
 from credent._estimators.surrogate import FitSurrogate
 
 QUICK = {"effort": 0.25, "random_state": 0, "n_jobs": 1, "progress": False}
@@ -37,7 +37,7 @@ def test_a_proposal_is_feasible_and_heads_for_the_best_under_a_limit(model):
     assert measure(free)["yield"].max() > 87
     assert limited.a.max() < 1.03 * 0.4
     assert measure(limited)["yield"].max() > 52
-    assert free.equals(model.propose(SPACE, 4, {"yield": "max"}))
+    assert free[:2].equals(model.propose(SPACE, 2, {"yield": "max"}))
 
 
 def test_two_goals_spread_along_the_front(model):
@@ -58,14 +58,14 @@ def test_gradients_find_a_corner_that_no_sample_holds():
     assert linear.propose(space, 1).to_numpy()[0] == pytest.approx(1.0 * (signs > 0), abs=1e-3)
 
 
-def test_an_untried_category_gets_its_chance():
+def test_an_untried_category_is_proposed():
     X = Space({"x": (0, 1), "metal": list("ABC")}).sample(30)
     y = X.metal.map({"A": 0, "B": 3, "C": 6}) - (X.x - 0.5) ** 2
     fitted = BNNRegressor(**QUICK).fit(X, y + np.random.default_rng(0).normal(0, 0.05, 30))
     assert "D" in set(fitted.propose(Space({"x": (0, 1), "metal": list("ABCD")}), 3).metal)
 
 
-def test_failures_teach_where_experiments_fail():
+def test_a_region_where_experiments_failed_is_avoided():
     X = pd.DataFrame(np.random.default_rng(0).random((50, 2)), columns=["u", "v"])
     works, space = X.u < 0.6, Space({"u": (0, 1), "v": (0, 1)})
     fitted = BNNRegressor(**QUICK).fit(X[works], (X.u + X.v)[works])
@@ -106,6 +106,29 @@ def test_classes_are_pursued_by_their_probabilities(ordered):
     near, far = (surrogate.values(rows + h) - surrogate.values(rows - h) for h in (1e-3, 2e-3))
     differences = (8 * near - far) / 12e-3
     assert surrogate.slopes(rows)[..., 0] == pytest.approx(differences, rel=0.02, abs=0.01)
+
+
+@pytest.mark.parametrize("names", [["<r>", "fines <10um"], ["max", "a=b"], [600, 0]])
+def test_any_name_can_be_a_goal_or_have_a_limit(names):
+    x = np.linspace(0, 1, 8)[:, None]
+    fitted = BNNRegressor(hidden=[], method="exact", noise=0.01, random_state=0)
+    fitted.fit(x, pd.DataFrame(np.hstack([x, x]), columns=names))
+    aims = {"goal": {names[0]: "max"}, "limits": {names[1]: (None, 0.6)}}
+    assert fitted.suggest([[0.1], [0.5], [0.9]], n=1, **aims).item() == 1
+
+
+@pytest.mark.parametrize(("scale", "n_inside"), [(1, 4), (10, 12), (100, 4)])
+def test_related_rows_on_another_scale_do_not_inflate_the_gain(scale, n_inside):
+    """The peak is 10 high, so no gain can exceed that. On the same scale, related rows help."""
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame(rng.random((30 + n_inside, 2)), columns=["a", "b"])
+    runs["substrate"] = ["mine"] * n_inside + ["other"] * 30
+    truth = 10 * np.exp(-((runs.a - 0.7) ** 2 + (runs.b - 0.4) ** 2) / 0.15)
+    runs["y"] = rng.normal(truth, 0.2) * np.where(runs.substrate == "mine", 1, scale)
+    space = Space({"a": (0, 1), "b": (0, 1), "substrate": "mine"})
+    step = next_batch(runs, space, goal={"y": "max"}, n=1, effort=0.25, jobs=1)
+    left = 10 - truth[:n_inside].max()
+    assert step.expected_gain == pytest.approx(left, abs=0.5 if scale == 1 else 10 - left)
 
 
 @pytest.mark.parametrize(

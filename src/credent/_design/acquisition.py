@@ -1,4 +1,7 @@
-"""What a row is worth, given the picks so far. Values are joint draws (draw, row, output)."""
+"""Acquisition functions: what a row is worth, given the picks so far.
+
+Values are joint posterior draws (draw, row, output).
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -13,19 +16,19 @@ from scipy.stats import iqr, qmc
 from credent._design.goals import Goals
 from credent._types import Array
 
-DIRECTIONS = 4096  # over all the draws
-MARGIN = 0.1  # beyond the front's worst values, as a share of its extent
-# Where no draw improves, a gain of about this size remains to lead towards the best.
-REMNANT = 1e-6
-ROWS_AT_ONCE = 32
+N_DIRECTIONS = 4096  # over all the draws; they estimate a hypervolume to about a percent
+REFERENCE_MARGIN = 0.1  # the reference point lies this share of the front's extent beyond it
+# Where no draw improves, a gain of about this size remains, whose slope leads towards the best.
+GAIN_FLOOR = 1e-6
+ROWS_AT_ONCE = 32  # keeps the (draw, direction, row) arrays in the processor's cache
 
 
 class Acquisition(Protocol):
     def gains(self, values: Array) -> Array:
-        """(draw, row), were the limits met."""
+        """Return the gains (draw, row), ignoring the limits."""
 
     def slopes(self, values: Array) -> Array:
-        """Of the gains in the values that are aimed at: (draw, row, aim)."""
+        """Return the derivatives (draw, row, aim) of the gains in the values."""
 
     def add(self, values: Array) -> None:
         """Count these rows as picked."""
@@ -36,18 +39,19 @@ class Improvement:
 
     A hypervolume is the mean k-th power of how far the front reaches along random directions
     (Golovin and Zhang, arXiv 2006.04655), and each draw has a few directions of its own. For one
-    goal this is noisy expected improvement. A pick raises the bar in the draws where it does well,
-    so the next is one that does well in the others (Wilson et al., arXiv 1805.10196).
+    goal this is noisy expected improvement. A pick extends the front in the draws where it does
+    well, so the next pick is one that does well in the others (Wilson et al., arXiv 1805.10196).
 
-    measured: gives the measured rows' values, in chunks.
-    sets_bar: for each, whether it must be beaten; with `only_front`, if it is best on average.
+    measured: returns the measured rows' values, in chunks.
+    is_baseline: (measured row,), whether a pick must improve on it.
+    only_front: keep only the baseline rows whose posterior means are on the Pareto front.
     """
 
     def __init__(
         self,
         goals: Goals,
         measured: Callable[[], Iterable[Array]],
-        sets_bar: Array,
+        is_baseline: Array,
         only_front: bool,
     ) -> None:
         self._goals, self._power = goals, len(goals.aims)
@@ -55,25 +59,30 @@ class Improvement:
             (goals.utilities(x).mean(axis=0), goals.are_met(x).mean(axis=0)) for x in measured()
         ]
         means, chances = map(np.concatenate, zip(*parts, strict=True))
-        on_front = front_of(means, sets_bar & (chances >= 0.5))
-        self.reference, self.spans = _frame(means, on_front)
+        on_front = front_of(means, is_baseline & (chances >= 0.5))
+        self.reference, self.spans = _reference_and_spans(means, on_front)
         self._directions = _directions(len(next(iter(measured()))), self._power)
         self.reach = np.zeros(self._directions.shape[:2])
-        self._lacks_any = np.ones((len(self.reach), 1), dtype=bool)
-        counted, start = on_front if only_front else sets_bar, 0
+        # In a draw where no row meets the limits yet, meeting them is a gain in itself.
+        self._none_feasible = np.ones((len(self.reach), 1), dtype=bool)
+        counted, start = on_front if only_front else is_baseline, 0
         for values in measured():
-            self.add(values[:, counted[start : (start := start + values.shape[1])]])
-        self._lacks_any &= bool(goals.limits)
+            stop = start + values.shape[1]
+            self.add(values[:, counted[start:stop]])
+            start = stop
+        self._none_feasible &= bool(goals.limits)
 
     def gains(self, values: Array) -> Array:
-        return np.hstack([self._gains(rows) for rows in _chunks(values)]) + self._lacks_any
+        return np.hstack([self._gains(rows) for rows in _chunks(values)]) + self._none_feasible
 
     def slopes(self, values: Array) -> Array:
         ratios = self._scaled(values)[:, None] / self._directions[:, :, None]
         reach = ratios.min(axis=-1)
         short = np.maximum(self.reach[..., None] - reach, 0)
         on_reach = np.where(
-            short > 0, (REMNANT / (REMNANT + short)) ** 2, self._power * reach ** (self._power - 1)
+            short > 0,
+            (GAIN_FLOOR / (GAIN_FLOOR + short)) ** 2,
+            self._power * reach ** (self._power - 1),
         )
         on_scaled = (
             (ratios == reach[..., None]) * on_reach[..., None] / self._directions[:, :, None]
@@ -82,10 +91,10 @@ class Improvement:
 
     def add(self, values: Array) -> None:
         self.reach = self.reach_with(values)
-        self._lacks_any &= ~self._goals.are_met(values).any(axis=1, keepdims=True)
+        self._none_feasible &= ~self._goals.are_met(values).any(axis=1, keepdims=True)
 
     def reach_with(self, values: Array) -> Array:
-        """(draw, direction), if these rows were added."""
+        """Return how far the front would reach (draw, direction) with these rows added."""
         reach = self.reach
         for rows in _chunks(values):
             met = self._goals.are_met(rows)[:, None]
@@ -93,15 +102,15 @@ class Improvement:
         return reach
 
     def _gains(self, values: Array) -> Array:
-        reach, bar = self._reaches(values), self.reach[..., None]
-        higher = np.maximum(reach, bar)
-        remnants = REMNANT**2 / (REMNANT + (higher - reach))
+        reach, front = self._reaches(values), self.reach[..., None]
+        higher = np.maximum(reach, front)
+        floors = GAIN_FLOOR**2 / (GAIN_FLOOR + (higher - reach))
         # Products are several times quicker than a power.
-        volumes, before = (math.prod([x] * self._power) for x in (higher, bar))
-        return np.mean(volumes - before + remnants, axis=1)
+        volumes, before = (math.prod([x] * self._power) for x in (higher, front))
+        return np.mean(volumes - before + floors, axis=1)
 
     def _reaches(self, values: Array) -> Array:
-        """(draw, direction, row)."""
+        """Return how far each row reaches along each direction: (draw, direction, row)."""
         scaled = self._scaled(values)
         aims = np.moveaxis(scaled, -1, 0).copy()[:, :, None]
         return reduce(np.minimum, (x / self._directions[..., i, None] for i, x in enumerate(aims)))
@@ -111,32 +120,42 @@ class Improvement:
 
 
 class Exploration:
-    """The variance that remains once the earlier picks have revealed what they would."""
+    """The posterior variance that would remain once the earlier picks had been measured.
+
+    Each pick removes its own direction from the centred draws. Together these projections are
+    I − directions · weights, with a column and a row for each pick.
+    """
 
     def __init__(self) -> None:
-        self._revealed: list[Array] = []
+        self._directions: list[Array] = []
+        self._weights: list[Array] = []
 
     def gains(self, values: Array) -> Array:
-        return self._unknown(values) ** 2
+        return self._residuals(values) ** 2
 
     def slopes(self, values: Array) -> Array:
-        return 2 * self._unknown(values)[..., None]
+        return 2 * self._residuals(values)[..., None]
 
     def add(self, values: Array) -> None:
         for row in range(values.shape[1]):
-            unknown = self._unknown(values[:, [row]])[:, 0]
-            self._revealed.append(unknown / max(np.linalg.norm(unknown), np.finfo(float).tiny))
-
-    def _unknown(self, values: Array) -> Array:
-        unknown = values[..., 0] - values[..., 0].mean(axis=0)
-        for revealed in self._revealed:
+            residual = self._residuals(values[:, [row]])[:, 0]
+            direction = residual / max(np.linalg.norm(residual), np.finfo(float).tiny)
+            weights = direction
+            if self._directions:
+                weights = direction - (np.array(self._directions) @ direction) @ self._weights
+            self._directions.append(direction)
             # Leaving a tenth keeps a ranking when picks outnumber the model's degrees of freedom.
-            unknown -= 0.9 * np.outer(revealed, revealed @ unknown)
-        return unknown
+            self._weights.append(0.9 * weights)
+
+    def _residuals(self, values: Array) -> Array:
+        centred = values[..., 0] - values[..., 0].mean(axis=0)
+        if not self._directions:
+            return centred
+        return centred - np.transpose(self._directions) @ (self._weights @ centred)
 
 
 def front_of(utilities: Array, allowed: Array) -> Array:
-    """Which of the `allowed` rows no other beats in every one of `utilities` (row, aim)."""
+    """Mark the `allowed` rows that are on the Pareto front of `utilities` (row, aim)."""
     on_front = np.zeros(len(utilities), dtype=bool)
     if allowed.any():
         padded = np.pad(utilities[allowed], [(0, 0), (0, 1)])  # moocore wants two aims or more
@@ -144,24 +163,27 @@ def front_of(utilities: Array, allowed: Array) -> Array:
     return on_front
 
 
-def _frame(means: Array, on_front: Array) -> tuple[Array, Array]:
-    """The point from which volume is measured, and how far the best values lie from it."""
+def _reference_and_spans(means: Array, on_front: Array) -> tuple[Array, Array]:
+    """Return the hypervolume's reference point, and the best values' distances from it."""
     spread = np.ptp(means, axis=0)
     spread = np.where(spread > 0, spread, 1)
     if means.shape[1] == 1 or not on_front.any():
         return means.min(axis=0) - spread, 2 * spread
     # A small front must not shut out the rest of the trade-off.
-    extent, usual = np.ptp(means[on_front], axis=0), iqr(means, axis=0).clip(MARGIN * spread)
-    margin = MARGIN * np.maximum(extent, usual / 2)
+    extent, typical = (
+        np.ptp(means[on_front], axis=0),
+        iqr(means, axis=0).clip(REFERENCE_MARGIN * spread),
+    )
+    margin = REFERENCE_MARGIN * np.maximum(extent, typical / 2)
     return means[on_front].min(axis=0) - margin, extent + margin
 
 
 def _directions(n_draws: int, n_aims: int) -> Array:
-    """(draw, direction, aim), evenly over the positive part of the unit sphere."""
-    each = 1 if n_aims == 1 else math.ceil(DIRECTIONS / n_draws)
-    shares = qmc.Sobol(n_aims, rng=0).random_base2(math.ceil(math.log2(n_draws * each)))
-    normals = ndtri(0.5 + shares[: n_draws * each].clip(1e-9, 1 - 1e-9) / 2)
-    return (normals / np.linalg.norm(normals, axis=1, keepdims=True)).reshape(n_draws, each, -1)
+    """Return unit vectors (draw, direction, aim), spread evenly over the positive orthant."""
+    per_draw = 1 if n_aims == 1 else math.ceil(N_DIRECTIONS / n_draws)
+    shares = qmc.Sobol(n_aims, rng=0).random_base2(math.ceil(math.log2(n_draws * per_draw)))
+    normals = ndtri(0.5 + shares[: n_draws * per_draw].clip(1e-9, 1 - 1e-9) / 2)
+    return (normals / np.linalg.norm(normals, axis=1, keepdims=True)).reshape(n_draws, per_draw, -1)
 
 
 def _chunks(values: Array) -> Iterable[Array]:

@@ -1,4 +1,4 @@
-"""A batch, built up one pick at a time from a pool of rows."""
+"""A batch of experiments, built one pick at a time from a candidate set."""
 
 import warnings
 from collections.abc import Iterator
@@ -11,22 +11,24 @@ import pandas as pd
 
 from credent._design.acquisition import Acquisition, Exploration, Improvement
 from credent._design.caution import Cautious
+from credent._design.sizes import N_CANDIDATES
 from credent._design.state import CampaignState
+from credent._messages import Fix, InputError, Note, Option
 from credent._types import Array
 
-CHUNK_ROWS = 4096
-# Two rows are alike if their draws differ by less than this share of a posterior sd.
-ALIKE = 0.25
-# A region that fails is never measured, and so stays tempting. Its chance must weigh heavily.
-FAILURE_POWER = 8
-TINY = 1e-300
+# Two rows are near-duplicates if their draws differ by less than this share of a posterior sd.
+NEAR_DUPLICATE = 0.25
+# The exponent of the probability of success in a score. A region where experiments fail is never
+# measured, so its expected gain stays high, and a lower exponent would keep returning to it.
+SUCCESS_EXPONENT = 8
+TINY = 1e-300  # keeps logarithms and quotients finite
 
 
-class Standing(IntEnum):
-    """A row is picked only when none of a better standing is left."""
+class Priority(IntEnum):
+    """A candidate is picked only when none with a lower value is left, whatever their scores."""
 
     NEW = 0
-    LIKE_A_PICK = 1
+    NEAR_A_PICK = 1
     MEASURED = 2
     PENDING = 3
     FAILED = 4
@@ -35,10 +37,16 @@ class Standing(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """values: (draw, row, output). met: (draw or 1, row), softly. The others are (row,)."""
+    """What the models say of some rows.
+
+    values: (draw, row, output).
+    within_limits: (draw or 1, row), a smooth indicator that the values meet the limits.
+    success: (row,), the probability that the experiment gives a result.
+    fingerprints: (row,), equal for rows that the model cannot tell apart.
+    """
 
     values: Array
-    met: Array
+    within_limits: Array
     success: Array
     fingerprints: Array
 
@@ -47,7 +55,10 @@ class Candidates:
 
     def __getitem__(self, rows: Array | list[int]) -> Self:
         return type(self)(
-            self.values[:, rows], self.met[:, rows], self.success[rows], self.fingerprints[rows]
+            self.values[:, rows],
+            self.within_limits[:, rows],
+            self.success[rows],
+            self.fingerprints[rows],
         )
 
     def __add__(self, other: Self) -> Self:
@@ -56,117 +67,154 @@ class Candidates:
 
 
 class Batch:
-    """Pending rows count as picks already made."""
+    """The picks so far, and the score of a further one. Pending rows count as picks."""
 
     def __init__(self, state: CampaignState) -> None:
         model = Cautious(state.model, len(state.goals.aims))
-        state, self._alike = replace(state, model=model), ALIKE / model.spread
-        self.state, self._picked, self._repeated = state, list[Array](), 0
-        self.acquisition = new_acquisition(state)
+        self.state = replace(state, model=model)
+        self.acquisition = new_acquisition(self.state)
+        self._near_duplicate = NEAR_DUPLICATE / model.spread
+        self._avoided: list[Array] = []  # the draws (draw, output) of rows to keep away from
+        self._n_repeats = 0
         self._known = {
-            standing: model.fingerprints(rows)
-            for standing, rows in (
-                (Standing.MEASURED, None if state.repeats else state.design_points),
-                (Standing.PENDING, state.pending),
-                (Standing.FAILED, state.failed),
+            priority: model.fingerprints(rows)
+            for priority, rows in (
+                (Priority.MEASURED, None if state.repeats else state.design_points),
+                (Priority.PENDING, state.pending),
+                (Priority.FAILED, state.failed),
             )
             if rows is not None
-        } | {Standing.SAME_AS_A_PICK: np.empty(0, dtype=np.uint64)}
+        } | {Priority.SAME_AS_A_PICK: np.empty(0, dtype=np.uint64)}
         if state.pending is not None:
-            self._count(model.values(state.pending))
-        if state.failed is not None:  # their neighbours are no better, though they set no bar
-            self._picked += list(model.values(state.failed).swapaxes(0, 1))
+            self._count_as_picked(model.values(state.pending))
+        if state.failed is not None:  # avoid their neighbours, but expect no result from them
+            self._avoided += list(model.values(state.failed).swapaxes(0, 1))
 
-    def pool(self, rows: pd.DataFrame) -> Candidates:
-        state, values = self.state, self.state.model.values(rows)
-        success = (
-            state.success.values(rows).mean(axis=(0, 2)) if state.success else np.ones(len(rows))
-        )
-        return Candidates(
-            values, state.goals.softly_met(values)[0], success, state.model.fingerprints(rows)
-        )
+    def evaluate(self, rows: pd.DataFrame) -> Candidates:
+        state = self.state
+        values = state.model.values(rows)
+        success = np.ones(len(rows))
+        if state.success:
+            success = state.success.values(rows).mean(axis=(0, 2))
+        within_limits, _ = state.goals.smoothly_met(values)
+        return Candidates(values, within_limits, success, state.model.fingerprints(rows))
 
-    def first_pool(self, rows: pd.DataFrame) -> Candidates:
-        pool = self.pool(rows)
-        if self.state.goals.explores and not np.ptp(pool.values, axis=0).any():
-            raise ValueError(
-                "goal='explore' looks for model uncertainty, and this fit has none at these rows. "
-                "Fit with a method other than 'map', and more than one draw."
-            )
-        return pool
+    def scores(self, candidates: Candidates) -> Array:
+        """Return (row,): the log of the expected gain, weighted by the limits and by success.
 
-    def scores(self, pool: Candidates) -> Array:
-        """(row,): the log of the expected gain, by the chances of meeting limits and of working.
-
-        The first chance counts twice, or a stray draw could justify a row far out of limits.
+        The probability of meeting the limits counts twice. Otherwise one outlying draw could
+        justify a row that lies far outside them.
         """
-        gains = np.mean(self.acquisition.gains(pool.values) * pool.met, axis=0) * pool.met.mean(
-            axis=0
-        )
-        return np.log(gains + TINY) + FAILURE_POWER * np.log(pool.success + TINY)
+        within_limits = candidates.within_limits
+        gains = np.mean(self.acquisition.gains(candidates.values) * within_limits, axis=0)
+        log_gains = np.log(gains * within_limits.mean(axis=0) + TINY)
+        return log_gains + SUCCESS_EXPONENT * np.log(candidates.success + TINY)
 
     def slopes(self, rows: pd.DataFrame) -> Array:
-        """Of the scores: (row, column)."""
+        """Return the gradient (row, column) of each row's score."""
         state, values = self.state, self.state.model.values(rows)
-        met, on_log_met = state.goals.softly_met(values)
-        gains, on_values = self.acquisition.gains(values) * met, np.zeros(values.shape)
+        met, on_log_met = state.goals.smoothly_met(values)
+        gains = self.acquisition.gains(values) * met
+        total = gains.sum(axis=0) + TINY
+        on_values = np.zeros(values.shape)
         on_values[..., : len(state.goals.aims)] = self.acquisition.slopes(values) * met[..., None]
-        on_values /= (total := gains.sum(axis=0) + TINY)[:, None]
+        on_values /= total[:, None]
         for output, slopes in on_log_met.items():
             on_values[..., output] += (gains / total + met / (met.sum(axis=0) + TINY)) * slopes
         slopes = np.einsum("dro,droc->rc", on_values, state.model.slopes(rows))
         if state.success:
             chances = state.success.values(rows).sum(axis=0) + TINY
-            slopes += FAILURE_POWER * state.success.slopes(rows).sum(axis=(0, 2)) / chances
+            slopes += SUCCESS_EXPONENT * state.success.slopes(rows).sum(axis=(0, 2)) / chances
         return slopes
 
-    def ranking(self, pool: Candidates, scores: Array) -> Array:
-        """The pool's positions, from the best to pick next."""
-        return np.lexsort([-scores, self._standings(pool)])
+    def priorities(self, candidates: Candidates, *, latest_only: bool = False) -> Array:
+        """Return each row's `Priority`. With `latest_only`, only the last pick has neighbours."""
+        priorities = np.full(len(candidates), Priority.NEW)
+        if avoided := self._avoided[-1:] if latest_only else self._avoided:
+            priorities[self._is_near(candidates, avoided)] = Priority.NEAR_A_PICK
+        for priority, fingerprints in self._known.items():
+            priorities[np.isin(candidates.fingerprints, fingerprints)] = priority
+        return priorities
 
     def count_new(self, rows: pd.DataFrame) -> int:
+        """Count the distinct rows that are not measured, pending, failed or picked."""
         known = np.concatenate(list(self._known.values()))
         return len(np.setdiff1d(self.state.model.fingerprints(rows), known))
 
     def add(self, pick: Candidates) -> None:
-        self._repeated += Standing.MEASURED <= self._standings(pick)[0] <= Standing.FAILED
-        same = Standing.SAME_AS_A_PICK
+        self._n_repeats += Priority.MEASURED <= self.priorities(pick)[0] <= Priority.FAILED
+        same = Priority.SAME_AS_A_PICK
         self._known[same] = np.append(self._known[same], pick.fingerprints)
-        self._count(pick.values)
+        self._count_as_picked(pick.values)
 
     def warn_of_repeats(self) -> None:
-        if self._repeated:
-            warnings.warn(
-                f"Too few new rows remain, so {self._repeated} of the picks are already measured, "
-                "pending or failed. Allow more rows, or ask for fewer.",
-                stacklevel=4,
+        if self._n_repeats:
+            text = (
+                f"Too few new rows remain, so {self._n_repeats} of the picks are already measured, "
+                "pending or failed."
             )
+            fix = Fix("Offer more rows to choose from, or lower {}.", Option("n"))
+            warnings.warn(Note(text, fix), stacklevel=4)
 
-    def _count(self, values: Array) -> None:
+    def _count_as_picked(self, values: Array) -> None:
         self.acquisition.add(values)
-        self._picked += list(values.swapaxes(0, 1))
+        self._avoided += list(values.swapaxes(0, 1))
 
-    def _standings(self, pool: Candidates) -> Array:
-        standings, n_aims = np.zeros(len(pool), dtype=int), len(self.state.goals.aims)
-        if self._picked:
-            picked = np.stack(self._picked, axis=1)[..., :n_aims].T  # (aim, pick, draw)
-            centre = picked.mean(axis=(1, 2), keepdims=True)
-            picked, values = picked - centre, np.moveaxis(pool.values[..., :n_aims], -1, 0) - centre
-            squares = np.sum(picked**2, axis=2)[..., None] + np.sum(values**2, axis=1)[:, None]
-            distances = (squares - 2 * picked @ values) / len(pool.values)
-            is_alike = (distances <= self._alike**2 * picked.var(axis=2)[..., None]).all(axis=0)
-            standings[is_alike.any(axis=0)] = Standing.LIKE_A_PICK
-        for standing, fingerprints in self._known.items():
-            standings[np.isin(pool.fingerprints, fingerprints)] = standing
-        return standings
+    def _is_near(self, candidates: Candidates, others: list[Array]) -> Array:
+        """Return (row,): whether its draws are close to those of one of `others` in every aim."""
+        n_aims = len(self.state.goals.aims)
+        known = np.stack(others, axis=1)[..., :n_aims].T  # (aim, other, draw)
+        centre = known.mean(axis=(1, 2), keepdims=True)  # avoids cancellation in the distances
+        known = known - centre
+        values = np.moveaxis(candidates.values[..., :n_aims], -1, 0) - centre  # (aim, draw, row)
+        squares = np.sum(known**2, axis=2)[..., None] + np.sum(values**2, axis=1)[:, None]
+        distances = (squares - 2 * known @ values) / len(candidates.values)
+        is_close = distances <= self._near_duplicate**2 * known.var(axis=2)[..., None]
+        return is_close.all(axis=0).any(axis=0)
+
+
+class Ranking:
+    """A candidate set, ranked for the next pick of a batch. Rows keep their positions."""
+
+    def __init__(self, batch: Batch, rows: pd.DataFrame) -> None:
+        self._batch, self._candidates = batch, batch.evaluate(rows)
+        if batch.state.goals.explores and not np.ptp(self._candidates.values, axis=0).any():
+            raise InputError(
+                "Exploring needs model uncertainty, and this fit has none at these rows.",
+                Fix("Fit with a {} other than 'map'.", Option("method")),
+                Fix("Keep {} above 1.", Option("draws")),
+            )
+        self._scores = batch.scores(self._candidates)
+        self._priorities = batch.priorities(self._candidates)
+
+    def best(self, n: int) -> Array:
+        """Return the positions of the `n` best candidates, the best first."""
+        return np.lexsort([-self._scores, self._priorities])[:n]
+
+    def extend(self, rows: pd.DataFrame) -> None:
+        new = self._batch.evaluate(rows)
+        self._candidates += new
+        self._scores = np.append(self._scores, self._batch.scores(new))
+        self._priorities = np.append(self._priorities, self._batch.priorities(new))
+
+    def pick(self) -> int:
+        """Add the best candidate to the batch, and return its position."""
+        batch, best = self._batch, int(self.best(1)[0])
+        batch.add(self._candidates[[best]])
+        self._scores = batch.scores(self._candidates)
+        latest = batch.priorities(self._candidates, latest_only=True)
+        self._priorities = np.maximum(self._priorities, latest)
+        self._priorities[best] = max(Priority) + 1  # behind even its own copies
+        return best
 
 
 def new_acquisition(state: CampaignState) -> Acquisition:
-    """Before any pick, even a pending one."""
+    """Return the acquisition function before any pick, even a pending one."""
     model = state.model
     if state.goals.explores:
         return Exploration()
-    # A repeat can only show that a row beats the one that now seems best.
+    # A repeat can only show that a row beats the one that now seems best, so if repeats are
+    # allowed, the other measured rows are left out of the baseline.
     return Improvement(
         state.goals,
         lambda: map(model.values, chunks_of(model.measured)),
@@ -176,4 +224,6 @@ def new_acquisition(state: CampaignState) -> Acquisition:
 
 
 def chunks_of(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (rows.iloc[start : start + CHUNK_ROWS] for start in range(0, len(rows), CHUNK_ROWS))
+    """Split rows into parts whose draws take no more memory than a candidate set's."""
+    size = N_CANDIDATES
+    return (rows.iloc[start : start + size] for start in range(0, len(rows), size))

@@ -1,4 +1,4 @@
-"""The acquisition's caution against rows that are merely unknown."""
+"""Shrink the posterior, so that the acquisition does not chase rows that are merely unknown."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,15 +8,15 @@ import pandas as pd
 from credent._design.state import Surrogate
 from credent._types import Array
 
-VOLUME = 0.5  # the share that remains of the one that the aims' draws fill
+VOLUME = 0.5  # the share of the draws' volume that remains; with one aim, of their spread
 
 
 @dataclass(frozen=True, eq=False)
 class Cautious:
-    """A model's draws, with those of its first `n_aims` outputs pulled towards their mean.
+    """A model's draws, with those of its first `n_aims` outputs shrunk towards their mean.
 
-    An expected gain is led by the few draws that run wild in far corners, which a short campaign
-    cannot afford to visit.
+    An expected gain is dominated by the few draws that are extreme in far corners of the space,
+    which a short campaign cannot afford to visit.
     """
 
     model: Surrogate
@@ -35,10 +35,10 @@ class Cautious:
         return self.model.has_baseline
 
     def values(self, rows: pd.DataFrame) -> Array:
-        return self._pulled_in(self.model.values(rows))
+        return self._shrunk(self.model.values(rows))
 
     def slopes(self, rows: pd.DataFrame) -> Array:
-        return self._pulled_in(self.model.slopes(rows))
+        return self._shrunk(self.model.slopes(rows))
 
     def fingerprints(self, rows: pd.DataFrame) -> Array:
         return self.model.fingerprints(rows)
@@ -46,7 +46,7 @@ class Cautious:
     def thinned(self, n_draws: int) -> Self:
         return replace(self, model=self.model.thinned(n_draws))
 
-    def _pulled_in(self, draws: Array) -> Array:
+    def _shrunk(self, draws: Array) -> Array:
         aimed = draws[:, :, : self.n_aims]
         aimed += (1 - self.spread) * (aimed.mean(axis=0) - aimed)
         return draws

@@ -1,4 +1,4 @@
-"""Constraints and rules, from text such as "a - 2*b <= 0.5". It is parsed, and never run."""
+"""Parse constraints from text such as "a - 2*b <= 0.5". The text is never run as code."""
 
 import ast
 import math
@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from credent._design.axes import Axis, Categories, spread_over
+from credent._design.axes import Axis, Categories, points_from_shares
 from credent._design.polytope import Constraint
 from credent._design.rules import (
     Comparison,
@@ -25,7 +25,8 @@ from credent._design.rules import (
 )
 from credent._types import Array
 
-LONGEST, DEEPEST = 5000, 150  # characters, and operations within operations
+MAX_LENGTH = 5000  # characters; enough for a mixture of hundreds of ingredients
+MAX_DEPTH = 150  # nested operations; terms are evaluated recursively, and the stack is finite
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _LABEL = r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
 _OPERATOR = r"[<>=!]=|[-+*/()\[\],<>=≤≥≠−×·]|(?i:and|or|not|in|nonzero)(?!\w)"
@@ -34,7 +35,7 @@ _OPERATIONS: dict[type, np.ufunc] = {
     ast.Mult: np.multiply,
     ast.Div: np.divide,
 }
-# Each with whether its sides change places.
+# Each relation, and whether its sides change places.
 _RELATIONS: dict[type, tuple[Relation, bool]] = {
     ast.Lt: ("<", False),
     ast.LtE: ("<=", False),
@@ -49,19 +50,22 @@ _OPPOSITES: dict[Relation, Relation] = {"<": "<=", "<=": "<", "==": "!=", "!=": 
 def parse_constraints(
     text: str, names: Sequence[str], axes: Sequence[Axis]
 ) -> list[Constraint | Rule]:
-    """All must hold. A ValueError says what is amiss, in a clause."""
-    if len(text) > LONGEST:
-        raise ValueError(f"it is longer than {LONGEST:,} characters")
+    """Return the linear constraints and other rules that the text requires.
+
+    The message of a ValueError is a clause, for the caller to put in a sentence.
+    """
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
     try:
         tree = ast.parse(" ".join(_tokens(text, names)), mode="eval").body
-        rule = _Reader(names, axes).rule(tree, is_wanted=True)
+        rule = _Reader(names, axes).rule(tree, must_hold=True)
         return [_as_linear(part, len(axes)) or part for part in _conditions(rule)]
     except (SyntaxError, RecursionError, MemoryError):
         raise ValueError("it is not a comparison; a product needs its *") from None
 
 
 def _tokens(text: str, names: Sequence[str]) -> Iterator[str]:
-    """Names may hold spaces, digits and signs, so each becomes x and its position."""
+    """Translate to Python's tokens. Names may hold any character, so they become x0, x1, ..."""
     bare = [name for name in names if name.strip() and not re.fullmatch(_NUMBER, name)]
     known = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "$^"
     pattern = rf"(`[^`]*`|(?:{known})(?!\w))|({_NUMBER})(?!\w)|({_LABEL})|({_OPERATOR})|(\w+|\S)"
@@ -74,49 +78,49 @@ def _tokens(text: str, names: Sequence[str]) -> Iterator[str]:
             yield repr(label[1:-1])
         elif operator:
             yield _SPELLINGS.get(operator, operator.lower())
-        elif (own := name if name in names else name[1:-1]) in names and not other:
-            yield f"x{names.index(own)}"
+        elif (unquoted := name if name in names else name[1:-1]) in names and not other:
+            yield f"x{names.index(unquoted)}"
         else:
             listed = ", ".join(map(repr, names[:30]))
-            raise ValueError(f"{other or own!r} is none of {listed}, nor a label in quotes")
+            raise ValueError(f"{other or unquoted!r} is none of {listed}, nor a label in quotes")
 
 
 class _Reader:
-    """From Python's syntax tree to a rule, in which each `not` has moved into the comparisons."""
+    """Converts Python's syntax tree to a rule, and moves each `not` into the comparisons."""
 
     def __init__(self, names: Sequence[str], axes: Sequence[Axis]) -> None:
         self._names, self._axes = names, axes
-        self._sample = spread_over(axes, np.random.default_rng(0).random((64, len(axes))))
+        self._sample = points_from_shares(axes, np.random.default_rng(0).random((64, len(axes))))
 
-    def rule(self, node: ast.expr, is_wanted: bool) -> Rule:
+    def rule(self, node: ast.expr, must_hold: bool) -> Rule:
         match node:
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return self.rule(operand, not is_wanted)
+                return self.rule(operand, not must_hold)
             case ast.BoolOp(op=operator, values=values):
-                parts = tuple(self.rule(value, is_wanted) for value in values)
-                return Junction(parts, isinstance(operator, ast.And) == is_wanted)
+                parts = tuple(self.rule(value, must_hold) for value in values)
+                return Junction(parts, isinstance(operator, ast.And) == must_hold)
             case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [listed]):
-                is_wanted ^= isinstance(operator, ast.NotIn)
+                must_hold ^= isinstance(operator, ast.NotIn)
                 options = getattr(listed, "elts", None) or [listed]
-                parts = tuple(self._comparison(left, ast.Eq(), x, is_wanted) for x in options)
-                return Junction(parts, not is_wanted)
+                parts = tuple(self._comparison(left, ast.Eq(), x, must_hold) for x in options)
+                return Junction(parts, not must_hold)
             case ast.Compare(left, operators, others) if {*map(type, operators)} <= {*_RELATIONS}:
                 links = zip(pairwise([left, *others]), operators, strict=True)
-                parts = tuple(self._comparison(a, how, b, is_wanted) for (a, b), how in links)
-                return Junction(parts, is_wanted)
+                parts = tuple(self._comparison(a, how, b, must_hold) for (a, b), how in links)
+                return Junction(parts, must_hold)
         raise ValueError("it compares nothing")
 
     def _comparison(
-        self, left: ast.expr, operator: ast.cmpop, right: ast.expr, is_wanted: bool
+        self, left: ast.expr, operator: ast.cmpop, right: ast.expr, must_hold: bool
     ) -> Comparison:
         relation, is_swapped = _RELATIONS[type(operator)]
-        if not is_wanted:
+        if not must_hold:
             relation, is_swapped = _OPPOSITES[relation], not is_swapped
         nodes = (right, left) if is_swapped else (left, right)
         if relation in ("==", "!=") and any(map(self._labels, nodes)):
             first, second = self._coded(*nodes)
             return Comparison(first, relation, second)
-        first, second = (self._term(node, DEEPEST) for node in nodes)
+        first, second = (self._term(node, MAX_DEPTH) for node in nodes)
         if not axes_of(first, second):
             raise ValueError("it depends on no column")
         gaps = np.abs(Comparison(first, "==", second).gap(self._sample))
@@ -125,18 +129,18 @@ class _Reader:
         return Comparison(first, relation, second, float(np.nanquantile(gaps, 0.75)) or 1.0)
 
     def _labels(self, node: ast.expr) -> list[str]:
-        """Those of a category; and of anything else, none."""
+        """Return the labels if the node is a categorical input, and otherwise an empty list."""
         axis = self._axes[_position(node)] if isinstance(node, ast.Name) else None
         return list(map(str, axis.labels)) if isinstance(axis, Categories) else []
 
     def _coded(self, *nodes: ast.expr) -> Iterator[Term]:
-        """The two sides of a comparison of labels."""
+        """Yield the two sides of a comparison of labels, with equal codes for equal labels."""
         labels = dict.fromkeys(label for node in nodes for label in self._labels(node))
         codes = {label: float(code) for code, label in enumerate(labels)}
         name = next(self._names[_position(node)] for node in nodes if self._labels(node))
         for node in nodes:
-            if own := self._labels(node):
-                yield Input(_position(node), np.array([codes[label] for label in own]))
+            if node_labels := self._labels(node):
+                yield Input(_position(node), np.array([codes[label] for label in node_labels]))
                 continue
             if not isinstance(node, ast.Constant):
                 raise ValueError(f"{name!r} holds categories, not numbers")
@@ -149,7 +153,7 @@ class _Reader:
     def _term(self, node: ast.expr, depth: int) -> Term:
         match node:
             case _ if not depth:
-                raise ValueError(f"it is over {DEEPEST} operations deep")
+                raise ValueError(f"it is over {MAX_DEPTH} operations deep")
             case ast.Name(id=name) if name != "nonzero":
                 if self._labels(node):
                     name = self._names[_position(node)]
@@ -175,7 +179,7 @@ class _Reader:
         raise SyntaxError
 
     def _summands(self, node: ast.expr, depth: int) -> Iterator[Term]:
-        """In a loop, since a mixture may have more ingredients than a stack has room for."""
+        """Flatten a sum without recursion, since a mixture may have very many ingredients."""
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
             term = self._term(node.right, depth)
             yield (
@@ -204,6 +208,7 @@ def _sum(terms: list[Term]) -> Term:
 
 
 def _conditions(rule: Rule) -> Iterator[Rule]:
+    """Split a rule at its outermost `and`s."""
     if isinstance(rule, Junction) and (rule.needs_all or len(rule.parts) == 1):
         for part in rule.parts:
             yield from _conditions(part)
@@ -224,7 +229,7 @@ def _as_linear(rule: Rule, n_axes: int) -> Constraint | None:
 
 
 def _is_linear(term: Term) -> bool:
-    """Whether it is so in its operands."""
+    """Tell whether the term is linear in its own operands."""
     if isinstance(term, Operation) and term.operator is not np.add:
         constants = term.operands[term.operator is np.divide :]
         return any(isinstance(x, Number) for x in constants)
@@ -232,7 +237,7 @@ def _is_linear(term: Term) -> bool:
 
 
 def _factors(term: Term, n_axes: int) -> Array:
-    """That of each axis, and then the constant."""
+    """Return a linear term's coefficient for each axis, followed by its constant."""
     if isinstance(term, Operation):
         parts = (
             x.value

@@ -9,20 +9,24 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
 NAMED_AIMS = ("max", "min", "explore")
-SOFTNESS = 0.1  # of a limit, in posterior sds, so that the chance of meeting it has a slope
-# Where no draw meets a limit, this much weight remains to lead towards it.
-REMNANT = 1e-16
+# A limit is smoothed over this share of a posterior sd, so that meeting it has a gradient.
+LIMIT_WIDTH = 0.1
+# Where no draw meets a limit, a weight of this size remains, whose slope leads towards the limit.
+WEIGHT_FLOOR = 1e-16
+CORRECT_GOAL = Fix("Correct {}.", Option("goal"))
 
 
 @dataclass(frozen=True)
 class Goals:
-    """Values are (draw, row, output), for the `outputs` of the model that are named here.
+    """The aims and limits of a campaign. Values are (draw, row, output).
 
+    outputs: the positions, among the model's outputs, of those that have an aim or a limit.
     aims: for the first outputs, "max", "min", "explore" or a value to come close to.
-    limits: (low, high) by position among the outputs.
+    limits: (low, high), by position in `outputs`.
     """
 
     outputs: list[int]
@@ -31,12 +35,12 @@ class Goals:
 
     @classmethod
     def of(cls, aims: Mapping[int, Any], limits: Mapping[int, Any]) -> Self:
-        """Both are by the model's outputs, and as the user gave them."""
+        """Check the user's aims and limits, each keyed by the position of the model's output."""
         checked = [_check_aim(aim) for aim in aims.values()]
-        if not checked or ("explore" in checked and len(checked) > 1):
-            raise ValueError(
-                "goal must name at least one target, and 'explore' must be its only one."
-            )
+        if not checked:
+            raise InputError("The goals must name at least one target.", CORRECT_GOAL)
+        if "explore" in checked and len(checked) > 1:
+            raise InputError("A goal of 'explore' must be the only one.", CORRECT_GOAL)
         outputs = list({**aims, **limits})
         return cls(outputs, checked, {outputs.index(i): _check_limit(x) for i, x in limits.items()})
 
@@ -45,11 +49,11 @@ class Goals:
         return self.aims == ["explore"]
 
     def utilities(self, values: Array) -> Array:
-        """What to make large: (..., aim)."""
+        """Convert values to quantities (..., aim) that are to be maximised."""
         return self.signs(values) * (values[..., : len(self.aims)] - self._centres)
 
     def signs(self, values: Array) -> Array:
-        """The slopes of the utilities in their own outputs."""
+        """Return the derivative of each utility in its own output."""
         if all(isinstance(aim, str) for aim in self.aims):
             return np.array([-1.0 if aim == "min" else 1.0 for aim in self.aims])
         sides = np.where(values[..., : len(self.aims)] > self._centres, -1.0, 1.0)
@@ -59,26 +63,26 @@ class Goals:
         return sides
 
     def are_met(self, values: Array) -> Array:
-        """(...,): whether the values lie within all the limits."""
+        """Tell whether the values (..., output) lie within all the limits."""
         met = np.ones(values.shape[:-1], dtype=bool)
         for output, (low, high) in self.limits.items():
             met &= (low <= values[..., output]) & (values[..., output] <= high)
         return met
 
-    def softly_met(self, values: Array) -> tuple[Array, dict[int, Array]]:
-        """The same from 0 to 1, with the slopes of its logarithm in each limited output."""
+    def smoothly_met(self, values: Array) -> tuple[Array, dict[int, Array]]:
+        """Return a smooth `are_met`, and the derivative of its log in each limited output."""
         met, slopes = np.ones((1, values.shape[1])), {}
         for output, ends in self.limits.items():
-            own, slopes[output] = values[..., output], np.zeros(values.shape[:2])
+            limited, slopes[output] = values[..., output], np.zeros(values.shape[:2])
             for sign, end in zip((1, -1), ends, strict=True):
                 if math.isfinite(end):
-                    least = 1e-9 * abs(end) + 1e-100  # a value on its limit is within it
-                    width = SOFTNESS * own.std(axis=0) + least
-                    z = np.clip((sign * (own - end) + 10 * least) / width, -1e50, 1e50)
-                    inside, remnant = expit(z), REMNANT / (1 + z**2)
-                    met = met * (inside + remnant)
-                    on_z = inside * (1 - inside) - 2 * z * remnant / (1 + z**2)
-                    slopes[output] += sign * on_z / (inside + remnant) / width
+                    rounding = 1e-9 * abs(end) + 1e-100  # a value on its limit is within it
+                    width = LIMIT_WIDTH * limited.std(axis=0) + rounding
+                    z = np.clip((sign * (limited - end) + 10 * rounding) / width, -1e50, 1e50)
+                    inside, floor = expit(z), WEIGHT_FLOOR / (1 + z**2)
+                    met = met * (inside + floor)
+                    on_z = inside * (1 - inside) - 2 * z * floor / (1 + z**2)
+                    slopes[output] += sign * on_z / (inside + floor) / width
         return met, slopes
 
     @property
@@ -94,21 +98,19 @@ def _check_aim(aim: Any) -> str | float:
     if isinstance(aim, str) and aim in NAMED_AIMS:
         return aim
     if not _is_number(aim) or math.isinf(aim):
-        raise ValueError(
-            "goal must be 'max', 'min', 'explore' or a finite number, or a dict of those by "
-            f"target; got {aim!r}."
+        raise InputError(
+            f"A goal must be 'max', 'min', 'explore' or a finite number; got {aim!r}.", CORRECT_GOAL
         )
     return float(aim)
 
 
 def _check_limit(ends: Any) -> tuple[float, float]:
     if isinstance(ends, tuple | list) and len(ends) == 2:
-        low, high = (
-            x if end is None else end for end, x in zip(ends, (-math.inf, math.inf), strict=True)
-        )
+        low = -math.inf if ends[0] is None else ends[0]
+        high = math.inf if ends[1] is None else ends[1]
         if _is_number(low) and _is_number(high) and low < high:
             return float(low), float(high)
-    raise ValueError(
-        f"A limit must be (low, high) with low below high, and None for an open end; got {ends!r}. "
-        "To hit one value, make it a goal."
+    raise InputError(
+        f"A limit must be (low, high) with low below high, and None for an open end; got {ends!r}.",
+        Fix("To hit one value, use {}.", Option("goal")),
     )

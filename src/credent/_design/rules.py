@@ -6,13 +6,17 @@ as a point comes closer to holding.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from credent._design.axes import limit_scale
 from credent._types import Array
 
-ROUNDING = 1e-12  # of a comparison's scale
+# Arithmetic may break a comparison by this share of its scale, as 0.1 + 0.2 <= 0.3 does.
+FLOAT_ERROR = 1e-12
+# A strict inequality must hold by this share of its limit, so that it survives rounding.
 STRICT_MARGIN = 1e-5
 
 
@@ -26,7 +30,7 @@ class Number:
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """For a category, `codes` tells its labels apart, and is the same for equal labels."""
+    """The value of an input. For a category, `codes` maps each label to a number to compare."""
 
     axis: int
     codes: Array | None = None
@@ -61,7 +65,10 @@ Relation = Literal["<", "<=", "==", "!="]
 
 @dataclass(frozen=True)
 class Comparison:
-    """`scale` is the usual distance between the two sides. It fails where a side divides by 0."""
+    """A relation between two terms. It does not hold where a side divides by 0.
+
+    scale: the typical distance between the two sides, over the space.
+    """
 
     left: Term
     relation: Relation
@@ -69,18 +76,25 @@ class Comparison:
     scale: float = 1.0
 
     def gap(self, points: Array) -> Array:
-        """How far the left side lies above where it may be, in scales."""
-        with np.errstate(all="ignore"):
-            gaps = (self.left(points) - self.right(points)) / self.scale
-        return np.where(np.isfinite(gaps), gaps, np.nan) + STRICT_MARGIN * (self.relation == "<")
+        """Return how far the left side lies above its limit, in units of `scale`."""
+        return self._gap(*self._sides(points))
 
-    def violation(self, points: Array, slack: float = ROUNDING) -> Array:
-        gaps = self.gap(points)
+    def violation(self, points: Array, tolerance: float = 0.0) -> Array:
+        """With a `tolerance`, a limit that is not strict may be missed by that share of itself."""
+        left, right = self._sides(points)
+        gaps = self._gap(left, right)
         if self.relation == "!=":
-            return np.where(np.abs(gaps) > ROUNDING, 0.0, 2.0)
-        gaps = np.abs(gaps) if self.relation == "==" else gaps
-        holds = gaps <= (STRICT_MARGIN / 2 if self.relation == "<" else slack)
-        return np.where(holds, 0.0, np.nan_to_num(2 - 1 / (1 + np.abs(gaps)), nan=2))
+            is_equal = np.isnan(gaps) | np.isclose(left, right, rtol=FLOAT_ERROR, atol=0)
+            return np.where(is_equal, 2.0, 0.0)
+        if self.relation == "==":
+            gaps = np.abs(gaps)
+        allowed: Array | float = FLOAT_ERROR
+        if self.relation == "<":
+            allowed = self._margin / 2
+        elif tolerance:
+            limits = np.maximum(np.abs(left), np.abs(right)) if self._limit is None else self._limit
+            allowed += tolerance * np.minimum(np.abs(limits) / self.scale, 1)
+        return np.where(gaps <= allowed, 0.0, np.nan_to_num(2 - 1 / (1 + np.abs(gaps)), nan=2))
 
     def needed(self, points: Array, where: Array) -> Iterator[Array]:
         yield where
@@ -89,25 +103,50 @@ class Comparison:
     def comparisons(self) -> "list[Comparison]":
         return [self]
 
+    @cached_property
+    def _limit(self) -> float | None:
+        """The side that is a plain number, if one is."""
+        return next((x.value for x in (self.left, self.right) if isinstance(x, Number)), None)
+
+    @cached_property
+    def _margin(self) -> float:
+        if self.relation != "<":
+            return 0.0
+        return STRICT_MARGIN * float(limit_scale(self._limit or 0, self.scale)) / self.scale
+
+    def _sides(self, points: Array) -> tuple[Array, Array]:
+        with np.errstate(all="ignore"):
+            return self.left(points), self.right(points)
+
+    def _gap(self, left: Array, right: Array) -> Array:
+        with np.errstate(all="ignore"):
+            gaps = (left - right) / self.scale
+        return np.where(np.isfinite(gaps), gaps, np.nan) + self._margin
+
 
 @dataclass(frozen=True)
 class Junction:
-    """It holds where all of its parts do, or else where any does."""
+    """Rules joined by `and` if `needs_all`, and otherwise by `or`."""
 
     parts: "tuple[Rule, ...]"
     needs_all: bool
 
-    def violation(self, points: Array, slack: float = ROUNDING) -> Array:
-        each = [part.violation(points, slack) for part in self.parts]
+    def violation(self, points: Array, tolerance: float = 0.0) -> Array:
+        each = [part.violation(points, tolerance) for part in self.parts]
         return sum(each, np.zeros(len(points))) if self.needs_all else np.min(each, axis=0)
 
     def needed(self, points: Array, where: Array) -> Iterator[Array]:
-        """For each of the `comparisons`, the points whose easiest way to hold is through it."""
-        easiest = (
-            None if self.needs_all else np.argmin([x.violation(points) for x in self.parts], 0)
-        )
-        for index, part in enumerate(self.parts):
-            yield from part.needed(points, where if easiest is None else where & (easiest == index))
+        """For each of the `comparisons`, mark the points that must meet it.
+
+        Of the alternatives in an `or`, a point must meet the one that it is closest to.
+        """
+        if self.needs_all:
+            masks = [where] * len(self.parts)
+        else:
+            easiest = np.argmin([part.violation(points) for part in self.parts], axis=0)
+            masks = [where & (easiest == index) for index in range(len(self.parts))]
+        for part, mask in zip(self.parts, masks, strict=True):
+            yield from part.needed(points, mask)
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -118,7 +157,7 @@ Rule = Comparison | Junction
 
 
 def terms_of(*terms: Term) -> Iterator[Term]:
-    """These, and all that they are made of."""
+    """Yield the terms and, recursively, their operands."""
     for term in terms:
         yield term
         yield from terms_of(*getattr(term, "operands", ()))
@@ -128,8 +167,8 @@ def axes_of(*terms: Term) -> list[int]:
     return [term.axis for term in terms_of(*terms) if isinstance(term, Input)]
 
 
-def landmarks(rule: Rule) -> Iterator[tuple[int, float]]:
-    """Axes and the single values at which the rule changes, which no random number would hit."""
+def special_values(rule: Rule) -> Iterator[tuple[int, float]]:
+    """Yield (axis, value) for each exact value that a rule tests. No random draw would hit one."""
     for comparison in rule.comparisons:
         for term in terms_of(comparison.left, comparison.right):
             if isinstance(term, Nonzero):

@@ -1,4 +1,4 @@
-"""Which rows of a campaign lie within what can be chosen, and which design_points they stand for."""
+"""Which rows of a campaign lie within what can be chosen, and their design points."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,72 +9,79 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from credent._design.axes import MISS_OF_RANGE, Categories, Levels, Range
+from credent._design.axes import TOLERANCE, Categories, Levels, Range
 from credent._design.space import Space
 from credent._design.state import CampaignState, Surrogate
 from credent._types import Array
 
-RULES = "the rules"
-BEYOND_CANDIDATES = 0.1  # of their range: a list thins out at its ends as it is used
+BREAKS_A_CONSTRAINT = object()  # a cause of lying outside; the other causes are inputs' names
+# A list of candidates thins out at its ends as it is used up, so rows count as inside up to this
+# share of its range beyond them.
+CANDIDATE_MARGIN = 0.1
 
 
 class Match(NamedTuple):
-    """Rows as they were set, and for each a column for each cause of lying outside."""
+    """The design points that rows stand for, and (row, cause): why each lies outside, if so."""
 
     design_points: pd.DataFrame
     outside: pd.DataFrame
 
 
 def within_space(state: CampaignState, space: Space, columns: list[str]) -> CampaignState:
-    """`columns` are the space's names for the model's, in their order."""
+    """Match a campaign's rows to a space. `columns` are its names for the model's columns."""
     return _within(state, partial(match_space, space, columns, state.model))
 
 
 def among_candidates(state: CampaignState, candidates: pd.DataFrame) -> CampaignState:
+    """Match a campaign's rows to a list of candidates."""
     return _within(state, partial(_match_candidates, candidates, state.model))
 
 
 def match_space(
     space: Space, columns: list[str], model: Surrogate | None, rows: pd.DataFrame
 ) -> Match:
-    """With a `model`, labels that it cannot tell apart are the same, as two SMILES may be."""
-    names, design_points, outside = dict(zip(columns, rows, strict=True)), rows.copy(), {}
+    """Match rows to a space, allowing for the small errors of recorded values.
+
+    With a `model`, labels that it cannot tell apart are the same, as two SMILES may be.
+    """
+    names, design_points = dict(zip(columns, rows, strict=True)), rows.copy()
+    outside: dict[object, Array] = {}
     points = np.empty((len(rows), len(columns)))
     for index, (name, axis) in enumerate(zip(space._names, space._axes, strict=True)):
         column = rows[names[name]]
         values = axis.read(column)
         if isinstance(axis, Categories) and model is not None and np.isnan(values).any():
-            values = _positions(model, column, axis.labels)
-        values, is_on = axis.match(values)
+            values = _label_positions(model, column, axis.labels)
+        values, is_on_axis = axis.match(values)
         if is_numeric_dtype(column) and not isinstance(axis, Categories):
-            design_points[names[name]] = np.where(is_on, values, axis.read(column))
-        points[:, index], outside[name] = np.where(is_on, values, axis.low), ~is_on
-    is_out = np.any(list(outside.values()), axis=0)
-    outside[RULES] = ~is_out & ~space._region.holds(points, slack=MISS_OF_RANGE)
+            design_points[column.name] = np.where(is_on_axis, values, axis.read(column))
+        points[:, index], outside[column.name] = np.where(is_on_axis, values, axis.low), ~is_on_axis
+    is_off_an_axis = np.any(list(outside.values()), axis=0)
+    outside[BREAKS_A_CONSTRAINT] = ~is_off_an_axis & ~space._region.holds(points, TOLERANCE)
     return Match(design_points, pd.DataFrame(outside, rows.index))
 
 
 def _match_candidates(candidates: pd.DataFrame, model: Surrogate, rows: pd.DataFrame) -> Match:
-    """A list fixes the inputs that it holds constant, and bounds its numbers.
+    """Match rows to a list, which fixes the inputs that it holds constant and bounds its numbers.
 
-    Its other labels say nothing, since a label's rows may all have been used up.
+    A label that is absent from a varying column is not outside: its rows may all have been run.
     """
     design_points, outside = rows.copy(), {}
     for name, offered in candidates.items():
-        distinct, own = pd.Index(offered.drop_duplicates()), rows[name]
-        if not (is_numeric_dtype(own) and is_numeric_dtype(offered)):
-            if len(distinct) == 1 and own.dtype.kind == "O":
-                outside[name] = np.isnan(_positions(model, own, distinct))
+        distinct, column = pd.Index(offered.drop_duplicates()), rows[name]
+        if not (is_numeric_dtype(column) and is_numeric_dtype(offered)):
+            if len(distinct) == 1 and column.dtype.kind == "O":
+                outside[name] = np.isnan(_label_positions(model, column, distinct))
         elif len(numbers := np.sort(distinct.dropna().to_numpy(dtype=float))):
-            values, is_on = Levels(numbers).match(Levels(numbers).read(own))
-            margin = BEYOND_CANDIDATES * np.ptp(numbers)
+            values, is_on_axis = Levels(numbers).match(Levels(numbers).read(column))
+            margin = CANDIDATE_MARGIN * np.ptp(numbers)
             is_near = Range(numbers[0] - margin, numbers[-1] + margin).nearest(values) == values
-            design_points[name], outside[name] = values, ~(is_on | is_near | np.isnan(values))
+            design_points[name], outside[name] = values, ~(is_on_axis | is_near | np.isnan(values))
     return Match(design_points, pd.DataFrame(outside, rows.index))
 
 
 def _within(state: CampaignState, match: Callable[[pd.DataFrame], Match]) -> CampaignState:
-    """A pending row outside raises no bar either."""
+    """Record the matches in the state, and drop the pending rows that lie outside."""
     design_points, outside = match(state.model.measured)
     pending, failed = state.pending, state.failed
     if pending is not None:
@@ -89,8 +96,8 @@ def _within(state: CampaignState, match: Callable[[pd.DataFrame], Match]) -> Cam
     )
 
 
-def _positions(model: Surrogate, column: pd.Series, labels: pd.Index) -> Array:
-    """Of each row's label among `labels` as the model sees them, or NaN."""
+def _label_positions(model: Surrogate, column: pd.Series, labels: pd.Index) -> Array:
+    """Return the position of each row's label among `labels` as the model sees them, or NaN."""
 
     def fingerprints(values: pd.Index) -> list[int]:
         rows = model.measured.iloc[np.zeros(len(values), dtype=int)].copy()

@@ -16,14 +16,15 @@ from credent._design.inputs import build_axis, declare, describe
 from credent._design.polytope import Constraint
 from credent._design.region import Region
 from credent._design.rules import Rule
+from credent._design.sizes import MAX_BATCH, N_CANDIDATES
 from credent._design.space_file import format_toml, parse_toml, read_text
 from credent._design.space_filling import fill_space
 from credent._io.atomic import atomic_path
 from credent._types import Array, PathLike
 
-MOST_INPUTS, MOST_ROWS = 1000, 1_000_000
-POOL, MOST_ARRANGED = 2048, 500
-SHARED_TRIES = 20
+MAX_INPUTS = 1000  # sampling under constraints takes time in proportion to their square
+MAX_ROWS = 1_000_000  # of a sample, which is held in memory
+SHARED_TRIES = 20  # values of the shared inputs to try, for one that leaves enough distinct rows
 
 
 class Space:
@@ -43,7 +44,7 @@ class Space:
     log : list of str, optional
         The inputs to spread on a log scale.
     shared : list of str, optional
-        The inputs that have one value for a whole batch, as the heat of one oven has.
+        The inputs that have one value for a whole batch, such as the temperature of one oven.
 
     Examples
     --------
@@ -62,13 +63,13 @@ class Space:
         shared: Iterable[str] = (),
     ) -> None:
         is_named = isinstance(inputs, Mapping) and all(isinstance(name, str) for name in inputs)
-        if not is_named or not 0 < len(inputs) <= MOST_INPUTS:
+        if not is_named or not 0 < len(inputs) <= MAX_INPUTS:
             raise ValueError(
-                f"A space needs a dict of 1 to {MOST_INPUTS:,} inputs by name, such as "
+                f"A space needs a dict of 1 to {MAX_INPUTS:,} inputs by name, such as "
                 "{'heat': (100, 200)}. This one is empty, or is something else."
             )
         self._names, self._texts = list(inputs), _as_texts("constraints", constraints)
-        log, shared = self._some_names("log", log), self._some_names("shared", shared)
+        log, shared = self._check_names("log", log), self._check_names("shared", shared)
         self._shared = [index for index, name in enumerate(self._names) if name in shared]
         self._inputs = {name: declare(name, given, name in log) for name, given in inputs.items()}
         self._axes = [build_axis(declaration) for declaration in self._inputs.values()]
@@ -143,12 +144,12 @@ class Space:
         return format_toml(self._inputs, self._texts, [self._names[i] for i in self._shared])
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
-        """A first design: feasible rows that fill the space, and tell its inputs' effects apart.
+        """Make a first design: feasible rows that fill the space and separate its effects.
 
         Parameters
         ----------
         n : int
-            How many rows, up to a million. Over 500 are spread evenly, but not arranged.
+            How many rows, up to a million. Over 500 are spread evenly, but not optimised.
         seed : int, default 0
             The same seed gives the same rows.
 
@@ -157,60 +158,75 @@ class Space:
         data frame with a column for each input
             One batch, so each `shared` input has one value. Rows repeat only if too few exist.
         """
-        if check_count("n", n) > MOST_ROWS:
-            raise ValueError(f"n must be at most {MOST_ROWS:,}; got {n:,}.")
+        if check_count("n", n) > MAX_ROWS:
+            raise ValueError(f"n must be at most {MAX_ROWS:,}; got {n:,}.")
         return self._frame(self._design(n, seed, np.empty((0, len(self._axes)))))
 
     def _design(self, n: int, seed: int, taken: Array) -> Array:
+        """Return the `n` points of a first design that adds to the points already `taken`."""
         rng = np.random.default_rng(check_count("seed", seed, minimum=0))
-        region, size = self._region, max(POOL, 8 * min(n, MOST_ARRANGED))
+        region, size = self._region, max(N_CANDIDATES, 8 * min(n, MAX_BATCH))
         if self._shared:
-            options = self._arranged(region.pool(POOL, rng), taken, SHARED_TRIES, self._shared, rng)
-            region, _ = self._one_batch(options, min(n, MOST_ARRANGED), len, rng)
-        if n > MOST_ARRANGED:
-            return region.scatter(n, rng)
-        return self._arranged(region.pool(size, rng), taken, n, range(len(self._axes)), rng)
+            options = self._space_filling(
+                region.candidates(N_CANDIDATES, rng), taken, SHARED_TRIES, self._shared, rng
+            )
+            region, _ = self._region_of_batch(options, min(n, MAX_BATCH), len, rng)
+        if n > MAX_BATCH:
+            return region.draw(n, rng)
+        return self._space_filling(
+            region.candidates(size, rng), taken, n, range(len(self._axes)), rng
+        )
 
-    def _one_batch(
+    def _region_of_batch(
         self, options: Array, n: int, count: Callable[[Array], int], rng: np.random.Generator
     ) -> tuple[Region, Array]:
-        """The region of the first option whose shared values leave `n` rows, and a pool of it."""
+        """Fix the shared inputs at the first of the `options` that leaves `n` rows, by `count`.
+
+        Return that part of the region, and a candidate set in it.
+        """
         firsts = np.sort(np.unique(options[:, self._shared], axis=0, return_index=True)[1])
         tried = []
         for point in options[firsts[:SHARED_TRIES]]:
             region = self._region.fixed(self._shared, point)
-            pool = np.unique(np.vstack([point, region.pool(POOL, rng)]), axis=0)
-            tried.append((count(pool), region, pool))
+            candidates = np.unique(np.vstack([point, region.candidates(N_CANDIDATES, rng)]), axis=0)
+            tried.append((count(candidates), region, candidates))
             if tried[-1][0] >= n:
                 break
         return max(tried, key=lambda each: each[0])[1:]
 
-    def _arranged(
-        self, pool: Array, taken: Array, n: int, indices: Iterable[int], rng: np.random.Generator
+    def _space_filling(
+        self,
+        candidates: Array,
+        taken: Array,
+        n: int,
+        indices: Iterable[int],
+        rng: np.random.Generator,
     ) -> Array:
-        """`n` of the pool's points, far from each other and from those taken on these axes."""
-        points, axes = (
-            np.vstack([taken, rng.permutation(pool)]),
-            {i: self._axes[i] for i in indices},
-        )
+        """Pick `n` candidates that lie far from each other and from `taken`, on some axes."""
+        points = np.vstack([taken, rng.permutation(candidates)])
+        axes = {i: self._axes[i] for i in indices}
         shares = np.column_stack([axis.shares(points[:, i]) for i, axis in axes.items()])
         sizes = np.array([axis.size for axis in axes.values()])
         is_category = np.array([isinstance(axis, Categories) for axis in axes.values()])
         return points[fill_space(shares, sizes, is_category, n, len(taken), rng)]
 
-    def _flat(self, n: int, rng: np.random.Generator) -> Array:
-        """Evenly spread coordinates: values on the axes that constraints tie, and else shares."""
+    def _uniform_coordinates(self, n: int, rng: np.random.Generator) -> Array:
+        """Draw uniform coordinates: values on the constrained axes, and shares on the others."""
         shares = qmc.LatinHypercube(len(self._axes), rng=rng).random(n)
-        return np.where(self._region.is_tied, self._region.scatter(n, rng), shares)
+        return np.where(self._region.is_constrained, self._region.draw(n, rng), shares)
 
-    def _at(self, coordinates: Array) -> tuple[Array, Array]:
-        """The points at such coordinates, and whether each is in the space."""
+    def _points_at(self, coordinates: Array) -> tuple[Array, Array]:
+        """Return the points at such coordinates, and whether each is in the space."""
         columns, is_inside = [], np.ones(len(coordinates), dtype=bool)
-        for axis, is_tied, own in zip(self._axes, self._region.is_tied, coordinates.T, strict=True):
-            low, high = (axis.low, axis.high) if is_tied else (0, 1)
-            is_inside &= (low <= own) & (own <= high)
+        for axis, is_constrained, column in zip(
+            self._axes, self._region.is_constrained, coordinates.T, strict=True
+        ):
+            low, high = (axis.low, axis.high) if is_constrained else (0, 1)
+            is_inside &= (low <= column) & (column <= high)
             columns.append(
-                axis.nearest(own) if is_tied else axis.spread(own.clip(0, 1), axis.low, axis.high)
+                axis.nearest(column)
+                if is_constrained
+                else axis.from_shares(column.clip(0, 1), axis.low, axis.high)
             )
         points = np.column_stack(columns)
         return points, is_inside & self._region.holds(points)
@@ -223,7 +239,7 @@ class Space:
         return dict(zip(self._names, columns, strict=True))
 
     def _points(self, rows: pd.DataFrame) -> Array:
-        """The nearest on each axis, for the rows that have a known value of every input."""
+        """Convert rows to the nearest points on the axes, dropping rows with an unknown value."""
         points = self._read(rows)
         return nearest_on(self._axes, points[np.isfinite(points).all(axis=1)])
 
@@ -231,15 +247,15 @@ class Space:
         pairs = zip(self._names, self._axes, strict=True)
         return np.column_stack([axis.read(rows[name]) for name, axis in pairs])
 
-    def _some_names(self, what: str, names: Any) -> list[str]:
+    def _check_names(self, what: str, names: Any) -> list[str]:
         return [check_choice(f"Each of {what}", x, self._names) for x in _as_texts(what, names)]
 
     def _parse(self, text: str) -> list[Constraint | Rule]:
         try:
             return parse_constraints(text, self._names, self._axes)
-        except ValueError as fault:
+        except ValueError as error:
             raise ValueError(
-                f"Cannot use the constraint {text[:200]!r}: {fault}. Write comparisons of inputs, "
+                f"Cannot use the constraint {text[:200]!r}: {error}. Write comparisons of inputs, "
                 'such as "a + 2*b <= 1" or "gas == \'argon\' or heat < 100".'
             ) from None
 

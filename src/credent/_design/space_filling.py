@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from credent._design.factorial import MOST_EFFECTS, optimal_combinations
+from credent._design.factorial import MAX_EFFECTS, optimal_combinations
+from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._types import Array
 
-EXCHANGES = 2
-FINEST = 10  # gaps count down to this many times less than an even one
-MOST_TAKEN = 1000
-FEW_LEVELS = 5  # a number with no more has an effect for each, as a category does
+EXCHANGE_PASSES = 2  # after the greedy design, each row is chosen again this many times
+RESOLUTION = 10  # gaps this many times smaller than an even spacing count as no gap
+MAX_FACTOR_LEVELS = 5  # a number with no more levels has an effect for each, as a category does
 
 
 def fill_space(
     shares: Array, sizes: Array, is_category: Array, n: int, n_taken: int, rng: np.random.Generator
 ) -> Array:
-    """The positions of `n` rows that lie far from each other, and from the first `n_taken`.
+    """Return the positions of `n` rows that lie far from each other and the first `n_taken`.
 
     Inputs of few levels get a D-optimal design. Within that it is a maximum projection design
     (Joseph et al., 2015), so the rows also differ in each input alone. Categories are used evenly,
@@ -25,7 +25,7 @@ def fill_space(
     shares: (row, input), from 0 to 1.
     sizes: (input,), how many values each has.
     """
-    floors = 1 / np.minimum(sizes, FINEST * (n + n_taken))
+    floors = 1 / np.minimum(sizes, RESOLUTION * (n + n_taken))
     crowding, matches, uses = np.zeros((3, len(shares)))
     uses[:n_taken] = np.inf
     combinations, wanted = _combinations(shares, sizes, is_category, n, n_taken, rng)
@@ -45,10 +45,10 @@ def fill_space(
         count(row := int(np.where(allowed, crowding, np.inf).argmin()), +1)
         return row
 
-    for row in range(n_taken)[-MOST_TAKEN:]:
+    for row in range(n_taken)[-MAX_MEASURED_ROWS:]:
         count(row, +1)
     picks = [least_crowded(place) for place in range(n)]
-    for place in list(range(n)) * EXCHANGES:
+    for place in list(range(n)) * EXCHANGE_PASSES:
         count(picks[place], -1)
         picks[place] = least_crowded(place)
     return np.array(picks)
@@ -57,18 +57,20 @@ def fill_space(
 def _combinations(
     shares: Array, sizes: Array, is_category: Array, n: int, n_taken: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Codes of the few-levelled inputs' combinations: each row's, and those for the `n` picks."""
-    is_factor = (sizes > 1) & (sizes <= np.where(is_category, n + n_taken, FEW_LEVELS))
+    """Code the combinations of the factors' levels. Return each row's code, and the `n` to use."""
+    is_factor = (sizes > 1) & (sizes <= np.where(is_category, n + n_taken, MAX_FACTOR_LEVELS))
     _, firsts = np.unique(shares, axis=0, return_index=True)
-    if not 0 < sizes[is_factor].sum() <= MOST_EFFECTS or len(new := firsts[firsts >= n_taken]) < n:
+    if not 0 < sizes[is_factor].sum() <= MAX_EFFECTS or len(new := firsts[firsts >= n_taken]) < n:
         return np.zeros(len(shares)), np.zeros(n)
     levels, codes = np.unique(shares[:, is_factor], axis=0, return_inverse=True)
-    room, taken = (np.bincount(x, minlength=len(levels)) for x in (codes[new], codes[:n_taken]))
-    return codes, optimal_combinations(levels, is_category[is_factor], room, taken, n, rng)
+    available, taken = (
+        np.bincount(x, minlength=len(levels)) for x in (codes[new], codes[:n_taken])
+    )
+    return codes, optimal_combinations(levels, is_category[is_factor], available, taken, n, rng)
 
 
 def fill_from_candidates(candidates: pd.DataFrame, taken: pd.DataFrame, n: int, seed: int) -> Array:
-    """The same for a list of candidates, whose numbers count by their ranks."""
+    """Return the positions of a first design among candidates. Numbers count by their ranks."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(candidates))[: max(20_000, n)]
     rows = pd.concat([taken, candidates.iloc[order]]) if len(taken) else candidates.iloc[order]

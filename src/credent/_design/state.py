@@ -1,4 +1,4 @@
-"""All that a choice of experiments depends on."""
+"""Everything that a choice of experiments depends on."""
 
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -15,32 +15,35 @@ class Surrogate(Protocol):
 
     @property
     def measured(self) -> pd.DataFrame:
-        """The rows that it learned from."""
+        """The inputs of the training rows."""
 
     @property
     def has_baseline(self) -> bool:
-        """Whether those set a bar to beat. For a class, that would lead to the least known rows."""
+        """Whether a pick must improve on the measured rows.
+
+        It need not for a class probability, where that would only lead to the least known rows.
+        """
 
     def values(self, rows: pd.DataFrame) -> Array:
-        """(draw, row, output). Each draw is one fixed function."""
+        """Return draws (draw, row, output). Each draw is one fixed function."""
 
     def slopes(self, rows: pd.DataFrame) -> Array:
-        """(draw, row, output, column), and 0 for a category."""
+        """Return gradients (draw, row, output, column), with 0 for a categorical column."""
 
     def fingerprints(self, rows: pd.DataFrame) -> Array:
-        """(row,), equal where the model sees the same row."""
+        """Return hashes (row,) that are equal for rows that the model cannot tell apart."""
 
     def thinned(self, n_draws: int) -> Self: ...
 
 
 @dataclass(frozen=True, eq=False)
 class CampaignState:
-    """All rows have the model's columns, in order.
+    """A model, its goals and the unfinished experiments. All rows have the model's columns.
 
-    success: a model of the chance that an experiment works, if any has failed.
-    repeats: whether measured rows may be offered again.
-    matched: the measured rows as they were set, as 80 for an 80.1 that was reached.
-    outside: (measured row, cause), why each lies outside what can be chosen, if it does.
+    success: a model of the probability that an experiment works, if any has failed.
+    repeats: whether measured rows may be picked again.
+    matched: the design points that the measured rows stand for, such as 80 for a recorded 80.1.
+    outside: (measured row, cause), true where that cause puts the row outside the space.
     """
 
     model: Surrogate
@@ -59,7 +62,7 @@ class CampaignState:
 
     @property
     def is_inside(self) -> Array:
-        """For each measured row. The others teach the model, and set no record."""
+        """(measured row,). Rows outside are used in the fit, but cannot be the best so far."""
         if self.outside is None:
             return np.ones(len(self.model.measured), dtype=bool)
         return ~self.outside.to_numpy(dtype=bool).any(axis=1)

@@ -44,7 +44,7 @@ def calibrate(fit: Fit, observed: Any, space: Any, error: Any, at: Any, seed: in
     if not 0 < np.isfinite(values).sum() <= MOST_OBSERVATIONS or np.isinf(values + errors).any():
         raise ValueError(f"observed must hold 1 to {MOST_OBSERVATIONS:,} results, all finite.")
 
-    if space._region.is_thin:
+    if space._region.has_zero_volume:
         raise ValueError(
             "calibrate needs a space with a flat prior, and one of this space's rules counts "
             "nonzero inputs or is an equality that is not linear. Leave that rule out."
@@ -54,12 +54,14 @@ def calibrate(fit: Fit, observed: Any, space: Any, error: Any, at: Any, seed: in
     likelihood = _Likelihood(fit, _columns(fit, space, known), known, values, errors)
 
     def log_likelihood(coordinates: Array) -> Array:
-        points, is_inside = space._at(coordinates)
+        points, is_inside = space._points_at(coordinates)
         logs = np.full(len(points), -np.inf)
         logs[is_inside] = likelihood(space._frame(points[is_inside]))[0]
         return logs
 
-    draws = space._frame(space._at(temper(log_likelihood, space._flat(PARTICLES, rng), rng))[0])
+    draws = space._frame(
+        space._points_at(temper(log_likelihood, space._uniform_coordinates(PARTICLES, rng), rng))[0]
+    )
     misfit, count = likelihood(draws)[1].min(), np.isfinite(values).sum()
     if scipy.stats.chi2.sf(misfit, count) < LEAST_CHANCE:
         warnings.warn(

@@ -1,28 +1,33 @@
-"""From a fit and the arguments of `suggest` or `propose` to the state of a campaign."""
+"""Connect a fit to the design layer: the state of a campaign, and the outlook for a batch."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
-from credent._data.encoding import Rows
+from credent._data.encoding import Rows, Task
+from credent._data.observations import Observations
 from credent._data.problem import Targets
+from credent._data.regression import Regression
+from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
-from credent._design.goals import Goals
+from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.outlook import Outlook
+from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._design.space import Space
 from credent._design.state import CampaignState
 from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
 from credent._fitting.steps import fit_automatically
-from credent._inference.settings import DEFAULTS
+from credent._inference.settings import DEFAULTS, Settings
+from credent._messages import Fix, InputError, Option
 from credent._models.scale import Scales
-
-MOST_SUCCESSES = 2000
 
 
 def campaign_state(
@@ -35,30 +40,36 @@ def campaign_state(
     failed: Any = None,
     repeats: bool = False,
 ) -> CampaignState:
+    """Check the arguments of `suggest` or `propose`, and return the state that they describe."""
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
     model = FitSurrogate(fit, goals.outputs)
-    pending, failed = _some_rows(fit, pending, "pending"), _some_rows(fit, failed, "failed")
-    success = None if failed is None else _success(fit, model.measured, failed)
+    pending, failed = _read_rows(fit, pending, "pending"), _read_rows(fit, failed, "failed")
+    success = None if failed is None else _success_model(fit, model.measured, failed)
     return CampaignState(model, goals, pending, failed, success, bool(repeats))
 
 
 def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
-    """`y` holds the values that it was fitted to."""
-    outputs, unexplained = choice.state.goals.outputs, 1.0
-    if (evidence := fit.cross_validation) is not None:
-        own, mean = (
-            x.scores(outputs[0])["rmse"] for x in (evidence.own, evidence.baselines["mean"])
-        )
-        unexplained = (own / mean) ** 2 if own < mean else 1.0
-    elif fit.ensemble is None:  # the user has stated the model, and is taken at their word
-        unexplained = 0.0
-    recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
+    """Return the outlook for a batch chosen by `fit`. `y` holds the values it was fitted to."""
+    outputs = choice.state.goals.outputs
     results = y.iloc[fit.problem.positions, outputs]
-    return Outlook(choice, results, unexplained, (recording.low, recording.high))
+    recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
+    bounds = recording.low, recording.high
+    outlook = Outlook(choice, results, _unexplained(fit, outputs[0]), bounds)
+    if (alone := _better_fit_inside(fit, choice.state, results)) is None:
+        return outlook
+    model = FitSurrogate(alone, range(len(outputs)))
+    goals = replace(choice.state.goals, outputs=list(model.outputs))
+    inside_only = Outlook(
+        choice._replace(state=CampaignState(model, goals, repeats=choice.state.repeats)),
+        results[choice.state.is_inside].iloc[alone.problem.positions],
+        _unexplained(alone, 0),
+        bounds,
+    )
+    return replace(outlook, inside_only=inside_only)
 
 
 def check_space(fit: Fit, space: Any) -> list[str]:
-    """The space's name for each of the model's columns."""
+    """Return the space's name for each of the model's columns."""
     if not isinstance(space, Space):
         raise ValueError("propose needs a credent.Space. For a table of candidates, use suggest.")
     inputs, names = fit.problem.inputs, space._names
@@ -75,40 +86,48 @@ def check_space(fit: Fit, space: Any) -> list[str]:
 def _read_goals(targets: Targets, goal: Any, target: Any, limits: Any) -> Goals:
     if not isinstance(limits, Mapping):
         raise ValueError(f"limits must be a dict of (low, high) by target; got {limits!r}.")
-    limited = _by_position(targets.position, limits, "limits")
+    limited = _by_position(targets, limits, "limits")
+    without_limit = set(range(len(targets.names))) - set(limited)
     if isinstance(goal, Mapping):
         if target is not None:
-            raise ValueError("A dict of goals names its own targets. Leave out `target`.")
-        aims = _by_position(targets.position, goal, "goal")
-    elif target is None and len(free := {*range(len(targets.names))} - {*limited}) == 1 < len(
-        targets.names
-    ):
-        aims = {free.pop(): goal}
+            raise InputError(
+                "A dict of goals names its own targets.", Fix("Leave out {}.", Option("target"))
+            )
+        aims = _by_position(targets, goal, "goal")
+    elif target is None and len(targets.names) > 1 and len(without_limit) == 1:
+        aims = {without_limit.pop(): goal}
     else:
-        aims = {targets.position(target): goal}
+        aims = {_position(targets, target): goal}
     goals = Goals.of(aims, limited)
     for output, aim in zip(goals.outputs, goals.aims, strict=False):
         if isinstance(aim, str):
             continue
         if targets.scales is None and not 0 <= aim <= 1:
-            raise ValueError(f"For classes a numeric goal is a probability, 0 to 1; got {aim:g}.")
+            raise InputError(
+                f"For classes, a numeric goal is a probability from 0 to 1; got {aim:g}.",
+                CORRECT_GOAL,
+            )
         if targets.scales and (link := targets.scales[output].link) and aim < link.lowest:
-            raise ValueError(
-                f"The target is always above {link.lowest:g}, so goal cannot be {aim:g}."
+            raise InputError(
+                f"The target is always above {link.lowest:g}, so its goal cannot be {aim:g}.",
+                CORRECT_GOAL,
             )
     return goals
 
 
-def _by_position(
-    position: Callable[[Any], int], by_name: Mapping[Any, Any], what: str
-) -> dict[int, Any]:
+def _by_position(targets: Targets, by_name: Mapping[Any, Any], what: str) -> dict[int, Any]:
     try:
-        return {position(name): value for name, value in by_name.items()}
+        return {_position(targets, name): value for name, value in by_name.items()}
     except ValueError as error:
         raise ValueError(f"In {what}, each {error}") from None
 
 
-def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
+def _position(targets: Targets, name: Any) -> int:
+    """Find a target or a class. A column's label, such as the number 600, is kept as text."""
+    return targets.position(name if name is None or targets.scales is None else str(name))
+
+
+def _read_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
     if rows is None or (hasattr(rows, "__len__") and not len(rows)):
         return None
     try:
@@ -118,9 +137,9 @@ def _some_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
     return rows
 
 
-def _success(fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame) -> FitSurrogate:
-    """A classifier of the rows that worked against those that failed."""
-    worked = measured.iloc[-MOST_SUCCESSES:]
+def _success_model(fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame) -> FitSurrogate:
+    """Fit a classifier of the rows that gave a result against those that failed."""
+    worked = measured.iloc[-MAX_MEASURED_ROWS:]
     rows = pd.concat([worked, failed], ignore_index=True)
     for name, column in worked.items():  # `failed` may spell a label as a number, or the reverse
         if column.dtype == "category":
@@ -128,7 +147,49 @@ def _success(fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame) -> FitSurro
         elif column.dtype == float:
             rows[name] = pd.to_numeric(rows[name]).astype(float)
     table = Rows(rows, Labels.read(np.arange(len(rows)) < len(worked)))
+    return FitSurrogate(_quick_fit(fit, table, lambda _: Classification(ordered=False)), [1])
+
+
+def _unexplained(fit: Fit, output: int) -> float:
+    """Return the share of an output's variance that the fit missed in held-out rows."""
+    if (validation := fit.cross_validation) is None:
+        return 0.0 if fit.ensemble is None else 1.0  # a model that the user stated is trusted
+    of_fit, of_mean = (
+        x.scores(output)["rmse"] for x in (validation.own, validation.baselines["mean"])
+    )
+    return (of_fit / of_mean) ** 2 if of_fit < of_mean else 1.0
+
+
+def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) -> Fit | None:
+    """Fit the rows inside the space alone. Return that fit if it predicts them better, held out.
+
+    One fit gives all its rows a similar amplitude and noise, so related rows on a larger scale
+    make it overstate how much the rows inside vary.
+    """
+    is_inside = state.is_inside
+    inside = results[is_inside]
+    if is_inside.all() or state.goals.explores or inside.nunique().min() < 2:
+        return None
+    if fit.cross_validation is None or fit.scored is None:
+        return None
+    table = Rows(state.design_points[is_inside], Observations.read(inside.to_numpy(dtype=float)))
+    stated = Statement("auto", "constant", UNBOUNDED)
+    alone = _quick_fit(fit, table, lambda settings: Regression(settings, stated))
+    with_related = take(fit.cross_validation.own, np.flatnonzero(is_inside[fit.scored.rows]))
+    for place, output in enumerate(state.goals.outputs[: len(state.goals.aims)]):
+        # If the rows are too few to hold any out, their own sd stands in for the score.
+        score = inside.iloc[:, place].std()
+        if alone.cross_validation is not None:
+            score = alone.cross_validation.own.scores(place)["crps"]
+        if score < with_related.scores(output)["crps"]:
+            return alone
+    return None
+
+
+def _quick_fit(fit: Fit, table: Rows, task_of: Callable[[Settings], Task]) -> Fit:
+    """Fit the default model to other rows, with little effort and the same kinds of column."""
     parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": fit.seed}
     parameters["columns"] = fit.parameters.get("columns")
-    start = Start.find(table, parameters, lambda _: Classification(ordered=False), None, None)
-    return FitSurrogate(fit_automatically(table, start, start.job()), [1])
+    parameters["n_jobs"] = fit.parameters.get("n_jobs", DEFAULTS["n_jobs"])
+    start = Start.find(table, parameters, task_of, None, None)
+    return fit_automatically(table, start, start.job())

@@ -18,7 +18,7 @@ from credent._models.posterior.chunks import spread_out
 from credent._models.reference import row_chunks
 from credent._types import Array
 
-MOST_DRAWS = 400
+MAX_DRAWS = 400  # a search scores thousands of rows under each; more would hardly change a pick
 DECIMALS = 9  # of an input's sd, to which two rows must agree to be the same
 
 
@@ -28,7 +28,7 @@ class FitSurrogate:
 
     fit: Fit
     outputs: Sequence[int]
-    n_draws: int = MOST_DRAWS
+    n_draws: int = MAX_DRAWS
 
     @property
     def posterior(self) -> Posterior:
@@ -48,8 +48,8 @@ class FitSurrogate:
         for chunk in row_chunks(len(rows), len(self._draws) * self.posterior.family.n_functions):
             every = predictions_of(self.posterior, inputs[chunk], self._draws)
             for place, output in enumerate(self.outputs):
-                own = every[..., output]
-                values[:, chunk, place] = own if scales is None else scales[output].decode(own)
+                draws = every[..., output]
+                values[:, chunk, place] = draws if scales is None else scales[output].decode(draws)
         return values
 
     def slopes(self, rows: pd.DataFrame) -> Array:
@@ -65,9 +65,11 @@ class FitSurrogate:
         matrix, keys = (
             (inputs.matrix, inputs.keys) if isinstance(inputs, PartlyKnown) else (inputs, {})
         )
-        cells = pd.util.hash_array(matrix.round(DECIMALS).ravel() + 0.0)  # −0 would hash apart
+        cells = pd.util.hash_array(
+            matrix.round(DECIMALS).ravel() + 0.0
+        )  # −0 would hash differently
         hashes = cells.reshape(matrix.shape) @ (pd.util.hash_array(np.arange(matrix.shape[1])) | 1)
-        return hashes + sum(own.astype(np.uint64) * (2 * i + 1) for i, own in keys.items())
+        return hashes + sum(key.astype(np.uint64) * (2 * i + 1) for i, key in keys.items())
 
     def thinned(self, n_draws: int) -> Self:
         return replace(self, n_draws=n_draws)
@@ -77,7 +79,7 @@ class FitSurrogate:
         return spread_out(math.prod(self.posterior.shape), self.n_draws)
 
     def _slopes_in_functions(self, raw: Array, output: int) -> Array:
-        """Of one output: (draw, row, function)."""
+        """Return the derivatives (draw, row, function) of one output in the model's functions."""
         family: Any = self.posterior.family
         if (scales := self.fit.problem.targets.scales) is not None:
             slopes = scales[output].decoding_slope(raw[..., [output]])
