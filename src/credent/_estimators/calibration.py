@@ -1,12 +1,11 @@
-"""The posterior of a simulator's inputs, given observations and a fit that stands in for it.
+"""The posterior of a simulator's inputs, given observations and a fit that emulates it.
 
-After Kennedy and O'Hagan (2001), but the simulator is taken to be right.
+This follows Kennedy and O'Hagan (2001), without a term for the simulator's own discrepancy.
 """
 
 import math
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -15,114 +14,159 @@ import scipy
 
 from credent._analysis.predictive import moments_by_draw
 from credent._checks import check_count
-from credent._data.frames import as_frame, as_numbers
 from credent._data.measurements import Measurements
 from credent._design.space import Space
+from credent._estimators.calibration_inputs import Observed, read_observed
+from credent._estimators.calibration_summary import (
+    Complete,
+    Pilot,
+    Summary,
+    deviations_of,
+    summarise,
+)
 from credent._fitting.fit import Fit
 from credent._inference.sampling.tempering import temper
 from credent._models.posterior.chunks import spread_out
 from credent._models.reference import row_chunks
 from credent._types import Array
 
-PARTICLES, DRAWS = 1000, 64
-MOST_OBSERVATIONS = 2000
-LEAST_CHANCE = 1e-3  # of a misfit as large as the least that was found
+N_PARTICLES = 1000  # the draws that are returned
+N_DRAWS = 64  # of the emulator, for its mean and covariance
+N_PILOT = 128  # points at which every observed row is predicted, to find a summary of them
+MIN_P_VALUE = 1e-3  # of the best draws' misfit; below it, no inputs fit and there is a warning
+
+ByTarget = Mapping[int, Complete | Summary]
 
 
 def calibrate(fit: Fit, observed: Any, space: Any, error: Any, at: Any, seed: int) -> pd.DataFrame:
+    """Draw the unknown inputs. The arguments are those of `BNNRegressor.calibrate`."""
     if not isinstance(space, Space):
         raise ValueError("calibrate needs a credent.Space of the inputs that are unknown.")
-    known = pd.DataFrame(index=[0]) if at is None else as_frame(pd.DataFrame(at), "at")
-    known = known.rename(columns=str).reset_index(drop=True)
-    targets = fit.problem.targets.names
-    values = _by_target(observed, "observed", targets, None if at is None else len(known), np.nan)
-    if at is not None and len(values) != len(known):
-        raise ValueError(f"observed has {len(values)} rows, and `at` {len(known)}. Give as many.")
-    errors = _by_target(error, "error", targets, len(values), 0.0)
-    if len(errors) not in (1, len(values)) or not np.all((errors >= 0) | np.isnan(values)):
-        raise ValueError("error must be a standard deviation, or one for each target or result.")
-    if not 0 < np.isfinite(values).sum() <= MOST_OBSERVATIONS or np.isinf(values + errors).any():
-        raise ValueError(f"observed must hold 1 to {MOST_OBSERVATIONS:,} results, all finite.")
-
+    data = read_observed(observed, error, at, fit.problem.targets.names)
     if space._region.has_zero_volume:
         raise ValueError(
             "calibrate needs a space with a flat prior, and one of this space's rules counts "
             "nonzero inputs or is an equality that is not linear. Leave that rule out."
         )
-
     rng = np.random.default_rng(check_count("seed", seed, minimum=0))
-    likelihood = _Likelihood(fit, _columns(fit, space, known), known, values, errors)
+    emulator = _Emulator(fit, space, data.known)
+    prior = space._uniform_coordinates(N_PARTICLES, rng)
+    complete = _by_target(data)
+    summaries = emulator.summaries(complete, space._points_at(prior[:N_PILOT])[0])
 
     def log_likelihood(coordinates: Array) -> Array:
         points, is_inside = space._points_at(coordinates)
         logs = np.full(len(points), -np.inf)
-        logs[is_inside] = likelihood(space._frame(points[is_inside]))[0]
+        logs[is_inside] = emulator.compare(summaries, points[is_inside])[0]
         return logs
 
-    draws = space._frame(
-        space._points_at(temper(log_likelihood, space._uniform_coordinates(PARTICLES, rng), rng))[0]
-    )
-    misfit, count = likelihood(draws)[1].min(), np.isfinite(values).sum()
-    if scipy.stats.chi2.sf(misfit, count) < LEAST_CHANCE:
+    draws = space._points_at(temper(log_likelihood, prior, rng))[0]
+    best = draws[[emulator.compare(summaries, draws)[0].argmax()]]
+    misfit, count = emulator.compare(complete, best)[1, 0], np.isfinite(data.values).sum()
+    if scipy.stats.chi2.sf(misfit, count) < MIN_P_VALUE:
         warnings.warn(
             "No inputs in the space fit what was observed: at best it is "
             f"{math.sqrt(misfit / count):.3g} standard deviations off, so these draws are only the "
             "least bad. Widen the space, or check `error` and the simulator.",
             stacklevel=3,
         )
-    return draws
+    return space._frame(draws)
 
 
-@dataclass(frozen=True, eq=False)
-class _Likelihood:
-    """A Gaussian with the mean and covariance of the fit's joint draws, plus the errors'."""
+def _by_target(data: Observed) -> dict[int, Complete]:
+    """Return the observations of each target that has any."""
+    observations = {}
+    for target, (values, errors) in enumerate(zip(data.values.T, data.errors.T, strict=True)):
+        if len(seen := np.flatnonzero(~np.isnan(values))):
+            rows = seen if data.known.shape[1] else np.zeros_like(seen)
+            observations[target] = Complete(rows, values[seen], errors[seen])
+    return observations
 
-    fit: Fit
-    columns: list[str]
-    known: pd.DataFrame
-    values: Array
-    errors: Array
 
-    def __call__(self, unknown: pd.DataFrame) -> Array:
-        """(2, row): the log likelihood, and the squared Mahalanobis distance."""
-        chunks = row_chunks(len(unknown), 4 * DRAWS * self.values.size)
-        return np.hstack([np.empty((2, 0)), *(self._of(unknown.iloc[rows]) for rows in chunks)])
+class _Emulator:
+    """Predicts the observations from points (point, axis) of the unknown inputs."""
 
-    def _of(self, unknown: pd.DataFrame) -> Array:
-        posterior, seen = self.fit.posterior, ~np.isnan(self.values)
-        rows = unknown.merge(self.known, how="cross") if self.known.shape[1] else unknown
-        draws = spread_out(math.prod(posterior.shape), DRAWS)
-        scales = cast(Measurements, self.fit.problem.targets).scales
-        means, noise = (
-            np.broadcast_to(x, (*x.shape[:2], *seen.shape))[..., seen]
-            for moment in moments_by_draw(
-                posterior, self.fit.encode(rows[self.columns]), draws, scales
+    def __init__(self, fit: Fit, space: Space, known: pd.DataFrame) -> None:
+        self._fit, self._space, self._known = fit, space, known
+        self._columns = _match_columns(fit, space, known)
+        self._draws = spread_out(math.prod(fit.posterior.shape), N_DRAWS)
+
+    def summaries(
+        self, complete: dict[int, Complete], points: Array
+    ) -> dict[int, Complete | Summary]:
+        """Summarise each target's observations, with these points as the pilot sample."""
+        parts: dict[int, list[Pilot]] = {target: [] for target in complete}
+        for chunk in self._chunks(complete, points):
+            for target, (draws, noise) in self._predict(complete, chunk).items():
+                # A few deviations at each point show their shape, and keep the pilot small.
+                deviations = deviations_of(draws)[:, spread_out(len(draws), 4)]
+                deviations *= math.sqrt(len(draws) / deviations.shape[1])
+                parts[target].append(Pilot(draws.mean(axis=0), noise, deviations))
+        return {
+            target: summarise(complete[target], Pilot(*map(np.concatenate, zip(*x, strict=True))))
+            for target, x in parts.items()
+        }
+
+    def compare(self, observations: ByTarget, points: Array) -> Array:
+        """Return (2, point): the log likelihood, and the squared Mahalanobis distance.
+
+        The likelihood is Gaussian, with the mean and covariance of the fit's joint draws, plus the
+        variances of its noise and of the observations.
+        """
+        results = [np.empty((2, 0))]
+        for chunk in self._chunks(observations, points):
+            predicted = self._predict(observations, chunk)
+            parts = [x.standardise(*predicted[target]) for target, x in observations.items()]
+            distances, log_determinants = _mahalanobis(
+                np.hstack([part.residuals for part in parts]),
+                _side_by_side([part.factors for part in parts]),
             )
-            for x in [moment.reshape(len(draws), len(unknown), -1, seen.shape[1])]
+            logs = -(distances + log_determinants + sum(part.remainder for part in parts)) / 2
+            results.append(np.array([np.nan_to_num(logs, nan=-1e300, neginf=-1e300), distances]))
+        return np.hstack(results)
+
+    def _chunks(self, observations: ByTarget, points: Array) -> list[Array]:
+        n_values = sum(len(x.rows) for x in observations.values())
+        per_point = 4 * N_DRAWS * n_values * len(self._fit.problem.targets.names)
+        return [points[chunk] for chunk in row_chunks(len(points), per_point // len(observations))]
+
+    def _predict(self, observations: ByTarget, points: Array) -> dict[int, tuple[Array, Array]]:
+        """Return each target's draws (draw, point, row) and noise variance (point, row)."""
+        needed = np.unique(np.concatenate([x.rows for x in observations.values()]))
+        rows = self._space._frame(points).merge(self._known.iloc[needed], how="cross")
+        scales = cast(Measurements, self._fit.problem.targets).scales
+        inputs = self._fit.encode(rows[self._columns])
+        draws, noise = (
+            moment.reshape(len(self._draws), len(points), len(needed), -1)
+            for moment in moments_by_draw(self._fit.posterior, inputs, self._draws, scales)
         )
-        sds = np.sqrt(noise.mean(axis=0) + np.broadcast_to(self.errors, seen.shape)[seen] ** 2)
-        sds = np.maximum(sds, 1e-9 * (np.abs(self.values[seen]) + means.std(axis=0)) + 1e-300)
-        misses = (self.values[seen] - means.mean(axis=0)) / sds
-        spread = ((means - means.mean(axis=0)) / sds / math.sqrt(len(draws))).swapaxes(0, 1)
-        distances, log_determinants = _in_covariance(misses, spread)
-        logs = -(distances + log_determinants) / 2 - np.log(sds).sum(axis=1)
-        return np.array([np.nan_to_num(logs, nan=-1e300, neginf=-1e300), distances])
+        predicted = {}
+        for target, each in observations.items():
+            places = np.searchsorted(needed, each.rows)
+            predicted[target] = draws[..., places, target], noise[..., target].mean(0)[:, places]
+        return predicted
 
 
-def _in_covariance(misses: Array, spread: Array) -> tuple[Array, Array]:
-    """The squared distance and log determinant under I + SᵀS, for S (row, draw, observation)."""
-    is_wide = spread.shape[2] > spread.shape[1]  # then by Woodbury's identity
-    inner = spread @ spread.mT if is_wide else spread.mT @ spread
+def _side_by_side(factors: Sequence[Array]) -> Array:
+    """Join arrays (point, factor, observation) by observation, with zeros for absent factors."""
+    n_factors = max(x.shape[1] for x in factors)
+    padded = [np.pad(x, [(0, 0), (0, n_factors - x.shape[1]), (0, 0)]) for x in factors]
+    return np.concatenate(padded, axis=2)
+
+
+def _mahalanobis(residuals: Array, factors: Array) -> tuple[Array, Array]:
+    """Return the squared distance and log determinant under I + FᵀF, for the `factors` F."""
+    is_wide = factors.shape[2] > factors.shape[1]  # then Woodbury's identity gives a smaller matrix
+    inner = factors @ factors.mT if is_wide else factors.mT @ factors
     inner += np.eye(inner.shape[-1]) * (1 + 1e-13 * inner.max(axis=(1, 2), keepdims=True))
-    given = spread @ misses[..., None] if is_wide else misses[..., None]
+    given = factors @ residuals[..., None] if is_wide else residuals[..., None]
     products = np.vecdot(given[..., 0], np.linalg.solve(inner, given)[..., 0])
-    return np.vecdot(misses, misses) - products if is_wide else products, np.linalg.slogdet(inner)[
-        1
-    ]
+    distances = np.vecdot(residuals, residuals) - products if is_wide else products
+    return distances, np.linalg.slogdet(inner)[1]
 
 
-def _columns(fit: Fit, space: Space, known: pd.DataFrame) -> list[str]:
-    """The name that each of the model's inputs has in the space or among the known ones."""
+def _match_columns(fit: Fit, space: Space, known: pd.DataFrame) -> list[str]:
+    """Return the name that each of the model's inputs has in the space or among the known ones."""
     inputs, given = fit.problem.inputs, [*space._names, *known.columns]
     if sorted(given) == sorted(inputs.names):
         return inputs.names
@@ -132,24 +176,3 @@ def _columns(fit: Fit, space: Space, known: pd.DataFrame) -> list[str]:
         f"The space and `at` have the inputs {given}, but the model has {inputs.names}. Give each "
         "of those once, in one or the other."
     )
-
-
-def _by_target(
-    given: Any, name: str, targets: list[str], n_rows: int | None, absent: float
-) -> Array:
-    """(row, target), or (1, target) for what holds for every row."""
-    if isinstance(given, pd.Series) and set(map(str, given.index)) <= set(targets):
-        given = given.to_dict()
-    if isinstance(given, Mapping | pd.DataFrame):
-        columns = {str(key): np.atleast_1d(given[key]) for key in given}
-        if unknown := sorted(columns.keys() - set(targets)):
-            raise ValueError(f"{name} names {unknown}, but the model's targets are {targets}.")
-        given = np.transpose(np.broadcast_arrays(*(columns.get(x, [absent]) for x in targets)))
-    values = as_numbers(pd.Series(np.ravel(given)), name).reshape(np.shape(given))
-    if values.ndim < 2:
-        by_row = len(targets) == 1 or values.size != len(targets)
-        values = values.reshape((-1, 1) if by_row else (1, -1))
-    is_shared = name == "error" and values.shape[1] == 1 and len(values) in (1, n_rows)
-    if values.ndim != 2 or not (values.shape[1] == len(targets) or is_shared):
-        raise ValueError(f"{name} has shape {np.shape(given)}. Give a value for each of {targets}.")
-    return values
