@@ -4,6 +4,7 @@ import pytest
 import torch
 from botorch import acquisition as acquisitions
 from botorch.acquisition import qLogExpectedImprovement, qLogNoisyExpectedImprovement
+from botorch.acquisition.multi_objective import logei
 from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
 from botorch.acquisition.objective import (
     ExpectationPosteriorTransform,
@@ -22,12 +23,23 @@ Y = np.column_stack([-((X[:, 0] - 0.3) ** 2) - (X[:, 1] / 100 - 1.6) ** 2, X[:, 
 BOUNDS = torch.tensor([[0.0, 100], [1, 200]], dtype=torch.double)
 
 
+@pytest.fixture(autouse=True)
+def without_botorchs_compiled_kernel(monkeypatch):
+    """BoTorch would spend half a minute compiling a faster form of its own hypervolume."""
+    monkeypatch.setattr(logei, "_load_attempted", True, raising=False)
+
+
+@pytest.fixture(scope="module")
+def one_target():
+    return credent.BNNRegressor(**QUICK).fit(X, Y[:, 0])
+
+
 @pytest.fixture(scope="module")
 def both():
     return credent.BNNRegressor(**QUICK).fit(pd.DataFrame(X, columns=["a", "heat"]), Y)
 
 
-def test_its_members_and_their_slopes_are_the_estimators(both):
+def test_its_draws_and_gradients_equal_the_estimators(both):
     model, points = credent.botorch.model(both), torch.tensor(X[:6].reshape(3, 2, 2))
     values = model.posterior(points.requires_grad_()).values
     assert isinstance(model, EnsembleModel)
@@ -41,9 +53,9 @@ def test_its_members_and_their_slopes_are_the_estimators(both):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("is_noisy", [False, True])
-def test_botorch_finds_the_optimum(is_noisy):
+def test_botorch_finds_the_optimum(one_target, is_noisy):
     torch.manual_seed(0)
-    model = credent.botorch.model(credent.BNNRegressor(**QUICK).fit(X, Y[:, 0]))
+    model = credent.botorch.model(one_target)
     if is_noisy:
         acquisition = qLogNoisyExpectedImprovement(model, torch.tensor(X))
     else:
@@ -76,7 +88,7 @@ FIRST = ScalarizedPosteriorTransform(torch.tensor([1.0, 0.0], dtype=torch.double
         ("qSimpleRegret", {}),
     ],
 )
-def test_a_batch_is_worth_the_same_among_any_others(both, name, arguments, is_sobol):
+def test_the_value_of_a_batch_does_not_depend_on_the_other_batches(both, name, arguments, is_sobol):
     sampler = SobolQMCNormalSampler(torch.Size([64]), seed=0) if is_sobol else None
     worth = getattr(acquisitions, name)(
         credent.botorch.model(both), sampler=sampler, posterior_transform=FIRST, **arguments
