@@ -23,7 +23,15 @@ def default_fit(friedman):
 
 
 def test_a_default_regression_passes(default_fit):
-    assert default_fit.diagnostics_.ok, default_fit.diagnostics_
+    assert default_fit.diagnostics_.outcome == "ok", default_fit.diagnostics_
+
+
+@pytest.mark.parametrize("n_rows", [2, 6, 12])
+def test_a_few_rows_are_not_checked_though_no_problem_is_found(n_rows):
+    verdict = BNNRegressor(effort=0.3, random_state=0).fit(*wave(n_rows)).diagnostics_
+    assert (verdict.outcome, verdict.ok) == ("not checked", True), verdict
+    assert str(verdict).startswith("Not checked")
+    assert 'class="box not-checked"' in verdict._repr_html_()
 
 
 def test_a_default_classification_passes():
@@ -74,7 +82,7 @@ def test_only_the_right_noise_level_passes(method, noise):
 def test_closed_forms_state_their_limits(method, words):
     model = regressor(method=method, hidden=[] if method == "exact" else [8]).fit(*wave())
     verdict = model.diagnostics_
-    assert verdict.ok, verdict
+    assert verdict.outcome == "not checked", verdict
     assert words in " ".join(verdict.notes)
     assert verdict.rhat is None
     assert model.loo().reliable == (method != "map")

@@ -72,7 +72,18 @@ def test_with_few_rows_it_says_that_it_cannot_tell():
 
 
 def test_few_groups_are_few_however_many_rows_they_have():
-    assert planted((12, 1), copies=20).caveat() == "OK, as far as so few groups can tell."
+    checks = planted((12, 1), copies=20)
+    assert not checks.are_conclusive
+    assert checks.caveat().startswith("Not checked: there are too few groups")
+
+
+def test_a_target_with_few_values_is_not_checked_by_the_others():
+    checks = planted((100, 2))
+    assert checks.are_conclusive
+    checks._results.own.observed[5:, 1] = np.nan
+    checks = PredictionChecks(checks._results, FIXES)
+    assert not checks.are_conclusive
+    assert checks.notes()[0].startswith("Only 5 rows with a value of y1")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def assert_fault(verdict, words):
 def test_exact_draws_pass(n, chains):
     verdict = judge(*conjugate(n, chains=chains, seed=n + chains))
     assert verdict.ok, verdict
-    assert str(verdict).startswith("OK")
+    assert verdict.outcome == "not checked"  # since no rows were held out
     assert ("single chain" in str(verdict)) == (chains == 1)
 
 

@@ -82,6 +82,7 @@ def test_too_few_rows_are_labelled_as_not_held_out(tmp_path):
     page = report(tmp_path, regressor(hidden=[], method="exact"), *wave(3))
     assert "Predicted against observed, not held out" in page
     assert "held-out" not in page
+    assert '<section id="verdict" class="not-checked">' in page
     assert "no traces" in page
 
 

@@ -31,11 +31,13 @@ class Outcome(StrEnum):
     """What the verdict concludes. Headlines and colours follow from it, never the reverse."""
 
     OK = "ok"
+    NOT_CHECKED = "not checked"
     NOT_OK = "not ok"
 
 
 HEADLINES = {
     Outcome.OK: "OK: the checks found nothing wrong with this fit.",
+    Outcome.NOT_CHECKED: "Not checked: no rows were held out to test the predictions.",
     Outcome.NOT_OK: "Not OK: do not rely on this fit yet.",
 }
 
@@ -63,6 +65,8 @@ class Diagnostics:
         It is None for a plain posterior.
     caveat : str or None
         The headline of a fit that has no problems, but learned nothing or has too few rows to tell.
+    checked : bool
+        Whether enough rows were held out to judge the predictions.
     disagreement : float or None
         Between the predictions of two halves of the chains, in predictive standard deviations.
     noise_ratio : tuple of float
@@ -95,16 +99,23 @@ class Diagnostics:
     held_out: HeldOut | None = field(default=None, compare=False)
     weights: dict[str, float] | None = field(default=None, hash=False)
     caveat: str | None = None
+    checked: bool = True
 
     @property
     def outcome(self) -> Outcome:
-        """The conclusion, as a string: "ok", or "not ok" if there are problems."""
-        return Outcome.NOT_OK if self.problems else Outcome.OK
+        """The conclusion, as a string: "ok", "not checked" or "not ok".
+
+        It is "not ok" if there are problems. Otherwise it is "ok" if enough rows were held out to
+        judge the predictions, and "not checked" if they were too few, or none.
+        """
+        if self.problems:
+            return Outcome.NOT_OK
+        return Outcome.OK if self.checked else Outcome.NOT_CHECKED
 
     @property
     def ok(self) -> bool:
-        """Whether the outcome is "ok"."""
-        return self.outcome is Outcome.OK
+        """Whether no problem was found. See `outcome` for whether the predictions were checked."""
+        return not self.problems
 
     @property
     def headline(self) -> str:
@@ -189,9 +200,8 @@ def diagnose(
         found.problems.append(Note(interrupted))
     if not np.isfinite(draws.functions).all():
         overflow = "Some draws predict values that are not finite. Check the inputs' scales."
-        return Diagnostics(
-            (*found.problems, Note(overflow)), tuple(found.notes), None, (), None, None
-        )
+        problems = (*found.problems, Note(overflow))
+        return Diagnostics(problems, tuple(found.notes), None, (), None, None, checked=False)
 
     held_out = PredictionChecks(cross_validation, fixes) if cross_validation else None
     if held_out:
@@ -232,6 +242,7 @@ def diagnose(
         details=tuple(found.details),
         held_out=cross_validation.scores if cross_validation else None,
         caveat=held_out.caveat() if held_out else None,
+        checked=held_out is not None and held_out.are_conclusive,
     )
 
 

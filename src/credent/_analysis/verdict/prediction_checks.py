@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -31,12 +32,21 @@ class PredictionChecks:
         """Whether so many independent rows were held out that the checks have power."""
         return self._results.n_clusters >= MIN_HELD_OUT
 
+    @property
+    def are_conclusive(self) -> bool:
+        """Whether the rows can judge every target's intervals, and tell if the inputs help."""
+        return not self._unchecked_targets and self._inputs_help is not None
+
     def caveat(self) -> str | None:
         """Return what must be said first of a fit without problems, if anything."""
-        if not any(checks.has_learned for checks in self._by_target):
-            what = self._names[0] if len(self._names) == 1 else "any target"
+        what = self._names[0] if len(self._names) == 1 else "any target"
+        if self._unchecked_targets:
+            return f"Not checked: there are too few {self._unit} to test the predictions."
+        if self._inputs_help is None:
+            return f"Not checked: there are too few {self._unit} to tell whether the inputs help."
+        if not self._inputs_help:
             return f"Nothing learned: the inputs do not help to predict {what}."
-        return None if self.has_enough_rows else f"OK, as far as so few {self._unit} can tell."
+        return None
 
     def summary(self) -> list[Note]:
         """Give the scores of each target, or of many targets together."""
@@ -63,14 +73,33 @@ class PredictionChecks:
         return _first_few(notes)
 
     def notes(self) -> list[Note]:
-        if self.has_enough_rows:
-            return _first_few([note for checks in self._by_target for note in self._notes(checks)])
-        return [
-            Note(
-                f"Only {self._results.n_clusters} {self._unit} were held out: too few to tell "
-                f"whether the intervals are right. About {MIN_HELD_OUT} are needed."
-            )
-        ]
+        if not self.has_enough_rows:
+            return [self._too_few(self._results.n_clusters)]
+        notes = [self._too_few(n, name) for name, n in self._unchecked_targets.items()]
+        for checks in self._by_target:
+            notes += self._notes(checks) if checks.n_clusters >= MIN_HELD_OUT else ()
+        return _first_few(notes)
+
+    @cached_property
+    def _unchecked_targets(self) -> dict[str, int]:
+        """The targets with too few held-out clusters, and how many each has."""
+        counts = dict.fromkeys(self._names, 0)
+        counts |= {self._names[checks.target]: checks.n_clusters for checks in self._by_target}
+        return {name: count for name, count in counts.items() if count < MIN_HELD_OUT}
+
+    @cached_property
+    def _inputs_help(self) -> bool | None:
+        """Whether they help to predict some target, or None if the rows cannot tell."""
+        answers = {checks.inputs_help for checks in self._by_target}
+        return True if True in answers else None if None in answers else False
+
+    def _too_few(self, count: int, target: str | None = None) -> Note:
+        unit = self._unit.removesuffix("s") if count == 1 else self._unit
+        measured = f" with a value of {target}" if target else ""
+        return Note(
+            f"Only {count} {unit}{measured} could be held out: too few to tell whether the "
+            f"intervals are right. About {MIN_HELD_OUT} are needed."
+        )
 
     @property
     def _unit(self) -> str:
@@ -84,7 +113,7 @@ class PredictionChecks:
         return f"On {n_rows:,} held-out rows{of_clusters},"
 
     def _summary(self, checks: TargetChecks) -> str:
-        opening = self._opening(len(checks.clusters), len(np.unique(checks.clusters)))
+        opening = self._opening(len(checks.clusters), checks.n_clusters)
         models = (checks.own, checks.baselines["linear"], checks.baselines["mean"])
         own, linear, mean = (model.scores(checks.target) for model in models)
         if isinstance(checks.own, ClassPredictions):
@@ -141,7 +170,12 @@ class PredictionChecks:
 
     def _notes(self, checks: TargetChecks) -> Iterator[Note]:
         name = self._names[checks.target]
-        if not checks.has_learned:
+        if checks.inputs_help is None:
+            yield Note(
+                f"The model predicted {name} no better than the plain mean did, but with more "
+                f"{self._unit} it might."
+            )
+        elif not checks.inputs_help:
             yield Note(
                 f"The inputs predict {name} no better than its plain mean does, so the model "
                 "describes little more than the spread of the values."

@@ -35,6 +35,10 @@ class TargetChecks:
     standard_errors: float = thresholds.STANDARD_ERRORS
     on_log_scale: bool = False
 
+    @cached_property
+    def n_clusters(self) -> int:
+        return len(np.unique(self.clusters))
+
     @property
     def intervals(self) -> Literal["narrow", "wide", "right"]:
         """Judge the width of the 90% intervals by their coverage."""
@@ -87,13 +91,15 @@ class TargetChecks:
         excess = self._significant_mean(self._losses(self.own) - other, minimum)
         return excess / max(score, np.finfo(float).tiny)
 
-    @property
-    def has_learned(self) -> bool:
-        """Whether the fit does better than a model that ignores the inputs."""
+    @cached_property
+    def inputs_help(self) -> bool | None:
+        """Whether the fit beats a model that ignores the inputs; None if the rows cannot tell."""
         gains = self._losses(self.baselines["mean"]) - self._losses(self.own)
         gain, error = self._mean_and_error(gains)
         low, high = np.array([thresholds.NEGLIGIBLE, thresholds.MAX_LOSS]) * self._constant_loss
-        return bool(gain > np.clip(error, low, high))
+        if gain > np.clip(error, low, high):
+            return True
+        return False if gain + error < high else None
 
     @cached_property
     def _constant_loss(self) -> float:
@@ -110,7 +116,7 @@ class TargetChecks:
         weights = np.ones(len(values)) if self.own.weights is None else self.own.weights
         shares = weights.reshape(len(values), -1)[:, 0]
         shares = shares / shares.sum()
-        mean, n_clusters = float(shares @ values), len(np.unique(self.clusters))
+        mean, n_clusters = float(shares @ values), self.n_clusters
         if n_clusters == 1:
             return mean, math.inf
         totals = np.bincount(self.clusters, shares * (values - mean))
