@@ -63,6 +63,27 @@ def test_the_higher_classes_grow_less_likely(edges):
     assert_never_rises(probabilities[:, ::-1].cumsum(axis=1)[:, :-1].T)
 
 
+@pytest.mark.parametrize("ordered", [False, True])
+def test_the_alphabet_does_not_choose_the_higher_of_two_classes(ordered):
+    model = BNNClassifier(monotonic={"stress": -1}, ordered=ordered, effort=0.1, random_state=0)
+    labels = np.where(Y > 0, "high", "low")
+    with pytest.raises(ValueError, match="which class of 'y' is the higher: 'high' or 'low'"):
+        model.fit(X, labels)
+    model.fit(X, pd.Categorical(labels, ["low", "high"], ordered=True))
+    assert model.classes_[0] == "high"
+    assert_never_rises(model.predict_proba(SWEEPS)[:, :1].T)
+    assert model.diagnostics_.ok, model.diagnostics_
+    assert "the probability of 'high' only falls with 'stress'" in model.diagnostics_.notes[0]
+
+
+@pytest.mark.parametrize("labels", [(False, True), ("FALSE", "TRUE"), (9, 10), ("9.5", "10")])
+def test_numbers_and_truth_values_have_an_order_of_their_own(labels):
+    model = BNNClassifier(monotonic={"stress": -1}, hidden=[], effort=0.05, random_state=0)
+    model.fit(X, np.where(Y > 0, labels[1], labels[0]))
+    assert tuple(model.class_order_) == labels
+    assert f"the probability of {labels[1]!r} only falls" in model.diagnostics_.notes[0]
+
+
 def test_the_right_constraint_fits_and_the_wrong_one_is_named():
     right, wrong = (automatic(monotonic={"stress": x}, effort=0.4).fit(X, Y) for x in (-1, 1))
     assert right.diagnostics_.ok, right.diagnostics_

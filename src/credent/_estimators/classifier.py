@@ -40,7 +40,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         indexed by level. An automatic fit finds plain SMILES and formulas by itself.
     monotonic : dict, optional
         By a column's name or position, +1 if the higher classes grow likelier with it, or −1.
-        Every draw then obeys this constraint, beyond the data too.
+        Every draw then obeys this constraint, beyond the data too. Two classes that are named by
+        text need an order: give `y` as an ordered `pandas.Categorical`.
     method : str or settings object, default "auto"
         "auto" is an ensemble of a network, sampled by MCLMC, and a linear model. The samplers
         "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone, as does a given
@@ -234,7 +235,7 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         return cast(Classes, self._fitted.problem.targets).labels
 
     def _task(self, settings: Settings) -> Classification:
-        return Classification(check_flag("ordered", self.ordered))
+        return Classification(check_flag("ordered", self.ordered), bool(settings.monotonic))
 
     def _observe(self, y: Any, weights: Array | None, **fields: Any) -> Labels:
         return Labels.read(y, weights)

@@ -9,7 +9,7 @@ from credent._analysis.verdict.cross_validation import CrossValidation
 from credent._analysis.verdict.data_notes import note_on
 from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
 from credent._analysis.verdict.fixes import choose_fixes
-from credent._analysis.verdict.monotonic_checks import contradictions
+from credent._analysis.verdict.monotonic_checks import class_directions, contradictions
 from credent._analysis.verdict.thresholds import MIN_HELD_OUT
 from credent._data.problem import Problem
 from credent._inference.result import Result
@@ -42,10 +42,15 @@ def diagnose_fit(
         cross_validation=cross_validation,
         log_jacobian=problem.targets.log_jacobian,
         target_names=problem.targets.names,
-        notes=[*unchecked, *map(note_on, problem.findings), *result.notes],
+        notes=[
+            *unchecked,
+            *class_directions(problem),
+            *map(note_on, problem.findings),
+            *result.notes,
+        ],
         fixes=choose_fixes(problem, parameters),
     )
-    problems = (*contradictions(posterior, problem.data, problem.inputs), *verdict.problems)
+    problems = (*contradictions(posterior, problem), *verdict.problems)
     return replace(verdict, problems=problems, weights=weights)
 
 

@@ -1,4 +1,4 @@
-"""A test of whether the data contradict a monotonic constraint."""
+"""What a monotonic constraint means for classes, and whether the data contradict one."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from credent._analysis.predictive import predictions_of
 from credent._analysis.sample_sizes import DRAWS_FOR_MEAN, SAMPLED_ROWS
-from credent._analysis.verdict.thresholds import MAX_REVERSAL, MONOTONIC_STANDARD_ERRORS
-from credent._data.inputs import InputEncoding
+from credent._analysis.verdict.thresholds import MAX_LISTED, MAX_REVERSAL, MONOTONIC_STANDARD_ERRORS
+from credent._data.classes import Classes
+from credent._data.problem import Problem
 from credent._messages import Fix, Note, Option
 from credent._models import Data
 from credent._models.families import ValueFamily
@@ -19,13 +20,26 @@ from credent._types import Array
 N_BINS = 8
 
 
-def contradictions(posterior: Posterior, data: Data, inputs: InputEncoding) -> Iterator[Note]:
+def class_directions(problem: Problem) -> Iterator[Note]:
+    """Yield a note that says which class a classifier's constraints favour."""
+    if not (isinstance(problem.targets, Classes) and (directions := problem.inputs.directions)):
+        return
+    phrases = [
+        f"{'rises' if sign > 0 else 'falls'} with {name!r}" for name, sign in directions.items()
+    ]
+    if (more := len(phrases) - MAX_LISTED) > 0:
+        phrases[MAX_LISTED:] = [f"likewise follows {more:,} more"]
+    yield Note(f"As constrained, {_subject(problem)} only {', and '.join(phrases)}.")
+
+
+def contradictions(posterior: Posterior, problem: Problem) -> Iterator[Note]:
     """Yield a problem for each constrained column along which the target goes the wrong way.
 
     Both the residuals and the target, adjusted for the other columns, must do so between the same
     two ranges of the column. The target alone may do so because other columns change too, and the
     residuals alone where the fit smooths a step.
     """
+    data, inputs = problem.data, problem.inputs
     for name, sign in inputs.directions.items():
         sample = data[some_rows(len(data), SAMPLED_ROWS)]
         if not _is_contradicted(posterior, sample, inputs.blocks[name], sign):
@@ -33,11 +47,21 @@ def contradictions(posterior: Posterior, data: Data, inputs: InputEncoding) -> I
         stated, seen = ("rise", "falls") if sign > 0 else ("fall", "rises")
         option = Option("rising" if sign > 0 else "falling", parameter="monotonic")
         yield Note(
-            f"The data contradict the direction of {name!r}: the target was said to {stated} with "
-            f"it, but over some of its range it clearly {seen}.",
+            f"The data contradict the direction of {name!r}: {_subject(problem)} was said to "
+            f"{stated} with it, but over some of its range it clearly {seen}.",
             Fix("Check the sign, or leave the column out of {}.", option),
             column=name,
         )
+
+
+def _subject(problem: Problem) -> str:
+    """Name what a constraint applies to."""
+    if not isinstance(problem.targets, Classes):
+        return "the target"
+    lowest, *between, highest = problem.targets.labels.tolist()
+    if between:
+        return f"the class, from {lowest!r} up to {highest!r},"
+    return f"the probability of {highest!r}"
 
 
 def _is_contradicted(posterior: Posterior, data: Data, block: list[int], sign: int) -> bool:
