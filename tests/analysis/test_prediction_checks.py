@@ -107,7 +107,8 @@ def test_errors_that_follow_the_rows_are_a_drift_unless_the_table_was_sorted(ord
 
 def test_many_targets_get_few_sentences():
     curve = planted((200, 50), sd=0.4)
-    assert len(curve.summary()) == 1
+    (summary,) = curve.summary()
+    assert re.search(r"was 3[12](\.\d)?% of the plain mean's", summary)  # 1 over the root of 10
     assert len(curve.problems()) == 5
     assert curve._results.scores.rmse.shape == (50,)
 

@@ -1,14 +1,15 @@
 """Predictions of rows whose targets are known, and their scores."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._data.classes import Classes
-from credent._data.measurements import Measurements
 from credent._data.observations import Observations
+from credent._data.problem import Targets
 from credent._models import Data
 from credent._models.posterior.base import Posterior
 from credent._types import Array
@@ -19,11 +20,15 @@ LEVEL = 0.9
 MIN_PROBABILITY = 1e-6
 # A narrower range of cumulative probabilities is treated as a point.
 MIN_RANGE = 1e-12
+# A target on a log scale has its errors given as factors if this share of its values is positive.
+MIN_POSITIVE = 0.9
+# The median and the ends of the central interval.
+QUANTILES = (0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2)
 
 
 def central_interval(draws: Array) -> Array:
     """Return the median, lower end and upper end over the first axis."""
-    return np.quantile(draws, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    return np.quantile(draws, QUANTILES, axis=0)
 
 
 def coverage(below: Array, up_to: Array, level: float) -> Array:
@@ -90,9 +95,12 @@ class ValuePredictions:
             )
         crps = tails[0][0] * (sides >= 0) + tails[-1][1] * (sides <= 0)
         weights = np.broadcast_to(weights, observed.shape[::-1]).T
-        quantiles = dist.quantile([0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        quantiles = dist.quantile(QUANTILES)
         columns = (sides, weights, dist.mean, *quantiles, below, up_to, logpdf, crps)
         return cls(observed, *(column.reshape(observed.shape) for column in columns))
+
+    def of_target(self, target: int) -> Self:
+        return type(self)(*(field[:, [target]] for field in vars(self).values()))
 
     def mean_of(self, values: Array, target: int) -> float:
         if not (rows := ~np.isnan(self.observed[:, target])).any():
@@ -103,23 +111,29 @@ class ValuePredictions:
         return self.mean_of(coverage(self.below, self.up_to, level), target)
 
     def error_factor(self, target: int) -> float:
-        """Return the factor by which the median typically misses; NaN if many are not positive."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            errors = np.log(self.observed / self.median)
-        is_known = np.isfinite(errors[:, target])
-        if is_known.sum() < 0.9 * np.isfinite(self.observed[:, target]).sum():
-            return np.nan
-        return float(np.exp(take(self, is_known)._rms(errors[is_known], target)))
+        """Return the factor by which the median typically misses: exp(RMSE) of the logarithms."""
+        return float(np.exp(np.sqrt(self.mean_of(self._log_errors(self.median) ** 2, target))))
 
-    def _rms(self, errors: Array, target: int) -> float:
-        """Return the RMS error. A prediction on the correct side of a censoring limit has none."""
-        return float(
-            np.sqrt(self.mean_of(np.where(self.censored * errors < 0, 0, errors) ** 2, target))
-        )
+    @property
+    def log_quantile_losses(self) -> Array:
+        """The mean quantile loss of the logarithms, which stands in for their CRPS."""
+        errors = map(self._log_errors, (self.median, self.lower, self.upper))
+        return np.mean([x * (q - (x < 0)) for q, x in zip(QUANTILES, errors, strict=True)], axis=0)
+
+    def known_errors(self, errors: Array) -> Array:
+        """A prediction on the correct side of a censoring limit is not known to have an error."""
+        return np.where(self.censored * errors < 0, 0, errors)
+
+    def _log_errors(self, predicted: Array) -> Array:
+        """What is not positive counts as the least positive value that was observed."""
+        least = np.min(self.observed, axis=0, where=self.observed > 0, initial=np.finfo(float).max)
+        observed, predicted = (np.where(x <= 0, least, x) for x in (self.observed, predicted))
+        return self.known_errors(np.log(observed) - np.log(predicted))
 
     def scores(self, target: int) -> dict[str, float]:
+        squared_errors = self.known_errors(self.observed - self.mean) ** 2
         return {
-            "rmse": self._rms(self.observed - self.mean, target),
+            "rmse": float(np.sqrt(self.mean_of(squared_errors, target))),
             "log_likelihood": self.mean_of(self.logpdf, target),
             "crps": self.mean_of(self.crps, target),
             "coverage": self.coverage(target),
@@ -151,9 +165,48 @@ Predictions = ValuePredictions | ClassPredictions
 AnyPredictions = TypeVar("AnyPredictions", bound=Predictions)
 
 
-def predictions_at(
-    posterior: Posterior, inputs: Any, targets: Measurements | Classes, data: Data
-) -> Predictions:
+def is_scored_in_logs(predictions: Predictions, targets: Targets, target: int) -> bool:
+    """Whether a target's errors are factors, since its few largest values would decide an RMSE."""
+    if isinstance(targets, Classes) or targets.are_counts or not targets.scales[target].log:
+        return False
+    observed = predictions.observed[:, target]
+    return bool((observed > 0).sum() >= MIN_POSITIVE * max(1, np.isfinite(observed).sum()))
+
+
+def scores_by_model(
+    by_model: Mapping[str, Predictions], targets: Targets, target: int
+) -> dict[str, dict[str, float]]:
+    """Score one target's predictions of the same rows, by "credent" and by its baselines.
+
+    The verdict, the report and `evaluate` all take their figures from here.
+    """
+    scores = {}
+    for model, each in by_model.items():
+        if isinstance(each, ClassPredictions):
+            scores[model] = each.scores()
+            continue
+        one = each.of_target(target)
+        if model != "credent" and targets.scales and targets.scales[target].log:
+            one = _within_observed_range(one)
+        in_logs = is_scored_in_logs(each, targets, target)
+        scores[model] = ({"error_factor": one.error_factor(0)} if in_logs else {}) | one.scores(0)
+    return scores
+
+
+def shown(scores: Mapping[str, float]) -> dict[str, float]:
+    """Return the scores to show a reader. An error factor replaces the RMSE."""
+    return {x: scores[x] for x in scores if x != "rmse" or "error_factor" not in scores}
+
+
+def _within_observed_range(baseline: ValuePredictions) -> ValuePredictions:
+    """A crude model's exponential can be absurdly large, which would flatter the fit."""
+    low, high = np.fmin.reduce(baseline.observed), np.fmax.reduce(baseline.observed)
+    return replace(
+        baseline, mean=baseline.mean.clip(low, high), median=baseline.median.clip(low, high)
+    )
+
+
+def predictions_at(posterior: Posterior, inputs: Any, targets: Targets, data: Data) -> Predictions:
     """Predict encoded rows whose targets are in `data`, in the user's units."""
     weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
     if isinstance(targets, Classes):

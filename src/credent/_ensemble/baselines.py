@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import scipy
 
-from credent._analysis.scores import Predictions
+from credent._analysis.scores import Predictions, ValuePredictions
 from credent._data.architecture import build_model
 from credent._data.folds import MIN_PARTS, NO_FOLD
+from credent._data.measurements import Measurements
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import fold_weightings
 from credent._ensemble.held_out import baseline_predictions, held_out_draws, held_out_predictions
@@ -31,10 +32,25 @@ def baselines(problem: Problem, scored: Scored) -> dict[str, Predictions]:
         linear = baseline_predictions(
             problem, rows, held_out_draws(problem, fit_linear(problem), rows)
         )
-    return {
-        "linear": linear,
-        "mean": held_out_predictions(problem, rows, _constant_model_predictions(problem, rows)),
-    }
+    constant = held_out_predictions(problem, rows, _constant_model_predictions(problem, rows))
+    if isinstance(constant, ValuePredictions):
+        constant = replace(constant, mean=_plain_means(problem, rows))
+    return {"linear": linear, "mean": constant}
+
+
+def _plain_means(problem: Problem, rows: Array) -> Array:
+    """Predict each row by the average of the values outside its fold, per unit of any exposure.
+
+    The constant model's own mean would not do: on a log scale it can exceed every value.
+    """
+    assert problem.folds is not None and isinstance(problem.targets, Measurements)
+    sample = fold_weightings(problem)[some_rows(len(problem.data), LARGE_TABLE)]
+    seen, held = (problem.targets.decode(data) for data in (sample, problem.data[rows]))
+    amounts = np.isfinite(seen.values) * (1 if seen.exposure is None else seen.exposure)
+    weights = (sample.fields["weightings"] * sample.fields.get("weights", 1.0)).T
+    totals, amounts = weights @ np.nan_to_num(seen.values), weights @ np.nan_to_num(amounts)
+    means = np.divide(totals, amounts, out=np.zeros(totals.shape), where=amounts > 0)
+    return means[problem.folds[rows]] * (1 if held.exposure is None else held.exposure)
 
 
 def _folds_for(problem: Problem, rows: Array) -> Array:

@@ -11,10 +11,13 @@ from credent._analysis.scores import (
     Predictions,
     ValuePredictions,
     predictions_at,
+    scores_by_model,
+    shown,
     take,
 )
 from credent._analysis.verdict.target_checks import TargetChecks
 from credent._data.folds import k_folds, with_clusters
+from credent._data.problem import Targets
 from credent._fitting.fit import Fit
 from credent._fitting.refitting import cross_validate
 from credent._messages import as_note
@@ -74,11 +77,12 @@ def panels(checked: Check, targets: Any, on_log: list[bool]) -> list[dict[str, A
     """Return a panel for each target. `on_log` says which need logarithmic axes."""
     own, names = checked.predictions["credent"], targets.names
     if isinstance(own, ClassPredictions):
-        return [{"name": names[0], "scores": _scores(checked, 0), **_classes(own, targets.labels)}]
+        scores = _scores(checked, targets, 0)
+        return [{"name": names[0], "scores": scores, **_classes(own, targets.labels)}]
     return [
         {
             "name": name,
-            "scores": _scores(checked, target),
+            "scores": _scores(checked, targets, target),
             **_values(own, checked.clusters, target, on_log[target]),
         }
         for target, name in enumerate(names[:MAX_SHOWN])
@@ -111,8 +115,9 @@ def _on_groups(fit: Fit) -> str:
     return " The rows of each group stayed together." if fit.problem.has_groups else ""
 
 
-def _scores(checked: Check, target: int) -> dict[str, dict[str, float]]:
-    return {model: held.scores(target) for model, held in checked.predictions.items()}
+def _scores(checked: Check, targets: Targets, target: int) -> dict[str, dict[str, float]]:
+    by_model = scores_by_model(checked.predictions, targets, target)
+    return {model: shown(scores) for model, scores in by_model.items()}
 
 
 def _values(
@@ -132,11 +137,11 @@ def _classes(predictions: ClassPredictions, classes: Array) -> dict[str, Any]:
     predicted = predictions.probabilities.argmax(axis=1)
     counts = confusion_matrix(predictions.observed, predicted, labels=range(len(classes)))
     totals = counts.sum(axis=1)
-    shown = np.sort(np.argsort(-totals, kind="stable")[:MAX_TABLE_ROWS])
+    listed = np.sort(np.argsort(-totals, kind="stable")[:MAX_TABLE_ROWS])
     return {
         "reliability": figures.reliability(predictions),
         "n_classes": len(classes),
-        "classes": classes[shown].tolist(),
-        "confusion": counts[np.ix_(shown, shown)].tolist(),
-        "totals": np.maximum(totals[shown], 1).tolist(),
+        "classes": classes[listed].tolist(),
+        "confusion": counts[np.ix_(listed, listed)].tolist(),
+        "totals": np.maximum(totals[listed], 1).tolist(),
     }

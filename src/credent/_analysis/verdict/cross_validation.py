@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from credent._analysis.scores import Predictions
+from credent._analysis.scores import Predictions, scores_by_model, shown
 from credent._analysis.verdict.held_out import HeldOut
 from credent._data.problem import Targets
 from credent._types import Array
@@ -32,7 +32,19 @@ class CrossValidation:
 
     @cached_property
     def scores(self) -> HeldOut:
-        return HeldOut._of(self.own, self.baselines, self.targets.names)
+        return HeldOut._of(self._scores_by_target, len(self.clusters), self.targets.names)
+
+    def shown_scores(self, target: int) -> dict[str, dict[str, float]]:
+        """Return the scores to show, of "credent", "linear" and "mean".
+
+        Values have either an "error_factor" or an "rmse", whichever the verdict's summary gives.
+        """
+        return {model: shown(scores) for model, scores in self._scores_by_target[target].items()}
+
+    @cached_property
+    def _scores_by_target(self) -> list[dict[str, dict[str, float]]]:
+        by_model = {"credent": self.own, **self.baselines}
+        return [scores_by_model(by_model, self.targets, i) for i in range(len(self.targets.names))]
 
     @property
     def n_clusters(self) -> int:

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from credent._analysis.display import render
-from credent._analysis.scores import ClassPredictions, Predictions
 from credent._analysis.verdict.thresholds import MAX_LISTED
 from credent._types import Array
 
@@ -24,6 +23,7 @@ class Scores:
     log_likelihood: Score = None
     log_loss: Score = None
     accuracy: Score = None
+    error_factor: Score = None
 
     def __repr__(self) -> str:
         scores = {field.name: getattr(self, field.name) for field in fields(Scores)}
@@ -48,6 +48,10 @@ class HeldOut(Scores):
     rmse, crps : float or array
         The root mean squared error and the continuous ranked probability score, in the target's
         units. Lower is better.
+    error_factor : float or array
+        For a positive target on a log scale, the factor by which the median typically misses. The
+        verdict gives it instead of `rmse`, which the few largest values decide. It is NaN for any
+        other target.
     coverage : float or array
         The share of values inside their central 90% intervals.
     log_likelihood : float or array
@@ -55,7 +59,7 @@ class HeldOut(Scores):
     log_loss, accuracy : float
         For classes: minus the mean log probability of the true one, and the share that were right.
     linear, mean : object
-        The same six scores, as attributes, of a linear model and of one that ignores the inputs.
+        The same scores, as attributes, of a linear model and of one that ignores the inputs.
     n_rows : int
         How many rows were scored.
     targets : tuple of str
@@ -91,29 +95,33 @@ class HeldOut(Scores):
 
         Each has its name, and by score the values of this model and of the two baselines.
         """
-        keys = ["rmse", "crps", "coverage", "log_likelihood"]
-        if self.rmse is None:
-            keys = ["accuracy", "log_loss"]
-        models = (self, self.linear, self.mean)
-        tables = [
-            (name, {key: [np.ravel(getattr(x, key))[target] for x in models] for key in keys})
-            for target, name in enumerate(self.targets[:MAX_LISTED])
-        ]
+        models, tables = (self, self.linear, self.mean), []
+        for target, name in enumerate(self.targets[:MAX_LISTED]):
+            is_factor = self.error_factor is not None and np.ravel(self.error_factor)[target] > 0
+            keys = ["error_factor" if is_factor else "rmse", "crps", "coverage", "log_likelihood"]
+            if self.rmse is None:
+                keys = ["accuracy", "log_loss"]
+            table = {key: [np.ravel(getattr(x, key))[target] for x in models] for key in keys}
+            tables.append((name, table))
         return tables, len(self.targets) - len(tables)
 
     @classmethod
     def _of(
-        cls, own: Predictions, baselines: Mapping[str, Predictions], names: Sequence[str]
+        cls, by_target: Sequence[Mapping[str, Mapping[str, float]]], n_rows: int, names: list[str]
     ) -> Self:
-        others: Any = {name: Scores(**_scores(each)) for name, each in baselines.items()}
-        return cls(**_scores(own), **others, n_rows=len(own.observed), targets=tuple(names))
+        """Gather each target's scores by model."""
+        own, linear, mean = (
+            _stacked([each[model] for each in by_target]) for model in ("credent", "linear", "mean")
+        )
+        return cls(
+            **own, linear=Scores(**linear), mean=Scores(**mean), n_rows=n_rows, targets=tuple(names)
+        )
 
 
-def _scores(predictions: Predictions) -> dict[str, Any]:
-    if isinstance(predictions, ClassPredictions):
-        scores = predictions.scores()
-        return {**scores, "log_likelihood": -scores["log_loss"]}
-    each = [predictions.scores(target) for target in range(predictions.observed.shape[1])]
-    if len(each) == 1:
-        return each[0]
-    return {name: np.array([scores[name] for scores in each]) for name in each[0]}
+def _stacked(by_target: Sequence[Mapping[str, float]]) -> dict[str, Any]:
+    if "log_loss" in (first := by_target[0]):
+        return {**first, "log_likelihood": -first["log_loss"]}
+    if len(by_target) == 1:
+        return dict(first)
+    names = {name for scores in by_target for name in scores}
+    return {name: np.array([scores.get(name, np.nan) for scores in by_target]) for name in names}

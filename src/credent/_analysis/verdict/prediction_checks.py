@@ -8,7 +8,13 @@ from typing import cast
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from credent._analysis.scores import LEVEL, ClassPredictions, ValuePredictions, take
+from credent._analysis.scores import (
+    LEVEL,
+    ClassPredictions,
+    ValuePredictions,
+    is_scored_in_logs,
+    take,
+)
 from credent._analysis.verdict.cross_validation import CrossValidation
 from credent._analysis.verdict.drift import drift
 from credent._analysis.verdict.fixes import Fixes
@@ -18,6 +24,7 @@ from credent._data.measurements import Measurements
 from credent._messages import Fix, Note, Option
 
 BASELINES = {"linear": "a linear model", "mean": "the plain mean"}
+MODELS = ("credent", *BASELINES)
 
 
 class PredictionChecks:
@@ -52,14 +59,21 @@ class PredictionChecks:
         """Give the scores of each target, or of many targets together."""
         if len(self._by_target) <= MAX_LISTED:
             return [Note(self._summary(checks)) for checks in self._by_target]
-        scores = self._results.scores
-        errors = [
-            _figure(np.sqrt(np.nanmean(np.array(model.rmse) ** 2)))
-            for model in (scores, scores.linear, scores.mean)
-        ]
+        # Targets may differ in their units and scales, so only relative errors can be combined.
+        scores = [self._results.shown_scores(checks.target) for checks in self._by_target]
+        errors = np.array([[_error_on_its_scale(each[x]) for x in MODELS] for each in scores])
+        of_mean = errors[:, 2:]
+        ratios = np.divide(errors, of_mean, out=np.ones(errors.shape), where=of_mean > 0)
+        own, linear, _ = np.median(ratios, axis=0)
         opening = self._opening(len(self._results.clusters), self._results.n_clusters)
-        subject = f"{opening} the typical error over the {len(self._by_target):,} targets"
-        return [Note(_error_sentences(subject, errors, np.nanmean(np.array(scores.coverage))))]
+        coverage = np.mean([each["credent"]["coverage"] for each in scores])
+        return [
+            Note(
+                f"{opening} the typical error was {_figure(100 * own)}% of the plain mean's, "
+                f"against {_figure(100 * linear)}% for a linear model (medians over the "
+                f"{len(scores):,} targets). {_coverage_sentence(coverage)}"
+            )
+        ]
 
     def problems(self) -> list[Note]:
         notes = []
@@ -114,8 +128,7 @@ class PredictionChecks:
 
     def _summary(self, checks: TargetChecks) -> str:
         opening = self._opening(len(checks.clusters), checks.n_clusters)
-        models = (checks.own, checks.baselines["linear"], checks.baselines["mean"])
-        own, linear, mean = (model.scores(checks.target) for model in models)
+        own, linear, mean = map(self._results.shown_scores(checks.target).__getitem__, MODELS)
         if isinstance(checks.own, ClassPredictions):
             return (
                 f"{opening} it named the right class for {own['accuracy']:.0%}, against "
@@ -123,13 +136,12 @@ class PredictionChecks:
                 f"commonest class. Its log loss was {own['log_loss']:.3g}, against "
                 f"{linear['log_loss']:.3g} and {mean['log_loss']:.3g}."
             )
-        errors = [_figure(scores["rmse"]) for scores in (own, linear, mean)]
-        if checks.on_log_scale:  # where the few largest values would decide an RMSE
-            factors = [cast(ValuePredictions, x).error_factor(checks.target) for x in models]
-            if all(map(math.isfinite, factors)):
-                errors = [f"a factor of {_figure(factors[0])}", *map(_figure, factors[1:])]
-        subject = f"{opening} the typical error in {self._names[checks.target]}"
-        return _error_sentences(subject, errors, own["coverage"])
+        key, kind = ("rmse", "") if "rmse" in own else ("error_factor", "a factor of ")
+        return (
+            f"{opening} the typical error in {self._names[checks.target]} was {kind}"
+            f"{_figure(own[key])}, against {_figure(linear[key])} for a linear model and "
+            f"{_figure(mean[key])} for the plain mean. {_coverage_sentence(own['coverage'])}"
+        )
 
     def _problems(self, checks: TargetChecks) -> Iterator[tuple[str, Sequence[Fix]]]:
         """Yield endings for "On held-out rows ...", each with its fixes."""
@@ -199,15 +211,16 @@ def _checks_by_target(results: CrossValidation) -> Iterator[TargetChecks]:
                 results.clusters[rows],
                 standard_errors,
                 on_log_scale=are_measured and cast(Measurements, targets).scales[target].log,
+                is_scored_in_logs=is_scored_in_logs(results.own, targets, target),
             )
 
 
-def _error_sentences(subject: str, errors: list[str], coverage: float) -> str:
-    own, linear, mean = errors
-    return (
-        f"{subject} was {own}, against {linear} for a linear model and {mean} for the plain mean. "
-        f"The {LEVEL:.0%} intervals held {coverage:.0%} of the values."
-    )
+def _error_on_its_scale(scores: dict[str, float]) -> float:
+    return scores["rmse"] if "rmse" in scores else math.log(scores["error_factor"])
+
+
+def _coverage_sentence(coverage: float) -> str:
+    return f"The {LEVEL:.0%} intervals held {coverage:.0%} of the values."
 
 
 def _first_few(notes: list[Note]) -> list[Note]:

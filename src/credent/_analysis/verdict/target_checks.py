@@ -34,6 +34,7 @@ class TargetChecks:
     clusters: Array
     standard_errors: float = thresholds.STANDARD_ERRORS
     on_log_scale: bool = False
+    is_scored_in_logs: bool = False
 
     @cached_property
     def n_clusters(self) -> int:
@@ -123,7 +124,9 @@ class TargetChecks:
         return mean, math.sqrt(totals @ totals * n_clusters / (n_clusters - 1))
 
     def _losses(self, predictions: Predictions) -> Array:
-        """Return each row's log loss or CRPS."""
+        """Return each row's log loss, or its CRPS on the scale of the summary's error."""
         if isinstance(predictions, ClassPredictions):
             return predictions.losses
+        if self.is_scored_in_logs:
+            return predictions.of_target(self.target).log_quantile_losses[:, 0]
         return predictions.crps[:, self.target]
