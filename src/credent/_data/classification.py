@@ -50,9 +50,9 @@ def _are_text(classes: Classes) -> bool:
 
 def _order_of_texts(classes: Classes) -> list[str]:
     """Order texts that spell numbers, or false and true. The alphabet cannot say which is up."""
-    truth_values = {"false": 0, "true": 1}
+    texts: list[str] = classes.labels.tolist()
     try:
-        return sorted(classes.labels.tolist(), key=lambda x: float(truth_values.get(x.lower(), x)))
+        return sorted(texts, key=lambda x: float({"false": "0", "true": "1"}.get(x.lower(), x)))
     except ValueError:
         raise _needs_order(classes) from None
 

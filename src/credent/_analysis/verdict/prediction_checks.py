@@ -66,7 +66,7 @@ class PredictionChecks:
         ratios = np.divide(errors, of_mean, out=np.ones(errors.shape), where=of_mean > 0)
         own, linear, _ = np.median(ratios, axis=0)
         opening = self._opening(len(self._results.clusters), self._results.n_clusters)
-        coverage = np.mean([each["credent"]["coverage"] for each in scores])
+        coverage = sum(each["credent"]["coverage"] for each in scores) / len(scores)
         return [
             Note(
                 f"{opening} the typical error was {_figure(100 * own)}% of the plain mean's, "
