@@ -53,7 +53,10 @@ def test_both_modes_are_found_and_a_second_target_rules_one_out(emulator):
     assert both.abs().mean() == pytest.approx(0.6, abs=0.01)
     assert both.abs().std() == pytest.approx(0.02 / np.hypot(1.44, 2.16), rel=0.25)
     observed = [[0.432, np.nan], [0.648, -0.48]]
-    assert emulator.calibrate(observed, space, error=[0.02, 0.05], at=at).k.max() < -0.55
+    assert (
+        emulator.calibrate(observed, space, error={"height": 0.02, "drift": 0.05}, at=at).k.max()
+        < -0.55
+    )
 
 
 def test_calibration_warns_when_nothing_fits(emulator):

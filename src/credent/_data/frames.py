@@ -118,26 +118,26 @@ class RowError(InputError):
 
     fault: what is wrong, as a clause to which "in row 3" can be added.
     rows: the positions of those rows, from 0.
-    cure: what to do, as a sentence or as fixes. `note.fixes` has it as fixes in either case.
+    advice: what to do, as a sentence or as fixes. `note.fixes` has it as fixes in either case.
     """
 
     def __init__(
-        self, fault: str, rows: Array, cure: str | tuple[Fix, ...], column: str | None = None
+        self, fault: str, rows: Array, advice: str | tuple[Fix, ...], column: str | None = None
     ) -> None:
         total = f"; {len(rows):,} rows in all" if len(rows) > 1 else ""
-        fixes = (Fix("{}", cure),) if isinstance(cure, str) else cure
+        fixes = (Fix("{}", advice),) if isinstance(advice, str) else advice
         text = f"{fault} in row {rows[0]} (counting from 0{total})."
         super().__init__(text, *fixes, row=int(rows[0]), column=column)
-        self.fault, self.rows, self.cure = fault, rows, cure
+        self.fault, self.rows = fault, rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.fault, self.rows, self.cure, self.note.column)
+        return type(self), (self.fault, self.rows, self.note.fixes, self.note.column)
 
 
-def refuse_rows(faulty: Any, fault: str, cure: str | tuple[Fix, ...]) -> None:
+def refuse_rows(faulty: Any, fault: str, advice: str | tuple[Fix, ...]) -> None:
     """Raise a `RowError` if the mask `faulty` (row,) is true anywhere."""
     if np.any(faulty):
-        raise RowError(fault, np.flatnonzero(faulty), cure)
+        raise RowError(fault, np.flatnonzero(faulty), advice)
 
 
 def _with_plain_types(frame: pd.DataFrame, labelled: Collection[str]) -> pd.DataFrame:

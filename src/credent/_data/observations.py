@@ -108,7 +108,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
         return None
     weights = _per_value(sample_weight, "sample_weight", [""], n_rows, "row")[:, 0]
     advice = f"Give each row a weight from 0 to {LARGEST_SCALED:g}."
-    fault = "sample_weight is negative, missing or too large"
+    fault = "The weight is negative, missing or too large"
     refuse_rows(~((weights >= 0) & (weights <= LARGEST_SCALED)), fault, advice)
     if not weights.any():
         option = Option("weight", parameter="sample_weight")
@@ -122,7 +122,7 @@ def read_errors(y_err: Any, names: list[str], missing: Array) -> Array:
     """Read known sds. Here and below, values are ignored where the target is `missing`."""
     errors = np.where(missing, 0.0, _per_value(y_err, "y_err", names, len(missing)))
     advice = "Give a standard deviation, or 0 where none is known."
-    refuse_rows(~(errors >= 0).all(axis=1), "y_err is negative or missing", advice)
+    refuse_rows(~(errors >= 0).all(axis=1), "The measurement error is negative or missing", advice)
     return errors
 
 

@@ -132,9 +132,7 @@ def _nearest_result(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     """Say how a pick differs from the nearest measured row, if there is one."""
     if (rows := outlook.rows_inside).empty:
         return
-    distances = pd.DataFrame(
-        {x: _distances(rows[x], row[x], outlook.choice.candidates[x]) for x in rows}
-    )
+    distances = pd.DataFrame({x: _distances(outlook, x, row[x]) for x in rows})
     nearest = distances.sum(axis="columns").idxmin()
     by_input = distances.loc[nearest].sort_values(ascending=False, kind="stable")
     changes = [
@@ -145,9 +143,12 @@ def _nearest_result(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     yield f"Nearest to {result}, with {_listed(changes)}" if changes else f"A repeat of {result}"
 
 
-def _distances(measured: pd.Series, value: Any, offered: pd.Series) -> pd.Series:
+def _distances(outlook: Outlook, name: str, value: Any) -> pd.Series:
+    measured, offered = outlook.rows_inside[name], outlook.choice.candidates[name]
     if not is_numeric_dtype(measured) or not is_numeric_dtype(offered):
-        return LABEL_DISTANCE * (measured.astype(object).map(_show) != _show(value))
+        return LABEL_DISTANCE * pd.Series(
+            outlook.label_distances(name, measured, value), measured.index
+        )
     span = float(offered.max()) - float(offered.min())
     return ((measured - value).abs() / (span or np.inf)).fillna(0).round(9)
 
@@ -155,7 +156,7 @@ def _distances(measured: pd.Series, value: Any, offered: pd.Series) -> pd.Series
 def _untried_labels(outlook: Outlook, row: pd.Series) -> Iterator[str]:
     for name, tried in outlook.choice.state.model.measured.select_dtypes("category").items():
         is_chosen = outlook.choice.candidates[name].nunique() > 1
-        if is_chosen and _show(row[name]) not in set(map(_show, tried.unique())):
+        if is_chosen and outlook.label_distances(name, tried, row[name]).all():
             yield f"A first try of {name} {_show(row[name])}"
 
 

@@ -1,8 +1,9 @@
 """What a batch promises, and how much would be left to gain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,10 @@ class RemainingGain(NamedTuple):
     is_small: bool
 
 
+def _distances_by_spelling(name: str, labels: pd.Series, label: Any) -> Array:
+    return (labels != label).to_numpy(dtype=float)
+
+
 @dataclass(frozen=True, eq=False)
 class Outlook:
     """A chosen batch beside the results so far. Draws are (draw, row, output).
@@ -44,6 +49,8 @@ class Outlook:
     results: what was observed at the model's rows, with a column for each output.
     unexplained: the share of the first output's variance that the model missed in held-out rows.
     bounds: the lowest and highest possible value of the first output.
+    label_distances: given an input's name, some labels and one more, returns their distances from
+        it: 0 for the same level in any spelling, up to 1 for an unrelated one.
     inside_only: the outlook by a model of the rows inside the space alone, if that model predicts
         them better. Related rows on another scale would otherwise inflate the remaining gain.
     """
@@ -52,6 +59,7 @@ class Outlook:
     results: pd.DataFrame
     unexplained: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
+    label_distances: Callable[[str, pd.Series, Any], Array] = _distances_by_spelling
     inside_only: "Outlook | None" = None
 
     @property

@@ -278,7 +278,7 @@ class BaseBNN(BaseEstimator, ABC):
         space : Space
             It has the model's inputs, by name; or in order, if X had no names.
         n : int, default 5
-            How many rows to propose.
+            How many rows to propose, up to 500.
         goal : "max", "min", "explore", float or dict, default "max"
             As for `suggest`. A dict names the target, or several.
         limits : dict, optional

@@ -54,7 +54,8 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     results = y.iloc[fit.problem.positions, outputs]
     recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
     bounds = recording.low, recording.high
-    outlook = Outlook(choice, results, _unexplained(fit, outputs[0]), bounds)
+    distances = fit.problem.inputs.label_distances
+    outlook = Outlook(choice, results, _unexplained(fit, outputs[0]), bounds, distances)
     if (alone := _better_fit_inside(fit, choice.state, results)) is None:
         return outlook
     model = FitSurrogate(alone, range(len(outputs)))

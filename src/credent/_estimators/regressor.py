@@ -289,7 +289,9 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         space : Space
             The unknown inputs, by name. A list of one value fixes an input.
         error : float, array, dict or data frame, default 0
-            The standard deviation of the observations: one, one per target, or one for each.
+            The standard deviation of the observations: one number, a dict by target, a Series by
+            row, or one for each value. Names and indexes are matched. A plain list that could be
+            read in two ways is refused; beside a plain square array it goes by target, and warns.
         at : data frame, optional
             The known inputs, with a row for each row of `observed`.
         seed : int, default 0

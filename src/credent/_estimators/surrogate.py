@@ -65,10 +65,10 @@ class FitSurrogate:
         matrix, keys = (
             (inputs.matrix, inputs.keys) if isinstance(inputs, PartlyKnown) else (inputs, {})
         )
-        cells = pd.util.hash_array(
-            matrix.round(DECIMALS).ravel() + 0.0
-        )  # −0 would hash differently
+        # Adding zero turns −0 into 0, which would hash differently.
+        cells = pd.util.hash_array(matrix.round(DECIMALS).ravel() + 0.0)
         hashes = cells.reshape(matrix.shape) @ (pd.util.hash_array(np.arange(matrix.shape[1])) | 1)
+        hashes += self.fit.problem.inputs.level_hashes(rows)
         return hashes + sum(key.astype(np.uint64) * (2 * i + 1) for i, key in keys.items())
 
     def thinned(self, n_draws: int) -> Self:

@@ -126,7 +126,8 @@ def _propose(
     predictions = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})
 
     last = last_batch(training.y, campaign.earlier_predictions, request.n)
-    is_trusted = last.is_calibrated and model.diagnostics_.ok
+    verdict = model.diagnostics_
+    is_trusted = last.is_calibrated and verdict.ok and verdict.held_out is not None
     summary = [
         advice.rows_outside(outlook),
         str(last) if last.n_results else None,

@@ -19,7 +19,8 @@ class Proposal(NamedTuple):
     """The picks, with what the model says of them. A first design has no model.
 
     results: the inputs and targets of the measured rows, by row number.
-    is_trusted: whether the verdict is OK and the last batch fell within its intervals.
+    is_trusted: whether the model passed its cross-validation, and the last batch's results fell
+        within their intervals.
     """
 
     picks: Picks

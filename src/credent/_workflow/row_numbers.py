@@ -7,7 +7,7 @@ import pandas as pd
 
 from credent._data.frames import RowError
 from credent._io.tables.table import list_rows
-from credent._messages import Fix, InputError
+from credent._messages import InputError
 
 
 @contextmanager
@@ -17,5 +17,5 @@ def errors_by_row_number(numbers: pd.Index) -> Iterator[None]:
         yield
     except RowError as error:
         rows = numbers[error.rows].tolist()
-        fixes = (Fix("{}", error.cure),) if isinstance(error.cure, str) else error.cure
-        raise InputError(f"{error.fault} in {list_rows(rows)}.", *fixes, row=rows[0]) from error
+        text = f"{error.fault} in {list_rows(rows)}."
+        raise InputError(text, *error.note.fixes, row=rows[0], column=error.note.column) from error

@@ -211,8 +211,7 @@ class Described(Column):
             "levels": Category(**record["levels"]),
             "scaling": DescriptorScaling(**record["scaling"]),
         }
-        names = {field.name for field in fields(cls)}
-        return cls(**{name: value for name, value in record.items() if name in names} | parts)
+        return cls(**record | parts)
 
     @cached_property
     def _positions(self) -> dict[str | None, int]:

@@ -7,11 +7,13 @@ finished sentences.
 
 from typing import Any
 
+from credent._io.formats.old_columns import upgrade_inputs
+
 Record = dict[str, Any]
 
 
 def upgrade_model(record: Record) -> Record:
-    fit = _with_note_records(record["fit"])
+    fit = _upgrade_problem(record["fit"])
     if ensemble := fit["ensemble"]:
         members = {name: _member(member) for name, member in ensemble["members"].items()}
         fit["ensemble"] = {"members": members, "assignments": ensemble["owners"]}
@@ -23,11 +25,12 @@ def upgrade_model(record: Record) -> Record:
 def upgrade_checkpoint(record: Record) -> Record:
     if not (choices := record["choices"]):
         return record
-    return record | {"choices": choices | {"problem": _with_note_records(choices["problem"])}}
+    return record | {"choices": choices | {"problem": _upgrade_problem(choices["problem"])}}
 
 
-def _with_note_records(problem: Record) -> Record:
-    return problem | {"notes": [{"kind": "sentence", "text": text} for text in problem["notes"]]}
+def _upgrade_problem(problem: Record) -> Record:
+    notes = [{"kind": "sentence", "text": text} for text in problem["notes"]]
+    return problem | {"notes": notes, "inputs": upgrade_inputs(problem["inputs"])}
 
 
 def _member(old: Record) -> Record:
