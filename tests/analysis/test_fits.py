@@ -43,8 +43,9 @@ def test_relevance_finds_the_five_true_inputs_among_fifty(default_fit):
     table = default_fit.relevance()
     assert set(table.index[:5]) == {"x0", "x1", "x2", "x3", "x4"}
     assert table["lower"].iloc[3] > table["upper"].iloc[5]
-    # The fifth has no slope, so one chain in sixteen can miss it and bring its lower end to 0.
-    assert table["relevance"].iloc[4] > 10 * table["upper"].iloc[5]
+    assert table["relevance"].iloc[4] > 10 * table["relevance"].iloc[5]
+    # The others' intervals allow for the held-out error, which could belong to any of them.
+    assert table["upper"].iloc[5:].max() < 0.1
 
 
 def test_a_run_that_is_too_short_fails(friedman):

@@ -50,11 +50,14 @@ def _are_text(classes: Classes) -> bool:
 
 def _order_of_texts(classes: Classes) -> list[str]:
     """Order texts that spell numbers, or false and true. The alphabet cannot say which is up."""
-    texts: list[str] = classes.labels.tolist()
     try:
-        return sorted(texts, key=lambda x: float({"false": "0", "true": "1"}.get(x.lower(), x)))
+        return sorted(classes.labels.tolist(), key=_number_in)
     except ValueError:
         raise _needs_order(classes) from None
+
+
+def _number_in(text: str) -> float:
+    return float({"false": "0", "true": "1"}.get(text.lower(), text))
 
 
 def _needs_order(classes: Classes) -> InputError:

@@ -160,7 +160,8 @@ class BaseBNN(BaseEstimator, ABC):
         -------
         data frame with a row for each column
             `relevance`, from 0 to 1, and the `lower` and `upper` ends of its 90% interval. For
-            independent inputs it is the total Sobol index, with the noise in the denominator.
+            independent inputs it is the total Sobol index, with the noise in the denominator. The
+            interval allows for what the fit failed to explain, so it is wide if the fit is poor.
 
         Examples
         --------

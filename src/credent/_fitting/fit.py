@@ -11,6 +11,7 @@ from credent._analysis.loo import MAX_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
 from credent._analysis.relevance import relevance
 from credent._analysis.sample_sizes import VALUES_AT_ONCE
+from credent._analysis.unexplained import Unexplained
 from credent._analysis.verdict.cross_validation import CrossValidation
 from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._analysis.verdict.fitted import diagnose_fit
@@ -112,9 +113,14 @@ class Fit:
         slopes = self.posterior.gradients(inputs[rows].astype(float), draws)
         return np.square(slopes).mean(axis=(0, 1, 2)) * inputs.var(axis=0)
 
+    @property
+    def unexplained(self) -> Unexplained:
+        held_out = (self.scored.rows, self.scored.ensemble) if self.scored else None
+        return Unexplained.of(self.problem, self.result.family, held_out)
+
     def relevance(self) -> pd.DataFrame:
-        problem = self.problem
-        return relevance(self.posterior, problem.data, problem.inputs.blocks, self.strengths)
+        data, blocks = self.problem.data, self.problem.inputs.blocks
+        return relevance(self.posterior, data, blocks, self.strengths, self.unexplained)
 
     def encode(self, X: Any) -> Any:
         """Encode new rows for the posterior."""
