@@ -77,6 +77,19 @@ def test_few_groups_are_few_however_many_rows_they_have():
     assert checks.caveat().startswith("Not checked: there are too few groups")
 
 
+@pytest.mark.parametrize(
+    ("n_rows", "error", "opening"),
+    [(15, 0.1, "Not checked"), (40, 1.0, "Not checked"), (200, 0.1, "Nothing learned")],
+)
+def test_nothing_learned_needs_evidence(n_rows, error, opening):
+    """The fit's predictions are unrelated to y, and scatter by `error`."""
+    y, x = np.random.default_rng(0).standard_normal((2, n_rows, 1))
+    own, mean = normal(y, error * x, np.hypot(1, error)), normal(y, 0, 1)
+    checks = judged(own, {"linear": mean, "mean": mean}, np.arange(n_rows), ["y"], x)
+    assert checks.caveat().startswith(opening)
+    assert checks.are_conclusive == (opening == "Nothing learned")
+
+
 def test_a_target_with_few_values_is_not_checked_by_the_others():
     checks = planted((100, 2))
     assert checks.are_conclusive

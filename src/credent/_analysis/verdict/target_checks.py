@@ -94,13 +94,17 @@ class TargetChecks:
 
     @cached_property
     def inputs_help(self) -> bool | None:
-        """Whether the fit beats a model that ignores the inputs; None if the rows cannot tell."""
+        """Whether the fit beats a model that ignores the inputs; None if the rows cannot tell.
+
+        To answer no, a gain that matters must be ruled out. A loss does not count towards that,
+        since it is what holding out runs does to a small design with strong effects.
+        """
         gains = self._losses(self.baselines["mean"]) - self._losses(self.own)
         gain, error = self._mean_and_error(gains)
-        low, high = np.array([thresholds.NEGLIGIBLE, thresholds.MAX_LOSS]) * self._constant_loss
+        low, high = np.array([thresholds.NEGLIGIBLE, thresholds.SMALL_GAIN]) * self._constant_loss
         if gain > np.clip(error, low, high):
             return True
-        return False if gain + error < high else None
+        return False if max(gain, 0) + 2 * error <= high else None
 
     @cached_property
     def _constant_loss(self) -> float:

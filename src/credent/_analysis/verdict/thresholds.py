@@ -23,6 +23,8 @@ MAX_BIAS = 0.2
 MAX_LOSS = 0.1
 # Differences below this share of the constant model's score do not matter, even if they are real.
 NEGLIGIBLE = 0.01
+# A gain of this share of the constant model's CRPS explains about a fifth of the variance.
+SMALL_GAIN = 0.1
 # Between the errors of neighbouring rows. A weaker drift explains under a tenth of their variance.
 MAX_AUTOCORRELATION = 0.3
 
