@@ -10,7 +10,6 @@ from scipy.special import softmax
 from credent._types import Array
 
 MAX_ROW_LOSS = 6.0  # in log density below the best member, so that no single row decides
-TEMPERATURE = 1.5  # held-out scores are noisy, so the weights leave their prior slowly
 
 
 def weights_from(log_densities: Array, counts: Array, prior: Array) -> Array:
@@ -24,4 +23,4 @@ def weights_from(log_densities: Array, counts: Array, prior: Array) -> Array:
     scores = np.fmax(log_densities, -1e300)
     totals = counts @ np.maximum(scores - scores.max(axis=1, keepdims=True), -MAX_ROW_LOSS)
     spread = np.sqrt(np.maximum(counts.sum(axis=-1, keepdims=True), 1))
-    return softmax(np.log(prior) + totals / (TEMPERATURE * spread), axis=-1)
+    return softmax(np.log(prior) + totals / spread, axis=-1)

@@ -12,17 +12,13 @@ from credent._models.gaussian_process.search import (
     FEW_BLOCKS,
     MAX_BLOCKS,
     MAX_STEPS,
-    MIN_BLOCK_ROWS,
     OTHER_BOUNDS,
     TRIAL_STEPS,
     KernelSearch,
 )
 from credent._types import Array
 
-MIN_ROWS = 12  # with fewer, the hyperparameters alone could fit the residuals
 MIN_GAIN = 5.0  # in log marginal likelihood over pure noise, which chance seldom reaches
-GAIN_PER_INPUT = 2.0  # a further penalty for each input used, since the search chose among them
-USED_INVERSE_LENGTH = 0.2  # above this an input counts as used; below, the process barely varies
 
 
 class ResidualSearch(KernelSearch):
@@ -37,18 +33,15 @@ class ResidualSearch(KernelSearch):
 
     def fit(self) -> Kernel | None:
         """Return the best kernel, or None if noise explains the residuals about as well."""
-        n_rows = len(self._observations)
-        if n_rows < MIN_ROWS or not self._observations.values.any():
+        if not self._observations.values.any():
             return None
         starts = self._starting_points(isotropic=4, leading=8, variance=0.5)
         trials = [self._maximise_gain(x, FEW_BLOCKS, TRIAL_STEPS, np.float32) for x in starts]
-        # The full search of a large table sees this many times as many rows as a trial.
-        ratio = np.clip(n_rows / (FEW_BLOCKS * MIN_BLOCK_ROWS), 1, MAX_BLOCKS / FEW_BLOCKS)
-        logs, gain = max(trials, key=lambda trial: ratio * trial[1] - self._penalty(trial[0]))
+        logs, gain = max(trials, key=lambda trial: trial[1])
         if gain < MIN_GAIN:
             return None
         logs, gain = self._maximise_gain(logs, MAX_BLOCKS, MAX_STEPS, float)
-        return self._kernel(logs) if gain > MIN_GAIN + self._penalty(logs) else None
+        return self._kernel(logs) if gain > MIN_GAIN else None
 
     def _maximise_gain(
         self, logs: Array, n_blocks: int, steps: int, dtype: type
@@ -57,10 +50,6 @@ class ResidualSearch(KernelSearch):
         blocks = self._blocks(logs, n_blocks)
         logs, loss = self._minimise(logs, blocks, steps, dtype)
         return logs, self._loss_of_pure_noise(blocks) - loss
-
-    def _penalty(self, logs: Array) -> float:
-        is_used = logs[: self._n_groups] > math.log(USED_INVERSE_LENGTH)
-        return GAIN_PER_INPUT * np.count_nonzero(is_used)
 
     def _loss_of_pure_noise(self, blocks: list[Observations]) -> float:
         """Return the least loss with no process, but with the same free noise parameters."""
