@@ -17,6 +17,7 @@ RECORDINGS = {
     "floor": Piles(low=0.5),
     "inferred masses": Piles(0.0, 2.5, 0.05, 0.1),
     "a bound and an inferred mass": Piles(0.0, 2.5, 0.0, 0.1),
+    "inferred masses within bounds": Piles(0.0, 2.5, 0.05, 0.1, -0.75, 4.0),
     "closed grid": Grid(0.0, 3.0, 1.0, 0.0),
     "open grid": Grid(step=0.5, anchor=0.25),
 }

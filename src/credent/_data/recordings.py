@@ -21,10 +21,12 @@ MIN_RELATIVE_STEP = 1e-6
 MIN_TIE_SHARE = 0.01
 # Its count is compared with those of this many distinct values on either side.
 N_NEIGHBOURS = 5
-# The level of the tests for ties and duplicate rows. It is strict because many values are tested.
+# The level of the tests for ties and repeated rows. It is strict because many values are tested.
 SIGNIFICANCE = 1e-3
 # A point mass is spread over this many sds, so that predictions still have a density.
 POINT_MASS_WIDTH = 0.005
+# A bound lies at least this many of those widths beyond it, and so cuts off a negligible share.
+WIDTHS_TO_BOUND = 10
 
 
 def resolution(values: Array) -> float:
@@ -76,9 +78,11 @@ def with_piles(declared: Recording, values: Array, ties: dict[float, float]) -> 
     gaps = (inner.min() - low, high - inner.max()) if len(inner) else (high - low,) * 2
     found: dict[str, float] = {}
     for side, end, gap in zip(("low", "high"), (low, high), gaps, strict=True):
-        if end in ties and end != getattr(declared, side):
-            end_width = min(max(width, resolution(values) / 2), gap / 2)
-            found |= {side: float(end), f"{side}_width": float(end_width)}
+        if end in ties and end != (bound := getattr(declared, side)):
+            end_width = min(
+                max(width, resolution(values) / 2), gap / 2, abs(bound - end) / WIDTHS_TO_BOUND
+            )
+            found |= {side: float(end), f"{side}_width": float(end_width), f"{side}_bound": bound}
     return Piles(**{**vars(declared), **found}) if found else declared
 
 

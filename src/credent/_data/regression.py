@@ -9,7 +9,7 @@ import numpy as np
 from credent._data import repeats
 from credent._data.architecture import MANY_TARGETS
 from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
-from credent._data.log_scale import choose_link
+from credent._data.log_scale import Skew, find_skew
 from credent._data.measurements import Measurements, fit_scale, scale_of_rates, sides_of
 from credent._data.observations import Observations
 from credent._data.recordings import find_grid, find_ties, resolution, with_piles
@@ -67,7 +67,9 @@ class Regression:
             else:
                 self._refuse_codes(target)
                 scale = Scale(recording=self._recording(target, self.stated.bounds_of(name)))
-                scale = replace(scale, link=self._link(inputs, observed, i, scale, earlier))
+                scale = self._with_skew(
+                    scale, self._skew(inputs, observed, i, scale, earlier), target
+                )
                 typical = self._typical(target, scale)
                 scale, spread = fit_scale(scale, target, typical, self.settings.standardize)
             scales.append(self._with_ceiling(scale, spread, target))
@@ -116,6 +118,9 @@ class Regression:
                 yield Finding("log scale", target=name, shift=-scale.link.origin)
                 if not scale.link.origin:
                     yield from _examples("not positive", target, target.values <= 0)
+            has_floor = scale.recording.bounds[0] > self.stated.bounds_of(name)[0]
+            if has_floor and scale.link != LogLink():
+                yield Finding("positive", target=name)
             is_outlying = self._typical(target, scale) != target.values
             yield from _examples("outlying targets", target, is_outlying)
 
@@ -174,29 +179,40 @@ class Regression:
                     column=target.names[0],
                 )
 
-    def _link(
+    def _skew(
         self,
         inputs: Array,
         observed: Observations,
         index: int,
         scale: Scale,
         earlier: Measurements | None,
-    ) -> LogLink | None:
+    ) -> Skew:
         if self.stated.likelihood == "lognormal":
-            return LogLink()
+            return Skew(LogLink())
         target = observed.of_target(index)
         if not (self._chooses and self._noise_is_unknown(target)):
-            return None
+            return Skew(None)
         if earlier is not None and earlier.names == observed.names:
-            link = earlier.scales[index].link
-            return link if link and link.lowest < target.values.min() else None
+            old, lowest = earlier.scales[index], target.values.min()
+            link = old.link if old.link and old.link.lowest < lowest else None
+            return Skew(link, old.recording.bounds[0] == 0 < lowest)
         if scale.recording.name == "grid":
-            return None
+            return Skew(None)
         seen = ~np.isnan(observed.values[:, index])
         rows = inputs if seen.all() else inputs[seen]  # avoids copying a huge table
-        return choose_link(
+        return find_skew(
             rows, target.values, sides_of(scale, target), ran_out=target.censored.max() > 0
         )
+
+    def _with_skew(self, scale: Scale, skew: Skew, target: Observations) -> Scale:
+        """Add the link, and a bound at zero if a positive target could otherwise pass it."""
+        low, high = self.stated.bounds_of(target.names[0])
+        is_log = skew.link == LogLink()
+        # The spread of a point mass is not on the log scale.
+        needs_floor = math.isfinite(scale.recording.low) if is_log else skew.needs_floor
+        if needs_floor and math.isinf(low) and scale.recording.name != "grid":
+            return Scale(link=skew.link, recording=self._recording(target, (0.0, high)))
+        return replace(scale, link=skew.link)
 
     def _typical(self, target: Observations, scale: Scale) -> Array:
         """Return the values, with those that the likelihood will treat as outliers clipped."""

@@ -18,8 +18,7 @@ def note_on(finding: Finding) -> Note:
 def _duplicates(pairs: list[list[str]], count: int) -> Note:
     listed = _listed([f"row {copy} repeats row {original}" for copy, original in pairs], count)
     return Note(
-        "Duplicate rows were counted once, since true replicates would not agree to the last "
-        f"digit: {listed}.",
+        f"A stretch of the table repeats, so its duplicate rows were counted once: {listed}.",
         Fix(
             "To count them all, give every row a weight of 1 with {}.",
             Option("weight", parameter="sample_weight"),
@@ -101,6 +100,14 @@ def _log_scale(target: str, shift: float) -> Note:
     )
 
 
+def _positive(target: str) -> Note:
+    return Note(
+        f"Target {target!r} is positive and skewed, so it is never predicted to be below zero.",
+        Fix("If it can be negative, set {}.", Option("likelihood", "gaussian")),
+        column=target,
+    )
+
+
 def _not_positive(target: str, values: list[float], count: int) -> Note:
     return Note(
         f"Target {target!r} is positive except for {_numbers(values, count)}. Check that.",
@@ -147,6 +154,7 @@ _WORDINGS: dict[str, Callable[..., Note]] = {
     "point mass": _point_mass,
     "tie": _tie,
     "log scale": _log_scale,
+    "positive": _positive,
     "not positive": _not_positive,
     "outlying targets": _outlying_targets,
     "sorted classes": _sorted_classes,

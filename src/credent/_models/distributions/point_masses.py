@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,36 +17,54 @@ class PointMass(NamedTuple):
     """Collects all the probability beyond `edge`: below it if `side` is −1, and above it if +1.
 
     With no width, that probability lies exactly at `value`. Otherwise it is spread exponentially
-    from the edge, with a mean of `value`, so that the distribution still has a density.
+    from the edge, with a mean of `value`, so that the distribution still has a density. It ends
+    at a `bound`, which must be so far out that the rest of the exponential is negligible.
     """
 
     value: float
     width: float
     side: int
+    bound: float
 
     @property
     def edge(self) -> float:
         return self.value - self.side * self.width
 
-    def depth(self, y: Array) -> Array:
+    def depth(self, y: Any) -> Any:
         """Return how far y lies beyond the edge."""
         return self.side * (y - self.edge)
 
     def share_beyond(self, depth: Array) -> Array:
-        return np.exp(-np.maximum(depth, 0) / self.width) if self.width else np.zeros(len(depth))
+        if not self.width:
+            return np.zeros(len(depth))
+        return np.exp(-np.maximum(depth, 0) / self.width) * (depth < self.depth(self.bound))
 
 
 @dataclass(frozen=True)
 class Piles(Recording):
-    """Point masses at the ends. One at a declared bound has no width; an inferred one has."""
+    """Point masses at the ends. One at a declared bound has no width; an inferred one has.
+
+    low_bound, high_bound: bounds that lie beyond an inferred point mass.
+    """
 
     name = "piles"
     low_width: float = 0.0
     high_width: float = 0.0
+    low_bound: float = -math.inf
+    high_bound: float = math.inf
 
     def __iter__(self) -> Iterator[PointMass]:
-        both = PointMass(self.low, self.low_width, -1), PointMass(self.high, self.high_width, 1)
+        low, high = self.bounds
+        both = (
+            PointMass(self.low, self.low_width, -1, low),
+            PointMass(self.high, self.high_width, 1, high),
+        )
         return (point for point in both if math.isfinite(point.value))
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        low = self.low_bound if self.low_width else self.low
+        return low, self.high_bound if self.high_width else self.high
 
     @property
     def edges(self) -> tuple[float, float]:
@@ -63,8 +81,7 @@ class Piles(Recording):
             depth = point.depth(y)
             if point.width:
                 result = np.where(depth >= 0, -depth / point.width - math.log(point.width), result)
-            else:
-                result[depth > 0] = -np.inf
+            result[point.side * y > point.side * point.bound] = -np.inf
         return result
 
     def applied_to(self, truth: Mixture) -> Distribution:
@@ -103,7 +120,12 @@ class WithPointMasses(Distribution):
         for point in self.masses:
             excess = self._probabilities(point).mean(axis=1) / (q if point.side < 0 else 1 - q)
             y = y + point.side * point.width * np.log(np.maximum(excess, 1))
-        return y
+        return np.clip(y, *self.masses.bounds)
+
+    def moments(self) -> Array:
+        moments = super().moments()
+        moments[0] = moments[0].clip(*self.masses.bounds)  # an average can round past its values
+        return moments
 
     def component_moments(self) -> tuple[Array, Array, Array | float]:
         centre = np.clip(self.truth.quantile(0.5), *self.masses.edges)[:, None]
@@ -135,7 +157,7 @@ class WithPointMasses(Distribution):
         for point in self.masses:
             spread = point.edge + point.side * rng.exponential(point.width, y.shape)
             y = np.where(point.depth(y) > 0, spread, y)
-        return y
+        return np.clip(y, *self.masses.bounds)
 
     def _probabilities(self, point: PointMass) -> Array:
         """Return the probability (row, component) of falling in this point mass."""

@@ -19,6 +19,11 @@ class Recording:
     low: float = -math.inf
     high: float = math.inf
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The values that no prediction passes."""
+        return -math.inf, math.inf
+
     def intervals(self, y: Array) -> tuple[Array, Array]:
         """Return the lowest and the highest true value that is recorded as y."""
         return y, y
