@@ -13,6 +13,7 @@ from credent._data.columns.molecule import are_smiles, has_rdkit
 from credent._data.findings import MAX_EXAMPLES, Finding
 from credent._data.inputs import InputEncoding
 from credent._data.problem import Problem, Targets
+from credent._data.repeats import first_equal
 from credent._data.scaling import Scaling
 from credent._data.settings import ModelSettings
 from credent._models import Family
@@ -49,12 +50,20 @@ class Task(Protocol):
 
 
 def encode(
-    rows: Rows, task: Task, settings: ModelSettings, earlier: Problem | None = None
+    rows: Rows,
+    task: Task,
+    settings: ModelSettings,
+    earlier: Problem | None = None,
+    *,
+    resumes: bool = False,
 ) -> Problem:
     """Learn the encodings, and choose the model.
 
     For a warm start, those of the `earlier` problem are kept, so that its weights keep their
     meaning. If they do not suit the rows, CannotContinueError is raised.
+
+    resumes: whether `earlier` comes from a checkpoint of these very rows. Its number of rows and
+        its targets' scales are then kept, since another release may have chosen them.
     """
     X, observed, sources = rows.X, rows.observed, np.arange(len(rows.X))
     if observed.weights is not None and not (counted := observed.weights > 0).all():
@@ -68,6 +77,8 @@ def encode(
     findings += _chemistry(inputs, X, settings.columns)
 
     originals = task.originals(matrix, observed)
+    if resumes and earlier is not None and earlier.folds is not None:
+        originals = _originals_leaving(len(earlier.folds), originals, matrix, observed)
     if not (first := originals == np.arange(len(X))).all():
         findings.append(_duplicates(X.index[~first], X.index[originals[~first]]))
         matrix, observed = matrix[first], observed[first]
@@ -76,6 +87,7 @@ def encode(
     targets = task.learn_targets(matrix, observed, earlier and earlier.targets)
     if earlier is not None:
         targets = _scaled_like(targets, earlier.targets, "y has other targets, classes or skew")
+        targets = earlier.targets if resumes and targets.scales else targets
     family = task.choose_family(targets, observed)
     if earlier is None:
         model = choose_model(inputs, matrix, family, settings)
@@ -115,6 +127,15 @@ def _scaled_like(encoding: Any, earlier: Any, obstacle: str) -> Any:
 def _renumbered(kept: Array) -> Array:
     """Number the rows that are kept from 0, and give the others −1."""
     return np.where(kept, np.cumsum(kept) - 1, -1)
+
+
+def _originals_leaving(n_rows: int, found: Array, inputs: Array, observed: Any) -> Array:
+    """Return `found` if it leaves this many rows. Otherwise no row, or every repeat, is a copy."""
+    if n_rows == len(np.unique(found)):
+        return found
+    if n_rows == len(inputs):
+        return np.arange(n_rows)
+    return first_equal(np.column_stack([first_equal(inputs), observed.values]))
 
 
 def _duplicates(copies: pd.Index, originals: pd.Index) -> Finding:

@@ -1,17 +1,16 @@
 """Detection of rows that were entered twice. As replicates, they would understate the noise."""
 
-import math
-
 import numpy as np
 import pandas as pd
-import scipy
 
 from credent._data.observations import Observations
-from credent._data.recordings import SIGNIFICANCE, find_grid, find_ties, resolution
+from credent._data.recordings import SIGNIFICANCE
 from credent._types import Array
 
-# If no replicates differ, the noise is assumed to be this share of the target's sd.
-PRESUMED_NOISE = 0.1
+# A copied stretch has this many different results. Run-outs have one, and most ratings five.
+MIN_RESULTS = 6
+# This share of its rows must occur a multiple of its number of copies. The rest are chance ties.
+MIN_COPIED_SHARE = 0.8
 # Rows are hashed this many at a time, so that their columns stay in the cache.
 HASHED_ROWS = 20_000
 
@@ -19,48 +18,36 @@ HASHED_ROWS = 20_000
 def originals(inputs: Array, observed: Observations) -> Array:
     """Return for each row the position of the row that it duplicates, or else its own position.
 
-    Copying repeats every result at a design point equally often, so tied results beside untied ones
-    are true replicates. Equal ratings, point masses and censoring limits are often real, so they
-    are no evidence of copying.
+    Equal results at equal inputs are true replicates, unless a whole stretch of the table repeats.
+    A stretch is a run of consecutive rows that each occur more than once. It was copied if it has
+    more results than chance ties would line up, and nearly all are repeated alike.
     """
-    positions = np.arange(len(inputs))
-    points = first_equal(inputs)
+    positions, points = np.arange(len(inputs)), first_equal(inputs)
     if (points == positions).all():
         return positions
-    firsts = first_equal(np.column_stack([points, observed.values, observed.censored]))
-    tie_probabilities = np.ones(len(positions))
-    for target in range(len(observed.names)):
-        values = np.where(observed.is_exact[:, target], observed.values[:, target], np.nan)
-        tie_probabilities *= _tie_probability(values, points, firsts == positions)
+    results = first_equal(np.column_stack([observed.values, observed.censored]))
+    firsts = first_equal(np.column_stack([points, results]))
+    counts = np.bincount(firsts)[firsts]
+    rows = pd.DataFrame({"first": firsts, "result": results, "count": counts})[counts > 1]
+    stretch = np.cumsum(counts == 1)[counts > 1]
+    stretches = rows.groupby(stretch)
+    n_results, n_distinct = (stretches[x].transform("nunique") for x in ("result", "first"))
+    n_copies = stretches["count"].transform("min")
+    is_whole = rows["count"] % n_copies == 0
 
-    multiplicity, informative = np.zeros(len(positions), dtype=int), tie_probabilities < 1
-    np.gcd.at(multiplicity, points, np.bincount(firsts)[firsts])
-    is_copy = pd.Series(positions).groupby(firsts).cumcount().to_numpy() % multiplicity[points] > 0
-    earlier_replicates = (
-        pd.Series(positions[informative]).groupby(points[informative]).cumcount().to_numpy()
+    # Each replicate without a tie may start a chance run, at the rate of ties outside the stretch.
+    n_untied = np.count_nonzero((counts == 1) & (np.bincount(points)[points] > 1))
+    n_elsewhere = len(rows) - n_copies * n_distinct
+    tie_rate = (n_elsewhere + 1) / (n_elsewhere + n_untied + 2)
+    is_copied = (
+        (n_results >= MIN_RESULTS)
+        & (n_untied * tie_rate**n_results < SIGNIFICANCE)
+        & (is_whole.groupby(stretch).transform("mean") >= MIN_COPIED_SHARE)
     )
-    n_copies = np.count_nonzero(informative & is_copy)
-    if (
-        scipy.stats.poisson.sf(n_copies - 1, earlier_replicates @ tie_probabilities[informative])
-        >= SIGNIFICANCE
-    ):
-        return positions
-    # Where a design point has other results too, ties are copies only if most rows are doubled.
-    is_doubled = np.mean(multiplicity[points[informative]] > 1) > 0.5
-    is_only_result = np.bincount(points)[points] == multiplicity[points]
-    return np.where(is_copy & ((informative & is_only_result) | is_doubled), firsts, positions)
-
-
-def _tie_probability(values: Array, points: Array, distinct: Array) -> Array:
-    """Return the probability that a true replicate ties with each row, overstated up to twofold."""
-    seen = ~np.isnan(values)
-    sample = values[seen & distinct]
-    if len(sample) < 2 or not np.ptp(sample) or find_grid(sample):
-        return np.ones(len(values))
-    spreads = pd.Series(sample).groupby(points[seen & distinct]).std().dropna()
-    noise = math.sqrt(np.mean(spreads**2)) if spreads.any() else PRESUMED_NOISE * sample.std()
-    probability = min(resolution(sample) / (math.sqrt(math.pi) * noise), 1)
-    return np.where(seen & ~np.isin(values, list(find_ties(sample))), probability, 1)
+    # A row that occurs four times in a doubled stretch is two true replicates.
+    copies = rows.index[is_copied & (rows.groupby("first").cumcount() % n_copies > 0)]
+    positions[copies] = firsts[copies]
+    return positions
 
 
 def first_equal(rows: Array) -> Array:

@@ -86,7 +86,7 @@ class Start:
                 rows, self.task, self.settings, self.earlier.problem if self.earlier else None
             )
         try:
-            problem = encode(rows, self.task, self.settings, self.resumed)
+            problem = encode(rows, self.task, self.settings, self.resumed, resumes=True)
         except CannotContinueError:
             raise self.checkpoint.refusal("data or model settings") from None
         if self.resumed.folds is not None and len(self.resumed.folds) != len(problem.data):
