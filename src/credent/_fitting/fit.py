@@ -26,6 +26,7 @@ from credent._inference.result import Result
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import parameters_from_record, parameters_to_record
 from credent._models import Model
+from credent._models.narrowing import NarrowedPosterior, Narrowing
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.function import NetworkFunction
@@ -39,6 +40,7 @@ class Fit:
     result: what the sampler or the closed form returned for the network.
     ensemble: the model of an automatic fit. Other fits predict from `result` alone.
     scored: the predictions of held-out rows, if there were any.
+    narrowing: of the ensemble's spread, if its intervals held too many of those rows.
     origin: the fit that an interrupted warm start was continuing. Its checkpoint resumes from it.
     """
 
@@ -48,6 +50,7 @@ class Fit:
     result: Result
     ensemble: Ensemble | None = None
     scored: Scored | None = None
+    narrowing: Narrowing | None = None
     origin: "Fit | None" = None
 
     @classmethod
@@ -98,7 +101,8 @@ class Fit:
         """The posterior that makes predictions: the ensemble's, if there is one."""
         problem = self.problem
         known = self.network if self.ensemble is None else self.ensemble.posterior(problem)
-        return ImputingPosterior(known, problem.inputs, problem.data.inputs)
+        posterior = ImputingPosterior(known, problem.inputs, problem.data.inputs)
+        return NarrowedPosterior(posterior, self.narrowing) if self.narrowing else posterior
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -178,6 +182,7 @@ class Fit:
             "result": self.result.to_record(),
             "ensemble": self.ensemble and self.ensemble.to_record(),
             "scored": self.scored and self.scored.to_record(),
+            "narrowing": self.narrowing and vars(self.narrowing),
         }
 
     @classmethod
@@ -189,4 +194,5 @@ class Fit:
             Result.from_record(record["result"]),
             record["ensemble"] and Ensemble.from_record(record["ensemble"]),
             record["scored"] and Scored.from_record(record["scored"]),
+            Narrowing(**fields) if (fields := record.get("narrowing")) else None,
         )

@@ -36,7 +36,7 @@ def cross_validate(fit: Fit, problem: Problem, splits: Sequence[Split]) -> dict[
 
 def linear_baseline(fit: Fit) -> Fit:
     """Return a linear model of the same rows, with the same encoding and likelihood."""
-    return replace(fit, ensemble=Ensemble.of(fit_linear(fit.problem).whole))
+    return replace(fit, ensemble=Ensemble.of(fit_linear(fit.problem).whole), narrowing=None)
 
 
 def _refit(fit: Fit, problem: Problem, rows: Array) -> Fit:

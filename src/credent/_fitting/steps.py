@@ -12,8 +12,10 @@ from credent._ensemble.members import cross_fit_members
 from credent._ensemble.weighing import Scored, weigh
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
+from credent._fitting.narrowing import narrow
 from credent._inference.job import Job
 from credent._inference.sampling.methods import Sampler
+from credent._models.narrowing import Narrowing
 
 # Each fold is predicted by several chains, as new rows will be.
 CHAINS_PER_FOLD = 2
@@ -22,7 +24,9 @@ CHAINS_PER_FOLD = 2
 def fit_automatically(rows: Rows, start: Start, job: Job) -> Fit:
     """Encode the rows, split them into folds, and fit the ensemble."""
     problem = _with_folds(with_clusters(start.encode(rows), rows.groups), start, job)
-    return fit_ensemble(problem, start.parameters, job, start.scores_for(problem))
+    scores = start.scores_for(problem)
+    narrowing = start.earlier.narrowing if start.earlier and scores else None
+    return fit_ensemble(problem, start.parameters, job, scores, narrowing)
 
 
 def fit_plainly(rows: Rows, start: Start, job: Job) -> Fit:
@@ -34,13 +38,20 @@ def fit_plainly(rows: Rows, start: Start, job: Job) -> Fit:
 
 
 def fit_ensemble(
-    problem: Problem, parameters: dict, job: Job, earlier_scores: Scored | None = None
+    problem: Problem,
+    parameters: dict,
+    job: Job,
+    earlier_scores: Scored | None = None,
+    earlier_narrowing: Narrowing | None = None,
 ) -> Fit:
     """Fit each member with and without each fold, and weight them by their held-out scores."""
     members = cross_fit_members(problem, job)
     weights, scored = weigh(problem, members, earlier_scores)
+    narrowing, scored = narrow(problem, members, weights, scored, earlier_narrowing)
     ensemble = Ensemble.from_weights(members, weights)
-    return replace(Fit.of_draws(parameters, job), ensemble=ensemble, scored=scored)
+    return replace(
+        Fit.of_draws(parameters, job), ensemble=ensemble, scored=scored, narrowing=narrowing
+    )
 
 
 def fit_posterior(problem: Problem, parameters: dict, job: Job) -> Fit:
