@@ -1,4 +1,4 @@
-"""Monotonic inputs, design allowables and calibration, on problems whose truth is known.
+"""Monotonic inputs and calibration, on problems whose truth is known.
 
 The CRPS with a monotonic constraint is divided by that of the same fit without it. At the edge, the
 test rows lie beyond the training range of the monotonic input.
@@ -13,7 +13,7 @@ from common.options import add_subset, make_parser
 from common.public_tables import read_table
 from common.scoring import regressor
 from joblib import Parallel, delayed
-from scipy.stats import gmean, norm
+from scipy.stats import gmean
 
 from credent import Space
 
@@ -64,23 +64,6 @@ def creep_direction(data, seed, at_edge):
     return crps_ratio(X.iloc[train], y[train], X.iloc[test], y[test], {stress: -1}, seed)
 
 
-def allowable_holds(seed):
-    """Every other problem is of lifetimes, of which the longest third are censored."""
-    rng = np.random.default_rng(seed)
-    (function, n_inputs), n_rows = monotone_problem(rng), rng.integers(20, 101)
-    X, sd = rng.random((n_rows + 20, n_inputs)), rng.uniform(0.1, 0.4)
-    y, truth = (
-        function(X[:n_rows]) + rng.normal(0, sd, n_rows),
-        function(X[n_rows:]) + sd * norm.ppf(0.1),
-    )
-    limit = np.quantile(y, 2 / 3) if seed % 2 else np.inf
-    units, censored = (np.exp, y > limit) if seed % 2 else (np.asarray, None)
-    model = regressor(seed, 1.0, n_jobs=1).fit(
-        X[:n_rows], units(np.minimum(y, limit)), censored=censored
-    )
-    return np.mean(model.predict_dist(X[n_rows:]).tolerance_bound() < units(truth))
-
-
 def calibration_holds(seed):
     """A simulator of two unknown inputs and a time, run 30 to 60 times and observed at four."""
     rng, space = np.random.default_rng(seed), Space({"a": (0, 1), "b": (0, 1)})
@@ -103,7 +86,7 @@ def calibration_holds(seed):
 
 def main():
     parser = make_parser(__doc__, data="science/")
-    add_subset(parser, "--parts", ["directions", "allowables", "calibration"])
+    add_subset(parser, "--parts", ["directions", "calibration"])
     parser.add_argument("--problems", type=int, default=200, help="a fifth as many for directions")
     parser.add_argument("--first-seed", type=int, default=0, help="tune on 1000 and up")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -126,13 +109,10 @@ def main():
                 "CRPS with the monotonic constraint, over without",
                 f"{gmean(ratios):.2f}",
             )
-    for part, function, figure in (
-        ("allowables", allowable_holds, "B-basis values below the true tenth percentile"),
-        ("calibration", calibration_holds, "90% intervals that hold the true input"),
-    ):
-        if part in options.parts:
-            held = each(options.problems, function)
-            print_row(part.title(), options.problems, figure, f"{np.mean(held):.1%}")
+    if "calibration" in options.parts:
+        held = np.mean(each(options.problems, calibration_holds))
+        figure = "90% intervals that hold the true input"
+        print_row("Calibration", options.problems, figure, f"{held:.1%}")
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def test_too_short_a_run_is_reported_and_the_advice_fixes_it():
     assert improved.held_out.crps < short.held_out.crps / 2
 
 
-def test_groups_reveal_the_error_between_batches_and_the_advice_fixes_it():
+def test_groups_reveal_the_error_between_batches_and_so_do_they_as_a_category():
     rng, batch = np.random.default_rng(0), np.arange(480) // 8
     X = pd.DataFrame(rng.random((60, 3))[batch] + rng.normal(0, 0.002, (480, 3))).add_prefix("x")
     y = X.x0 + rng.normal(0, 1, 60)[batch] + rng.normal(0, 0.1, 480)
@@ -87,6 +87,7 @@ def test_groups_reveal_the_error_between_batches_and_the_advice_fixes_it():
     )
     assert mixed.diagnostics_.held_out.rmse < 0.3
     assert grouped.diagnostics_.held_out.rmse > 0.8
+    assert grouped.diagnostics_.ok, grouped.diagnostics_
 
     X = X.assign(batch=pd.Categorical(batch))
     improved = automatic().fit(X[:240], y[:240], groups=batch[:240])

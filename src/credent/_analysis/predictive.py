@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credent._analysis.display import MAX_ROWS_SHOWN, render, to_precision
+from credent._analysis.tails import Tails
 from credent._checks import check_choice, check_count, check_fraction
 from credent._data.observations import in_order
 from credent._messages import Fix, InputError, Option
@@ -63,9 +64,14 @@ class PredictiveDistribution:
         exposure: Array | None = None,
         names: Sequence[str] = (),
         flat: bool = False,
+        tails: Tails | None = None,
         n_jobs: int | None = 1,
     ) -> None:
-        """errors, exposure: (row, target), in original units. flat: drop the target axis."""
+        """errors, exposure: (row, target), in original units. flat: drop the target axis.
+
+        tails: for tolerance bounds. Without them, the likelihood's shape is taken as known.
+        """
+        self._tails = tails
         self._posterior, self._scales, self._names = posterior, scales, names
         self._family, self._n_jobs = cast(ValueFamily, posterior.family), n_jobs
         self._table = (len(inputs), posterior.family.n_functions)
@@ -167,6 +173,8 @@ class PredictiveDistribution:
         """Return a design allowable: a value that most of the population passes, with confidence.
 
         A quantile averages over the model's uncertainty. This bound takes its unfavourable end.
+        After an automatic fit, that includes the shape of the noise's tail, and the variance
+        between groups.
 
         Parameters
         ----------
@@ -193,8 +201,13 @@ class PredictiveDistribution:
                 Fix("Or fit again with more {}.", Option("draws")),
             )
 
+        shifts = self._tails.shifts(of_population) if self._tails else None
+
         def each_draw_alone(rows: slice) -> list[Distribution]:
             raw = self._posterior.raw(self._rows.inputs[rows])
+            if shifts is not None:
+                functions, noise = np.split(raw, [self._family.n_functions], axis=-1)
+                functions += shifts[:, None] * np.sqrt(self._family.noise.variance(noise))
             pairs = np.tile(np.arange(len(self._rows))[rows], n_draws)
             new = replace(self._rows, inputs=self._rows.targets)[pairs]
             return self._build(Components(raw.reshape(1, len(pairs), -1), np.zeros(())), new)

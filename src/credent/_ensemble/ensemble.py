@@ -8,8 +8,8 @@ import numpy as np
 
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import CrossFit
-from credent._ensemble.member import Member
-from credent._ensemble.members import MEMBERS, member_from_record
+from credent._ensemble.member import Member, member_from_record
+from credent._ensemble.members import MEMBERS
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.mixture import MixturePosterior, assign_draws
 from credent._types import Array

@@ -12,9 +12,9 @@ from credent._ensemble.member import (
     MAX_PROCESS_TARGETS,
     Kernels,
     Member,
-    ParametricMember,
     kernels_from_record,
     kernels_to_record,
+    member_from_record,
 )
 from credent._ensemble.network import ResidualProcessMember
 from credent._inference.job import Job
@@ -95,12 +95,10 @@ class GaussianProcessMember(Member):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        noise_model = record["noise_model"]
-        kinds = {kind.kind: kind for kind in (ParametricMember, ResidualProcessMember)}
         return cls(
             kernels_from_record(record["kernels"]),
             list(map(kernels_from_record, record["kernel_samples"])),
-            kinds[noise_model["kind"]].from_record(noise_model),
+            member_from_record(record["noise_model"]),
             record["noise_exponent"],
         )
 

@@ -29,8 +29,13 @@ def rows_to_score(problem: Problem) -> Array:
     return np.sort(np.concatenate([x[some_rows(len(x), MAX_ROWS_PER_FOLD)] for x in each]))
 
 
-def held_out_draws(problem: Problem, fit: CrossFit[Member], rows: Array) -> Components:
-    """Return DRAWS held-out components at each of these rows, which must all be in a fold."""
+def held_out_draws(
+    problem: Problem, fit: CrossFit[Member], rows: Array, as_functions: bool = False
+) -> Components:
+    """Return DRAWS held-out components at each of these rows, which must all be in a fold.
+
+    as_functions: whether each is a whole function, which shows how a fold's rows vary together.
+    """
     assert problem.folds is not None
     folds, parts = problem.folds[rows], []
     for fold in np.unique(folds):
@@ -41,7 +46,12 @@ def held_out_draws(problem: Problem, fit: CrossFit[Member], rows: Array) -> Comp
         has_unknowns = isinstance(inputs, PartlyKnown)  # an unseen level needs many imputations
         posterior = member.posterior(training, np.resize(order, DRAWS) if has_unknowns else order)
         posterior = ImputingPosterior(posterior, problem.inputs, training.data.inputs)
-        found = common_components(posterior.family, posterior.components(inputs))
+        found = (
+            Components(posterior.raw(inputs), np.zeros(()))
+            if as_functions
+            else posterior.components(inputs)
+        )
+        found = common_components(posterior.family, found)
         parts.append([x[np.arange(DRAWS) % len(x)] for x in found])
     order = np.argsort(np.argsort(folds, kind="stable"))
     return Components(*(np.hstack(x)[:, order] for x in zip(*parts, strict=True)))

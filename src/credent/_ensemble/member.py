@@ -89,6 +89,10 @@ class ParametricMember(Member):
         return cls(Model.from_record(record["model"]), record["positions"])
 
 
+def member_from_record(record: dict[str, Any]) -> Member:
+    return {each.kind: each for each in Member.__subclasses__()}[record["kind"]].from_record(record)
+
+
 def kernels_to_record(kernels: Kernels) -> list[Any]:
     """Return (target, fields) pairs, since JSON has no integer keys."""
     return [(target, asdict(kernel)) for target, kernel in kernels.items()]

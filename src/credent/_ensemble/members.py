@@ -1,12 +1,13 @@
 """The list of the ensemble's members. A new member is a module with a `Learner`, listed here."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from credent._data.problem import Problem
 from credent._ensemble import gaussian_process, linear, network
 from credent._ensemble.cross_fitting import CrossFit, Learner
-from credent._ensemble.member import Member, ParametricMember
+from credent._ensemble.groups import with_group_effect
+from credent._ensemble.member import Member
 from credent._inference.job import Job
 from credent._inference.sampling.blas import one_blas_thread
 
@@ -24,11 +25,6 @@ MEMBERS = {
     "gaussian_process": Candidate(gaussian_process.cross_fit, lambda n_points: 0.4),
     "linear": Candidate(linear.cross_fit, lambda n_points: 0.04 + (4 / n_points) ** 3),
 }
-_CLASSES: list[type[Member]] = [
-    ParametricMember,
-    network.ResidualProcessMember,
-    gaussian_process.GaussianProcessMember,
-]
 
 
 def cross_fit_members(problem: Problem, job: Job) -> dict[str, CrossFit[Member]]:
@@ -39,8 +35,4 @@ def cross_fit_members(problem: Problem, job: Job) -> dict[str, CrossFit[Member]]
         for name in names:
             if fit := MEMBERS[name].cross_fit(problem, job, fits):
                 fits[name] = fit
-    return fits
-
-
-def member_from_record(record: dict[str, Any]) -> Member:
-    return {each.kind: each for each in _CLASSES}[record["kind"]].from_record(record)
+        return {name: with_group_effect(problem, fit) for name, fit in fits.items()}

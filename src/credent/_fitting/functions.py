@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from credent._analysis.predictive import PredictiveDistribution, function_draws
+from credent._analysis.tails import Tails
 from credent._checks import check_count
 from credent._data.measurements import Measurements
 from credent._data.observations import read_errors, read_exposure
@@ -31,6 +32,8 @@ def predictive_distribution(
             raise InputError("Counts take no known errors.", Fix("Leave out {}.", errors))
         raise InputError("Only counts have an exposure.", Fix("Leave out {}.", Option("exposure")))
     no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
+    groups = fit.problem.clusters if fit.problem.has_groups else None
+    learns_tails = fit.ensemble is not None and not targets.are_counts
     return PredictiveDistribution(
         fit.posterior,
         inputs,
@@ -39,6 +42,7 @@ def predictive_distribution(
         exposure=None if exposure is None else read_exposure(exposure, targets.names, no_gaps),
         names=targets.names,
         flat=targets.flat,
+        tails=Tails(fit.posterior, fit.problem.data, groups) if learns_tails else None,
         n_jobs=n_jobs,
     )
 

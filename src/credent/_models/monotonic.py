@@ -2,7 +2,7 @@
 
 Only even-numbered units depend on the constrained inputs. Their activations are increasing, and the
 weights between them are positive (after Sartor et al., arXiv 2505.02537). The odd-numbered units
-and the noise do not depend on those inputs.
+do not depend on those inputs. The noise reads every unit freely, so only the median is constrained.
 """
 
 from dataclasses import replace
@@ -46,7 +46,7 @@ def constrained(model: Model, signs: Array) -> Model:
         if is_last and network.trend:
             sources = np.r_[sources, of_inputs]
         may_depend = units < family.n_functions if is_last else units % 2 == 0
-        linear[:-1][sources != 0] = 0
+        linear[:-1][sources != 0] = is_last & ~may_depend
         square[:-1] = SQUARE_COEFFICIENT * np.outer(sources, may_depend)
         sources = may_depend.astype(int)
     bends[1] /= prior.sd

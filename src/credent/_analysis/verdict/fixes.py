@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from credent._data.problem import Problem
 from credent._messages import Fix, Option
 from credent._models import Continuous
-from credent._models.families import ValueFamily
 
 # A smaller increase in effort seldom changes the verdict.
 MORE_EFFORT = 4
@@ -36,7 +33,7 @@ def choose_fixes(problem: Problem, parameters: dict[str, Any]) -> Fixes:
     linear = Fix("These rows call for no more than a linear model: set {}.", Option("hidden", []))
     return Fixes(
         longer_run,
-        overconfident=_model_the_groups(problem) or longer_run,
+        overconfident=longer_run,
         biased=_use_gaussian_likelihood(problem) or longer_run,
         worse_than_baseline=shortened or (linear,),
     )
@@ -61,29 +58,3 @@ def _use_gaussian_likelihood(problem: Problem) -> tuple[Fix, ...]:
     if any(scale.log for scale in problem.targets.scales or ()):
         return (Fix("A log scale may not suit the values: set {}.", gaussian),)
     return ()
-
-
-def _model_the_groups(problem: Problem) -> tuple[Fix, ...]:
-    if not (isinstance(problem.model.family, ValueFamily) and problem.has_groups):
-        return ()
-    if _groups_are_an_input(problem):
-        return ()
-    return (
-        Fix("Each group may have an effect of its own."),
-        Fix(
-            "Make the groups' column a categorical input too, with {}, so that a new group gets "
-            "wider intervals.",
-            Option("categorical", parameter="columns"),
-        ),
-    )
-
-
-def _groups_are_an_input(problem: Problem) -> bool:
-    """Whether some category has exactly one level for each group."""
-    assert problem.clusters is not None
-    n_groups = int(problem.clusters.max()) + 1
-    for block in problem.inputs.blocks.values():
-        levels = problem.data.inputs[:, block].argmax(axis=1)
-        if len(block) == n_groups == len(np.unique(problem.clusters * n_groups + levels)):
-            return True
-    return False
