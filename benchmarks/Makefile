@@ -9,9 +9,9 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := leapfrog reading real_tables simulators verdict measurements chemistry knowledge \
-	allowables groups versus_bde textbook_speed pytorch posteriordb mclmc_bias campaigns rounds \
-	app scaling uci
+BENCHMARKS := leapfrog reading real_tables simulators verdict small_designs relevance \
+	measurements chemistry knowledge allowables groups versus_bde textbook_speed pytorch \
+	posteriordb mclmc_bias campaigns rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"

@@ -79,13 +79,13 @@ def print_verdicts(fits):
     values = fits[fits.kind != "classes"]
     bad, good = values.coverage < 0.75, (values.coverage >= 0.85) & (values.ensemble_ratio <= 1.1)
     print(
-        f"\nOK while covering under 75%: {(bad & values.ok).sum()} of {len(values)} fits. Not OK "
-        f"while good: {(good & ~values.ok).sum()} of {good.sum()}. Classes not OK: "
-        f"{(~fits.ok[fits.kind == 'classes']).sum()}.\n"
+        f"\nNo problem found while covering under 75%: {(bad & values.ok).sum()} of {len(values)} "
+        f"fits. Not OK while good: {(good & ~values.ok).sum()} of {good.sum()}. "
+        f"Classes not OK: {(~fits.ok[fits.kind == 'classes']).sum()}.\n"
     )
-    print_header("Seed", "Misjudged", "Coverage", "Printed", "Verdict")
+    print_header("Seed", "Misjudged", "Coverage", "Printed", "Problem")
     for _, x in values[(bad & values.ok) | (good & ~values.ok)].iterrows():
-        print_row(x.seed, x["name"], f"{x.coverage:.0%}", f"{x.reported:.0%}", x.problem or "OK")
+        print_row(x.seed, x["name"], f"{x.coverage:.0%}", f"{x.reported:.0%}", x.problem or "None")
 
 
 def main():
