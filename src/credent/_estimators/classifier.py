@@ -165,7 +165,8 @@ class BNNClassifier(ClassifierMixin, BaseBNN):
         sample_weight : array of shape (row,), optional
             A factor on each row's log-likelihood. A row of weight 0 plays no part.
         groups : array of shape (row,), optional
-            Labels of rows that belong together, such as replicates, and so are held out together.
+            Labels of rows that share an error, such as those of a lot. An automatic fit holds them
+            out together, and predicts for a new group.
         checkpoint : path, optional
             A file to save progress to, and to resume from if it exists.
 

@@ -60,7 +60,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         indexed by level. An automatic fit finds plain SMILES and formulas by itself.
     monotonic : dict, optional
         By a column's name or position, +1 if the targets rise with it, or −1 if they fall.
-        Every draw then obeys this constraint, beyond the data too.
+        Every draw's median then obeys this, beyond the data too. The scatter is left free.
     method : str or settings object, default "auto"
         "auto" is an ensemble of a network, sampled by MCLMC, a Gaussian process and a linear
         model. The samplers "mclmc", "mams", "nuts", "hmc" and "random-walk" fit the network alone,
@@ -200,7 +200,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         sample_weight : array of shape (row,), optional
             A factor on each row's log-likelihood. A row of weight 0 plays no part.
         groups : array of shape (row,), optional
-            Labels of rows that belong together, such as replicates, and so are held out together.
+            Labels of rows that share an error, such as those of a lot. An automatic fit holds them
+            out together, and predicts for a new group.
         checkpoint : path, optional
             A file to save progress to, and to resume from if it exists.
 

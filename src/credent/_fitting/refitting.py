@@ -8,6 +8,7 @@ import numpy as np
 from credent._analysis.scores import Predictions, concatenate, predictions_at
 from credent._data.problem import Problem
 from credent._ensemble.ensemble import Ensemble
+from credent._ensemble.groups import with_group_effect
 from credent._ensemble.linear import fit_linear
 from credent._fitting.fit import Fit
 from credent._fitting.steps import fit_ensemble, fit_posterior
@@ -36,7 +37,9 @@ def cross_validate(fit: Fit, problem: Problem, splits: Sequence[Split]) -> dict[
 
 def linear_baseline(fit: Fit) -> Fit:
     """Return a linear model of the same rows, with the same encoding and likelihood."""
-    return replace(fit, ensemble=Ensemble.of(fit_linear(fit.problem).whole), narrowing=None)
+    linear = fit_linear(fit.problem)
+    member = (with_group_effect(fit.problem, linear) if fit.ensemble else linear).whole
+    return replace(fit, ensemble=Ensemble.of(member), narrowing=None)
 
 
 def _refit(fit: Fit, problem: Problem, rows: Array) -> Fit:
