@@ -2,91 +2,138 @@
 
 import json
 import pickle
+import queue
+import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from credent._app.projects import Project
+from credent._app.state.project import Project
+from credent._app.wording import message
 from credent._workflow.requests import Request
 
 ENDED = "The work stopped without a message. The computer may have run out of memory."
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    """A request whose paths are within the project's folder. `on_result` stores its result."""
+    """A request that runs in a new subfolder of its project. `on_result` stores its result.
 
-    project: Project
+    ids: those of the request's columns, by name.
+    state: "waiting", "running", and then "done", "failed" or "cancelled".
+    """
+
+    folder: Path
     request: Request
+    ids: Mapping[str, int]
     on_result: Callable[[dict[str, Any]], None]
+    state: str = "waiting"
     share: float = 0.0
-    error: str | None = None
-    is_cancelled: bool = False
+    error: dict[str, Any] | None = None
     is_over: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state in ("waiting", "running")
 
 
 class Jobs:
-    """One at a time. The next one's process is started early, since its imports take seconds."""
+    """A queue that runs one job at a time. Its process starts early, since imports take seconds."""
 
     def __init__(self) -> None:
         self._process, self._lock = _start_worker(), threading.Lock()
-        self._latest: Job | None = None
+        self._latest: dict[tuple[Path, str], Job] = {}
+        self._waiting: queue.Queue[Job | None] = queue.Queue()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
 
-    def latest(self, project: Project, step: str | None = None) -> Job | None:
-        job = self._latest
-        return (
-            job if job and job.project == project and step in (None, job.request.command) else None
-        )
+    def of(self, project: Project) -> dict[str, Job]:
+        """Return the project's latest job of each command."""
+        jobs = list(self._latest.items())
+        return {command: job for (folder, command), job in jobs if folder == project.folder}
 
     def start(self, job: Job) -> None:
+        """It takes the place of the project's unfinished job of the same command."""
+        key = job.folder.parent, job.request.command
         with self._lock:
-            if self._latest and not self._latest.is_over.is_set():
-                title = self._latest.project.state.title
-                raise ValueError(f"Credent is still at work on {title}. Wait for it, or cancel it.")
-            if self._process.poll() is not None:
-                self._process = _start_worker()
-            self._latest = job
-            threading.Thread(target=self._run, args=(job, self._process), daemon=True).start()
+            if earlier := self._latest.get(key):
+                self._cancel(earlier)
+            self._latest[key] = job
+            self._waiting.put(job)
 
-    def cancel(self, project: Project) -> None:
-        """A job replaces a file only with a complete one, so the earlier results stay."""
+    def cancel(self, job: Job) -> None:
         with self._lock:
-            if (job := self.latest(project)) is None or job.is_over.is_set():
-                return
-            job.is_cancelled = True
-            self._process.kill()
-            job.is_over.wait()
-            self._process.wait()
-            self._process = _start_worker()
+            self._cancel(job)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+        for job in list(self._latest.values()):
+            self.cancel(job)
+        self._waiting.put(None)
+        self._thread.join()
+        _stop(self._process)
 
-    def _run(self, job: Job, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
-        try:
-            pickle.dump((job.project.folder, job.request), process.stdin)
-            process.stdin.flush()
-            for message in map(json.loads, process.stdout):
-                if "share" in message:
-                    job.share = message["share"]
-                    continue
-                if "result" in message:
-                    job.on_result(message["result"])
-                job.error = message.get("error")
-                return
-            job.error = ENDED
-        except (OSError, ValueError) as error:
-            job.error = str(error)
-        finally:
+    def _cancel(self, job: Job) -> None:
+        if job.state == "running":
+            self._process.kill()
+        if job.is_busy:
+            job.state = "cancelled"
+
+    def _work(self) -> None:
+        while (job := self._waiting.get()) is not None:
+            with self._lock:
+                if is_wanted := job.state == "waiting":
+                    if self._process.poll() is not None:
+                        self._restart()
+                    job.state = "running"
+            if is_wanted:
+                answer = self._ask(job)
+                with self._lock:
+                    self._finish(job, answer)
+            if job.state != "done":
+                shutil.rmtree(job.folder, ignore_errors=True)
             job.is_over.set()
+
+    def _ask(self, job: Job) -> dict[str, Any]:
+        orders, answers = self._process.stdin, self._process.stdout
+        assert orders and answers
+        with suppress(OSError, ValueError):
+            pickle.dump((job.folder, job.request, dict(job.ids)), orders)
+            orders.flush()
+            for answer in map(json.loads, answers):
+                if "share" not in answer:
+                    return answer
+                job.share = answer["share"]
+        return {"error": message(ENDED)}
+
+    def _finish(self, job: Job, answer: dict[str, Any]) -> None:
+        if job.state == "cancelled":
+            self._restart()
+            return
+        job.error = answer.get("error")
+        try:
+            if job.error is None:
+                job.on_result(answer["result"])
+        except Exception as error:  # the queue must go on, whatever it was
+            job.error = message(error)
+        job.state = "failed" if job.error else "done"
+
+    def _restart(self) -> None:
+        _stop(self._process)
+        self._process = _start_worker()
 
 
 def _start_worker() -> subprocess.Popen[bytes]:
     # -P keeps the user's folder off the path, where a file could pass for a module.
     command = [sys.executable, "-P", "-m", "credent._app.worker"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    with suppress(OSError, ValueError):
+        process.communicate()

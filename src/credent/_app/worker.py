@@ -8,37 +8,38 @@ import signal
 import sys
 import threading
 import warnings
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
 from credent._app import results
-from credent._app.wording import worded
+from credent._app.wording import message
 from credent._inference.sampling.progress import listener
 from credent._workflow.requests import Request
 
 
-def run(request: Request) -> dict[str, Any]:
+def run(folder: Path, request: Request, ids: results.Ids) -> dict[str, Any]:
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        with chdir(folder), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            result = results.run(request)
+            result = results.run(request, ids)
     except Exception as error:  # the page must say something, whatever it was
-        return {"error": worded(error) or type(error).__name__}
-    return {"result": result | {"warnings": list(dict.fromkeys(worded(x.message) for x in caught))}}
+        return {"error": message(error, ids)}
+    said = {str(x.message): x.message for x in caught if issubclass(x.category, UserWarning)}
+    return {"result": result | {"warnings": [message(each, ids) for each in said.values()]}}
 
 
 def main() -> None:
     # Native libraries print to standard output, so the answers get a descriptor of their own.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    orders: queue.Queue[tuple[Path, Request]] = queue.Queue()
+    orders: queue.Queue[tuple[Path, Request, results.Ids]] = queue.Queue()
 
-    def answer(message: dict[str, Any]) -> None:
-        print(json.dumps(message), file=answers, flush=True)
+    def answer(content: dict[str, Any]) -> None:
+        print(json.dumps(content), file=answers, flush=True)
 
     def receive() -> None:
-        with suppress(EOFError):
+        with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 orders.put(pickle.load(sys.stdin.buffer))
         os._exit(0)  # the server is gone, and nobody waits for the work
@@ -47,9 +48,7 @@ def main() -> None:
     threading.Thread(target=receive, daemon=True).start()
     listener.set(lambda share, _: answer({"share": share}))
     while True:
-        folder, request = orders.get()
-        os.chdir(folder)
-        answer(run(request))
+        answer(run(*orders.get()))
 
 
 if __name__ == "__main__":

@@ -1,78 +1,72 @@
-"""The design point with the best prediction, while some inputs stay as they are."""
+"""The point of a space with the best prediction, while some inputs stay as they are."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Collection, Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from credent._design.choosing import propose
 from credent._design.goals import Goals
-from credent._design.mixtures import ConstantSum
 from credent._design.space import Space
-from credent._design.state import CampaignState
-from credent._estimators.surrogate import FitSurrogate
 from credent._types import Array
-from credent._workflow.what_if import DesignPoint, InputRange, WhatIf
+from credent._workflow.what_if import DRAWS, DesignPoint, WhatIf
 
-DRAWS = 96  # averaged for the mean
-MAX_STARTS = 200  # measured rows from which the search may start
+# An evolutionary search: steps, categories and rules leave no gradient to follow.
+FIRST_POINTS, GENERATIONS, PARENTS, CHILDREN = 1024, 16, 12, 192
+SEARCH_DRAWS = 64  # behind the search. The finalists are then ranked with more.
+FINALISTS = 96
 
 
 def best_point(
-    what_if: WhatIf, point: DesignPoint, locked: Collection[str], output: int, aim: str | float
+    what_if: WhatIf,
+    point: DesignPoint,
+    locked: Collection[str],
+    goal: tuple[int, str | float],
+    limits: Mapping[int, tuple[float | None, float | None]],
 ) -> DesignPoint:
-    """Search the data's ranges, extended to include the current point."""
-    free = [name for name in what_if.ranges if name not in locked]
-    if not free:
+    """`goal` is an output and its aim. Meeting the `limits` on the outputs' means comes first."""
+    space = _with_locks(what_if, point, locked)
+    goals, rng = Goals.of(dict([goal]), limits), np.random.default_rng(0)
+    spans = [np.ptp(what_if.span(output)) or 1 for output in goals.outputs]
+
+    def as_points(values: Array) -> pd.DataFrame:
+        free = {x: own for x, own in zip(space._names, values.T, strict=True) if x not in locked}
+        return pd.DataFrame({name: free.get(name, point[name]) for name in what_if.ranges})
+
+    def best_of(values: Array, n: int, n_draws: int) -> Array:
+        values = np.unique(values, axis=0)
+        means = what_if.as_draft(n_draws).means(as_points(values))[:, goals.outputs]
+        misses = np.zeros(len(values))
+        for place, (low, high) in goals.limits.items():
+            misses += np.abs(means[:, place].clip(low, high) - means[:, place]) / spans[place]
+        return values[np.lexsort((-goals.utilities(means)[:, 0], misses))[:n]]
+
+    region = space._region
+    starts = what_if.seen.iloc[:FIRST_POINTS].fillna(point).assign(**{x: point[x] for x in locked})
+    starts = space._points(what_if.rows(pd.concat([starts, pd.DataFrame([point])])))
+    found = np.vstack([region.pool(FIRST_POINTS, rng), starts[region.holds(starts)]])
+    found = best_of(found, FINALISTS, SEARCH_DRAWS)
+    for _ in range(GENERATIONS):
+        children = region.near(np.resize(found[:PARENTS], (CHILDREN, found.shape[1])), rng)
+        found = best_of(np.vstack([found, region.rounded(children)]), FINALISTS, SEARCH_DRAWS)
+    return as_points(best_of(found, 1, DRAWS)).iloc[0].astype(float).to_dict()
+
+
+def _with_locks(what_if: WhatIf, point: DesignPoint, locked: Collection[str]) -> Space:
+    space = what_if.space
+    if space is None or set(space._names) <= set(locked):
         raise ValueError("Every input is locked. Unlock those that may change.")
-    rules = []
-    for mixture in what_if.mixtures:
-        if parts := tuple(name for name in mixture.parts if name in free):
-            rules.append(ConstantSum(parts, sum(point[name] for name in parts)).rule)
-    space = Space(
-        {name: _values(what_if.ranges[name], point[name]) for name in free},
-        rules,
-        log=[name for name in free if what_if.ranges[name].is_log and point[name] > 0],
-    )
-    model = _Mean(FitSurrogate(what_if.fit, [output], DRAWS), what_if, point, free)
-    state = CampaignState(model, Goals.of({output: aim}, {}), repeats=True)
-    return point | propose(state, space, free, n=1, seed=0)[0].iloc[0].astype(float).to_dict()
-
-
-def _values(input_range: InputRange, value: float) -> Any:
-    if input_range.levels:
-        return range(len(input_range.levels))
-    return min(input_range.low, value), max(input_range.high, value)
-
-
-@dataclass(frozen=True, eq=False)
-class _Mean:
-    """A surrogate of one draw, the mean, whose rows are values of the `free` inputs."""
-
-    whole: FitSurrogate
-    what_if: WhatIf
-    point: DesignPoint
-    free: list[str]
-    has_baseline = False
-
-    @property
-    def measured(self) -> pd.DataFrame:
-        return self.what_if.seen[self.free].iloc[:MAX_STARTS].fillna(self.point)
-
-    def values(self, rows: pd.DataFrame) -> Array:
-        return self.whole.values(self._whole_rows(rows)).mean(axis=0, keepdims=True)
-
-    def slopes(self, rows: pd.DataFrame) -> Array:
-        slopes = self.whole.slopes(self._whole_rows(rows)).mean(axis=0, keepdims=True)
-        return slopes[..., [name in self.free for name in self.what_if.ranges]]
-
-    def fingerprints(self, rows: pd.DataFrame) -> Array:
-        return self.whole.fingerprints(self._whole_rows(rows))
-
-    def thinned(self, n_draws: int) -> Self:
-        return replace(self, whole=self.whole.thinned(n_draws))
-
-    def _whole_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        columns = {name: rows.get(name, self.point[name]) for name in self.what_if.ranges}
-        return self.what_if.rows(pd.DataFrame(columns, dtype=float))
+    inputs: dict[str, Any] = dict(space._inputs)
+    rules = list(space._texts)
+    for name in inputs.keys() & set(locked):
+        if not (levels := what_if.ranges[name].levels):
+            inputs[name] = [point[name]]
+        elif rules and (label := levels[int(point[name])]) is not None:
+            # It keeps its other labels, since a rule may name them.
+            rules.append(f"`{name}` == " + (f'"{label}"' if "'" in label else f"'{label}'"))
+    try:
+        return Space(inputs, rules)
+    except ValueError:
+        raise ValueError(
+            "No point meets the rules while the locked inputs stay as they are. Unlock one."
+        ) from None

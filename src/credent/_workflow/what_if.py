@@ -1,9 +1,10 @@
-"""A fit's predictions around one design point."""
+"""A fit's predictions around one design point of a space."""
 
 import copy
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,21 +18,25 @@ from credent._analysis.predictive import (
 )
 from credent._analysis.scores import LEVEL, central_interval
 from credent._data.classes import Classes
-from credent._design.mixtures import find_mixtures
+from credent._design.axes import Axis, Categories, Levels
+from credent._design.mixtures import ConstantSum
+from credent._design.region import Region
+from credent._design.space import Space
 from credent._fitting.fit import Fit
 from credent._fitting.functions import predictive_distribution
 from credent._models.posterior.base import Posterior
-from credent._models.posterior.chunks import some_rows, spread_out
+from credent._models.posterior.chunks import spread_out
 from credent._models.scale import Scales
 from credent._types import Array
 
 # The sizes are chosen so that a drag redraws within 100 ms.
-MAX_ROWS = 2000  # of the table, from which the ranges and the typical point are taken
-MAX_LEVELS = 300  # offered for a category
-LEVELS_DRAWN = 12  # in a category's plot
+MAX_LEVELS = 300  # offered for an input that the space lacks, such as a date
+LEVELS_DRAWN = 20  # in a category's plot
 DRAWS, DRAFT_DRAWS = 400, 24  # behind a plot at rest, and during a drag
 GRID_SIZE, DRAFT_GRID_SIZE = 25, 13  # along a curve, likewise
+MAX_SPAN_ROWS = 100_000
 NOVEL = 0.99  # a point with a higher novelty counts as outside the data
+ROUNDING = 1e-9  # relative to a mixture's total, or to a rule's scale
 
 DesignPoint = dict[str, float]
 """The value of each input: a number, or the position of a level."""
@@ -39,176 +44,321 @@ DesignPoint = dict[str, float]
 
 @dataclass(frozen=True)
 class InputRange:
-    """An input with a range, or with `levels`, the commonest first. Dates are levels."""
+    """An input with a range, which may have `steps`, or with `levels`. Dates are levels."""
 
     name: str
     low: float
     high: float
     is_log: bool = False
     levels: Sequence[Any] = ()
+    steps: Levels | None = None
+
+    def nearest(self, value: float) -> float:
+        if self.steps is not None:
+            return float(self.steps.nearest(np.array(value)))
+        return float(np.clip(round(value) if self.levels else value, self.low, self.high))
 
     def grid(self, value: float, n_points: int) -> Array:
-        """Return points over the range, extended to include `value`."""
         if self.levels:
             return np.union1d(np.arange(min(len(self.levels), LEVELS_DRAWN)), [value])
-        low, high = min(self.low, value), max(self.high, value)
-        return (np.geomspace if self.is_log and low > 0 else np.linspace)(low, high, n_points)
+        if self.steps is not None and self.steps.size <= n_points:
+            return self.steps.values.astype(float)
+        return (np.geomspace if self.is_log else np.linspace)(self.low, self.high, n_points)
 
 
 class WhatIf:
-    """An `output` is the position of a target, or of a class."""
+    """Every prediction is the mean. An `output` is the position of a target, or of a class.
 
-    def __init__(self, fit: Fit) -> None:
-        self.fit, problem = fit, fit.problem
-        self._encoded = problem.data.inputs[some_rows(len(problem.data), MAX_ROWS)]
-        measured = problem.inputs.decode(self._encoded)
-        self.ranges = {x.name: _input_range(x, measured[x.name]) for x in problem.inputs.columns}
+    measured: some of the training rows, with the table's own values.
+    space: the values and rules of some of the inputs. Any other keeps to its measured values.
+    mixtures: the space's rules that fix a sum, which a move keeps by adjusting the other parts.
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        measured: pd.DataFrame,
+        space: Space | None = None,
+        mixtures: Sequence[ConstantSum] = (),
+    ) -> None:
+        self.fit, self.space, self.mixtures, problem = fit, space, mixtures, fit.problem
+        axes = dict(zip(space._names, space._axes, strict=True)) if space else {}
+        self.ranges = {
+            column.name: _input_range(column, measured[column.name], axes.get(column.name))
+            for column in problem.inputs.columns
+        }
         self.seen = pd.DataFrame(
-            {x: _positions(input_range, measured[x]) for x, input_range in self.ranges.items()}
+            {name: _positions(each, measured[name]) for name, each in self.ranges.items()},
+            measured.index,
         )
-        self.mixtures = find_mixtures(measured)
         self.outputs = list(map(str, getattr(problem.targets, "labels", problem.targets.names)))
+        self._measured = measured[list(self.ranges)]
         self._thinned, self._grid_size = _Thinned(fit.posterior, DRAWS), GRID_SIZE
 
     @property
     def is_of_classes(self) -> bool:
         return isinstance(self.fit.problem.targets, Classes)
 
-    def as_draft(self) -> Self:
+    def as_draft(self, n_draws: int = DRAFT_DRAWS) -> Self:
         """Return a copy with rougher plots, which are fast enough to follow a drag."""
         draft = copy.copy(self)
-        draft._thinned, draft._grid_size = (
-            _Thinned(self.fit.posterior, DRAFT_DRAWS),
-            DRAFT_GRID_SIZE,
-        )
+        draft._thinned, draft._grid_size = _Thinned(self.fit.posterior, n_draws), DRAFT_GRID_SIZE
         return draft
 
     def typical(self) -> DesignPoint:
-        """Return the measured row that is nearest to the median of them all."""
+        """Return the measured row nearest to the median, among those that meet the rules."""
+        rows = self.seen.fillna(self.seen.median()).fillna(0)
         distances = np.abs(self._encoded - np.median(self._encoded, axis=0)).sum(axis=1)
-        row = self.seen.iloc[int(distances.argmin())].fillna(self.seen.median()).fillna(0)
-        point = {name: float(f"{value:.6g}") for name, value in row.items()}
-        return self._varied(point, {}, ()).iloc[0].to_dict()
+        is_allowed = self._are_allowed(rows)
+        best = np.lexsort((distances, self.seen.isna().any(axis="columns"), ~is_allowed))[0]
+        return self.moved(rows.iloc[best].to_dict(), {}, ())
 
     def moved(
-        self, point: DesignPoint, names: Sequence[str], locked: Collection[str]
+        self, point: DesignPoint, changes: DesignPoint, locked: Collection[str]
     ) -> DesignPoint:
-        """After these inputs have changed, adjust a mixture's other parts to keep its sum."""
-        point, held = dict(point), set(locked)
-        for name in names:
-            for mixture in self.mixtures:
-                if name in mixture.parts:
-                    point[name] = np.clip(point[name], *mixture.feasible_range(point, name, held))
-            held.add(name)
-        changes = {name: np.array([point[name]]) for name in names}
-        return self._varied(point, changes, locked).iloc[0].to_dict() if names else point
+        """Make the changes as far as the space and the locks allow, and keep each mixture's sum."""
+        point = {name: each.nearest(point[name]) for name, each in self.ranges.items()}
+        held = set(locked)
+        for name in changes:
+            if name not in locked:
+                point[name] = self.ranges[name].nearest(
+                    float(np.clip(changes[name], *self._reach(point, name, held)))
+                )
+                held.add(name)
+        for mixture in self.mixtures:
+            point |= self._settled(mixture, point, held)
+        return point
 
     def rows(self, points: pd.DataFrame) -> pd.DataFrame:
         """Convert design points to the model's input rows."""
+        columns = zip(self.ranges.items(), points.to_numpy(dtype=float).T, strict=True)
         return pd.DataFrame(
             {
-                name: pd.Series(input_range.levels).take(x.astype(int)).array
-                if input_range.levels
-                else x
-                for (name, input_range), x in zip(
-                    self.ranges.items(), points.to_numpy().T, strict=True
-                )
+                name: pd.Series(each.levels).take(x.astype(int)).array if each.levels else x
+                for (name, each), x in columns
             }
         )
 
     def row(self, point: DesignPoint) -> pd.DataFrame:
-        return self.rows(pd.DataFrame([point])[list(self.ranges)])
+        return self.rows(self._frame(point))
 
     def curves(
         self, point: DesignPoint, names: Sequence[str], output: int, locked: Collection[str]
     ) -> dict[str, Array]:
-        """For each input, (4, point): its values, and the median, lower and upper end there."""
+        """For each input, (4, point): its values, and the mean, lower and upper end there."""
         grids = {name: self.ranges[name].grid(point[name], self._grid_size) for name in names}
         each = [self._varied(point, {name: grid}, locked) for name, grid in grids.items()]
-        bands = self._bands(pd.concat(each), output)
+        if not each:
+            return {}
+        bands = self._bands(pd.DataFrame(np.vstack(each), columns=list(self.ranges)), output)
         parts = np.split(bands, np.cumsum(list(map(len, each)))[:-1], axis=1)
         return {x: np.vstack([grids[x], part]) for x, part in zip(grids, parts, strict=True)}
 
     def surface(
         self, point: DesignPoint, across: str, up: str, output: int, locked: Collection[str]
     ) -> dict[str, Array]:
-        """Over a grid (up, across) of two inputs: the median, and whether it has left the data."""
+        """Over a grid (up, across): the mean, or NaN against a rule, and where data are far."""
         x, y = (self.ranges[name].grid(point[name], self._grid_size) for name in (across, up))
-        points = self._varied(point, {across: np.tile(x, len(y)), up: y.repeat(len(x))}, locked)
-        is_far = self.fit.novelty(self.fit.encode(self.rows(points.fillna(0)))) > NOVEL
-        median = self._bands(points, output)[0].reshape(len(y), len(x))
-        return {"x": x, "y": y, "median": median, "is_far": is_far.reshape(median.shape)}
+        changes = {across: np.tile(x, len(y)), up: y.repeat(len(x))}
+        points = pd.DataFrame(self._varied(point, changes, locked), columns=list(self.ranges))
+        is_allowed = points.notna().all(axis="columns") & self._are_allowed(points.fillna(0))
+        points = points.fillna(point)
+        is_far = self.fit.novelty(self.fit.encode(self.rows(points))) > NOVEL
+        mean = np.where(is_allowed, self.means(points)[:, output], np.nan).reshape(len(y), len(x))
+        return {
+            "x": x,
+            "y": y,
+            "mean": mean,
+            "is_far": (is_far & is_allowed.to_numpy()).reshape(mean.shape),
+        }
 
-    def prediction(self, point: DesignPoint, output: int) -> dict[str, Any]:
-        """Predict from all the draws, with a histogram or the classes' probabilities."""
+    def means(self, points: pd.DataFrame) -> Array:
+        """Return (point, output), from as many draws as the plots use."""
+        inputs = self.fit.encode(self.rows(points))
+        if self.is_of_classes:
+            return class_probabilities(self._thinned, inputs)
+        return np.reshape(self._quick_distribution(inputs).mean, (len(points), -1))
+
+    def prediction(self, point: DesignPoint) -> Array:
+        """Return (3, output): the mean, lower and upper end, as `predict` gives them."""
         row = self.row(point)
         if self.is_of_classes:
-            chances = class_probabilities(self.fit.posterior, self.fit.encode(row))[0]
-            _, lower, upper = self._bands(pd.DataFrame([point]), output)[:, 0]
-            return {"mean": chances[output], "lower": lower, "upper": upper, "chances": chances}
+            inputs = self.fit.encode(row)
+            ends = central_interval(prediction_draws(self._thinned, inputs, DRAWS))[1:, 0]
+            return np.vstack([class_probabilities(self.fit.posterior, inputs)[0], ends])
         dist = self._distribution(row)
-        lower, upper = np.reshape(dist.interval(LEVEL), (2, -1))[:, output]
-        recording = cast(Scales, self.fit.problem.targets.scales)[output].recording
-        ends = np.array([lower, upper]) + 0.6 * (upper - lower or 1) * np.array([-1, 1])
-        ends = ends.clip(recording.low, recording.high)
-        edges, n_steps = np.linspace(ends[0], ends[1], 2 * self._grid_size + 1), 2 * self._grid_size
-        if self.fit.posterior.family.name == "count":
-            edges = np.arange(
-                max(round(ends[0]), 0) - 0.5, ends[1] + 1, np.ptp(ends) // n_steps + 1
-            )
-        edges[0] -= 1e-6 * np.ptp(edges)  # so that values at a bound are counted
-        below = self._below(row, edges, output)
-        summary = {"mean": np.ravel(dist.mean)[output], "lower": lower, "upper": upper}
-        return summary | {"edges": edges, "chances": np.diff(below)}
+        return np.vstack([np.ravel(dist.mean), np.reshape(dist.interval(LEVEL), (2, -1))])
 
-    def chance_above(self, point: DesignPoint, limit: float, output: int) -> float:
-        return 1 - float(np.ravel(self._distribution(self.row(point)).cdf(limit))[output])
+    def histogram(
+        self, point: DesignPoint, output: int, lower: float, upper: float
+    ) -> tuple[Array, Array]:
+        """Return the edges of bins around this interval, and each bin's chance."""
+        recording, n_bins = self._scales[output].recording, 2 * self._grid_size
+        is_log = self.is_log(output) and lower > 0
+        ends = np.log([lower, upper]) if is_log else np.array([lower, upper])
+        ends = ends + 0.6 * (np.ptp(ends) or 1) * np.array([-1, 1])
+        ends = (np.exp(ends) if is_log else ends).clip(recording.low, recording.high)
+        edges = (np.geomspace if is_log else np.linspace)(ends[0], ends[1], n_bins + 1)
+        if self.fit.posterior.family.name == "count":
+            edges = np.arange(max(round(ends[0]), 0) - 0.5, ends[1] + 1, np.ptp(ends) // n_bins + 1)
+        else:
+            edges[0] -= 1e-6 * (edges[1] - edges[0])  # so that values at a bound are counted
+        inputs = self.fit.encode(self.row(point).iloc[np.zeros(len(edges), dtype=int)])
+        values = np.repeat(edges[:, None], len(self.outputs), axis=1)
+        return edges, np.diff(self._quick_distribution(inputs).cdf(values)[:, output])
+
+    def chance_within(
+        self, point: DesignPoint, low: float | None, high: float | None, output: int
+    ) -> float:
+        """Return the chance that a measurement is at least `low` and at most `high`."""
+        dist = self._distribution(self.row(point))
+        up_to = 1 if high is None else np.ravel(dist.cdf(high))[output]
+        below = 0 if low is None else np.ravel(dist.cdf(np.nextafter(low, -np.inf)))[output]
+        return max(float(up_to - below), 0)
 
     def extrapolation(self, point: DesignPoint) -> tuple[list[str], bool]:
-        """Return the inputs that are out of range, and whether the point is far from all rows."""
+        """Return the inputs whose values the data lack, and whether all rows are far away."""
         row, encoding = self.row(point), self.fit.problem.inputs
-        beyond = [x.name for x in self.ranges.values() if not x.low <= point[x.name] <= x.high]
+        beyond = [x.name for x in encoding.columns if np.any(x.outside_range(row[x.name]))]
         return beyond, bool(self.fit.novelty(encoding.encode_new(row))[0] > NOVEL)
 
+    def broken_rules(self, point: DesignPoint) -> list[str]:
+        if not self._rules:
+            return []
+        values = self._in_space(self._frame(point))
+        return [text for text, x in self._rules.items() if not x.holds(values, ROUNDING)[0]]
+
+    def nearest_rows(self, point: DesignPoint, n: int) -> list[int]:
+        """Return the index of the measured rows that are most like the point."""
+        distances = np.square(self._encoded - self._encode(self.row(point))).sum(axis=1)
+        return self.seen.index[np.argsort(distances, kind="stable")[:n]].tolist()
+
     def span(self, output: int) -> tuple[float, float]:
-        """Return the lowest and the highest observed value."""
-        if isinstance(targets := self.fit.problem.targets, Classes):
+        """Return the lowest and the highest observed value, per unit of any exposure."""
+        if self.is_of_classes:
             return 0.0, 1.0
-        values = targets.decode(self.fit.problem.data[: MAX_ROWS * 50]).values[:, output]
+        values = self._observed[:, output]
         return float(np.nanmin(values)), float(np.nanmax(values))
+
+    def is_log(self, output: int) -> bool:
+        """Whether the output is best seen on a log axis."""
+        low, high = self.span(output)
+        is_count = self.fit.posterior.family.name == "count"
+        return 0 < 30 * low < high and not is_count and self._scales[output].log
+
+    @property
+    def _scales(self) -> Scales:
+        return cast(Scales, self.fit.problem.targets.scales)
+
+    @cached_property
+    def _observed(self) -> Array:
+        observed: Any = self.fit.problem.targets.decode(self.fit.problem.data[:MAX_SPAN_ROWS])
+        if observed.exposure is None:
+            return observed.values
+        return observed.values / np.reshape(observed.exposure, (len(observed.values), -1))
+
+    @cached_property
+    def _encoded(self) -> Array:
+        return self._encode(self._measured)
+
+    @cached_property
+    def _rules(self) -> dict[str, Region]:
+        if (space := self.space) is None:
+            return {}
+        return {text: Region(space._axes, space._parse(text)) for text in space._texts}
+
+    def _encode(self, rows: pd.DataFrame) -> Array:
+        inputs = self.fit.encode(rows)
+        return np.nan_to_num(getattr(inputs, "matrix", inputs))
+
+    def _frame(self, point: DesignPoint) -> pd.DataFrame:
+        return pd.DataFrame([[point[name] for name in self.ranges]], columns=list(self.ranges))
+
+    def _in_space(self, points: pd.DataFrame) -> Array:
+        """A blank level, which no space has, counts as the last."""
+        space = cast(Space, self.space)
+        highs = [axis.high if isinstance(axis, Categories) else np.inf for axis in space._axes]
+        return np.minimum(points[space._names].to_numpy(dtype=float), highs)
+
+    def _are_allowed(self, points: pd.DataFrame) -> Array:
+        if self.space is None:
+            return np.ones(len(points), dtype=bool)
+        return self.space._region.holds(self._in_space(points), ROUNDING)
+
+    def _reach(self, point: DesignPoint, name: str, held: Collection[str]) -> tuple[float, float]:
+        """Return how far a mixture's part can go before the others cannot make up for it."""
+        for mixture in self.mixtures:
+            if name in mixture.parts:
+                others = [self.ranges[x] for x in mixture.parts if x != name]
+                ends = [(point[x.name],) * 2 if x.name in held else (x.low, x.high) for x in others]
+                least, most = np.sum(ends, axis=0)
+                return mixture.total - most, mixture.total - least
+        return -math.inf, math.inf
+
+    def _settled(
+        self, mixture: ConstantSum, point: DesignPoint, held: Collection[str]
+    ) -> DesignPoint:
+        """Return parts that make up the total, on their steps if that is possible."""
+        values = self._balanced(mixture, np.array([[point[x] for x in mixture.parts]]), held)[0]
+        if np.isnan(values).any():
+            return {}
+        exact = {x: float(f"{value:.12g}") for x, value in zip(mixture.parts, values, strict=True)}
+        rounded = {name: self.ranges[name].nearest(value) for name, value in exact.items()}
+        rest = mixture.total - sum(rounded.values())
+        for name in sorted(exact.keys() - set(held), key=lambda x: (-exact[x], x)):
+            value = self.ranges[name].nearest(float(f"{rounded[name] + rest:.12g}"))
+            if abs(value - rounded[name] - rest) <= ROUNDING * mixture.total:
+                return rounded | {name: value}
+        return exact
+
+    def _balanced(self, mixture: ConstantSum, parts: Array, held: Collection[str]) -> Array:
+        """Scale the free parts (row, part) within their ranges. A row that cannot is NaN."""
+        lows, highs = np.transpose(
+            [(self.ranges[x].low, self.ranges[x].high) for x in mixture.parts]
+        )
+        is_free = np.array([name not in held for name in mixture.parts])
+        for _ in range(is_free.sum() + 1):
+            gap = mixture.total - parts.sum(axis=1, keepdims=True)
+            if np.abs(gap).max() <= ROUNDING * mixture.total:
+                break
+            room = np.where(gap > 0, highs - parts, parts - lows) * is_free
+            shares = np.abs(parts) * (room > 0)
+            shares = np.where(shares.any(axis=1, keepdims=True), shares, room)
+            moved = parts + gap * shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
+            parts = np.where(is_free, moved.clip(lows, highs), parts)
+        is_met = np.abs(mixture.total - parts.sum(axis=1)) <= ROUNDING * mixture.total
+        return np.where(is_met[:, None], parts, np.nan)
 
     def _varied(
         self, point: DesignPoint, changes: dict[str, Array], locked: Collection[str]
-    ) -> pd.DataFrame:
-        size, names = max(map(len, changes.values()), default=1), list(self.ranges)
+    ) -> Array:
+        size, names = max(map(len, changes.values())), list(self.ranges)
         values = np.tile([float(point[name]) for name in names], (size, 1))
         for name, changed in changes.items():
             values[:, names.index(name)] = changed
-        rows = pd.DataFrame(values, columns=names)
         for mixture in self.mixtures:
-            if not changes or changes.keys() & set(mixture.parts):
-                rows = mixture.balanced(rows, {*changes, *locked})
-        return rows
+            if changes.keys() & set(mixture.parts):
+                places = list(map(names.index, mixture.parts))
+                values[:, places] = self._balanced(mixture, values[:, places], {*changes, *locked})
+        return values
 
     def _bands(self, points: pd.DataFrame, output: int) -> Array:
-        """Return the median and interval (3, row), with NaN where a mixture is infeasible."""
+        """Return the mean and interval (3, row), with NaN where a mixture is infeasible."""
         is_possible = points.notna().all(axis="columns").to_numpy()
-        inputs = self.fit.encode(self.rows(points.fillna(0)))
-        if (scales := self.fit.problem.targets.scales) is None:
-            bands = central_interval(prediction_draws(self._thinned, inputs, DRAWS))
+        inputs = self.fit.encode(self.rows(points.fillna(self.seen.max()).fillna(0)))
+        if self.is_of_classes:
+            draws = prediction_draws(self._thinned, inputs, DRAWS)
+            mean, ends = draws.mean(axis=0), central_interval(draws)[1:]
         else:
-            dist = PredictiveDistribution(self._thinned, inputs, scales=scales)
-            bands = dist.quantile([0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2])
-        return np.where(is_possible, bands[..., output], np.nan)
+            dist = self._quick_distribution(inputs)
+            mean, ends = dist.mean, dist.quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        return np.where(is_possible, np.vstack([mean[:, output], ends[..., output]]), np.nan)
 
     def _distribution(self, rows: pd.DataFrame) -> PredictiveDistribution:
         return predictive_distribution(self.fit, rows, None, None, n_jobs=1)
 
-    def _below(self, row: pd.DataFrame, values: Array, output: int) -> Array:
-        scales = cast(Scales, self.fit.problem.targets.scales)
-        inputs = self.fit.encode(row.iloc[np.zeros(len(values), dtype=int)])
-        dist = PredictiveDistribution(self._thinned, inputs, scales=scales)
-        return dist.cdf(np.repeat(values[:, None], len(self.outputs), axis=1))[:, output]
+    def _quick_distribution(self, inputs: Any) -> PredictiveDistribution:
+        return PredictiveDistribution(self._thinned, inputs, scales=self._scales)
 
 
 class _Thinned(Posterior):
@@ -229,16 +379,25 @@ class _Thinned(Posterior):
         return self._whole.gradients(inputs, self._draws[draws])
 
 
-def _input_range(column: Any, values: pd.Series) -> InputRange:
-    if is_numeric_dtype(values) and values.notna().any():
-        return InputRange(column.name, column.low, column.high, column.spans_decades)
-    counts = values.astype(object).value_counts(dropna=False)
-    levels = counts.index[:MAX_LEVELS].tolist()
+def _input_range(column: Any, values: pd.Series, axis: Axis | None) -> InputRange:
+    is_numeric = is_numeric_dtype(values) and values.notna().any()
+    if isinstance(axis, Categories):
+        levels = [*axis.labels, *[None] * bool(values.isna().any())]
+    elif axis is not None:
+        is_log = axis.log or (column.spans_decades and axis.low > 0)
+        steps = axis if isinstance(axis, Levels) else None
+        return InputRange(column.name, axis.low, axis.high, is_log, steps=steps)
+    elif is_numeric:
+        return InputRange(
+            column.name, float(values.min()), float(values.max()), column.spans_decades
+        )
+    else:
+        levels = values.astype(object).value_counts(dropna=False).index[:MAX_LEVELS].tolist()
     return InputRange(column.name, 0, len(levels) - 1, levels=levels)
 
 
 def _positions(input_range: InputRange, values: pd.Series) -> Array:
     if not input_range.levels:
         return values.to_numpy(dtype=float)
-    positions = pd.Index(input_range.levels, dtype=object).get_indexer(values.astype(object))
-    return np.where(positions < 0, np.nan, positions)
+    places = {None if pd.isna(x) else x: place for place, x in enumerate(input_range.levels)}
+    return np.array([places.get(None if pd.isna(x) else x, np.nan) for x in values], dtype=float)

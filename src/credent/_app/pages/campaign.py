@@ -1,148 +1,139 @@
-"""A campaign: its space, rules and goals; a batch; its results; and the next."""
+"""A campaign: its goals, its batches as rows of the table, and its progress."""
 
-from contextlib import suppress
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app import forms
-from credent._app.pages.shared import noting, project, start, step
-from credent._app.plan import CampaignForm, composed_rule
-from credent._app.reading import read
-from credent._app.results_table import CampaignTable, batch_key
-from credent._design.space import Space
-from credent._io.tables.column_roles import INPUT_ROLES
-from credent._workflow.requests import NextRequest
+from credent._app import campaign
+from credent._app.campaign import Campaign
+from credent._app.pages.shared import (
+    changing,
+    done,
+    done_and_undoable,
+    message,
+    noting,
+    project,
+    reading,
+    sheet,
+    start,
+)
+from credent._app.progress import Progress
+from credent._app.results import for_json
+from credent._app.space import plan_of
+from credent._app.state.store import StaleError
 
-MAX_OPEN_ROWS = 500  # shown with fields for their results
+MAX_OPEN_ROWS = 500
 
 page = Blueprint("campaign", __name__)
 
 
 @page.get("/campaign")
-def show(**content: Any) -> ResponseReturnValue:
-    content |= step("next") | {"plan": CampaignForm()}
+def show() -> ResponseReturnValue:
+    table, current = reading(), _campaign()
+    batch_id, batch = campaign.latest_batch(sheet().records) or (0, {})
+    result = latest_round()
+    since = request.headers.get("X-Opened-At", sheet().records.revision, type=int) % 2**53
+    is_pending = ~table.is_measured & ~table.is_failed
+    own_rows = _rows_of(batch_id)
+    # A row stays on the page that is open, even once its result has been typed.
+    edited = sheet().records.changed_since("row", since) & set(table.rows.index)
+    shown = {*own_rows, *is_pending.index[is_pending], *edited}
+    content: dict[str, Any] = {
+        "campaign": current,
+        "batch": batch and batch | {"id": batch_id},
+        "result": result,
+        "rows": {id: sheet().fields("row", int(id)) for id in sorted(shown)[-MAX_OPEN_ROWS:]},
+        "columns": [
+            x
+            for x in table.columns.values()
+            if x.id in current.plan.inputs or x.role not in ("", "ignore")
+        ],
+        "can_discard": not table.cells_of(table.targets).loc[own_rows].ne("").any(axis=None),
+        "counts": [int(x.sum()) for x in (table.is_measured, is_pending, table.is_failed)],
+    }
     with noting(content):
-        plan = content["plan"] = current_plan()
-        if plan.targets:
-            sheet = results_table(plan)
-            content["sheet"] = sheet.cells.loc[sheet.open_rows()[-MAX_OPEN_ROWS:]]
-            content["first"] = sheet.number_of((content["done"] or {}).get("first", 0))
-        if "campaign" in project().state.forms or project().state.table:
-            _check(plan)
-    return render_template("campaign_page.html", **content)
+        content["notes"] = list(map(message, current.notes()))
+        if current.goals:
+            content |= _progress(Progress(current), result)
+        _ = current.request
+    return render_template("campaign.html", **content, **_inspected(result))
 
 
 @page.post("/campaign")
-def change() -> ResponseReturnValue:
-    plan = CampaignForm.of_form(request.form)
-    verb, _, what = request.form.get("then", "").partition(" ")
-    match verb, what.split():
-        case "add", ["inputs"]:
-            plan.inputs.append({"kind": "range"})
-        case "add", ["goals"]:
-            plan.goals.append({"aim": "max"})
-        case "add", ["rules", *kind]:
-            plan.rules.append(composed_rule(kind[0], request.form) if kind else "")
-        case "remove", ["inputs" | "rules" | "goals" as group, place]:
-            del getattr(plan, group)[int(place) : int(place) + 1]
-    with project().editing() as state:
-        state.forms["campaign"] = asdict(plan)
-    if verb == "next":
-        with noting(refusal := dict[str, str]()):
-            _start_round(plan)
-        if refusal:
-            return show(**refusal)
-    return redirect(url_for("campaign.show", _anchor=next(iter(what.split()), None)), 303)
+def start_round() -> ResponseReturnValue:
+    current = project()
+
+    def on_result(run: str, result: dict[str, Any]) -> None:
+        picks = result.pop("picks")
+        current.save_result(run, result)
+        with current.store.changing() as change:
+            campaign.add_batch(change, run, picks)
+
+    start(_campaign().request, on_result)
+    return done()
 
 
-@page.post("/campaign/cells")
-def type_in() -> ResponseReturnValue:
-    """Save every typed cell, and then say if one of them is ambiguous."""
-    plan, given = current_plan(), request.get_json()["cells"]
-    sheet = results_table(plan)
-    with project().editing() as state:
-        for number, name, text in given:
-            if number not in sheet.keys:
-                raise ValueError(f"Row {number} is gone. Reload the page.")
-            state.typed.setdefault(sheet.keys[number], {})[name] = str(text)
-    with noting(problem := dict[str, str]()):
-        for text in (text for _, name, text in given if name not in labels(plan)):
-            sheet.dialect.with_own_decimal_mark(str(text).strip())
-    return {"ambiguity": problem.get("error")}
+@page.post("/batches/<int:id>/discard")
+def discard(id: int) -> ResponseReturnValue:
+    rows = _rows_of(id)
+    with changing() as change:
+        campaign.discard_batch(change, id, rows, int(request.form["seen"]))
+    return done_and_undoable(change, "Discarded the batch.")
 
 
-@page.post("/campaign/discard")
-def discard() -> ResponseReturnValue:
-    """Remove the last rows in which nothing was typed. No other row's number changes."""
-    with project().editing() as state:
-        while state.rows and not any(state.typed.get(batch_key(len(state.rows) - 1), {}).values()):
-            state.rows.pop()
-            state.typed.pop(batch_key(len(state.rows)), None)
-    return redirect(url_for("campaign.show"), 303)
+@page.post("/rounds/<run>/choices/<int:place>")
+def add_choice(run: str, place: int) -> ResponseReturnValue:
+    choices = (project().result_of(run) or {}).get("choices", [])
+    if place >= len(choices):
+        raise StaleError("That point is no longer on the front, so nothing was added.")
+    chosen = choices[place]
+    with changing() as change:
+        id = campaign.add_to_batch(change, chosen["inputs"], "You chose it from the front.")
+    return done_and_undoable(change, f"Added to the batch, as row {id}.")
 
 
-def current_plan() -> CampaignForm:
-    state = project().state
-    if "campaign" in state.forms:
-        return CampaignForm(**state.forms["campaign"])
-    return CampaignForm.of_training(read(project()).training) if state.table else CampaignForm()
+@page.post("/rows/<int:id>/repeat")
+def repeat(id: int) -> ResponseReturnValue:
+    keys = [str(key) for key in plan_of(reading()).inputs]
+    with changing() as change:
+        row = change.existing("row", id)
+        inputs = {key: row[key] for key in keys if key in row}
+        added = campaign.add_to_batch(change, inputs, f"A repeat of row {id}.")
+    return done_and_undoable(change, f"Added to the batch, as row {added}.")
 
 
-def results_table(plan: CampaignForm) -> CampaignTable:
-    return CampaignTable(project(), plan.names, plan.targets)
+def latest_round() -> dict[str, Any] | None:
+    _, batch = campaign.latest_batch(sheet().records) or (0, {})
+    return project().result_of(batch.get("run", ""))
 
 
-def labels(plan: CampaignForm) -> list[str]:
-    return [each.get("name", "") for each in plan.inputs if each["kind"] == "labels"]
+def _campaign() -> Campaign:
+    return Campaign(reading(), plan_of(reading()))
 
 
-def _check(plan: CampaignForm) -> None:
-    Space._from_toml(plan.space_file())
-    NextRequest(**plan.options())
+def _rows_of(batch: int) -> list[int]:
+    batches = reading().field("batch")
+    return batches.index[batches == str(batch)].tolist()
 
 
-def _start_round(plan: CampaignForm) -> None:
-    _check(plan)
-    current, sheet = project(), results_table(plan)
-    number = current.state.rounds + 1
-    table, space, batch = f"round-{number}.csv", f"round-{number}.toml", f"batch-{number}.csv"
-    (current.folder / space).write_text(plan.space_file(), "utf-8")
-    sheet.save(current.folder / table, labels(plan))
-    task = NextRequest(
-        table if len(sheet.cells) else None,
-        space,
-        out=Path(batch),
-        report=Path(f"round-{number}.html"),
-        **_data_page_options(plan, sheet) | plan.options(),
-    )
-
-    def on_result(result: dict[str, Any]) -> None:
-        rows = sheet.read_batch(current.folder / batch)
-        with current.editing() as state:
-            first = len(state.rows)
-            state.rows, state.rounds = state.rows + rows, number
-        current.save_step(task, result | {"first": first, "number": number})
-
-    start(task, on_result)
+def _progress(progress: Progress, result: dict[str, Any] | None) -> dict[str, Any]:
+    has_results = not progress.values.empty
+    choices = result["choices"] if result else []
+    return {
+        "bests": list(progress.bests()),
+        "n_outside": progress.n_outside,
+        "histories": for_json(list(progress.histories())) if has_results else [],
+        "fronts": for_json(list(progress.fronts(choices))) if has_results else [],
+    }
 
 
-def _data_page_options(plan: CampaignForm, sheet: CampaignTable) -> dict[str, Any]:
-    """Return what the Data page states, as far as it applies to the campaign's table."""
-    if project().state.table is None:
-        return forms.model_options({}, plan.targets)
-    reading = read(project())
-    options = forms.column_options(reading.form, reading.table.names)
-    for role in options.keys() & set(INPUT_ROLES):
-        options[role] = [name for name in options[role] if name in plan.names]
-    left_out = []
-    with suppress(ValueError):  # the table may have no results yet
-        left_out = reading.training.left_out
-    options["ignore"] = [name for name in left_out if name not in (*plan.names, *plan.targets)]
-    notation = reading.table.options.for_another_file()
-    options |= {"date_order": notation.date_order, "missing": notation.missing}
-    options["decimal"] = "," if sheet.dialect.decimal == "," else None
-    return options | forms.model_options(reading.form, plan.targets)
+def _inspected(result: dict[str, Any] | None) -> dict[str, Any]:
+    """Return the point that the user has chosen on a plot: a measured row, or an untried one."""
+    place, id = (request.args.get(name, -1, type=int) for name in ("choice", "row"))
+    if result and request.args.get("run") == result["run"] and 0 <= place < len(result["choices"]):
+        address = url_for("campaign.add_choice", run=result["run"], place=place)
+        return {"inspected": result["choices"][place] | {"add": address}}
+    if 0 <= id < 2**53 and (row := sheet().records.get("row", id)):
+        return {"inspected": {"id": id, "row": row, "add": url_for("campaign.repeat", id=id)}}
+    return {}

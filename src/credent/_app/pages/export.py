@@ -1,15 +1,22 @@
 """Everything that can be downloaded."""
 
+import io
 import threading
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
-from flask import Blueprint, Response, current_app, redirect, render_template, url_for
+from flask import Blueprint, Response, render_template, send_file
 from flask.typing import ResponseReturnValue
 
-from credent._app.pages import campaign, fit
-from credent._app.pages.shared import file, project
-from credent._app.projects import REPORT
+from credent._app.pages.campaign import latest_round
+from credent._app.pages.fit import model_of, required_fit
+from credent._app.pages.shared import file, latest, project, reading, sheet
+from credent._app.space import plan_of
+from credent._app.state.archive import SUFFIX, write_archive
+from credent._app.state.project import REPORT, safe_name
 from credent._app.wording import as_control
+from credent._io.tables.typed import write_workbook
+from credent._io.tables.writing import write_csv
 
 _DRAWING = threading.Lock()  # Matplotlib's settings are global
 
@@ -18,44 +25,54 @@ page = Blueprint("export", __name__)
 
 @page.get("/export")
 def show() -> ResponseReturnValue:
-    steps = {name: project().load_step(name) for name in ("fit", "predict", "next")}
-    return render_template("export.html", state=project().state, steps=steps)
+    runs = {"fit": latest("fit"), "predict": latest("predict"), "next": latest_round()}
+    return render_template("export.html", runs=runs, suffix=SUFFIX)
 
 
-@page.get("/report")
-def report() -> Response:
-    with _DRAWING:
-        if not (path := project().folder / REPORT).exists():
-            fit.fitted()._write_report(path, as_control)
-    return file(REPORT)
+@page.get("/export/project")
+def whole() -> Response:
+    archive = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    write_archive(project(), archive)
+    archive.seek(0)
+    return send_file(archive, "application/zip", True, _named(SUFFIX))
 
 
-@page.get("/space")
+@page.get("/export/table.<any(csv, xlsx):suffix>")
+def table(suffix: str) -> Response:
+    """It has the table's own columns and no others, so that it opens as the same table."""
+    rows, columns = reading(), sheet().columns.values()
+    if not columns:
+        raise ValueError("The table has no columns yet.")
+    cells = rows.cells_of(columns)[rows.field("excluded") == ""]
+    if suffix == "xlsx":
+        numeric = [column.name for column in columns if rows.readers[column.id].holds == "number"]
+        with TemporaryDirectory() as folder:
+            write_workbook(path := Path(folder, "table.xlsx"), [cells], numeric)
+            return _download(path.read_bytes(), ".xlsx")
+    if has_commas := sheet().settings.decimal == ",":
+        for column in columns:
+            cells[column.name] = cells[column.name].map(rows.readers[column.id].shown)
+    write_csv(text := io.StringIO(), [cells], ";" if has_commas else ",")
+    return _download(text.getvalue().encode("utf-8-sig"), ".csv")
+
+
+@page.get("/export/space")
 def space() -> Response:
-    (project().folder / "space.toml").write_text(campaign.current_plan().space_file(), "utf-8")
-    return file("space.toml")
+    return _download(plan_of(reading()).space._to_toml().encode(), ".toml")
 
 
-@page.get("/results.<any(csv, xlsx):suffix>")
-def results(suffix: str) -> Response:
-    return file(_save_results(suffix))
+@page.get("/export/report")
+def report() -> Response:
+    fit = required_fit()
+    with _DRAWING:
+        if not (path := project().path_of(f"{fit['run']}/{REPORT}")).exists():
+            model_of(fit)._write_report(path, as_control)
+    return file(fit["run"], REPORT)
 
 
-@page.post("/branch")
-def branch() -> ResponseReturnValue:
-    """Open the campaign's results as the table of a new project."""
-    plan, state, name = campaign.current_plan(), project().state, _save_results("csv")
-    with (project().folder / name).open("rb") as content:
-        new = current_app.config["PROJECTS"].of_table(f"campaign-{state.rounds}.csv", content)
-    known: dict[str, Any] = {key: x for key, x in state.forms.get("data", {}).items() if ":" in key}
-    with new.editing() as new_state:
-        new_state.forms.setdefault("data", known | {f"role:{x}": "target" for x in plan.targets})
-    return redirect(url_for("data.show", key=new.key), 303)
+def _download(content: bytes, suffix: str) -> Response:
+    return send_file(io.BytesIO(content), "application/octet-stream", True, _named(suffix))
 
 
-def _save_results(suffix: str) -> str:
-    plan = campaign.current_plan()
-    campaign.results_table(plan).save(
-        project().folder / (name := f"results.{suffix}"), campaign.labels(plan)
-    )
-    return name
+def _named(suffix: str) -> str:
+    return safe_name(sheet().settings.name + suffix)

@@ -1,18 +1,18 @@
-"""The fit, its verdict, and which columns matter."""
+"""The fit, its verdict, its outlying rows, and which columns matter."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app.pages.shared import noting, project, start, step
-from credent._app.projects import MODEL, REPORT
-from credent._app.reading import Reading, read
+from credent._app.pages.shared import done, latest, noting, project, reading, sheet, start
+from credent._app.state.project import MODEL
 from credent._estimators.loading import load
-from credent._workflow.equivalents import command_words
+from credent._messages import BAD_INPUT
 from credent._workflow.training import Estimator
 
 MAX_RANKED = 20  # columns listed by relevance
@@ -22,47 +22,51 @@ page = Blueprint("fit", __name__)
 
 @page.get("/fit")
 def show() -> ResponseReturnValue:
-    content = step("fit")
+    content: dict[str, Any] = {"fit": (fit := latest("fit")), "is_stale": is_stale(fit)}
     with noting(content):
-        content["words"] = command_words(read(project()).request)
+        _ = reading().training
+    if fit is not None:
+        content["outliers"] = _rows([outlier["row"] for outlier in fit["outliers"]])
+        content["chosen"] = _rows(request.args.getlist("row", type=int))
     return render_template("fit.html", **content)
 
 
 @page.post("/fit")
 def start_fit() -> ResponseReturnValue:
-    current, reading = project(), read(project())
-    _ = reading.training  # raises at once for a table that the fit would refuse
-
-    def on_result(result: dict[str, Any]) -> None:
-        (current.folder / REPORT).unlink(missing_ok=True)
-        current.save_step(reading.request, result | {"form": reading.stated})
-
-    start(reading.request, on_result)
-    return redirect(url_for("fit.show"), 303)
+    current, table = project(), reading()
+    _ = table.training  # raises at once for a table that the fit would refuse
+    about = {"ids": table.ids, "fingerprint": table.fingerprint}
+    start(table.fit_request, lambda run, x: current.keep_as_latest("fit", run, x | about))
+    return done(go=url_for("fit.show"))
 
 
 @page.get("/relevance")
 def ranking() -> ResponseReturnValue:
-    ranked = relevance(fitted())
+    fit = required_fit()
+    ranked = relevance(model_of(fit)).rename(index=lambda name: title_of(fit, name))
     return render_template("ranking.html", ranking=ranked[:MAX_RANKED], n_columns=len(ranked))
 
 
-@page.get("/row/<int:number>")
-def row(number: int) -> ResponseReturnValue:
-    if number not in (cells := as_fitted().cells).index:
-        abort(404, f"The table has no row {number}.")
-    return render_template("row.html", number=number, cells=cells.loc[number])
-
-
-def fitted() -> Estimator:
-    if not (path := project().folder / MODEL).exists():
+def required_fit() -> dict[str, Any]:
+    if (fit := latest("fit")) is None:
         raise ValueError("There is no model yet. Fit one first.")
-    return _load(path, path.stat().st_mtime_ns)
+    return fit
 
 
-def as_fitted() -> Reading:
-    """Read the table under the form with which the model was fitted."""
-    return read(project(), (project().load_step("fit") or {}).get("form"))
+def is_stale(fit: dict[str, Any] | None) -> bool:
+    """Whether fitting again would give another model."""
+    with suppress(*BAD_INPUT):
+        return fit is not None and fit["fingerprint"] != reading().fingerprint
+    return True
+
+
+def title_of(fit: dict[str, Any], name: str) -> str:
+    """Return today's name for a column of the model."""
+    return sheet().names.get(fit["ids"].get(name), name)
+
+
+def model_of(fit: dict[str, Any]) -> Estimator:
+    return _load(project().path_of(f"{fit['run']}/{MODEL}"))
 
 
 @lru_cache(2)
@@ -71,5 +75,10 @@ def relevance(estimator: Estimator) -> pd.DataFrame:
 
 
 @lru_cache(2)
-def _load(path: Path, _changed: int) -> Estimator:
+def _load(path: Path) -> Estimator:
     return load(path)
+
+
+def _rows(ids: list[int]) -> dict[int, dict[str, str]]:
+    rows = {id: sheet().records.get("row", id) for id in ids if 0 <= id < 2**53}
+    return {id: row for id, row in rows.items() if row is not None}

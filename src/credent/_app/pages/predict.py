@@ -1,66 +1,86 @@
 """Predictions for another file."""
 
-from functools import partial
+import shutil
 from pathlib import Path
+from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from credent._app import forms
-from credent._app.pages.data import ROWS_SHOWN
-from credent._app.pages.fit import fitted
-from credent._app.pages.shared import noting, project, start, step
-from credent._app.projects import MODEL
-from credent._io.tables.notation import parse_number
+from credent._app.pages.fit import model_of, required_fit
+from credent._app.pages.shared import changing, done, latest, noting, project, reading, sheet, start
+from credent._app.state.project import MODEL
+from credent._app.table.columns import ONLY, Column
+from credent._app.table.files import check_is_table, file_options, sheets_of
+from credent._app.table.typed import number_in
+from credent._app.wording import LABELS
 from credent._io.tables.table import Table
 from credent._options import FileOptions
 from credent._workflow.requests import PredictRequest
 
-FORMATS = {"csv": "CSV", "xlsx": "Excel workbook"}
+ROWS_SHOWN = 25
 
 page = Blueprint("predict", __name__)
 
 
 @page.get("/predict")
 def show() -> ResponseReturnValue:
-    content = step("predict") | {"form": project().state.forms.get("predict", {})}
-    if (done := content["done"]) and not content["is_busy"]:
-        with noting(content):
-            table = Table(path := project().folder / done["output"], FileOptions(header=1))
-            model_made = (project().folder / MODEL).stat().st_mtime
-            content["is_stale"] = path.stat().st_mtime < model_made
-            content["cells"] = next(table.blocks())[:ROWS_SHOWN]
-    has_model = project().load_step("fit") is not None
-    is_of_values = has_model and fitted()._fitted.problem.targets.scales is not None
-    about = {"has_model": has_model, "is_of_values": is_of_values, "formats": FORMATS}
-    return render_template("predict.html", **about, **content)
+    content: dict[str, Any] = {"fit": (fit := latest("fit")), "result": latest("predict")}
+    with noting(content):
+        content["targets"] = _numeric_targets(fit) if fit else []
+        if address := sheet().fields("predict").get("address"):
+            content |= {"path": (path := project().path_of(address)), "sheets": sheets_of(path)}
+        if result := content["result"]:
+            output = project().path_of(f"{result['run']}/{result['output']}")
+            content["cells"] = next(Table(output, FileOptions(header=1)).blocks())[:ROWS_SHOWN]
+    return render_template("predict.html", **content)
 
 
 @page.app_template_filter()
 def short(cell: str) -> str:
     """Shorten a long number or text for the preview."""
-    is_long = len(cell) > 12 and "." in cell and (value := parse_number(cell, ".")) is not None
-    return f"{value:.5g}" if is_long else cell[:80]
+    if "." not in cell or (value := number_in(cell)) is None:
+        return cell[:80]
+    return (f"{value:.5g}" if len(cell) > 12 else cell).replace(".", sheet().settings.decimal)
 
 
 @page.post("/predict")
 def start_predicting() -> ResponseReturnValue:
-    current, given = project(), request.files.get("file")
-    with current.editing() as state:
-        name = state.forms.get("predict", {}).get("file")
-        if given and given.filename:
-            name = current.copy_in(given.filename, given.stream, beside=state.table)
-        form = state.forms["predict"] = {**request.form, "file": name}
-    if name is None:
+    current, fit = project(), required_fit()
+    if (given := request.files.get("file")) and given.filename:
+        check_is_table(given.filename)
+        address = current.copy_in(given.filename, given.stream)
+        with changing() as change:
+            change.update("predict", ONLY, {"address": address, "sheet": ""})
+    form = sheet().fields("predict")
+    if "address" not in form:
         raise ValueError("Choose a file to predict.")
-    suffix = form["format"] if form.get("format") in FORMATS else "csv"
-    task = PredictRequest(
-        MODEL,
-        name,
-        out=Path(f"predictions.{suffix}"),
-        above=(form["above"],) if form.get("above") else (),
-        explain="explain" in form,
-        **forms.file_options(request.form),
-    )
-    start(task, partial(current.save_step, task))
-    return redirect(url_for("predict.show"), 303)
+    source, output = current.path_of(form["address"]), f"predictions.{form.get('format', 'csv')}"
+    is_taken = source.stem.lower() in ("model", "predictions", "result")
+    name = f"my-{source.name}" if is_taken else source.name
+    options: dict[str, Any] = file_options(form) | {"explain": "explain" in form}
+    task = PredictRequest(MODEL, name, out=Path(output), above=_limits(fit), **options)
+
+    # With its own copies, the run can be repeated whatever is fitted later.
+    folder = current.new_subfolder("predict")
+    shutil.copyfile(source, folder / name)
+    shutil.copyfile(current.path_of(f"{fit['run']}/{MODEL}"), folder / MODEL)
+    about = {"source": source.name, "output": output, "fit": fit["run"]}
+    start(task, lambda run, result: current.keep_as_latest("predict", run, result | about), folder)
+    return done()
+
+
+def _numeric_targets(fit: dict[str, Any]) -> list[Column | None]:
+    """List the model's targets, with None for one that the table no longer has."""
+    targets = model_of(fit)._fitted.problem.targets
+    names = [] if targets.scales is None else targets.names
+    return [sheet().columns.get(fit["ids"].get(name)) for name in names]
+
+
+def _limits(fit: dict[str, Any]) -> list[float | None]:
+    limits = [column and reading().number(column, "above") for column in _numeric_targets(fit)]
+    if all(limit is None for limit in limits):
+        return []
+    if None in limits:
+        raise ValueError(f"Fill in “{LABELS['above']}” for every target, or for none.")
+    return limits

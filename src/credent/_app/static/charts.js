@@ -1,13 +1,13 @@
-// Plotly, in the app's colours.
+// Plotly, in the app's colours. It is loaded only when a page first draws with it.
 
-await new Promise((onload) => {
-  document.head.append(Object.assign(document.createElement("script"), { src: "/plotly.js", onload }));
-});
+import { decimalMark } from "./numbers.js";
 
-export const [BLUE, ORANGE, GREY] = ["#1f6fb2", "#d9670f", "#566270"];
+export const [BLUE, PALE, ORANGE, GREY] = ["#1f6fb2", "#a9c8e4", "#d9670f", "#566270"];
+
+let loading = null;
 
 /** Plotly reads tags in its labels. */
-export const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** It keeps the end too, where the unit stands. */
 export function shortened(text, most) {
@@ -15,26 +15,73 @@ export function shortened(text, most) {
   return asText(text.length > most ? `${text.slice(0, most - end - 1)}…${text.slice(-end)}` : text);
 }
 
-export const figure = (value) =>
-  value.toLocaleString("en", { maximumSignificantDigits: Math.abs(value) < 1000 ? 3 : 4 }).replace("-", "−");
-
-export const percent = (share) => (share < 0.005 ? "<1%" : share > 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
-
-export function axis(title, more) {
-  const style = { gridcolor: "#edf0f3", linecolor: "#b9c3cd", zeroline: false, fixedrange: true };
-  return { ...style, title: title && { text: shortened(title, 34), standoff: 6 }, ...more };
+export function axis({ title, is_log: isLog, is_percent: isPercent }, more) {
+  return {
+    title: title && { text: shortened(title, 40), standoff: 8 },
+    type: isLog ? "log" : "linear",
+    tickformat: isPercent ? "~%" : "",
+    exponentformat: "power",
+    minexponent: 5,
+    gridcolor: "#edf0f3",
+    zeroline: false,
+    fixedrange: true,
+    automargin: true,
+    ...more,
+  };
 }
 
 /** For an axis of positions in a list of labels. */
-export const levelTicks = (positions, labels, most = 12) => ({
+export const levelTicks = (positions, labels, most = 16) => ({
   tickvals: positions,
   ticktext: positions.map((position) => shortened(labels[position], most)),
 });
 
-export function draw(element, traces, layout, isStatic = false) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: GREY };
-  const clear = { paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)" };
-  const usual = { font, showlegend: false, margin: { l: 56, r: 10, t: 8, b: 42 }, ...clear };
-  const config = { displayModeBar: false, responsive: true, staticPlot: isStatic };
-  return Plotly.react(element, traces, { ...usual, ...layout }, config);
+export const errorBars = (middles, lowers, uppers, color) => ({
+  array: uppers.map((upper, i) => upper - middles[i]),
+  arrayminus: lowers.map((lower, i) => middles[i] - lower),
+  color,
+  thickness: 1.2,
+  width: 0,
+});
+
+/** `onClick` hears of the clicked point, which has its trace's `customdata`. */
+export async function draw(element, traces, layout, onClick) {
+  loading ??= new Promise((onload) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: "/static/plotly.js", onload }));
+  });
+  await loading;
+  const usual = {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: GREY },
+    margin: { l: 56, r: 10, t: 8, b: 42 },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    separators: `${decimalMark()} `,
+    showlegend: false,
+    hovermode: "closest",
+    dragmode: false,
+  };
+  await Plotly.react(element, traces, { ...usual, ...layout }, { displayModeBar: false, responsive: true, staticPlot: !onClick });
+  element.removeAllListeners("plotly_click");
+  if (onClick) element.on("plotly_click", ({ points: [point] }) => onClick(point));
 }
+
+/** The arrow keys go through `items`, for those who do not point. */
+export function stepThrough(element, items, choose) {
+  let place = -1;
+  element.onkeydown = (event) => {
+    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+    if (!step || !items.length) return;
+    event.preventDefault();
+    place = Math.min(Math.max(place + step, 0), items.length - 1);
+    choose(items[place]);
+  };
+}
+
+/** A ring around the point that has been chosen. */
+export const ring = (x, y) => ({
+  x: x === undefined ? [] : [x],
+  y: y === undefined ? [] : [y],
+  mode: "markers",
+  marker: { symbol: "circle-open", size: 17, color: "#1c2630", line: { width: 2 } },
+  hoverinfo: "skip",
+});

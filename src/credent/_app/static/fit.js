@@ -1,9 +1,10 @@
-// Predicted against observed, in which a point leads to its row.
+// Predicted against measured, in which a point leads to its row.
 
-import { axis, BLUE, draw, GREY, levelTicks, ORANGE } from "./charts.js";
-import { ask, showError } from "./requests.js";
+import { axis, BLUE, draw, GREY, levelTicks, ORANGE, ring, stepThrough } from "./charts.js";
+import { setQuery, whenDataChange } from "./page.js";
 
-function ofValues({ name, observed, median, lower, upper }) {
+function ofValues(panel) {
+  const { title, observed, median, lower, upper } = panel;
   const known = observed.filter((value) => value !== null);
   const ends = [Math.min(...known), Math.max(...known)];
   const bars = {
@@ -18,48 +19,40 @@ function ofValues({ name, observed, median, lower, upper }) {
       { ...bars, mode: "lines", line: { color: "rgba(31,111,178,0.22)", width: 1 }, hoverinfo: "skip" },
       { x: ends, y: ends, mode: "lines", line: { color: GREY, width: 1, dash: "dot" }, hoverinfo: "skip" },
     ],
-    layout: { xaxis: axis(`Observed ${name}`), yaxis: axis(`Predicted ${name}`, { automargin: true }) },
+    layout: { xaxis: axis({ ...panel, title: `Measured ${title}` }), yaxis: axis({ ...panel, title: `Predicted ${title}` }) },
   };
 }
 
-function ofClasses({ name, observed, chance, classes }) {
-  const ticks = { ...levelTicks([...classes.keys()], classes), automargin: true };
+function ofClasses({ title, observed, chance, classes }) {
   return {
     x: observed.map((value, i) => value + 0.6 * (((i * 0.618) % 1) - 0.5)),
     y: chance,
     misses: chance.map((value) => 1 - value),
     behind: [],
     layout: {
-      xaxis: axis(`Observed ${name}`, ticks),
-      yaxis: axis("Chance that it was given", { range: [-0.03, 1.03], tickformat: ".0%", automargin: true }),
+      xaxis: axis({ title }, levelTicks([...classes.keys()], classes)),
+      yaxis: axis({ title: "Chance given to the true class", is_percent: true }, { range: [-0.03, 1.03] }),
     },
   };
 }
 
-for (const element of document.querySelectorAll("[data-panel]")) {
-  const panel = JSON.parse(element.dataset.panel);
+function drawPanel(element, panel) {
   const { x, y, misses, behind, layout } = (panel.classes ? ofClasses : ofValues)(panel);
-  const marker = { color: BLUE, size: x.length > 300 ? 5 : 7, opacity: 0.8 };
-  const points = { x, y, marker, mode: "markers", text: panel.rows, hovertemplate: "Row %{text}<extra></extra>" };
-  const chosen = { x: [], y: [], mode: "markers", marker: { color: ORANGE, size: 12 }, hoverinfo: "skip" };
-  await draw(element, [...behind, points, chosen], { ...layout, hovermode: "closest" });
-
-  const worstFirst = [...x.keys()].sort((a, b) => misses[b] - misses[a]);
-  let place = -1;
-  const choose = async (point) => {
-    place = worstFirst.indexOf(point);
-    Plotly.restyle(element, { x: [[x[point]]], y: [[y[point]]] }, behind.length + 1);
-    const response = await ask(`row/${panel.rows[point]}`).catch((error) => showError(error.message));
-    if (!response) return;
-    const card = document.getElementById("row");
-    card.innerHTML = await response.text();
-    card.firstElementChild.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  const color = panel.rows.map((row) => (panel.outlying.includes(row) ? ORANGE : BLUE));
+  const marker = { color, size: x.length > 300 ? 5 : 7, opacity: 0.8, line: { width: 0 } };
+  const points = { x, y, marker, mode: "markers", customdata: panel.rows, hovertemplate: "Row %{customdata}<extra></extra>" };
+  const show = () => {
+    const chosen = panel.rows.indexOf(Number(new URLSearchParams(location.search).get("row")));
+    draw(element, [...behind, points, ring(x[chosen], y[chosen])], layout, (point) => choose(point.customdata));
   };
-  element.on("plotly_click", ({ points: [point] }) => choose(point.pointIndex));
-  element.addEventListener("keydown", (event) => {
-    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    choose(worstFirst[Math.min(Math.max(place + step, 0), x.length - 1)]);
-  });
+  const choose = async (row) => {
+    await setQuery({ row });
+    show();
+    document.getElementById(`outlying-${row}`)?.scrollIntoView({ block: "center", behavior: "smooth" });
+  };
+  const worstFirst = [...x.keys()].sort((a, b) => misses[b] - misses[a]);
+  stepThrough(element, worstFirst.map((place) => panel.rows[place]), choose);
+  show();
 }
+
+whenDataChange("plot", drawPanel);

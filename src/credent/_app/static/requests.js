@@ -1,30 +1,49 @@
-// Requests to the server, and what the page says when one fails.
+// Requests to the server.
 
-const GONE = "Credent does not answer. Start it again, and open the address that it prints.";
+const OWN_ROOT = document.body.dataset.root;
+localStorage.setItem("root", OWN_ROOT);
 
-export function showError(message) {
-  const notice = document.getElementById("page-error");
-  notice.textContent = message ?? "";
-  notice.hidden = !message;
+export const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+
+/** Tells this page's changes from another tab's. */
+export const AUTHOR = newId();
+
+export class OfflineError extends Error {
+  constructor() {
+    super("Credent does not answer. Start it again, and open the address that it prints.");
+  }
 }
 
-/** The response, unless the server is gone or refuses. */
-export async function ask(address, options) {
-  const response = await fetch(address, options).catch(() => null);
-  if (response?.ok) return response;
-  const hasMessage = response?.headers.get("Content-Type") === "application/json";
-  if (hasMessage) throw new Error((await response.json()).error);
-  throw new Error(response && response.status !== 403 ? "That did not work. Reload the page." : GONE);
+/** After a restart on the same port, another tab may have been given the new root. */
+const current = (address) => address.replace(OWN_ROOT, localStorage.getItem("root") ?? OWN_ROOT);
+
+export const inProject = (path) => `${OWN_ROOT}/${document.getElementById("page").dataset.project}/${path}`;
+
+export async function ask(address, options = {}) {
+  const headers = { "X-Author": AUTHOR, ...options.headers };
+  const response = await fetch(current(address), { ...options, headers }).catch(() => null);
+  if (!response || response.status === 403) throw new OfflineError();
+  return response;
 }
 
-export async function post(address, content, options) {
-  const headers = { "Content-Type": "application/json" };
-  const body = JSON.stringify(content);
-  return (await ask(address, { method: "POST", headers, body, ...options })).json();
+/** Sends a form's data, or anything else as JSON. A refusal is thrown, with links to its remedies. */
+export async function post(address, content, options = {}) {
+  const isForm = content instanceof FormData;
+  const response = await ask(address, {
+    method: "POST",
+    body: isForm ? content : JSON.stringify(content),
+    headers: isForm ? {} : { "Content-Type": "application/json" },
+    ...options,
+  });
+  const answer = await response.json().catch(() => {
+    throw new OfflineError();
+  });
+  if (!response.ok) throw Object.assign(new Error(answer.error), { links: answer.links, status: response.status });
+  return answer;
 }
 
 /** Calls during a run make one more run, so the last state is always the one that is served. */
-export function oneAtATime(work) {
+export function oneAtATime(work, onError) {
   let running = null;
   let isWanted = false;
   return () => {
@@ -32,13 +51,10 @@ export function oneAtATime(work) {
     running ??= (async () => {
       while (isWanted) {
         isWanted = false;
-        await work().catch((error) => showError(error.message));
+        await work().catch(onError);
       }
       running = null;
     })();
     return running;
   };
 }
-
-/** Functions that each give a promise of a save under way, which a button may have to wait for. */
-export const pendingSaves = [];

@@ -1,155 +1,200 @@
-// The what-if page: one design point, and everything that follows from it.
+// The what-if page: one point of the space, and everything that follows from it.
 
-import { figure, percent } from "./charts.js";
-import { oneAtATime, post, showError } from "./requests.js";
-import { CURVE_MARGIN, drawCurve, drawDistribution, drawMap, drawWhy } from "./what_if_charts.js";
+import { perform } from "./actions.js";
+import { settled } from "./fields.js";
+import { InputCard } from "./input_card.js";
+import { onEachRendering, refresh, report, revision } from "./page.js";
+import { AUTHOR, inProject, oneAtATime, post } from "./requests.js";
+import { drawHistogram } from "./sketches.js";
+import { dismiss, element, tell } from "./toasts.js";
+import { drawMap, drawWhy } from "./what_if_charts.js";
 
 const REST_MS = 250; // curves are drafts, and the slower figures wait, until a drag has paused
-const SLIDER_STEPS = 200;
 const byId = (id) => document.getElementById(id);
-const page = byId("what-if");
-const model = JSON.parse(page.dataset.model);
-const inputs = new Map(model.ranges.map((input) => [input.name, input]));
+
 const cards = new Map();
-const locked = new Set();
-let point = { ...model.point };
-let moved = [];
-let version = 0;
-let range = null;
+let model = null;
+let view = null; // the point, the locks and the output, as the server saves them
+let wanted = {}; // what the user has asked for since the last request
+let range = null; // of the output's axis
 let resting = null;
+let rendered = {};
 
-const numberIn = (id) => (Number.isFinite(byId(id).valueAsNumber) ? byId(id).valueAsNumber : null);
-const question = (more) => ({ point, locked: [...locked], output: Number(byId("output").value), ...more });
+const question = (more) => ({ ...view, version: model.version, ...more });
+const inputNamed = (name) => model.inputs.find((input) => input.name === name);
 
-function output(index) {
-  const [low, high] = model.spans[index];
-  range ??= [low - (high - low || 1) / 20, high + (high - low || 1) / 20];
-  return { index, range, title: model.titles[index], names: model.outputs, format: model.is_of_classes ? ".0%" : "" };
+/** The model or the space may have changed in another tab. */
+function onError(error) {
+  report(error);
+  if (error.status === 409) refresh();
 }
 
-function change(values, names = Object.keys(values)) {
-  [point, moved] = [{ ...point, ...values }, names];
-  version += 1;
-  update();
+function request(more) {
+  wanted = { ...wanted, ...more, changes: { ...wanted.changes, ...more.changes } };
+  return update();
 }
 
-const set = (name, value) => change({ [name]: value });
+function move(changes, how) {
+  dismiss("error");
+  byId("found").replaceChildren();
+  request({ changes, is_draft: how === "drag", is_typed: how === "type", saves: how !== "drag" });
+}
+
+function changeView(changes) {
+  view = { ...view, ...changes };
+  layOutCards();
+  return request({ saves: true, is_draft: false });
+}
 
 const update = oneAtATime(async () => {
   clearTimeout(resting);
-  const [asked, askedVersion] = [question({ moved, shown: [...cards.keys()], limit: numberIn("limit") }), version];
-  const answer = await post("what-if/curves", asked);
-  if (askedVersion === version) [point, moved] = [answer.point, []];
-  const shown = output(asked.output);
-  // The scale only grows, so that curves do not jump during a drag.
-  const ends = [answer.prediction.lower, answer.prediction.upper, ...Object.values(answer.curves).flatMap((x) => x[1])];
-  const known = ends.filter((end) => end !== null);
-  const [low, high, room] = [Math.min(...known), Math.max(...known), (range[1] - range[0]) / 10];
-  range = shown.range = [low < range[0] ? low - room : range[0], high > range[1] ? high + room : range[1]];
-  for (const [name, curve] of Object.entries(answer.curves)) cards.get(name)?.show(curve, shown);
-  showPrediction(answer, shown, asked.limit);
-  showError(null);
-  page.dispatchEvent(new Event("drawn"));
-  resting = asked.moved.length ? setTimeout(update, REST_MS) : setTimeout(updateSlowly);
-});
+  const [asked, askedView] = [question(wanted), view];
+  wanted = {};
+  const answer = await post(inProject("what-if/point"), asked, { keepalive: Boolean(asked.saves) }).catch((error) => {
+    if (asked.is_typed) request({}); // so that the box shows the value in use
+    throw error;
+  });
+  if (view.point === askedView.point) view = { ...view, point: answer.point };
+  if (asked.version !== model.version || asked.output !== view.output) return;
+  show(answer, asked);
+  tell(answer);
+  byId("what-if").dispatchEvent(new Event("drawn"));
+  if (asked.is_draft) resting = setTimeout(request, REST_MS, { saves: true });
+  else resting = setTimeout(updateSlowly);
+  if (asked.saves) refresh();
+}, onError);
 
 const updateSlowly = oneAtATime(async () => {
-  const asked = question({ across: byId("across")?.value, up: byId("up")?.value });
-  const why = await post("what-if/why", asked);
-  const base = (model.is_of_classes ? percent : figure)(why.base);
-  byId("base").textContent = `What each input adds to the table's average, ${base}.`;
-  drawWhy(byId("why"), why, output(asked.output));
-  if (!asked.across || asked.point !== point) return;
-  const [map, across, up] = [byId("map"), inputs.get(asked.across), inputs.get(asked.up)];
-  await drawMap(map, await post("what-if/map", asked), across, up, asked.point, output(asked.output));
-  map.removeAllListeners("plotly_click");
-  map.on("plotly_click", ({ points: [{ x, y }] }) => change({ [across.name]: x, [up.name]: y }));
-});
+  const asked = question();
+  const output = model.outputs[asked.output];
+  const why = await post(inProject("what-if/why"), asked);
+  byId("base").textContent = `What each input adds to the table's average, ${why.base_text}.`;
+  drawWhy(byId("why"), why, output);
+  if (!byId("map") || asked.point !== view.point) return;
+  const surface = await post(inProject("what-if/map"), asked);
+  drawMap(byId("map"), surface, inputNamed(asked.across), inputNamed(asked.up), asked.point, output, (changes) => move(changes, "pick"));
+}, onError);
 
-function showPrediction({ prediction, beyond, is_far: isFar, above, command, python, point }, shown, limit) {
-  const style = model.is_of_classes ? percent : figure;
-  byId("predicted-name").textContent = shown.title;
-  byId("predicted").textContent = style(prediction.mean);
-  byId("interval").textContent = `90%: ${style(prediction.lower)} to ${style(prediction.upper)}`;
-  byId("extrapolation").classList.toggle("warn", isFar || beyond.length > 0);
-  byId("extrapolation").textContent = beyond.length
-    ? `Outside the data: ${beyond.join(", ")}. Take care.`
-    : isFar ? "Outside the data: no row is like this. Take care." : "Within the data.";
-  const isAbove = byId("side").value === "above";
-  byId("chance").value = above === null ? "" : percent(isAbove ? above : 1 - above);
-  drawDistribution(byId("distribution"), prediction, shown, limit, (x) => x > limit === isAbove);
-  byId("words").textContent = command;
-  byId("python").textContent = python;
-  byId("point").value = JSON.stringify(point);
+/** The axis only grows, so that curves do not jump during a drag. */
+function outputAxis({ prediction, curves }) {
+  const output = model.outputs[view.output];
+  const [to, from] = output.is_log ? [Math.log, Math.exp] : [Number, Number];
+  const shown = [...output.span, ...prediction, ...Object.values(curves).flatMap((curve) => curve[1])];
+  const known = shown.filter((value) => value !== null).map(to).filter(Number.isFinite);
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  const room = (high - low || 1) / 20;
+  range = [low < (range?.[0] ?? Infinity) ? low - room : range[0], high > (range?.[1] ?? -Infinity) ? high + room : range[1]];
+  return { ...output, range: range.map(from) };
 }
 
-function addCard(name) {
-  const input = inputs.get(name);
-  const card = byId("input-card").content.firstElementChild.cloneNode(true);
-  const [lock, slider, box] = card.querySelectorAll("input");
-  const [heading, plot, list] = ["h2", ".plot", "select"].map((x) => card.querySelector(x));
-  let grid = [input.low, input.high];
-  const at = (share) => {
-    if (input.levels.length) return grid[Math.min(Math.floor(share * grid.length), grid.length - 1)];
-    const [low, high] = [grid[0], grid.at(-1)];
-    const isLog = input.is_log && low > 0;
-    const value = isLog ? low * (high / low) ** share : low + share * (high - low);
-    const digits = 3 + Math.max(0, Math.floor(Math.log10(Math.abs(value) / (isLog ? value : high - low) || 1)) + 1);
-    return Math.min(Math.max(Number(value.toPrecision(Math.min(digits, 15))), low), high);
-  };
-  const shareOf = (value) => {
-    const scale = input.is_log && grid[0] > 0 ? Math.log : Number;
-    return (scale(value) - scale(grid[0])) / (scale(grid.at(-1)) - scale(grid[0]));
-  };
-  const drag = ({ clientX, buttons }) => {
-    const { left, width } = plot.getBoundingClientRect();
-    const share = (clientX - left - CURVE_MARGIN.l) / (width - CURVE_MARGIN.l - CURVE_MARGIN.r);
-    if (buttons === 1) set(name, at(Math.min(Math.max(share, 0), 1)));
-  };
-
-  heading.textContent = slider.ariaLabel = list.ariaLabel = name;
-  [lock.ariaLabel, box.ariaLabel, lock.checked] = [`Lock ${name}`, `Value of ${name}`, locked.has(name)];
-  Object.assign(slider, { min: 0, max: SLIDER_STEPS, step: 1 });
-  list.append(...input.levels.map((label, position) => new Option(label, position)));
-  for (const unused of input.levels.length ? [slider, box] : [list]) unused.remove();
-  lock.onchange = () => (locked[lock.checked ? "add" : "delete"](name), update());
-  slider.oninput = () => set(name, at(slider.value / SLIDER_STEPS));
-  box.onchange = () => set(name, Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : point[name]);
-  list.onchange = () => set(name, Number(list.value));
-  plot.onpointerdown = (event) => (plot.setPointerCapture(event.pointerId), drag(event));
-  plot.onpointermove = (event) => plot.hasPointerCapture(event.pointerId) && drag(event);
-
-  const show = (curve, shown) => {
-    const value = point[name];
-    [grid, list.value, slider.ariaValueText] = [curve[0], value, String(value)];
-    if (document.activeElement !== box) box.value = Number(value.toPrecision(6));
-    if (!moved.includes(name)) slider.value = SLIDER_STEPS * shareOf(value);
-    drawCurve(plot, input, curve, value, shown);
-  };
-  cards.set(name, { card, show });
-  byId("input-cards").append(card);
+function show(answer, asked) {
+  const output = outputAxis(answer);
+  const histogram = byId("histogram");
+  histogram.toggleAttribute("hidden", !answer.histogram);
+  const size = { width: histogram.clientWidth, height: histogram.clientHeight };
+  for (const card of cards.values()) card.measure();
+  for (const [name, curve] of Object.entries(answer.curves)) {
+    const isBeingDragged = (asked.is_draft && name in asked.changes) || name in (wanted.changes ?? {});
+    cards.get(name)?.show(curve, answer.point[name], answer.texts[name], output, isBeingDragged);
+  }
+  byId("predicted-name").textContent = output.title;
+  byId("predicted").textContent = answer.headline[0];
+  byId("interval").textContent = `90% interval: ${answer.headline[1]}`;
+  byId("caution").textContent = answer.cautions.join(" ") || "Within the data.";
+  byId("caution").classList.toggle("warn", answer.cautions.length > 0);
+  if (byId("chance")) byId("chance").value = answer.chance ?? "–";
+  if (answer.histogram) drawHistogram(histogram, size, answer.histogram, answer.limits, output);
+  byId("others").replaceChildren(
+    ...answer.others.map(([title, mean, interval]) => element("tr", {}, element("th", {}, title), element("td", {}, element("b", {}, mean), ` (${interval})`))),
+  );
 }
 
-model.shown.forEach(addCard);
-byId("output").onchange = () => ((range = null), update());
-byId("limit").oninput = byId("side").onchange = update;
-byId("reset").onclick = () => ((range = null), change(model.point, []));
-for (const id of ["across", "up"]) byId(id)?.addEventListener("change", updateSlowly);
-byId("another")?.addEventListener("change", ({ target: { value: name } }) => {
-  if (cards.has(name)) return;
-  const weakest = model.ranked.findLast((each) => cards.has(each));
-  cards.get(weakest).card.remove();
-  cards.delete(weakest);
-  addCard(name);
-  update();
-});
-byId("optimise").onsubmit = async (event) => {
-  event.preventDefault();
-  const button = event.target.querySelector(".primary");
-  const aim = byId("aim").value === "value" ? numberIn("aim-value") : byId("aim").value;
+function layOutCards() {
+  for (const [name, { card }] of cards) {
+    if (view.shown.includes(name)) continue;
+    card.remove();
+    cards.delete(name);
+  }
+  for (const name of view.shown) {
+    if (!cards.has(name)) {
+      const set = (value, how) => move({ [name]: value }, how);
+      const lock = (isLocked) => changeView({ locked: [...view.locked.filter((x) => x !== name), ...(isLocked ? [name] : [])] });
+      cards.set(name, new InputCard(inputNamed(name), { set, lock }));
+      byId("input-cards").append(cards.get(name).card);
+    }
+    cards.get(name).showLock(view.locked.includes(name));
+  }
+}
+
+/** Takes up the saved view, unless this page saved it and may since have moved on. */
+function catchUp() {
+  const page = byId("what-if");
+  if (!page) return;
+  const now = { page, revision: revision(), ...page.dataset };
+  const isNewModel = now.page !== rendered.page || now.model !== rendered.model;
+  const isNewView = now.viewAuthor !== AUTHOR && (now.view !== rendered.view || now.viewAuthor !== rendered.viewAuthor);
+  if (isNewModel) {
+    model = JSON.parse(now.model);
+    cards.clear();
+    byId("input-cards").replaceChildren();
+  }
+  if (isNewModel || isNewView) {
+    [view, wanted, range] = [JSON.parse(now.view), {}, null];
+    byId("found").replaceChildren();
+    layOutCards();
+  }
+  if (isNewModel || isNewView || now.revision !== rendered.revision || byId("chance")?.value === "") update();
+  rendered = now;
+}
+
+async function optimise(button) {
   [button.disabled, button.textContent] = [true, "Looking…"];
-  await post("what-if/optimise", question({ aim })).then((found) => change(found.point, []), (error) => showError(error.message));
+  dismiss("error");
+  try {
+    await settled();
+    await update();
+    const aim = { aim: byId("aim").value, value: byId("aim-value").value };
+    const { point, moves, misses } = await post(inProject("what-if/optimise"), question(aim));
+    await changeView({ point });
+    const moved = moves.map(([title, from, to]) => element("li", {}, `${title}: ${from} → `, element("b", {}, to)));
+    byId("found").replaceChildren(
+      ...misses.map((text) => element("p", { className: "state warn" }, text)),
+      moved.length ? element("ul", {}, ...moved) : element("p", {}, "No input needed to change."),
+    );
+  } catch (error) {
+    onError(error);
+  }
   [button.disabled, button.textContent] = [false, "Find it"];
   button.focus();
-};
-update();
+}
+
+addEventListener("change", ({ target: { id, value } }) => {
+  if (id === "output") {
+    range = null;
+    changeView({ output: Number(value) });
+  } else if (id === "across" || id === "up") {
+    const other = id === "up" ? "across" : "up";
+    changeView({ [id]: value, [other]: view[other] === value ? view[id] : view[other] });
+  } else if (id === "another" && !view.shown.includes(value)) {
+    changeView({ shown: [value, ...view.shown.slice(0, -1)] });
+  }
+});
+
+addEventListener("submit", (event) => {
+  if (event.target.id !== "optimise") return;
+  event.preventDefault();
+  optimise(event.target.querySelector(".primary"));
+});
+
+addEventListener("click", async ({ target }) => {
+  if (target.id !== "to-batch") return;
+  await update();
+  perform(inProject("what-if/batch"), question());
+});
+
+// The end of a drag is saved at once, in case the user leaves the page.
+for (const kind of ["pointerup", "keyup"]) {
+  addEventListener(kind, ({ target }) => target.matches?.(".curve, .curve *, [type=range]") && request({ saves: true, is_draft: false }));
+}
+addEventListener("resize", () => model && update());
+onEachRendering(catchUp);

@@ -42,14 +42,14 @@ def _ends(table: Table, cells: pd.Series) -> pd.DataFrame:
     cells = table.notation.irregular_cells(cells)
     cells = single_spaced(cells[~table.notation.gaps(cells)])
     likely = cells[cells.str.fullmatch(_RANGE).astype(bool)]
-    found = {cell: ends for cell in likely.unique() if (ends := _split(cell))}
+    found = {cell: ends for cell in likely.unique() if (ends := split_range(cell))}
     ranges = likely[likely.isin(list(found))]
     return pd.DataFrame(
         [found[cell] for cell in ranges], ranges.index, ["lower", "upper"], dtype=cells.dtype
     )
 
 
-def _split(cell: str) -> tuple[str, str] | None:
+def split_range(cell: str) -> tuple[str, str] | None:
     if not (match := re.fullmatch(_RANGE, cell)) or looks_like_date(cell):
         return None
     lower, upper = match.groups()

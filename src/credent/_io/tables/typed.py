@@ -1,6 +1,7 @@
 """Results in the formats whose cells have types: Excel's workbooks and Parquet."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -36,14 +37,21 @@ def write_parquet(path: Path, frames: Iterable[pd.DataFrame]) -> int:
     return n_rows
 
 
-def write_workbook(path: Path, frames: Iterable[pd.DataFrame]) -> int:
-    """Write the frames as one sheet, in which no text is a formula, and count their rows."""
+def write_workbook(
+    path: Path, frames: Iterable[pd.DataFrame], numeric: Collection[str] = ()
+) -> int:
+    """Write the frames as one sheet, in which no text is a formula, and count their rows.
+
+    numeric: columns whose numbers stay numbers even beside text, such as "failed".
+    """
     from openpyxl import Workbook  # slow to import
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    def as_cell(value: Any) -> Any:
+    def as_cell(value: Any, is_numeric: bool = False) -> Any:
         if not isinstance(value, str):
             return value
+        if is_numeric and re.fullmatch(_SPELLINGS[pa.float64()], value):
+            return float(value)
         text = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
         if len(text) > CELL_CHARACTERS:
             raise ValueError(
@@ -62,9 +70,10 @@ def write_workbook(path: Path, frames: Iterable[pd.DataFrame]) -> int:
         sheet = book.create_sheet("Credent")
         try:
             sheet.append([as_cell(name) for name in schema.names])
+            are_numeric = [name in numeric for name in schema.names]
             for block in blocks:
                 for row in zip(*block.to_pydict().values(), strict=True):
-                    sheet.append([as_cell(value) for value in row])
+                    sheet.append(list(map(as_cell, row, are_numeric)))
         finally:
             sheet.close()
         book.save(path)

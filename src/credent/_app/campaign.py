@@ -1,0 +1,216 @@
+"""A campaign on the project's table: its goals, the request for a batch, and the batch's rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credent._app.digits import Digits
+from credent._app.reading import Reading
+from credent._app.space import Plan
+from credent._app.state.project import BATCH, REPORT
+from credent._app.state.store import Change, Fields, Records, StaleError
+from credent._app.table.columns import Column
+from credent._app.table.sheet import Sheet
+from credent._app.table.typed import number_in
+from credent._app.wording import LABELS, count
+from credent._io.tables.results_table import FAILED
+from credent._messages import Fix, InputError, Note, Option
+from credent._workflow.campaign import PREDICTED, RESULTS_NEEDED
+from credent._workflow.requests import MAX_BATCH, NextRequest
+
+DEFAULT_BATCH_SIZE = 5
+
+Limits = tuple[float | None, float | None]
+
+
+class Campaign:
+    """Goals and limits are by column. The first target is maximised unless the user says more."""
+
+    def __init__(self, reading: Reading, plan: Plan) -> None:
+        self.reading, self.plan = reading, plan
+
+    def aim_of(self, column: Column) -> str:
+        return column.aim or ("max" if column == self.reading.targets[0] else "none")
+
+    @cached_property
+    def goals(self) -> dict[Column, str | float]:
+        goals: dict[Column, str | float] = {}
+        for column in self.reading.targets:
+            if (aim := self.aim_of(column)) == "value":
+                if (value := self.reading.number(column, "aim_value")) is None:
+                    raise InputError(f"Give the value that {column.name} should come close to.")
+                goals[column] = value
+            elif aim != "none":
+                goals[column] = aim
+        if "explore" in goals.values() and len(goals) > 1:
+            raise ValueError("“Learn about it” cannot be combined with another goal.")
+        return goals
+
+    @cached_property
+    def limits(self) -> dict[Column, Limits]:
+        limits = {x: limits_of(self.reading, x) for x in self.reading.targets}
+        return {column: ends for column, ends in limits.items() if ends != (None, None)}
+
+    @cached_property
+    def deferred(self) -> list[Column]:
+        """Targets with too few results for a model, while some goal has enough to go on with."""
+        results = self.reading.results.ne("").sum()
+        short = [x for x in self.reading.targets if results[x.name] < self.results_needed]
+        return short if self.goals.keys() - set(short) else []
+
+    @property
+    def results_needed(self) -> int:
+        return int(np.clip(len(self.plan.inputs) + 2, *RESULTS_NEEDED))
+
+    @property
+    def pursued(self) -> list[Column]:
+        return [x for x in {**self.goals, **self.limits} if x not in self.deferred]
+
+    def notes(self) -> Iterator[Note]:
+        for column in self.deferred:
+            if column in self.goals or column in self.limits:
+                yield Note(
+                    f"{column.name} needs {self.results_needed} results before a batch can pursue "
+                    "it. Until then, batches pursue the other goals."
+                )
+        for each in self.plan.inputs.values():
+            if each.n_blank:
+                yield Note(
+                    f"{each.column.name} is blank in {count(each.n_blank, 'measured row')}, which "
+                    "cannot then be the best so far.",
+                    Fix("Give the value that it had under {}.", Option("space")),
+                )
+
+    @cached_property
+    def request(self) -> NextRequest:
+        reading, space, inputs = self.reading, self.plan.space, self.plan.inputs.values()
+        self._check()
+        results = reading.results.ne("").sum()
+        further = [x for x in reading.targets if x not in self.pursued]
+        further = [x for x in further if results[x.name] >= self.results_needed]
+        further = [x for x in further if reading.readers[x.id].holds == "number"]
+        targets = [*further, *self.pursued]  # in the order in which the request lists them
+        options = reading.options(targets, [each.column for each in inputs])
+        options.pop("task", None)
+        table = self._table(targets)
+        return NextRequest(
+            table if len(table) else None,
+            space,
+            goal={x.name: aim for x, aim in self.goals.items() if x in self.pursued},
+            limits={x.name: ends for x, ends in self.limits.items() if x in self.pursued},
+            n=self._batch_size(),
+            out=Path(BATCH),
+            report=Path(REPORT),
+            **options | {"target": [column.name for column in further]},
+        )
+
+    def _check(self) -> None:
+        if not self.goals:
+            raise InputError("No result has a goal.", Fix("Choose one under {}.", Option("goal")))
+        for column in self.pursued:
+            if self.reading.readers[column.id].holds != "number" and column.kind != "ordered":
+                fix = Fix("If they are grades, choose {}.", Option("ordered"))
+                text = f"{column.name} holds categories, and a campaign pursues numbers."
+                raise InputError(text, fix, column=column.name)
+        for each in self.plan.inputs.values():
+            if each.n_blank and each.n_blank == self.reading.is_measured.sum():
+                fix = Fix("Give the value that it had under {}.", Option("space"))
+                raise InputError(f"{each.column.name} is blank in every measured row.", fix)
+
+    def _batch_size(self) -> int:
+        size = number_in(self.reading.settings.batch_size or str(DEFAULT_BATCH_SIZE))
+        if size is None or size % 1 or not 1 <= size <= MAX_BATCH:
+            label = LABELS["batch_size"]
+            raise ValueError(f"“{label}” must be a whole number from 1 to {MAX_BATCH}.")
+        return int(size)
+
+    def _table(self, targets: list[Column]) -> pd.DataFrame:
+        """Return the rows in use, with what was predicted for them, as `next` takes a table."""
+        reading = self.reading
+        others = ("group", "weight", "exposure", "error_column", "observed")
+        columns = [
+            x for x in reading.columns.values() if x.role in others or x.id in self.plan.names
+        ]
+        table = reading.cells[[column.name for column in columns]].copy()
+        for column in targets:
+            table[column.name] = reading.results[column.name].mask(reading.is_failed, FAILED)
+        predicted = {
+            column.name + part: reading.field(f"{part[1:]}:{column.id}")[table.index]
+            for column in targets
+            for part in PREDICTED
+        }
+        if (
+            any(x.ne("").any() for x in predicted.values())
+            and not table.columns.isin(predicted).any()
+        ):
+            table = table.assign(**predicted)
+        # A row that is still being filled in is not yet an experiment.
+        is_complete = table[list(self.plan.names.values())].ne("").all(axis="columns")
+        return table[reading.is_measured | is_complete]
+
+
+def limits_of(reading: Reading, column: Column) -> Limits:
+    low, high = (reading.number(column, field) for field in ("at_least", "at_most"))
+    if low is not None and high is not None and low >= high:
+        raise ValueError(f"“At least” must be below “At most” for {column.name}.")
+    return low, high
+
+
+def predictions_of(row: Fields, column: Column) -> list[float | None]:
+    """Return the mean, lower and upper end that were predicted for a batch's row, or Nones."""
+    parts = [number_in(row.get(f"{part}:{column.id}", "")) for part in ("mean", "lower", "upper")]
+    return [None] * 3 if None in parts else parts
+
+
+def latest_batch(records: Records) -> tuple[int, Fields] | None:
+    return next(reversed(records.all("batch").items()), None)
+
+
+def add_batch(change: Change, run: str, picks: list[dict[str, Any]]) -> None:
+    batch = _new_batch(change, run)
+    sheet = Sheet(change)
+    for pick in picks:
+        fields = {"batch": str(batch), "why": pick["why"]}
+        for id, parts in pick["predicted"].items():
+            fields |= {f"{part}:{id}": repr(x) for part, x in parts.items() if x is not None}
+        change.add("row", _cells(sheet, pick["inputs"]) | fields)
+    change.label = f"Add batch {change.existing('batch', batch)['number']}"
+
+
+def add_to_batch(change: Change, inputs: dict[str, Any], why: str) -> int:
+    """`inputs` are numbers or labels, by the column's key."""
+    batch = latest[0] if (latest := latest_batch(change)) else _new_batch(change, "")
+    id = change.add("row", _cells(Sheet(change), inputs) | {"batch": str(batch), "why": why})
+    change.label = f"Add row {id} to the batch"
+    return id
+
+
+def discard_batch(change: Change, batch: int, rows: list[int], seen: int) -> None:
+    """Remove one batch, provided that none of its rows has a result."""
+    number = change.existing("batch", batch).get("number")
+    keys = {column.key for column in Sheet(change).targets}
+    for id in rows:
+        if keys & change.existing("row", id).keys() or change.is_stale("row", id, seen):
+            raise StaleError(f"Row {id} has been filled in, so the batch was kept.")
+        change.remove("row", id)
+    change.remove("batch", batch)
+    change.label = f"Discard batch {number}"
+
+
+def _new_batch(change: Change, run: str) -> int:
+    latest = latest_batch(change)
+    number = int(number_in(latest[1].get("number", "")) or 0) if latest else 0
+    return change.add("batch", {"number": str(number + 1), "run": run})
+
+
+def _cells(sheet: Sheet, inputs: dict[str, Any]) -> Fields:
+    cells = {}
+    for column in sheet.columns.values():
+        if (value := inputs.get(column.key)) is not None:
+            digits = Digits(is_percent=bool(sheet.reader(column).is_percent))
+            cells[column.key] = value if isinstance(value, str) else digits.exact(value)
+    return cells

@@ -1,0 +1,72 @@
+"""The shapes of the results that `results.py` makes, against which imported ones are checked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ByKey:
+    """A dict with any keys, whose values all have one shape."""
+
+    shape: Any
+
+
+# A dict needs these keys, a list holds that shape, and a tuple offers alternatives.
+NUMBER = (float, int, None)
+MESSAGE = {"text": str, "row": (int, None), "column": (int, None), "options": [str]}
+VERDICT = {
+    **dict.fromkeys(("summary", "problems", "notes"), [MESSAGE]),  # noqa: RUF024
+    **dict.fromkeys(("outcome", "headline"), str),
+}
+VALUES = ("observed", "median", "lower", "upper")
+PANEL = {"column": int, "rows": [int], "scores": ByKey(NUMBER)}
+INTERVAL = dict.fromkeys(("mean", "lower", "upper"), NUMBER)
+SHAPES = {
+    "fit": {
+        "verdict": VERDICT,
+        "n_rows": int,
+        "fingerprint": str,
+        "ids": ByKey(int),
+        "panels": [
+            (
+                PANEL | {name: [NUMBER] for name in VALUES},
+                PANEL | {"observed": [int], "chance": [NUMBER], "classes": [str]},
+            )
+        ],
+        "outliers": [
+            (
+                {"row": int, "column": int} | dict.fromkeys(VALUES, NUMBER),
+                {"row": int, "column": int, "chance": float},
+            )
+        ],
+    },
+    "predict": {"notes": [MESSAGE], "source": str, "output": str, "fit": str},
+    "next": {
+        "verdict": (VERDICT, None),
+        "gain": (
+            dict.fromkeys(("expected", "upper", "of_batch"), float)
+            | {"can_stop": bool, "column": (int, None)},
+            None,
+        ),
+        "summary": [MESSAGE],
+        "choices": [{"inputs": ByKey((str, float)), "predicted": ByKey(INTERVAL)}],
+    },
+}
+
+
+def check_result(command: str, result: Any) -> bool:
+    return _has_shape(result, SHAPES[command] | {"warnings": [MESSAGE]})  # type: ignore[operator]
+
+
+def _has_shape(value: Any, shape: Any) -> bool:
+    match shape:
+        case tuple():
+            return any(_has_shape(value, each) for each in shape)
+        case [each]:
+            return isinstance(value, list) and all(_has_shape(x, each) for x in value)
+        case ByKey(each):
+            return isinstance(value, dict) and all(_has_shape(x, each) for x in value.values())
+        case dict():
+            is_complete = isinstance(value, dict) and shape.keys() <= value.keys()
+            return is_complete and all(_has_shape(value[key], x) for key, x in shape.items())
+    return value is None if shape is None else type(value) is shape

@@ -1,0 +1,234 @@
+"""The project's one space, which What if, Optimise and the campaign all obey.
+
+A blank field stands for what the table shows: its range, its last digit, its labels.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credent._app.reading import Reading
+from credent._app.table import rules
+from credent._app.table.columns import INPUT_ROLES, Column
+from credent._app.table.typed import number_in, split_list
+from credent._design.inputs import Declaration, declare
+from credent._design.mixtures import ConstantSum
+from credent._design.space import Space
+from credent._io.tables import limits
+from credent._io.tables.roles import reason_to_leave_out
+from credent._messages import Fix, InputError, Option
+
+# How many steps a range gets, unless the user states one.
+MAX_STEPS_OF_TABLE = 5000
+MIN_STEPS = 50
+
+
+@dataclass
+class Input:
+    """
+    observed: its values in the rows in use, with NaN for a blank or unreadable cell.
+    defaults: by field, what a blank stands for.
+    declaration: as `Space` takes it, or None if there is a `problem`.
+    n_blank: how many measured rows lack a value.
+    """
+
+    column: Column
+    observed: pd.Series
+    is_numeric: bool
+    n_blank: int
+    defaults: dict[str, Any] = field(default_factory=dict)
+    declaration: Declaration | None = None
+    problem: str = ""
+
+    @property
+    def has_inferred_step(self) -> bool:
+        return "step" in (self.declaration or {}) and not self.column.step
+
+
+class Plan:
+    """The space's inputs and rules by their ids, each with any problem."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.rules = {id: text for id, text in reading.rules.items() if text}
+        self.inputs = {column.id: self._input(column) for column in self._input_columns()}
+        self.names = {id: each.column.name for id, each in self.inputs.items()}
+        for each in self.inputs.values():
+            self._infer_step(each)
+        self._share_steps()
+        for each in self.inputs.values():
+            try:
+                each.declaration = self._declare(each)
+            except ValueError as error:
+                each.problem = str(error)
+
+    @cached_property
+    def rule_problems(self) -> dict[int, str]:
+        problems = {id: x for id, text in self.rules.items() if (x := self._cannot_use(text))}
+        usable = {
+            id: text for id, text in self._applicable(self.names).items() if id not in problems
+        }
+        if usable and isinstance(self._build(self.names, list(usable.values())), str):
+            accepted: list[str] = []
+            for id, text in usable.items():
+                if isinstance(outcome := self._build(self.names, [*accepted, text]), str):
+                    problems[id] = outcome
+                else:
+                    accepted.append(text)
+        return problems
+
+    @property
+    def space(self) -> Space:
+        """The whole space. It is an error if any part has a problem."""
+        if not self.inputs:
+            raise InputError("There are no inputs yet.", Fix("Add them under {}.", Option("space")))
+        problems = [f"{x.column.name}: {x.problem}" for x in self.inputs.values() if x.problem]
+        if problems := [*problems, *self.rule_problems.values()]:
+            raise InputError(problems[0], Fix("Correct it under {}.", Option("space")))
+        space, _ = self.usable(self.names)
+        assert space is not None
+        return space
+
+    def usable(self, names: Mapping[int, str]) -> tuple[Space | None, list[ConstantSum]]:
+        """Return the space of these inputs under these names, without what has a problem."""
+        texts = [x for id, x in self._applicable(names).items() if id not in self.rule_problems]
+        space = self._build(names, texts)
+        if isinstance(space, str):
+            return None, []
+        mixtures, parts = [], set[str]()
+        for mixture in filter(None, (rules.mixture_of(text, names) for text in texts)):
+            if parts.isdisjoint(mixture.parts):
+                mixtures.append(mixture)
+                parts.update(mixture.parts)
+        return space, mixtures
+
+    def _input_columns(self) -> list[Column]:
+        reading, training = self._reading, self._reading.training_if_any
+        chosen = []
+        for column in reading.columns.values():
+            holds = reading.readers[column.id].holds
+            if column.role not in INPUT_ROLES or holds not in ("number", "category"):
+                continue
+            if column.role == "use":
+                is_input = True
+            elif training is not None:
+                is_input = column.name in training.X
+            else:
+                is_input = not reason_to_leave_out(self._observed(column), holds)
+            if is_input:
+                chosen.append(column)
+        return chosen
+
+    def _observed(self, column: Column) -> pd.Series:
+        notation, cells = self._reading.table.notation, self._reading.cells[column.name]
+        if self._reading.readers[column.id].holds == "category":
+            return notation.labels(cells)
+        values = notation.numbers(limits.without_marks(cells))
+        return values.mask(~np.isfinite(values) | values.isin(notation.missing_numbers))
+
+    def _input(self, column: Column) -> Input:
+        observed = self._observed(column)
+        n_blank = int((self._reading.cells[column.name].eq("") & self._reading.is_measured).sum())
+        each = Input(column, observed, observed.dtype != "category", n_blank)
+        if not each.is_numeric:
+            each.defaults["values"] = list(map(str, observed.value_counts().index))
+        elif observed.notna().any():
+            each.defaults |= {"low": float(observed.min()), "high": float(observed.max())}
+        return each
+
+    def _infer_step(self, each: Input) -> None:
+        """Take the last digit that the table shows, since the lab could evidently set that."""
+        low, high = (self._end(each, name) for name in ("low", "high"))
+        if not each.is_numeric or each.column.log or low is None or high is None or low >= high:
+            return
+        if not math.isfinite(width := high - low):
+            return
+        # Rows that Credent proposed say nothing of what the lab can set.
+        own = each.observed[self._reading.field("batch")[each.observed.index] == ""].dropna()
+        step = 10.0 ** math.floor(math.log10(width / MIN_STEPS))
+        if own.nunique() > 1:
+            values = np.append(own.to_numpy(), [low, high])
+            for decimals in range(-math.floor(math.log10(width / MAX_STEPS_OF_TABLE))):
+                if np.allclose(values.round(decimals), values, rtol=1e-12, atol=0):
+                    step = 10.0**-decimals
+                    break
+        each.defaults["step"] = float(f"{step:.1g}")
+
+    def _share_steps(self) -> None:
+        """The parts of a mixture need one step, or they could rarely make up its total."""
+        for text in self.rules.values():
+            ids = rules.columns_of(text)
+            if set(ids) <= self.inputs.keys() and rules.mixture_of(text, self.names):
+                parts = [self.inputs[id].defaults for id in ids]
+                steps = [defaults["step"] for defaults in parts if "step" in defaults]
+                for defaults in (defaults for defaults in parts if "step" in defaults):
+                    defaults["step"] = min(steps)
+
+    def _end(self, each: Input, name: str) -> float | None:
+        text = getattr(each.column, name)
+        return number_in(text) if text else each.defaults.get(name)
+
+    def _declare(self, each: Input) -> Declaration:
+        column, listed = each.column, split_list(each.column.values)
+        if not each.is_numeric:
+            if not (labels := listed or each.defaults["values"]):
+                raise ValueError("List its values, with semicolons between them.")
+            return declare(column.name, labels, log=False)
+        if listed:
+            if None in (numbers := list(map(number_in, listed))):
+                raise ValueError("One of its values is not a number.")
+            return declare(column.name, numbers, bool(column.log))
+        low, high, step = (self._end(each, name) for name in ("low", "high", "step"))
+        if low is None or high is None or (column.step and step is None):
+            raise ValueError("Give numbers for where its range begins and ends.")
+        if low > high:
+            raise ValueError("“From” is above “To”.")
+        if step and step < 0:
+            raise ValueError("The step cannot be negative. For any value, give 0.")
+        if step and low < high and not column.low:  # so that the values are round
+            low = min(float(f"{math.ceil(low / step - 1e-9) * step:.12g}"), high)
+        steps = {"step": step} if step and low < high else {}
+        return declare(column.name, {"low": low, "high": high, **steps}, bool(column.log))
+
+    def _cannot_use(self, rule: str) -> str:
+        if rules.is_unsure(rule):
+            return "A number in this rule could mean decimals or thousands. Write it another way."
+        if not set(rules.columns_of(rule)) <= self.inputs.keys():
+            return "This rule names a column that is not an input."
+        return ""
+
+    def _applicable(self, names: Mapping[int, str]) -> dict[int, str]:
+        ready = {id for id, each in self.inputs.items() if each.declaration and id in names}
+        return {id: x for id, x in self.rules.items() if set(rules.columns_of(x)) <= ready}
+
+    def _build(self, names: Mapping[int, str], texts: list[str]) -> Space | str:
+        """Return the space, or why there is none. Inferred steps never stand in a rule's way."""
+        inputs = {names[id]: x for id, x in self.inputs.items() if x.declaration and id in names}
+        constraints = [rules.as_constraint(text, names) for text in texts]
+        shared = [name for name, each in inputs.items() if each.column.shared]
+        declared: dict[str, Any] = {name: each.declaration for name, each in inputs.items()}
+        if isinstance(space := _space(json.dumps([declared, constraints, [], shared])), Space):
+            return space
+        for id in {id for text in texts for id in rules.columns_of(text)}:
+            if self.inputs[id].has_inferred_step:
+                declared[names[id]] = {x: declared[names[id]][x] for x in ("low", "high")}
+        return _space(json.dumps([declared, constraints, [], shared]))
+
+
+@lru_cache(2)
+def plan_of(reading: Reading) -> Plan:
+    return Plan(reading)
+
+
+@lru_cache(32)
+def _space(arguments: str) -> Space | str:
+    try:
+        return Space(*json.loads(arguments))
+    except ValueError as error:
+        return str(error)

@@ -1,0 +1,32 @@
+// The numbers on axes. Every other number is written by the server.
+
+export const decimalMark = () => document.getElementById("page").dataset.decimal;
+
+export function tickText(value, isPercent) {
+  const number = Number((value * (isPercent ? 100 : 1)).toPrecision(12));
+  const size = Math.abs(number);
+  const text = size && (size < 1e-3 || size >= 1e6) ? number.toExponential().replace("+", "") : String(number);
+  return text.replace(".", decimalMark()).replace("-", "−") + (isPercent ? "%" : "");
+}
+
+/** About `count` round values between two ends. */
+export function ticks([low, high], isLog, count) {
+  if (isLog && high > 20 * low) {
+    const powers = ticks([Math.log10(low), Math.log10(high)], false, Math.min(count, Math.log10(high / low)));
+    return powers.filter(Number.isInteger).map((power) => 10 ** power);
+  }
+  const rough = (high - low) / count;
+  if (!(rough > 0)) return [low];
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= 0.8 * rough);
+  const first = Math.ceil(low / step - 1e-9);
+  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, i) => (first + i) * step);
+}
+
+/** How far along a range a value lies, from 0 to 1. */
+export function shareOf(value, [low, high], isLog) {
+  const scale = isLog ? (x) => Math.log(Math.max(x, low / 1e6)) : Number;
+  return (scale(value) - scale(low)) / (scale(high) - scale(low) || 1);
+}
+
+export const valueAt = (share, [low, high], isLog) => (isLog ? low * (high / low) ** share : low + share * (high - low));

@@ -1,0 +1,76 @@
+"""What a project records of each column, and of itself."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from credent._app.state.store import Fields
+
+ONLY = 1  # the id of a record that a project has one of
+YES = "yes"  # in a field that is a switch
+INPUT_ROLES = ("", "use")
+LABEL_KINDS = ("categorical", "ordered", "molecule", "formula")
+
+
+class Record:
+    @classmethod
+    def of(cls, stored: Fields, **more: Any) -> Self:
+        names = {each.name for each in fields(cls)} - more.keys()  # type: ignore[arg-type]
+        return cls(**{name: text for name, text in stored.items() if name in names}, **more)
+
+
+@dataclass(frozen=True)
+class Column(Record):
+    """Numbers are text, as cells are. A blank field stands for the default.
+
+    source: the column's name in the user's file.
+    guessed: whether Credent chose it as the target, and the user has not touched it since.
+    """
+
+    id: int
+    name: str = ""
+    source: str = ""
+    role: str = ""
+    guessed: str = ""
+    # What the user knows of it.
+    kind: str = ""
+    effect: str = ""
+    order: str = ""
+    run_out: str = ""
+    floor: str = ""
+    ceiling: str = ""
+    # An input's place in the space.
+    low: str = ""
+    high: str = ""
+    step: str = ""
+    values: str = ""
+    log: str = ""
+    shared: str = ""
+    # What is wanted of a target.
+    aim: str = ""
+    aim_value: str = ""
+    at_least: str = ""
+    at_most: str = ""
+    above: str = ""
+
+    @property
+    def key(self) -> str:
+        """The field of a row that holds this column's cell."""
+        return str(self.id)
+
+    @property
+    def is_target(self) -> bool:
+        return self.role == "target"
+
+
+@dataclass(frozen=True)
+class Settings(Record):
+    """`decimal` is the mark that pages and exports show. Cells are stored with a point."""
+
+    name: str = ""
+    decimal: str = "."
+    missing: str = ""
+    date_order: str = ""
+    noise: str = ""
+    likelihood: str = ""
+    effort: str = ""
+    batch_size: str = ""

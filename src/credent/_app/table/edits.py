@@ -1,0 +1,219 @@
+"""The changes that a user can make. Each is one step for Undo."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from credent._app import wording
+from credent._app.state.store import Change, StaleError
+from credent._app.table.columns import YES, Column
+from credent._app.table.rules import stored_rule
+from credent._app.table.sheet import LIST_FIELDS, NUMBER_FIELDS, Sheet
+from credent._app.table.typed import Reader
+from credent._io.tables.notation import normalize_text, unescaped
+from credent._io.tables.source import MAX_COLUMNS
+
+MAX_TEXT = 32_767  # characters, as in a spreadsheet's cell
+_FILE_FIELDS = ("sheet", "header", "separator", "encoding", "decimal", "date_order", "missing")
+EDITABLE = {
+    "row": ("excluded",),  # and its cells
+    "column": (
+        *("name", "role", "kind", "effect", "run_out", "log", "shared", "aim"),
+        *NUMBER_FIELDS,
+        *LIST_FIELDS,
+    ),
+    "rule": ("text",),
+    "project": (
+        *("name", "decimal", "missing", "date_order"),
+        *("noise", "likelihood", "effort", "batch_size"),
+    ),
+    "predict": ("format", "explain", *_FILE_FIELDS),
+}
+
+
+class Edit(NamedTuple):
+    """New text for a field, typed on a page that showed revision `seen`."""
+
+    kind: str
+    id: int
+    field: str
+    text: str
+    seen: int
+
+
+def apply(change: Change, edits: Sequence[Edit]) -> str:
+    """Make all the edits or none. Return a sentence on anything else that they changed."""
+    sheet, consequence = Sheet(change), ""
+    stored = [_stored(sheet, edit) for edit in edits]
+    for edit, text in zip(edits, stored, strict=True):
+        current = change.existing(edit.kind, edit.id).get(edit.field, "")
+        if current != text and change.is_stale(edit.kind, edit.id, edit.seen, edit.field):
+            now = sheet.entry(edit.kind, edit.id, edit.field).text
+            raise StaleError(
+                f"{_subject(sheet, edit)} was changed elsewhere{f' to “{now}”' * bool(now)}, so "
+                f"“{edit.text}” was not saved. Enter it again if it is right."
+            )
+        change.update(edit.kind, edit.id, {edit.field: text})
+        if edit.kind == "column" and edit.field != "name":
+            change.update("column", edit.id, {"guessed": ""})
+            if (edit.field, text) == ("role", "target"):
+                consequence = _drop_guessed_target(change)
+        change.label = f"Change {_subject(sheet, edit)}"
+    return consequence
+
+
+def paste(
+    change: Change, text: str, rows: list[int], columns: list[int], seen: int, can_extend: bool
+) -> None:
+    """Paste a block at the first of these rows and columns, which the page showed in this order.
+
+    can_extend: whether it may run on into the table's later rows, and then into new ones.
+    """
+    try:
+        block = list(csv.reader(io.StringIO(text.rstrip("\r\n"), newline=""), delimiter="\t"))
+    except csv.Error:
+        raise ValueError("That is not a block of cells, so nothing was pasted.") from None
+    width = max(map(len, block), default=0)
+    if width > len(columns):
+        raise ValueError(
+            f"The block has {width} columns, and there is room for {len(columns)}. Paste it "
+            "further left, or add columns first."
+        )
+    if len(block) > len(rows) and not can_extend:
+        raise ValueError(f"The block has {len(block)} rows, and there is room for {len(rows)}.")
+    if len(block) > len(rows):
+        rows = rows + list(change.all("row", max(rows, default=-1) + 1, len(block) - len(rows)))
+        rows += [change.add("row", {}) for _ in range(len(block) - len(rows))]
+    edits = [
+        Edit("row", row, str(column), unescaped(cell), seen)
+        for row, cells in zip(rows, block, strict=False)
+        for column, cell in zip(columns, cells or [""], strict=False)
+    ]
+    apply(change, edits)
+    change.label = f"Paste {wording.count(len(edits), 'cell')}"
+
+
+def add_row(change: Change) -> int:
+    change.label = f"Add row {(id := change.add('row', {}))}"
+    return id
+
+
+def add_column(change: Change, name: str, role: str, kind: str, earlier: str = "") -> int:
+    """`earlier` is the value that the column had in the rows so far."""
+    sheet = Sheet(change)
+    if len(sheet.columns) >= MAX_COLUMNS:
+        raise ValueError(f"A table can have {MAX_COLUMNS:,} columns.")
+    fields = {"name": _free_name(sheet, name), "role": _chosen("role", role)}
+    id = change.add("column", fields | {"kind": _chosen("kind", kind)})
+    if earlier.strip():
+        fill_blanks(change, id, earlier)
+    change.label = f"Add the column {fields['name']}"
+    return id
+
+
+def fill_blanks(change: Change, id: int, typed: str) -> None:
+    sheet = Sheet(change)
+    column = sheet.column(id)
+    reader = sheet.reader(column)
+    text = reader.stored(typed)
+    if problem := reader.cell(text).problem if text else "It is blank.":
+        raise ValueError(f"Cannot fill {column.name} with “{typed}”. {problem}")
+    for row, fields in change.all("row").items():
+        if column.key not in fields:
+            change.update("row", row, {column.key: text})
+    change.label = f"Fill the blanks of {column.name}"
+
+
+def add_rule(change: Change, stored: str) -> None:
+    change.add("rule", {"text": stored})
+    change.label = "Add a rule"
+
+
+def remove(change: Change, kind: str, id: int, seen: int) -> None:
+    """A column's cells stay in their rows, where Undo finds them."""
+    name = change.existing(kind, id).get("name")
+    if change.is_stale(kind, id, seen):
+        raise StaleError(f"That {kind} has just been changed elsewhere, so it was kept.")
+    change.remove(kind, id)
+    subject = {"row": f"row {id}", "column": f"the column {name}", "rule": "a rule"}[kind]
+    change.label = f"Remove {subject}"
+
+
+def choose_target(change: Change, id: int) -> None:
+    """Make a column the only target."""
+    sheet = Sheet(change)
+    for column in sheet.targets:
+        _retire(change, column)
+    change.update("column", id, {"role": "target"})
+    change.label = f"Predict {sheet.column(id).name}"
+
+
+def _stored(sheet: Sheet, edit: Edit) -> str:
+    kind, id, field, text, _ = edit
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"That is too long. A field holds {MAX_TEXT:,} characters.")
+    if kind == "row" and field.isdecimal() and field == str(int(field)):
+        return sheet.reader(sheet.column(field)).stored(text)
+    if field not in EDITABLE.get(kind, ()):
+        raise ValueError("There is no such field. Reload the page.")
+    if field in wording.CHOICES:
+        return _chosen(field, text)
+    if field in ("excluded", "log", "shared", "explain"):
+        return YES if text else ""
+    if kind == "rule":
+        return stored_rule(text, sheet.names, sheet.settings.decimal)
+    if field == "name":
+        return _free_name(sheet, text, id) if kind == "column" else _name(text)
+    if field in NUMBER_FIELDS:
+        return sheet.number_reader(sheet.column(id)).stored(text)
+    if field in LIST_FIELDS:
+        return sheet.reader(sheet.column(id)).stored_list(text)
+    if field == "missing":
+        return Reader(sheet.settings.decimal).stored_list(text)
+    if field in ("batch_size", "header"):
+        return Reader(sheet.settings.decimal).stored(text)
+    return normalize_text(text)
+
+
+def _chosen(field: str, text: str) -> str:
+    if text and text not in wording.CHOICES[field]:
+        raise ValueError("That is not one of the choices. Reload the page.")
+    return text
+
+
+def _name(typed: str) -> str:
+    if not (name := unescaped(normalize_text(typed))):
+        raise ValueError("A name cannot be blank.")
+    return name
+
+
+def _free_name(sheet: Sheet, typed: str, own_id: int | None = None) -> str:
+    name = _name(typed)
+    if any(name == other and id != own_id for id, other in sheet.names.items()):
+        raise ValueError(f"Another column is already called {name}.")
+    return name
+
+
+def _drop_guessed_target(change: Change) -> str:
+    guessed = [column for column in Sheet(change).targets if column.guessed]
+    for column in guessed:
+        _retire(change, column)
+    return " ".join(_no_longer_targets(guessed))
+
+
+def _no_longer_targets(columns: list[Column]) -> Iterable[str]:
+    return (f"{x.name} was only a guess at the target, and is no longer one." for x in columns)
+
+
+def _retire(change: Change, target: Column) -> None:
+    """A result that the user had named must not turn into an input unasked."""
+    change.update("column", target.id, {"role": "" if target.guessed else "ignore", "guessed": ""})
+
+
+def _subject(sheet: Sheet, edit: Edit) -> str:
+    label = wording.LABELS.get(edit.field, edit.field)
+    if edit.kind == "row":
+        is_cell = edit.field.isdecimal()
+        return f"{sheet.column(edit.field).name if is_cell else '“Use”'} in row {edit.id}"
+    return f"“{label}” of {sheet.column(edit.id).name}" if edit.kind == "column" else f"“{label}”"
