@@ -20,6 +20,7 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror cpp/*
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 # Builds the C++ with warnings as errors, AddressSanitizer and UBSan (GCC on Linux), and tests it.
 sanitize: .venv/.tools

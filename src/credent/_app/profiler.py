@@ -110,6 +110,7 @@ class Profiler:
             {
                 "title": self.output_title(output),
                 "span": what_if.span(output),
+                "aim": "min" if getattr(self.output_column(output), "aim", "") == "min" else "max",
                 "is_log": what_if.is_log(output),
                 "is_percent": what_if.is_of_classes or self.digits(name).is_percent,
             }
@@ -121,14 +122,15 @@ class Profiler:
         what_if = self.what_if.as_draft() if is_draft else self.what_if
         point, output, limits = view.point, view.output, self.limits(view.output)
         predictions = what_if.prediction(point)
+        curves = what_if.curves(point, view.shown, output, view.locked)
         beyond, is_far = what_if.extrapolation(point)
         others = (
             np.argsort(-predictions[0]) if what_if.is_of_classes else range(predictions.shape[1])
         )
         answer = {
             "point": point,
-            "texts": {name: self.text_of(name, point[name]) for name in view.shown},
-            "curves": what_if.curves(point, view.shown, output, view.locked),
+            "texts": {x: self._card_text(x, point[x], curve, output) for x, curve in curves.items()},
+            "curves": curves,
             "prediction": predictions[:, output],
             "headline": self.prediction_texts(output, predictions[:, output]),
             "others": [
@@ -191,6 +193,11 @@ class Profiler:
         values = {x: self.text_of(x, y) if ranges[x].levels else y for x, y in view.point.items()}
         output = self.what_if.outputs[view.output]
         return json.dumps(vars(view) | {"point": None, "values": values, "output": output})
+
+    def _card_text(self, name: str, value: float, curve: Any, output: int) -> str | list[str]:
+        if not self.what_if.ranges[name].levels:
+            return self.text_of(name, value)
+        return [self.prediction_texts(output, prediction)[0] for prediction in curve[1:].T]
 
     def _first_output(self) -> int:
         """Start on the last class, which is usually "yes", or on a target to maximise."""

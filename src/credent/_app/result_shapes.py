@@ -20,7 +20,7 @@ VERDICT = {
 }
 VALUES = ("observed", "median", "lower", "upper")
 PANEL = {"column": int, "rows": [int], "scores": ByKey(NUMBER)}
-INTERVAL = dict.fromkeys(("mean", "lower", "upper"), NUMBER)
+INTERVAL = dict.fromkeys(("mean", "lower", "upper"), float)
 SHAPES = {
     "fit": {
         "verdict": VERDICT,

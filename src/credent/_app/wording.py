@@ -97,8 +97,8 @@ CHOICES = {
     "format": {"": "CSV", "xlsx": "Excel workbook"},
 }
 ROLE_HELP = {
-    "": "An input, unless it looks like an id, a note or a constant.",
-    "target": "A result that you measure, and want predicted.",
+    "": "An input, unless it looks like an id or a note.",
+    "target": "A result that you want predicted.",
     "use": "Something that you set or know beforehand, and that may affect the result.",
     "ignore": "Kept in the table, and never shown to the model.",
     "group": "Rows that belong together, such as one lot or one patient, and so may err together.",

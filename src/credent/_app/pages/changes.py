@@ -18,7 +18,7 @@ def edit() -> ResponseReturnValue:
     with changing(str(asked.get("gesture", ""))) as change:
         consequence = edits.apply(change, [given])
     entry = sheet().entry(given.kind, given.id, given.field)
-    return done(consequence, text=entry.text, problem=entry.problem)
+    return done(consequence, shown=entry.text, problem=entry.problem)
 
 
 @page.post("/paste")

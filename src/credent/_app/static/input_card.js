@@ -1,6 +1,6 @@
 // One input of the what-if page: its curve or its levels, its controls, and its lock.
 
-import { shareOf, ticks, tickText, valueAt } from "./numbers.js";
+import { shareOf, valueAt } from "./numbers.js";
 import { drawCurve } from "./sketches.js";
 import { element } from "./toasts.js";
 
@@ -76,9 +76,10 @@ export class InputCard {
     for (const control of [this.slider, this.box, this.list, ...this.levels.querySelectorAll("button")]) control.disabled = isLocked;
   }
 
+  /** `text` is the value as the box shows it, or else the prediction for each level. */
   show(curve, value, text, output, isBeingDragged) {
     const { input, slider, box } = this;
-    if (input.levels.length) return this.#showLevels(curve, value, output);
+    if (input.levels.length) return this.#showLevels(curve, value, text, output);
     const isBeingTyped = document.activeElement === box && box.value !== this.text && !this.hasSubmitted;
     if (!isBeingTyped) box.value = text;
     [this.text, slider.ariaValueText, this.hasSubmitted] = [text, text, false];
@@ -86,7 +87,7 @@ export class InputCard {
     this.ends = drawCurve(this.curve, this.size, input, curve, value, output);
   }
 
-  #showLevels([places, means, lowers, uppers], value, output) {
+  #showLevels([places, means, lowers, uppers], value, texts, output) {
     const along = (number) => 100 * Math.min(Math.max(shareOf(number, output.range, output.is_log), 0), 1);
     if (this.places !== String(places)) {
       this.places = String(places);
@@ -94,20 +95,17 @@ export class InputCard {
         const label = this.input.levels[place];
         const track = element("span", { className: "track" }, element("i"), element("b"));
         const onclick = () => this.on.set(place, "pick");
-        return element("button", { title: label, onclick, disabled: this.lock.checked }, element("span", {}, label), track);
+        return element("button", { title: label, onclick, disabled: this.lock.checked }, element("span", {}, label), track, element("small"));
       });
-      this.axis = element("div", { className: "ticks", ariaHidden: "true" });
-      this.levels.replaceChildren(...this.rows, this.axis);
+      this.levels.replaceChildren(...this.rows);
     }
     this.rows.forEach((row, i) => {
-      const [band, dot] = row.lastChild.children;
+      const [band, dot] = row.children[1].children;
+      row.lastChild.textContent = texts[i];
       row.ariaPressed = String(places[i] === value);
       Object.assign(band.style, { left: `${along(lowers[i])}%`, right: `${100 - along(uppers[i])}%` });
       dot.style.left = `${along(means[i])}%`;
     });
-    this.axis.replaceChildren(
-      ...ticks(output.range, output.is_log, 2.5).map((tick) => element("span", { style: `left: ${along(tick)}%` }, tickText(tick, output.is_percent))),
-    );
     this.list.value = value;
   }
 }

@@ -140,6 +140,7 @@ function catchUp() {
   }
   if (isNewModel || isNewView) {
     [view, wanted, range] = [JSON.parse(now.view), {}, null];
+    byId("aim").value = model.outputs[view.output].aim;
     byId("found").replaceChildren();
     layOutCards();
   }
@@ -171,6 +172,7 @@ async function optimise(button) {
 addEventListener("change", ({ target: { id, value } }) => {
   if (id === "output") {
     range = null;
+    byId("aim").value = model.outputs[value].aim;
     changeView({ output: Number(value) });
   } else if (id === "across" || id === "up") {
     const other = id === "up" ? "across" : "up";

@@ -34,9 +34,10 @@ export function drawMap(element, { x, y, mean, is_far: isFar, seen }, across, up
   const colorbar = { thickness: 10, outlinewidth: 0, tickformat: output.is_percent && !isLog ? "~%" : "", title };
   const z = mean.map((row) => row.map((value) => (isLog && value !== null ? Math.log10(value) : value)));
   const hovertemplate = `%{customdata:${output.is_percent ? ".1%" : ".4~g"}}<extra></extra>`;
+  const zsmooth = across.levels.length || up.levels.length || mean.flat().includes(null) ? false : "best";
   // Both are heat maps, which Plotly stacks in this order. It would draw a contour plot over both.
   const traces = [
-    { ...grid, type: "heatmap", z, customdata: mean, colorscale: "Viridis", colorbar, hoverongaps: false, hovertemplate },
+    { ...grid, type: "heatmap", z, zsmooth, customdata: mean, colorscale: "Viridis", colorbar, hoverongaps: false, hovertemplate },
     { ...grid, type: "heatmap", z: isFar.map((row) => row.map((far) => (far ? 1 : null))), colorscale: [[0, "white"], [1, "white"]], opacity: 0.55, showscale: false, hoverinfo: "skip" },
     { x: seen[across.name].map(xs.place), y: seen[up.name].map(ys.place), mode: "markers", marker: { color: "white", size: 4, line: { color: GREY, width: 0.5 } }, hoverinfo: "skip" },
     { x: [xs.place(point[across.name])], y: [ys.place(point[up.name])], mode: "markers", marker: { color: ORANGE, size: 13, line: { color: "white", width: 2 } }, hoverinfo: "skip", cliponaxis: false },
