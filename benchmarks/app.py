@@ -1,14 +1,15 @@
-"""The app in Chromium: from a dropped file to the verdict, beside `credent fit`, and a drag.
+"""The app in Chromium: a drag on concrete, and an edit in a table of 100,000 rows.
 
-A drag is timed in the page, from a slider's event until the frame after all its curves are drawn.
-The browser shares the cores with the server.
+Both are timed in the page. A drag lasts from a slider's event until the frame after all its curves
+are drawn. An edit lasts from leaving a cell until the server has written it to disk and answered.
+The edits follow each other as fast as typing, so the server is still reading the table for the last
+one. The browser shares the cores with the server.
 """
 
 import shutil
 import subprocess
 import sys
 import tempfile
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +20,13 @@ from common.timing import timed
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import make_friedman1
 
-LOOKING_MS = 3000  # the time that a person spends on the first page
+N_ROWS = 100_000
 DRAG = """async () => {
   const [page, slider] = ["#what-if", "[type=range]"].map((x) => document.querySelector(x));
   const times = [];
-  for (let value = 20; value < 180; value += 4) {
+  for (let step = 0; step < 40; step++) {
     const start = performance.now();
-    slider.value = value;
+    slider.value = (slider.max * (step + 5)) / 50;
     slider.dispatchEvent(new Event("input"));
     await new Promise((done) => page.addEventListener("drawn", done, { once: true }));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -33,57 +34,64 @@ DRAG = """async () => {
   }
   return times;
 }"""
-CREDENT = [sys.executable, "-m", "credent"]
+EDIT = """async () => {
+  const times = [];
+  for (const cell of [...document.querySelectorAll("td.target .cell")].slice(0, 40)) {
+    const start = performance.now();
+    cell.value = "12,5";
+    for (const kind of ["input", "change"]) cell.dispatchEvent(new Event(kind, { bubbles: true }));
+    await new Promise((done) => cell.addEventListener("saved", done, { once: true }));
+    times.push(performance.now() - start);
+    await new Promise((done) => setTimeout(done, 500));
+  }
+  return times;
+}"""
 
 
-def tables(data, folder):
-    yield "concrete", data / "uci" / "concrete.csv"
-    for name, rows, columns in (("100,000 rows", 100_000, 10), ("300 columns", 500, 299)):
-        X, y = make_friedman1(rows, columns, noise=1, random_state=0)
-        path = folder / f"{rows}.csv"
-        pd.DataFrame(X).add_prefix("x").assign(y=y).round(4).to_csv(path, index=False)
-        yield name, path
+def open_table(page, start, path):
+    page.goto(start)
+    page.set_input_files("[data-upload]", path)
+    page.wait_for_selector("body:not([inert]) #table")
 
 
-def measure(page, address, path, folder):
-    def open_table():
-        page.set_input_files("[data-drop]", path)
-        page.wait_for_selector(".columns")
-
-    def fit():
-        page.click("text=Fit a model")
-        page.wait_for_selector("#verdict")
-
-    page.goto(address)
-    page.wait_for_timeout(LOOKING_MS)
-    command = [*CREDENT, "fit", path, "--target", "y", "--seed", "0", "--out", folder / "model"]
-    alone = timed(lambda: subprocess.run(command, check=True, capture_output=True))[0]
-    opening, fitting = timed(open_table)[0], timed(fit)[0]
+def drag(page):
+    page.get_by_role("button", name="Fit a model").click()
     page.wait_for_selector(".ranking")
-    page.click("text=Ask what if")
+    page.get_by_role("link", name="Ask what if").click()
     page.wait_for_selector("#map svg")
-    median, slow = np.quantile(page.evaluate(DRAG), [0.5, 0.9])
-    whole = opening + fitting
-    times = (f"{x:.1f}" for x in (opening, whole, alone))
-    return *times, f"{whole / alone:.2f}", f"{median:.0f} ({slow:.0f})"
+    return page.evaluate(DRAG)
+
+
+def edit(page):
+    page.goto(f"{page.url}?row={N_ROWS // 2}")
+    return page.evaluate(EDIT)
+
+
+def write_long_table(path):
+    X, y = make_friedman1(N_ROWS, 10, noise=1, random_state=0)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).round(4).to_csv(path, index=False)
+    return path
 
 
 def main():
-    parser = make_parser(__doc__, data="uci/")
-    parser.add_argument("--tables", type=int, default=3, help="how many of the three")
-    options = parser.parse_args()
-    titles = "Seconds to the table", "To the verdict", "`credent fit`", "Ratio"
-    print_header("Table", *titles, "A drag, ms: median (90%)")
+    options = make_parser(__doc__, data="uci/").parse_args()
+    print_header("Table", "Seconds to open it", "Action", "Median, ms", "90th percentile, ms")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        command = [*CREDENT, "app", "--no-browser", "--folder", folder]
+        command = [sys.executable, "-m", "credent", "app", "--no-browser", "--folder", folder]
         server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         try:
-            address = server.stdout.readline().strip()
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1366, "height": 850})
             page.set_default_timeout(600_000)
-            for name, path in islice(tables(options.data, Path(folder)), options.tables):
-                print_row(name, *measure(page, address, path, Path(folder)))
+            page.goto(server.stdout.readline().strip())
+            start = page.url
+            for name, path, action in (
+                ("concrete", options.data / "uci" / "concrete.csv", drag),
+                (f"{N_ROWS:,} rows", write_long_table(Path(folder, "long.csv")), edit),
+            ):
+                seconds = timed(lambda path=path: open_table(page, start, path))[0]
+                times = (f"{x:.0f}" for x in np.quantile(action(page), [0.5, 0.9]))
+                print_row(name, f"{seconds:.1f}", action.__name__, *times)
         finally:
             server.kill()
 

@@ -4,12 +4,21 @@ import mimetypes
 from urllib.parse import urlsplit
 
 import pytest
-from werkzeug.test import Client
+from werkzeug import test
 
 from credent._app.guard import Guard
 
 PORT = 8765
 BASE = f"http://127.0.0.1:{PORT}"
+
+
+class Client(test.Client):
+    """It takes whole addresses, as a browser does."""
+
+    def open(self, address, **more):
+        if not isinstance(address, str):  # a redirect
+            return super().open(address, **more)
+        return super().open(address.removeprefix(BASE), base_url=BASE, **more)
 
 
 @pytest.fixture

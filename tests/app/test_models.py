@@ -10,7 +10,11 @@ import pytest
 from support.app import COATING, Tab, upload
 
 import credent
+from credent._app.digits import percent
+from credent._app.pages.shared import links, message
 from credent._cli.parser import app as command_line
+from credent._messages import Fix, Note, Option
+from credent._workflow.requests import COMMANDS
 
 PARTS = RESIN, HARDENER, FILLER = ["Resin (%)", "Hardener (%)", "Filler (%)"]
 CURE, HARDNESS = "Cure (°C)", "Hardness (MPa)"
@@ -43,7 +47,9 @@ class WhatIf:
         self.view = json.loads(page["data-view"])
 
     def ask(self, what, **more):
-        return self.tab.send(f"what-if/{what}", self.view | {"version": self.model["version"]} | more)
+        return self.tab.send(
+            f"what-if/{what}", self.view | {"version": self.model["version"]} | more
+        )
 
     def move(self, changes, **more):
         answer = self.ask("point", changes=changes, **more)
@@ -83,14 +89,14 @@ def test_the_commands_that_are_shown_give_the_same_results(coating, tmp_path, mo
 
 
 def test_what_if_shows_the_models_one_prediction(coating, tmp_path):
-    coating.state(HARDNESS, at_least="90,5")
+    coating.state(HARDNESS, at_least="100,5")
     what_if = WhatIf(coating)
     what_if.move({RESIN: 60, HARDENER: 15, CURE: "130,0"})
     answer = what_if.move({})
     dist = model_of(coating, tmp_path).predict_dist(pd.DataFrame([answer["point"]]))
     mean, lower, upper = answer["prediction"]
     assert [mean, lower, upper] == pytest.approx(np.ravel([dist.mean, *dist.interval()]))
-    assert answer["chance"] == f"{1 - dist.cdf(90.5)[0]:.0%}"
+    assert answer["chance"] == percent(1 - dist.cdf(100.5)[0])
     assert sum(answer["histogram"][1]) == pytest.approx(1, abs=0.02)
     heats, *band = answer["curves"][CURE]
     on_curve = [np.interp(130, heats, line) for line in band]
@@ -160,11 +166,21 @@ def test_an_outlier_leads_to_its_row_and_messages_name_controls(app):
     page = tab.page("fit")
     assert page.select_one("#outliers tbody")["data-row"] == "19"
     assert page.select_one("#outliers #row-19-5")["value"] == str(rows[HARDNESS][17])
-    said = tab.text("fit", "#verdict")
-    assert "“" in said and "--" not in said and "`" not in said
     tab.state(HARDNESS, ceiling="200")
     refusal = tab.send("fit")
     assert "“Highest possible”" in refusal["error"] and "Go to row 19" in dict(refusal["links"])
+
+
+def test_every_option_that_the_workflow_names_is_a_control_or_goes_unmentioned(app):
+    tab = Tab.blank(app)
+    with app.test_request_context(f"/{tab.key}/data"):
+        app.preprocess_request()
+        for option in {each.name for request in COMMANDS for each in request.options()}:
+            said = message(Note("Wrong.", Fix("Set {}.", Option(option))))
+            assert (said["text"] == "Wrong.") == (not links(said))
+            assert said["text"] == "Wrong." or "“" in said["text"]
+        said = message(Note("Wrong.", Fix("Set {}.", Option("bounds", (0, 100)))))
+    assert said["text"] == "Wrong. Set “Lowest possible” to 0 and “Highest possible” to 100."
 
 
 def test_classes_have_one_chance_everywhere(app):

@@ -44,7 +44,9 @@ class Session:
 
     def check(self):
         names, rows, excluded = self.table.values()
-        expected = {id: {x: row.get(key, "") for key, x in names.items()} for id, row in rows.items()}
+        expected = {
+            id: {x: row.get(key, "") for key, x in names.items()} for id, row in rows.items()
+        }
         assert self.tabs[0].rows() == expected
         used = [list(expected[id].values()) for id in sorted(expected) if id not in excluded]
         exported = self.tabs[1].get("export/table.csv").data.decode("utf-8-sig")

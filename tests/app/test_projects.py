@@ -73,7 +73,7 @@ def test_an_exported_project_of_format_2_opens_whole(app):
     tab = Tab.opening(app, EXPORTED.read_bytes(), "renamed by a mail program.zip")
     assert tab.page("data").find(id="project-1-name")["value"] == "Week 12"
     assert tab.column("Yield")[11:] == ["70.5", "79.25", ""]
-    assert "OK" in tab.text("fit", "#verdict") and "Batch 1" in tab.text("campaign")
+    assert "Typical error" in tab.text("fit") and "Batch 1" in tab.text("campaign")
     assert json.loads(tab.page("what-if").find(id="what-if")["data-view"])["locked"] == ["Gas"]
     assert tab.undo()["message"] == "Undone: Change Yield in row 14."
     assert "Dose (g) <= 8.5" in tab.get("export/space").text
@@ -109,14 +109,18 @@ def altered(name, change):
     ],
 )
 def test_a_bad_project_file_is_refused_and_leaves_nothing(app, tmp_path, name, change, message):
-    answer = app.test_client().post("/open", data=upload(altered(name, change), "a.credent-project"))
+    answer = app.test_client().post(
+        "/open", data=upload(altered(name, change), "a.credent-project")
+    )
     assert message in answer.json["error"]
     assert [path.name for path in tmp_path.rglob("*")] == ["projects"]
 
 
 def test_a_truncated_or_huge_project_file_is_refused(app, monkeypatch):
     def refusal(content):
-        return app.test_client().post("/open", data=upload(content, "a.credent-project")).json["error"]
+        return (
+            app.test_client().post("/open", data=upload(content, "a.credent-project")).json["error"]
+        )
 
     assert "damaged" in refusal(EXPORTED.read_bytes()[:5000])
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 10_000)

@@ -170,7 +170,9 @@ def test_a_picture_is_not_taken_for_a_table(app):
     assert "not a table" in answer.json["error"] and not app.config["PROJECTS"].summaries()
 
 
-@pytest.mark.parametrize("name", ["../../up.csv", "result.json.csv", "-x.csv", "..", "con.csv", "é" * 200])
+@pytest.mark.parametrize(
+    "name", ["../../up.csv", "result.json.csv", "-x.csv", "..", "con.csv", "é" * 200]
+)
 def test_a_files_name_cannot_reach_another(app, name):
     tab = Tab.opening(app, RUNS, name)
     assert len(tab.rows()) == 5

@@ -41,7 +41,9 @@ def test_a_number_with_two_readings_has_neither_until_the_user_chooses(decimal, 
     assert [number_in(reader.stored(x)) for x in reader.cell(stored).suggestions] == meanings
 
 
-@pytest.mark.parametrize("typed", ["7o.5", "1,2,3", "inf", "1e999", "=1", "12 ± 3", "n.d.", "failed"])
+@pytest.mark.parametrize(
+    "typed", ["7o.5", "1,2,3", "inf", "1e999", "=1", "12 ± 3", "n.d.", "failed"]
+)
 def test_what_an_input_cannot_hold_is_kept_and_marked(typed):
     entry = Reader(",").cell(Reader(",").stored(typed))
     assert entry.text == typed and entry.problem

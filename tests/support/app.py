@@ -73,7 +73,9 @@ class Tab:
     def send(self, path, json=None, **form):
         """Post without looking again, and return the answer even if it is a refusal."""
         content = {"data": {"seen": self.seen} | form} if json is None else {"json": json}
-        answer = self.client.post(path if path.startswith("/") else f"/{self.key}/{path}", **content)
+        answer = self.client.post(
+            path if path.startswith("/") else f"/{self.key}/{path}", **content
+        )
         assert answer.status_code != 500
         return answer.json
 
@@ -98,7 +100,13 @@ class Tab:
 
     def block(self, text, rows, columns, can_extend=True):
         ids = [self.ids[name] for name in columns]
-        return {"text": text, "rows": rows, "columns": ids, "seen": self.seen, "can_extend": can_extend}
+        return {
+            "text": text,
+            "rows": rows,
+            "columns": ids,
+            "seen": self.seen,
+            "can_extend": can_extend,
+        }
 
     def undo(self, verb="undo"):
         return self.do(f"{verb}/{self.steps[verb].number}")

@@ -95,17 +95,17 @@ class Campaign:
         further = [x for x in further if reading.readers[x.id].holds == "number"]
         targets = [*further, *self.pursued]  # in the order in which the request lists them
         options = reading.options(targets, [each.column for each in inputs])
-        options.pop("task", None)
+        options |= {"task": None, "target": [column.name for column in further]}
         table = self._table(targets)
         return NextRequest(
-            table if len(table) else None,
-            space,
+            table=table if len(table) else None,
+            space=space,
             goal={x.name: aim for x, aim in self.goals.items() if x in self.pursued},
             limits={x.name: ends for x, ends in self.limits.items() if x in self.pursued},
             n=self._batch_size(),
             out=Path(BATCH),
             report=Path(REPORT),
-            **options | {"target": [column.name for column in further]},
+            **options,
         )
 
     def _check(self) -> None:

@@ -30,7 +30,7 @@ class Digits:
         last = math.floor(math.log10(size)) - 2
         if 0 < width < math.inf:
             of_width = math.floor(math.log10(width)) - 1
-            last = max(min(of_width, last + 1), last - 9, of_width - 3)
+            last = max(min(of_width, last + 1), last - 9, of_width - 4)
         if value and not PLAIN_SIZES[0] <= size < PLAIN_SIZES[1]:
             text = f"{value:.{max(math.floor(math.log10(size)) - last, 0)}e}"
         else:

@@ -129,7 +129,9 @@ class Profiler:
         )
         answer = {
             "point": point,
-            "texts": {x: self._card_text(x, point[x], curve, output) for x, curve in curves.items()},
+            "texts": {
+                x: self._card_text(x, point[x], curve, output) for x, curve in curves.items()
+            },
             "curves": curves,
             "prediction": predictions[:, output],
             "headline": self.prediction_texts(output, predictions[:, output]),

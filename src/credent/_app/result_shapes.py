@@ -19,7 +19,8 @@ VERDICT = {
     **dict.fromkeys(("outcome", "headline"), str),
 }
 VALUES = ("observed", "median", "lower", "upper")
-PANEL = {"column": int, "rows": [int], "scores": ByKey(NUMBER)}
+SCORES = dict.fromkeys(("credent", "linear", "mean"), ByKey(NUMBER))  # noqa: RUF024
+PANEL = {"column": int, "rows": [int], "scores": SCORES}
 INTERVAL = dict.fromkeys(("mean", "lower", "upper"), float)
 SHAPES = {
     "fit": {

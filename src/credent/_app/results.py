@@ -113,7 +113,11 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
                 panels.append(
                     about
                     | {part: values[kept] for part, values in points.items()}
-                    | {"column": ids[name], "rows": rows[kept], "scores": _scores(model, target)}
+                    | {
+                        "column": ids[name],
+                        "rows": rows[kept],
+                        "scores": held_out.shown_scores(target),
+                    }
                 )
     about = {"n_rows": len(training.y), "panels": panels, "outliers": outliers[:MAX_OUTLIERS]}
     return for_json(about | {"verdict": _verdict(model.diagnostics_, ids)})
@@ -149,17 +153,6 @@ def _of_values(own: ValuePredictions, target: int, is_log: bool) -> tuple[dict[s
     is_unlikely = np.minimum(own.up_to[:, target], 1 - own.below[:, target]) < UNLIKELY
     distance = np.nan_to_num(np.abs(distance), posinf=OUTLYING + 1)
     return points, distance * (is_unlikely & (distance > OUTLYING))
-
-
-def _scores(model: Estimator, target: int) -> dict[str, float]:
-    held_out: Any = model.diagnostics_.held_out
-    names = ("accuracy",) if held_out.rmse is None else ("rmse", "coverage")
-    models = {"": held_out, "linear_": held_out.linear, "mean_": held_out.mean}
-    return {
-        prefix + name: float(np.ravel(getattr(scores, name))[target])
-        for prefix, scores in models.items()
-        for name in names
-    }
 
 
 def _verdict(verdict: Diagnostics, ids: Ids) -> dict[str, Any]:

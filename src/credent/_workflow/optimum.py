@@ -44,7 +44,7 @@ def best_point(
     region = space._region
     starts = what_if.seen.iloc[:FIRST_POINTS].fillna(point).assign(**{x: point[x] for x in locked})
     starts = space._points(what_if.rows(pd.concat([starts, pd.DataFrame([point])])))
-    found = np.vstack([region.pool(FIRST_POINTS, rng), starts[region.holds(starts)]])
+    found = np.vstack([region.candidates(FIRST_POINTS, rng), starts[region.holds(starts)]])
     found = best_of(found, FINALISTS, SEARCH_DRAWS)
     for _ in range(GENERATIONS):
         children = region.near(np.resize(found[:PARENTS], (CHILDREN, found.shape[1])), rng)

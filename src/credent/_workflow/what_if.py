@@ -18,6 +18,7 @@ from credent._analysis.predictive import (
 )
 from credent._analysis.scores import LEVEL, central_interval
 from credent._data.classes import Classes
+from credent._data.measurements import Measurements
 from credent._design.axes import Axis, Categories, Levels
 from credent._design.mixtures import ConstantSum
 from credent._design.region import Region
@@ -36,7 +37,7 @@ DRAWS, DRAFT_DRAWS = 400, 24  # behind a plot at rest, and during a drag
 GRID_SIZE, DRAFT_GRID_SIZE = 25, 13  # along a curve, likewise
 MAX_SPAN_ROWS = 100_000
 NOVEL = 0.99  # a point with a higher novelty counts as outside the data
-ROUNDING = 1e-9  # relative to a mixture's total, or to a rule's scale
+ROUNDING = 1e-9  # relative to a mixture's total, or to a rule's limit
 
 DesignPoint = dict[str, float]
 """The value of each input: a number, or the position of a level."""
@@ -252,7 +253,8 @@ class WhatIf:
 
     @cached_property
     def _observed(self) -> Array:
-        observed: Any = self.fit.problem.targets.decode(self.fit.problem.data[:MAX_SPAN_ROWS])
+        problem = self.fit.problem
+        observed = cast(Measurements, problem.targets).decode(problem.data[:MAX_SPAN_ROWS])
         if observed.exposure is None:
             return observed.values
         return observed.values / np.reshape(observed.exposure, (len(observed.values), -1))

@@ -77,10 +77,10 @@ def _numeric_targets(fit: dict[str, Any]) -> list[Column | None]:
     return [sheet().columns.get(fit["ids"].get(name)) for name in names]
 
 
-def _limits(fit: dict[str, Any]) -> list[float | None]:
-    limits = [column and reading().number(column, "above") for column in _numeric_targets(fit)]
-    if all(limit is None for limit in limits):
-        return []
-    if None in limits:
+def _limits(fit: dict[str, Any]) -> tuple[float, ...]:
+    targets = _numeric_targets(fit)
+    given = (reading().number(column, "above") for column in targets if column)
+    limits = tuple(limit for limit in given if limit is not None)
+    if 0 < len(limits) < len(targets):
         raise ValueError(f"Fill in “{LABELS['above']}” for every target, or for none.")
     return limits

@@ -5,15 +5,16 @@ import { isBehind, noteSaved, refresh, report, revision, setQuery } from "./page
 import { post } from "./requests.js";
 import { complain, dismiss, tell, tellLater } from "./toasts.js";
 
-const DECIMAL_MARK = (1.5).toLocaleString()[1];
+const DECIMAL_MARK = (1.5).toLocaleString(navigator.language)[1];
 const busy = new WeakSet();
 
 /** Posts a change, and then shows its outcome. Returns whether it was accepted. */
-export async function perform(address, content) {
+export async function perform(address, content, onAccepted) {
   dismiss("error");
   try {
     const answer = await post(address, content);
     noteSaved(answer);
+    onAccepted?.();
     const target = answer.go && new URL(answer.go, location.href);
     if (target && target.pathname + target.search !== location.pathname + location.search) {
       tellLater(answer);
@@ -32,7 +33,7 @@ export async function perform(address, content) {
 }
 
 /** A second click on the same control does nothing until the first has ended. */
-async function act(control, addressOf, data = new FormData()) {
+async function act(control, addressOf, data = new FormData(), onAccepted = null) {
   if (busy.has(control)) return false;
   busy.add(control);
   document.body.classList.add("working");
@@ -40,7 +41,7 @@ async function act(control, addressOf, data = new FormData()) {
   data.set("decimal", data.get("decimal") ?? DECIMAL_MARK);
   await settled();
   if (control.matches("#undo, #redo") && isBehind()) await refresh();
-  const isDone = Boolean(addressOf()) && (await perform(addressOf(), data));
+  const isDone = Boolean(addressOf()) && (await perform(addressOf(), data, onAccepted));
   document.body.classList.remove("working");
   busy.delete(control);
   return isDone;
@@ -48,11 +49,13 @@ async function act(control, addressOf, data = new FormData()) {
 
 const press = (button) => act(button, () => button.dataset.post);
 
-async function submit(form) {
-  const data = new FormData(form);
-  if (!(await act(form, () => form.dataset.post, data)) || "onChange" in form.dataset) return;
-  form.reset();
-  form.closest("details")?.removeAttribute("open");
+function submit(form) {
+  const clear = () => {
+    if ("onChange" in form.dataset) return;
+    form.reset();
+    form.closest("details")?.removeAttribute("open");
+  };
+  act(form, () => form.dataset.post, new FormData(form), clear);
 }
 
 async function upload(input, file) {
@@ -107,7 +110,8 @@ addEventListener("change", ({ target }) => {
 addEventListener("keydown", (event) => {
   const key = event.key?.toLowerCase();
   const isOwnText = event.target.matches("input:not([data-field], [type=checkbox], [type=range])");
-  if (!(event.ctrlKey || event.metaKey) || event.altKey || !["z", "y"].includes(key) || isOwnText) return;
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || !["z", "y"].includes(key) || isOwnText)
+    return;
   const button = document.getElementById(key === "z" && !event.shiftKey ? "undo" : "redo");
   if (!button) return;
   event.preventDefault();
@@ -123,6 +127,11 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
     if (kind !== "drop") return;
     const input = document.querySelector("[data-upload]");
     if (input) upload(input, event.dataTransfer.files[0]);
-    else complain(new Error("Drop a newer version of this table under Data, or another table on the first page."));
+    else
+      complain(
+        new Error(
+          "Drop a newer version of this table under Data, or another table on the first page.",
+        ),
+      );
   });
 }

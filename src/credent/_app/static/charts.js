@@ -7,7 +7,8 @@ export const [BLUE, PALE, ORANGE, GREY] = ["#1f6fb2", "#a9c8e4", "#d9670f", "#56
 let loading = null;
 
 /** Plotly reads tags in its labels. */
-const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const asText = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** It keeps the end too, where the unit stands. */
 export function shortened(text, most) {
@@ -47,7 +48,9 @@ export const errorBars = (middles, lowers, uppers, color) => ({
 /** `onClick` hears of the clicked point, which has its trace's `customdata`. */
 export async function draw(element, traces, layout, onClick) {
   loading ??= new Promise((onload) => {
-    document.head.append(Object.assign(document.createElement("script"), { src: "/static/plotly.js", onload }));
+    document.head.append(
+      Object.assign(document.createElement("script"), { src: "/static/plotly.js", onload }),
+    );
   });
   await loading;
   const usual = {
@@ -60,7 +63,12 @@ export async function draw(element, traces, layout, onClick) {
     hovermode: "closest",
     dragmode: false,
   };
-  await Plotly.react(element, traces, { ...usual, ...layout }, { displayModeBar: false, responsive: true, staticPlot: !onClick });
+  await Plotly.react(
+    element,
+    traces,
+    { ...usual, ...layout },
+    { displayModeBar: false, responsive: true, staticPlot: !onClick },
+  );
   element.removeAllListeners("plotly_click");
   if (onClick) element.on("plotly_click", ({ points: [point] }) => onClick(point));
 }

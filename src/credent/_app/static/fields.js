@@ -33,11 +33,18 @@ function showStatus() {
   const status = document.getElementById("saving");
   if (!status) return;
   const hasDoubt = document.querySelector("[aria-invalid]");
-  status.textContent = isOffline ? "Not saved" : drafts.size && isUnsaved() ? "Saving…" : hasDoubt ? "Saved, with a question" : "Saved";
+  status.textContent = isOffline
+    ? "Not saved"
+    : drafts.size && isUnsaved()
+      ? "Saving…"
+      : hasDoubt
+        ? "Saved, with a question"
+        : "Saved";
   status.className = isOffline || hasDoubt ? "warn" : "";
 }
 
-const isUnsaved = () => queue.length > 0 || [...drafts].some(([control, draft]) => draft.sent !== textOf(control));
+const isUnsaved = () =>
+  queue.length > 0 || [...drafts].some(([control, draft]) => draft.sent !== textOf(control));
 
 /** `isFinal`: the user has finished, so the control may show the text as it was read. */
 function save(control, isFinal) {
@@ -46,7 +53,14 @@ function save(control, isFinal) {
   clearTimeout(draft.timer);
   const [kind, id, field] = control.dataset.field.split(" ");
   Object.assign(draft, { sent: textOf(control), isFinal });
-  const edit = { kind, id: Number(id), field, text: draft.sent, seen: draft.seen, gesture: draft.gesture };
+  const edit = {
+    kind,
+    id: Number(id),
+    field,
+    text: draft.sent,
+    seen: draft.seen,
+    gesture: draft.gesture,
+  };
   queue.push({ control, edit, isFinal });
   sending ??= sendAll();
 }
@@ -66,7 +80,8 @@ async function sendAll() {
       tell(answer);
       if (answer.problem) control.ariaInvalid = "true";
       else control.removeAttribute("aria-invalid");
-      if (isFinal && textOf(control) === edit.text && drafts.get(control)?.isFinal) release(control);
+      if (isFinal && textOf(control) === edit.text && drafts.get(control)?.isFinal)
+        release(control);
       control.dispatchEvent(new Event("saved", { bubbles: true }));
     } catch (error) {
       isOffline = error instanceof OfflineError;
@@ -110,11 +125,13 @@ addEventListener("input", ({ target }) => {
   showStatus();
 });
 
-for (const kind of ["change", "focusout"]) addEventListener(kind, ({ target }) => save(target, true));
+for (const kind of ["change", "focusout"])
+  addEventListener(kind, ({ target }) => save(target, true));
 
 addEventListener("keydown", ({ target, key }) => {
   if (key === "Enter") save(target, true);
-  if (key === "Escape" && drafts.has(target) && target.type === "text") enter(target, drafts.get(target).original);
+  if (key === "Escape" && drafts.has(target) && target.type === "text")
+    enter(target, drafts.get(target).original);
 });
 
 document.getElementById("page").addEventListener("refreshed", () => {

@@ -16,10 +16,24 @@ function ofValues(panel) {
     y: median,
     misses: observed.map((value, i) => (value === null ? -1 : Math.abs(value - median[i]))),
     behind: [
-      { ...bars, mode: "lines", line: { color: "rgba(31,111,178,0.22)", width: 1 }, hoverinfo: "skip" },
-      { x: ends, y: ends, mode: "lines", line: { color: GREY, width: 1, dash: "dot" }, hoverinfo: "skip" },
+      {
+        ...bars,
+        mode: "lines",
+        line: { color: "rgba(31,111,178,0.22)", width: 1 },
+        hoverinfo: "skip",
+      },
+      {
+        x: ends,
+        y: ends,
+        mode: "lines",
+        line: { color: GREY, width: 1, dash: "dot" },
+        hoverinfo: "skip",
+      },
     ],
-    layout: { xaxis: axis({ ...panel, title: `Measured ${title}` }), yaxis: axis({ ...panel, title: `Predicted ${title}` }) },
+    layout: {
+      xaxis: axis({ ...panel, title: `Measured ${title}` }),
+      yaxis: axis({ ...panel, title: `Predicted ${title}` }),
+    },
   };
 }
 
@@ -31,7 +45,10 @@ function ofClasses({ title, observed, chance, classes }) {
     behind: [],
     layout: {
       xaxis: axis({ title }, levelTicks([...classes.keys()], classes)),
-      yaxis: axis({ title: "Chance given to the true class", is_percent: true }, { range: [-0.03, 1.03] }),
+      yaxis: axis(
+        { title: "Chance given to the true class", is_percent: true },
+        { range: [-0.03, 1.03] },
+      ),
     },
   };
 }
@@ -40,18 +57,33 @@ function drawPanel(element, panel) {
   const { x, y, misses, behind, layout } = (panel.classes ? ofClasses : ofValues)(panel);
   const color = panel.rows.map((row) => (panel.outlying.includes(row) ? ORANGE : BLUE));
   const marker = { color, size: x.length > 300 ? 5 : 7, opacity: 0.8, line: { width: 0 } };
-  const points = { x, y, marker, mode: "markers", customdata: panel.rows, hovertemplate: "Row %{customdata}<extra></extra>" };
+  const points = {
+    x,
+    y,
+    marker,
+    mode: "markers",
+    customdata: panel.rows,
+    hovertemplate: "Row %{customdata}<extra></extra>",
+  };
   const show = () => {
     const chosen = panel.rows.indexOf(Number(new URLSearchParams(location.search).get("row")));
-    draw(element, [...behind, points, ring(x[chosen], y[chosen])], layout, (point) => choose(point.customdata));
+    draw(element, [...behind, points, ring(x[chosen], y[chosen])], layout, (point) =>
+      choose(point.customdata),
+    );
   };
   const choose = async (row) => {
     await setQuery({ row });
     show();
-    document.getElementById(`outlying-${row}`)?.scrollIntoView({ block: "center", behavior: "smooth" });
+    document
+      .getElementById(`outlying-${row}`)
+      ?.scrollIntoView({ block: "center", behavior: "smooth" });
   };
   const worstFirst = [...x.keys()].sort((a, b) => misses[b] - misses[a]);
-  stepThrough(element, worstFirst.map((place) => panel.rows[place]), choose);
+  stepThrough(
+    element,
+    worstFirst.map((place) => panel.rows[place]),
+    choose,
+  );
   show();
 }
 

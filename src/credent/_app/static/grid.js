@@ -41,7 +41,9 @@ addEventListener("paste", async (event) => {
   const block = {
     text,
     rows: rows.slice(row).map((each) => Number(each.dataset.row)),
-    columns: cellsOf(rows[row]).slice(column).map((cell) => Number(cell.dataset.field.split(" ")[2])),
+    columns: cellsOf(rows[row])
+      .slice(column)
+      .map((cell) => Number(cell.dataset.field.split(" ")[2])),
     seen: revision(),
     can_extend: "canExtend" in event.target.closest(".grid").dataset,
   };

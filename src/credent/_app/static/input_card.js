@@ -1,6 +1,6 @@
 // One input of the what-if page: its curve or its levels, its controls, and its lock.
 
-import { shareOf, valueAt } from "./numbers.js";
+import { roundValueAt, shareOf } from "./numbers.js";
 import { drawCurve } from "./sketches.js";
 import { element } from "./toasts.js";
 
@@ -14,7 +14,9 @@ export class InputCard {
     this.on = on;
     this.card = document.getElementById("input-card").content.firstElementChild.cloneNode(true);
     [this.lock, this.slider, this.box] = this.card.querySelectorAll("input");
-    [this.curve, this.levels, this.list] = [".curve", ".levels", "select"].map((x) => this.card.querySelector(x));
+    [this.curve, this.levels, this.list] = [".curve", ".levels", "select"].map((x) =>
+      this.card.querySelector(x),
+    );
     this.card.dataset.name = input.name;
     this.card.querySelector("h2").textContent = input.title;
     this.lock.ariaLabel = `Lock ${input.title}`;
@@ -36,7 +38,8 @@ export class InputCard {
   #wireRange() {
     const { input, slider, box, curve } = this;
     for (const unused of [this.levels, this.list]) unused.remove();
-    const max = Math.min(SLIDER_STEPS, input.n_steps && !input.is_log ? input.n_steps - 1 : Infinity) || 1;
+    const max =
+      Math.min(SLIDER_STEPS, input.n_steps && !input.is_log ? input.n_steps - 1 : Infinity) || 1;
     Object.assign(slider, { min: 0, max, step: 1, ariaLabel: input.title });
     box.ariaLabel = `Value of ${input.title}`;
     slider.oninput = () => this.on.set(this.#valueAt(slider.value / max), "drag");
@@ -55,15 +58,12 @@ export class InputCard {
       curve.setPointerCapture(event.pointerId);
       drag(event);
     };
-    curve.onpointermove = (event) => event.pointerType !== "touch" && curve.hasPointerCapture(event.pointerId) && drag(event);
+    curve.onpointermove = (event) =>
+      event.pointerType !== "touch" && curve.hasPointerCapture(event.pointerId) && drag(event);
   }
 
-  /** Rounded to the digits that a slider can tell apart. */
   #valueAt(share) {
-    const { low, high, is_log: isLog } = this.input;
-    const value = valueAt(share, [low, high], isLog);
-    const digits = 3 + Math.max(0, Math.floor(Math.log10(Math.abs(value) / (isLog ? value : high - low) || 1)) + 1);
-    return share % 1 ? Number(value.toPrecision(Math.min(digits, 15))) : [low, high][share];
+    return roundValueAt(share, [this.input.low, this.input.high], this.input.is_log);
   }
 
   /** Reading sizes between drawings would make the browser lay out the page each time. */
@@ -73,29 +73,44 @@ export class InputCard {
 
   showLock(isLocked) {
     this.lock.checked = isLocked;
-    for (const control of [this.slider, this.box, this.list, ...this.levels.querySelectorAll("button")]) control.disabled = isLocked;
+    for (const control of [
+      this.slider,
+      this.box,
+      this.list,
+      ...this.levels.querySelectorAll("button"),
+    ])
+      control.disabled = isLocked;
   }
 
   /** `text` is the value as the box shows it, or else the prediction for each level. */
   show(curve, value, text, output, isBeingDragged) {
     const { input, slider, box } = this;
     if (input.levels.length) return this.#showLevels(curve, value, text, output);
-    const isBeingTyped = document.activeElement === box && box.value !== this.text && !this.hasSubmitted;
+    const isBeingTyped =
+      document.activeElement === box && box.value !== this.text && !this.hasSubmitted;
     if (!isBeingTyped) box.value = text;
     [this.text, slider.ariaValueText, this.hasSubmitted] = [text, text, false];
-    if (!isBeingDragged) slider.value = slider.max * shareOf(value, [input.low, input.high], input.is_log);
+    if (!isBeingDragged)
+      slider.value = slider.max * shareOf(value, [input.low, input.high], input.is_log);
     this.ends = drawCurve(this.curve, this.size, input, curve, value, output);
   }
 
   #showLevels([places, means, lowers, uppers], value, texts, output) {
-    const along = (number) => 100 * Math.min(Math.max(shareOf(number, output.range, output.is_log), 0), 1);
+    const along = (number) =>
+      100 * Math.min(Math.max(shareOf(number, output.range, output.is_log), 0), 1);
     if (this.places !== String(places)) {
       this.places = String(places);
       this.rows = places.map((place) => {
         const label = this.input.levels[place];
         const track = element("span", { className: "track" }, element("i"), element("b"));
         const onclick = () => this.on.set(place, "pick");
-        return element("button", { title: label, onclick, disabled: this.lock.checked }, element("span", {}, label), track, element("small"));
+        return element(
+          "button",
+          { title: label, onclick, disabled: this.lock.checked },
+          element("span", {}, label),
+          track,
+          element("small"),
+        );
       });
       this.levels.replaceChildren(...this.rows);
     }
@@ -103,7 +118,10 @@ export class InputCard {
       const [band, dot] = row.children[1].children;
       row.lastChild.textContent = texts[i];
       row.ariaPressed = String(places[i] === value);
-      Object.assign(band.style, { left: `${along(lowers[i])}%`, right: `${100 - along(uppers[i])}%` });
+      Object.assign(band.style, {
+        left: `${along(lowers[i])}%`,
+        right: `${100 - along(uppers[i])}%`,
+      });
       dot.style.left = `${along(means[i])}%`;
     });
     this.list.value = value;

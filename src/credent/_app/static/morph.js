@@ -13,7 +13,10 @@ export function morph(node, fresh) {
   // A script fills such an element, from its data.
   if ("keep" in node.dataset) return void Object.assign(node.dataset, fresh.dataset);
   const isDerived = ("field" in node.dataset || "derived" in node.dataset) && !held.has(node);
-  const [value, checked] = [isDerived ? fresh.value : node.value, isDerived ? fresh.checked : node.checked];
+  const [value, checked] = [
+    isDerived ? fresh.value : node.value,
+    isDerived ? fresh.checked : node.checked,
+  ];
   copyAttributes(node, fresh);
   morphChildren(node, fresh);
   if (node.matches("[type=checkbox]")) node.checked = checked;
@@ -33,7 +36,8 @@ function copyAttributes(node, fresh) {
 function morphChildren(parent, fresh) {
   const wanted = [...fresh.childNodes];
   const surplus = new Map();
-  const count = (node, change) => surplus.set(keyOf(node), (surplus.get(keyOf(node)) ?? 0) + change);
+  const count = (node, change) =>
+    surplus.set(keyOf(node), (surplus.get(keyOf(node)) ?? 0) + change);
   for (const node of parent.childNodes) count(node, 1);
   for (const node of wanted) count(node, -1);
   let next = parent.firstChild;

@@ -21,12 +21,15 @@ export function noteSaved(answer) {
 
 export const isBehind = () => revision() < latestSaved;
 
-export const report = (error) => complain(error, error instanceof OfflineError ? "offline" : "error");
+export const report = (error) =>
+  complain(error, error instanceof OfflineError ? "offline" : "error");
 
 export const refresh = oneAtATime(async () => {
   const address = location.pathname + location.search;
   const response = await ask(address, { headers: { "X-Opened-At": OPENED_AT } });
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
+  const fresh = new DOMParser()
+    .parseFromString(await response.text(), "text/html")
+    .getElementById("page");
   // It would put back the text from before a change that has been saved meanwhile.
   if (Number(fresh.dataset.revision) < latestSaved) return void refresh();
   morph(page, fresh);
@@ -106,5 +109,6 @@ onEachRendering(() => {
 document.addEventListener("visibilitychange", catchUp);
 addEventListener("pageshow", ({ persisted }) => persisted && catchUp());
 addEventListener("hashchange", focusTarget);
+document.body.inert = false;
 focusTarget();
 schedulePoll();

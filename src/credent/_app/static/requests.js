@@ -17,7 +17,8 @@ export class OfflineError extends Error {
 /** After a restart on the same port, another tab may have been given the new root. */
 const current = (address) => address.replace(OWN_ROOT, localStorage.getItem("root") ?? OWN_ROOT);
 
-export const inProject = (path) => `${OWN_ROOT}/${document.getElementById("page").dataset.project}/${path}`;
+export const inProject = (path) =>
+  `${OWN_ROOT}/${document.getElementById("page").dataset.project}/${path}`;
 
 export async function ask(address, options = {}) {
   const headers = { "X-Author": AUTHOR, ...options.headers };
@@ -38,7 +39,8 @@ export async function post(address, content, options = {}) {
   const answer = await response.json().catch(() => {
     throw new OfflineError();
   });
-  if (!response.ok) throw Object.assign(new Error(answer.error), { links: answer.links, status: response.status });
+  if (!response.ok)
+    throw Object.assign(new Error(answer.error), { links: answer.links, status: response.status });
   return answer;
 }
 

@@ -14,20 +14,32 @@ function shape(tag, attributes, text = "") {
 }
 
 function bottomAxis(range, scale, across, { width, height }) {
-  const longest = Math.max(...ticks(range, scale.is_log, 4).map((tick) => tickText(tick, scale.is_percent).length));
+  const longest = Math.max(
+    ...ticks(range, scale.is_log, 4).map((tick) => tickText(tick, scale.is_percent).length),
+  );
   const count = Math.max(2, Math.min(5, (width - 50) / (CHARACTER_WIDTH * (longest + 5))));
   return ticks(range, scale.is_log, count).map((tick) =>
-    shape("text", { x: across(tick), y: height - 5, "text-anchor": "middle" }, tickText(tick, scale.is_percent)),
+    shape(
+      "text",
+      { x: across(tick), y: height - 5, "text-anchor": "middle" },
+      tickText(tick, scale.is_percent),
+    ),
   );
 }
 
 /** Returns where the input's range begins and ends, in pixels from the left. */
 export function drawCurve(svg, size, input, [x, mean, lower, upper], value, output) {
-  const levels = ticks(output.range, output.is_log, 4).map((tick) => [tick, tickText(tick, output.is_percent)]);
+  const levels = ticks(output.range, output.is_log, 4).map((tick) => [
+    tick,
+    tickText(tick, output.is_percent),
+  ]);
   const left = 10 + CHARACTER_WIDTH * Math.max(2, ...levels.map(([, text]) => text.length));
   const [right, bottom] = [size.width - MARGIN.right, size.height - MARGIN.bottom];
-  const across = (number) => left + (right - left) * shareOf(number, [input.low, input.high], input.is_log);
-  const up = (number) => bottom - (bottom - MARGIN.top) * Math.min(Math.max(shareOf(number, output.range, output.is_log), 0), 1);
+  const across = (number) =>
+    left + (right - left) * shareOf(number, [input.low, input.high], input.is_log);
+  const up = (number) =>
+    bottom -
+    (bottom - MARGIN.top) * Math.min(Math.max(shareOf(number, output.range, output.is_log), 0), 1);
   const known = [...x.keys()].filter((i) => mean[i] !== null);
   const points = (heights) => known.map((i) => `${across(x[i])},${up(heights[i])}`);
   svg.replaceChildren(
@@ -36,7 +48,10 @@ export function drawCurve(svg, size, input, [x, mean, lower, upper], value, outp
       shape("text", { x: left - 5, y: up(tick) + 4, "text-anchor": "end" }, text),
     ]),
     ...bottomAxis([input.low, input.high], input, across, size),
-    shape("polygon", { class: "band", points: [...points(upper), ...points(lower).reverse()].join(" ") }),
+    shape("polygon", {
+      class: "band",
+      points: [...points(upper), ...points(lower).reverse()].join(" "),
+    }),
     shape("path", { class: "mark", d: `M${across(value)},${MARGIN.top}V${bottom}` }),
     shape("polyline", { class: "line", points: points(mean).join(" ") }),
   );
@@ -51,9 +66,13 @@ export function drawHistogram(svg, size, [edges, chances], [low, high], output) 
   const [bottom, tallest] = [size.height - MARGIN.bottom, Math.max(...chances, 1e-9)];
   const bars = chances.map((chance, i) => {
     const middle = (edges[i] + edges[i + 1]) / 2;
-    const isWithin = (low ?? high) !== null && middle >= (low ?? -Infinity) && middle <= (high ?? Infinity);
+    const isWithin =
+      (low ?? high) !== null && middle >= (low ?? -Infinity) && middle <= (high ?? Infinity);
     const top = bottom - ((bottom - MARGIN.top) * chance) / tallest;
-    return shape("path", { class: isWithin ? "bin within" : "bin", d: `M${across(edges[i])},${bottom}V${top}H${across(edges[i + 1])}V${bottom}Z` });
+    return shape("path", {
+      class: isWithin ? "bin within" : "bin",
+      d: `M${across(edges[i])},${bottom}V${top}H${across(edges[i + 1])}V${bottom}Z`,
+    });
   });
   svg.replaceChildren(...bars, ...bottomAxis(range, scale, across, size));
 }

@@ -13,8 +13,18 @@ export const dismiss = (kind) => toasts.querySelector(`.${kind}`)?.remove();
 
 function show(kind, text, ...controls) {
   dismiss(kind);
-  const close = element("button", { className: "icon", ariaLabel: "Close", onclick: () => toast.remove() }, "×");
-  const toast = element("div", { className: `toast ${kind}` }, element("p", {}, text), ...controls, close);
+  const close = element(
+    "button",
+    { className: "icon", ariaLabel: "Close", onclick: () => toast.remove() },
+    "×",
+  );
+  const toast = element(
+    "div",
+    { className: `toast ${kind}` },
+    element("p", {}, text),
+    ...controls,
+    close,
+  );
   toasts.append(toast);
   return toast;
 }

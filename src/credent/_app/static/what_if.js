@@ -50,7 +50,9 @@ const update = oneAtATime(async () => {
   clearTimeout(resting);
   const [asked, askedView] = [question(wanted), view];
   wanted = {};
-  const answer = await post(inProject("what-if/point"), asked, { keepalive: Boolean(asked.saves) }).catch((error) => {
+  const answer = await post(inProject("what-if/point"), asked, {
+    keepalive: Boolean(asked.saves),
+  }).catch((error) => {
     if (asked.is_typed) request({}); // so that the box shows the value in use
     throw error;
   });
@@ -72,18 +74,36 @@ const updateSlowly = oneAtATime(async () => {
   drawWhy(byId("why"), why, output);
   if (!byId("map") || asked.point !== view.point) return;
   const surface = await post(inProject("what-if/map"), asked);
-  drawMap(byId("map"), surface, inputNamed(asked.across), inputNamed(asked.up), asked.point, output, (changes) => move(changes, "pick"));
+  drawMap(
+    byId("map"),
+    surface,
+    inputNamed(asked.across),
+    inputNamed(asked.up),
+    asked.point,
+    output,
+    (changes) => move(changes, "pick"),
+  );
 }, onError);
 
 /** The axis only grows, so that curves do not jump during a drag. */
 function outputAxis({ prediction, curves }) {
   const output = model.outputs[view.output];
   const [to, from] = output.is_log ? [Math.log, Math.exp] : [Number, Number];
-  const shown = [...output.span, ...prediction, ...Object.values(curves).flatMap((curve) => curve[1])];
-  const known = shown.filter((value) => value !== null).map(to).filter(Number.isFinite);
+  const shown = [
+    ...output.span,
+    ...prediction,
+    ...Object.values(curves).flatMap((curve) => curve[1]),
+  ];
+  const known = shown
+    .filter((value) => value !== null)
+    .map(to)
+    .filter(Number.isFinite);
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const room = (high - low || 1) / 20;
-  range = [low < (range?.[0] ?? Infinity) ? low - room : range[0], high > (range?.[1] ?? -Infinity) ? high + room : range[1]];
+  range = [
+    low < (range?.[0] ?? Infinity) ? low - room : range[0],
+    high > (range?.[1] ?? -Infinity) ? high + room : range[1],
+  ];
   return { ...output, range: range.map(from) };
 }
 
@@ -94,7 +114,8 @@ function show(answer, asked) {
   const size = { width: histogram.clientWidth, height: histogram.clientHeight };
   for (const card of cards.values()) card.measure();
   for (const [name, curve] of Object.entries(answer.curves)) {
-    const isBeingDragged = (asked.is_draft && name in asked.changes) || name in (wanted.changes ?? {});
+    const isBeingDragged =
+      (asked.is_draft && name in asked.changes) || name in (wanted.changes ?? {});
     cards.get(name)?.show(curve, answer.point[name], answer.texts[name], output, isBeingDragged);
   }
   byId("predicted-name").textContent = output.title;
@@ -105,7 +126,14 @@ function show(answer, asked) {
   if (byId("chance")) byId("chance").value = answer.chance ?? "–";
   if (answer.histogram) drawHistogram(histogram, size, answer.histogram, answer.limits, output);
   byId("others").replaceChildren(
-    ...answer.others.map(([title, mean, interval]) => element("tr", {}, element("th", {}, title), element("td", {}, element("b", {}, mean), ` (${interval})`))),
+    ...answer.others.map(([title, mean, interval]) =>
+      element(
+        "tr",
+        {},
+        element("th", {}, title),
+        element("td", {}, element("b", {}, mean), ` (${interval})`),
+      ),
+    ),
   );
 }
 
@@ -118,7 +146,10 @@ function layOutCards() {
   for (const name of view.shown) {
     if (!cards.has(name)) {
       const set = (value, how) => move({ [name]: value }, how);
-      const lock = (isLocked) => changeView({ locked: [...view.locked.filter((x) => x !== name), ...(isLocked ? [name] : [])] });
+      const lock = (isLocked) =>
+        changeView({
+          locked: [...view.locked.filter((x) => x !== name), ...(isLocked ? [name] : [])],
+        });
       cards.set(name, new InputCard(inputNamed(name), { set, lock }));
       byId("input-cards").append(cards.get(name).card);
     }
@@ -132,7 +163,9 @@ function catchUp() {
   if (!page) return;
   const now = { page, revision: revision(), ...page.dataset };
   const isNewModel = now.page !== rendered.page || now.model !== rendered.model;
-  const isNewView = now.viewAuthor !== AUTHOR && (now.view !== rendered.view || now.viewAuthor !== rendered.viewAuthor);
+  const isNewView =
+    now.viewAuthor !== AUTHOR &&
+    (now.view !== rendered.view || now.viewAuthor !== rendered.viewAuthor);
   if (isNewModel) {
     model = JSON.parse(now.model);
     cards.clear();
@@ -144,7 +177,8 @@ function catchUp() {
     byId("found").replaceChildren();
     layOutCards();
   }
-  if (isNewModel || isNewView || now.revision !== rendered.revision || byId("chance")?.value === "") update();
+  if (isNewModel || isNewView || now.revision !== rendered.revision || byId("chance")?.value === "")
+    update();
   rendered = now;
 }
 
@@ -157,7 +191,9 @@ async function optimise(button) {
     const aim = { aim: byId("aim").value, value: byId("aim-value").value };
     const { point, moves, misses } = await post(inProject("what-if/optimise"), question(aim));
     await changeView({ point });
-    const moved = moves.map(([title, from, to]) => element("li", {}, `${title}: ${from} → `, element("b", {}, to)));
+    const moved = moves.map(([title, from, to]) =>
+      element("li", {}, `${title}: ${from} → `, element("b", {}, to)),
+    );
     byId("found").replaceChildren(
       ...misses.map((text) => element("p", { className: "state warn" }, text)),
       moved.length ? element("ul", {}, ...moved) : element("p", {}, "No input needed to change."),
@@ -196,7 +232,12 @@ addEventListener("click", async ({ target }) => {
 
 // The end of a drag is saved at once, in case the user leaves the page.
 for (const kind of ["pointerup", "keyup"]) {
-  addEventListener(kind, ({ target }) => target.matches?.(".curve, .curve *, [type=range]") && request({ saves: true, is_draft: false }));
+  addEventListener(
+    kind,
+    ({ target }) =>
+      target.matches?.(".curve, .curve *, [type=range]") &&
+      request({ saves: true, is_draft: false }),
+  );
 }
 addEventListener("resize", () => model && update());
 onEachRendering(catchUp);

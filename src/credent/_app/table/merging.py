@@ -154,9 +154,10 @@ def _match_lines(earlier: pd.DataFrame, newer: pd.DataFrame) -> dict[int, int]:
     new = [line for line in new_rows if line not in lines]
     if not 0 < len(old) * len(new) * earlier.shape[1] <= MAX_COMPARED:
         return lines
-    cells = np.array([*(old_rows[x] for x in old), *(new_rows[x] for x in new)], dtype=object)
-    codes = pd.factorize(cells.ravel())[0].reshape(cells.shape)
-    agreement = sum(x[: len(old), None] == x[len(old) :] for x in codes.T)
+    both = np.array([*(old_rows[x] for x in old), *(new_rows[x] for x in new)], dtype=object)
+    agreement = np.zeros((len(old), len(new)), dtype=np.int16)
+    for codes in pd.factorize(both.ravel())[0].reshape(both.shape).T:
+        agreement += codes[: len(old), None] == codes[len(old) :]
     # A row that was corrected in place resembles its old self most. A tie is left unmatched.
     is_best = (agreement == np.max(agreement, axis=0)) & (np.max(agreement, 1) == agreement.T).T
     is_best &= 2 * agreement >= earlier.shape[1]
