@@ -80,7 +80,8 @@ def test_the_commands_that_are_shown_give_the_same_results(coating, tmp_path, mo
     coating.state(HARDNESS, above="80,5")
     coating.run("predict", **upload(COATING, "new.csv"))
     own = coating.get(coating.page("predict").select_one("a.primary")["href"]).data
-    assert (output := repeat(coating, "predict", tmp_path, monkeypatch)).read_bytes() == own
+    output = repeat(coating, "predict", tmp_path, monkeypatch)
+    assert output.read_bytes() == own
     output.unlink()
     call = coating.page("predict").select(".command code")[1].text
     eval(call, {"credent": credent})

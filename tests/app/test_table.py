@@ -7,7 +7,13 @@ import pytest
 from openpyxl import load_workbook
 from support.app import Tab, upload
 
-RUNS = "run,heat,gas,y\n1,100,air,10.5\n2,120,argon,472\n3,140,air,30.5\n4,160,argon,41\n5,180,air,52\n"
+RUNS = """run,heat,gas,y
+1,100,air,10.5
+2,120,argon,472
+3,140,air,30.5
+4,160,argon,41
+5,180,air,52
+"""
 PAGES = ("data", "columns", "file", "space", "fit", "what-if", "predict", "campaign", "export")
 
 

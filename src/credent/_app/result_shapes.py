@@ -19,7 +19,7 @@ VERDICT = {
     **dict.fromkeys(("outcome", "headline"), str),
 }
 VALUES = ("observed", "median", "lower", "upper")
-SCORES = dict.fromkeys(("credent", "linear", "mean"), ByKey(NUMBER))  # noqa: RUF024
+SCORES = dict.fromkeys(("credent", "linear", "mean"), ByKey(NUMBER))
 PANEL = {"column": int, "rows": [int], "scores": SCORES}
 INTERVAL = dict.fromkeys(("mean", "lower", "upper"), float)
 SHAPES = {

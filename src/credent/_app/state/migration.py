@@ -37,7 +37,7 @@ def migrate(old: OldProject, project: Project) -> None:
 
 def _read_table(old: OldProject, project: Project, change: Change) -> None:
     if old.table is None:
-        return None
+        return
     with old.table.open("rb") as content:
         change.update(
             "file", ONLY, {"address": (address := project.copy_in(old.table.name, content))}
