@@ -234,3 +234,8 @@ def test_a_far_cell_does_not_take_all_memory(take, tmp_path):
     book.save(path := tmp_path / "book.xlsx")
     with pytest.raises(ValueError, match="as a workbook"):
         take(path)
+
+
+def test_a_row_of_units_may_have_dashes_for_columns_without_one(take):
+    training = take("price,count,y\n$,-,-\n1.5,7,2\n2.5,3,4.5\n3.5,9,1\n")
+    assert training.X["price"].tolist() == [1.5, 2.5, 3.5]

@@ -120,7 +120,7 @@ class _Body:
 
     def is_units(self, cells: list[str]) -> bool:
         words = len(self.words(cells))
-        return not self.values(cells) and (words > 1 or words == _count_filled(cells))
+        return not self.values(cells) and (words > 1 or words == len(self._filled(cells)) > 0)
 
     def is_data(self, cells: list[str]) -> bool:
         return (
