@@ -19,6 +19,8 @@ gas = ["air", "argon"]
 INPUTS = ["a", "b", "heat", "gas"]
 AIMS = "--goal yield=max --limit cost<=1.5"
 ROUND = f"next runs.csv --space space.toml {AIMS} --n 3 --effort 0.2 --out batch.csv"
+# The simulated results are linear, and this model is quicker to fit and to search.
+LINEAR_ROUND = f"{ROUND} --hidden none --method exact --noise constant"
 
 
 def measure(rows):
@@ -69,24 +71,24 @@ def test_a_round_reads_the_state_and_never_changes_it(credent, runs):
 
 @pytest.mark.parametrize("how", ["lines", "lines and header", "by name"])
 def test_a_batch_can_be_pasted_back_whole(credent, runs, how):
-    credent(ROUND)
+    credent(LINEAR_ROUND)
     first = pd.read_csv("batch.csv")
     if how == "by name":
         pd.concat([runs, first]).to_csv("runs.csv", index=False)
     else:
         first.to_csv("runs.csv", index=False, mode="a", header=how != "lines")
-    assert "20 measured, 3 pending" in credent(ROUND).out
+    assert "20 measured, 3 pending" in credent(LINEAR_ROUND).out
     second = pd.read_csv("batch.csv")
     assert list(second) == list(first)
     assert second.merge(first, on=INPUTS).empty
 
 
 def test_results_typed_into_the_batch_are_not_overwritten(credent, runs):
-    credent(ROUND)
+    credent(LINEAR_ROUND)
     (done := measure(pd.read_csv("batch.csv"))).to_csv("batch.csv", index=False)
-    assert "holds results that are not in the table" in credent(ROUND, code=2).err
+    assert "holds results that are not in the table" in credent(LINEAR_ROUND, code=2).err
     pd.concat([runs, done]).to_csv("runs.csv", index=False)
-    assert "23 measured" in credent(ROUND).out
+    assert "23 measured" in credent(LINEAR_ROUND).out
 
 
 def test_candidates_are_offered_once_and_keep_their_names(credent, runs):
@@ -129,7 +131,7 @@ def test_the_report_in_a_browser(credent, runs, aims, width, tmp_path):
     runs = runs.rename(columns={"cost": cost}).replace({"air": '<img src="x">'})
     runs.to_csv("runs.csv", index=False)
     Path("space.toml").write_text(SPACE.replace('"air", "argon"', """'<img src="x">'"""))
-    credent(ROUND.replace("--limit cost<=1.5", aims.format(cost)), "--report", "page.html")
+    credent(LINEAR_ROUND.replace("--limit cost<=1.5", aims.format(cost)), "--report", "page.html")
     seen = seen_in_browser(Path("page.html").read_text("utf-8"), width, tmp_path)
     assert seen["sections"] == ["verdict", "batch", "progress", "front"]
     assert seen["drawn"] == [True] * 3

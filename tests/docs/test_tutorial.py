@@ -2,13 +2,17 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
+
+from credent._cli import main
 
 ROOT = Path(__file__).parents[2]
 CAMPAIGN, PREDICTING = (
@@ -31,10 +35,23 @@ def run(commands):
     return subprocess.check_output(["sh", "-ec", commands], text=True)
 
 
-def test_the_campaign_reaches_the_optimum():
+def run_in_this_process(commands, capsys):
+    """The shell only lists each command's words, since starting Python takes most of the time."""
+    listing = 'list() { printf "%s\\t" "$@"; echo; }; credent() { list credent "$@"; }; '
+    for line in run(listing + 'python() { list "$@"; }\n' + commands).splitlines():
+        with patch("sys.argv", words := line.split("\t")[:-1]):
+            if words[0] != "credent":
+                runpy.run_path(words[0])
+                continue
+            with pytest.raises(SystemExit, match="0"):
+                main()
+    return capsys.readouterr().out
+
+
+def test_the_campaign_reaches_the_optimum(capsys):
     Path("space.toml").write_text(blocks(CAMPAIGN, "toml")[0], "utf-8")
     Path("lab.py").write_text(blocks(CAMPAIGN, "py")[0], "utf-8")
-    design, _, rounds, fit = map(run, blocks(CAMPAIGN, "sh"))
+    design, _, rounds, fit = (run_in_this_process(x, capsys) for x in blocks(CAMPAIGN, "sh"))
     assert "first design" in design
     assert rounds.count("Left to gain over the results so far") == 4
     assert "The trade-off front" in Path("campaign.html").read_text("utf-8")
