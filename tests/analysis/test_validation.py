@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.datasets import load_iris
 from support.estimators import TINY, classifier, regressor, wave
 
-from credent._estimators.validation import LabelledRows, assign_folds, evaluate
+from credent._estimators.validation import LabelledRows, assign_folds, encode_table, evaluate
 
 
 def test_scores_reach_those_of_the_true_model():
@@ -44,7 +44,7 @@ def test_groups_stop_replicates_from_leaking():
 def test_replicates_and_groups_stay_in_one_fold(groups):
     X = np.repeat(np.arange(10.0), 2)[:, None]
     table = LabelledRows.of(X, np.arange(20.0), groups=groups)
-    folds = pd.Series(assign_folds(regressor(), table, 4, seed=0))
+    folds = pd.Series(assign_folds(encode_table(regressor(), table), 4, seed=0))
     assert set(folds) == {0, 1, 2, 3}
     assert (folds.groupby(groups or X[:, 0]).nunique() == 1).all()
 
@@ -52,7 +52,7 @@ def test_replicates_and_groups_stay_in_one_fold(groups):
 def test_classes_are_spread_evenly_and_rows_of_no_weight_are_never_held_out():
     X, y = np.arange(21.0)[:, None], np.array([0, 0, 0, 0, 1] * 4 + [0])
     table = LabelledRows.of(X, y, sample_weight=np.arange(21) < 20)
-    folds = assign_folds(classifier(), table, 4, seed=0)
+    folds = assign_folds(encode_table(classifier(), table), 4, seed=0)
     assert sorted(folds[y == 1]) == [0, 1, 2, 3]
     assert folds[-1] == -1
 
@@ -64,6 +64,7 @@ def test_several_lognormal_targets_with_gaps_and_errors():
     model = regressor(**TINY, likelihood="lognormal")
     scores = evaluate(model, X, y, y_err=0.05 * y.fillna(1), folds=2)
     json.dumps(scores, allow_nan=False)
+    assert 1 < scores["b"]["linear"]["error_factor"] < 1.5
     assert scores["b"]["linear"]["crps"] > 100 * scores["a"]["linear"]["crps"]
 
 

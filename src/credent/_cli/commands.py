@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 Verbose = Annotated[bool, Option("--verbose", help="Also print the sampler's diagnostics.")]
 SCORE_HEADINGS = {
+    "error_factor": "Typical error, as a factor (1 is best)",
     "rmse": "RMSE (lower is better)",
     "log_likelihood": "Log-likelihood (higher is better)",
     "crps": "CRPS (lower is better)",
@@ -109,6 +110,7 @@ def evaluate(
     json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score the model on held-out rows, beside a linear model."""
+    from credent._analysis.scores import shown
     from credent._workflow.evaluate import run_evaluate
 
     with redirect_stdout(sys.stderr) if json else nullcontext():  # leave the JSON on its own
@@ -121,7 +123,8 @@ def evaluate(
         return
     terminal.say(f"Scores on held-out rows, over {request.folds} folds:\n")
     for target, each in by_target.items():
-        rows = [(SCORE_HEADINGS[score], x["credent"], x["linear"]) for score, x in each.items()]
+        own, linear = each.loc["credent"].dropna().to_dict(), each.loc["linear"]
+        rows = [(SCORE_HEADINGS[score], x, linear[score]) for score, x in shown(own).items()]
         terminal.show_table((target, "Credent", "Linear"), rows)
 
 

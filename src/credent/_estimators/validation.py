@@ -9,10 +9,17 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import check_consistent_length
 
 from credent._analysis.predictive import class_probabilities
-from credent._analysis.scores import ClassPredictions, Predictions, ValuePredictions, concatenate
+from credent._analysis.scores import (
+    ClassPredictions,
+    Predictions,
+    ValuePredictions,
+    concatenate,
+    scores_by_model,
+)
 from credent._checks import check_count
 from credent._data.classes import Classes
 from credent._data.folds import NO_FOLD, k_folds, with_clusters
+from credent._data.problem import Problem
 from credent._fitting.fit import Fit
 from credent._fitting.functions import predictive_distribution
 from credent._fitting.refitting import linear_baseline
@@ -70,11 +77,13 @@ def evaluate(
     """Score all held-out rows, as {target: {"credent" or "linear": {score: value}}}.
 
     Numbers get "rmse", "log_likelihood", "crps" and "coverage" (of central 90% intervals), and
-    classes "accuracy" and "log_loss". The rows of a group, or without `groups` the replicates of a
-    design point, stay in one fold. Each fold's fit learns its encoding afresh.
+    classes "accuracy" and "log_loss". A positive target on a log scale also gets "error_factor".
+    The rows of a group, or without `groups` the replicates of a design point, stay in one fold.
+    Each fold's fit learns its encoding afresh.
     """
     table = LabelledRows.of(X, y, groups=groups, **fields)
-    fold_of_row = assign_folds(estimator, table, check_count("folds", folds, minimum=2), seed)
+    folds, problem = check_count("folds", folds, minimum=2), encode_table(estimator, table)
+    fold_of_row = assign_folds(problem, folds, seed)
     by_model: dict[str, list[Predictions]] = {"credent": [], "linear": []}
     for fold in range(fold_of_row.max() + 1):
         fit = _fit_to(estimator, table[np.flatnonzero(fold_of_row != fold)])
@@ -83,15 +92,19 @@ def evaluate(
         by_model["linear"].append(_predict(linear_baseline(fit), table, held))
     predictions = {model: concatenate(parts) for model, parts in by_model.items()}
     return {
-        str(name): {model: held.scores(target) for model, held in predictions.items()}
+        str(name): scores_by_model(predictions, problem.targets, target)
         for target, name in enumerate(table.y.columns)
     }
 
 
-def assign_folds(estimator: Any, table: LabelledRows, n_folds: int, seed: int) -> Array:
-    """Return each row's fold. Duplicates share theirs, and a row of weight 0 has NO_FOLD."""
+def encode_table(estimator: Any, table: LabelledRows) -> Problem:
+    """Encode all the rows as a fit would, which decides the folds and the scale of the scores."""
     rows = estimator._read(table.X, _target(estimator, table), **table.fields)
-    problem = with_clusters(estimator._encode(rows), rows.groups)
+    return with_clusters(estimator._encode(rows), rows.groups)
+
+
+def assign_folds(problem: Problem, n_folds: int, seed: int) -> Array:
+    """Return each row's fold. Duplicates share theirs, and a row of weight 0 has NO_FOLD."""
     folds = k_folds(problem, n_folds, seed)
     if problem.sources is None:
         return folds

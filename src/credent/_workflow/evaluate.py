@@ -23,7 +23,8 @@ def evaluate(request: EvaluateRequest) -> pd.DataFrame:
     -------
     data frame indexed by (target, model)
         The models are "credent" and "linear". The columns are `rmse`, `log_likelihood`, `crps` and
-        `coverage` (of 90% intervals), or for classes `accuracy` and `log_loss`. `attrs` holds the
+        `coverage` (of 90% intervals), or for classes `accuracy` and `log_loss`. A positive target
+        on a log scale also has `error_factor`, which suits it better than `rmse`. `attrs` holds the
         `task`, the numbers of `rows` and `folds`, and `notes` on how the table was read.
 
     Examples

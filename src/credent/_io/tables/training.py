@@ -231,6 +231,8 @@ def _recognise(training: Training, labels: pd.Series) -> None:
 
 def _stated_about(training: Training, name: str) -> str:
     if direction := training.monotonic.get(name):
+        if training.task == "classification":
+            return f"; {'higher' if direction > 0 else 'lower'} classes grow likelier with it"
         return f"; the target {'increases' if direction > 0 else 'decreases'} with it"
     if isinstance(kind := training.columns.get(name), pd.DataFrame):
         return f", with {kind.shape[1]:,} descriptors"
