@@ -25,8 +25,9 @@ from credent._models.posterior.base import Components
 from credent._models.posterior.mixture import assign_draws, common_family
 from credent._types import Array
 
-# Of the test for too high a coverage. It is strict, since narrow intervals do more harm than wide.
-SIGNIFICANCE = 0.01
+SIGNIFICANCE = 0.05  # of the one-sided test for too high a coverage
+# With fewer design points, a small table often misses a feature that its folds cannot reveal.
+MIN_POINTS = 50
 # The narrowed intervals still hold this many more design points than their level asks for, which
 # keeps the factor near 1 when the points are few.
 SPARE_POINTS = 3
@@ -82,7 +83,7 @@ def _coverage_goals(problem: Problem, rows: Array, held_out: ValuePredictions) -
     for i, scale in enumerate(cast(Measurements, problem.targets).scales):
         n_points = len(np.unique(problem.clusters[rows[~np.isnan(held_out.observed[:, i])]]))
         # A rounded value lies at the middle of its step, where any interval is likely to hold it.
-        if n_points and not isinstance(scale.recording, Grid):
+        if n_points >= MIN_POINTS and not isinstance(scale.recording, Grid):
             n_inside = n_points * held_out.coverage(i)
             if betainc(n_inside, n_points - n_inside + 1, LEVEL) < SIGNIFICANCE:  # a binomial tail
                 goals[i] = LEVEL + SPARE_POINTS / n_points
