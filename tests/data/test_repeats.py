@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from support.estimators import TINY, regressor
 
 from credent._data import repeats
 from credent._data.observations import Observations
@@ -49,16 +47,3 @@ COPIES = {
 def test_a_stretch_that_repeats_counts_once_and_keeps_its_true_ties(rows, n_replicates, step):
     X, y = design(60 // n_replicates, n_replicates, step, in_blocks=True)
     assert n_kept(X[rows], y[rows]) == 60
-
-
-def test_a_checkpoint_keeps_the_duplicates_that_it_began_with(tmp_path, monkeypatch):
-    X, y = design(30, 1, 0.01)
-    X, y, path = np.r_[X, X[:2]], np.r_[y, y[:2]], tmp_path / "checkpoint"
-    with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(repeats, "MIN_RESULTS", 2)
-        first = regressor(**TINY).fit(X, y, checkpoint=path)
-    resumed = regressor(**TINY).fit(X, y, checkpoint=path)
-    assert len(resumed._fitted.problem.data) == 30
-    assert_array_equal(resumed.predict(X), first.predict(X))
-    with pytest.raises(ValueError, match="made from other data"):
-        regressor(**TINY).fit(X, y + np.arange(32), checkpoint=path)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,12 @@ from typer.testing import CliRunner
 import credent.torch
 from credent import BNNClassifier, load
 from credent._cli.parser import app
+from credent._data.encoding import encode
 from credent._ensemble.gaussian_process import GaussianProcessMember
 from credent._ensemble.network import ResidualProcessMember
 from credent._io.archive import read_archive, write_archive
 from credent._io.formats import FORMAT
+from credent._io.formats.old_rules import settings_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -159,3 +162,21 @@ def test_every_format_has_its_fixtures():
     for suffix in ("credent", "checkpoint", "posterior"):
         folders = {file.parent.name for file in FIXTURES.glob(f"*/*.{suffix}")}
         assert folders == {f"format-{number + 1}" for number in range(FORMAT)}
+
+
+def test_a_checkpoint_keeps_the_rows_that_its_release_chose(tmp_path):
+    """That release dropped the six copies and kept the tie, which today's rule would drop."""
+    path = shutil.copy(FIXTURES / "80e20af/checkpoints/copies.run", tmp_path)
+    for _ in range(2):  # the second time, from the file in today's format
+        model = make.copies_fit(path)
+        assert not model.trace_.partial
+        assert len(model._fitted.problem.data) == 42
+
+
+def test_an_old_checkpoints_table_gets_no_floor_that_its_release_lacked():
+    X, y = np.arange(10.0)[:, None], np.array([1, 2, 1.5, 3, 2.2, 1.1, 4, 30, 2.7, 90])
+    model = credent.BNNRegressor()
+    rows, today = model._read(X, y), model._settings
+    old = replace(today, **settings_of({"is_automatic": True, "old_rules": True}))
+    scales = [encode(rows, model._task(each), each).targets.scales[0] for each in (today, old)]
+    assert [scale.recording.bounds[0] for scale in scales] == [0, -np.inf]

@@ -13,7 +13,6 @@ from credent._data.columns.molecule import are_smiles, has_rdkit
 from credent._data.findings import MAX_EXAMPLES, Finding
 from credent._data.inputs import InputEncoding
 from credent._data.problem import Problem, Targets
-from credent._data.repeats import first_equal
 from credent._data.scaling import Scaling
 from credent._data.settings import ModelSettings
 from credent._models import Family
@@ -62,8 +61,8 @@ def encode(
     For a warm start, those of the `earlier` problem are kept, so that its weights keep their
     meaning. If they do not suit the rows, CannotContinueError is raised.
 
-    resumes: whether `earlier` comes from a checkpoint of these very rows. Its number of rows and
-        its targets' scales are then kept, since another release may have chosen them.
+    resumes: whether `earlier` comes from a checkpoint of these very rows. Its targets' scales are
+        then kept, since another release may have chosen them.
     """
     X, observed, sources = rows.X, rows.observed, np.arange(len(rows.X))
     if observed.weights is not None and not (counted := observed.weights > 0).all():
@@ -77,8 +76,6 @@ def encode(
     findings += _chemistry(inputs, X, settings.columns)
 
     originals = task.originals(matrix, observed)
-    if resumes and earlier is not None and earlier.folds is not None:
-        originals = _originals_leaving(len(earlier.folds), originals, matrix, observed)
     if not (first := originals == np.arange(len(X))).all():
         findings.append(_duplicates(X.index[~first], X.index[originals[~first]]))
         matrix, observed = matrix[first], observed[first]
@@ -127,15 +124,6 @@ def _scaled_like(encoding: Any, earlier: Any, obstacle: str) -> Any:
 def _renumbered(kept: Array) -> Array:
     """Number the rows that are kept from 0, and give the others −1."""
     return np.where(kept, np.cumsum(kept) - 1, -1)
-
-
-def _originals_leaving(n_rows: int, found: Array, inputs: Array, observed: Any) -> Array:
-    """Return `found` if it leaves this many rows. Otherwise no row, or every repeat, is a copy."""
-    if n_rows == len(np.unique(found)):
-        return found
-    if n_rows == len(inputs):
-        return np.arange(n_rows)
-    return first_equal(np.column_stack([first_equal(inputs), observed.values]))
 
 
 def _duplicates(copies: pd.Index, originals: pd.Index) -> Finding:

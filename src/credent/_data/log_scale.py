@@ -41,12 +41,15 @@ class Skew(NamedTuple):
     needs_floor: bool = False
 
 
-def find_skew(inputs: Array, values: Array, sides: Array, *, ran_out: bool) -> Skew:
+def find_skew(
+    inputs: Array, values: Array, sides: Array, *, ran_out: bool, keeps_positive: bool = True
+) -> Skew:
     """Choose a log link, perhaps shifted, if it fits better than the target's own scale.
 
     sides: −1 or +1 for a value that is censored or in a point mass, and otherwise 0.
     ran_out: whether some values are right-censored. That hides the skew which lifetimes nearly
         always have, so a positive target then gets the log link unless it is clearly worse.
+    keeps_positive: whether to prevent negative predictions of a positive target.
     """
     lowest, about_zero = float(values.min()), _link_about_zero(values)
     presumed = about_zero if ran_out else None
@@ -54,17 +57,17 @@ def find_skew(inputs: Array, values: Array, sides: Array, *, ran_out: bool) -> S
         :MAX_PILOT_ROWS
     ]
     inputs, values, sides = inputs[rows], values[rows], sides[rows]
-    unit = np.abs(values).max()
-    if not np.ptp(values) or not (presumed or _is_skewed(values / unit)):
+    unit, is_positive = np.abs(values).max(), keeps_positive and lowest > 0
+    if not np.ptp(values) or not (presumed or _is_skewed(values / unit, is_positive)):
         return Skew(presumed)
     if len(np.unique(values[sides == 0])) < MIN_PILOT_VALUES:
         means = np.full(len(values), np.mean(values / unit))
-        return Skew(presumed, lowest > 0 and _predicts_negatives(means, np.std(values / unit)))
+        return Skew(presumed, is_positive and _predicts_negatives(means, np.std(values / unit)))
 
     pilot = _KernelRidge(inputs)
     untransformed, means, sd = pilot.held_out_scores(values / unit, sides)
     untransformed -= (sides == 0) * math.log(unit)
-    needs_floor = lowest > 0 and _predicts_negatives(means, sd)
+    needs_floor = is_positive and _predicts_negatives(means, sd)
     shift = float(np.median((values - lowest)[values > lowest]) / 2)
     for link in filter(None, [about_zero, LogLink(lowest - shift, math.log(shift))]):
         logs = link.to_x(values)
@@ -89,9 +92,9 @@ def _link_about_zero(values: Array) -> LogLink | None:
     return LogLink(0.0, math.log(max(positive.min(), -lowest)))
 
 
-def _is_skewed(values: Array) -> bool:
+def _is_skewed(values: Array, is_positive: bool) -> bool:
     """Whether the values have a long upper tail, or are positive and crowd towards zero."""
-    is_wide = values.min() > 0 and np.log(values).std() > MIN_LOG_SPREAD
+    is_wide = is_positive and np.log(values).std() > MIN_LOG_SPREAD
     return bool(is_wide or scipy.stats.skew(values) >= MIN_SKEW)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from credent._data import repeats
 from credent._data.architecture import MANY_TARGETS
 from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
 from credent._data.log_scale import Skew, find_skew
@@ -53,7 +52,7 @@ class Regression:
 
     def originals(self, inputs: Array, observed: Observations) -> Array:
         if self._inspects and observed.weights is None:
-            return repeats.originals(inputs, observed)
+            return self.settings.find_duplicates(inputs, observed)
         return np.arange(len(inputs))
 
     def learn_targets(
@@ -201,7 +200,11 @@ class Regression:
         seen = ~np.isnan(observed.values[:, index])
         rows = inputs if seen.all() else inputs[seen]  # avoids copying a huge table
         return find_skew(
-            rows, target.values, sides_of(scale, target), ran_out=target.censored.max() > 0
+            rows,
+            target.values,
+            sides_of(scale, target),
+            ran_out=target.censored.max() > 0,
+            keeps_positive=self.settings.keeps_positive,
         )
 
     def _with_skew(self, scale: Scale, skew: Skew, target: Observations) -> Scale:
@@ -210,7 +213,8 @@ class Regression:
         is_log = skew.link == LogLink()
         # The spread of a point mass is not on the log scale.
         needs_floor = math.isfinite(scale.recording.low) if is_log else skew.needs_floor
-        if needs_floor and math.isinf(low) and scale.recording.name != "grid":
+        may_add_floor = self.settings.keeps_positive and scale.recording.name != "grid"
+        if needs_floor and may_add_floor and math.isinf(low):
             return Scale(link=skew.link, recording=self._recording(target, (0.0, high)))
         return replace(scale, link=skew.link)
 

@@ -1,7 +1,12 @@
 """The settings that decide how a table becomes a model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
+
+from credent._data import repeats
+from credent._data.observations import Observations
+from credent._types import Array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +20,10 @@ class ModelSettings:
     standardize: bool
     is_automatic: bool
     """Whether the fit inspects the targets and cross-validates, or only samples one model."""
+    # The rules of encoding that a resumed checkpoint may replace by those that it began with.
     recognises_columns: bool = True
+    keeps_positive: bool = True
+    find_duplicates: Callable[[Array, Observations], Array] = field(default=repeats.originals)
 
     @property
     def tames_inputs(self) -> bool:

@@ -16,6 +16,7 @@ from credent._inference.sampling.checkpoint import Checkpoint
 from credent._inference.sampling.methods import Sampler
 from credent._inference.settings import Settings, parameters_to_record
 from credent._io.atomic import check_destination
+from credent._io.formats.old_rules import settings_of
 from credent._types import PathLike
 
 # A warm start needs these unchanged. A checkpoint needs them and RUN_PARAMETERS unchanged.
@@ -75,7 +76,7 @@ class Start:
         if checkpoint and checkpoint.saved:
             if not (choices := checkpoint.saved["choices"]):
                 raise checkpoint.refusal("data")
-            settings = replace(settings, is_automatic=choices["is_automatic"])
+            settings = replace(settings, **settings_of(choices))
             resumed = Problem.from_record(choices["problem"])
         return cls(parameters, settings, task_of(settings), earlier, checkpoint, resumed)
 

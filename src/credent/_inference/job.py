@@ -58,7 +58,8 @@ class Job:
         check_draws(plan.chains * plan.draws, problem.model.prior.dim)
         if checkpoint is not None:
             choices = replace(problem, data=problem.data[:0], sources=None, clusters=None)
-            checkpoint.choices = {
+            earlier = checkpoint.saved["choices"] if checkpoint.saved else {}
+            checkpoint.choices = earlier | {
                 "problem": choices.to_record(),
                 "is_automatic": settings.is_automatic,
             }

@@ -54,6 +54,7 @@ def completed(record: Record, rebuild: Rebuild | None) -> Record:
     choices = {
         "problem": replace(problem, data=problem.data[:0]).to_record(),
         "is_automatic": bool(recipe["folds"]),
+        "old_rules": True,
     }
     return record | {
         "choices": choices,

@@ -25,7 +25,9 @@ def upgrade_model(record: Record) -> Record:
 def upgrade_checkpoint(record: Record) -> Record:
     if not (choices := record["choices"]):
         return record
-    return record | {"choices": choices | {"problem": _upgrade_problem(choices["problem"])}}
+    return record | {
+        "choices": choices | {"problem": _upgrade_problem(choices["problem"]), "old_rules": True}
+    }
 
 
 def _upgrade_problem(problem: Record) -> Record:

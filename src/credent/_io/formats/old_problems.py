@@ -11,6 +11,7 @@ import pandas as pd
 from credent._data.repeats import first_equal
 from credent._io.archive import digest
 from credent._io.formats import format2
+from credent._io.formats.old_rules import settings_of
 from credent._models import Model, Network
 from credent._models.embedding import Embedding
 from credent._models.hierarchy import fixed_prior, hierarchical_prior
@@ -28,7 +29,9 @@ def recover_problem(
     recipe: Record, digests: Record, rebuild: Rebuild, n_chains: int
 ) -> tuple[Any, Any] | None:
     """Return the settings and the problem, or None if they do not match these digests."""
-    settings, problem, rows = rebuild(is_automatic=bool(recipe["folds"]))
+    settings, problem, rows = rebuild(
+        **settings_of({"is_automatic": bool(recipe["folds"]), "old_rules": True})
+    )
     if recipe["is_format_1"]:
         problem, old_data, old_model = _of_format_1(problem, settings)
     else:
