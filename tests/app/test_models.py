@@ -202,7 +202,9 @@ def test_counts_are_drawn_per_unit_of_exposure(app):
     what_if = WhatIf(fitted(app, rows, hours={"role": "exposure"}))
     (output,) = what_if.model["outputs"]
     assert output["title"] == "faults per unit of hours"
-    assert output["span"][0] < what_if.move({})["prediction"][0] < output["span"][1] < 1
+    mean, lower, upper = what_if.move({})["prediction"]
+    assert output["span"][0] < mean < output["span"][1] < 1
+    assert mean / 2 < lower < mean < upper < 2 * mean
 
 
 def test_a_campaign_from_nothing(app, tmp_path, monkeypatch):
@@ -237,7 +239,7 @@ def test_a_campaign_from_nothing(app, tmp_path, monkeypatch):
     said = tab.text("campaign")
     assert "Expected" in said and "1 failed" in said and "outside the space" not in said
     assert "purity needs 5 results" in said
-    assert [x["data-row"] for x in tab.page("campaign").select("#batch tbody")] == ["7", "8", "9"]
+    assert [x["data-row"] for x in tab.page("campaign").select(".results tbody")] == ["8", "9", "7"]
     again = pd.read_csv(repeat(tab, "campaign", tmp_path, monkeypatch))
     assert again["Heat"].tolist() == list(map(float, tab.column("Heat")[7:]))
 

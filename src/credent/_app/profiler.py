@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,10 @@ class Profiler:
         # An input that only flags another's limits has no column.
         self.inputs = [name for name in what_if.ranges if name in ids]
 
+    @cached_property
+    def ranked_by_effect(self) -> list[str]:
+        return self.what_if.by_effect(self.what_if.typical(), self.inputs, self._first_output())
+
     def column(self, name: str) -> Column | None:
         return self._reading.columns.get(self._ids.get(name, -1))
 
@@ -60,8 +65,7 @@ class Profiler:
         name, problem = self.what_if.outputs[output], self.what_if.fit.problem
         if self.what_if.is_of_classes:
             return f"Chance of {self.title(problem.targets.names[0])} = {name}"
-        exposures = [x.name for x in self._reading.columns.values() if x.role == "exposure"]
-        return self.title(name) + "".join(f" per unit of {x}" for x in exposures[:1])
+        return self.title(name) + self._reading.per_exposure
 
     def limits(self, output: int) -> Limits:
         """A limit that cannot be read is marked beside its field, and ignored here."""
@@ -136,7 +140,7 @@ class Profiler:
             "prediction": predictions[:, output],
             "headline": self.prediction_texts(output, predictions[:, output]),
             "others": [
-                [self.output_title(x), *self.prediction_texts(x, predictions[:, x])]
+                [self.title(what_if.outputs[x]), *self.prediction_texts(x, predictions[:, x])]
                 for x in [x for x in others if x != output][:MAX_OUTPUTS_LISTED]
             ],
             "cautions": self._cautions(point, beyond, is_far),
@@ -199,7 +203,8 @@ class Profiler:
     def _card_text(self, name: str, value: float, curve: Any, output: int) -> str | list[str]:
         if not self.what_if.ranges[name].levels:
             return self.text_of(name, value)
-        return [self.prediction_texts(output, prediction)[0] for prediction in curve[1:].T]
+        width = np.max(curve[3] - curve[2])  # so that all have the same digits
+        return [self.prediction_texts(output, (mean, 0, width))[0] for mean in curve[1]]
 
     def _first_output(self) -> int:
         """Start on the last class, which is usually "yes", or on a target to maximise."""

@@ -102,7 +102,7 @@ class Progress:
     def _axis(self, column: Column) -> dict[str, Any]:
         values = self.values[column.id]
         return {
-            "title": column.name,
+            "title": column.name + self._reading.per_exposure,
             "is_percent": self._reading.digits(column).is_percent,
             "is_log": bool(0 < 100 * values.min() < values.max() > 10 * values.median()),
             "limits": self._campaign.limits.get(column, (None, None)),
@@ -115,6 +115,8 @@ class Progress:
             return cells.astype(object).map(places).astype(float)
         bare = limits.without_marks(cells).str.replace(f"{PLUS_OR_MINUS}.*", "", regex=True)
         values = self._reading.table.notation.numbers(bare)
+        if exposure := self._reading.exposure:
+            values /= self._reading.table.notation.numbers(self._reading.cells[exposure.name])
         return values.where(np.isfinite(values))
 
     def _are_inside(self) -> np.ndarray:

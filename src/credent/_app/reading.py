@@ -59,6 +59,15 @@ class Reading:
     def targets(self) -> list[Column]:
         return [column for column in self.columns.values() if column.is_target]
 
+    @property
+    def exposure(self) -> Column | None:
+        return next((x for x in self.columns.values() if x.role == "exposure"), None)
+
+    @property
+    def per_exposure(self) -> str:
+        """What follows a target's name wherever it is shown as a rate."""
+        return f" per unit of {self.exposure.name}" if self.exposure else ""
+
     @cached_property
     def notation(self) -> dict[str, Any]:
         order = self.settings.date_order or None

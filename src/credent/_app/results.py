@@ -101,7 +101,7 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
                 scales: Any = fit.problem.targets.scales
                 points, surprise = _of_values(own, target, scales[target].log)
                 observed = own.observed[:, target]
-                is_wide = 0 < 30 * np.nanmin(observed) < np.nanmax(observed)
+                is_wide = 0 < 10 * np.nanmin(observed) < np.nanmax(observed)
                 about = {"is_log": bool(scales[target].log and is_wide)}
             worst = [i for i in np.argsort(-surprise)[:MAX_OUTLIERS] if surprise[i] > 0]
             outliers += [

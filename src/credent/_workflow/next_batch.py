@@ -120,7 +120,9 @@ def _propose(
         repeats=request.repeats,
     )
     picks, choice = search.choose(state, request.n, request.seed or 0)
-    outlook, targets = outlook_of(model._fitted, choice, training.y), model.target_names_
+    # Counts are predicted per unit of exposure, so the best so far must be a rate too.
+    measured = training.y.div(training.fields.get("exposure", 1), axis="index")
+    outlook, targets = outlook_of(model._fitted, choice, measured), model.target_names_
     columns = value_columns(model.predict_dist(choice.picks), targets)
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
     predictions = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})

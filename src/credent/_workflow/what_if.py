@@ -19,12 +19,12 @@ from credent._analysis.predictive import (
 from credent._analysis.scores import LEVEL, central_interval
 from credent._data.classes import Classes
 from credent._data.measurements import Measurements
+from credent._data.observations import Observations
 from credent._design.axes import Axis, Categories, Levels
 from credent._design.mixtures import ConstantSum
 from credent._design.region import Region
 from credent._design.space import Space
 from credent._fitting.fit import Fit
-from credent._fitting.functions import predictive_distribution
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import spread_out
 from credent._models.scale import Scales
@@ -69,6 +69,8 @@ class InputRange:
 
 class WhatIf:
     """Every prediction is the mean. An `output` is the position of a target, or of a class.
+
+    Counts with an exposure are rates, with the scatter that they have over the median exposure.
 
     measured: some of the training rows, with the table's own values.
     space: the values and rules of some of the inputs. Any other keeps to its measured values.
@@ -155,6 +157,11 @@ class WhatIf:
         parts = np.split(bands, np.cumsum(list(map(len, each)))[:-1], axis=1)
         return {x: np.vstack([grids[x], part]) for x, part in zip(grids, parts, strict=True)}
 
+    def by_effect(self, point: DesignPoint, names: Sequence[str], output: int) -> list[str]:
+        """Order the inputs by how far each moves the prediction from this point, the most first."""
+        curves = self.as_draft().curves(point, names, output, ())
+        return sorted(names, key=lambda name: -np.nan_to_num(pd.Series(curves[name][1]).std()))
+
     def surface(
         self, point: DesignPoint, across: str, up: str, output: int, locked: Collection[str]
     ) -> dict[str, Array]:
@@ -178,25 +185,24 @@ class WhatIf:
         inputs = self.fit.encode(self.rows(points))
         if self.is_of_classes:
             return class_probabilities(self._thinned, inputs)
-        return np.reshape(self._quick_distribution(inputs).mean, (len(points), -1))
+        return self._distribution(self._thinned, inputs).mean / self._exposure
 
     def prediction(self, point: DesignPoint) -> Array:
         """Return (3, output): the mean, lower and upper end, as `predict` gives them."""
-        row = self.row(point)
+        inputs = self.fit.encode(self.row(point))
         if self.is_of_classes:
-            inputs = self.fit.encode(row)
             ends = central_interval(prediction_draws(self._thinned, inputs, DRAWS))[1:, 0]
             return np.vstack([class_probabilities(self.fit.posterior, inputs)[0], ends])
-        dist = self._distribution(row)
-        return np.vstack([np.ravel(dist.mean), np.reshape(dist.interval(LEVEL), (2, -1))])
+        dist = self._distribution(self.fit.posterior, inputs)
+        return np.vstack([dist.mean, *dist.interval(LEVEL)]) / self._exposure
 
     def histogram(
         self, point: DesignPoint, output: int, lower: float, upper: float
     ) -> tuple[Array, Array]:
         """Return the edges of bins around this interval, and each bin's chance."""
         recording, n_bins = self._scales[output].recording, 2 * self._grid_size
-        is_log = self.is_log(output) and lower > 0
-        ends = np.log([lower, upper]) if is_log else np.array([lower, upper])
+        is_log, exposure = self.is_log(output) and lower > 0, self._exposure[output]
+        ends = np.log([lower, upper]) if is_log else np.array([lower, upper]) * exposure
         ends = ends + 0.6 * (np.ptp(ends) or 1) * np.array([-1, 1])
         ends = (np.exp(ends) if is_log else ends).clip(recording.low, recording.high)
         edges = (np.geomspace if is_log else np.linspace)(ends[0], ends[1], n_bins + 1)
@@ -206,15 +212,17 @@ class WhatIf:
             edges[0] -= 1e-6 * (edges[1] - edges[0])  # so that values at a bound are counted
         inputs = self.fit.encode(self.row(point).iloc[np.zeros(len(edges), dtype=int)])
         values = np.repeat(edges[:, None], len(self.outputs), axis=1)
-        return edges, np.diff(self._quick_distribution(inputs).cdf(values)[:, output])
+        below = self._distribution(self._thinned, inputs).cdf(values)[:, output]
+        return edges / exposure, np.diff(below)
 
     def chance_within(
         self, point: DesignPoint, low: float | None, high: float | None, output: int
     ) -> float:
         """Return the chance that a measurement is at least `low` and at most `high`."""
-        dist = self._distribution(self.row(point))
-        up_to = 1 if high is None else np.ravel(dist.cdf(high))[output]
-        below = 0 if low is None else np.ravel(dist.cdf(np.nextafter(low, -np.inf)))[output]
+        dist = self._distribution(self.fit.posterior, self.fit.encode(self.row(point)))
+        exposure = self._exposure[output]
+        up_to = 1 if high is None else dist.cdf(high * exposure)[0, output]
+        below = 0 if low is None else dist.cdf(np.nextafter(low * exposure, -np.inf))[0, output]
         return max(float(up_to - below), 0)
 
     def extrapolation(self, point: DesignPoint) -> tuple[list[str], bool]:
@@ -238,26 +246,30 @@ class WhatIf:
         """Return the lowest and the highest observed value, per unit of any exposure."""
         if self.is_of_classes:
             return 0.0, 1.0
-        values = self._observed[:, output]
+        exposure = self._observed.exposure
+        values = (self._observed.values / (1 if exposure is None else exposure))[:, output]
         return float(np.nanmin(values)), float(np.nanmax(values))
 
     def is_log(self, output: int) -> bool:
         """Whether the output is best seen on a log axis."""
         low, high = self.span(output)
         is_count = self.fit.posterior.family.name == "count"
-        return 0 < 30 * low < high and not is_count and self._scales[output].log
+        return 0 < 10 * low < high and not is_count and self._scales[output].log
 
     @property
     def _scales(self) -> Scales:
         return cast(Scales, self.fit.problem.targets.scales)
 
     @cached_property
-    def _observed(self) -> Array:
+    def _observed(self) -> Observations:
         problem = self.fit.problem
-        observed = cast(Measurements, problem.targets).decode(problem.data[:MAX_SPAN_ROWS])
-        if observed.exposure is None:
-            return observed.values
-        return observed.values / np.reshape(observed.exposure, (len(observed.values), -1))
+        return cast(Measurements, problem.targets).decode(problem.data[:MAX_SPAN_ROWS])
+
+    @cached_property
+    def _exposure(self) -> Array:
+        """The median for each output, or 1 if there is none."""
+        exposure = self._observed.exposure
+        return np.ones(len(self.outputs)) * (1 if exposure is None else np.median(exposure, axis=0))
 
     @cached_property
     def _encoded(self) -> Array:
@@ -352,15 +364,14 @@ class WhatIf:
             draws = prediction_draws(self._thinned, inputs, DRAWS)
             mean, ends = draws.mean(axis=0), central_interval(draws)[1:]
         else:
-            dist = self._quick_distribution(inputs)
-            mean, ends = dist.mean, dist.quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+            dist = self._distribution(self._thinned, inputs)
+            mean, ends = dist.mean / self._exposure, np.divide(dist.interval(LEVEL), self._exposure)
         return np.where(is_possible, np.vstack([mean[:, output], ends[..., output]]), np.nan)
 
-    def _distribution(self, rows: pd.DataFrame) -> PredictiveDistribution:
-        return predictive_distribution(self.fit, rows, None, None, n_jobs=1)
-
-    def _quick_distribution(self, inputs: Any) -> PredictiveDistribution:
-        return PredictiveDistribution(self._thinned, inputs, scales=self._scales)
+    def _distribution(self, posterior: Posterior, inputs: Any) -> PredictiveDistribution:
+        is_rate = self._observed.exposure is not None
+        exposure = np.tile(self._exposure, (len(inputs), 1)) if is_rate else None
+        return PredictiveDistribution(posterior, inputs, scales=self._scales, exposure=exposure)
 
 
 class _Thinned(Posterior):

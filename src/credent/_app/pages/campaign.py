@@ -22,33 +22,30 @@ from credent._app.progress import Progress
 from credent._app.results import for_json
 from credent._app.space import plan_of
 from credent._app.state.store import StaleError
+from credent._app.table.columns import Column
 
-MAX_OPEN_ROWS = 500
+MAX_WAITING_ROWS = 100  # beside the latest batch's
+COLUMNS_IN_SIGHT = 9
 
 page = Blueprint("campaign", __name__)
 
 
 @page.get("/campaign")
 def show() -> ResponseReturnValue:
-    table, current = reading(), _campaign()
+    table, current, result = reading(), _campaign(), latest_round()
     batch_id, batch = campaign.latest_batch(sheet().records) or (0, {})
-    result = latest_round()
-    since = request.headers.get("X-Opened-At", sheet().records.revision, type=int) % 2**53
-    is_pending = ~table.is_measured & ~table.is_failed
-    own_rows = _rows_of(batch_id)
+    is_pending, own_rows = ~table.is_measured & ~table.is_failed, _rows_of(batch_id)
     # A row stays on the page that is open, even once its result has been typed.
+    since = request.headers.get("X-Opened-At", sheet().records.revision, type=int) % 2**53
     edited = sheet().records.changed_since("row", since) & set(table.rows.index)
-    shown = {*own_rows, *is_pending.index[is_pending], *edited}
+    waiting = sorted({*is_pending.index[is_pending], *edited} - set(own_rows))[-MAX_WAITING_ROWS:]
     content: dict[str, Any] = {
         "campaign": current,
         "batch": batch and batch | {"id": batch_id},
         "result": result,
-        "rows": {id: sheet().fields("row", int(id)) for id in sorted(shown)[-MAX_OPEN_ROWS:]},
-        "columns": [
-            x
-            for x in table.columns.values()
-            if x.id in current.plan.inputs or x.role not in ("", "ignore")
-        ],
+        "rows": {id: sheet().fields("row", id) for id in own_rows},
+        "waiting": {id: sheet().fields("row", int(id)) for id in waiting},
+        "columns": _columns(current),
         "can_discard": not table.cells_of(table.targets).loc[own_rows].ne("").any(axis=None),
         "counts": [int(x.sum()) for x in (table.is_measured, is_pending, table.is_failed)],
     }
@@ -110,6 +107,17 @@ def latest_round() -> dict[str, Any] | None:
 
 def _campaign() -> Campaign:
     return Campaign(reading(), plan_of(reading()))
+
+
+def _columns(current: Campaign) -> list[Column]:
+    """Where the table is too wide to see whole, the results come first."""
+    columns = [
+        column
+        for column in sheet().columns.values()
+        if column.id in current.plan.inputs or column.role not in ("", "ignore")
+    ]
+    is_wide = len(columns) > COLUMNS_IN_SIGHT
+    return sorted(columns, key=lambda column: is_wide and not column.is_target)
 
 
 def _rows_of(batch: int) -> list[int]:

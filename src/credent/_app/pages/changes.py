@@ -71,8 +71,8 @@ def fill(id: int) -> ResponseReturnValue:
 @page.post("/target")
 def choose_target() -> ResponseReturnValue:
     with changing() as change:
-        edits.choose_target(change, int(request.form["column"]))
-    return done()
+        consequence = edits.choose_target(change, int(request.form["column"]))
+    return done_and_undoable(change, consequence)
 
 
 @page.post("/remove/<any(row, column, rule):kind>/<int:id>")

@@ -19,6 +19,7 @@ from credent._options import FileOptions
 from credent._workflow.requests import PredictRequest
 
 ROWS_SHOWN = 25
+OUTPUTS = {False: "predictions.csv", True: "predictions.xlsx"}
 
 page = Blueprint("predict", __name__)
 
@@ -55,7 +56,7 @@ def start_predicting() -> ResponseReturnValue:
     form = sheet().fields("predict")
     if "address" not in form:
         raise ValueError("Choose a file to predict.")
-    source, output = current.path_of(form["address"]), f"predictions.{form.get('format', 'csv')}"
+    source, output = current.path_of(form["address"]), OUTPUTS[form.get("format") == "xlsx"]
     is_taken = source.stem.lower() in ("model", "predictions", "result")
     name = f"my-{source.name}" if is_taken else source.name
     options: dict[str, Any] = file_options(form) | {"explain": "explain" in form}

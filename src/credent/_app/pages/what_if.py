@@ -178,12 +178,8 @@ def _question() -> tuple[Profiler, View, dict[str, Any]]:
 
 def _saved_view(fit: dict[str, Any], profiler: Profiler) -> View:
     """Only a model with too many inputs to show has to wait for their ranking."""
-    if len(profiler.inputs) > MAX_CURVES:
-        ranked = relevance(model_of(fit)).index.tolist()
-    else:
-        ranked = sorted(
-            profiler.inputs, key=lambda name: bool(profiler.what_if.ranges[name].levels)
-        )
+    is_wide = len(profiler.inputs) > MAX_CURVES
+    ranked = relevance(model_of(fit)).index.tolist() if is_wide else profiler.ranked_by_effect
     return profiler.saved_view(sheet().records.note("view"), ranked)
 
 

@@ -107,8 +107,13 @@ def _is_valid(column: str, value: Any) -> bool:
         return False
     if column in ("fields", "before", "after"):
         fields = _parsed(value)
-        return isinstance(fields, dict) and all(isinstance(x, str) for x in fields.values())
+        return isinstance(fields, dict) and all(map(_is_text, fields.values()))
     return column != "kind" or value in MAX_RECORDS
+
+
+def _is_text(value: Any) -> bool:
+    """JSON can hold half of a surrogate pair, which no page could show."""
+    return isinstance(value, str) and value == value.encode(errors="replace").decode()
 
 
 def _is_valid_note(name: str, value: str) -> bool:

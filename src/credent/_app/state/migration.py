@@ -39,9 +39,8 @@ def _read_table(old: OldProject, project: Project, change: Change) -> None:
     if old.table is None:
         return
     with old.table.open("rb") as content:
-        change.update(
-            "file", ONLY, {"address": (address := project.copy_in(old.table.name, content))}
-        )
+        address = project.copy_in(old.table.name, content)
+    change.update("file", ONLY, {"address": address})
     for options in (old.file_options, {}):
         with suppress(*BAD_INPUT):
             importing.read_with(project, change, address, options)

@@ -20,7 +20,7 @@ export function axis({ title, is_log: isLog, is_percent: isPercent }, more) {
   return {
     title: title && { text: shortened(title, 40), standoff: 8 },
     type: isLog ? "log" : "linear",
-    tickformat: isPercent ? "~%" : "",
+    tickformat: isPercent ? "~%" : isLog ? "~g" : "",
     exponentformat: "power",
     minexponent: 5,
     gridcolor: "#edf0f3",

@@ -67,12 +67,13 @@ const update = oneAtATime(async () => {
 }, onError);
 
 const updateSlowly = oneAtATime(async () => {
+  if (model.inputs.length === 1) return;
   const asked = question();
   const output = model.outputs[asked.output];
   const why = await post(inProject("what-if/why"), asked);
   byId("base").textContent = `What each input adds to the table's average, ${why.base_text}.`;
   drawWhy(byId("why"), why, output);
-  if (!byId("map") || asked.point !== view.point) return;
+  if (asked.point !== view.point) return;
   const surface = await post(inProject("what-if/map"), asked);
   drawMap(
     byId("map"),

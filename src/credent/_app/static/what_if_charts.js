@@ -1,7 +1,7 @@
 // The what-if page's slower figures, which wait until a drag has paused.
 
 import { axis, draw, errorBars, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
-import { roundValueAt } from "./numbers.js";
+import { roundValueAt, ticks, tickText } from "./numbers.js";
 
 const TAP_PIXELS = 8;
 
@@ -79,12 +79,14 @@ export function drawMap(
   const [xs, ys] = [mapAxis(across, x), mapAxis(up, y)];
   const grid = { x: x.map(xs.place), y: y.map(ys.place) };
   const isLog = output.is_log && mean.flat().every((value) => value === null || value > 0);
-  const title = { text: shortened(`${isLog ? "log₁₀ " : ""}${output.title}`, 30), side: "right" };
+  const known = mean.flat().filter((value) => value !== null);
+  const levels = ticks([Math.min(...known), Math.max(...known)], isLog, 5);
   const colorbar = {
     thickness: 10,
     outlinewidth: 0,
-    tickformat: output.is_percent && !isLog ? "~%" : "",
-    title,
+    tickvals: levels.map(isLog ? Math.log10 : Number),
+    ticktext: levels.map((level) => tickText(level, output.is_percent)),
+    title: { text: shortened(output.title, 30), side: "right" },
   };
   const z = mean.map((row) =>
     row.map((value) => (isLog && value !== null ? Math.log10(value) : value)),

@@ -4,18 +4,23 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from credent._app.state.store import Fields
+from credent._app.wording import CHOICES
 
 ONLY = 1  # the id of a record that a project has one of
 YES = "yes"  # in a field that is a switch
 INPUT_ROLES = ("", "use")
 LABEL_KINDS = ("categorical", "ordered", "molecule", "formula")
+_OPTION_NAMES = ("role", "kind", "effect", "aim")  # fields whose values become options
 
 
 class Record:
     @classmethod
     def of(cls, stored: Fields, **more: Any) -> Self:
+        """An imported project may hold anything, so what is not a known choice is left out."""
         names = {each.name for each in fields(cls)} - more.keys()  # type: ignore[arg-type]
-        return cls(**{name: text for name, text in stored.items() if name in names}, **more)
+        known = {name: text for name, text in stored.items() if name in names}
+        unknown = [x for x in _OPTION_NAMES if known.get(x, "") not in CHOICES[x]]
+        return cls(**{name: text for name, text in known.items() if name not in unknown}, **more)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from credent._app import wording
@@ -58,7 +58,7 @@ def apply(change: Change, edits: Sequence[Edit]) -> str:
         if edit.kind == "column" and edit.field != "name":
             change.update("column", edit.id, {"guessed": ""})
             if (edit.field, text) == ("role", "target"):
-                consequence = _drop_guessed_target(change)
+                consequence = _retire(change, [x for x in Sheet(change).targets if x.guessed])
         change.label = f"Change {_subject(sheet, edit)}"
     return consequence
 
@@ -140,17 +140,18 @@ def remove(change: Change, kind: str, id: int, seen: int) -> None:
     change.label = f"Remove {subject}"
 
 
-def choose_target(change: Change, id: int) -> None:
-    """Make a column the only target."""
+def choose_target(change: Change, id: int) -> str:
+    """Make a column the only target, and say what has become of the others."""
     sheet = Sheet(change)
-    for column in sheet.targets:
-        _retire(change, column)
-    change.update("column", id, {"role": "target"})
+    consequence = _retire(change, [column for column in sheet.targets if column.id != id])
+    change.update("column", id, {"role": "target", "guessed": ""})
     change.label = f"Predict {sheet.column(id).name}"
+    return consequence
 
 
 def _stored(sheet: Sheet, edit: Edit) -> str:
     kind, id, field, text, _ = edit
+    text = text.encode(errors="replace").decode()  # half of a surrogate pair cannot be shown
     if len(text) > MAX_TEXT:
         raise ValueError(f"That is too long. A field holds {MAX_TEXT:,} characters.")
     if kind == "row" and field.isdecimal() and field == str(int(field)):
@@ -195,20 +196,15 @@ def _free_name(sheet: Sheet, typed: str, own_id: int | None = None) -> str:
     return name
 
 
-def _drop_guessed_target(change: Change) -> str:
-    guessed = [column for column in Sheet(change).targets if column.guessed]
-    for column in guessed:
-        _retire(change, column)
-    return " ".join(_no_longer_targets(guessed))
-
-
-def _no_longer_targets(columns: list[Column]) -> Iterable[str]:
-    return (f"{x.name} was only a guess at the target, and is no longer one." for x in columns)
-
-
-def _retire(change: Change, target: Column) -> None:
+def _retire(change: Change, targets: list[Column]) -> str:
     """A result that the user had named must not turn into an input unasked."""
-    change.update("column", target.id, {"role": "" if target.guessed else "ignore", "guessed": ""})
+    sentences = []
+    for column in targets:
+        role = "" if column.guessed else "ignore"
+        change.update("column", column.id, {"role": role, "guessed": ""})
+        now = "may now be an input" if column.guessed else "is now left out"
+        sentences.append(f"{column.name} is no longer a target, and {now}.")
+    return " ".join(sentences)
 
 
 def _subject(sheet: Sheet, edit: Edit) -> str:
