@@ -2,8 +2,8 @@
 
 Both are timed in the page. A drag lasts from a slider's event until the frame after all its curves
 are drawn. An edit lasts from leaving a cell until the server has written it to disk and answered.
-The edits follow each other as fast as typing, so the server is still reading the table for the last
-one. The browser shares the cores with the server.
+The pauses between edits vary, so that some come while the server is reading the whole table again.
+The browser shares the cores with the server.
 """
 
 import shutil
@@ -36,13 +36,13 @@ DRAG = """async () => {
 }"""
 EDIT = """async () => {
   const times = [];
-  for (const cell of [...document.querySelectorAll("td.target .cell")].slice(0, 40)) {
+  for (const cell of [...document.querySelectorAll("td.target .cell")].slice(0, 32)) {
     const start = performance.now();
     cell.value = "12,5";
     for (const kind of ["input", "change"]) cell.dispatchEvent(new Event(kind, { bubbles: true }));
     await new Promise((done) => cell.addEventListener("saved", done, { once: true }));
     times.push(performance.now() - start);
-    await new Promise((done) => setTimeout(done, 500));
+    await new Promise((done) => setTimeout(done, [300, 600, 1200, 2000][times.length % 4]));
   }
   return times;
 }"""

@@ -141,6 +141,9 @@ def test_optimising_keeps_to_the_space_and_says_what_it_did(coating):
     assert best[CURE] in (140, 150, 160, 170) and best[RESIN] == round(best[RESIN], 1)
     assert [title for title, *_ in found["moves"]] == [RESIN, HARDENER, CURE]
     assert found["misses"] == []
+    what_if.ask("batch", point=best)
+    added = list(coating.rows().values())[-1]
+    assert {name: float(added[name]) for name in best} == best
     assert "No point reaches" in what_if.ask("optimise", aim="value", value="500,5")["misses"][0]
     assert "Unlock" in what_if.ask("optimise", locked=list(best), aim="max")["error"]
 

@@ -181,7 +181,8 @@ class Profiler:
             stored = dict(json.loads(saved))
         ranked = [name for name in ranked if name in self.inputs]
         view = View(what_if.typical(), self._first_output(), shown=ranked[:MAX_CURVES])
-        view.across, view.up = [*ranked, "", ""][:2]
+        numbers_first = sorted(view.shown, key=lambda name: bool(what_if.ranges[name].levels))
+        view.across, view.up = [*numbers_first, "", ""][:2]
         if stored.get("output") in what_if.outputs:
             view.output = what_if.outputs.index(stored["output"])
         values = stored["values"] if isinstance(stored.get("values"), dict) else {}

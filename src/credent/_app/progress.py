@@ -55,7 +55,7 @@ class Progress:
         if len(self.front):
             for place, column in enumerate(self.columns[: len(self.goals.aims)]):
                 best = np.where(self.counts, self._utilities[:, place], -np.inf).argmax()
-                yield column, self.values.index[best], self.values[column.id].iloc[best]
+                yield column, int(self.values.index[best]), self.values[column.id].iloc[best]
 
     def histories(self) -> Iterator[dict[str, Any]]:
         """Yield a plot of each target's results in order, and of the pending rows' predictions."""

@@ -142,13 +142,11 @@ def optimise() -> ResponseReturnValue:
 @page.post("/what-if/batch")
 def add_to_batch() -> ResponseReturnValue:
     profiler, view, _ = _question()
-    row = profiler.what_if.row(view.point).iloc[0]
+    row, planned = profiler.what_if.row(view.point).iloc[0].dropna(), plan_of(reading()).inputs
     inputs = {
-        column.key: profiler.text_of(x, view.point[x])
-        if profiler.what_if.ranges[x].levels
-        else row[x]
-        for x in profiler.inputs
-        if (column := profiler.column(x)) and not pd.isna(row[x])
+        column.key: value
+        for name, value in row.items()
+        if (column := profiler.column(name)) and column.id in planned
     }
     with changing() as change:
         id = campaign.add_to_batch(change, inputs, "You chose it under What if.")

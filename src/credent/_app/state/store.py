@@ -40,6 +40,7 @@ TABLES = {
     "steps": ("step", "label", "gesture", "is_undone"),
     "notes": ("name", "value"),
 }
+BLOCK_RECORDS = 1000
 BUSY_SECONDS = 120  # how long a change waits for another, such as the merge of a large file
 
 
@@ -74,14 +75,19 @@ class Records:
         found = self._execute(query, [kind, id]).fetchone()
         return found and json.loads(found[0])
 
-    def all(self, kind: str, start: int = 0, limit: int = -1) -> dict[int, Fields]:
+    def all(self, kind: str, start: int = 0, limit: int = 2**53) -> dict[int, Fields]:
         """Return records in order, from the id `start` on."""
-        query = "SELECT id, fields FROM records WHERE kind = ? AND id >= ? ORDER BY id LIMIT ?"
-        return {id: json.loads(x) for id, x in self._execute(query, [kind, start, limit])}
+        records: dict[int, Fields] = {}
+        while block := self._block(kind, start, min(limit - len(records), BLOCK_RECORDS)):
+            records |= block
+            start = max(block) + 1
+        return records
 
     def ids(self, kind: str) -> list[int]:
-        query = "SELECT id FROM records WHERE kind = ? ORDER BY id"
-        return [id for (id,) in self._execute(query, [kind])]
+        (ids,) = self._execute(
+            "SELECT group_concat(id) FROM records WHERE kind = ?", [kind]
+        ).fetchone()
+        return sorted(json.loads(f"[{ids or ''}]"))
 
     def last_id(self, kind: str) -> int:
         return int(self.note(f"last {kind}") or 0)
@@ -98,6 +104,13 @@ class Records:
 
     def dump(self, table: str) -> Iterator[tuple[Any, ...]]:
         return self._execute(f"SELECT {', '.join(TABLES[table])} FROM {table} ORDER BY rowid")
+
+    def _block(self, kind: str, start: int, limit: int) -> dict[int, Fields]:
+        """Fetch one text, since each row fetched would let a busy thread take the interpreter."""
+        rows = "SELECT id, fields FROM records WHERE kind = ? AND id >= ? ORDER BY id LIMIT ?"
+        query = f"SELECT group_concat('[' || id || ',' || fields || ']') FROM ({rows})"
+        (pairs,) = self._execute(query, [kind, start, limit]).fetchone()
+        return dict(sorted(json.loads(f"[{pairs or ''}]")))
 
     def _step(self, condition: str) -> Step | None:
         query = f"SELECT step, label, gesture FROM steps WHERE {condition} LIMIT 1"

@@ -1,7 +1,7 @@
 // A control with `data-field` saves itself. Until the server has acknowledged it, it is held.
 
 import { held } from "./morph.js";
-import { noteSaved, refresh, report, revision } from "./page.js";
+import { noteSaved, refreshAfterPause, report, revision } from "./page.js";
 import { inProject, newId, OfflineError, post } from "./requests.js";
 import { dismiss, tell } from "./toasts.js";
 
@@ -98,7 +98,7 @@ async function sendAll() {
   }
   sending = null;
   showStatus();
-  refresh();
+  refreshAfterPause();
 }
 
 /** Resolves once everything that was typed is saved or refused. */

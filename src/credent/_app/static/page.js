@@ -6,6 +6,7 @@ import { complain, dismiss } from "./toasts.js";
 
 const POLL_MS = 1500;
 const BUSY_POLL_MS = 300; // while a job runs
+const SLOW_MS = 500; // for a rendering
 const page = document.getElementById("page");
 
 /** The revision that the page shows. */
@@ -14,6 +15,8 @@ export const revision = () => Number(page.dataset.revision ?? 0);
 const OPENED_AT = revision();
 let latestSaved = 0;
 let polling = null;
+let waiting = null;
+let refreshMs = 0;
 
 export function noteSaved(answer) {
   latestSaved = Math.max(latestSaved, answer.revision ?? 0);
@@ -25,6 +28,9 @@ export const report = (error) =>
   complain(error, error instanceof OfflineError ? "offline" : "error");
 
 export const refresh = oneAtATime(async () => {
+  clearTimeout(waiting);
+  waiting = null;
+  const start = performance.now();
   const address = location.pathname + location.search;
   const response = await ask(address, { headers: { "X-Opened-At": OPENED_AT } });
   const fresh = new DOMParser()
@@ -33,9 +39,16 @@ export const refresh = oneAtATime(async () => {
   // It would put back the text from before a change that has been saved meanwhile.
   if (Number(fresh.dataset.revision) < latestSaved) return void refresh();
   morph(page, fresh);
+  refreshMs = performance.now() - start;
   page.dispatchEvent(new Event("refreshed"));
   schedulePoll();
 }, report);
+
+/** A long table takes a while to read, so that waits for as long a pause in the typing. */
+export function refreshAfterPause() {
+  clearTimeout(waiting);
+  waiting = setTimeout(refresh, refreshMs < SLOW_MS ? 0 : Math.min(refreshMs, POLL_MS));
+}
 
 /** Calls `draw` now, and again whenever the page has been refreshed. */
 export function onEachRendering(draw) {
@@ -69,7 +82,7 @@ async function poll() {
     for (const bar of document.querySelectorAll("progress[data-job]")) {
       if (state.shares[bar.dataset.job]) bar.value = state.shares[bar.dataset.job];
     }
-    if (state.stamp !== page.dataset.stamp) await refresh();
+    if (state.stamp !== page.dataset.stamp && !waiting) await refresh();
   } catch {
     if (!document.querySelector(".toast.offline")) report(new OfflineError());
   }
