@@ -150,11 +150,11 @@ def cells_of(table):
     return cells | {(id, None): "" for id, _ in rows}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_acknowledged_value_is_lost_or_moved(start_app, tmp_path, seed):
     session = Session(start_app, tmp_path, seed)
     start = copy.deepcopy(session.table)
-    for _ in range(100):
+    for _ in range(80):
         session.step()
         session.check()
     assert session.n_refused

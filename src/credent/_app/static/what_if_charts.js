@@ -53,13 +53,18 @@ function mapAxis(input, values) {
 
 /** Plotly's own event would miss a click that comes while it redraws. Scrolling is no click. */
 function onTap(element, hear) {
+  element.onpointercancel = () => {
+    window.onpointerup = null;
+  };
   element.onpointerdown = ({ clientX, clientY }) => {
     const area = element.querySelector(".nsewdrag")?.getBoundingClientRect();
     const shares = area && [
       (clientX - area.left) / area.width,
       (area.bottom - clientY) / area.height,
     ];
-    element.onpointerup = (end) => {
+    // While a mouse button is down, Plotly covers the page with an element of its own.
+    window.onpointerup = (end) => {
+      window.onpointerup = null;
       const isStill = Math.hypot(end.clientX - clientX, end.clientY - clientY) < TAP_PIXELS;
       if (isStill && shares?.every((share) => share >= 0 && share <= 1)) hear(...shares);
     };
