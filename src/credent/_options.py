@@ -134,7 +134,7 @@ class ColumnOptions(Options):
     )
     weight: str | None = option(types.COLUMN, None, "Each row's weight; 0 leaves the row out.")
     group: str | None = option(
-        types.COLUMN, None, "Rows that share its value, such as a lot, are held out together."
+        types.COLUMN, None, "Rows that share its value, such as a lot, share an error."
     )
 
 

@@ -11,8 +11,8 @@ X = np.random.default_rng(0).uniform(40, 60, (500, 2))
 IDENTITY = Scales.identity(1)
 
 
-def first_effect(X, posterior, scales=IDENTITY, tames=False):
-    encoding = InputEncoding.learn(X, Scaling(tames=tames))
+def first_effect(X, posterior, scales=IDENTITY, transforms=False):
+    encoding = InputEncoding.learn(X, Scaling(transforms=transforms))
     return effect(posterior, encoding.encode(X), encoding.columns[0], encoding.blocks["x0"], scales)
 
 
@@ -47,7 +47,7 @@ def test_no_row_is_moved_far_from_the_data():
 
 
 def test_decades_are_spread_evenly():
-    curve = first_effect(10 ** (X[:, :1] / 2 - 25), line(), tames=True)
+    curve = first_effect(10 ** (X[:, :1] / 2 - 25), line(), transforms=True)
     assert curve.is_logarithmic
     assert np.diff(np.log10(curve.grid)).max() < 0.5
     assert np.isfinite(curve.bands).all()

@@ -199,6 +199,6 @@ def test_encoding_takes_little_more_memory_than_its_result(wrap):
 
 def test_an_array_is_encoded_as_its_frame_is():
     X = np.random.default_rng(0).random((30, 2))
-    encoding = InputEncoding.learn(X, Scaling(tames=True))
+    encoding = InputEncoding.learn(X, Scaling(transforms=True))
     for rows in (X[:3], 100 * X[:3]):
         assert (encoding.encode_new(rows) == encoding.encode(pd.DataFrame(rows))).all()

@@ -17,7 +17,7 @@ AUTOMATIC = {**TINY, "hidden": "auto"}
 
 
 def learn(values, standardize=True):
-    return InputEncoding.learn(values[:, None], Scaling(standardize, tames=True))
+    return InputEncoding.learn(values[:, None], Scaling(standardize, transforms=True))
 
 
 @pytest.mark.parametrize("values", [SKEWED, -SKEWED, SKEWED * 1e200, SKEWED + 1e9, SKEWED // 1])

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from credent._models.distributions import Grid, Piles
+from credent._models.distributions import Grid, PointMasses
 from credent._models.distributions.counts import Counts
 from credent._models.distributions.link import LogLink
 from credent._models.distributions.mixture import LogMixture, Mixture
@@ -13,11 +13,11 @@ from credent._models.distributions.shapes import SHAPES
 
 LOCATION, SD = np.array([0.2, 1.0, 2.1]), np.array([0.9, 0.5, 0.7])
 RECORDINGS = {
-    "bounds": Piles(0.0, 2.5),
-    "floor": Piles(low=0.5),
-    "inferred masses": Piles(0.0, 2.5, 0.05, 0.1),
-    "a bound and an inferred mass": Piles(0.0, 2.5, 0.0, 0.1),
-    "inferred masses within bounds": Piles(0.0, 2.5, 0.05, 0.1, -0.75, 4.0),
+    "bounds": PointMasses(0.0, 2.5),
+    "floor": PointMasses(low=0.5),
+    "inferred masses": PointMasses(0.0, 2.5, 0.05, 0.1),
+    "a bound and an inferred mass": PointMasses(0.0, 2.5, 0.0, 0.1),
+    "inferred masses within bounds": PointMasses(0.0, 2.5, 0.05, 0.1, -0.75, 4.0),
     "closed grid": Grid(0.0, 3.0, 1.0, 0.0),
     "open grid": Grid(step=0.5, anchor=0.25),
 }

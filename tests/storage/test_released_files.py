@@ -174,7 +174,10 @@ def test_a_checkpoint_keeps_the_rows_that_its_release_chose(tmp_path):
 
 
 def test_an_old_checkpoints_table_gets_no_floor_that_its_release_lacked():
-    X, y = np.arange(10.0)[:, None], np.array([1, 2, 1.5, 3, 2.2, 1.1, 4, 30, 2.7, 90])
+    X, y = (
+        np.arange(10.0)[:, None],
+        np.array([0.13, 0.21, 0.17, 0.9, 0.55, 1.4, 2.6, 1.9, 5.3, 8.2]),
+    )
     model = credent.BNNRegressor()
     rows, today = model._read(X, y), model._settings
     old = replace(today, **settings_of({"is_automatic": True, "old_rules": True}))

@@ -66,7 +66,7 @@ def choose_model(
     # A small table needs no linear trend, since its SiLU units already extrapolate linearly.
     has_trend = is_automatic_network and n_rows >= SMALL_TABLE
     model = build_model(
-        inputs.pools, hidden, activation, family, settings.prior, has_trend, embedding
+        inputs.ard_group_sizes, hidden, activation, family, settings.prior, has_trend, embedding
     )
     return constrained(model, inputs.signs)
 
@@ -82,7 +82,7 @@ def build_model(
 ) -> Model:
     """Assemble a model. `ard_groups` holds how many consecutive inputs share each prior scale."""
     embedding = embedding or Embedding()
-    ard_groups = [*ard_groups, *embedding.pools]
+    ard_groups = [*ard_groups, *embedding.ard_group_sizes]
     network = Network((sum(ard_groups), *hidden, family.n_outputs), activation, has_trend)
     check_network(network)
     if isinstance(prior, str):
@@ -94,7 +94,9 @@ def _choose_embedding(inputs: InputEncoding, matrix: Array) -> Embedding:
     """Choose the extra input features: Fourier features, principal components or none."""
     if len(matrix) >= MASSIVE_TABLE:
         return Embedding()
-    unconstrained = np.setdiff1d(inputs.ranked, np.flatnonzero(inputs.signs)).astype(int).tolist()
+    unconstrained = (
+        np.setdiff1d(inputs.continuous_inputs, np.flatnonzero(inputs.signs)).astype(int).tolist()
+    )
     embedded = [i for i in unconstrained if len(np.unique(matrix[:, i])) >= MIN_EMBEDDED_VALUES]
     if len(embedded) > MAX_EMBEDDED_INPUTS:
         return Embedding.principal(matrix, embedded, N_COMPONENTS)

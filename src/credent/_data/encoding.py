@@ -72,7 +72,7 @@ def encode(
         obstacle = "X has other columns, categories, monotonic constraints or missing values"
         inputs = _scaled_like(inputs, earlier.inputs, obstacle)
     matrix = inputs.encode(X)
-    findings = list(_outlying_inputs(inputs, X)) if settings.tames_inputs else []
+    findings = list(_outlying_inputs(inputs, X)) if settings.transforms_inputs else []
     findings += _chemistry(inputs, X, settings.columns)
 
     originals = task.originals(matrix, observed)
@@ -104,10 +104,12 @@ def learn_inputs(
     earlier: InputEncoding | None = None,
 ) -> InputEncoding:
     """Learn the inputs' encoding. Columns that an `earlier` one read as labels remain labels."""
-    recognises = settings.recognises_columns and settings.is_automatic and settings.tames_inputs
+    recognises = (
+        settings.recognises_columns and settings.is_automatic and settings.transforms_inputs
+    )
     if earlier is not None:
         recognises &= any(isinstance(column, Described) for column in earlier.columns)
-    scaling = Scaling(settings.standardize, settings.tames_inputs, weights, recognises)
+    scaling = Scaling(settings.standardize, settings.transforms_inputs, weights, recognises)
     return InputEncoding.learn(X, scaling, settings.columns, settings.monotonic)
 
 

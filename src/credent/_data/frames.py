@@ -9,7 +9,7 @@ import pyarrow as pa
 import scipy
 from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
 
-from credent._data.scaling import LARGEST_VALUE
+from credent._data.scaling import MAX_VALUE
 from credent._messages import Fix, InputError
 from credent._types import Array
 
@@ -96,8 +96,8 @@ def as_numbers(column: pd.Series, label: str) -> Array:
         check_parsed(column, numbers, label, "a number")
     values = numbers.to_numpy(dtype=float, na_value=np.nan)
     refuse_rows(
-        np.abs(values) > LARGEST_VALUE,
-        f"{label} is infinite or beyond {LARGEST_VALUE:g}",
+        np.abs(values) > MAX_VALUE,
+        f"{label} is infinite or beyond {MAX_VALUE:g}",
         "Correct it, or mark it as missing.",
     )
     return values

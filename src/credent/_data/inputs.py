@@ -14,7 +14,7 @@ from credent._data.columns import Column, column_from_record, column_to_record, 
 from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
 from credent._data.frames import as_frame, check_distinct, column_names
-from credent._data.scaling import LARGEST_SCALED, Scaling
+from credent._data.scaling import MAX_SCALED, Scaling
 from credent._data.unknowns import PartlyKnown
 from credent._messages import Fix, InputError
 from credent._models.table_sizes import MEDIUM_TABLE
@@ -97,12 +97,12 @@ class InputEncoding:
         }
 
     @property
-    def pools(self) -> list[int]:
+    def ard_group_sizes(self) -> list[int]:
         """The sizes of the ARD groups: runs of consecutive inputs that share a prior scale."""
         return [size for column in self.columns for size in column.ard_groups]
 
     @property
-    def ranked(self) -> list[int]:
+    def continuous_inputs(self) -> list[int]:
         """The positions of the continuous inputs, one for each number or single descriptor."""
         pairs = zip(self.columns, self.blocks.values(), strict=True)
         return [block[i] for column, block in pairs for i in column.continuous_inputs]
@@ -242,7 +242,7 @@ class InputEncoding:
         plain = [x for x in self.columns if isinstance(x, Quantity) and x.kind == "number"]
         if not len(plain) == len(self.columns) == self.width:
             return None
-        return np.array([(x.offset, x.scale, min(x.knee, LARGEST_SCALED)) for x in plain]).T
+        return np.array([(x.offset, x.scale, min(x.knee, MAX_SCALED)) for x in plain]).T
 
     def _encode(self, pairs: list[tuple[Column, pd.Series]]) -> Array:
         self._check_encoded_size(n_rows := len(pairs[0][1]))

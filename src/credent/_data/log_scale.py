@@ -8,7 +8,7 @@ import scipy
 from scipy.special import log_ndtr, ndtr
 
 from credent._data.censoring import EM_ITERATIONS, conditional_moments
-from credent._data.scaling import wild_values
+from credent._data.scaling import outlying_values
 from credent._models.distributions.link import LogLink
 from credent._types import Array
 
@@ -53,7 +53,7 @@ def find_skew(
     """
     lowest, about_zero = float(values.min()), _link_about_zero(values)
     presumed = about_zero if ran_out else None
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(~wild_values(values)))[
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~outlying_values(values)))[
         :MAX_PILOT_ROWS
     ]
     inputs, values, sides = inputs[rows], values[rows], sides[rows]

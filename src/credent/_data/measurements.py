@@ -105,7 +105,7 @@ class Measurements:
             return np.zeros(len(data))
         y = self.scales.decode(data.targets)
         of_intervals = self.scales.map(
-            lambda scale, y: scale.recording.log_density_per_chance(y), y
+            lambda scale, y: scale.recording.log_density_per_probability(y), y
         )
         of_points = -self.scales.map(Scale.log_slope, data.targets)
         return np.where(np.isnan(y), 0, np.where(data.inexact, of_intervals, of_points)).sum(axis=1)

@@ -15,7 +15,7 @@ from credent._data.frames import (
     is_vector,
     refuse_rows,
 )
-from credent._data.scaling import LARGEST_SCALED
+from credent._data.scaling import MAX_SCALED
 from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
@@ -107,9 +107,9 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
     weights = _per_value(sample_weight, "sample_weight", [""], n_rows, "row")[:, 0]
-    advice = f"Give each row a weight from 0 to {LARGEST_SCALED:g}."
+    advice = f"Give each row a weight from 0 to {MAX_SCALED:g}."
     fault = "The weight is negative, missing or too large"
-    refuse_rows(~((weights >= 0) & (weights <= LARGEST_SCALED)), fault, advice)
+    refuse_rows(~((weights >= 0) & (weights <= MAX_SCALED)), fault, advice)
     if not weights.any():
         option = Option("weight", parameter="sample_weight")
         raise InputError(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy
 
-from credent._models.distributions import Grid, Piles, Recording
+from credent._models.distributions import Grid, PointMasses, Recording
 from credent._types import Array
 
 # A target counts as rounded to a grid only if its values recur this often on average...
@@ -70,7 +70,7 @@ def find_ties(values: Array) -> dict[float, float]:
     return ties
 
 
-def with_piles(declared: Recording, values: Array, ties: dict[float, float]) -> Recording:
+def with_point_masses(declared: Recording, values: Array, ties: dict[float, float]) -> Recording:
     """Add a point mass at each end of the values that is tied and is not a declared bound."""
     low, high, width = values.min(), values.max(), POINT_MASS_WIDTH * values.std()
     inner = values[(low < values) & (values < high)]
@@ -83,7 +83,7 @@ def with_piles(declared: Recording, values: Array, ties: dict[float, float]) -> 
                 max(width, resolution(values) / 2), gap / 2, abs(bound - end) / WIDTHS_TO_BOUND
             )
             found |= {side: float(end), f"{side}_width": float(end_width), f"{side}_bound": bound}
-    return Piles(**{**vars(declared), **found}) if found else declared
+    return PointMasses(**{**vars(declared), **found}) if found else declared
 
 
 def _on_grid(values: Array, step: float) -> bool:

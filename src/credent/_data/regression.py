@@ -11,13 +11,13 @@ from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
 from credent._data.log_scale import Skew, find_skew
 from credent._data.measurements import Measurements, fit_scale, scale_of_rates, sides_of
 from credent._data.observations import Observations
-from credent._data.recordings import find_grid, find_ties, resolution, with_piles
-from credent._data.scaling import LARGEST_SCALED, wild_values, without_outliers
+from credent._data.recordings import find_grid, find_ties, resolution, with_point_masses
+from credent._data.scaling import MAX_SCALED, outlying_values, without_outliers
 from credent._data.settings import ModelSettings
 from credent._data.statement import Statement
 from credent._messages import Fix, InputError, Option
 from credent._models import Continuous, Count, Family, Noise
-from credent._models.distributions import Grid, Piles, Recording
+from credent._models.distributions import Grid, PointMasses, Recording
 from credent._models.distributions.link import LogLink
 from credent._models.scale import Scale, Scales
 from credent._types import Array
@@ -145,7 +145,7 @@ class Regression:
 
     def _recording(self, target: Observations, bounds: tuple[float, float]) -> Recording:
         is_bounded = any(map(math.isfinite, bounds))
-        declared = Piles(*bounds) if is_bounded else Recording()
+        declared = PointMasses(*bounds) if is_bounded else Recording()
         if not self._inspects:
             return declared
         may_round = self._noise_is_unknown(target) and not (is_bounded or not target.is_exact.all())
@@ -154,13 +154,13 @@ class Regression:
         if not self._chooses:
             return declared
         # Only exact values can tie, but the limits of censored ones count towards the range.
-        return with_piles(declared, target.values, find_ties(target.exact))
+        return with_point_masses(declared, target.values, find_ties(target.exact))
 
     def _refuse_codes(self, target: Observations) -> None:
         """Refuse a repeated value far from all others, such as −999, unless it is 0 or a bound."""
         if not self._chooses or target.errors is not None:
             return
-        is_suspect = wild_values(target.values) & target.is_exact & (target.values != 0)
+        is_suspect = outlying_values(target.values) & target.is_exact & (target.values != 0)
         for value, count in zip(
             *np.unique(target.values[is_suspect], return_counts=True), strict=True
         ):
@@ -225,7 +225,7 @@ class Regression:
             return without_outliers(values)
         if not self._chooses or scale.log or sides_of(scale, target).any():
             return values
-        usual = values[~wild_values(values)]
+        usual = values[~outlying_values(values)]
         return np.clip(values, usual.min(), usual.max())
 
     def _with_ceiling(self, scale: Scale, spread: float, target: Observations) -> Scale:
@@ -261,10 +261,10 @@ class Regression:
     def _stated_noise(self, sds: list[float], targets: Measurements) -> Noise:
         """Add a learned misfit to a stated noise, since chains stall under a tiny noise."""
         scaled = np.array(sds) / [scale.unit for scale in targets.scales]
-        if (scaled > LARGEST_SCALED).any() or ((scaled > 0) & (scaled < 1 / LARGEST_SCALED)).any():
+        if (scaled > MAX_SCALED).any() or ((scaled > 0) & (scaled < 1 / MAX_SCALED)).any():
             raise InputError(
                 "The stated noise is out of all proportion to the target, by a factor above "
-                f"{LARGEST_SCALED:g}.",
+                f"{MAX_SCALED:g}.",
                 Fix("Give {} in the target's own units.", Option("noise")),
             )
         if scaled.all() and not self._inspects:
@@ -283,7 +283,7 @@ def _recording_findings(target: Observations, recording: Recording) -> Iterator[
     facts = {"target": target.names[0], "could_be_counts": could_be_counts}
     if isinstance(recording, Grid):
         yield Finding("rounded", n_levels=len(np.unique(values)), step=recording.step, **facts)
-    for mass in recording if isinstance(recording, Piles) else ():
+    for mass in recording if isinstance(recording, PointMasses) else ():
         if mass.width:  # otherwise it is a bound that the user stated
             value, share = float(mass.value), np.mean(values == mass.value)
             yield Finding("point mass", value=value, share=share, is_floor=mass.side < 0, **facts)

@@ -9,9 +9,9 @@ import scipy
 from credent._types import Array
 
 # No scaled value exceeds this, which leaves float32 room to square it.
-LARGEST_SCALED = 1e12
+MAX_SCALED = 1e12
 # Differences between values up to this size still fit in float64.
-LARGEST_VALUE = 1e300
+MAX_VALUE = 1e300
 
 # A relative spread below this is floating-point error.
 ROUNDING = 8 * np.finfo(float).eps
@@ -29,13 +29,13 @@ MAX_OUTLIER_SHARE = 0.1
 class Scaling:
     """How inputs are to be scaled.
 
-    tames: whether skewed and outlying values are transformed, as for the automatic network.
+    transforms: whether skewed and outlying values are transformed, as for the automatic network.
     weights: (row,), how much each row counts.
     recognises: whether columns of unambiguous SMILES or formulas are detected.
     """
 
     standardize: bool = True
-    tames: bool = False
+    transforms: bool = False
     weights: Array | None = None
     recognises: bool = False
 
@@ -71,7 +71,7 @@ def without_outliers(values: Array) -> Array:
     return np.clip(values, middle - limit, middle + limit) if limit else values
 
 
-def wild_values(values: Array) -> Array:
+def outlying_values(values: Array) -> Array:
     """Mark the few distinct values that lie OUTLIER_RATIO times as far out as all the others.
 
     A code such as −999 counts once, however often it occurs. A long tail has no such gap, so it
@@ -93,12 +93,12 @@ def scaling_still_fits(old_offset: Any, old_scale: Any, offset: Any, scale: Any)
 
 
 def bounded(scaled: Array) -> Array:
-    return np.clip(scaled, -LARGEST_SCALED, LARGEST_SCALED)
+    return np.clip(scaled, -MAX_SCALED, MAX_SCALED)
 
 
 def check_unscaled(label: str, values: Array) -> None:
     """Refuse values that are too large for the kernel with `standardize=False`."""
-    if (largest := np.max(np.abs(values), initial=0)) > LARGEST_SCALED:
+    if (largest := np.max(np.abs(values), initial=0)) > MAX_SCALED:
         raise ValueError(
             f"{label} reaches {largest:.3g}, too large to model unscaled. Use standardize=True."
         )

@@ -26,7 +26,7 @@ class ModelSettings:
     find_duplicates: Callable[[Array, Observations], Array] = field(default=repeats.originals)
 
     @property
-    def tames_inputs(self) -> bool:
+    def transforms_inputs(self) -> bool:
         """Whether skewed and outlying inputs are transformed.
 
         They are not for a linear model, or for a network and prior that the user states in full.

@@ -114,7 +114,7 @@ def cross_fit(
     if (
         n_rows > MEDIUM_TABLE
         or n_targets > MAX_PROCESS_TARGETS
-        or len(problem.inputs.pools) > MAX_LENGTH_SCALES
+        or len(problem.inputs.ard_group_sizes) > MAX_LENGTH_SCALES
         or problem.inputs.directions
         or not isinstance(problem.model.family, Continuous)
     ):
@@ -140,7 +140,7 @@ def _fit(
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
     for i in range(problem.model.family.n_functions):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
-        search = StandaloneSearch(targets, problem.inputs.pools)
+        search = StandaloneSearch(targets, problem.inputs.ard_group_sizes)
         kernels[i] = search.fit() if start is None else search.refit(start[i])
         if n_samples:
             for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):

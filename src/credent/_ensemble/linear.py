@@ -39,7 +39,7 @@ def fit_linear(problem: Problem) -> CrossFit[ParametricMember]:
     The posterior has one mode, so one chain for each fold is enough.
     """
     family = with_constant_noise(problem.model.family)
-    model = build_model(problem.inputs.pools, (), "silu", family, "hierarchical")
+    model = build_model(problem.inputs.ard_group_sizes, (), "silu", family, "hierarchical")
     model = constrained(model, problem.inputs.signs)
     data = fold_weightings(problem)[some_rows(len(problem.data), LARGE_TABLE)]
     chains = max(MIN_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])

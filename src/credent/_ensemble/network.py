@@ -87,7 +87,7 @@ def _find_kernels(network: ParametricMember, problem: Problem) -> Kernels:
     residuals = [_residuals(network, problem, i) for i in range(problem.model.family.n_functions)]
     worst_first = np.argsort([-np.mean(each.values**2) for each in residuals], kind="stable")
     kernels = {
-        target: ResidualSearch(residuals[target], problem.inputs.pools).fit()
+        target: ResidualSearch(residuals[target], problem.inputs.ard_group_sizes).fit()
         for target in sorted(worst_first[:MAX_PROCESS_TARGETS].tolist())
     }
     return {target: kernel for target, kernel in kernels.items() if kernel is not None}
@@ -96,7 +96,9 @@ def _find_kernels(network: ParametricMember, problem: Problem) -> Kernels:
 def _refit(network: ParametricMember, problem: Problem, kernels: Kernels) -> ResidualProcessMember:
     """Adapt the kernels of the whole table to a network that was fitted without a fold."""
     refitted = {
-        i: ResidualSearch(_residuals(network, problem, i), problem.inputs.pools).refit(kernel)
+        i: ResidualSearch(_residuals(network, problem, i), problem.inputs.ard_group_sizes).refit(
+            kernel
+        )
         for i, kernel in kernels.items()
     }
     return ResidualProcessMember(network, refitted)

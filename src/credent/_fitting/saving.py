@@ -37,7 +37,7 @@ def _check_parts_agree(fit: Fit) -> None:
     network = model.network
     if not (
         network.activation in ACTIVATIONS
-        and network.widths[0] == fit.problem.inputs.width + sum(model.embedding.pools)
+        and network.widths[0] == fit.problem.inputs.width + sum(model.embedding.ard_group_sizes)
         and fit.problem.model.network.widths[-1] == fit.problem.model.family.n_outputs
         and size_of(model.blocks) == len(model.prior.sd)
         and fit.trace.draws.shape[2:] == (model.prior.dim,)

@@ -20,7 +20,7 @@ from credent._checks import (
 )
 from credent._data.columns import STATED_KINDS
 from credent._data.columns.annotated import Annotated
-from credent._data.scaling import LARGEST_SCALED
+from credent._data.scaling import MAX_SCALED
 from credent._data.settings import ModelSettings
 from credent._inference.sampling.driver import check_n_jobs, check_progress
 from credent._inference.sampling.methods import MCLMC, SAMPLERS, Laplace, Sampler
@@ -158,7 +158,7 @@ def _check_hidden(name: Option, value: Any) -> list[int] | str:
 def _check_prior(name: Option, value: Any) -> float | str:
     if isinstance(value, str):
         return word_or(name, value, ("hierarchical",), "the weights' standard deviation")
-    if not 1 / LARGEST_SCALED <= check_positive(name, value) <= LARGEST_SCALED:
+    if not 1 / MAX_SCALED <= check_positive(name, value) <= MAX_SCALED:
         raise invalid_value(name, value, "a standard deviation, usually near 1")
     return float(value)
 

@@ -57,7 +57,7 @@ class Embedding:
         return cls(list(embedded), knots.T, list(frequencies))
 
     @property
-    def pools(self) -> list[int]:
+    def ard_group_sizes(self) -> list[int]:
         """The size of each ARD group: a run of features that share a scale in the prior."""
         components = [] if self.projection is None else [1] * self.projection.shape[1]
         return [len(self.frequencies)] * len(self.embedded) + components
@@ -70,7 +70,7 @@ class Embedding:
         if not self.embedded:
             return inputs
         features = AMPLITUDE * np.cos(self._phases(self._sigmoids(inputs)))
-        return np.hstack([inputs, features.reshape(len(inputs), sum(self.pools))])
+        return np.hstack([inputs, features.reshape(len(inputs), sum(self.ard_group_sizes))])
 
     def chain_rule(self, gradients: Array, inputs: Array) -> Array:
         """Convert gradients (..., row, output, input + feature) to those in the inputs alone."""

@@ -79,7 +79,11 @@ def _molecules(fit: Fit, levels: pd.Categorical) -> list[dict[str, Any]]:
 def _drawing(smiles: str) -> str | None:
     """Draw a molecule as an SVG data URL, or return None for a blank cell."""
     from rdkit import rdBase
-    from rdkit.Chem.Draw import rdMolDraw2D
+
+    try:
+        from rdkit.Chem.Draw import rdMolDraw2D
+    except ImportError:  # it needs libXrender, which servers often lack
+        return None
 
     if is_absent(smiles):
         return None

@@ -118,7 +118,7 @@ def chain_bands(
     output : int, default 0
         The position of the target, or of the class whose logit to draw.
     label : str, optional
-        Pools the chains and outlines their band in black under this name, as a reference.
+        Combines the chains and outlines their band in black under this name, as a reference.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 

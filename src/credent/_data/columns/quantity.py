@@ -17,9 +17,9 @@ from credent._data.scaling import (
     bounded,
     check_unscaled,
     moments,
+    outlying_values,
     scaling_still_fits,
     unit_of,
-    wild_values,
 )
 from credent._data.unknowns import MISSING
 from credent._types import Array
@@ -68,7 +68,7 @@ class Quantity(Column):
             return cls(name, kind, 0.0, 0.0, math.inf, math.inf, -math.inf, True)
         seen, has_gaps = values[~missing], bool(missing.any())
         low, high = float(seen.min()), float(seen.max())
-        inliers = ~missing & ~wild_values(values) if scaling.tames else ~missing
+        inliers = ~missing & ~outlying_values(values) if scaling.transforms else ~missing
         mean, sd = moments(values[inliers], scaling.weights_of(inliers))
         tolerance = ROUNDING * abs(mean)
         if high - low < min(tolerance, 1) and len(np.unique(seen)) <= MAX_ROUNDED_VALUES:
@@ -77,7 +77,7 @@ class Quantity(Column):
             check_unscaled(f"Column {name!r}", seen)
             return cls(name, kind, mean, 0.0, 1.0, low, high, has_gaps)
         plain = cls(name, kind, mean, mean, unit_of(mean, sd), low, high, has_gaps)
-        if not scaling.tames:
+        if not scaling.transforms:
             return plain
         z = (values[inliers] - mean) / plain.scale
         knee = max(LINEAR_RANGE, float(np.abs(z).max()))
@@ -163,7 +163,7 @@ class Quantity(Column):
 
     def suspects(self, column: pd.Series) -> Array:
         values = self._read(column)
-        outlying = wild_values(values)
+        outlying = outlying_values(values)
         if outlying.any() and spans_decades(values[~np.isnan(values)]):
             return np.zeros_like(outlying)
         return outlying

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from credent._data.scaling import LARGEST_VALUE, moments
+from credent._data.scaling import MAX_VALUE, moments
 from credent._types import Array
 
 # With fewer distinct values, a transform gives the network nothing new.
@@ -40,7 +40,7 @@ class Unskewing:
 
     def apply(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
-            widths = np.clip((values - self.origin) / self.width, -LARGEST_VALUE, LARGEST_VALUE)
+            widths = np.clip((values - self.origin) / self.width, -MAX_VALUE, MAX_VALUE)
         return (np.arcsinh(widths) - self.mean) / self.sd
 
     def slope(self, values: Array) -> Array:

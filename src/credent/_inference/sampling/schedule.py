@@ -72,8 +72,8 @@ class FixedSchedule:
 class DoublingSchedule:
     """Rounds, each twice as long as the last, until the fit no longer improves.
 
-    The rule reads only the chains' training likelihood. So a run stops at the same point on any
-    machine, and the held-out rows, which will score it, have no influence.
+    The rule reads only each chain's likelihood of its own training rows, so a run stops at the
+    same point on any machine, and no held-out score enters it.
     """
 
     workload: Workload

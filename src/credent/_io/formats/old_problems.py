@@ -65,7 +65,7 @@ def _of_format_2(
         recipe["hidden"],
         recipe["activation"],
         recipe["has_trend"],
-        problem.inputs.pools,
+        problem.inputs.ard_group_sizes,
     )
     family, data = model.family.to_record(), problem.data.fields
     family.pop("predictive_shape_name", None)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from credent._data.scaling import LARGEST_VALUE
+from credent._data.scaling import MAX_VALUE
 from credent._io.tables import limits
 from credent._io.tables.dates import looks_like_date, looks_like_duration
 from credent._io.tables.notation import has_error, looks_numeric, single_spaced
@@ -78,8 +78,8 @@ def _read_numbers(table: Table, cells: pd.Series, fixes: tuple[Fix, ...]) -> pd.
         _refuse_as_numbers(irregular[values[is_irregular].isna() & ~gaps], fixes)
     if notation.extra_missing:
         values = values.mask(values.isin(notation.missing_numbers) | notation.gaps(cells))
-    if max(values.max(), -values.min()) > LARGEST_VALUE:
-        _refuse(cells[values.abs() > LARGEST_VALUE], "is infinite or too large")
+    if max(values.max(), -values.min()) > MAX_VALUE:
+        _refuse(cells[values.abs() > MAX_VALUE], "is infinite or too large")
     if is_irregular.any():
         _check_percentages(cells, values)
     return values

@@ -41,7 +41,7 @@ class PointMass(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Piles(Recording):
+class PointMasses(Recording):
     """Point masses at the ends. One at a declared bound has no width; an inferred one has.
 
     low_bound, high_bound: bounds that lie beyond an inferred point mass.
@@ -75,7 +75,7 @@ class Piles(Recording):
         inside = np.clip(y, low, high)
         return np.where(y <= low, -np.inf, inside), np.where(y >= high, np.inf, inside)
 
-    def log_density_per_chance(self, y: Array) -> Array:
+    def log_density_per_probability(self, y: Array) -> Array:
         result = np.zeros(len(y))
         for point in self:
             depth = point.depth(y)
@@ -91,7 +91,7 @@ class Piles(Recording):
 @dataclass(frozen=True)
 class WithPointMasses(Distribution):
     truth: Mixture
-    masses: Piles
+    masses: PointMasses
 
     def cdf(self, y: Array) -> Array:
         cdf = self.truth.cdf(np.clip(y, *self.masses.edges))
@@ -105,7 +105,9 @@ class WithPointMasses(Distribution):
 
     def logpdf(self, y: Array) -> Array:
         lower, upper = self.masses.intervals(y)
-        in_mass = self.truth.log_probability(lower, upper) + self.masses.log_density_per_chance(y)
+        in_mass = self.truth.log_probability(
+            lower, upper
+        ) + self.masses.log_density_per_probability(y)
         return np.where(lower < upper, in_mass, self.truth.logpdf(y))
 
     def mass(self, y: Array) -> Array:

@@ -28,7 +28,7 @@ class Recording:
         """Return the lowest and the highest true value that is recorded as y."""
         return y, y
 
-    def log_density_per_chance(self, y: Array) -> Array:
+    def log_density_per_probability(self, y: Array) -> Array:
         """Return what converts the log probability of y's interval to a predictive log density."""
         return np.zeros(len(y))
 

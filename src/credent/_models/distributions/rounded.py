@@ -36,7 +36,7 @@ class Grid(Recording):
         lower = np.where(y < self.low + half, -np.inf, y - half)
         return lower, np.where(y > self.high - half, np.inf, y + half)
 
-    def log_density_per_chance(self, y: Array) -> Array:
+    def log_density_per_probability(self, y: Array) -> Array:
         return np.full(len(y), -math.log(self.step))
 
     def applied_to(self, truth: Mixture) -> Distribution:
