@@ -114,7 +114,7 @@ def test_a_labs_week(new_context, tmp_path):
 def mark_and_undo(page):
     cell = page.locator("#row-3-4")
     cell.fill("7o.5")  # and the cell keeps the focus
-    expect(page.locator("#row-3-4-doubt")).to_contain_text("not a number")
+    expect(page.locator("#row-3-4-question")).to_contain_text("not a number")
     expect(cell).to_be_focused()
     page.keyboard.press("Control+z")
     expect(cell).to_have_value("89")

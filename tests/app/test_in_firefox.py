@@ -68,8 +68,8 @@ def test_a_campaign_from_nothing_with_decimal_commas(tmp_path):
                 person.type(f"#row-{row}-{column}", f"{result:.2f}".replace(".", ","))
         cost = person.value("#row-1-3")
         person.type("#row-1-3", "5.874")
-        person.sees("#row-1-3-doubt", "Decimals, or thousands?")
-        person.click("#row-1-3-doubt [value='5,874']")
+        person.sees("#row-1-3-question", "Decimals, or thousands?")
+        person.click("#row-1-3-question [value='5,874']")
         person.wait(lambda _: not person.find("#row-1-3").get_attribute("aria-invalid"))
         for text in ("5.874?", cost):
             person.click("#undo")

@@ -57,7 +57,7 @@ def test_a_doubtful_cell_is_saved_and_marked_and_its_message_leads_to_it(tab):
     assert value_of(tab, "data", "row-4-4") == "7o.5"
     assert dict(tab.send("fit")["links"])["Go to row 4"].endswith("row=4#row-4-4")
     tab.type(5, "gas", "Air")
-    assert tab.page("data").select_one("#row-5-3-doubt button")["value"] == "air"
+    assert tab.page("data").select_one("#row-5-3-question button")["value"] == "air"
 
 
 def test_a_stale_tab_changes_only_what_it_saw(app, tab):

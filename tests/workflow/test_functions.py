@@ -137,3 +137,12 @@ def test_a_campaign_goes_round_in_data_frames(tmp_path):
     later = credent.next_batch(pd.concat([runs, step.batch]), space, n=2, **options)
     assert "12 measured, 2 pending" in repr(later)
     assert list(later.batch) == list(step.batch)
+
+
+def test_counts_are_compared_as_rates_and_an_unchecked_model_advises_no_stop():
+    runs = pd.DataFrame({"dose": np.arange(1.0, 13), "hours": [100, 10] * 6})
+    runs["hits"] = (runs.hours * runs.dose).astype(int)
+    space = credent.Space({"dose": (1, 12)})
+    step = credent.next_batch(runs, space, goal={"hits": "max"}, exposure="hours", n=1, effort=0.1)
+    assert (step.best.name, step.best["hits"]) == (11, 12)
+    assert step.model.diagnostics_.outcome == "not checked" and not step.can_stop

@@ -1,7 +1,6 @@
 """Mixtures: columns whose sum is the same in every row."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,33 +14,6 @@ MAX_VARIATION = 0.05
 class ConstantSum(NamedTuple):
     parts: tuple[str, ...]
     total: float
-
-    @property
-    def rule(self) -> str:
-        return f"{' + '.join(map(quoted, self.parts))} == {self.total:.12g}"
-
-    def balanced(self, rows: pd.DataFrame, held: Collection[str]) -> pd.DataFrame:
-        """Rescale the parts that are not `held`, so that each row sums to the total.
-
-        Where that is impossible, those parts are NaN.
-        """
-        free = [name for name in self.parts if name not in held]
-        rest = self.total - rows[[name for name in self.parts if name in held]].sum(axis="columns")
-        shares = rows[free].div(rows[free].sum(axis="columns"), axis="index")
-        amounts = shares.fillna(1 / max(len(free), 1)).mul(rest.clip(0), axis="index")
-        is_impossible = (rest if free else -rest.abs()) < -1e-9 * self.total
-        rows = rows.copy()
-        rows[free] = amounts
-        rows.loc[is_impossible, free or list(self.parts)] = np.nan
-        return rows
-
-    def feasible_range(
-        self, values: Mapping[str, Any], name: str, held: Collection[str]
-    ) -> tuple[float, float]:
-        """Return the lowest and highest value of a part while the `held` parts stay fixed."""
-        others = [x for x in self.parts if x != name]
-        high = self.total - sum(values[x] for x in others if x in held)
-        return (high if all(x in held for x in others) else 0), high
 
 
 def find_mixtures(rows: pd.DataFrame) -> list[ConstantSum]:

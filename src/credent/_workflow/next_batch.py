@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from credent._analysis.verdict.diagnostics import Outcome
 from credent._design import advice
 from credent._estimators.planning import campaign_state, outlook_of
 from credent._estimators.regressor import BNNRegressor
@@ -127,17 +128,16 @@ def _propose(
     predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
     predictions = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})
 
-    last = last_batch(training.y, campaign.earlier_predictions, request.n)
-    verdict = model.diagnostics_
-    is_trusted = last.is_calibrated and verdict.ok and verdict.held_out is not None
+    last = last_batch(measured, campaign.earlier_predictions, request.n)
+    is_trusted = last.is_calibrated and model.diagnostics_.outcome is Outcome.OK
     summary = [
         advice.rows_outside(outlook),
         str(last) if last.n_results else None,
-        *(() if request.bounds or request.ordered else suggest_bounds(training.y, predictions)),
+        *(() if request.bounds or request.ordered else suggest_bounds(measured, predictions)),
         advice.best_so_far(outlook),
         advice.left_to_gain(outlook, is_trusted=is_trusted),
     ]
-    results = training.X.join(training.y)
+    results = training.X.join(measured)
     return Proposal(
         picks, predictions, list(filter(None, summary)), model, outlook, results, is_trusted
     )

@@ -54,7 +54,7 @@ class Round:
     --------
     >>> import credent
     >>> space = credent.Space({"heat": (100, 200)})
-    >>> runs = space.sample(12)
+    >>> runs = space.sample(32)
     >>> runs["yield"] = 80 - (runs["heat"] - 160) ** 2 / 100
     >>> step = credent.next_batch(runs, space, goal={"yield": "max"}, effort=0.1)
     >>> round(step.best["yield"]), step.can_stop
@@ -82,7 +82,8 @@ class Round:
     def front(self) -> pd.DataFrame:
         """The Pareto front: the results within the space and the limits that no other beats.
 
-        It has their inputs and targets, by row number. With one goal, it is the best result.
+        It has their inputs and targets, by row number. With one goal, it is the best result. Counts
+        are per unit of exposure.
         """
         outlook, results = self._proposal.outlook, self._proposal.results
         if outlook is None or results is None or outlook.goals.explores:

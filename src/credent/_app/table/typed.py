@@ -30,7 +30,7 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 
 
 class Entry(NamedTuple):
-    """A field as a page shows it, with any doubt about it, and texts that would settle that."""
+    """A field as a page shows it, with any question about it, and texts that would settle that."""
 
     text: str
     problem: str = ""
