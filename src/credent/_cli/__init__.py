@@ -14,9 +14,13 @@ from credent._cli.parser import app
 from credent._messages import BAD_INPUT, error_note, reworded
 
 BAD_INPUT_STATUS = 2
+# Imports make several hundred thousand lasting objects. At Python's own threshold, searching those
+# for garbage would take a sixth of a short command's time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # a last collection would take a tenth of a short command's time
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: terminal.warn(reworded(message, as_flag))
