@@ -10,7 +10,7 @@ from support.browser import needs_browser, seen_in_browser
 from support.estimators import TINY, alloys, automatic, classifier, regressor, wave
 
 from credent import load
-from credent._report import accuracy, figures
+from credent._report import accuracy
 
 COLUMN = '"><script>document.title="run"</script>'
 TARGET = "<b>$\\cost^{$</b> 硬度"
@@ -102,11 +102,12 @@ def test_a_large_table_holds_out_one_fold(tmp_path, monkeypatch):
 def test_an_automatic_fit_is_not_repeated_and_a_skewed_target_gets_log_axes(tmp_path, monkeypatch):
     X, y = wave(60)
     y = 10 ** (2 * y)
-    model, scales = automatic(effort=0.05).fit(X, y), []
+    model = automatic(effort=0.05).fit(X, y)
     monkeypatch.setattr(accuracy, "cross_validate", None)
-    monkeypatch.setattr(figures, "_make_logarithmic", lambda ax, name: scales.append(name))
     model.report(tmp_path / "report.html")
     page = unescape((tmp_path / "report.html").read_text("utf-8"))
     assert model.diagnostics_.summary[0] in page
     assert "Each of these 60 rows was predicted during the fit" in page
-    assert scales == ["x", "y", "y"]
+    scatter, _, effect, *_ = (list(ElementTree.fromstring(x).itertext()) for x in pictures(page))
+    for decade in ("0.1", "1", "10"):
+        assert scatter.count(decade) == 2 and decade in effect

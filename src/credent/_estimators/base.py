@@ -39,6 +39,7 @@ from credent._models.density import Density
 from credent._models.limits import check_rows
 from credent._options import ColumnOptions, ComputeOptions, FileOptions, ModelOptions
 from credent._report.overview import columns_read, notebook_html
+from credent._report.page import write_fit_report
 from credent._types import Array, PathLike
 
 
@@ -466,8 +467,6 @@ class BaseBNN(BaseEstimator, ABC):
 
     def _write_report(self, path: PathLike, wording: Wording) -> None:
         """Write the report, with the options in its notes named as `wording` names them."""
-        from credent._report.page import write_fit_report  # Matplotlib is slow to import
-
         write_fit_report(path, self._fitted, self._table_record, wording)
 
     def _read(

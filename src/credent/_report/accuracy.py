@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
 from credent._analysis.scores import (
     ClassPredictions,
@@ -135,7 +134,8 @@ def _values(
 
 def _classes(predictions: ClassPredictions, classes: Array) -> dict[str, Any]:
     predicted = predictions.probabilities.argmax(axis=1)
-    counts = confusion_matrix(predictions.observed, predicted, labels=range(len(classes)))
+    counts = np.zeros((len(classes), len(classes)), dtype=int)
+    np.add.at(counts, (predictions.observed, predicted), 1)
     totals = counts.sum(axis=1)
     listed = np.sort(np.argsort(-totals, kind="stable")[:MAX_TABLE_ROWS])
     return {

@@ -1,59 +1,49 @@
 """The figures of a campaign. `observed` are the results (row, output), with NaN for gaps."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from credent._design.goals import Goals
 from credent._design.outlook import Outlook
 from credent._models.posterior.chunks import some_rows
-from credent._report.figures import BLUE, GREY, MAX_POINTS, ORANGE, image, printable
+from credent._report.axes import Axis, WholeAxis
+from credent._report.chart import DIAMOND, GREY, ORANGE, RING, Chart
+from credent._report.figures import MAX_POINTS
 from credent._types import Array
 
 BAND = (0.05, 0.5, 0.95)
 GRID = 120
-LEGEND_BELOW: Any = {
-    "loc": "outside lower center",
-    "ncols": 3,
-    "handletextpad": 0.4,
-    "columnspacing": 1.2,
-}
+EDGES = (-np.inf, np.inf)
 
 
-@image(5.2, 3.6)
-def progress(ax: Axes, outlook: Outlook, observed: Array, output: int) -> None:
+def progress(outlook: Outlook, observed: Array, output: int) -> str:
+    chart = Chart(375, 260, WholeAxis("Experiment"), Axis(outlook.names[output]))
     goals, numbers = outlook.goals, np.arange(1, len(observed) + 1)
-    _results(ax, goals, observed, numbers, observed[:, output])
+    _results(chart, goals, observed, numbers, observed[:, output])
     if output < len(goals.aims) and not goals.explores:
         utility = _utility(goals, observed, output)
         utility = np.where(goals.are_met(observed) & ~np.isnan(utility), utility, -np.inf)
         improvements = np.flatnonzero(utility > np.maximum.accumulate([-np.inf, *utility[:-1]]))
         if len(improvements):
-            steps = (
-                np.append(numbers[improvements], len(numbers)),
-                observed[[*improvements, improvements[-1]], output],
-            )
-            ax.step(*steps, where="post", color=BLUE, lw=1.3, label="best so far")
+            corners = np.repeat([*numbers[improvements], len(numbers)], 2)[1:-1]
+            bests = np.repeat(observed[improvements, output], 2)
+            chart.line(corners, bests, width=1.3, label="best so far")
     places = len(observed) + 1 + np.arange(len(outlook.choice.picks))
-    middle, errors = _median_and_errors(outlook.pick_draws[..., output])
-    ax.errorbar(places, middle, errors, fmt="D", ms=3.5, lw=1, color=ORANGE, label="next batch")
-    _mark_goal_and_limits(ax.axhline, goals, output)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="Experiment", ylabel=printable(outlook.names[output]))
-    ax.figure.legend(**LEGEND_BELOW)
+    lower, middle, upper = np.quantile(outlook.pick_draws[..., output], BAND, axis=0)
+    chart.ranges(places, lower, upper, ORANGE)
+    chart.points(places, middle, ORANGE, marker=DIAMOND, label="next batch")
+    for value in _goal_and_limits(goals, output):
+        chart.line(EDGES, value, GREY, width=0.9, dashed=True)
+    return chart.image()
 
 
-@image(5.2, 4.2)
-def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
+def front(outlook: Outlook, observed: Array, x: int, y: int) -> str:
     """Plot, for each x, the best y among the rows whose x is no worse.
 
     The limits on x and y themselves are drawn but not applied.
     """
-    goals = outlook.goals
+    chart, goals = Chart(375, 300, Axis(outlook.names[x]), Axis(outlook.names[y])), outlook.goals
     values = np.concatenate([outlook.candidate_draws, outlook.measured_draws], axis=1)
     others = replace(goals, limits={i: ends for i, ends in goals.limits.items() if i not in (x, y)})
     along, height = (_utility(goals, values, output) for output in (x, y))
@@ -70,17 +60,20 @@ def front(ax: Axes, outlook: Outlook, observed: Array, x: int, y: int) -> None:
     shown = ~np.isnan(bests).all(axis=1)
     if shown.any():
         lower, middle, upper = np.nanquantile(bests[shown], BAND, axis=1)
-        ax.fill_between(grid[shown], lower, upper, color=BLUE, alpha=0.15, lw=0, label="90% band")
-        ax.plot(grid[shown], middle, color=BLUE, lw=1.6, label="Pareto front")
-    _results(ax, goals, observed, observed[:, x], observed[:, y])
-    (across, x_errors), (up, y_errors) = (
-        _median_and_errors(outlook.pick_draws[..., i]) for i in (x, y)
+        chart.band(grid[shown], lower, upper, opacity=0.15, label="90% band")
+        chart.line(grid[shown], middle, label="Pareto front")
+    _results(chart, goals, observed, observed[:, x], observed[:, y])
+    (left, across, right), (lower, up, upper) = (
+        np.quantile(outlook.pick_draws[..., i], BAND, axis=0) for i in (x, y)
     )
-    ax.errorbar(across, up, y_errors, x_errors, "D", ms=3.5, lw=1, color=ORANGE, label="next batch")
-    _mark_goal_and_limits(ax.axvline, goals, x)
-    _mark_goal_and_limits(ax.axhline, goals, y)
-    ax.set(xlabel=printable(outlook.names[x]), ylabel=printable(outlook.names[y]))
-    ax.figure.legend(**LEGEND_BELOW)
+    chart.ranges(across, lower, upper, ORANGE)
+    chart.ranges(up, left, right, ORANGE, horizontal=True)
+    chart.points(across, up, ORANGE, marker=DIAMOND, label="next batch")
+    for value in _goal_and_limits(goals, x):
+        chart.line(value, EDGES, GREY, width=0.9, dashed=True)
+    for value in _goal_and_limits(goals, y):
+        chart.line(EDGES, value, GREY, width=0.9, dashed=True)
+    return chart.image()
 
 
 def _utility(goals: Goals, values: Array, output: int) -> Array:
@@ -91,24 +84,14 @@ def _utility(goals: Goals, values: Array, output: int) -> Array:
     return np.minimum(own - low, high - own)
 
 
-def _results(ax: Axes, goals: Goals, observed: Array, x: Array, y: Array) -> None:
+def _results(chart: Chart, goals: Goals, observed: Array, x: Array, y: Array) -> None:
     rows = some_rows(len(observed), MAX_POINTS)
-    met = goals.are_met(observed[rows])
-    style: Any
-    for part, style in (
-        (rows[met], {"color": BLUE, "label": "within limits" if goals.limits else "measured"}),
-        (rows[~met], {"color": GREY, "fillstyle": "none", "label": "not within limits"}),
-    ):
-        if len(part):
-            ax.plot(x[part], y[part], "o", ms=3.5, **style)
+    are_met = goals.are_met(observed[rows])
+    within, beyond = rows[are_met], rows[~are_met]
+    chart.points(x[within], y[within], label="within limits" if goals.limits else "measured")
+    chart.points(x[beyond], y[beyond], GREY, marker=RING, label="not within limits")
 
 
-def _mark_goal_and_limits(line: Callable[..., Any], goals: Goals, output: int) -> None:
-    for value in [*goals.limits.get(output, ()), *goals.aims[output : output + 1]]:
-        if not isinstance(value, str) and np.isfinite(value):
-            line(value, color=GREY, lw=0.9, ls="--")
-
-
-def _median_and_errors(draws: Array) -> tuple[Array, Array]:
-    lower, middle, upper = np.quantile(draws, BAND, axis=0)
-    return middle, np.array([middle - lower, upper - middle])
+def _goal_and_limits(goals: Goals, output: int) -> list[float]:
+    values = [*goals.limits.get(output, ()), *goals.aims[output : output + 1]]
+    return [value for value in values if not isinstance(value, str) and np.isfinite(value)]

@@ -14,6 +14,7 @@ from credent._inference.sampling.methods import SAMPLERS
 from credent._io.atomic import check_destination
 from credent._messages import Wording
 from credent._report import accuracy, figures
+from credent._report.chart import COLOURS
 from credent._report.chemistry import described_columns
 from credent._report.limits import MAX_EFFECTS, MAX_SHOWN, MAX_TABLE_ROWS
 from credent._report.overview import overview
@@ -65,9 +66,9 @@ def _effects(fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
             {"name": name, "key": [], "plots": _plots(curves, [i], on_log[i])}
             for i, name in enumerate(names)
         ]
-    commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(figures.COLOURS)]
+    commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(COLOURS)]
     outputs = [1] if len(targets.labels) == 2 else sorted(commonest)
-    key = list(zip(targets.labels[outputs], figures.COLOURS, strict=False))
+    key = list(zip(targets.labels[outputs], COLOURS, strict=False))
     return [{"name": targets.names[0], "key": key, "plots": _plots(curves, outputs)}]
 
 

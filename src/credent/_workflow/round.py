@@ -9,6 +9,7 @@ from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._design.outlook import Outlook, RemainingGain
 from credent._estimators.regressor import BNNRegressor
 from credent._messages import Note, Wording, reworded
+from credent._report.campaign import campaign_content
 from credent._types import PathLike
 from credent._workflow.search_spaces import Picks
 
@@ -157,8 +158,6 @@ class Round:
 
     @cached_property
     def _report_content(self) -> dict[str, Any]:
-        from credent._report.campaign import campaign_content  # Matplotlib is slow to import
-
         return campaign_content(self._picks, self.targets, self._proposal.outlook) | {
             "aims": self._goals,
             "tally": self._status,

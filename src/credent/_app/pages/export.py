@@ -18,7 +18,7 @@ from credent._app.wording import as_control
 from credent._io.tables.typed import write_workbook
 from credent._io.tables.writing import write_csv
 
-_DRAWING = threading.Lock()  # Matplotlib's settings are global
+_DRAWING = threading.Lock()  # so that a second click waits for the first one's report
 
 page = Blueprint("export", __name__)
 
