@@ -16,9 +16,8 @@ if TYPE_CHECKING:
     from credent._analysis.verdict.diagnostics import Diagnostics
     from credent._analysis.verdict.held_out import HeldOut
     from credent._design.space import Space
-    from credent._estimators.classifier import BNNClassifier
     from credent._estimators.loading import load
-    from credent._estimators.regressor import BNNRegressor
+    from credent._estimators.scikit_learn import BNNClassifier, BNNRegressor
     from credent._inference.laplace import LaplaceFit, laplace
     from credent._inference.sampling.any_density import leapfrog, sample
     from credent._inference.sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
@@ -74,8 +73,7 @@ _NAMES_BY_MODULE = {
     "_analysis.verdict.diagnostics": ("Diagnostics",),
     "_design.space": ("Space",),
     "_models.density": ("Density",),
-    "_estimators.classifier": ("BNNClassifier",),
-    "_estimators.regressor": ("BNNRegressor",),
+    "_estimators.scikit_learn": ("BNNClassifier", "BNNRegressor"),
     "_estimators.loading": ("load",),
     "_inference.laplace": ("LaplaceFit", "laplace"),
     "_inference.sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),

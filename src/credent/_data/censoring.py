@@ -1,10 +1,10 @@
 """The mean and standard deviation of a censored Gaussian sample."""
 
 import numpy as np
-import scipy
 from scipy.special import log_ndtr
 
 from credent._data.scaling import moments
+from credent._models.distributions.shapes import Gaussian
 from credent._types import Array
 
 # Expectation-maximisation only sets a scale here, so it need not converge fully.
@@ -19,7 +19,7 @@ def conditional_moments(
     sides: −1 or +1 where the true value lies below or above the recorded one, and 0 where exact.
     """
     z = sides * (values - mean) / sd
-    hazard = np.exp(scipy.stats.norm.logpdf(z) - log_ndtr(-z))
+    hazard = np.exp(Gaussian().logpdf(z) - log_ndtr(-z))
     variance = np.where(sides, np.clip(1 + z * hazard - hazard**2, 0, 1), 0) * sd**2
     return np.where(sides, mean + sides * sd * hazard, values), variance
 

@@ -30,10 +30,11 @@ class Labels:
 
     @classmethod
     def read(cls, y: Any, weights: Array | None = None) -> Self:
-        from sklearn.utils.validation import column_or_1d
-
         y = in_pandas(y)
-        values = column_or_1d(np.asarray(y), warn=True)
+        if (values := np.asarray(y)).ndim != 1 or values.dtype.kind == "c":
+            from sklearn.utils.validation import column_or_1d  # slow to import
+
+            values = column_or_1d(values, warn=True)
         # Among text, NumPy would turn NaN into a class called "nan".
         missing = pd.isna(np.asarray(y, dtype=object)).ravel()
         if np.ma.isMaskedArray(y):
@@ -68,8 +69,6 @@ class Classes:
 
     @classmethod
     def learn(cls, observed: Labels, ordered: bool = False) -> Self:
-        from sklearn.utils.multiclass import check_classification_targets
-
         values = observed.values
         if values.dtype == object:
             values = _of_one_type(values)
@@ -84,7 +83,11 @@ class Classes:
         if len(labels) < 2:
             found = f"only one class, {labels.tolist()[0]!r}" if len(labels) else "no rows"
             raise ValueError(f"y has {found}. A classifier needs rows of at least two classes.")
-        check_classification_targets(values)
+        # Text or integers that repeat are plainly classes, and scikit-learn is slow to import.
+        if values.dtype.kind not in "biuUO" or 2 * len(labels) > len(values):
+            from sklearn.utils.multiclass import check_classification_targets
+
+            check_classification_targets(values)
         if ordered and observed.order is not None:
             labels = labels[np.argsort(pd.Index(observed.order).get_indexer(labels))]
         return cls([observed.name], labels, ordered)

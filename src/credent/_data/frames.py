@@ -156,14 +156,9 @@ def _as_matrix(table: Any, name: str) -> Array:
         raise ValueError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
     if np.ma.isMaskedArray(table):
         table = np.ma.filled(table.astype(float), np.nan)
-    if (
-        type(table) is np.ndarray
-        and table.dtype in (float, np.float32)
-        and table.ndim == 2
-        and table.size
-    ):
-        return table
-    from sklearn.utils import check_array
+    if type(table) is np.ndarray and table.dtype.kind in "biuf" and table.ndim == 2 and table.size:
+        return table if table.dtype in (float, np.float32) else table.astype(float)
+    from sklearn.utils import check_array  # slow to import
 
     holds_times = isinstance(table, np.ndarray) and table.dtype.kind in "mM"
     try:

@@ -10,6 +10,7 @@ from scipy.special import log_ndtr, ndtr
 from credent._data.censoring import EM_ITERATIONS, conditional_moments
 from credent._data.scaling import outlying_values
 from credent._models.distributions.link import LogLink
+from credent._models.distributions.shapes import Gaussian
 from credent._types import Array
 
 # Fewer distinct values cannot show which scale fits better.
@@ -95,7 +96,8 @@ def _link_about_zero(values: Array) -> LogLink | None:
 def _is_skewed(values: Array, is_positive: bool) -> bool:
     """Whether the values have a long upper tail, or are positive and crowd towards zero."""
     is_wide = is_positive and np.log(values).std() > MIN_LOG_SPREAD
-    return bool(is_wide or scipy.stats.skew(values) >= MIN_SKEW)
+    centred = values - values.mean()
+    return bool(is_wide or np.mean(centred**3) > MIN_SKEW * centred.std() ** 3)
 
 
 def _predicts_negatives(means: Array, sd: float) -> bool:
@@ -132,5 +134,5 @@ class _KernelRidge:
             mean, sd = expected - best, math.sqrt(np.mean(best**2 + variance))
             expected, variance = conditional_moments(values, sides, mean, sd)
         z = (values - mean) / sd
-        densities = scipy.stats.norm.logpdf(z) - math.log(sd)
+        densities = Gaussian().logpdf(z) - math.log(sd)
         return np.where(sides, log_ndtr(-sides * z), densities), mean, sd

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-import scipy
+from scipy.special import pdtrc
 
 from credent._models.distributions import Grid, PointMasses, Recording
 from credent._types import Array
@@ -65,7 +65,7 @@ def find_ties(values: Array) -> dict[float, float]:
     for i in np.flatnonzero(counts >= max(2, MIN_TIE_SHARE * len(values))):
         near = np.delete(counts, i)[max(i - N_NEIGHBOURS, 0) : i + N_NEIGHBOURS]
         usual_repeats = max(np.median(near) - 1, near.mean() / 2 - 0.5, 0.1) if len(near) else 1e9
-        if scipy.stats.poisson.sf(counts[i] - 2, usual_repeats) < SIGNIFICANCE:
+        if pdtrc(counts[i] - 2, usual_repeats) < SIGNIFICANCE:
             ties[float(distinct[i])] = counts[i] / len(values)
     return ties
 

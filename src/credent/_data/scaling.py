@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from scipy.special import ndtri
 
 from credent._types import Array
 
@@ -60,15 +61,19 @@ def unit_of(mean: float, sd: float) -> float:
 
 def error_weights(values: Array, errors: Array) -> Array:
     """Return weights under which a value with a huge known error cannot move the moments."""
-    typical = max(scipy.stats.median_abs_deviation(values), np.median(errors))
+    typical = max(_median_deviation(values), np.median(errors))
     return (typical / np.hypot(typical, errors)) ** 2 if typical else (errors == 0).astype(float)
 
 
 def without_outliers(values: Array) -> Array:
     """Clip the values to OUTLIER_RATIO robust sds around their median."""
-    limit = OUTLIER_RATIO * scipy.stats.median_abs_deviation(values, scale="normal")
+    limit = OUTLIER_RATIO * _median_deviation(values) / ndtri(0.75)
     middle = np.median(values)
     return np.clip(values, middle - limit, middle + limit) if limit else values
+
+
+def _median_deviation(values: Array) -> float:
+    return np.median(np.abs(values - np.median(values)))
 
 
 def outlying_values(values: Array) -> Array:

@@ -1,15 +1,13 @@
-"""What the regressor and the classifier share."""
+"""What the regressor and the classifier share.
+
+Methods import scikit-learn and `_design` when they need them, so that a fit waits for neither.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn import get_config
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
 
 from credent._analysis.explanation import Explanation
 from credent._analysis.loo import LeaveOneOut
@@ -20,9 +18,6 @@ from credent._data.folds import read_groups
 from credent._data.frames import as_frame
 from credent._data.observations import read_weights
 from credent._data.problem import Problem
-from credent._design.choosing import propose, suggest
-from credent._design.space import Space
-from credent._estimators.planning import campaign_state, check_space
 from credent._fitting.continuing import Start
 from credent._fitting.explaining import explain
 from credent._fitting.export import FittedTrace
@@ -38,14 +33,18 @@ from credent._models.compiled.density import NetworkDensity
 from credent._models.density import Density
 from credent._models.limits import check_rows
 from credent._options import ColumnOptions, ComputeOptions, FileOptions, ModelOptions
-from credent._report.overview import columns_read, notebook_html
+from credent._report.overview import columns_read
 from credent._report.page import write_fit_report
 from credent._types import Array, PathLike
 
+if TYPE_CHECKING:
+    from credent._design.space import Space
 
-class BaseBNN(BaseEstimator, ABC):
+
+class BaseBNN(ABC):
     """Every fitted attribute is a view of `_fit`, which a fit replaces in one assignment."""
 
+    n_jobs: int | None
     _fit: Fit | None = None
     # How `credent.fit` read the table, as plain values. It is saved with the model.
     _table_record: Any = None
@@ -257,6 +256,9 @@ class BaseBNN(BaseEstimator, ABC):
         >>> model.suggest([[105], [160], [195]], n=1, goal="max")
         array([1])
         """
+        from credent._design.choosing import suggest
+        from credent._estimators.planning import campaign_state
+
         fit, progress = self._fitted, {"limits": limits, "pending": pending, "failed": failed}
         rows = fit.problem.inputs.in_order(candidates)
         return suggest(
@@ -265,7 +267,7 @@ class BaseBNN(BaseEstimator, ABC):
 
     def propose(
         self,
-        space: Space,
+        space: "Space",
         n: int = 5,
         goal: Any = "max",
         limits: Any = None,
@@ -306,6 +308,9 @@ class BaseBNN(BaseEstimator, ABC):
             heat
         0  160.0
         """
+        from credent._design.choosing import propose
+        from credent._estimators.planning import campaign_state, check_space
+
         columns = check_space(self._fitted, space)
         state = campaign_state(self._fitted, goal, limits=limits, pending=pending, failed=failed)
         return propose(state, space, columns, n, seed)[0]
@@ -393,36 +398,14 @@ class BaseBNN(BaseEstimator, ABC):
         """How each column was read, by name. After `credent.fit`, it has the unused ones too."""
         return pd.Series(dict(columns_read(self._fitted, self._table_record)), name="read as")
 
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        # scikit-learn's property raises AttributeError if its "display" option is "text".
-        diagram = super()._repr_html_
-        return diagram if self._fit is None else self._notebook_html
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        if self._fit is None or get_config()["display"] != "diagram":
-            return super()._repr_mimebundle_(**kwargs)
-        return {"text/plain": repr(self), "text/html": self._notebook_html()}
-
-    def _notebook_html(self) -> str:
-        return notebook_html(type(self).__name__, self._fitted, self._table_record, self._wording)
-
-    def __dir__(self) -> list[str]:
-        # scikit-learn reads each attribute to see if it exists, which would run the diagnostics.
-        names = object.__dir__(self)
-        return [n for n in names if (self._fit if n == "diagnostics_" else hasattr(self, n))]
-
     def __sklearn_is_fitted__(self) -> bool:
         return self._fit is not None
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     @property
     def _fitted(self) -> Fit:
         if self._fit is None:
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fit
 

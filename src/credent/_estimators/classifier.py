@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from credent._analysis.predictive import class_probabilities
 from credent._data.classes import Classes, Labels
@@ -15,7 +14,7 @@ from credent._models.density import Density
 from credent._types import Array, PathLike
 
 
-class BNNClassifier(ClassifierMixin, BaseBNN):
+class Classifier(BaseBNN):
     """Predict classes, with their probabilities, by a Bayesian neural network.
 
     It is a scikit-learn estimator, and works in pipelines, searches, `cross_val_score` and pickle.

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from credent._estimators.classifier import BNNClassifier
-from credent._estimators.regressor import BNNRegressor
+from credent._estimators.scikit_learn import BNNClassifier, BNNRegressor
 from credent._fitting.saving import read_model
 from credent._inference.settings import parameters_from_record
 from credent._io.archive import reading

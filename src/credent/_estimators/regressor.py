@@ -1,13 +1,10 @@
 """Regression with a Bayesian neural network."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
-from sklearn.utils import Tags
 
 from credent._analysis.predictive import PredictiveDistribution
 from credent._data.measurements import Measurements
@@ -18,16 +15,17 @@ from credent._data.observations import (
 )
 from credent._data.regression import Regression
 from credent._data.statement import Statement
-from credent._design.space import Space
 from credent._estimators.base import BaseBNN
-from credent._estimators.calibration import calibrate
 from credent._fitting.functions import predictive_distribution, predictive_mean
 from credent._inference.settings import Method, Settings
 from credent._models.density import Density
 from credent._types import Array, PathLike
 
+if TYPE_CHECKING:
+    from credent._design.space import Space
 
-class BNNRegressor(RegressorMixin, BaseBNN):
+
+class Regressor(BaseBNN):
     """Predict numbers, with error bars, by a Bayesian neural network.
 
     It is a scikit-learn estimator, and works in pipelines, searches, `cross_val_score` and pickle.
@@ -275,7 +273,7 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs)
 
     def calibrate(
-        self, observed: Any, space: Space, error: Any = 0.0, at: Any = None, seed: int = 0
+        self, observed: Any, space: "Space", error: Any = 0.0, at: Any = None, seed: int = 0
     ) -> pd.DataFrame:
         """Find which of a simulator's inputs could have given what was observed.
 
@@ -312,6 +310,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         >>> print(model.calibrate(1.44, space, error=0.05).friction.median().round(1))
         1.2
         """
+        from credent._estimators.calibration import calibrate
+
         return calibrate(self._fitted, observed, space, error, at, seed)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -331,6 +331,8 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         float
             1 for perfect predictions, and 0 for ones no better than the mean of `y`.
         """
+        from sklearn.metrics import r2_score
+
         predicted = self.predict_dist(X).mean
         predicted = predicted.reshape(len(predicted), -1)
         _, observed = read_values(in_order(y, self._targets.names, "y"))
@@ -376,11 +378,6 @@ class BNNRegressor(RegressorMixin, BaseBNN):
         """
         fields = {"y_err": y_err, "censored": censored, "y_width": y_width, "exposure": exposure}
         return self._density(X, y, sample_weight=sample_weight, **fields)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
     @property
     def _targets(self) -> Measurements:

@@ -86,13 +86,12 @@ class Settings(ModelSettings):
         return cls(**checked, is_automatic=is_automatic, is_network_alone=stated != ("auto",) * 3)
 
     def draw_seed(self) -> int:
-        from sklearn.utils import check_random_state
-
         if isinstance(self.random_state, int):
             return self.random_state
         if isinstance(self.random_state, np.random.Generator):
             return int(self.random_state.integers(2**32))
-        return int(check_random_state(self.random_state).randint(2**32, dtype=np.int64))
+        # As in scikit-learn, None means NumPy's global generator.
+        return int((self.random_state or np.random).randint(2**32, dtype=np.int64))
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def run_fit(request: FitRequest, interface: Interface = PYTHON) -> Estimator:
     outputs = {"out": request.out, "report": request.report, "checkpoint": request.checkpoint}
     check_outputs(outputs, request.input_files(), saves_model=True)
     training = training_rows(Table(request.table, request), request)
-    model = build_estimator(training, request)
+    model = build_estimator(training, request, for_scikit_learn=interface is PYTHON)
     interface.table_read(training)
     with computing(request.jobs, request.scheduler):
         try:

@@ -10,7 +10,7 @@ import pandas as pd
 from credent._analysis.verdict.diagnostics import Outcome
 from credent._design import advice
 from credent._estimators.planning import campaign_state, outlook_of
-from credent._estimators.regressor import BNNRegressor
+from credent._estimators.scikit_learn import BNNRegressor
 from credent._io.outputs import check_outputs, save_batch
 from credent._io.tables.training import Training
 from credent._messages import Fix, InputError, reworded

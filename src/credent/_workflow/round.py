@@ -7,7 +7,7 @@ import pandas as pd
 
 from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._design.outlook import Outlook, RemainingGain
-from credent._estimators.regressor import BNNRegressor
+from credent._estimators.scikit_learn import BNNRegressor
 from credent._messages import Note, Wording, reworded
 from credent._report.campaign import campaign_content
 from credent._types import PathLike

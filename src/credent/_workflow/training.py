@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from credent._data.encoding import learn_inputs
-from credent._estimators.classifier import BNNClassifier
-from credent._estimators.regressor import BNNRegressor
+from credent._estimators.classifier import Classifier
+from credent._estimators.regressor import Regressor
 from credent._io.tables.names import find_column
 from credent._io.tables.table import Table
 from credent._io.tables.targets import one_per_target
@@ -15,7 +15,7 @@ from credent._messages import Fix, InputError, Option, as_note
 from credent._workflow.requests import TrainingRequest
 from credent._workflow.row_numbers import errors_by_row_number
 
-Estimator = BNNRegressor | BNNClassifier
+Estimator = Regressor | Classifier
 
 REGRESSION_OPTIONS = ("likelihood", "noise", "bounds", "error_column", "observed", "exposure")
 
@@ -30,8 +30,15 @@ def training_rows(table: Table, request: TrainingRequest) -> Training:
         raise InputError(as_note(error), *context) from error
 
 
-def build_estimator(training: Training, request: TrainingRequest) -> Estimator:
+def build_estimator(
+    training: Training, request: TrainingRequest, *, for_scikit_learn: bool = True
+) -> Estimator:
     """Return an unfitted estimator, having checked that it accepts the training rows."""
+    regressor, classifier = Regressor, Classifier
+    if for_scikit_learn:
+        from credent._estimators.scikit_learn import BNNClassifier, BNNRegressor
+
+        regressor, classifier = BNNRegressor, BNNClassifier
     shared: dict[str, Any] = {
         "hidden": request.hidden if isinstance(request.hidden, str) else list(request.hidden),
         "columns": training.columns or None,
@@ -43,9 +50,9 @@ def build_estimator(training: Training, request: TrainingRequest) -> Estimator:
         "random_state": request.seed,
     }
     if training.task == "classification":
-        estimator: Estimator = BNNClassifier(ordered=bool(request.ordered), **shared)
+        estimator: Estimator = classifier(ordered=bool(request.ordered), **shared)
     else:
-        estimator = BNNRegressor(
+        estimator = regressor(
             likelihood=request.likelihood or ("count" if request.exposure else "auto"),
             noise="varying" if request.noise is None else request.noise,
             bounds=_bounds(request.bounds, list(training.y)),
