@@ -90,39 +90,50 @@ class _Pairs:
 
         An exchange lists the donor's inputs.
         """
-        inputs, weights = self._data.inputs, self._weights(len(draws))
-        before, noise = (x[:, self._rows] for x in self._predictions_and_noise(posterior, draws))
-        mixed = inputs[self._rows]
+        weights, are_values = self._weights(len(draws)), isinstance(posterior.family, ValueFamily)
+        before, noise = self._predictions_and_noise(posterior, draws)
+        before, noise = (x.take(self._rows, axis=1) for x in (before, noise))
 
-        def mean(values: Array) -> Array:
-            return weights @ values
+        def mean(*factors: Array) -> Array:
+            """Average a product over the pairs, from (draw, pair, output) to (draw, output)."""
+            return np.einsum(f"dp{',dpo' * len(factors)}->do", weights, *factors)
 
-        def variance(terms: Array) -> Array:
-            """Average over the pairs. The classes are one target."""
-            are_values = isinstance(posterior.family, ValueFamily)
-            return mean(terms)[:, 0] if are_values else mean(terms).sum(axis=-1)
+        def by_target(variances: Array) -> Array:
+            return variances if are_values else variances.sum(axis=1, keepdims=True)
 
-        indices, noise = [], variance(noise)
+        centred, noise = before - mean(before)[:, None], mean(noise)
+        indices, variance = [], mean(centred, centred) + noise
         for block in exchanged:
-            mixed[:, block] = inputs[self._donors[:, None], block]
-            after = predictions_of(posterior, mixed, draws)
-            mixed[:, block] = inputs[self._rows[:, None], block]
+            change = self._exchanged(posterior, draws, block) - before
+            part = mean(change, change) / 2
             # With correlated columns the mixed rows vary more, so the total variance includes them.
-            centre = mean(before + after) / 2
-            whole = variance((before - centre) ** 2 + (after - centre) ** 2) / 2 + noise
-            indices.append(_share(variance((after - before) ** 2) / 2, whole))
-        return np.transpose(indices), noise, variance((before - mean(before)) ** 2) + noise
+            whole = variance + part + mean(centred, change) - mean(change) ** 2 / 4
+            indices.append(_share(by_target(part), by_target(whole)))
+        return np.transpose(indices), by_target(noise), by_target(variance)
+
+    def _exchanged(self, posterior: Posterior, draws: Array, block: list[int]) -> Array:
+        """Predict each row with its donor's values of these inputs.
+
+        In a small table or a designed one, most pairs give a row that another gave already.
+        """
+        inputs = self._data.inputs
+        values = np.unique(inputs[:, block], axis=0, return_inverse=True)[1].ravel()
+        codes = self._rows * len(inputs) + values[self._donors]
+        _, distinct, places = np.unique(codes, return_index=True, return_inverse=True)
+        mixed = inputs[self._rows[distinct]]
+        mixed[:, block] = inputs[self._donors[distinct, None], block]
+        return predictions_of(posterior, mixed, draws).take(places, axis=1)
 
     def _weights(self, n_draws: int) -> Array:
-        """Draw Bayesian bootstrap weights (draw, 1, pair), since the rows are only a sample.
+        """Draw Bayesian bootstrap weights (draw, pair), since the rows are only a sample.
 
         A pair's weight is the product of its two rows'. So the weights also vary among the pairs of
         one row, which allows for the Monte Carlo error of using only some of the possible pairs.
         """
         of_rows = self._rng.exponential(size=(n_draws, len(self._data)))
         of_rows *= np.ravel(self._data.fields.get("weights", 1))
-        weights = of_rows[:, self._rows] * of_rows[:, self._donors]
-        return (weights / weights.sum(axis=1, keepdims=True))[:, None]
+        weights = of_rows.take(self._rows, axis=1) * of_rows.take(self._donors, axis=1)
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def _predictions_and_noise(self, posterior: Posterior, draws: Array) -> tuple[Array, Array]:
         """Return the predictions at the rows, and their noise variances: (draw, row, output)."""
