@@ -27,6 +27,14 @@ def test_noise_agrees_with_scipy(family):
     assert stats.kstest(noise.sample(np.random.default_rng(0), (5000,)), reference.cdf)[1] > 1e-3
 
 
+@pytest.mark.parametrize("family", SHAPES)
+def test_the_quick_forms_agree_with_the_plain_ones(family):
+    noise, z = SHAPES[family], np.r_[np.linspace(-12, 12, 2401), -1e30, 1e30]
+    np.testing.assert_allclose(noise.rough_cdf(z), noise.cdf(z), rtol=0, atol=3e-6)
+    density = np.exp(noise.logpdf(z))
+    np.testing.assert_allclose(noise.density_and_slope(z), [density, density * noise.score(z)])
+
+
 def test_long_tailed_noise_is_a_mixture_of_the_other_two():
     noise, z = LongTailed(), np.linspace(-60, 60, 241)
 

@@ -1,7 +1,9 @@
 """Mixtures of negative binomial distributions."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,8 +14,14 @@ from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
 NEGLECTED_TAIL = 1e-5  # of the probability at each end, which the CRPS ignores
-MAX_TERMS = 512  # over a wider range of counts, summing the CRPS term by term is too slow,
-KNOTS = 128  # so the cdf is interpolated between this many counts
+# Adding a count's probability to a running sum takes about 1/200 of the time of one `cumulative`.
+# So the sum beats a search for a quantile, and an interpolation for the CRPS, up to these lengths.
+MAX_QUANTILE_TERMS, MAX_CRPS_TERMS = 2048, 16_384
+MIN_START = 200  # below it, a sum starts from 0 instead of from a `cumulative`
+KNOTS = 128  # of the interpolation
+TERMS_AT_ONCE = 16
+CACHED_VALUES = 2**14  # rows × components, whose terms then stay in the processor's cache
+MIN_LOG_MASS = -700.0  # a smaller probability would underflow
 MAX_LOG_MEAN = 40.0  # NumPy's Poisson generator goes no further
 
 
@@ -51,10 +59,84 @@ class Counts(Distribution):
         return np.exp(self.logpdf(y))
 
     def quantile(self, q: float) -> Array:
-        """Bisect on a log scale, starting from the bracket that Cantelli's inequality gives."""
-        mean, *variances = self.moments()
-        sd, odds = np.sqrt(sum(variances)), math.sqrt(q / (1 - q))
+        (mean, sd), odds = self._mean_and_sd, math.sqrt(q / (1 - q))
+        # Cantelli's inequality gives a bracket: the quantile is above `low`, and at most `high`.
         low, high = np.maximum(np.ceil(mean - sd / odds) - 1, -1), np.ceil(mean + sd * odds)
+        starts = np.where(mean + sd < MAX_QUANTILE_TERMS / 2, low + 1, np.nan)
+        starts[starts < MIN_START] = 0
+        for rows, counts, cdf in self._running_sums(starts, q, MAX_QUANTILE_TERMS):
+            below = counts[:, 0] - 1 + np.sum(cdf < q, axis=1)
+            low[rows], high[rows] = below, np.where(cdf[:, -1] < q, high[rows], below + 1)
+        return self._bisect(q, low, high)
+
+    def component_moments(self) -> tuple[Array, Array, Array | float]:
+        mean = np.exp(self.log_mean)
+        return mean, mean + mean**2 / self.size, 1.0
+
+    def squared_tails(self, y: Array) -> Array:
+        first, (mean, sd) = self.quantile(NEGLECTED_TAIL), self._mean_and_sd
+        is_short = mean + 8 * sd - first < MAX_CRPS_TERMS
+        starts, end = np.where(is_short, first, np.nan), 1 - NEGLECTED_TAIL
+        tails, is_done = np.maximum([np.zeros(len(y)), first - y], 0), np.zeros(len(y), dtype=bool)
+        for rows, counts, cdf in self._running_sums(starts, end, MAX_CRPS_TERMS):
+            under, is_done[rows] = np.clip(y[rows, None] - counts, 0, 1), cdf[:, -1] >= end
+            tails[:, rows] += np.sum([under * cdf**2, (1 - under) * (1 - cdf) ** 2], axis=2)
+            tails[0, rows] += np.where(is_done[rows], np.maximum(y[rows] - counts[:, -1] - 1, 0), 0)
+        if (rest := ~is_done).any():
+            tails[:, rest] = self._take(rest)._interpolated_tails(y[rest], first[rest])
+        return tails
+
+    def sample(self, components: Array, rng: np.random.Generator) -> Array:
+        size = self.size.T[components]
+        rate = np.exp(self.log_mean.T[components]) * rng.standard_gamma(size) / size
+        return rng.poisson(np.minimum(rate, math.exp(MAX_LOG_MEAN))).astype(float)
+
+    @cached_property
+    def _mean_and_sd(self) -> tuple[Array, Array]:
+        mean, *variances = self.moments()
+        return mean, np.sqrt(sum(variances))
+
+    def _take(self, rows: Array) -> Self:
+        return type(self)(self.log_mean[rows], self.size[rows])
+
+    def _running_sums(
+        self, starts: Array, until: float, max_terms: int
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Yield some rows, their next counts (row, term), and the cdf there, by a recurrence.
+
+        A row goes from its start until the cdf reaches `until`, or for `max_terms`. It is left out
+        if its start is NaN, or if a component is so far above it that the recurrence would fail.
+        """
+        size, means = self.size, np.exp(self.log_mean)
+        log_masses, at_starts = -size * np.log1p(means / size), np.zeros(len(starts))
+        if (late := starts > 0).any():
+            log_masses[late] = log_mass(starts[late, None], self.log_mean[late], size[late])
+            at_starts[late] = self._take(late).cdf(starts[late] - 1)
+        is_lost = np.any((means > starts[:, None]) & (log_masses < MIN_LOG_MASS), axis=1)
+        wanted = np.flatnonzero(~np.isnan(starts) & ~is_lost)
+        at_once = max(CACHED_VALUES // size.shape[1], 1)
+        for rows in np.split(wanted, range(at_once, len(wanted), at_once)):
+            masses, below = np.exp(log_masses[rows]), at_starts[rows]
+            # From count k − 1 to k, a mass is multiplied by limit + excess / k.
+            limit = means[rows] / (means[rows] + size[rows])
+            excess = limit * (size[rows] - 1)
+            for done in range(0, max_terms, TERMS_AT_ONCE):
+                if not len(rows):
+                    break
+                counts = starts[rows, None] + done + np.arange(TERMS_AT_ONCE)
+                sums = np.empty(counts.shape)
+                for term, inverse in enumerate(1 / (counts.T[..., None] + 1)):
+                    sums[:, term] = masses.sum(axis=1)
+                    masses *= limit + excess * inverse
+                cdf = below[:, None] + np.cumsum(sums, axis=1) / size.shape[1]
+                yield rows, counts, cdf
+                goes_on = cdf[:, -1] < until
+                rows, masses, below, limit, excess = (
+                    x[goes_on] for x in (rows, masses, cdf[:, -1], limit, excess)
+                )
+
+    def _bisect(self, q: float, low: Array, high: Array) -> Array:
+        """Narrow a quantile's bracket, on a log scale."""
         while True:
             middle = np.maximum(np.floor(np.sqrt(low + 2) * np.sqrt(high + 2) - 2), low + 1)
             if not (rows := (low < middle) & (middle < high)).any():
@@ -63,41 +145,8 @@ class Counts(Distribution):
             reached[rows] = self._take(rows).cdf(middle[rows]) >= q
             low, high = np.where(rows & ~reached, middle, low), np.where(reached, middle, high)
 
-    def component_moments(self) -> tuple[Array, Array, Array | float]:
-        mean = np.exp(self.log_mean)
-        return mean, mean + mean**2 / self.size, 1.0
-
-    def squared_tails(self, y: Array) -> Array:
-        first, last = self.quantile(NEGLECTED_TAIL), self.quantile(1 - NEGLECTED_TAIL)
-        tails, few = np.empty((2, len(y))), last - first <= MAX_TERMS
-        for rows, method in ((few, Counts._summed_tails), (~few, Counts._interpolated_tails)):
-            if rows.any():
-                tails[:, rows] = method(self._take(rows), y[rows], first[rows], last[rows])
-        return tails
-
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
-        size = self.size.T[components]
-        rate = np.exp(self.log_mean.T[components]) * rng.standard_gamma(size) / size
-        return rng.poisson(np.minimum(rate, math.exp(MAX_LOG_MEAN))).astype(float)
-
-    def _take(self, rows: Array) -> Self:
-        return type(self)(self.log_mean[rows], self.size[rows])
-
-    def _summed_tails(self, y: Array, first: Array, last: Array) -> Array:
-        """Sum over the counts by a recurrence, which is far faster than a cdf for each."""
-        tails = np.maximum([y - last, first - y], 0)
-        cdf, log_masses = self.cdf(first), log_mass(first[:, None], self.log_mean, self.size)
-        success = expit(self.log_mean - np.log(self.size))
-        for step in range(int((last - first).max())):
-            rows = np.flatnonzero(first + step < last)
-            count, under = first[rows, None] + step, np.clip(y[rows] - first[rows] - step, 0, 1)
-            tails[:, rows] += [under * cdf[rows] ** 2, (1 - under) * (1 - cdf[rows]) ** 2]
-            with np.errstate(divide="ignore"):
-                log_masses[rows] += np.log(success[rows] * (count + self.size[rows]) / (count + 1))
-            cdf[rows] += np.exp(log_masses[rows]).mean(axis=1)
-        return tails
-
-    def _interpolated_tails(self, y: Array, first: Array, last: Array) -> Array:
+    def _interpolated_tails(self, y: Array, first: Array) -> Array:
+        last = self.quantile(1 - NEGLECTED_TAIL)
         counts = np.round(np.geomspace(first + 1, last + 1, KNOTS) - 1)
         cdf = np.array([self.cdf(count) for count in counts])
         return squared_tails_through(counts + 0.5, cdf, y, np.clip(self.cdf(y), cdf[0], cdf[-1]))

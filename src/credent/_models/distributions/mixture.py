@@ -15,12 +15,13 @@ from credent._types import Array
 
 # Halley's method cubes the error, so a last step this small (in sds) leaves about 1e-9.
 QUANTILE_LAST_STEP = 1e-3
+ROUGH_LAST_STEP = 0.5  # for a quantile that only places the nodes of a quadrature
 QUANTILE_MAX_STEPS = 200  # enough for bisection alone to converge
 CRPS_TOLERANCE = 1e-4  # relative, and far below the Monte Carlo error of any score
 CRPS_NODES = (16, 32, 64, 128, 256, 512)  # the quadrature rules, which are tried in turn
 CRPS_TAIL = 1e-8  # of the probability at each end, which the quadrature ignores
 FAR = 1e8  # in sds; it replaces infinite limits, which would give NaN
-CACHED_VALUES = 2**14  # as many as the processor's cache holds, with their temporaries
+CACHED_VALUES = 2**15  # as many as the processor's cache holds, with their temporaries
 
 _legendre = cache(roots_legendre)
 
@@ -81,7 +82,7 @@ class Mixture(Distribution):
         beyond = y - self._to_y(split)
 
         # x = centre + width·sinh(t) puts nodes in the bulk and still reaches distant tails.
-        lower, upper = self._x_quantile(0.25), self._x_quantile(0.75)
+        lower, upper = (self._x_quantile(q, ROUGH_LAST_STEP) for q in (0.25, 0.75))
         centre, width = (lower + upper) / 2, np.maximum(upper - lower, self.sd.min(axis=1))
         limits = np.arcsinh((np.stack([start, split, stop]) - centre) / width)
 
@@ -113,16 +114,16 @@ class Mixture(Distribution):
     def _standardise(self, x: Array) -> Array:
         return (x[..., None] - self.location) / self.sd
 
-    def _x_quantile(self, q: float) -> Array:
+    def _x_quantile(self, q: float, last_step: float = QUANTILE_LAST_STEP) -> Array:
         """Apply Halley's method to the log cdf, within a bracket. Most rows take under 3 steps."""
         if q > 0.5:  # The lower tail is the one that floating point resolves.
-            return -replace(self, location=-self.location)._x_quantile(1 - q)
+            return -replace(self, location=-self.location)._x_quantile(1 - q, last_step)
         z = self.shape.quantile(q)
         of_components = self.location + z * self.sd
         low, high = of_components.min(axis=1), of_components.max(axis=1)
         total_sd = np.sqrt(self.location.var(axis=1) + np.mean(self.sd**2, axis=1))
         x = np.clip(self.location.mean(axis=1) + z * total_sd, low, high)
-        tolerance = QUANTILE_LAST_STEP * self.sd.min(axis=1)
+        tolerance = last_step * self.sd.min(axis=1)
 
         result, rows, unsolved, last_move = x.copy(), np.arange(len(x)), self, 2 * (high - low)
         for _ in range(QUANTILE_MAX_STEPS):
@@ -131,7 +132,7 @@ class Mixture(Distribution):
             trusted = (low <= x + step) & (x + step <= high) & (np.abs(step) <= last_move / 2)
             moved = np.where(trusted, x + step, (low + high) / 2)
             result[rows], last_move = moved, np.abs(moved - x)
-            left = last_move > np.where(trusted, tolerance, tolerance * QUANTILE_LAST_STEP**2)
+            left = last_move > np.where(trusted, tolerance, tolerance * last_step**2)
             if not left.any():
                 break
             rows, x, low, high, last_move, tolerance = (
@@ -143,11 +144,11 @@ class Mixture(Distribution):
     def _halley_step(self, x: Array, q: float) -> tuple[Array, Array]:
         """Return log(cdf(x) / q) and the step towards its root, or NaN where the cdf is flat."""
         z = self._standardise(x)
-        densities = np.exp(self.shape.logpdf(z)) / self.sd
+        densities, slopes = self.shape.density_and_slope(z)
         cdf = self.shape.cdf(z).mean(axis=1)
         with np.errstate(all="ignore"):
-            excess, slope = np.log(cdf / q), densities.mean(axis=1) / cdf
-            curvature = np.mean(densities * self.shape.score(z) / self.sd, axis=1) / cdf - slope**2
+            excess, slope = np.log(cdf / q), np.mean(densities / self.sd, axis=1) / cdf
+            curvature = np.mean(slopes / self.sd / self.sd, axis=1) / cdf - slope**2
             # Far from the root, Halley's correction would shrink the step to a false stop.
             correction = np.clip(1 - excess * curvature / (2 * slope**2), 0.5, 2)
             return excess, -excess / slope / correction
@@ -160,8 +161,9 @@ class Mixture(Distribution):
         for sign, start, stop in zip((1, -1), limits, limits[1:], strict=False):
             t = start + (stop - start) * (nodes[:, None] + 1) / 2
             x = centre + width * np.sinh(t)
-            some = (sign * self._standardise(part) for part in np.array_split(x, groups))
-            tails = np.concatenate([self.shape.cdf(z).mean(axis=-1) for z in some])
+            per_sd, parts = sign / self.sd, np.array_split(x[..., None], groups)
+            some = (self.shape.rough_cdf((part - self.location) * per_sd) for part in parts)
+            tails = np.concatenate([cdf.mean(axis=-1) for cdf in some], dtype=float)
             lengths = weights[:, None] * (stop - start) / 2 * width * np.cosh(t) * self._slope(x)
             totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # the same order for any rows
         return np.stack(totals)

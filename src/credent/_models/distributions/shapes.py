@@ -10,6 +10,8 @@ from scipy.special import ndtr, ndtri, stdtrit
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
 
+FAR = 1e18  # in sds: beyond any tail, and yet its square fits float32
+
 
 class Shape(ABC):
     """A standardised noise distribution. cpp/shapes.hpp implements the same densities and tails."""
@@ -33,6 +35,10 @@ class Shape(ABC):
     def cdf(self, z: Array) -> Array: ...
 
     @abstractmethod
+    def rough_cdf(self, z: Array) -> Array:
+        """Return the cdf in float32, to within 3e-6. It is several times faster."""
+
+    @abstractmethod
     def quantile(self, q: float) -> float: ...
 
     @abstractmethod
@@ -42,6 +48,10 @@ class Shape(ABC):
     @abstractmethod
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
 
+    def density_and_slope(self, z: Array) -> tuple[Array, Array]:
+        density = np.exp(self.logpdf(z))
+        return density, density * self.score(z)
+
     def log_probability(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
         """Return an interval's log probability. It is accurate if the midpoint is not negative."""
         tail = self.log_tail(start, ops)
@@ -50,6 +60,16 @@ class Shape(ABC):
 
 class Gaussian(Shape):
     mean_absolute, information = math.sqrt(2 / math.pi), 1.0
+    # A minimax fit of −logit(cdf(z)) / z as a polynomial in z², from the highest power down.
+    _LOGIT = (
+        -1.693081e-9,
+        1.619797e-7,
+        -5.876555e-6,
+        9.251762e-5,
+        1.35476e-4,
+        -0.0727702,
+        -1.595732,
+    )
 
     def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
         return -0.5 * (z * z + math.log(2 * math.pi))
@@ -62,6 +82,14 @@ class Gaussian(Shape):
 
     def cdf(self, z: Array) -> Array:
         return ndtr(z)
+
+    def rough_cdf(self, z: Array) -> Array:
+        z = z.clip(-7, 7).astype(np.float32)
+        squares, series = z * z, np.full_like(z, self._LOGIT[0])
+        for coefficient in self._LOGIT[1:]:
+            series *= squares
+            series += coefficient
+        return 1 / (1 + np.exp(z * series))
 
     def quantile(self, q: float) -> float:
         return ndtri(q)
@@ -93,9 +121,17 @@ class Student(Shape):
         return -5 * z / (2 + z * z)
 
     def cdf(self, z: Array) -> Array:
-        z = np.clip(z, -1e100, 1e100)
+        z = np.clip(z, -FAR, FAR)
         sine = z / np.sqrt(2 + z * z)
         return (1 + sine) ** 2 * (2 - sine) / 4
+
+    def rough_cdf(self, z: Array) -> Array:
+        return self.cdf(z.clip(-FAR, FAR).astype(np.float32))
+
+    def density_and_slope(self, z: Array) -> tuple[Array, Array]:
+        inverse = 1 / (2 + z * z)
+        density = 3 * inverse * inverse * np.sqrt(inverse)
+        return density, -5 * z * inverse * density
 
     def quantile(self, q: float) -> float:
         return self._scale * stdtrit(4, q)
@@ -128,6 +164,13 @@ class LongTailed(Shape):
 
     def cdf(self, z: Array) -> Array:
         return self._blend(self._core.cdf(z), self._tail.cdf(z))
+
+    def rough_cdf(self, z: Array) -> Array:
+        return self._blend(self._core.rough_cdf(z), self._tail.rough_cdf(z))
+
+    def density_and_slope(self, z: Array) -> tuple[Array, Array]:
+        core, tail = self._core.density_and_slope(z), self._tail.density_and_slope(z)
+        return self._blend(core[0], tail[0]), self._blend(core[1], tail[1])
 
     def quantile(self, q: float) -> float:
         return _quantile_between(self, q, self._core.quantile(q), self._tail.quantile(q))
