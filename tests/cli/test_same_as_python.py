@@ -15,7 +15,9 @@ SPACE = {"heat": {"low": 100, "high": 200, "step": 5}, "gas": ["air", "argon"]}
 
 
 def written(path, **how):
-    return pd.read_csv(path, float_precision="round_trip", **how)
+    """Before pandas 3.1, only on request did it read a number to the last bit."""
+    is_exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+    return pd.read_csv(path, **how, **{} if is_exact else {"float_precision": "round_trip"})
 
 
 @pytest.fixture
@@ -77,6 +79,7 @@ def test_scores_and_suggestions(credent):
 
     credent(f"fit alloys.csv {flags} --out model")
     credent("suggest model alloys.csv --n 2 --goal 110 --out picks.csv")
-    picks = library.suggest(library.fit("alloys.csv", **options), "alloys.csv", n=2, goal=110)
+    with pytest.warns(UserWarning, match="Too few new rows remain"):
+        picks = library.suggest(library.fit("alloys.csv", **options), "alloys.csv", n=2, goal=110)
     for name in ("row", "Sample", "Hardness_mean"):
         np.testing.assert_array_equal(picks[name], written("picks.csv")[name])
