@@ -10,7 +10,7 @@ SHELL := bash
 .NOTPARALLEL:
 
 BENCHMARKS := leapfrog reading real_tables simulators verdict small_designs relevance \
-	measurements chemistry knowledge allowables groups versus_bde textbook_speed pytorch \
+	measurements chemistry knowledge allowables groups joint versus_bde textbook_speed pytorch \
 	posteriordb mclmc_bias campaigns rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
@@ -28,7 +28,7 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-app gpu knowledge measurements uci: OPTIONS = $(data)
+app gpu joint knowledge measurements uci: OPTIONS = $(data)
 campaigns: OPTIONS = $(data) $(call peer,baybe)
 campaigns: $(call environment,baybe)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)

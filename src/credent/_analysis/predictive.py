@@ -1,7 +1,7 @@
 """What a posterior predicts for new rows, in the user's own units."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
@@ -9,16 +9,20 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from credent._analysis.copula import UNKNOWN, Copula, box_probability, is_measured, patterns
 from credent._analysis.display import MAX_ROWS_SHOWN, render, to_precision
 from credent._analysis.tails import Tails
 from credent._checks import check_choice, check_count, check_fraction
-from credent._data.observations import in_order
+from credent._data.limits import read_limits
+from credent._data.observations import Observations, in_order
 from credent._messages import Fix, InputError, Option
 from credent._models import Data
 from credent._models.distributions import Distribution
+from credent._models.distributions.known import Known
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Components, Posterior
 from credent._models.posterior.chunks import map_chunks, spread_out, values_per_row
+from credent._models.posterior.correlated import correlated
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -65,17 +69,24 @@ class PredictiveDistribution:
         names: Sequence[str] = (),
         flat: bool = False,
         tails: Tails | None = None,
+        copula: Callable[[], Copula] | None = None,
+        known: Observations | None = None,
         n_jobs: int | None = 1,
     ) -> None:
         """errors, exposure: (row, target), in original units. flat: drop the target axis.
 
         tails: for tolerance bounds. Without them, the likelihood's shape is taken as known.
+        copula: gives the targets' dependence, when it is first needed. Without it, there is none.
+        known: the results that the posterior was given, which are predicted to be what they are.
         """
-        self._tails = tails
+        self._tails, self._copula = tails, copula
         self._posterior, self._scales, self._names = posterior, scales, names
         self._family, self._n_jobs = cast(ValueFamily, posterior.family), n_jobs
         self._table = (len(inputs), posterior.family.n_functions)
         self._rows = Data(inputs, np.broadcast_to(np.nan, self._table), errors, exposure=exposure)
+        if known is not None:
+            lower, upper = np.where(np.isnan(known.values), UNKNOWN, known.ends)
+            self._rows = replace(self._rows, lower=lower, upper=upper)
         self._shape = self._table[:1] if flat else self._table
         self._cache: dict[int, list[Distribution]] = {}
 
@@ -94,9 +105,8 @@ class PredictiveDistribution:
                 self._posterior,
                 rows.inputs,
                 scales=self._scales,
-                errors=rows.errors,
-                exposure=rows.exposure,
             )
+            head._rows = rows
             table = np.stack(
                 [head.mean, *head.interval(), head.std, head.model_std, head.noise_std], axis=-1
             )
@@ -270,7 +280,7 @@ class PredictiveDistribution:
         return self._at(y, "squared_tails").sum(axis=0)
 
     def sample(self, n: int = 1, *, seed: int | np.random.Generator | None = None) -> Array:
-        """Simulate measurements.
+        """Simulate measurements. A row's targets are drawn jointly, so they vary together.
 
         Parameters
         ----------
@@ -288,15 +298,59 @@ class PredictiveDistribution:
         draws = rng.integers(math.prod(self._posterior.shape), size=check_count("n", n))
         entropy = int(rng.integers(2**63))
 
-        def simulate(each: Distribution, rows: slice, target: int) -> Array:
-            return each.sample(draws, np.random.default_rng([entropy, rows.start, target]))
+        def simulate(rows: slice) -> Array:
+            # Whole draws are used, since marginal variances do not say how rows vary together.
+            raw, n_targets = self._posterior.raw(self._rows.inputs[rows]), self._table[1]
+            scores: Any = [None] * n_targets
+            if self._copula and not self._copula().is_independent:
+                size = n, raw.shape[1], n_targets
+                normal = np.random.default_rng([entropy, rows.start, n_targets]).normal(size=size)
+                for places, correlation in self._correlations(rows):
+                    root = np.linalg.cholesky(correlation)
+                    raw[:, places, :n_targets] = correlated(raw[:, places, :n_targets], root)
+                    normal[:, places] = normal[:, places] @ root.T
+                scores = np.moveaxis(normal, -1, 0)
+            each = enumerate(self._build(Components(raw, np.zeros(())), self._rows[rows]))
+            return np.dstack(
+                [
+                    x.sample(draws, np.random.default_rng([entropy, rows.start, i]), scores[i])
+                    for i, x in each
+                ]
+            )
 
-        def by_draw(rows: slice) -> list[Distribution]:
-            """Use whole draws, since marginal variances do not say how rows vary together."""
-            raw = self._posterior.raw(self._rows.inputs[rows])
-            return self._build(Components(raw, np.zeros(())), self._rows[rows])
+        samples = map_chunks(
+            simulate, self._posterior, len(self._rows), axis=1, n_jobs=self._n_jobs
+        )
+        return samples.reshape(n, *self._shape)
 
-        return self._map(simulate, by_draw)
+    def probability(self, limits: Mapping[Any, tuple[float | None, float | None]]) -> Array:
+        """Return the probability that a new measurement meets all the limits at once.
+
+        Parameters
+        ----------
+        limits : dict
+            `(low, high)` by a target's name or a pattern such as "viscosity_*", with None for an
+            open end. A value that equals a limit meets it.
+
+        Returns
+        -------
+        array of shape (row,)
+            It allows for how the targets vary together.
+        """
+        n_targets = self._table[1]
+        ranges = read_limits(limits, self._names or [f"y{i}" for i in range(n_targets)])
+        targets = list(ranges)
+
+        def of_chunk(rows: slice) -> Array:
+            each, n_rows = self._distributions(rows), len(self._rows[rows])
+            ends = [each[i].cdf_between(*ranges[i], n_rows) for i in targets]
+            (below, up_to), probabilities = np.stack(ends, axis=-1), np.empty(n_rows)
+            for places, correlation in self._correlations(rows):
+                among = correlation[np.ix_(targets, targets)]
+                probabilities[places] = box_probability(below[places], up_to[places], among)
+            return probabilities
+
+        return map_chunks(of_chunk, self._posterior, len(self._rows), n_jobs=self._n_jobs)
 
     @cached_property
     def _moments(self) -> Array:
@@ -311,10 +365,25 @@ class PredictiveDistribution:
         return built
 
     def _build(self, components: Components, new: Data) -> list[Distribution]:
-        return [
+        each = [
             self._family.distribution(*components, target, scale, new)
             for target, scale in enumerate(self._scales)
         ]
+        if new.lower is None or new.upper is None:
+            return each
+        return list(map(Known, each, new.lower.T, new.upper.T))
+
+    def _correlations(self, rows: slice) -> Iterator[tuple[Array, Array]]:
+        """Yield the rows of a chunk that have the same results known, and their correlations."""
+        new, n_targets = self._rows[rows], self._table[1]
+        is_known = np.zeros(new.targets.shape, dtype=bool)
+        if new.lower is not None:
+            is_known = is_measured(np.array([new.lower, new.upper]))
+        for places, pattern in patterns(is_known):
+            yield (
+                places,
+                self._copula().correlation_given(pattern) if self._copula else np.eye(n_targets),
+            )
 
     def _map(
         self,

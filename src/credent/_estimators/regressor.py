@@ -251,7 +251,7 @@ class Regressor(BaseBNN):
         return distribution.mean, distribution.std
 
     def predict_dist(
-        self, X: Any, *, y_err: Any = None, exposure: Any = None
+        self, X: Any, *, known: Any = None, y_err: Any = None, exposure: Any = None
     ) -> PredictiveDistribution:
         """Predict the distribution of a new measurement at each row.
 
@@ -259,6 +259,10 @@ class Regressor(BaseBNN):
         ----------
         X : array or data frame of shape (row, column)
             The inputs.
+        known : data frame, dict or array of shape (row, target), optional
+            Results that are already measured for these rows, with NaN where they are not. They
+            sharpen the predictions of the row's other targets. A frame or a dict has some of the
+            targets, by name.
         y_err : float or array of shape (row[, target]), optional
             The known error that those measurements will have.
         exposure : float or array of shape (row,), default 1
@@ -267,10 +271,10 @@ class Regressor(BaseBNN):
         Returns
         -------
         PredictiveDistribution
-            With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps`, `sample` and
-            `tolerance_bound`.
+            With `mean`, `std`, `interval`, `quantile`, `cdf`, `logpdf`, `crps`, `sample`,
+            `probability` and `tolerance_bound`. A known result is predicted to be what it is.
         """
-        return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs)
+        return predictive_distribution(self._fitted, X, y_err, exposure, self.n_jobs, known)
 
     def calibrate(
         self, observed: Any, space: "Space", error: Any = 0.0, at: Any = None, seed: int = 0

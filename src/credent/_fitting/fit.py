@@ -15,11 +15,13 @@ from credent._analysis.unexplained import Unexplained
 from credent._analysis.verdict.cross_validation import CrossValidation
 from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._analysis.verdict.fitted import diagnose_fit
+from credent._analysis.verdict.known_results import summarise_gains
 from credent._data.imputation import ImputingPosterior
 from credent._data.problem import Problem
 from credent._ensemble.baselines import baselines
 from credent._ensemble.ensemble import Ensemble
 from credent._ensemble.weighing import Scored
+from credent._fitting.relations import Relations
 from credent._inference.job import Job
 from credent._inference.laplace import LaplaceFit
 from credent._inference.result import Result
@@ -29,6 +31,7 @@ from credent._models import Model
 from credent._models.narrowing import NarrowedPosterior, Narrowing
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import some_rows
+from credent._models.posterior.correlated import CorrelatedPosterior
 from credent._models.posterior.function import NetworkFunction
 from credent._types import Array
 
@@ -105,6 +108,24 @@ class Fit:
         return NarrowedPosterior(posterior, self.narrowing) if self.narrowing else posterior
 
     @cached_property
+    def relations(self) -> Relations | None:
+        """What the targets say about each other, if there are several numeric ones."""
+        if len(self.problem.targets.names) < 2:
+            return None
+        return Relations(self.problem, self.posterior, self.scored)
+
+    @cached_property
+    def joint_posterior(self) -> Posterior:
+        """`posterior`, with the targets' functions correlated as their errors are.
+
+        Under monotonic constraints they stay apart, since a blend of draws might not obey those.
+        """
+        relations = self.relations
+        if relations is None or self.problem.inputs.directions or relations.copula.is_independent:
+            return self.posterior
+        return CorrelatedPosterior(self.posterior, relations.copula.correlation)
+
+    @cached_property
     def novelty(self) -> Novelty:
         return Novelty(self.problem.data.inputs)
 
@@ -164,7 +185,7 @@ class Fit:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """The verdict. It is computed on first use, so that fits in a search do not pay for it."""
-        return diagnose_fit(
+        verdict = diagnose_fit(
             self.problem,
             self.parameters,
             self.result,
@@ -173,6 +194,10 @@ class Fit:
             weights=self.ensemble.weights if self.ensemble else None,
             cross_validation=self.cross_validation,
         )
+        if self.relations is None or verdict.held_out is None:
+            return verdict
+        gains = summarise_gains(self.relations.gains(), self.problem.targets.names)
+        return replace(verdict, summary=(*verdict.summary, *gains))
 
     def to_record(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,8 @@
 """Predictions, and whole functions from the prior or the posterior, in the user's units."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -8,10 +10,12 @@ import numpy as np
 from credent._analysis.predictive import PredictiveDistribution, function_draws
 from credent._analysis.tails import Tails
 from credent._checks import check_count
+from credent._data.known import read_known
 from credent._data.measurements import Measurements
 from credent._data.observations import read_errors, read_exposure
 from credent._data.problem import Targets
 from credent._fitting.fit import Fit
+from credent._fitting.informed import InformedPosterior
 from credent._messages import Fix, InputError, Option
 from credent._models import Model
 from credent._models.limits import check_draws, check_function_values
@@ -23,26 +27,38 @@ from credent._types import Array
 
 
 def predictive_distribution(
-    fit: Fit, X: Any, y_err: Any, exposure: Any, n_jobs: int | None
+    fit: Fit, X: Any, y_err: Any, exposure: Any, n_jobs: int | None, known: Any = None
 ) -> PredictiveDistribution:
+    """known: what `read_known` takes, or the `Observations` that a table's cells were read as."""
     inputs, targets = fit.encode(X), cast(Measurements, fit.problem.targets)
     if (y_err if targets.are_counts else exposure) is not None:
         if targets.are_counts:
-            errors = Option("error_column", parameter="y_err")
-            raise InputError("Counts take no known errors.", Fix("Leave out {}.", errors))
+            option = Option("error_column", parameter="y_err")
+            raise InputError("Counts take no known errors.", Fix("Leave out {}.", option))
         raise InputError("Only counts have an exposure.", Fix("Leave out {}.", Option("exposure")))
     no_gaps = np.zeros((len(inputs), len(targets.names)), dtype=bool)
     groups = fit.problem.clusters if fit.problem.has_groups else None
     learns_tails = fit.ensemble is not None and not targets.are_counts
+    errors = None if y_err is None else read_errors(y_err, targets.names, no_gaps)
+    exposure = None if exposure is None else read_exposure(exposure, targets.names, no_gaps)
+    posterior, relations = fit.posterior, fit.relations
+    if known is not None:
+        known = read_known(known, X, targets)
+        own_errors = errors if known.errors is None else known.errors
+        if relations is not None:
+            posterior = InformedPosterior(relations)
+            inputs = targets.encode(inputs, replace(known, errors=own_errors, exposure=exposure))
     return PredictiveDistribution(
-        fit.posterior,
+        posterior,
         inputs,
         scales=targets.scales,
-        errors=None if y_err is None else read_errors(y_err, targets.names, no_gaps),
-        exposure=None if exposure is None else read_exposure(exposure, targets.names, no_gaps),
+        errors=errors,
+        exposure=exposure,
         names=targets.names,
         flat=targets.flat,
         tails=Tails(fit.posterior, fit.problem.data, groups) if learns_tails else None,
+        copula=partial(getattr, relations, "copula") if relations else None,
+        known=known,
         n_jobs=n_jobs,
     )
 

@@ -27,6 +27,8 @@ NEGLIGIBLE = 0.01
 SMALL_GAIN = 0.1
 # Between the errors of neighbouring rows. A weaker drift explains under a tenth of their variance.
 MAX_AUTOCORRELATION = 0.3
+# The share of an error that known results must remove, for the verdict to say that they help.
+MIN_KNOWN_GAIN = 0.05
 
 # The sampler and the noise
 

@@ -33,8 +33,13 @@ class Distribution(ABC):
         """Return ∫cdf² up to y and ∫(1 − cdf)² from y on, as (2, row). Their sum is the CRPS."""
 
     @abstractmethod
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
-        """Draw samples (n, row), one from each of the `components` (n,)."""
+    def sample(
+        self, components: Array, rng: np.random.Generator, scores: Array | None = None
+    ) -> Array:
+        """Draw samples (n, row), one from each of the `components` (n,).
+
+        scores: (n, row), standard normal values that set the noise, so that it can be correlated.
+        """
 
     def moments(self) -> Array:
         """Return the mean, the model's variance and the noise's variance, stacked as (3, row)."""
@@ -53,6 +58,12 @@ class Distribution(ABC):
         """Return P(Y < y) and P(Y ≤ y) for a recorded value y, stacked as (2, row)."""
         up_to = self.cdf(y)
         return np.stack([up_to - self.mass(y), up_to])
+
+    def cdf_between(self, low: float, high: float, n_rows: int) -> Array:
+        """Return the probabilities (2, row) of recording less than `low`, and at most `high`."""
+        lows, highs = np.full(n_rows, low), np.full(n_rows, high)
+        below = self.cdf(lows) - self.mass(lows) if np.isfinite(low) else lows > 0
+        return np.array([below, self.cdf(highs) if np.isfinite(high) else highs > 0], dtype=float)
 
 
 def squared_tails_through(knots: Array, cdf: Array, y: Array, cdf_at_y: Array) -> Array:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import betainc, expit, logsumexp
+import scipy
+from scipy.special import betainc, expit, logsumexp, ndtr
 
 from credent._models.distributions.base import Distribution, squared_tails_through
 from credent._models.operations import NUMPY, Operations
@@ -22,6 +23,7 @@ KNOTS = 128  # of the interpolation
 TERMS_AT_ONCE = 16
 CACHED_VALUES = 2**14  # rows × components, whose terms then stay in the processor's cache
 MIN_LOG_MASS = -700.0  # a smaller probability would underflow
+MAX_LOG_QUANTILE = 16.0  # the quantiles of a count with a larger log mean are in proportion to it
 MAX_LOG_MEAN = 40.0  # NumPy's Poisson generator goes no further
 
 
@@ -86,8 +88,14 @@ class Counts(Distribution):
             tails[:, rest] = self._take(rest)._interpolated_tails(y[rest], first[rest])
         return tails
 
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
+    def sample(
+        self, components: Array, rng: np.random.Generator, scores: Array | None = None
+    ) -> Array:
         size = self.size.T[components]
+        if scores is not None:
+            log_odds = np.minimum(self.log_mean.T[components], MAX_LOG_QUANTILE) - np.log(size)
+            excess = np.exp(np.maximum(self.log_mean.T[components] - MAX_LOG_QUANTILE, 0))
+            return np.round(excess * scipy.stats.nbinom.ppf(ndtr(scores), size, expit(-log_odds)))
         rate = np.exp(self.log_mean.T[components]) * rng.standard_gamma(size) / size
         return rng.poisson(np.minimum(rate, math.exp(MAX_LOG_MEAN))).astype(float)
 

@@ -95,8 +95,13 @@ class Mixture(Distribution):
                 break
         return result + np.maximum([beyond, -beyond], 0)
 
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
-        noise = self.shape.sample(rng, (len(components), len(self.location)))
+    def sample(
+        self, components: Array, rng: np.random.Generator, scores: Array | None = None
+    ) -> Array:
+        size = len(components), len(self.location)
+        noise = (
+            self.shape.sample(rng, size) if scores is None else self.shape.at_scores(scores, rng)
+        )
         return self._to_y(self.location.T[components] + self.sd.T[components] * noise)
 
     def _to_x(self, y: Array) -> Array:

@@ -117,6 +117,13 @@ class WithPointMasses(Distribution):
     def cdf_range(self, y: Array) -> Array:
         return np.stack([self.truth.cdf(end) for end in self.masses.intervals(y)])
 
+    def cdf_between(self, low: float, high: float, n_rows: int) -> Array:
+        """An inferred point mass is spread a little, but is inside or outside as a whole."""
+        floor, ceiling, edges = self.masses.low, self.masses.high, self.masses.edges
+        low = -math.inf if low <= floor else math.inf if low > ceiling else np.clip(low, *edges)
+        high = -math.inf if high < floor else math.inf if high >= ceiling else np.clip(high, *edges)
+        return self.truth.cdf_between(low, high, n_rows)
+
     def quantile(self, q: float) -> Array:
         y = np.clip(self.truth.quantile(q), *self.masses.edges)
         for point in self.masses:
@@ -154,8 +161,10 @@ class WithPointMasses(Distribution):
             tails += [outer, inner] if point.side < 0 else [inner, outer]
         return tails
 
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
-        y = self.truth.sample(components, rng)
+    def sample(
+        self, components: Array, rng: np.random.Generator, scores: Array | None = None
+    ) -> Array:
+        y = self.truth.sample(components, rng, scores)
         for point in self.masses:
             spread = point.edge + point.side * rng.exponential(point.width, y.shape)
             y = np.where(point.depth(y) > 0, spread, y)

@@ -24,6 +24,11 @@ class Recording:
         """The values that no prediction passes."""
         return -math.inf, math.inf
 
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The true values beyond which the smallest or the largest value is recorded."""
+        return -math.inf, math.inf
+
     def intervals(self, y: Array) -> tuple[Array, Array]:
         """Return the lowest and the highest true value that is recorded as y."""
         return y, y

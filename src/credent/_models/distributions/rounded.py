@@ -56,6 +56,13 @@ class Rounded(Distribution):
             between = below + (above - below) * (y - start) / self.grid.step
         return np.where(np.isinf(y), y > 0, between)
 
+    def cdf_between(self, low: float, high: float, n_rows: int) -> Array:
+        """A grid value within the limits brings all of its cell."""
+        anchor, step = self.grid.anchor, self.grid.step
+        steps = np.round((np.array([low, high]) - anchor) / step, 9)
+        first, last = np.ceil(steps[0]) - 0.5, np.floor(steps[1]) + 0.5
+        return super().cdf_between(anchor + step * first, anchor + step * last, n_rows)
+
     def logpdf(self, y: Array) -> Array:
         value, half, (low, high) = self.grid.nearest(y), self.grid.step / 2, self.grid.edges
         leaked = self.truth.log_probability(value - half, value + half) + math.log(LEAK)
@@ -92,8 +99,10 @@ class Rounded(Distribution):
         cdf = np.array([self._cdf_at_edge(knot) for knot in knots])
         return squared_tails_through(knots, cdf, y, np.clip(self.cdf(y), cdf[0], cdf[-1]))
 
-    def sample(self, components: Array, rng: np.random.Generator) -> Array:
-        y = self.grid.nearest(self.truth.sample(components, rng))
+    def sample(
+        self, components: Array, rng: np.random.Generator, scores: Array | None = None
+    ) -> Array:
+        y = self.grid.nearest(self.truth.sample(components, rng, scores))
         y = np.where(rng.random(y.shape) < LEAK, y, np.clip(y, self.grid.low, self.grid.high))
         return y + self.grid.step * rng.uniform(-0.5, 0.5, y.shape)
 

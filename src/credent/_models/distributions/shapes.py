@@ -52,6 +52,10 @@ class Shape(ABC):
         density = np.exp(self.logpdf(z))
         return density, density * self.score(z)
 
+    @abstractmethod
+    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+        """Convert standard normal values to samples of this shape that vary with them."""
+
     def log_probability(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
         """Return an interval's log probability. It is accurate if the midpoint is not negative."""
         tail = self.log_tail(start, ops)
@@ -101,6 +105,9 @@ class Gaussian(Shape):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return rng.standard_normal(shape)
 
+    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+        return scores
+
 
 class Student(Shape):
     """Student's t with four degrees of freedom, whose cdf is algebraic and therefore quick."""
@@ -143,6 +150,9 @@ class Student(Shape):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self._scale * rng.standard_t(4, shape)
 
+    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+        return -np.sign(scores) * self._scale * stdtrit(4, ndtr(-np.abs(scores)))
+
 
 class LongTailed(Shape):
     """A mixture of a Gaussian and a small share of Student's t, with the same variance."""
@@ -181,6 +191,11 @@ class LongTailed(Shape):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         in_tail = rng.random(shape) < self.SHARE
         return np.where(in_tail, self._tail.sample(rng, shape), self._core.sample(rng, shape))
+
+    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+        in_tail, noise = rng.random(scores.shape) < self.SHARE, scores.copy()
+        noise[in_tail] = self._tail.at_scores(scores[in_tail], rng)
+        return noise
 
     def _blend(self, core: Array, tail: Array) -> Array:
         return (1 - self.SHARE) * core + self.SHARE * tail

@@ -1,0 +1,221 @@
+"""Several results: what known ones are worth, the sampled correlations, and the time of a fit.
+
+known: the error in the last target when a new row's others are known, beside two layouts by hand.
+    One fits that target with the others as inputs, and the other leaves them out.
+unrelated: the same for targets with independent errors, over the error without known results.
+correlations: the largest gap between a sampled correlation and the true one, at one input.
+time: the processor time of a fit of all the targets, over that of a fit of each one.
+curves: the resin's later viscosities, given its earlier ones.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from common.markdown import print_header, print_row
+from common.options import add_subset, make_parser
+from common.scoring import regressor
+
+N_NEW = 400
+KINDS = ("plain", "log scale", "censored", "rounded", "bounded", "counts")
+RELATIONS = ("squared", "two fidelities", "curved fidelities", "five with holes")
+
+
+def smooth(X):
+    return np.column_stack(
+        [np.sin(4 * X[:, 0]) + X[:, 1] * X[:, 2], 2 * X[:, 0] * np.cos(3 * X[:, 1]) + X[:, 3]]
+    )
+
+
+def correlated(kind, X, correlation, rng):
+    """Two targets, whose noise has this correlation before the second is recorded."""
+    noise = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], len(X))
+    y = smooth(X) + noise / 2
+    if kind == "counts":
+        return rng.poisson(np.exp(2.5 + y)).astype(float)
+    recorded = {
+        "log scale": np.exp(y[:, 1]),
+        "rounded": np.round(1.5 * y[:, 1]),
+        "bounded": np.maximum(y[:, 1], 0.2),
+    }
+    return np.column_stack([y[:, 0], recorded.get(kind, y[:, 1])])
+
+
+def simulated(name, seed, n=150, correlation=0.9):
+    """Return X and y as the fit sees them, and X and y of new rows."""
+    rng = np.random.default_rng([seed, (*KINDS, *RELATIONS).index(name)])
+    X, noise = rng.random((n + N_NEW, 4)), rng.standard_normal((n + N_NEW, 6))
+    rough = np.sin(9 * X[:, 0] + 5 * X[:, 1] * X[:, 2]) + 2 * X[:, 3]
+    if name in KINDS:
+        y = correlated(name, X, correlation, rng)
+    elif name == "squared":
+        y = np.c_[noise[:, 0], noise[:, 0] ** 2 + smooth(X)[:, 1] + noise[:, 1] / 5]
+    elif name == "two fidelities":
+        y = np.c_[rough, 2 * rough - 3 * X[:, 0] + X[:, 1] ** 2 + noise[:, 0] / 20]
+    elif name == "curved fidelities":
+        y = np.c_[rough, np.sin(1.5 * rough) * (1 + X[:, 0]) + noise[:, 0] / 20]
+    else:
+        y = np.c_[smooth(X), rough, smooth(X[:, ::-1])] + 0.6 * noise[:, 5:] + noise[:, :5] / 4
+    X, y = pd.DataFrame(X).add_prefix("x"), pd.DataFrame(y).add_prefix("y")
+    seen = y[:n].copy()
+    if "fidelities" in name:
+        seen.iloc[30:, -1] = np.nan
+    if "holes" in name:
+        seen = seen.mask(np.argsort(rng.random(seen.shape)) < 2)
+    return X[:n], seen, X[n:], y[n:]
+
+
+def jura(data):
+    table = pd.read_csv(data / "joint" / "jura.csv")
+    X, y, is_new = table[["Xloc", "Yloc"]], table[["Ni", "Zn", "Cd"]], table.split != "train"
+    return X, y.assign(Cd=y.Cd.mask(is_new)), X[is_new], y[is_new]
+
+
+def cofs(data, seed, is_reversed=False):
+    """300 materials have the cheap result, and 30 of them the costly one."""
+    table = pd.read_csv(data / "joint" / "cofs_two_fidelities.csv", index_col="cof")
+    table = table.sample(frac=1, random_state=seed)
+    X, y = table.iloc[:, :-2], table[["selectivity_low", "selectivity_high"]]
+    seen = y[:300].copy()
+    seen.iloc[30:, 1] = np.nan
+    order = y.columns[::-1] if is_reversed else y.columns
+    return X[:300], seen[order], X[300:], y[order][300:]
+
+
+def resin(data):
+    table = pd.read_csv(data / "joint" / "resin_viscosity.csv")
+    return table.iloc[:, :5], table.iloc[:, 5:]
+
+
+def fit(name, X, y, seed):
+    fields = {}
+    if name == "censored":
+        limits = np.r_[np.full(y.shape[1] - 1, -np.inf), 0.2]
+        y, fields = y.clip(lower=limits), {"censored": -1 * (y < limits)}
+    likelihood = "count" if name == "counts" else "auto"
+    return regressor(seed, 1.0, n_jobs=1, likelihood=likelihood).fit(X, y, **fields)
+
+
+def error(name, predicted, y):
+    """The MAE on Jura, as published, and otherwise the RMSE, of the last target."""
+    errors = predicted[:, -1] - y.iloc[:, -1].to_numpy()
+    return np.abs(errors).mean() if name == "Jura" else np.sqrt(np.mean(errors**2))
+
+
+def known_errors(name, table, seed):
+    """The errors alone, by hand and with known results, and the last one's coverage."""
+    X, y, new, truth = table
+    rows, others = y.iloc[:, -1].notna(), y.columns[:-1]
+    alone = fit(name, X[rows], y[rows].iloc[:, -1:], seed).predict(new)
+    by_hand = fit(name, X.join(y[others])[rows], y[rows].iloc[:, -1:], seed)
+    dist = fit(name, X, y, seed).predict_dist(new, known=truth[others])
+    predicted = alone, by_hand.predict(new.join(truth[others])), dist.mean
+    # A value at a point mass or a count is inside with the probability that it would be if spread.
+    below, up_to = dist._at(truth, "cdf_range")[..., -1]
+    shares = below + np.random.default_rng(0).random(len(below)) * (up_to - below)
+    return *(error(name, x, truth) for x in predicted), np.mean(np.abs(shares - 0.5) <= 0.45)
+
+
+def with_error(values, form=".2f"):
+    return f"{np.mean(values):{form}} ± {np.std(values, ddof=1) / np.sqrt(len(values)):{form}}"
+
+
+def known(data, seeds):
+    tables = {
+        "Jura": lambda _: jura(data),
+        "COFs": lambda seed: cofs(data, seed),
+        "COFs, cheap from costly": lambda seed: cofs(data, seed, is_reversed=True),
+        **{name: lambda seed, name=name: simulated(name, seed) for name in (*KINDS, *RELATIONS)},
+    }
+    print_header("Table", "Alone", "By hand", "Known", "Over the best by hand", "Coverage")
+    for name, table in tables.items():
+        *errors, held = np.transpose([known_errors(name, table(seed), seed) for seed in seeds])
+        ratios = errors[2] / min(errors[:2], key=np.mean)
+        means = (f"{x.mean():.3f}" for x in errors)
+        print_row(name, *means, with_error(ratios), f"{held.mean():.0%}")
+
+
+def unrelated(_, seeds):
+    print_header("Rows", "Error with the unrelated result known, over that without")
+    for n in (20, 50, 150):
+        ratios = []
+        for seed in range(seeds.start, seeds.start + 4 * len(seeds)):
+            X, y, new, truth = simulated("plain", seed, n, correlation=0)
+            model = fit("plain", X, y, seed)
+            means = model.predict_dist(new, known=truth[["y0"]]).mean, model.predict(new)
+            ratios.append(np.divide(*(error("plain", x, truth) for x in means)))
+        print_row(n, with_error(ratios, ".3f"))
+
+
+def correlations(_, seeds):
+    stated, point = (-0.7, 0, 0.5, 0.95), np.full((1, 4), 0.5)
+    print_header("Second target", *(f"Gap at {x}" for x in stated), "Largest")
+    for kind in KINDS:
+        gaps = np.empty((len(stated), len(seeds)))
+        for (i, j), _ in np.ndenumerate(gaps):
+            X, y, *_ = simulated(kind, seeds[j], 300, stated[i])
+            dist = fit(kind, X, y, seeds[j]).predict_dist(pd.DataFrame(point, columns=X.columns))
+            truth = correlated(kind, point.repeat(10**5, 0), stated[i], np.random.default_rng(0))
+            sampled, true = (np.corrcoef(x.T)[0, 1] for x in (dist.sample(10**5)[:, 0], truth))
+            gaps[i, j] = abs(sampled - true)
+        print_row(kind, *(f"{x:.3f}" for x in gaps.mean(axis=1)), f"{gaps.max():.3f}")
+
+
+def seconds(X, y):
+    """The processor time of a fit, and of that fit with its verdict."""
+    start = time.process_time()
+    model = fit("plain", X, y, 0)
+    middle = time.process_time()
+    repr(model.diagnostics_)
+    return middle - start, time.process_time() - start
+
+
+def times(data, _):
+    tables = {"Jura": jura(data), "COFs": cofs(data, 0), "Resin": resin(data)}
+    tables |= {name: simulated(name, 0) for name in ("plain", "five with holes")}
+    seconds(*simulated("plain", 0, n=30)[:2])  # loads the libraries
+    print_header("Table", "Targets", "One, s", "All, s", "Ratio", "Ratio with the verdicts")
+    for name, (X, y, *_) in tables.items():
+        some = y.columns[:: max(1, y.shape[1] // 5)]
+        one = np.mean([seconds(X[y[x].notna()], y[x].dropna()) for x in some], axis=0)
+        every = np.array(seconds(X, y))
+        print_row(name, y.shape[1], *(f"{x:.1f}" for x in (one[0], every[0], *(every / one))))
+
+
+def curves(data, seeds):
+    X, y = resin(data)
+    y = y.iloc[:, :46]  # up to 101 s, as in the source; the rheometer changes its mode later
+    print_header("Known", "Error factor from 61 s to 101 s", "Coverage")
+    results = {n: [] for n in (0, 10, 25)}
+    for seed in seeds:
+        is_new = np.random.default_rng(seed).permutation(len(X)) < 16
+        model = fit("plain", X[~is_new], y[~is_new], seed)
+        for n, found in results.items():
+            dist = model.predict_dist(
+                X[is_new], known=y[is_new].mask(y.notna() & (np.arange(46) >= n))
+            )
+            truth, (median, lower, upper) = y[is_new].to_numpy(), dist.quantile([0.5, 0.05, 0.95])
+            squares, is_inside = np.log(median / truth) ** 2, (lower <= truth) & (truth <= upper)
+            found.append([np.nanmean(squares[:, 25:]), is_inside[:, 25:].mean()])
+    for n, found in results.items():
+        square, held = np.mean(found, axis=0)
+        print_row(f"The first {n} times", f"{np.exp(square**0.5):.3f}", f"{held:.0%}")
+
+
+PARTS = {"known": known, "unrelated": unrelated, "correlations": correlations}
+PARTS |= {"time": times, "curves": curves}
+
+
+def main():
+    parser = make_parser(__doc__, data="joint/")
+    add_subset(parser, "--parts", PARTS)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=0, help="tune on 100 and up")
+    options = parser.parse_args()
+    for part in options.parts:
+        PARTS[part](options.data, range(options.first_seed, options.first_seed + options.seeds))
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,235 @@
+"""What a fit's targets say about each other, learned from its errors in the training rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from credent._analysis.copula import UNKNOWN, Copula
+from credent._analysis.moments import Moments, on_functions_scale
+from credent._analysis.scores import ValuePredictions, take
+from credent._analysis.verdict.known_results import Gain
+from credent._data.folds import MIN_PARTS
+from credent._data.measurements import Measurements
+from credent._data.problem import Problem
+from credent._ensemble.member import MAX_PROCESS_TARGETS
+from credent._ensemble.weighing import Scored
+from credent._ensemble.weights import MAX_ROW_LOSS, weights_from
+from credent._fitting.regression import MAX_ROWS, ResultRegression
+from credent._inference.sampling.blas import one_blas_thread
+from credent._models import Data
+from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import map_chunks
+from credent._models.posterior.mixture import common_family
+from credent._types import Array
+
+MAX_COPULA_ROWS = 2000  # give a correlation to within 0.02
+MAX_GIVEN = 3  # targets in a regression, which bounds how many regressions the patterns call for
+MIN_SHARED_ROWS = 0.5  # a further given target must leave a regression this share of its rows
+MIN_HELD_OUT = 4  # rows that have a target and those given, for any comparison
+MIN_GAIN = 2.0  # in standard errors, by which a regression must beat the inputs alone
+
+
+class Informed(NamedTuple):
+    """A regression on the `given` targets, and its share of a prediction."""
+
+    given: tuple[int, ...]
+    regression: ResultRegression
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """Everything is computed on first use, so a fit that never needs it does not pay for it."""
+
+    problem: Problem
+    posterior: Posterior
+    scored: Scored | None
+    _regressions: dict[tuple[int, tuple[int, ...]], ResultRegression] = field(default_factory=dict)
+    _informed: dict[tuple[int, bytes], Informed | None] = field(default_factory=dict)
+
+    @cached_property
+    def copula(self) -> Copula:
+        return Copula.fit(self._scores, self._independence(np.arange(len(self._rows))))
+
+    def informed(self, target: int, is_known: Array) -> Informed | None:
+        """Return the regression of a target on the known ones, if held-out rows favour it."""
+        if (key := (target, is_known.tobytes())) not in self._informed:
+            given = self._choose_given(target, is_known)
+            with one_blas_thread():
+                self._informed[key] = self._weighed(target, given, is_known) if given else None
+        return self._informed[key]
+
+    def weight(self, target: int, given: Sequence[int]) -> float:
+        """Return how far held-out rows favour a regression on these targets, from 0 to 1."""
+        informed = self.informed(target, np.isin(np.arange(self._n_targets), given))
+        return informed.weight if informed else 0.0
+
+    def gains(self) -> list[Gain]:
+        """Measure on held-out rows how much known results help.
+
+        A few targets are each predicted from all the others. Of many, which are usually points on
+        a curve, the second half are predicted from the first.
+        """
+        targets, is_seen = np.arange(self._n_targets), ~np.isnan(self._data.targets)
+        is_few, gains = len(targets) <= MAX_PROCESS_TARGETS, []
+        masks = targets != targets[:, None] if is_few else [targets < len(targets) // 2]
+        for is_known in masks:
+            rows = np.flatnonzero((self._folds >= 0) & is_seen[:, is_known].any(axis=1))
+            if len(rows) < MIN_PARTS:
+                continue
+            centres = self._by_copula(rows, is_known).centre
+            has_rows = is_seen[rows].sum(axis=0) >= MIN_PARTS
+            for target in np.flatnonzero(~is_known & has_rows).tolist():
+                if informed := self.informed(target, is_known):
+                    own = np.full(len(self._rows), np.nan)
+                    own[self._rows_with(target, informed.given)] = (
+                        informed.regression.held_out.centre[:, 0]
+                    )
+                    centres[:, target] += informed.weight * np.nan_to_num(
+                        own[rows] - centres[:, target]
+                    )
+                before, after = (
+                    self._error(rows, target, x) for x in (self._moments.centre[rows], centres)
+                )
+                gains.append(Gain(target, is_known, 1 - after / before if before else 0.0))
+        return gains
+
+    @property
+    def _n_targets(self) -> int:
+        return self.posterior.family.n_functions
+
+    @cached_property
+    def _rows(self) -> Array:
+        """The training rows that have two targets or more, with the held-out ones first."""
+        rows = np.flatnonzero(np.sum(~np.isnan(self.problem.data.targets), axis=1) > 1)
+        rows = np.random.default_rng(0).permutation(rows)
+        return rows[np.argsort(self._places[rows] < 0, kind="stable")[:MAX_COPULA_ROWS]]
+
+    @cached_property
+    def _places(self) -> Array:
+        """Each training row's place among the held-out predictions, or −1."""
+        places = np.full(len(self.problem.data), -1)
+        if self.scored is not None:
+            places[self.scored.rows] = np.arange(len(self.scored.rows))
+        return places
+
+    @cached_property
+    def _data(self) -> Data:
+        return self.problem.data[self._rows]
+
+    @cached_property
+    def _clusters(self) -> Array:
+        return self._rows if self.problem.clusters is None else self.problem.clusters[self._rows]
+
+    @cached_property
+    def _folds(self) -> Array:
+        """A fold for each of `_rows` that the fit held out, and −1 for the others."""
+        folds = np.unique(self._clusters, return_inverse=True)[1] % MIN_PARTS
+        return np.where(self._places[self._rows] < 0, -1, folds)
+
+    @cached_property
+    def _moments(self) -> Moments:
+        """The predictions of `_rows` from their inputs: held out, where the fit did that."""
+        family, rows, is_held = self.posterior.family, self._rows, self._folds >= 0
+
+        def of_chunk(chunk: slice) -> Array:
+            return Moments.of(family, self.posterior.left_out(self.problem.data, rows[chunk])).raw
+
+        raw = map_chunks(of_chunk, self.posterior, len(rows))
+        moments = Moments(common_family(family), *np.split(raw, 2, axis=1))
+        if self.scored is not None and is_held.any():
+            predicted = cast(
+                ValuePredictions, take(self.scored.ensemble, self._places[rows[is_held]])
+            )
+            targets = cast(Measurements, self.problem.targets)
+            held = moments[is_held].as_predicted(predicted, targets, self._data[is_held])
+            moments.centre[is_held], moments.variance[is_held] = held.centre, held.variance
+        return moments
+
+    @cached_property
+    def _scores(self) -> Array:
+        if not len(self._rows):
+            return np.empty((2, *self._data.targets.shape))
+        return self._moments.scores(self._data)
+
+    def _independence(self, rows: Array) -> Array:
+        """A cluster's rows are correlated to an unknown degree, so m of them count as √m."""
+        _, codes, sizes = np.unique(self._clusters[rows], return_inverse=True, return_counts=True)
+        return sizes[codes] ** -0.5
+
+    def _by_copula(self, rows: Array, is_known: Array) -> Moments:
+        """Predict held-out rows from their known targets, by the copula of the other folds."""
+        ends = np.where(is_known, self._scores[:, rows], UNKNOWN)
+        means, variances = np.empty(ends.shape)
+        for fold in np.unique(folds := self._folds[rows]):
+            copula = self.copula.without(self._folds == fold)
+            means[folds == fold], variances[folds == fold] = copula.conditioned(
+                ends[:, folds == fold]
+            )
+        return self._moments[rows].given_scores(means, variances, self._data[rows])
+
+    def _choose_given(self, target: int, is_known: Array) -> tuple[int, ...]:
+        """Choose the known targets that say most, as long as they leave enough complete rows."""
+        if len(is_known) > MAX_PROCESS_TARGETS or not (self._folds >= 0).any():
+            return ()
+        given: list[int] = []
+        is_seen = ~np.isnan(self._data.targets)
+        rows, needed = is_seen[:, target], MIN_PARTS
+        for other in np.argsort(-self._evidence[target], kind="stable").tolist():
+            shared = rows & is_seen[:, other]
+            if other != target and is_known[other] and shared.sum() >= needed:
+                needed = needed if given else max(needed, MIN_SHARED_ROWS * shared.sum())
+                rows, given = shared, [*given, other]
+        return tuple(sorted(given[:MAX_GIVEN]))
+
+    @cached_property
+    def _evidence(self) -> Array:
+        """(target, other): the log likelihood that a cubic in the other adds to the prediction."""
+        values, centres = on_functions_scale(self._data), self._moments.centre
+        evidence = np.zeros((values.shape[1],) * 2)
+        for i, j in np.ndindex(evidence.shape):
+            rows = ~np.isnan(values[:, i] + values[:, j])
+            if i != j and rows.sum() >= MIN_PARTS:
+                own = np.vander(centres[rows, i], 2)
+                both = np.column_stack([own, centres[rows, j], np.vander(values[rows, j], 4)])
+                before, after = (_squared_error(x, values[rows, i]) for x in (own, both))
+                evidence[i, j] = rows.sum() / 2 * math.log(before / after)
+        return evidence
+
+    def _rows_with(self, target: int, given: tuple[int, ...]) -> Array:
+        is_complete = ~np.isnan(self._data.targets[:, [target, *given]]).any(axis=1)
+        return np.flatnonzero(is_complete)[:MAX_ROWS]
+
+    def _weighed(self, target: int, given: tuple[int, ...], is_known: Array) -> Informed | None:
+        """Weigh the regression against the copula, if it clearly beats the inputs alone."""
+        rows = self._rows_with(target, given)
+        if (is_held := self._folds[rows] >= 0).sum() < MIN_HELD_OUT:
+            return None
+        if (target, given) not in self._regressions:
+            fitted = ResultRegression.fit(self.problem, self._rows[rows], target, given)
+            self._regressions[target, given] = fitted
+        regression, rows = self._regressions[target, given], rows[is_held]
+        own = regression.held_out.log_densities(regression.data)[is_held, 0]
+        alone, by_copula = (
+            x.log_densities(self._data[rows])[:, target]
+            for x in (self._moments[rows], self._by_copula(rows, is_known))
+        )
+        gains, counts = np.clip(own - alone, -MAX_ROW_LOSS, MAX_ROW_LOSS), self._independence(rows)
+        if not gains.mean() * math.sqrt(counts.sum()) > MIN_GAIN * gains.std():
+            return None
+        weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
+        return Informed(given, regression, float(weights[0]))
+
+    def _error(self, rows: Array, target: int, centres: Array) -> float:
+        """Return the root mean squared distance from a target's values or intervals."""
+        data = self._data[rows]
+        ends = (data.fields.get(end, on_functions_scale(data)) for end in ("lower", "upper"))
+        return math.sqrt(np.nanmean((centres - centres.clip(*ends))[:, target] ** 2))
+
+
+def _squared_error(terms: Array, values: Array) -> float:
+    return float(np.sum((values - terms @ np.linalg.lstsq(terms, values)[0]) ** 2)) + 1e-12

@@ -1,0 +1,63 @@
+"""Other scales for a target than the model's, on which it may be linear in another target."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from credent._models.distributions.link import LogLink
+from credent._models.scale import Scale
+from credent._types import Array
+
+# A value that a logarithm cannot take is raised to this share of the least one in the table.
+LEAST_SHARE = 0.1
+MAX_EXPONENT = 300.0  # so that no value overflows
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """Converts values between the `model`'s scale and an `other`. A y is raised to `least`."""
+
+    model: Scale
+    other: Scale
+    least: float
+
+    @classmethod
+    def of(cls, model: Scale, values: Array, link: LogLink | None) -> Self:
+        """Standardise the `values`, which are on the model's scale, under another link."""
+        y = _to_y(model, values)
+        x, lowest = link.to_x(y) if link else y, model.link.lowest if model.link else -math.inf
+        lowest = max(lowest, link.lowest) if link else lowest
+        least = lowest + LEAST_SHARE * (y.min() - lowest) if math.isfinite(lowest) else lowest
+        other = Scale(float(x.mean()), float(x.std()) if np.ptp(x) else 1.0, link)
+        return cls(model, other, least)
+
+    def forward(self, values: Array) -> Array:
+        return self.other.encode(np.maximum(_to_y(self.model, values), self.least))
+
+    def backward(self, values: Array) -> Array:
+        least = -math.inf if self.other.link == self.model.link else self.least
+        return self.model.encode(np.maximum(_to_y(self.other, values), least))
+
+    def slope(self, values: Array) -> Array:
+        """Return the derivative of `forward`."""
+        return np.exp(self.model.log_slope(values) - self.other.log_slope(self.forward(values)))
+
+
+def rescalings(scales: Sequence[Scale], values: Array) -> list[list[Rescaling]]:
+    """Rescale targets (row, target) to their own units and, where they can be, to logarithms."""
+    pairs = list(zip(scales, values.T, strict=True))
+    in_units = [Rescaling.of(scale, x, None) for scale, x in pairs]
+    in_logs = [
+        Rescaling.of(scale, x, LogLink() if _to_y(scale, x).min() > 0 else scale.link)
+        for scale, x in pairs
+    ]
+    return [in_units] if in_logs == in_units else [in_units, in_logs]
+
+
+def _to_y(scale: Scale, values: Array) -> Array:
+    """Invert `Scale.encode`. Unlike `decode`, this applies no ceiling and no bounds."""
+    x = scale.offset + scale.unit * values
+    return scale.link.to_y(np.clip(x, -MAX_EXPONENT, MAX_EXPONENT)) if scale.link else x

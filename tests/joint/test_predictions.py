@@ -1,0 +1,180 @@
+"""Joint samples, the probability of several limits, and predictions from known results."""
+
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.estimators import automatic, rmse
+
+import credent
+from credent._fitting.chained import ChainedPosterior
+
+N_TRAINING = 150
+KINDS = ("plain", "log", "censored", "rounded", "floor", "count")
+
+
+def table(kind, n=N_TRAINING + 300, at=None):
+    """Two results whose noise correlates at 0.9 before it is recorded, and one unrelated."""
+    rng = np.random.default_rng(KINDS.index(kind) if kind in KINDS else 9)
+    X = pd.DataFrame(rng.random((n, 2)) if at is None else [at] * n, columns=["heat", "time"])
+    noise = rng.multivariate_normal([0, 0, 0], [[1, 0.9, 0], [0.9, 1, 0], [0, 0, 1]], n) / 2
+    y = noise + np.column_stack([np.sin(3 * X.heat), X.heat + X.time, -X.time])
+    y = pd.DataFrame(y, columns=["quick", "slow", "other"])
+    if kind == "count":
+        return X, pd.DataFrame(rng.poisson(np.exp(3 + y)), columns=y.columns)
+    y["slow"] = {
+        "log": np.exp(1.5 * y.slow),
+        "rounded": np.round(2 * y.slow),
+        "floor": np.maximum(y.slow, 0.7),
+        "curved": (y.quick - 0.6) ** 2 + X.time + noise[:, 2] / 5,
+    }.get(kind, y.slow)
+    return X, y
+
+
+@cache
+def fitted(kind):
+    """The model, and the rows that it has not seen."""
+    X, y = table(kind)
+    seen, fields = y[:N_TRAINING].copy(), {}
+    if kind == "censored":
+        fields["censored"] = -1 * (seen < [-np.inf, 0.7, -np.inf])
+        seen["slow"] = seen["slow"].clip(lower=0.7)
+    model = automatic(likelihood="count" if kind == "count" else "auto")
+    return model.fit(X[:N_TRAINING], seen, **fields), X[N_TRAINING:], y[N_TRAINING:]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_samples_and_probabilities_follow_the_true_dependence(kind):
+    X, truth = table(kind, 20_000, at=[0.5, 0.5])
+    dist = fitted(kind)[0].predict_dist(X[:1])
+    samples = pd.DataFrame(dist.sample(20_000, seed=0)[:, 0], columns=truth.columns)
+    assert samples.corr().to_numpy() == pytest.approx(truth.corr().to_numpy(), abs=0.1)
+    assert samples.mean().to_numpy() == pytest.approx(dist.mean[0], abs=0.05 * dist.std.max())
+    assert samples.std().to_numpy() == pytest.approx(dist.std[0], rel=0.1)
+
+    quick, slow = truth.quick.median(), truth.slow.median()
+    expected = np.mean((truth.quick <= quick) & (truth.slow >= slow))
+    limits = {"quick": (None, quick), "slow": (slow, None)}
+    apart = np.prod([dist.probability({name: ends}) for name, ends in limits.items()])
+    assert dist.probability(limits) == pytest.approx([expected], abs=0.07)
+    assert dist.probability(limits) < apart - 0.08
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "curved"])
+def test_a_known_result_sharpens_a_related_one_with_intervals_that_hold(kind):
+    model, X, y = fitted(kind)
+    alone, dist = model.predict_dist(X), model.predict_dist(X, known=y[["quick"]])
+    assert rmse(dist.mean[:, 1], y.slow) < 0.75 * rmse(alone.mean[:, 1], y.slow)
+    lower, upper = (x[:, 1] for x in dist.interval())
+    slack = 0.01 * (kind == "floor")  # an inferred floor is predicted as a narrow spike
+    assert 0.83 < np.mean((lower - slack <= y.slow) & (y.slow <= upper)) < 0.97
+    assert np.array_equal(dist.mean[:, 0], y.quick) and not dist.std[:, 0].any()
+    assert "in slow by" in model.diagnostics_.summary[-1]
+
+
+def test_an_unrelated_result_or_none_changes_nothing():
+    model, X, y = fitted("plain")
+    alone = model.predict_dist(X)
+    for known in (y[["other"]], y * np.nan):
+        dist = model.predict_dist(X, known=known)
+        assert dist.mean[:, :2] == pytest.approx(alone.mean[:, :2])
+        assert dist.std[:, :2] == pytest.approx(alone.std[:, :2])
+    assert "other by" not in model.diagnostics_.summary[-1]
+
+
+def test_each_row_has_its_own_holes_and_does_not_depend_on_the_other_rows():
+    model, X, y = fitted("plain")
+    known = y.mask(np.random.default_rng(0).random(y.shape) < 0.5)
+    dist = model.predict_dist(X, known=known)
+    reverse = (known.quick.isna() & known.slow.notna()).to_numpy()
+    assert rmse(dist.mean[reverse, 0], y.quick[reverse]) < 0.35  # the noise alone is 0.5
+    assert model.predict_dist(X[7:12], known=known[7:12]).mean == pytest.approx(dist.mean[7:12])
+    samples = dist.sample(3, seed=0)
+    assert (samples == known.to_numpy()).all(axis=0).sum() == known.notna().sum().sum()
+    meets = dist.probability({"slow": (1, None)})
+    assert np.array_equal(meets[known.slow.notna()], known.slow.dropna() >= 1)
+    assert "<table" in dist._repr_html_()
+
+
+def test_a_costly_result_with_few_rows_follows_the_cheap_one():
+    X = np.random.default_rng(0).random((200, 3))
+    cheap = np.sin(9 * X[:, 0] + 5 * X[:, 1]) + 2 * X[:, 2]
+    y = np.column_stack([cheap, 2 * cheap + X[:, 0]])
+    model = automatic().fit(X[:60], np.where(np.arange(60)[:, None] < [60, 20], y[:60], np.nan))
+    informed = model.predict_dist(X[60:], known={"y0": cheap[60:]}).mean
+    assert rmse(informed[:, 1], y[60:, 1]) < rmse(model.predict(X[60:])[:, 1], y[60:, 1]) / 4
+
+
+def test_a_saved_or_pickled_model_gives_the_same(tmp_path):
+    model, X, y = fitted("curved")
+    expected = model.predict_dist(X[:5], known=y[["quick"]][:5])
+    model.save(tmp_path / "model.credent")
+    for copy in (credent.load(tmp_path / "model.credent"), pickle.loads(pickle.dumps(model))):
+        dist = copy.predict_dist(X[:5], known=y[["quick"]][:5])
+        assert dist.sample(4, seed=1) == pytest.approx(expected.sample(4, seed=1))
+
+
+@pytest.mark.parametrize("settings", [{"method": "exact", "noise": "constant"}, {"method": "map"}])
+def test_plain_fits_are_joint_too(settings):
+    X, y = table("plain")
+    model = credent.BNNRegressor(**settings, random_state=0).fit(X[:150], y[:150])
+    dist = model.predict_dist(X[150:], known=y[["quick"]][150:])
+    assert rmse(dist.mean[:, 1], y.slow[150:]) < 0.35
+
+
+def test_groups_and_warm_starts_keep_the_dependence():
+    X, y = table("plain")
+    model = automatic(warm_start=True).fit(X[:80], y[:80], groups=np.arange(80) // 4)
+    model.fit(X[:120], y[:120], groups=np.arange(120) // 4)
+    new = X[150:].assign(time=X.time[150:].mask(X.time > 0.95))
+    dist = model.predict_dist(new, known=y[["quick"]][150:])
+    assert rmse(dist.mean[:, 1], y.slow[150:]) < 0.35
+
+
+@pytest.mark.parametrize(
+    ("known", "message"),
+    [
+        (lambda y: y[:2], "known has 2 rows"),
+        (lambda y: y[::-1], "another order"),
+        (lambda y: y.rename(columns={"slow": "Slow"}), "no target 'Slow'"),
+        (lambda y: y.to_numpy()[:, :2], "2 unnamed column"),
+        (lambda y: y.assign(slow="high"), "not a number"),
+    ],
+)
+def test_bad_known_results_are_refused(known, message):
+    model, X, y = fitted("plain")
+    with pytest.raises(ValueError, match=message):
+        model.predict_dist(X, known=known(y))
+
+
+@pytest.mark.parametrize("limits", [{}, {"slow": 3}, {"slow": (2, 1)}, {"fast": (0, 1)}])
+def test_bad_limits_are_refused(limits):
+    model, X, _ = fitted("plain")
+    with pytest.raises(ValueError, match=r"limit|no target"):
+        model.predict_dist(X).probability(limits)
+
+
+@pytest.mark.parametrize("kind", ["joint", "chained"])
+def test_draws_for_campaigns_are_fixed_functions_with_their_gradients(kind):
+    model, X, _ = fitted("log")
+    fit, draws = model._fit, np.array([3, 50, 51])
+    posterior = fit.joint_posterior if kind == "joint" else ChainedPosterior(fit, 1, [0], False)
+    inputs = fit.encode(X[:4]).astype(float)
+    raw = posterior.raw(inputs)
+    assert posterior.raw(inputs[1:3], draws) == pytest.approx(raw[draws, 1:3], abs=1e-4)
+    assert np.corrcoef(raw[:, 0, 0], raw[:, 0, 1])[0, 1] > 0.6
+    ahead, behind = (
+        posterior.raw(inputs + np.array([step, 0]), draws)[..., :3] for step in (0.01, -0.01)
+    )
+    slopes = posterior.gradients(inputs, draws)[..., 0]
+    assert slopes == pytest.approx((ahead - behind) / 0.02, abs=0.01)
+
+
+def test_a_chain_takes_measured_values_from_the_table():
+    fit = fitted("plain")[0]._fit
+    data = fit.problem.data[:40]
+    inputs = fit.encode(fit.problem.inputs.decode(data.inputs))
+    raw = ChainedPosterior(fit, 1, [0], True).raw(inputs)
+    assert raw[..., 0] == pytest.approx(np.broadcast_to(data.targets[:, 0], raw.shape[:2]))
