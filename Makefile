@@ -26,7 +26,7 @@ lint: .venv/.tools
 sanitize: .venv/.tools
 	$(PIP) --no-deps --upgrade --target build/sanitized . -Cbuild-dir=build/sanitizing \
 		-Ccmake.define.CREDENT_STRICT=ON -Ccmake.define.CREDENT_SANITIZE=ON \
-		-Ccmake.define.CREDENT_EMULATE=ON
+		-Ccmake.define.CREDENT_EMULATE=ON -Ccmake.define.CREDENT_PORTABLE=ON
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/sanitized:$$($(BIN)/python -c \
 		"import sysconfig; print(sysconfig.get_path('purelib'))") \
@@ -42,7 +42,7 @@ bench: .venv/.tools
 	$(MAKE) -C benchmarks DATA=$(abspath $(DATA))
 
 dist: .venv/.tools
-	$(BIN)/python -m build
+	CREDENT_PORTABLE=ON $(BIN)/python -m build
 
 windows arm lowest installs: .venv/.platforms
 	$(MAKE) -C platforms $@ UV=$(abspath $(BIN)/uv)

@@ -6,7 +6,6 @@ turns, and each figure is the median over the turns of its ratio to that turn's 
 
 import compileall
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
-from common.timing import timed
+from common.timing import seconds_of_process
 
 import credent
 
@@ -39,10 +38,8 @@ def seconds_of(arguments, folder, threads):
     """Run Python, and return its processor time and the time on the clock."""
     variables = {name: x for name, x in os.environ.items() if name != "OMP_NUM_THREADS"}
     variables |= {} if threads == "unset" else {"OMP_NUM_THREADS": threads}
-    options = {"cwd": folder, "env": variables, "check": True, "capture_output": True}
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    clock, _ = timed(lambda: subprocess.run([sys.executable, *arguments], **options))
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, clock
+    command = [sys.executable, *arguments]
+    return seconds_of_process(command, cwd=folder, env=variables, stdout=subprocess.DEVNULL)
 
 
 def main():

@@ -26,13 +26,17 @@ struct Relu {
 };
 
 struct Tanh {
-  CREDENT_INLINE static Vec value(Vec z) { return 1.0f - 2.0f / (1.0f + exp2(z * (2 * kLog2E))); }
+  CREDENT_INLINE static Vec value(Vec z) {
+    return 1.0f - 2.0f * reciprocal(1.0f + exp2(z * (2 * kLog2E)));
+  }
   CREDENT_INLINE static Vec times_slope(Vec x, Vec value) { return x * (1.0f - value * value); }
 };
 
 struct Sigmoid {
-  CREDENT_INLINE static Vec value(Vec z) { return sigmoid(z); }
-  CREDENT_INLINE static Vec times_slope(Vec x, Vec value) { return x * (value - value * value); }
+  CREDENT_INLINE static Activated apply(Vec z) {
+    const Vec value = sigmoid(z);
+    return {value, value - value * value};
+  }
 };
 
 struct Rbf {
@@ -64,7 +68,7 @@ struct Gelu {
 
 // An activation whose function differs from unit to unit, in a repeating pattern.
 template <class A>
-concept ByUnit = A::kPeriod > 1;
+concept ByUnit = A::kPeriod == 2 || A::kPeriod == 4;
 
 // Even units are tanh, for steps and plateaus. Odd units are SiLU, which is unbounded above.
 struct Mixed {

@@ -4,23 +4,24 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
+#include "processor.hpp"
 
 namespace {
 
-// Best first. The compiler's check includes whether the operating system saves the registers.
+// Those that were built and that this processor supports, best first.
 std::vector<std::string> supported_instruction_sets() {
   std::vector<std::string> names;
-#if defined(CREDENT_X86_BUILDS)
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl"))
+#if defined(CREDENT_BUILT_avx512)
+  if (credent::supports_avx512())
     names.emplace_back("avx512");
-  if (avx2)
+#endif
+#if defined(CREDENT_BUILT_avx2)
+  if (credent::supports_avx2())
     names.emplace_back("avx2");
 #endif
   names.emplace_back("baseline");
-#if defined(CREDENT_EMULATED_BUILD)
-  if (avx2)
+#if defined(CREDENT_BUILT_emulated)
+  if (credent::supports_avx2())
     names.emplace_back("emulated");
 #endif
   return names;

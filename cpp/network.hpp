@@ -52,11 +52,7 @@ public:
       if (&layer == &layers_.back())
         multiply_last(matrix, in, vectors, values);
       else
-        std::visit(
-            [&]<class A>(A) {
-              multiply(matrix, in, vectors, Activate<A>{values, layer.slopes.data()});
-            },
-            activation_);
+        std::visit([&]<class A>(A) { forward_hidden<A>(matrix, in, vectors, layer); }, activation_);
       if (layer.skipping)
         multiply_last(Weights<Weight>{slopes, layer.skipping, layer.fan_out, layer.fan_out, 1,
                                       nullptr, values},
@@ -88,8 +84,11 @@ public:
                                        below.fan_out,          layer.fan_out, nullptr};
       std::visit(
           [&]<class A>(A) {
-            multiply(transposed, deltas, vectors,
-                     ChainRule<A>{below.values.data(), below.slopes.data()});
+            if constexpr (SlopeFromValue<A>)
+              multiply(transposed, deltas, vectors, TimesSlopeOf<A>{below.values.data()});
+            else
+              multiply(transposed, deltas, vectors,
+                       TimesSlopes{below.values.data(), below.slopes.data()});
           },
           activation_);
     }
@@ -150,30 +149,58 @@ private:
     }
   }
 
+  // An activation is applied while the sums are in registers. But a copy of every size of block for
+  // every activation would take minutes to compile, so a layer with smaller blocks takes two
+  // passes, unless it is ReLU, for which the second pass would cost the most.
+  template <class A, class Weight>
+  static void forward_hidden(const Weights<Weight>& matrix, const Strip* in, Index vectors,
+                             Layer& layer) {
+    const Activate<A> activate{layer.values.data(), layer.slopes.data()};
+    if constexpr (std::same_as<A, Relu>) {
+      multiply(matrix, in, vectors, activate);
+    } else if (matrix.units % kBlockUnits == 0 && vectors % kBlockVectors == 0) {
+      multiply_whole_blocks(matrix, in, vectors, activate);
+    } else {
+      multiply(matrix, in, vectors, Store{activate.values});
+      activate.in_place(matrix.units, vectors);
+    }
+  }
+
   template <class A> struct Activate {
     Strip *values, *slopes;
+
     CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
       if constexpr (SlopeFromValue<A>) {
         values[unit][vector] = A::value(sum);
       } else {
         Activated result;
         if constexpr (ByUnit<A>)
-          result = A::apply(sum, unit % A::kPeriod);
+          result = A::apply(sum, unit & (A::kPeriod - 1));
         else
           result = A::apply(sum);
         values[unit][vector] = result.value;
         slopes[unit][vector] = result.slope;
       }
     }
+
+    [[gnu::noinline]] void in_place(Index units, Index vectors) const {
+      for (Index unit = 0; unit < units; ++unit)
+        for (Index vector = 0; vector < vectors; ++vector)
+          (*this)(unit, vector, values[unit][vector]);
+    }
   };
 
-  template <class A> struct ChainRule {
+  template <SlopeFromValue A> struct TimesSlopeOf {
+    Strip* values;
+    CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
+      values[unit][vector] = A::times_slope(sum, values[unit][vector]);
+    }
+  };
+
+  struct TimesSlopes {
     Strip *values, *slopes;
     CREDENT_INLINE void operator()(Index unit, Index vector, Vec sum) const {
-      if constexpr (SlopeFromValue<A>)
-        values[unit][vector] = A::times_slope(sum, values[unit][vector]);
-      else
-        values[unit][vector] = sum * slopes[unit][vector];
+      values[unit][vector] = sum * slopes[unit][vector];
     }
   };
 

@@ -77,6 +77,15 @@ template <int Units = kBlockUnits, class Weight, class Finish>
   });
 }
 
+// The same, where the units and the vectors both fill whole blocks.
+template <class Weight, class Finish>
+[[gnu::noinline]] void multiply_whole_blocks(const Weights<Weight> weights, const Strip* in,
+                                             Index vectors, Finish finish) {
+  for (Index vector = 0; vector < vectors; vector += kBlockVectors)
+    for (Index unit = 0; unit < weights.units; unit += kBlockUnits)
+      multiply_block<kBlockUnits, kBlockVectors>(weights, in, unit, vector, finish);
+}
+
 // For one row. `matrix` is (source, unit), and then the biases. Up to a vector spills past `out`.
 inline void multiply_row(const float* matrix, const float* in, Index sources, float* out,
                          Index units) {

@@ -85,7 +85,7 @@ endef
 
 install-wheel-%:
 	$(UV) build --quiet --wheel --python $* $(ROOT) --out-dir $(WORK)/$@-dist --clear \
-		-Cbuild-dir=$(WORK)/$@-build
+		-Cbuild-dir=$(WORK)/$@-build -Ccmake.define.CREDENT_PORTABLE=ON
 	$(call install_and_run,$(WORK)/$@-dist/*.whl)
 
 install-sdist-%:

@@ -1,6 +1,7 @@
 """Clocks and cores."""
 
 import os
+import subprocess
 import time
 
 
@@ -9,6 +10,13 @@ def timed(function, *arguments):
     start = time.perf_counter()
     result = function(*arguments)
     return time.perf_counter() - start, result
+
+
+def seconds_of_process(command, **options):
+    """Run a command. Return its processor time, with its children's, and the time on the clock."""
+    before = sum(os.times()[2:4])
+    clock, _ = timed(lambda: subprocess.run(command, check=True, **options))
+    return sum(os.times()[2:4]) - before, clock
 
 
 def best_seconds(runs, repeats):

@@ -5,21 +5,23 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-from credent._checks import check_choice
-
 
 @cache
 def supported_instruction_sets() -> list[str]:
-    """Return the instruction sets that this processor supports, fastest first."""
+    """Return the instruction sets that were built and that this processor has, fastest first."""
     return import_module("credent._models.compiled._core_baseline").supported_instruction_sets()
 
 
 def instruction_set() -> str:
     supported = supported_instruction_sets()
     forced = os.environ.get("CREDENT_ISA") or supported[0]
-    return check_choice(
-        "On this processor, the environment variable CREDENT_ISA", forced, supported
-    )
+    if forced not in supported:
+        raise ValueError(
+            f"The environment variable CREDENT_ISA must be one of {', '.join(supported)} on this "
+            f"processor; got {forced!r}. A build from source has only its processor's best "
+            "instruction set and the baseline. For all, install with CREDENT_PORTABLE=ON set."
+        )
+    return forced
 
 
 def load_core() -> ModuleType:
