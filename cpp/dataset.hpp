@@ -47,13 +47,15 @@ public:
   Index n_strips() const { return width_; } // of a tile
   const Levels& levels() const { return levels_; }
 
+  // Beyond the last tile, all is padding.
   Tile tile(Index tile, std::vector<Strip>& scratch) const {
-    if (packed_.empty()) {
+    const bool is_packed = tile * width_ < std::ssize(packed_);
+    if (!is_packed) {
       scratch.resize(width_);
       pack(tile, scratch.data());
     }
     const auto rows = rows_of(tile);
-    const Strip* const inputs = packed_.empty() ? scratch.data() : &packed_[tile * width_];
+    const Strip* const inputs = is_packed ? &packed_[tile * width_] : scratch.data();
     return {inputs, observations(inputs, vectors_for(std::ssize(rows))), rows};
   }
 
@@ -68,7 +70,7 @@ public:
 
 private:
   std::span<const std::int32_t> rows_of(Index tile) const {
-    const auto rest = order_.subspan(tile * kTileRows);
+    const auto rest = order_.subspan(std::min(tile * kTileRows, std::ssize(order_)));
     return rest.first(std::min<std::size_t>(kTileRows, rest.size()));
   }
 

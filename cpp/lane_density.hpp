@@ -10,7 +10,7 @@ using Lanes = std::vector<Vec>;
 
 class LaneDensity {
 public:
-  // The densities may differ only in their rows, which must fit one tile. Spare lanes repeat the
+  // The densities may differ only in their rows. Spare lanes repeat the
   // last density.
   explicit LaneDensity(std::span<NetworkDensity* const> densities)
       : first_(*densities.front()), prior_(first_.prior_), network_(first_.workers_[0].network),
@@ -18,19 +18,26 @@ public:
         own_scales_(prior_.parents_.size()), on_scales_(scales_.size()),
         precisions_(prior_.precisions_.begin(), prior_.precisions_.end()) {
     const Index width = first_.data_->n_strips();
-    strips_.resize(kLanes * width);
+    Index n_tiles = 0;
+    for (const NetworkDensity* density : densities) {
+      if (density->data_->n_strips() != width || !density->arrangement_.empty())
+        throw std::invalid_argument("these chains cannot share the lanes");
+      n_tiles = std::max(n_tiles, density->data_->n_tiles());
+    }
+    strips_.resize(n_tiles * kLanes * width);
     std::vector<Strip> scratch;
     for (Index lane = 0; lane < kLanes; ++lane) {
-      const NetworkDensity& density = *densities[std::min(lane, std::ssize(densities) - 1)];
-      if (density.batches() != 1 || density.data_->n_strips() != width ||
-          !density.arrangement_.empty())
-        throw std::invalid_argument("these chains cannot share the lanes");
-      const Tile tile = density.data_->tile(0, scratch);
-      rows_ = std::max(rows_, std::ssize(tile.rows));
-      for (Index strip = 0; strip < width; ++strip)
-        for (Index row = 0; row < kTileRows; ++row)
-          strips_[row / kTileVectors * width + strip][row % kTileVectors][lane] =
-              tile.inputs[strip].data()[row];
+      const Dataset& data = *densities[std::min(lane, std::ssize(densities) - 1)]->data_;
+      for (Index number = 0; number < n_tiles; ++number) {
+        const Tile tile = data.tile(number, scratch);
+        if (!tile.rows.empty())
+          rows_ = std::max(rows_, number * kTileRows + std::ssize(tile.rows));
+        Strip* strips = &strips_[number * kLanes * width];
+        for (Index strip = 0; strip < width; ++strip)
+          for (Index row = 0; row < kTileRows; ++row)
+            strips[row / kTileVectors * width + strip][row % kTileVectors][lane] =
+                tile.inputs[strip].data()[row];
+      }
     }
   }
 

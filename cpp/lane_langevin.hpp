@@ -11,7 +11,8 @@ public:
   LaneLangevin(std::span<NetworkDensity* const> densities, std::span<Chain> chains,
                std::function<void()> poll)
       : density_(densities), chains_(chains), watch_(std::move(poll)), dim_(densities[0]->dim()),
-        scale_(dim_), velocity_(dim_), here_{Lanes(dim_), Lanes(dim_), {}}, next_(here_) {
+        scale_(dim_), velocity_(dim_), here_{Lanes(dim_), Lanes(dim_), {}}, next_(here_),
+        normals_((dim_ + 1) / 2) {
     const Tuning& first = chains[0].tuning;
     for (const Chain& chain : chains)
       if (const Tuning& own = chain.tuning; own.scale.size() != dim_ || !own.axes.empty() ||
@@ -22,15 +23,17 @@ public:
     for (std::size_t lane = 0; lane < chains.size(); ++lane) {
       to_lane(chains[lane].point.position, here_.position, lane);
       to_lane(chains[lane].point.gradient, here_.gradient, lane);
+      to_lane(chains[lane].velocity, velocity_, lane);
       here_.logp[lane] = static_cast<float>(chains[lane].point.logp - density_.log_constant());
       take_metric(lane);
     }
   }
 
+  // A diagonal metric's axes never change, so the velocity needs no conversion.
   void take_metric(std::size_t lane) { to_lane(chains_[lane].tuning.scale, scale_, lane); }
 
-  // Returns each chain's outcome of one transition. Positions and gradients are out of date until
-  // `write_back`.
+  // Returns each chain's outcome of one transition. Positions, gradients and velocities are out of
+  // date until `write_back`.
   std::array<Outcome, kLanes> operator()() {
     [[maybe_unused]] const FlushSubnormals flush;
     const Index steps = chains_[0].tuning.whole_steps();
@@ -38,10 +41,7 @@ public:
     std::array<Guard, kLanes> guards;
     for (Index start = 0; start < steps; start += interval) {
       const Index stop = std::min(start + interval, steps);
-      for (std::size_t lane = 0; lane < chains_.size(); ++lane) {
-        refresher_.refresh(chains_[lane], stop - start);
-        to_lane(chains_[lane].velocity, velocity_, lane);
-      }
+      refresh(stop - start);
       for (Index step = start; step < stop; ++step) {
         leapfrog(guards);
         for (std::size_t lane = 0; lane < chains_.size(); ++lane)
@@ -50,8 +50,8 @@ public:
             chains_[lane].sample_gradient(step, steps);
           }
       }
-      for (std::size_t lane = 0; lane < chains_.size(); ++lane)
-        from_lane(velocity_, lane, chains_[lane].velocity);
+      for (std::size_t i = 0; i < dim_; ++i)
+        velocity_[i] = kicked(i);
     }
     std::array<Outcome, kLanes> outcomes{};
     for (std::size_t lane = 0; lane < chains_.size(); ++lane) {
@@ -65,6 +65,7 @@ public:
     for (std::size_t lane = 0; lane < chains_.size(); ++lane) {
       from_lane(here_.position, lane, chains_[lane].point.position);
       from_lane(here_.gradient, lane, chains_[lane].point.gradient);
+      from_lane(velocity_, lane, chains_[lane].velocity);
     }
   }
 
@@ -74,28 +75,64 @@ private:
     Vec logp;
   };
 
+  // The velocity is keep·velocity_ + push·force. Kicks only change these numbers, which saves a
+  // pass over the coordinates for each.
+  struct Kicks {
+    Vec keep, push, along_force, squared_force;
+  };
+
+  CREDENT_INLINE Vec kicked(std::size_t i) const {
+    return kicks_.keep * velocity_[i] + kicks_.push * (scale_[i] * here_.gradient[i]);
+  }
+
+  // As MicrocanonicalLangevin::refresh does it.
+  void refresh(Index steps) {
+    Vec sd{}, squares{};
+    for (std::size_t lane = 0; lane < chains_.size(); ++lane)
+      sd[lane] = static_cast<float>(MicrocanonicalLangevin::noise_sd(chains_[lane], steps));
+    const std::size_t pairs = (dim_ + 1) / 2;
+    for (std::size_t lane = 0; lane < chains_.size(); ++lane) {
+      Random random = chains_[lane].random;
+      for (NormalPairs& normals : normals_)
+        normals.draw(lane, random);
+      chains_[lane].random = random;
+    }
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      const auto noise = normals_[pair].values();
+      for (std::size_t i = pair, which = 0; i < dim_; i += pairs, ++which) {
+        velocity_[i] += sd * noise[which];
+        squares += velocity_[i] * velocity_[i];
+      }
+    }
+    kicks_ = without_kicks();
+    kicks_.keep = 1.0f / sqrt(squares);
+    kicks_.along_force *= kicks_.keep;
+  }
+
   void leapfrog(std::array<Guard, kLanes>& guards) {
-    Vec time{}, errors = here_.logp;
+    Vec time{};
     for (std::size_t lane = 0; lane < chains_.size(); ++lane)
       time[lane] = static_cast<float>(guards[lane].brake * chains_[lane].tuning.step_size);
-    Vec kinetic = kick(here_, time / 2);
-    for (std::size_t i = 0; i < dim_; ++i)
-      next_.position[i] = here_.position[i] + time * scale_[i] * velocity_[i];
+    Vec kinetic = kick(time / 2);
+    for (std::size_t i = 0; i < dim_; ++i) {
+      const Vec velocity = velocity_[i] = kicked(i);
+      next_.position[i] = here_.position[i] + time * scale_[i] * velocity;
+    }
     next_.logp = density_.logp_and_grad(next_.position, next_.gradient);
-    kinetic += kick(next_, time / 2);
-    errors = errors - next_.logp + kinetic;
     std::swap(here_, next_);
+    kicks_ = without_kicks();
+    kinetic += kick(time / 2);
+    const Vec errors = next_.logp - here_.logp + kinetic;
     for (std::size_t lane = 0; lane < chains_.size(); ++lane)
       if (!guards[lane].keeps(errors[lane], chains_[lane].tuning.energy_limit))
         undo(lane);
     watch_.tick();
   }
 
-  // Returns the change in kinetic energy, which is not finite unless the force is.
-  Vec kick(const Points& at, Vec time) {
-    Vec along[2] = {}, squared[2] = {}, keep{}, push{}, energy{};
+  Kicks without_kicks() const {
+    Vec along[2] = {}, squared[2] = {};
     const auto add = [&](std::size_t i, int part) {
-      const Vec force = scale_[i] * at.gradient[i];
+      const Vec force = scale_[i] * here_.gradient[i];
       along[part] += force * velocity_[i];
       squared[part] += force * force;
     };
@@ -103,15 +140,20 @@ private:
       add(i, 0), add(i + 1, 1);
     if (dim_ % 2)
       add(0, 0);
-    const Vec alongs = along[0] + along[1], squares = squared[0] + squared[1];
+    return {splat(1.0f), Vec{}, along[0] + along[1], squared[0] + squared[1]};
+  }
+
+  // Returns the change in kinetic energy, which is not finite unless the force is.
+  Vec kick(Vec time) {
+    Vec keep{}, push{}, energy{};
+    const auto [kept, pushed, along, squared] = kicks_;
     for (std::size_t lane = 0; lane < chains_.size(); ++lane) {
-      const auto turn = Microcanonical::turn(alongs[lane], squares[lane], dim_, time[lane]);
+      const auto turn = Microcanonical::turn(along[lane], squared[lane], dim_, time[lane]);
       keep[lane] = static_cast<float>(turn.keep);
       push[lane] = static_cast<float>(turn.push);
       energy[lane] = static_cast<float>(turn.energy);
     }
-    for (std::size_t i = 0; i < dim_; ++i)
-      velocity_[i] = keep * velocity_[i] + push * (scale_[i] * at.gradient[i]);
+    kicks_ = {keep * kept, keep * pushed + push, keep * along + push * squared, squared};
     return energy;
   }
 
@@ -123,6 +165,10 @@ private:
     here_.logp[lane] = next_.logp[lane];
     draw_velocity<Microcanonical>(chains_[lane]);
     to_lane(chains_[lane].velocity, velocity_, lane);
+    const Kicks afresh = without_kicks();
+    for (Vec Kicks::* field :
+         {&Kicks::keep, &Kicks::push, &Kicks::along_force, &Kicks::squared_force})
+      (kicks_.*field)[lane] = (afresh.*field)[lane];
   }
 
   static void to_lane(View values, Lanes& lanes, std::size_t lane) {
@@ -143,7 +189,8 @@ private:
   std::size_t dim_;
   Lanes scale_, velocity_;
   Points here_, next_;
-  MicrocanonicalLangevin refresher_;
+  Kicks kicks_{};
+  std::vector<NormalPairs> normals_;
 };
 
 } // namespace credent

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <span>
 
+#include "simd.hpp"
+
 namespace credent {
 
 struct Random {
@@ -39,6 +41,34 @@ struct Random {
     state[3] = std::rotl(state[3], 45);
     return result;
   }
+};
+
+// A pair of normal values for each lane, in float32, by Box and Muller's method. They are ten times
+// faster than `fill_normal`, and end at 6.7 sds, so they are for samplers that are not exact.
+struct NormalPairs {
+  // Takes the lane's pair from the generator.
+  void draw(std::size_t lane, Random& random) {
+    const std::uint64_t word = random.next();
+    for_radius_[lane] = static_cast<std::int32_t>(word >> 33);
+    for_angle_[lane] = static_cast<std::int32_t>(word);
+  }
+
+  std::array<Vec, 2> values() const {
+    const auto as_floats = [](const std::int32_t* bits) {
+      return __builtin_convertvector(load<IntVec>(bits), Vec);
+    };
+    const Vec radius = sqrt(-2.0f * log((as_floats(for_radius_) + 0.5f) * 0x1p-31f));
+    const Vec half = as_floats(for_angle_) * (std::numbers::pi_v<float> * 0x1p-32f),
+              square = half * half;
+    const Vec sine = half * polynomial(square, -1 / 39916800.0f, 1 / 362880.0f, -1 / 5040.0f,
+                                       1 / 120.0f, -1 / 6.0f, 1.0f);
+    const Vec cosine =
+        polynomial(square, -1 / 3628800.0f, 1 / 40320.0f, -1 / 720.0f, 1 / 24.0f, -0.5f, 1.0f);
+    return {radius * (cosine * cosine - sine * sine), radius * 2.0f * sine * cosine};
+  }
+
+private:
+  std::int32_t for_radius_[kLanes] = {}, for_angle_[kLanes] = {};
 };
 
 } // namespace credent

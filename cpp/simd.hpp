@@ -1,6 +1,7 @@
 // Vectors as wide as the instruction set being compiled for, and the functions of them we need.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -116,7 +117,17 @@ inline constexpr float kLog2E = std::numbers::log2e_v<float>;
 
 CREDENT_INLINE Vec exp(Vec x) { return exp2(x * kLog2E); }
 
-CREDENT_INLINE Vec sigmoid(Vec x) { return 1.0f / (1.0f + exp2(x * -kLog2E)); }
+// For finite x, away from 0. On AVX-512, an estimate and a Newton step are faster than a division.
+CREDENT_INLINE Vec reciprocal(Vec x) {
+#if defined(__AVX512F__)
+  const Vec estimate = _mm512_maskz_rcp14_ps(kAll, x);
+  return _mm512_fmadd_ps(_mm512_fnmadd_ps(x, estimate, splat(1.0f)), estimate, estimate);
+#else
+  return 1.0f / x;
+#endif
+}
+
+CREDENT_INLINE Vec sigmoid(Vec x) { return reciprocal(1.0f + exp2(x * -kLog2E)); }
 
 // For x > 0, from the series of 2·atanh((m − 1)/(m + 1)) with the mantissa m in [√½, √2).
 CREDENT_INLINE Vec log(Vec x) {
@@ -190,12 +201,24 @@ CREDENT_INLINE double sum_lanes(Doubles x) {
     return sum_lanes<First, Count / 2>(x) + sum_lanes<First + Count / 2, Count / 2>(x);
 }
 
-CREDENT_INLINE double sum_of(Vec x) {
-  using Half = float __attribute__((vector_size(2 * kLanes)));
-  Half halves[2];
+using Halves = std::array<Doubles, 2>;
+using HalfVec = float __attribute__((vector_size(2 * kLanes)));
+
+CREDENT_INLINE Halves widen(Vec x) {
+  HalfVec halves[2];
   std::memcpy(halves, &x, sizeof x);
-  return sum_lanes(__builtin_convertvector(halves[0], Doubles) +
-                   __builtin_convertvector(halves[1], Doubles));
+  return {__builtin_convertvector(halves[0], Doubles), __builtin_convertvector(halves[1], Doubles)};
+}
+
+CREDENT_INLINE Vec narrow(const Halves& x) {
+  const HalfVec halves[] = {__builtin_convertvector(x[0], HalfVec),
+                            __builtin_convertvector(x[1], HalfVec)};
+  return load<Vec>(halves);
+}
+
+CREDENT_INLINE double sum_of(Vec x) {
+  const Halves halves = widen(x);
+  return sum_lanes(halves[0] + halves[1]);
 }
 
 // Saturated units give subnormal gradients, on which x86 is a hundred times slower.

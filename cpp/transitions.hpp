@@ -87,7 +87,7 @@ struct Guard {
 // MCLMC.
 struct MicrocanonicalLangevin {
   Point next;
-  Vector noise;
+  std::vector<float> noise;
 
   Outcome operator()(Landscape& landscape, Chain& chain, const Tuning& tuning) {
     const Index steps = tuning.whole_steps(), interval = refresh_interval(tuning);
@@ -107,16 +107,37 @@ struct MicrocanonicalLangevin {
     return guard.outcome();
   }
 
-  // Normal draws cost as much as a small gradient, and a few refreshes per memory time suffice.
+  // Normal draws are not free, and a few refreshes per memory time suffice.
   static Index refresh_interval(const Tuning& tuning) {
     return std::llround(std::ceil(tuning.memory_steps / 4));
   }
 
-  void refresh(Chain& chain, Index steps) {
+  // The sd of the noise that these steps add to each coordinate of the velocity.
+  static double noise_sd(const Chain& chain, Index steps) {
     const double growth = std::expm1(2 * static_cast<double>(steps) / chain.tuning.memory_steps);
-    noise.resize(chain.velocity.size());
-    chain.random.fill_normal(noise);
-    add_scaled(chain.velocity, std::sqrt(growth / static_cast<double>(noise.size())), noise);
+    return std::sqrt(growth / static_cast<double>(chain.velocity.size()));
+  }
+
+  // Pair i goes to coordinates i and pairs + i, as in LaneLangevin.
+  void refresh(Chain& chain, Index steps) {
+    const Index dim = std::ssize(chain.velocity), pairs = (dim + 1) / 2,
+                padded = vectors_for(pairs) * kLanes;
+    noise.resize(2 * padded);
+    NormalPairs normals;
+    Random random = chain.random; // a copy stays in registers
+    for (Index first = 0; first < pairs; first += kLanes) {
+      for (Index lane = 0; lane < std::min<Index>(kLanes, pairs - first); ++lane)
+        normals.draw(lane, random);
+      const auto [one, other] = normals.values();
+      store(&noise[first], one);
+      store(&noise[padded + first], other);
+    }
+    chain.random = random;
+    const double sd = noise_sd(chain, steps);
+    for (Index i = 0; i < pairs; ++i)
+      chain.velocity[i] += sd * noise[i];
+    for (Index i = pairs; i < dim; ++i)
+      chain.velocity[i] += sd * noise[padded - pairs + i];
     normalise(chain.velocity);
   }
 };

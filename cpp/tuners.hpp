@@ -138,11 +138,14 @@ private:
     const Vector of_data = curvatures(chain.moments, tuning.axes);
     double squared_force = 0;
     tuning.scale.resize(dim);
+    std::vector<float> curvature(vectors_for(dim) * kLanes, 1.0f), scale(curvature);
+    for (std::size_t i = 0; i < dim; ++i)
+      curvature[i] = static_cast<float>(std::min(of_data[i], 1e30) + prior_precision);
+    for (std::size_t i = 0; i < dim; i += kLanes)
+      store(&scale[i], exp(-kMetricPower * log(load<Vec>(&curvature[i]))));
     for (std::size_t i = 0; i < dim; ++i) {
-      const double curvature = std::min(of_data[i], 1e30) + prior_precision;
-      const double scale = std::pow(static_cast<float>(curvature), -kMetricPower);
-      tuning.scale[i] = i < n_free ? scale : 0;
-      squared_force += curvature * scale * scale;
+      tuning.scale[i] = i < n_free ? scale[i] : 0;
+      squared_force += curvature[i] * scale[i] * scale[i];
     }
     Metric(tuning.scale, tuning.axes, dim).carry_over(chain.velocity, earlier);
     return squared_force;

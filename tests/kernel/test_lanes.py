@@ -67,7 +67,16 @@ def test_a_chain_ignores_its_neighbours_and_how_a_tuned_run_is_cut():
     assert np.isfinite(parts[0][1].draws).all()
 
 
-def test_too_many_rows_are_refused():
+def test_a_lane_may_have_more_tiles_than_its_neighbours():
     density = problem(FAMILIES[2], rows=200)
+    together, alone = (advance(density, x, chains_of(density, 0.005), 1) for x in (True, False))
+    for found, expected in zip(together, alone, strict=True):
+        np.testing.assert_allclose(found.draws, expected.draws, atol=2e-5)
+        np.testing.assert_allclose(found.stats, expected.stats, rtol=1e-4, atol=2e-3)
+
+
+def test_chains_with_different_lengths_are_refused():
+    chains = chains_of(density := problem(FAMILIES[2]))
+    chains[1].tuning.n_steps += 1
     with pytest.raises(ValueError, match="cannot share the lanes"):
-        advance(density, True, chains_of(density), 1)
+        advance(density, True, chains, 1)

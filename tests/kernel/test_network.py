@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.networks import FAMILIES, model_of, name_of, random_data
 
 from credent._data.architecture import build_model
-from credent._models import ACTIVATIONS, Bernoulli, Data, Network, reference
+from credent._models import ACTIVATIONS, Bernoulli, Count, Data, Network, Noise, reference
 from credent._models.compiled.core import instruction_set, load_core, supported_instruction_sets
 from credent._models.compiled.density import NetworkDensity, forward
 
@@ -65,6 +65,27 @@ def test_each_family_holds_far_into_its_tails(family, distance):
         # A class's gradient is 1 − p, which float32 resolves no finer than its own epsilon.
         tolerance = 1e-4 * np.abs(true_gradient).max() + np.finfo(np.float32).eps
         np.testing.assert_allclose(gradient, true_gradient, atol=tolerance)
+
+
+@pytest.mark.parametrize("count", [0, 1, 7, 300, 2**20])
+@pytest.mark.parametrize("noise_level", [-9, -3, 0, 5])
+def test_counts_hold_from_nearly_poisson_to_very_dispersed(count, noise_level):
+    model = model_of(1, Count(Noise("constant", (1.0,))), [], prior=1e3)
+    data = Data(np.zeros((1, 1)), np.full((1, 1), float(count)))
+    position = np.float32([0, np.log(count + 1 + count**0.5), noise_level]).astype(float)
+    logp, gradient = NetworkDensity(model, data).logp_and_grad(position)
+    true_logp, true_gradient = reference.ReferenceDensity(model, data).logp_and_grad(position)
+    assert logp == pytest.approx(true_logp, abs=1e-5)
+    np.testing.assert_allclose(gradient, true_gradient, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_whole_blocks_and_partial_ones_give_the_same_bits(activation):
+    rng, network = np.random.default_rng(0), Network((3, 8, 8, 1), activation)
+    weights, x = rng.normal(size=(2, network.n_weights)), rng.normal(size=(144, 3))
+    np.testing.assert_array_equal(
+        forward(network, weights, x)[:, :4], forward(network, weights, x[:4])
+    )
 
 
 @pytest.mark.parametrize("rows", [9, 300, 8300])

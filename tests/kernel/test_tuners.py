@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import kstest
 
 from credent import Density
 from credent._inference.engines.chain import STATISTICS, Chain, Tuning
@@ -52,3 +53,30 @@ def test_the_metric_finds_the_axes_and_curvatures_of_a_layer():
     np.testing.assert_allclose(chain.tuning.scale, (1 + expected**2) ** -0.3, rtol=0.2)
     turned_back = found_left @ chain.velocity[:-1].reshape(6, 4) @ found_right.T
     np.testing.assert_allclose(turned_back.ravel(), start[:-1], atol=1e-5)
+
+
+def test_a_wide_layer_with_few_gradients_keeps_orthogonal_axes():
+    """Most of its eigenvalues are 0, and its gradients' squares overflow float32."""
+    rng, tuner = np.random.default_rng(2), load_core().PhaseTuner()
+    chain = new_chain(90, step_size=1.0, axes=[(np.eye(45), np.eye(2))])
+    tuner.tunes_metric, tuner.last_block, tuner.n_moving = True, 300, 90
+    directions = np.linalg.qr(rng.normal(size=(45, 3)))[0]
+    for done in range(1, 301):
+        layers = directions @ ([[9e20], [3e20], [1e20]] * rng.normal(size=(2, 3, 2)))
+        tuner.update(chain, np.zeros(len(STATISTICS)), layers.reshape(2, -1), done)
+    ((left, _),) = chain.tuning.axes
+    np.testing.assert_allclose(left.T @ left, np.eye(45), atol=1e-5)
+    assert np.abs(directions.T @ left).max(axis=1).min() > 0.99
+
+
+def test_mclmc_refreshes_its_velocity_with_independent_normal_noise():
+    dim = 20_001
+    chain = new_chain(dim, step_size=1.0, n_steps=1, memory_steps=0.1)
+    chain.gradient, chain.logp, before = np.zeros(dim), 0.0, chain.velocity
+    engine = CompiledEngine(Density(lambda q: (0.0, 0 * q)), dim)
+    engine.start("mclmc", 1, lambda: None)([chain], 1)
+    noise = chain.velocity * np.sqrt(dim)
+    assert kstest(noise, "norm").pvalue > 1e-3
+    first, second = noise[: dim // 2], noise[dim // 2 + 1 :]  # each pair shares a random word
+    for a, b in ((noise, before), (first, second), (first**2, second**2)):
+        assert abs(np.corrcoef(a, b)[0, 1]) < 4 / np.sqrt(len(a))
