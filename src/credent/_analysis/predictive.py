@@ -19,6 +19,7 @@ from credent._messages import Fix, InputError, Option
 from credent._models import Data
 from credent._models.distributions import Distribution
 from credent._models.distributions.known import Known
+from credent._models.distributions.stacking import Stack, stacked
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Components, Posterior
 from credent._models.posterior.chunks import map_chunks, spread_out, values_per_row
@@ -213,14 +214,15 @@ class PredictiveDistribution:
 
         shifts = self._tails.shifts(of_population) if self._tails else None
 
-        def each_draw_alone(rows: slice) -> list[Distribution]:
+        def each_draw_alone(rows: slice) -> list[Stack]:
             raw = self._posterior.raw(self._rows.inputs[rows])
             if shifts is not None:
                 functions, noise = np.split(raw, [self._family.n_functions], axis=-1)
                 functions += shifts[:, None] * np.sqrt(self._family.noise.variance(noise))
             pairs = np.tile(np.arange(len(self._rows))[rows], n_draws)
             new = replace(self._rows, inputs=self._rows.targets)[pairs]
-            return self._build(Components(raw.reshape(1, len(pairs), -1), np.zeros(())), new)
+            each = self._build(Components(raw.reshape(1, len(pairs), -1), np.zeros(())), new)
+            return [([target], distribution) for target, distribution in enumerate(each)]
 
         def bound(each: Distribution, *_: Any) -> Array:
             quantiles = each.quantile(of_population).reshape(n_draws, -1)
@@ -387,23 +389,33 @@ class PredictiveDistribution:
 
     def _map(
         self,
-        function: Callable[[Distribution, slice, int], Array],
-        distributions: Callable[[slice], list[Distribution]] | None = None,
+        function: Callable[[Distribution, slice, list[int]], Array],
+        stacks: Callable[[slice], list[Stack]] | None = None,
     ) -> Array:
-        """Join results (..., row) over chunks of rows and over targets."""
+        """Join results (..., row) over chunks of rows and over stacks of targets."""
 
         def of_chunk(rows: slice) -> Array:
-            targets = enumerate((distributions or self._distributions)(rows))
-            return np.stack([function(each, rows, target) for target, each in targets], axis=-1)
+            results, order = [], []
+            for targets, each in (stacks or self._stacks)(rows):
+                result = function(each, rows, targets)
+                results.append(result.reshape(*result.shape[:-1], len(targets), -1).mT)
+                order += targets
+            return np.concatenate(results, axis=-1)[..., np.argsort(order)]
 
         result = map_chunks(
             of_chunk, self._posterior, len(self._rows), axis=-2, n_jobs=self._n_jobs
         )
         return result.reshape(*result.shape[:-2], *self._shape)
 
+    def _stacks(self, rows: slice) -> list[Stack]:
+        size = len(self._rows[rows]) * math.prod(self._posterior.shape)
+        return stacked(self._distributions(rows), size)
+
     def _at(self, y: ArrayLike, method: str) -> Array:
         values = self._check(y)
-        return self._map(lambda each, rows, target: getattr(each, method)(values[rows, target]))
+        return self._map(
+            lambda each, rows, targets: getattr(each, method)(values[rows, targets].T.ravel())
+        )
 
     def _check(self, y: ArrayLike) -> Array:
         """Return `y` as (row, target). Refuse shapes whose broadcast would pair the wrong rows."""

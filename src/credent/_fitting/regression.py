@@ -42,7 +42,7 @@ EM_DRAWS = 16  # of the linear part, over which the kernel's likelihood is avera
 FIRST_NOISE = 0.1  # the variance that the first linear fit assumes, in the target's own variance
 GIBBS_SWEEPS = 5  # over the values that are intervals, in each round
 FEW_CLUSTERS = 64  # up to this many, one kernel understates the uncertainty, so several are drawn
-MAX_REFITTED_ROWS = 150  # with more, leaving out a fold hardly moves the kernel
+FEW_ROWS = 100  # with more, neither the linear part nor leaving out a fold moves the kernel much
 MIN_VARIANCE = 1e-12  # of the noise, which would vanish where a value is raised to a floor
 
 
@@ -109,9 +109,10 @@ class ResultRegression:
         linear = Kernel(np.zeros(observed.inputs.shape[1]), 1.0, 0.0, 0.0, FIRST_NOISE, 0.0)
         floor *= np.median(squared_slopes)
         fit = cls(problem, replace(data, **alone), scales[0], scales[1:], observed, floor, linear)
+        n_searches = ROUNDS - 1 if len(rows) <= FEW_ROWS else 1
         for done in range(ROUNDS):
             search = fit._search(rng)
-            kernel = search.refit(fit.kernel) if done == ROUNDS - 1 else search.fit()
+            kernel = search.fit() if done < n_searches else search.refit(fit.kernel)
             fit = replace(fit, kernel=kernel)._imputed(rng)
         return fit
 
@@ -166,7 +167,7 @@ class ResultRegression:
         values, (means, variances) = self.observed.values[:, 0], np.empty((2, len(folds)))
         precision = self._precision(self.kernel)
         for held in folds == np.unique(folds)[:, None]:
-            if len(folds) <= MAX_REFITTED_ROWS:
+            if len(folds) <= FEW_ROWS:
                 rest = replace(self, observed=self.observed[np.flatnonzero(~held)])
                 kernel = rest._search(np.random.default_rng(0)).refit(self.kernel)
                 precision = self._precision(kernel)

@@ -6,10 +6,12 @@ from collections.abc import Callable
 import numpy as np
 from joblib import Parallel, delayed
 
+from credent._models.families import ValueFamily
 from credent._models.posterior.base import Posterior
 from credent._types import Array
 
 CHUNK_VALUES = 2**17  # 1 MiB of float64, so that a chunk stays in the processor's cache
+MAX_PARTS = 32  # of that size in one chunk, which bounds its memory
 MIN_CHUNK_ROWS = 16  # with fewer, the overhead of each call dominates
 MAX_CHUNK_ROWS = 2048  # bounds the memory of a posterior with few draws, such as a point estimate
 
@@ -28,7 +30,10 @@ def map_chunks(
     n_jobs: int | None = 1,
 ) -> Array:
     """Call `function` on each chunk of rows, and join the results along `axis`."""
-    size = min(max(CHUNK_VALUES // values_per_row(posterior), MIN_CHUNK_ROWS), MAX_CHUNK_ROWS)
+    per_row, family = values_per_row(posterior), posterior.family
+    # Numeric targets are worked through one at a time, so only one need fit in the cache.
+    n_parts = min(family.n_functions, MAX_PARTS) if isinstance(family, ValueFamily) else 1
+    size = min(max(n_parts * CHUNK_VALUES // per_row, MIN_CHUNK_ROWS), MAX_CHUNK_ROWS)
     chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
     if len(chunks) == 1:
         return function(chunks[0])
