@@ -102,7 +102,9 @@ class FileOptions(Options):
 class ColumnOptions(Options):
     """The roles of a table's columns. Each is named, or given by its position from 1."""
 
-    target: tuple[str, ...] = option(types.COLUMNS, REQUIRED, "The column to predict.")
+    target: tuple[str, ...] = option(
+        types.COLUMNS, REQUIRED, "The column to predict, or a pattern such as 'viscosity_*'."
+    )
     error_column: tuple[str, ...] = option(
         types.COLUMNS, (), "The known standard deviation of each measurement; one per target."
     )

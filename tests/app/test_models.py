@@ -7,7 +7,7 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from support.app import COATING, Tab, upload
+from support.app import COATING, QUICK, Tab, WhatIf, fitted, upload
 
 import credent
 from credent._app.digits import percent
@@ -18,16 +18,6 @@ from credent._workflow.requests import COMMANDS
 
 PARTS = RESIN, HARDENER, FILLER = ["Resin (%)", "Hardener (%)", "Filler (%)"]
 CURE, HARDNESS = "Cure (°C)", "Hardness (MPa)"
-QUICK = "0.3"
-
-
-def fitted(app, table, **columns):
-    tab = Tab.opening(app, table if isinstance(table, bytes) else table.to_csv(index=False))
-    for name, fields in columns.items():
-        tab.state(name, **fields)
-    tab.settings(effort=QUICK)
-    tab.run("fit")
-    return tab
 
 
 @pytest.fixture(scope="module")
@@ -38,23 +28,6 @@ def exported_coating(shared_app):
 @pytest.fixture
 def coating(exported_coating, app):
     return Tab.opening(app, exported_coating, "coating.credent-project")
-
-
-class WhatIf:
-    def __init__(self, tab):
-        page = tab.page("what-if").find(id="what-if")
-        self.tab, self.model = tab, json.loads(page["data-model"])
-        self.view = json.loads(page["data-view"])
-
-    def ask(self, what, **more):
-        return self.tab.send(
-            f"what-if/{what}", self.view | {"version": self.model["version"]} | more
-        )
-
-    def move(self, changes, **more):
-        answer = self.ask("point", changes=changes, **more)
-        self.view["point"] = answer["point"]
-        return answer
 
 
 def model_of(tab, folder):

@@ -17,6 +17,7 @@ SEARCHES = {
     "predicting": ["error bars", "prediction interval"],
     "data": ["missing values", "multi-output"],
     "knowledge": ["smiles", "monotonic", "shapley", "b-basis", "calibration"],
+    "several-results": ["multi-fidelity", "specifications", "spectra"],
     "files": ["excel"],
 }
 

@@ -1,6 +1,7 @@
 """The app as a user starts it, and as its pages use it."""
 
 import io
+import json
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from itertools import count
 from bs4 import BeautifulSoup
 
 COATING = (files("credent._app") / "examples" / "coating.csv").read_bytes()
+QUICK = "0.3"
 _authors = count()
 
 
@@ -134,3 +136,29 @@ class Tab:
 
     def column(self, name):
         return [row[name] for row in self.rows().values()]
+
+
+def fitted(app, table, **columns):
+    tab = Tab.opening(app, table if isinstance(table, bytes) else table.to_csv(index=False))
+    for name, fields in columns.items():
+        tab.state(name, **fields)
+    tab.settings(effort=QUICK)
+    tab.run("fit")
+    return tab
+
+
+class WhatIf:
+    def __init__(self, tab):
+        page = tab.page("what-if").find(id="what-if")
+        self.tab, self.model = tab, json.loads(page["data-model"])
+        self.view = json.loads(page["data-view"])
+
+    def ask(self, what, **more):
+        return self.tab.send(
+            f"what-if/{what}", self.view | {"version": self.model["version"]} | more
+        )
+
+    def move(self, changes, **more):
+        answer = self.ask("point", changes=changes, **more)
+        self.view["point"] = answer["point"]
+        return answer

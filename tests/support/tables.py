@@ -33,3 +33,21 @@ def messy_sheet(n=24):
     rows.loc[3, "yield"] += " ± 2.5"
     rows.loc[[5, 6], "yield"], rows.loc[[5, 6], "cost"] = ["failed", ""], np.nan
     return "Trial of March\n\n" + rows.to_csv(sep=";", index=False).replace(".", ",")
+
+
+def assays(n=60, seed=0):
+    """A quick and a slow result, which share most of their scatter."""
+    rng = np.random.default_rng(seed)
+    heat = rng.uniform(100, 200, n).round()
+    quick = heat / 20 + rng.normal(0, 1, n)
+    return pd.DataFrame({"heat": heat, "quick": quick, "slow": 2 * quick + rng.normal(0, 0.4, n)})
+
+
+def cure_curves(n=40, seed=0):
+    """Viscosities at 12 times. Each run has a rate of its own, which its inputs partly explain."""
+    rng = np.random.default_rng(seed)
+    runs = pd.DataFrame({"heat": rng.uniform(100, 200, n), "catalyst": rng.uniform(0, 1, n)})
+    rates, times = runs["heat"] / 40 + rng.normal(0, 0.5, n), np.arange(10, 130, 10)
+    logs = runs[["catalyst"]].to_numpy() + np.outer(rates, times / 100)
+    curves = np.exp(logs + rng.normal(0, 0.02, logs.shape))
+    return runs.join(pd.DataFrame(curves, columns=[f"viscosity_{time}s" for time in times]))

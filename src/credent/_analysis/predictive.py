@@ -24,6 +24,7 @@ from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Components, Posterior
 from credent._models.posterior.chunks import map_chunks, spread_out, values_per_row
 from credent._models.posterior.correlated import correlated
+from credent._models.posterior.mixture import common_family, common_raw
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -367,10 +368,7 @@ class PredictiveDistribution:
         return built
 
     def _build(self, components: Components, new: Data) -> list[Distribution]:
-        each = [
-            self._family.distribution(*components, target, scale, new)
-            for target, scale in enumerate(self._scales)
-        ]
+        each = _distributions(self._family, components, self._scales, new)
         if new.lower is None or new.upper is None:
             return each
         return list(map(Known, each, new.lower.T, new.upper.T))
@@ -460,9 +458,18 @@ def moments_by_draw(
     """The mean and variance of a measurement under each draw: (draw, row, target), in its units."""
     raw, family = posterior.raw(inputs, draws), cast(ValueFamily, posterior.family)
     new = Data(raw[0], raw[0])
-    each = (family.distribution(raw, np.zeros(()), i, x, new) for i, x in enumerate(scales))
+    each = _distributions(family, Components(raw, np.zeros(())), scales, new)
     means, variances, _ = zip(*(x.component_moments() for x in each), strict=True)
     return np.transpose(means), np.transpose(variances)
+
+
+def _distributions(
+    family: ValueFamily, components: Components, scales: Scales, new: Data
+) -> list[Distribution]:
+    raw, variance = components
+    if family.n_functions > 1:  # so that the noise of all is not worked out anew for each
+        family, raw = cast(ValueFamily, common_family(family)), common_raw(family, raw)
+    return [family.distribution(raw, variance, i, scale, new) for i, scale in enumerate(scales)]
 
 
 def predictions_of(posterior: Posterior, inputs: Any, draws: Array) -> Array:

@@ -17,10 +17,12 @@ from credent._app.reading import Reading
 from credent._app.state.store import StaleError
 from credent._app.table.columns import Column
 from credent._app.table.typed import Reader, number_in
+from credent._data.curves import Curve, find_curves
 from credent._workflow.what_if import DesignPoint, WhatIf
 
 MAX_CURVES = 12
 MAX_OUTPUTS_LISTED = 8
+MAX_PLOTS = 3  # of curves that the targets form
 CHANGED = "The model or the space has changed, and this page has caught up. Try again."
 
 
@@ -47,6 +49,16 @@ class Profiler:
     @cached_property
     def ranked_by_effect(self) -> list[str]:
         return self.what_if.by_effect(self.what_if.typical(), self.inputs, self._first_output())
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        """The curves that the targets form."""
+        return [] if self.what_if.is_of_classes else find_curves(self.what_if.outputs)[:MAX_PLOTS]
+
+    @cached_property
+    def all_limits(self) -> dict[int, Limits]:
+        limits = {output: self.limits(output) for output in range(len(self.what_if.outputs))}
+        return {output: ends for output, ends in limits.items() if ends != (None, None)}
 
     def column(self, name: str) -> Column | None:
         return self._reading.columns.get(self._ids.get(name, -1))
@@ -120,7 +132,8 @@ class Profiler:
             }
             for output, name in enumerate(what_if.outputs)
         ]
-        return {"inputs": inputs, "outputs": outputs}
+        curves = [self._describe(curve) for curve in self.curves]
+        return {"inputs": inputs, "outputs": outputs, "curves": curves}
 
     def answer(self, view: View, is_draft: bool) -> dict[str, Any]:
         what_if = self.what_if.as_draft() if is_draft else self.what_if
@@ -128,10 +141,8 @@ class Profiler:
         predictions = what_if.prediction(point)
         curves = what_if.curves(point, view.shown, output, view.locked)
         beyond, is_far = what_if.extrapolation(point)
-        others = (
-            np.argsort(-predictions[0]) if what_if.is_of_classes else range(predictions.shape[1])
-        )
-        answer = {
+        others = np.argsort(-predictions[0]) if what_if.is_of_classes else self._off_curves
+        answer: dict[str, Any] = {
             "point": point,
             "texts": {
                 x: self._card_text(x, point[x], curve, output) for x, curve in curves.items()
@@ -149,7 +160,14 @@ class Profiler:
         if not what_if.is_of_classes:
             answer["histogram"] = what_if.histogram(point, output, *predictions[1:, output])
         if limits != (None, None):
-            answer["chance"] = percent(what_if.chance_within(point, *limits, output))
+            answer["chance"] = percent(what_if.chance_within(point, {output: limits}))
+        if len(self.all_limits) > 1:
+            chance = percent(what_if.chance_within(point, self.all_limits))
+            answer["others"].insert(
+                0, ["Within all limits", chance, f"{len(self.all_limits)} results"]
+            )
+        if self.curves:
+            answer["target_curves"] = [predictions[:, curve.targets] for curve in self.curves]
         return answer
 
     def prediction_texts(self, output: int, prediction: Any) -> tuple[str, str]:
@@ -200,6 +218,23 @@ class Profiler:
         values = {x: self.text_of(x, y) if ranges[x].levels else y for x, y in view.point.items()}
         output = self.what_if.outputs[view.output]
         return json.dumps(vars(view) | {"point": None, "values": values, "output": output})
+
+    @cached_property
+    def _off_curves(self) -> list[int]:
+        """The outputs to list, which are those that are not points of a long curve."""
+        drawn = {i for x in self.curves if len(x.targets) > MAX_OUTPUTS_LISTED for i in x.targets}
+        return [output for output in range(len(self.what_if.outputs)) if output not in drawn]
+
+    def _describe(self, curve: Curve) -> dict[str, Any]:
+        spans = np.array([self.what_if.span(output) for output in curve.targets])
+        low, high = spans.min(), spans.max()
+        is_percent = self.digits(self.what_if.outputs[curve.targets[0]]).is_percent
+        return {
+            "outputs": curve.targets,
+            "x": {"title": curve.unit, "is_log": curve.is_logarithmic, "values": curve.axis},
+            "y": {"title": curve.name, "is_log": 0 < 30 * low < high, "is_percent": is_percent},
+            "span": [low, high],
+        }
 
     def _card_text(self, name: str, value: float, curve: Any, output: int) -> str | list[str]:
         if not self.what_if.ranges[name].levels:

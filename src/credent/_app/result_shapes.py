@@ -22,6 +22,7 @@ VALUES = ("observed", "median", "lower", "upper")
 SCORES = dict.fromkeys(("credent", "linear", "mean"), ByKey(NUMBER))
 PANEL = {"column": int, "rows": [int], "scores": SCORES}
 INTERVAL = dict.fromkeys(("mean", "lower", "upper"), float)
+HOLES = {"rows": [int], "targets": ByKey(int), "fingerprint": str}
 SHAPES = {
     "fit": {
         "verdict": VERDICT,
@@ -56,7 +57,9 @@ SHAPES = {
 
 
 def check_result(command: str, result: Any) -> bool:
-    return _has_shape(result, SHAPES[command] | {"warnings": [MESSAGE]})  # type: ignore[operator]
+    shape = SHAPES[command] | {"warnings": [MESSAGE]}  # type: ignore[operator]
+    is_of_holes = command == "predict" and isinstance(result, dict) and "rows" in result
+    return _has_shape(result, shape | HOLES if is_of_holes else shape)
 
 
 def _has_shape(value: Any, shape: Any) -> bool:

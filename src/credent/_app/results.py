@@ -18,6 +18,7 @@ from credent._io.tables.notation import looks_numeric
 from credent._io.tables.training import Training
 from credent._messages import Option
 from credent._models.posterior.chunks import some_rows
+from credent._report.curves import shown_targets
 from credent._types import Array
 from credent._workflow.campaign import PREDICTED
 from credent._workflow.fit import run_fit
@@ -31,7 +32,6 @@ from credent._workflow.training import Estimator
 MEASURED = "measured.parquet"  # in a fit's folder: some training rows' inputs, for What if
 MAX_MEASURED = 2000
 MAX_POINTS = 1500  # in a plot of predicted against observed
-MAX_TARGETS = 8  # that get such a plot
 MAX_OUTLIERS = 10
 MAX_TRADE_OFFS = 12
 # An outlier is this many half-intervals from its prediction: 3.6 sds, under a normal distribution.
@@ -92,6 +92,7 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
     if (held_out := fit.cross_validation) is not None and fit.scored is not None:
         own, shown = held_out.own, some_rows(len(fit.scored.rows), MAX_POINTS)
         rows = training.y.index[fit.problem.positions[fit.scored.rows]].to_numpy()
+        with_panels = shown_targets(model.target_names_)
         for target, name in enumerate(model.target_names_):
             if isinstance(own, ClassPredictions):
                 classes = list(map(str, getattr(fit.problem.targets, "labels", ())))
@@ -108,7 +109,7 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
                 {"row": rows[i], "column": ids[name], **{x: own[i] for x, own in points.items()}}
                 for i in worst
             ]
-            if target < MAX_TARGETS:
+            if target in with_panels:
                 kept = np.union1d(shown, worst).astype(int)
                 panels.append(
                     about
@@ -120,6 +121,7 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
                     }
                 )
     about = {"n_rows": len(training.y), "panels": panels, "outliers": outliers[:MAX_OUTLIERS]}
+    about["known_gains"] = " ".join(note.text for note in fit.known_gains)
     return for_json(about | {"verdict": _verdict(model.diagnostics_, ids)})
 
 

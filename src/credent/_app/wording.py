@@ -41,6 +41,8 @@ LABELS = {
     "above": "Chance of exceeding",
     "format": "Save as",
     "explain": "Add each input's contribution",
+    "known": "Use the results that the file has",
+    "limits": "Add the chance of meeting the limits",
 }
 CHOICES = {
     "role": {
@@ -116,6 +118,8 @@ _SETTINGS = {
     "n": ("campaign.show", "batch_size"),
     "goal": ("campaign.show", "aim"),
     "above": ("predict.show", "above"),
+    "known": ("predict.show", "known"),
+    "explain": ("predict.show", "explain"),
     "space": ("space.show", "space"),
 }
 _COLUMN_CONTROLS = ("role", "kind", "effect")

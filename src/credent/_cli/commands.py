@@ -49,8 +49,10 @@ class CommandLine(Interface):
         return as_flag(option)
 
     def table_read(self, training: "Training") -> None:
+        from credent._data.curves import abridged_columns
+
         rows = ((name, summary.text) for name, summary in training.summaries.items())
-        terminal.show_table(("Column", "Read as"), rows)
+        terminal.show_table(("Column", "Read as"), abridged_columns(rows, list(training.y)))
         for note in training.notes:
             terminal.say(reworded(note, as_flag))
         if isinstance(self._request, NextRequest):  # its space decides the inputs and the task
@@ -111,7 +113,7 @@ def evaluate(
 ) -> None:
     """Score the model on held-out rows, beside a linear model."""
     from credent._analysis.scores import shown
-    from credent._workflow.evaluate import run_evaluate
+    from credent._workflow.evaluate import run_evaluate, with_curves_joined
 
     with redirect_stdout(sys.stderr) if json else nullcontext():  # leave the JSON on its own
         scores = run_evaluate(request, CommandLine(request))
@@ -122,7 +124,7 @@ def evaluate(
         print(dumps({**summary, "scores": nested}, indent=2))
         return
     terminal.say(f"Scores on held-out rows, over {request.folds} folds:\n")
-    for target, each in by_target.items():
+    for target, each in with_curves_joined(by_target).items():
         own, linear = each.loc["credent"].dropna().to_dict(), each.loc["linear"]
         rows = [(SCORE_HEADINGS[score], x, linear[score]) for score, x in shown(own).items()]
         terminal.show_table((target, "Credent", "Linear"), rows)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,16 @@ class Curve(NamedTuple):
         """The axis's unit, such as "s", or nothing."""
         return self.suffix.strip(" _-)]")
 
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether the points are spread far more evenly on a logarithmic axis."""
+        return bool(self.axis[0] > 0 and np.median(self.axis) < 0.15 * self.axis[-1])
+
+    @property
+    def description(self) -> str:
+        span = f"{self.axis[0]:g} to {self.axis[-1]:g} {self.unit}".rstrip()
+        return f"a curve of {len(self.axis):,} points, from {span}"
+
 
 def matching(pattern: str, names: Sequence[str]) -> list[str]:
     """Return the name itself if there is one, and otherwise those that fit, with * for any text."""
@@ -47,6 +57,24 @@ def matching(pattern: str, names: Sequence[str]) -> list[str]:
         return [pattern]
     expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
     return [name for name in names if expression.fullmatch(name)]
+
+
+def abridged(names: Sequence[str]) -> list[str]:
+    """Return the targets' names, with each curve's replaced by its pattern."""
+    patterns = {i: curve.pattern for curve in find_curves(names) for i in curve.targets.tolist()}
+    return list(dict.fromkeys(patterns.get(i, name) for i, name in enumerate(names)))
+
+
+def abridged_columns(
+    read_as: Iterable[Sequence[str]], targets: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Return (column, how it was read), with one line for each curve among the targets."""
+    lines = {
+        targets[i]: (curve.pattern, f"targets: {curve.description}")
+        for curve in find_curves(targets)
+        for i in curve.targets.tolist()
+    }
+    return list(dict.fromkeys(lines.get(name, (name, text)) for name, text in read_as))
 
 
 def find_curves(names: Sequence[str]) -> list[Curve]:

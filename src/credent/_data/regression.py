@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from credent._data.architecture import MANY_TARGETS
+from credent._data.curves import find_curves
 from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
 from credent._data.log_scale import Skew, find_skew
 from credent._data.measurements import Measurements, fit_scale, scale_of_rates, sides_of
@@ -35,6 +37,13 @@ NOISE_RANGE_ON_LOG = math.log(3)
 # A varying noise would shrink to zero on ties, so it is constant if this share has one value.
 MAX_TIE_SHARE = 0.1
 
+# Curves
+
+# If this share of a curve's points take a log scale, they all do, or its band would be ragged.
+MIN_LOG_SHARE = 0.25
+# Numbered targets whose neighbours are less alike than this are separate results.
+MIN_NEIGHBOUR_CORRELATION = 0.8
+
 # Extrapolation on a log scale
 
 # Growth turns from exponential to linear this many sds of log y above the largest value.
@@ -58,22 +67,18 @@ class Regression:
     def learn_targets(
         self, inputs: Array, observed: Observations, earlier: Measurements | None
     ) -> Measurements:
-        scales, spreads = [], []
-        for i, name in enumerate(observed.names):
+        scales, spreads, are_counts = [], [], self.stated.likelihood == "count"
+        unfitted = [] if are_counts else self._unfitted_scales(inputs, observed, earlier)
+        for i in range(len(observed.names)):
             target, spread = observed.of_target(i), 1.0
-            if self.stated.likelihood == "count":
+            if are_counts:
                 scale = scale_of_rates(target, self.settings.standardize)
             else:
-                self._refuse_codes(target)
-                scale = Scale(recording=self._recording(target, self.stated.bounds_of(name)))
-                scale = self._with_skew(
-                    scale, self._skew(inputs, observed, i, scale, earlier), target
-                )
+                scale = unfitted[i]
                 typical = self._typical(target, scale)
                 scale, spread = fit_scale(scale, target, typical, self.settings.standardize)
             scales.append(self._with_ceiling(scale, spread, target))
             spreads.append(spread)
-        are_counts = self.stated.likelihood == "count"
         return Measurements(
             observed.names, observed.flat, Scales(tuple(scales)), np.array(spreads), are_counts
         )
@@ -142,6 +147,24 @@ class Regression:
 
     def _noise_is_unknown(self, target: Observations) -> bool:
         return isinstance(self.stated.noise, str) and target.errors is None
+
+    def _unfitted_scales(
+        self, inputs: Array, observed: Observations, earlier: Measurements | None
+    ) -> list[Scale]:
+        """Choose how each target was recorded, and its link."""
+        targets, scales, skews = [], [], []
+        for i, name in enumerate(observed.names):
+            targets.append(target := observed.of_target(i))
+            self._refuse_codes(target)
+            scales.append(Scale(recording=self._recording(target, self.stated.bounds_of(name))))
+            skews.append(self._skew(inputs, observed, i, scales[i], earlier))
+        for curve in find_curves(observed.names) if earlier is None else ():
+            is_log = [skews[i].link == LogLink() for i in curve.targets]
+            if _is_one_log_curve(observed.values[:, curve.targets], is_log):
+                for i in curve.targets:
+                    if scales[i].recording.name != "grid" and self._noise_is_unknown(targets[i]):
+                        skews[i] = Skew(LogLink())
+        return list(map(self._with_skew, scales, skews, targets))
 
     def _recording(self, target: Observations, bounds: tuple[float, float]) -> Recording:
         is_bounded = any(map(math.isfinite, bounds))
@@ -275,6 +298,15 @@ class Regression:
             tuple(scaled.tolist()),
             is_misfit=True,
         )
+
+
+def _is_one_log_curve(values: Array, is_log: list[bool]) -> bool:
+    """Whether all the points (row, point) of a curve should follow those that took a log scale."""
+    if np.mean(is_log) < MIN_LOG_SHARE or np.nanmin(values) <= 0:
+        return False
+    ranks = pd.DataFrame(values).rank()
+    with np.errstate(all="ignore"):  # a point may be constant
+        return ranks.corrwith(ranks.shift(axis="columns")).median() >= MIN_NEIGHBOUR_CORRELATION
 
 
 def _recording_findings(target: Observations, recording: Recording) -> Iterator[Finding]:

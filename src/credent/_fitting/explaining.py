@@ -1,6 +1,7 @@
 """Shapley values of a fit's predictions, in the user's units."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from credent._data.classes import Classes
 from credent._fitting.fit import Fit
 from credent._models.limits import check_limit
 from credent._models.posterior.chunks import some_rows, spread_out
+from credent._models.posterior.one_target import OneTarget
+from credent._models.scale import Scales
 from credent._types import Array
 
 # Each draw is evaluated on thousands of mixed rows, so intervals use fewer draws than elsewhere.
@@ -25,8 +28,12 @@ DRAWS = 64
 MAX_COLUMNS = 500
 
 
-def explain(fit: Fit, X: Any) -> Explanation:
+def explain(fit: Fit, X: Any, target: int | None = None) -> Explanation:
+    """`target` is the position of the only numeric target to explain, if there are several."""
     problem, posterior, targets = fit.problem, fit.posterior, fit.problem.targets
+    if target is not None and not isinstance(targets, Classes) and len(targets.names) > 1:
+        posterior, scales = OneTarget(posterior, target), Scales((targets.scales[target],))
+        targets = replace(targets, names=[targets.names[target]], scales=scales)
     blocks, data = problem.inputs.blocks, problem.data[some_rows(len(problem.data), SAMPLED_ROWS)]
     check_limit("columns to explain", len(blocks), MAX_COLUMNS, "Use `relevance`, or fit fewer.")
     draws = spread_out(math.prod(posterior.shape), DRAWS)

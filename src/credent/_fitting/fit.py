@@ -27,6 +27,7 @@ from credent._inference.laplace import LaplaceFit
 from credent._inference.result import Result
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import parameters_from_record, parameters_to_record
+from credent._messages import Note
 from credent._models import Model
 from credent._models.narrowing import NarrowedPosterior, Narrowing
 from credent._models.posterior.base import Posterior
@@ -194,10 +195,15 @@ class Fit:
             weights=self.ensemble.weights if self.ensemble else None,
             cross_validation=self.cross_validation,
         )
-        if self.relations is None or verdict.held_out is None:
+        if verdict.held_out is None:
             return verdict
-        gains = summarise_gains(self.relations.gains(), self.problem.targets.names)
-        return replace(verdict, summary=(*verdict.summary, *gains))
+        return replace(verdict, summary=(*verdict.summary, *self.known_gains))
+
+    @cached_property
+    def known_gains(self) -> list[Note]:
+        """The verdict's sentence on how much known results help, if held-out rows can tell."""
+        gains = self.relations.gains() if self.relations and self.scored else []
+        return summarise_gains(gains, self.problem.targets.names)
 
     def to_record(self) -> dict[str, Any]:
         return {

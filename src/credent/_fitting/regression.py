@@ -33,6 +33,7 @@ from credent._models.gaussian_process import (
 from credent._models.gaussian_process.kernel import squared_distances
 from credent._models.posterior.base import EVERY_DRAW, Posterior
 from credent._models.posterior.mixture import MixturePosterior, common_family
+from credent._models.posterior.one_target import family_of_one
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -123,7 +124,7 @@ class ResultRegression:
         variances = variances - self.observed.known_noise / self.observed.weights
         variances = variances.clip(self.kernel.extra_noise) * self._inflation + self.floor
         raw = np.column_stack([means, variances])
-        family = _single(self.problem)
+        family = family_of_one(self.problem.model.family)
         return Moments(family, *np.split(_to_model(raw, self.own, family), 2, axis=1))
 
     def posterior(self, n_draws: int) -> Posterior:
@@ -146,7 +147,7 @@ class ResultRegression:
                 ProcessPosterior(linear, {0: kernel}, {0: residuals}, residuals.clusters, part)
             )
         mixture = MixturePosterior(parts, assignments[None])
-        rescaled = _OnModelScale(mixture, self.own, _single(self.problem))
+        rescaled = _OnModelScale(mixture, self.own, family_of_one(self.problem.model.family))
         return ImputingPosterior(rescaled, self.problem.inputs, self.observed.inputs)
 
     def with_given(self, inputs: Any, given: Array) -> Any:
@@ -283,12 +284,6 @@ def _to_model(raw: Array, own: Rescaling, family: Family) -> Array:
     if isinstance(family, Count):
         location, variance = location + variance / 2, np.expm1(variance)
     return np.concatenate([location, variance], axis=-1)
-
-
-def _single(problem: Problem) -> Family:
-    """Return the common family of one of the problem's targets."""
-    family = cast(ValueFamily, problem.model.family)
-    return common_family(replace(family, noise=Noise("constant", (1.0,))))
 
 
 def _linear_terms(inputs: Array, n_given: int) -> Array:

@@ -22,7 +22,8 @@ from credent._fitting.refitting import cross_validate
 from credent._messages import as_note
 from credent._models.posterior.chunks import some_rows
 from credent._report import figures
-from credent._report.limits import MAX_SHOWN, MAX_TABLE_ROWS
+from credent._report.curves import shown_targets
+from credent._report.limits import MAX_TABLE_ROWS
 from credent._types import Array
 
 # The usual choice: each refit sees four fifths of the rows.
@@ -80,11 +81,11 @@ def panels(checked: Check, targets: Any, on_log: list[bool]) -> list[dict[str, A
         return [{"name": names[0], "scores": scores, **_classes(own, targets.labels)}]
     return [
         {
-            "name": name,
+            "name": names[target],
             "scores": _scores(checked, targets, target),
             **_values(own, checked.clusters, target, on_log[target]),
         }
-        for target, name in enumerate(names[:MAX_SHOWN])
+        for target in shown_targets(names)
         if not np.isnan(own.observed[:, target]).all()
     ]
 

@@ -6,3 +6,5 @@ MAX_TABLE_ROWS = 20
 MAX_SHOWN = 8
 # Columns whose effects are drawn: two rows of three.
 MAX_EFFECTS = 6
+# Curves with figures of their own, and the values of an input at which each is drawn.
+MAX_CURVES, MAX_LINES = 3, 3

@@ -10,6 +10,7 @@ from credent._data.columns import Column
 from credent._data.columns.category import Category
 from credent._data.columns.described import Described
 from credent._data.columns.quantity import Quantity
+from credent._data.curves import abridged, abridged_columns
 from credent._data.problem import Problem
 from credent._fitting.fit import Fit
 from credent._messages import Wording, reworded
@@ -32,10 +33,11 @@ def overview(fit: Fit, table_record: dict[str, Any] | None, wording: Wording) ->
     table, problem = table_record or {}, fit.problem
     return {
         "targets": problem.targets.names,
+        "titles": abridged(problem.targets.names),
         "n_rows": problem.n_rows,
         "n_columns": len(problem.inputs.columns),
         "source": table.get("source"),
-        "columns_read": columns_read(fit, table_record),
+        "columns_read": abridged_columns(columns_read(fit, table_record), problem.targets.names),
         "notes": [reworded(note, wording) for note in table.get("notes", ())],
         "verdict": fit.diagnostics._reworded(wording),
         "settings": _settings(fit),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from credent._analysis.effects import Effect, effect
 from credent._analysis.predictive import function_draws
+from credent._analysis.scores import ValuePredictions
 from credent._data.classes import Classes
 from credent._data.columns.quantity import ROUNDING
 from credent._fitting.fit import Fit
@@ -16,7 +17,8 @@ from credent._messages import Wording
 from credent._report import accuracy, figures
 from credent._report.chart import COLOURS
 from credent._report.chemistry import described_columns
-from credent._report.limits import MAX_EFFECTS, MAX_SHOWN, MAX_TABLE_ROWS
+from credent._report.curves import curve_panels, shown_targets
+from credent._report.limits import MAX_EFFECTS, MAX_TABLE_ROWS
 from credent._report.overview import overview
 from credent._report.rendering import write_page
 from credent._types import PathLike
@@ -31,6 +33,8 @@ def write_fit_report(
     """Write the page about a fit. One that held no rows out is cross-validated first."""
     check_destination(path)
     checked, ranking = accuracy.check(fit), fit.relevance()
+    names, own = fit.problem.targets.names, checked.predictions["credent"]
+    effects = _effects(fit, ranking)
     write_page(
         path,
         "report.html",
@@ -38,14 +42,14 @@ def write_fit_report(
         check=checked,
         panels=accuracy.panels(checked, fit.problem.targets, _needs_log_axes(fit)),
         ranking=list(ranking.head(MAX_TABLE_ROWS).itertuples()),
-        effects=_effects(fit, ranking),
+        effects=_effect_plots(fit, effects),
+        curves=curve_panels(names, own, effects) if isinstance(own, ValuePredictions) else [],
         described=described_columns(fit),
         traces=_traces(fit),
     )
 
 
-def _effects(fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
-    """Draw a set of plots on a common scale for each target, or one set for all the classes."""
+def _effects(fit: Fit, ranking: pd.DataFrame) -> list[Effect]:
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
     spreads = {name: np.ptp(problem.data.inputs[:, block[0]]) for name, block in blocks.items()}
@@ -54,17 +58,21 @@ def _effects(fit: Fit, ranking: pd.DataFrame) -> list[dict[str, Any]]:
         for name in ranking.index
         if spreads[name] > ROUNDING and getattr(columns[name], "has_effects", True)
     ]
-    curves = [
+    return [
         effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales)
         for n in varied[:MAX_EFFECTS]
     ]
+
+
+def _effect_plots(fit: Fit, curves: list[Effect]) -> list[dict[str, Any]]:
+    """Draw a set of plots on a common scale for each target, or one set for all the classes."""
     if not curves:
         return []
-    if not isinstance(targets := problem.targets, Classes):
-        names, on_log = targets.names[:MAX_SHOWN], _needs_log_axes(fit)
+    if not isinstance(targets := fit.problem.targets, Classes):
+        on_log = _needs_log_axes(fit)
         return [
-            {"name": name, "key": [], "plots": _plots(curves, [i], on_log[i])}
-            for i, name in enumerate(names)
+            {"name": targets.names[i], "key": [], "plots": _plots(curves, [i], on_log[i])}
+            for i in shown_targets(targets.names)
         ]
     commonest = np.argsort(-np.nanmean(curves[0].bands[0], axis=0))[: len(COLOURS)]
     outputs = [1] if len(targets.labels) == 2 else sorted(commonest)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from credent._data.curves import find_curves
 from credent._estimators import validation
 from credent._io.tables.table import Table
 from credent._messages import reworded
@@ -62,3 +63,14 @@ def run_evaluate(request: EvaluateRequest, interface: Interface = PYTHON) -> pd.
         "notes": [reworded(note, interface.wording) for note in training.notes],
     }
     return frame
+
+
+def with_curves_joined(by_target: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Replace the scores of a curve's points by their medians, and their mean coverage."""
+    names, joined = list(by_target), dict(by_target)
+    for curve in find_curves(names):
+        points = pd.concat([joined.pop(names[i]) for i in curve.targets])
+        by_model = points.dropna(axis="columns").groupby(level="model")
+        title = f"{curve.pattern} (over {len(curve.targets):,} points)"
+        joined[title] = by_model.median().assign(coverage=by_model["coverage"].mean())
+    return joined

@@ -6,15 +6,19 @@ from typing import NamedTuple
 import pandas as pd
 
 from credent._io.outputs import check_outputs, save_table
-from credent._io.tables.names import find_column
+from credent._io.tables.known import read_known_cells
+from credent._io.tables.names import find_columns, find_targets
 from credent._io.tables.targets import one_per_target, read_errors
 from credent._io.tables.typed import check_sheet_holds
 from credent._io.tables.writing import join_results, with_decimal_points
 from credent._messages import Fix, InputError, Note, Option, as_keyword, reworded
 from credent._workflow.compute import computing
+from credent._workflow.goals import intersection
 from credent._workflow.interface import public_function
 from credent._workflow.predictions import OUTSIDE, TablePredictor
 from credent._workflow.requests import PredictRequest
+
+OPTIONS_FOR_VALUES = ("above", "allowable", "error_column", "known", "limits")
 
 Block = tuple[pd.DataFrame, pd.DataFrame]  # some rows' cells, and their predictions
 
@@ -38,8 +42,9 @@ def predict(request: PredictRequest) -> pd.DataFrame:
     data frame
         The table's own columns, and for each target `T` the columns `T_mean`, `T_median`, `T_std`,
         `T_model_std`, `T_noise_std`, `T_lower` and `T_upper`; or for classes `T_predicted` and
-        `T_p_CLASS`. `outside_range` and `novelty` flag extrapolation. A data frame keeps its
-        index. `attrs["notes"]` says what was unusual about the table.
+        `T_p_CLASS`. `outside_range` and `novelty` flag extrapolation, and `limits` adds
+        `p_in_limits`. A data frame keeps its index.
+        `attrs["notes"]` says what was unusual about the table.
 
     Examples
     --------
@@ -74,10 +79,15 @@ def _open(request: PredictRequest) -> TablePredictor:
     check_outputs({"out": request.out}, request.input_files())
     predictor = TablePredictor(request, request.table)
     targets = predictor.fit.problem.targets
-    for_values = [name for name in ("above", "allowable", "error_column") if getattr(request, name)]
+    for_values = [name for name in OPTIONS_FOR_VALUES if getattr(request, name)]
     if targets.scales is None and for_values:
         fixes = (Fix("Leave out {}.", Option(name)) for name in for_values)
         raise InputError("This model predicts classes.", *fixes)
+    if request.known and request.explain:
+        raise InputError(
+            "Contributions explain a prediction from the inputs alone, not one from known results.",
+            Fix("Leave out {} or {}.", Option("explain"), Option("known")),
+        )
     if len(request.above) not in (0, 1, len(targets.names)):
         raise one_per_target("above", len(request.above), len(targets.names))
     if exposure := predictor.reader.absent_exposure:
@@ -94,7 +104,15 @@ def _open(request: PredictRequest) -> TablePredictor:
 def _predicted_blocks(request: PredictRequest, predictor: TablePredictor) -> Iterator[Block]:
     table, targets = predictor.table, predictor.fit.problem.targets.names
     above = request.above * len(targets) if len(request.above) == 1 else request.above
-    errors = [find_column(name, table.names, "error_column") for name in request.error_column]
+    errors = [
+        x for name in request.error_column for x in find_columns(name, table.names, "error_column")
+    ]
+    known = predictor.reader.known_columns(request.known, targets)
+    limits = intersection(
+        (name, ends)
+        for wanted, ends in dict(request.limits).items()
+        for name in find_targets(wanted, targets, "limits")
+    )
     with computing(request.jobs):
         for cells in table.blocks():
             y_err = None
@@ -102,7 +120,13 @@ def _predicted_blocks(request: PredictRequest, predictor: TablePredictor) -> Ite
                 every_row = pd.DataFrame(0.0, cells.index, targets)
                 y_err = read_errors(table, cells[errors], every_row).to_numpy()
             results = predictor.predict(
-                cells, level=request.level, above=above, y_err=y_err, allowable=request.allowable
+                cells,
+                level=request.level,
+                above=above,
+                y_err=y_err,
+                allowable=request.allowable,
+                known=read_known_cells(table, cells, known, targets) if known else None,
+                limits=limits,
             )
             yield cells, results.join(predictor.explain(cells)) if request.explain else results
 

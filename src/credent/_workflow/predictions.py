@@ -12,6 +12,7 @@ import pandas as pd
 from credent._analysis.predictive import PredictiveDistribution, class_probabilities
 from credent._analysis.scores import LEVEL
 from credent._data.classes import Classes
+from credent._data.observations import Observations
 from credent._fitting.explaining import explain
 from credent._fitting.functions import predictive_distribution
 from credent._fitting.saving import read_model
@@ -21,6 +22,7 @@ from credent._io.tables.inputs import InputReader, TableRecord
 from credent._io.tables.table import Table
 from credent._io.tables.values import as_values
 from credent._types import Array
+from credent._workflow.goals import Limits
 from credent._workflow.requests import PredictRequest, SuggestRequest
 from credent._workflow.row_numbers import errors_by_row_number
 
@@ -62,6 +64,8 @@ class TablePredictor:
         above: Sequence[float] = (),
         y_err: Array | None = None,
         allowable: tuple[float, float] | None = None,
+        known: Observations | None = None,
+        limits: Limits | None = None,
     ) -> pd.DataFrame:
         """`above` is empty, or has a limit for each target."""
         fit, X = self.fit, self.reader.read(cells)
@@ -73,8 +77,10 @@ class TablePredictor:
                 columns = _class_columns(targets, probabilities)
             else:
                 exposure = self.reader.exposure(cells)
-                dist = predictive_distribution(fit, X, y_err, exposure, n_jobs=self._jobs)
+                dist = predictive_distribution(fit, X, y_err, exposure, self._jobs, known)
                 columns = value_columns(dist, targets.names, level, above, allowable)
+                if limits:
+                    columns["p_in_limits"] = dist.probability(limits)
         has_changed = self.reader.has_changed(cells).to_numpy()
         columns[OUTSIDE] = fit.problem.inputs.outside_range(X) | has_changed
         columns["novelty"] = np.maximum(fit.novelty(inputs), has_changed)

@@ -141,6 +141,12 @@ class PredictRequest(CoreOptions, FileOptions, Request):
     error_column: tuple[str, ...] = option(
         types.COLUMNS, (), "The known standard deviation of each new measurement; one per target."
     )
+    known: tuple[str, ...] = option(
+        types.COLUMNS, (), "A target that the table has for some rows, to sharpen their others."
+    )
+    limits: Any = option(
+        LIMITS, (), "Add the probability of meeting all such limits, as cost<=0.06.", flag="limit"
+    )
     explain: bool = option(types.SWITCH, False, "Add each input's contribution (Shapley value).")
     allowable: tuple[float, float] | None = option(
         types.SHARES, None, "Add a lower tolerance bound; 0.9,0.95 is the B-basis value."

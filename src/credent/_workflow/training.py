@@ -7,7 +7,7 @@ from typing import Any
 from credent._data.encoding import learn_inputs
 from credent._estimators.classifier import Classifier
 from credent._estimators.regressor import Regressor
-from credent._io.tables.names import find_column
+from credent._io.tables.names import find_columns
 from credent._io.tables.table import Table
 from credent._io.tables.targets import one_per_target
 from credent._io.tables.training import Training, read_training
@@ -92,7 +92,9 @@ def _stated_task(request: TrainingRequest) -> str | None:
 
 def _bounds(bounds: Any, targets: list[str]) -> Any:
     if isinstance(bounds, dict):
-        return {find_column(name, targets, "bounds"): pair for name, pair in bounds.items()}
+        return {
+            x: pair for name, pair in bounds.items() for x in find_columns(name, targets, "bounds")
+        }
     if len(bounds) <= 1:
         return next(iter(bounds), None)
     if len(bounds) != len(targets):

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
@@ -25,8 +25,10 @@ from credent._design.mixtures import ConstantSum
 from credent._design.region import Region
 from credent._design.space import Space
 from credent._fitting.fit import Fit
+from credent._fitting.functions import predictive_distribution
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import spread_out
+from credent._models.posterior.one_target import OneTarget
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -172,7 +174,7 @@ class WhatIf:
         is_allowed = points.notna().all(axis="columns") & self._are_allowed(points.fillna(0))
         points = points.fillna(point)
         is_far = self.fit.novelty(self.fit.encode(self.rows(points))) > NOVEL
-        mean = np.where(is_allowed, self.means(points)[:, output], np.nan).reshape(len(y), len(x))
+        mean = np.where(is_allowed, self._mean(points, output), np.nan).reshape(len(y), len(x))
         return {
             "x": x,
             "y": y,
@@ -211,19 +213,20 @@ class WhatIf:
         else:
             edges[0] -= 1e-6 * (edges[1] - edges[0])  # so that values at a bound are counted
         inputs = self.fit.encode(self.row(point).iloc[np.zeros(len(edges), dtype=int)])
-        values = np.repeat(edges[:, None], len(self.outputs), axis=1)
-        below = self._distribution(self._thinned, inputs).cdf(values)[:, output]
+        below = self._of_output(inputs, output).cdf(edges)
         return edges / exposure, np.diff(below)
 
     def chance_within(
-        self, point: DesignPoint, low: float | None, high: float | None, output: int
+        self, point: DesignPoint, limits: Mapping[int, tuple[float | None, float | None]]
     ) -> float:
-        """Return the chance that a measurement is at least `low` and at most `high`."""
-        dist = self._distribution(self.fit.posterior, self.fit.encode(self.row(point)))
-        exposure = self._exposure[output]
-        up_to = 1 if high is None else dist.cdf(high * exposure)[0, output]
-        below = 0 if low is None else dist.cdf(np.nextafter(low * exposure, -np.inf))[0, output]
-        return max(float(up_to - below), 0)
+        """Return the chance that a measurement meets all the `limits`, which are by output."""
+        exposure = None if self._observed.exposure is None else self._exposure[None]
+        dist = predictive_distribution(self.fit, self.row(point), None, exposure, n_jobs=1)
+        scaled: Any = {
+            self.outputs[i]: [None if end is None else end * self._exposure[i] for end in ends]
+            for i, ends in limits.items()
+        }
+        return float(dist.probability(scaled)[0])
 
     def extrapolation(self, point: DesignPoint) -> tuple[list[str], bool]:
         """Return the inputs whose values the data lack, and whether all rows are far away."""
@@ -361,12 +364,29 @@ class WhatIf:
         is_possible = points.notna().all(axis="columns").to_numpy()
         inputs = self.fit.encode(self.rows(points.fillna(self.seen.max()).fillna(0)))
         if self.is_of_classes:
-            draws = prediction_draws(self._thinned, inputs, DRAWS)
-            mean, ends = draws.mean(axis=0), central_interval(draws)[1:]
+            draws = prediction_draws(self._thinned, inputs, DRAWS)[..., output]
+            bands = np.vstack([draws.mean(axis=0), central_interval(draws)[1:]])
         else:
-            dist = self._distribution(self._thinned, inputs)
-            mean, ends = dist.mean / self._exposure, np.divide(dist.interval(LEVEL), self._exposure)
-        return np.where(is_possible, np.vstack([mean[:, output], ends[..., output]]), np.nan)
+            dist = self._of_output(inputs, output)
+            bands = np.vstack([dist.mean, *dist.interval(LEVEL)]) / self._exposure[output]
+        return np.where(is_possible, bands, np.nan)
+
+    def _mean(self, points: pd.DataFrame, output: int) -> Array:
+        if self.is_of_classes:
+            return self.means(points)[:, output]
+        inputs = self.fit.encode(self.rows(points))
+        return self._of_output(inputs, output).mean / self._exposure[output]
+
+    def _of_output(self, inputs: Any, output: int) -> PredictiveDistribution:
+        """Predict one target for a plot, which spares the work on a curve's many others."""
+        is_rate = self._observed.exposure is not None
+        return PredictiveDistribution(
+            OneTarget(self._thinned, output),
+            inputs,
+            scales=Scales((self._scales[output],)),
+            exposure=np.full((len(inputs), 1), self._exposure[output]) if is_rate else None,
+            flat=True,
+        )
 
     def _distribution(self, posterior: Posterior, inputs: Any) -> PredictiveDistribution:
         is_rate = self._observed.exposure is not None

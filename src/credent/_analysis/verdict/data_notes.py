@@ -1,6 +1,6 @@
 """The verdict's notes on what was done to the data: a sentence for each kind of `Finding`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from credent._analysis.verdict.thresholds import MAX_LISTED
@@ -9,6 +9,36 @@ from credent._data.findings import CENSORED, MISSING, Finding
 from credent._messages import Fix, Note, Option, as_note
 
 AS_COUNTS = Fix("If they are counts, {} does better.", Option("likelihood", "count"))
+
+# What a finding says of a target, where many have one.
+_IN_BRIEF = {
+    "log scale": "modelled on a log scale",
+    "positive": "kept above zero",
+    "rounded": "treated as rounded",
+    "point mass": "given a floor or a ceiling",
+    "tie": "found to have many ties",
+    "not positive": "found to have a few values that are not positive",
+    "outlying targets": "found to have outliers",
+}
+
+
+def notes_on(findings: Sequence[Finding]) -> list[Note]:
+    """Word the findings. Those on more than a few targets are counted in one note."""
+    by_kind = {
+        kind: list(dict.fromkeys(x.facts["target"] for x in findings if x.kind == kind))
+        for kind in _IN_BRIEF
+    }
+    if len(set().union(*by_kind.values())) <= MAX_LISTED:
+        return list(map(note_on, findings))
+    counts = [
+        f"{len(targets):,} {'were' if len(targets) > 1 else 'was'} {_IN_BRIEF[kind]} "
+        f"({'first ' * (len(targets) > 1)}{targets[0]!r})"
+        for kind, targets in by_kind.items()
+        if targets
+    ]
+    others = [note_on(x) for x in findings if x.kind not in _IN_BRIEF]
+    fix = Fix("To treat them all alike, set {}.", Option("likelihood"))
+    return [*others, Note(f"Of the targets, {'; '.join(counts)}.", fix)]
 
 
 def note_on(finding: Finding) -> Note:

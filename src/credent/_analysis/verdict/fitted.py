@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from credent._analysis.verdict.cross_validation import CrossValidation
-from credent._analysis.verdict.data_notes import note_on
+from credent._analysis.verdict.data_notes import notes_on
 from credent._analysis.verdict.diagnostics import Diagnostics, diagnose
 from credent._analysis.verdict.fixes import choose_fixes
 from credent._analysis.verdict.monotonic_checks import class_directions, contradictions
@@ -45,7 +45,7 @@ def diagnose_fit(
         notes=[
             *unchecked,
             *class_directions(problem),
-            *map(note_on, problem.findings),
+            *notes_on(problem.findings),
             *result.notes,
         ],
         fixes=choose_fixes(problem, parameters),

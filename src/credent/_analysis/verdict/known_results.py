@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from credent._analysis.verdict.thresholds import MAX_LISTED, MIN_KNOWN_GAIN
-from credent._messages import Note
+from credent._messages import Fix, Note, Option
 from credent._types import Array
+
+USE_THEM = Fix("To predict with them, use {}.", Option("known"))
 
 
 class Gain(NamedTuple):
@@ -26,11 +28,13 @@ def summarise_gains(gains: Sequence[Gain], names: Sequence[str]) -> list[Note]:
         return [Note("Knowing some of a row's results did not help to predict its others.")]
     if gains[0].is_known.sum() < len(names) - 1:
         known = [names[i] for i in np.flatnonzero(gains[0].is_known).tolist()]
-        share = max(float(np.median([x.share for x in gains])), 0)
+        mean, best = max(float(np.mean([x.share for x in gains])), 0), helped[0]
         return [
             Note(
                 f"Knowing a row's results from {known[0]} to {known[-1]} cut the held-out error in "
-                f"its others by {_percent(share)} (the median over {len(gains):,} targets)."
+                f"its others by {_percent(mean)} on average, and by {_percent(best.share)} in "
+                f"{names[best.target]}.",
+                USE_THEM,
             )
         ]
     parts = [f"in {names[x.target]} by {_percent(x.share)}" for x in helped[:MAX_LISTED]]
@@ -38,7 +42,7 @@ def summarise_gains(gains: Sequence[Gain], names: Sequence[str]) -> list[Note]:
         parts.append(f"in {len(helped) - MAX_LISTED} more by less")
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     others = "other result" if len(names) == 2 else "other results"
-    return [Note(f"Knowing a row's {others} cut the held-out error {listed}.")]
+    return [Note(f"Knowing a row's {others} cut the held-out error {listed}.", USE_THEM)]
 
 
 def _percent(share: float) -> str:

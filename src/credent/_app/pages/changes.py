@@ -71,7 +71,8 @@ def fill(id: int) -> ResponseReturnValue:
 @page.post("/target")
 def choose_target() -> ResponseReturnValue:
     with changing() as change:
-        consequence = edits.choose_target(change, int(request.form["column"]))
+        ids = [int(id) for id in request.form["column"].split(",")]
+        consequence = edits.choose_targets(change, ids)
     return done_and_undoable(change, consequence)
 
 

@@ -19,6 +19,7 @@ from credent._app.pages.shared import (
 from credent._app.state.archive import is_archive
 from credent._app.table import importing
 from credent._app.table.files import check_is_table, read_file, sheets_of
+from credent._data.curves import find_curves
 
 MAX_CELLS_SHOWN = 1500
 ROWS_SHOWN = (10, 100)  # the fewest and the most on a page
@@ -42,6 +43,17 @@ def show() -> ResponseReturnValue:
         "following": ids[first + size] if first + size < len(ids) else None,
     }
     return render_template("data.html", **content, **_as_read())
+
+
+@page.app_template_global()
+def target_choices() -> dict[str, list[int]]:
+    """Return what can be predicted, and its columns' ids: each curve, and each column."""
+    ids, names = list(sheet().names), list(sheet().names.values())
+    curves = {
+        f"{curve.pattern}, {curve.description}": sorted(ids[i] for i in curve.targets)
+        for curve in find_curves(names)
+    }
+    return curves | {name: [id] for id, name in sheet().names.items()}
 
 
 @page.get("/columns")

@@ -1,4 +1,4 @@
-"""Predictions for another file."""
+"""Predictions for another file, or for the holes in the table."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,9 @@ from typing import Any
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from credent._app.pages.fit import model_of, required_fit
+from credent._app.campaign import Limits, limits_of
+from credent._app.holes import filled_rows, holes, rows_to_fill
+from credent._app.pages.fit import is_stale, model_of, required_fit
 from credent._app.pages.shared import changing, done, latest, noting, project, reading, sheet, start
 from credent._app.state.project import MODEL
 from credent._app.table.columns import ONLY, Column
@@ -19,6 +21,7 @@ from credent._options import FileOptions
 from credent._workflow.requests import PredictRequest
 
 ROWS_SHOWN = 25
+MAX_FILLED_COLUMNS = 8  # of more targets, only those with holes are shown
 OUTPUTS = {False: "predictions.csv", True: "predictions.xlsx"}
 
 page = Blueprint("predict", __name__)
@@ -29,11 +32,17 @@ def show() -> ResponseReturnValue:
     content: dict[str, Any] = {"fit": (fit := latest("fit")), "result": latest("predict")}
     with noting(content):
         content["targets"] = _numeric_targets(fit) if fit else []
+        content["n_holes"] = int(holes(reading()).sum(axis=None)) if content["targets"] else 0
+        content["has_limits"] = bool(fit and _target_limits(fit))
         if address := sheet().fields("predict").get("address"):
             content |= {"path": (path := project().path_of(address)), "sheets": sheets_of(path)}
         if result := content["result"]:
             output = project().path_of(f"{result['run']}/{result['output']}")
-            content["cells"] = next(Table(output, FileOptions(header=1)).blocks())[:ROWS_SHOWN]
+            if "rows" in result:
+                content["has_changed"] = is_stale(result)
+                content["filled"] = list(filled_rows(reading(), output, result))
+            else:
+                content["cells"] = next(Table(output, FileOptions(header=1)).blocks())[:ROWS_SHOWN]
     return render_template("predict.html", **content)
 
 
@@ -60,13 +69,38 @@ def start_predicting() -> ResponseReturnValue:
     is_taken = source.stem.lower() in ("model", "predictions", "result")
     name = f"my-{source.name}" if is_taken else source.name
     options: dict[str, Any] = file_options(form) | {"explain": "explain" in form}
+    if "known" in form and len(_numeric_targets(fit)) > 1:
+        options["known"] = ["*"]
+    if "limits" in form:
+        options["limits"] = _target_limits(fit)
     task = PredictRequest(MODEL, name, out=Path(output), above=_limits(fit), **options)
-
-    # With its own copies, the run can be repeated whatever is fitted later.
     folder = current.new_subfolder("predict")
     shutil.copyfile(source, folder / name)
+    return _start(task, folder, fit, {"source": source.name})
+
+
+@page.post("/predict/holes")
+def fill_holes() -> ResponseReturnValue:
+    fit, table = required_fit(), reading()
+    rows = rows_to_fill(table, fit["ids"])
+    targets = {x: fit["ids"][x] for x in model_of(fit).target_names_ if x in rows}
+    known = ("*",) if len(targets) > 1 else ()
+    if len(targets) > MAX_FILLED_COLUMNS:
+        targets = {name: id for name, id in targets.items() if rows[name].eq("").any()}
+    task = PredictRequest(MODEL, rows, out=Path(OUTPUTS[False]), known=known, **table.notation)
+    about = {"source": "the table", "rows": rows.index.tolist(), "targets": targets}
+    return _start(
+        task, project().new_subfolder("predict"), fit, about | {"fingerprint": table.fingerprint}
+    )
+
+
+def _start(
+    task: PredictRequest, folder: Path, fit: dict[str, Any], about: dict[str, Any]
+) -> ResponseReturnValue:
+    current = project()
+    # With its own copies, the run can be repeated whatever is fitted later.
     shutil.copyfile(current.path_of(f"{fit['run']}/{MODEL}"), folder / MODEL)
-    about = {"source": source.name, "output": output, "fit": fit["run"]}
+    about = about | {"output": str(task.out), "fit": fit["run"]}
     start(task, lambda run, result: current.keep_as_latest("predict", run, result | about), folder)
     return done()
 
@@ -76,6 +110,13 @@ def _numeric_targets(fit: dict[str, Any]) -> list[Column | None]:
     targets = model_of(fit)._fitted.problem.targets
     names = [] if targets.scales is None else targets.names
     return [sheet().columns.get(fit["ids"].get(name)) for name in names]
+
+
+def _target_limits(fit: dict[str, Any]) -> dict[str, Limits]:
+    """Return the limits that are set under What if or Campaign, by the model's names."""
+    pairs = zip(model_of(fit).target_names_, _numeric_targets(fit), strict=False)
+    limits = {name: limits_of(reading(), column) for name, column in pairs if column}
+    return {name: ends for name, ends in limits.items() if ends != (None, None)}
 
 
 def _limits(fit: dict[str, Any]) -> tuple[float, ...]:

@@ -96,7 +96,7 @@ def move() -> ResponseReturnValue:
 def why() -> ResponseReturnValue:
     profiler, view, _ = _question()
     what_if = profiler.what_if
-    parts = explain(what_if.fit, what_if.row(view.point))
+    parts = explain(what_if.fit, what_if.row(view.point), view.output)
     output = list(map(str, parts.outputs)).index(name := what_if.outputs[view.output])
     values, lower, upper = (
         np.atleast_3d(x)[0, :, output] for x in (parts.values, parts.lower, parts.upper)
@@ -128,9 +128,7 @@ def optimise() -> ResponseReturnValue:
         digits = profiler.digits(what_if.outputs[view.output])
         aim = profiler.typed_number(str(asked.get("value", "")), digits)
         aim = aim / 100 if what_if.is_of_classes else aim
-    limits = {x: profiler.limits(x) for x in range(len(what_if.outputs))}
-    limits = {output: ends for output, ends in limits.items() if ends != (None, None)}
-    best = best_point(what_if, view.point, view.locked, (view.output, aim), limits)
+    best = best_point(what_if, view.point, view.locked, (view.output, aim), profiler.all_limits)
     moves = [
         [profiler.title(x), profiler.text_of(x, view.point[x]), profiler.text_of(x, best[x])]
         for x in profiler.inputs

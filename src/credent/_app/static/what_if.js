@@ -7,7 +7,7 @@ import { onEachRendering, refresh, report, revision } from "./page.js";
 import { AUTHOR, inProject, oneAtATime, post } from "./requests.js";
 import { drawHistogram } from "./sketches.js";
 import { dismiss, element, tell } from "./toasts.js";
-import { drawMap, drawWhy } from "./what_if_charts.js";
+import { drawCurve, drawMap, drawWhy } from "./what_if_charts.js";
 
 const REST_MS = 250; // curves are drafts, and the slower figures wait, until a drag has paused
 const byId = (id) => document.getElementById(id);
@@ -44,6 +44,12 @@ function changeView(changes) {
   view = { ...view, ...changes };
   layOutCards();
   return request({ saves: true, is_draft: false });
+}
+
+function showOutput(output) {
+  range = null;
+  byId("aim").value = model.outputs[output].aim;
+  changeView({ output });
 }
 
 const update = oneAtATime(async () => {
@@ -126,6 +132,9 @@ function show(answer, asked) {
   byId("caution").classList.toggle("warn", answer.cautions.length > 0);
   if (byId("chance")) byId("chance").value = answer.chance ?? "–";
   if (answer.histogram) drawHistogram(histogram, size, answer.histogram, answer.limits, output);
+  for (const [place, bands] of (answer.target_curves ?? []).entries()) {
+    drawCurve(byId(`target-curve-${place}`), model.curves[place], bands, view.output, showOutput);
+  }
   byId("others").replaceChildren(
     ...answer.others.map(([title, mean, interval]) =>
       element(
@@ -208,9 +217,7 @@ async function optimise(button) {
 
 addEventListener("change", ({ target: { id, value } }) => {
   if (id === "output") {
-    range = null;
-    byId("aim").value = model.outputs[value].aim;
-    changeView({ output: Number(value) });
+    showOutput(Number(value));
   } else if (id === "across" || id === "up") {
     const other = id === "up" ? "across" : "up";
     changeView({ [id]: value, [other]: view[other] === value ? view[id] : view[other] });

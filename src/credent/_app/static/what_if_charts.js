@@ -1,6 +1,6 @@
-// The what-if page's slower figures, which wait until a drag has paused.
+// The what-if page's figures in Plotly. All but the targets' curve wait until a drag has paused.
 
-import { axis, draw, errorBars, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
+import { axis, BLUE, draw, errorBars, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
 import { roundValueAt, ticks, tickText } from "./numbers.js";
 
 const TAP_PIXELS = 8;
@@ -26,6 +26,39 @@ export function drawWhy(element, { titles, values, lower, upper }, output) {
     { ...levelTicks(places, titles, 22), autorange: "reversed", showgrid: false, ticksuffix: " " },
   );
   return draw(element, [trace], { xaxis, yaxis });
+}
+
+/** The axis keeps to the measured values, so that it stays still. `onPick` hears of an output. */
+export function drawCurve(element, { outputs, x, y, span }, [mean, lower, upper], shown, onPick) {
+  const [low, high] = span.map(y.is_log ? Math.log10 : Number);
+  const room = (high - low || 1) / 10;
+  const floor = y.is_log ? 10 ** (low - room) : -Infinity;
+  const edge = { x: x.values, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const place = outputs.indexOf(shown);
+  const traces = [
+    { ...edge, y: lower.map((value) => Math.max(value, floor)) },
+    { ...edge, y: upper, fill: "tonexty", fillcolor: "rgba(31, 111, 178, 0.16)" },
+    {
+      x: x.values,
+      y: mean,
+      mode: "lines",
+      line: { color: BLUE, width: 2 },
+      hovertemplate: `%{x}: %{y:${y.is_percent ? ".1%" : ".4~g"}}<extra></extra>`,
+    },
+    {
+      x: place < 0 ? [] : [x.values[place]],
+      y: [mean[place]],
+      mode: "markers",
+      marker: { color: ORANGE, size: 10 },
+      hoverinfo: "skip",
+    },
+  ];
+  const layout = {
+    xaxis: axis(x),
+    yaxis: axis(y, { range: [low - room, high + room] }),
+    hovermode: "x",
+  };
+  return draw(element, traces, layout, ({ pointIndex }) => onPick(outputs[pointIndex]));
 }
 
 /** Levels stand at 0, 1, 2…, whichever of them are drawn. */

@@ -11,6 +11,7 @@ from credent._app.table.columns import YES, Column
 from credent._app.table.rules import stored_rule
 from credent._app.table.sheet import LIST_FIELDS, NUMBER_FIELDS, Sheet
 from credent._app.table.typed import Reader
+from credent._data.curves import abridged
 from credent._io.tables.notation import normalize_text, unescaped
 from credent._io.tables.source import MAX_COLUMNS
 
@@ -28,7 +29,7 @@ EDITABLE = {
         *("name", "decimal", "missing", "date_order"),
         *("noise", "likelihood", "effort", "batch_size"),
     ),
-    "predict": ("format", "explain", *_FILE_FIELDS),
+    "predict": ("format", "explain", "known", "limits", *_FILE_FIELDS),
 }
 
 
@@ -140,12 +141,14 @@ def remove(change: Change, kind: str, id: int, seen: int) -> None:
     change.label = f"Remove {subject}"
 
 
-def choose_target(change: Change, id: int) -> str:
-    """Make a column the only target, and say what has become of the others."""
+def choose_targets(change: Change, ids: Sequence[int]) -> str:
+    """Make these columns the only targets, and say what has become of the others."""
     sheet = Sheet(change)
-    consequence = _retire(change, [column for column in sheet.targets if column.id != id])
-    change.update("column", id, {"role": "target", "guessed": ""})
-    change.label = f"Predict {sheet.column(id).name}"
+    names = [sheet.column(id).name for id in ids]
+    consequence = _retire(change, [column for column in sheet.targets if column.id not in ids])
+    for id in ids:
+        change.update("column", id, {"role": "target", "guessed": ""})
+    change.label = f"Predict {', '.join(abridged(names))}"
     return consequence
 
 
@@ -160,7 +163,7 @@ def _stored(sheet: Sheet, edit: Edit) -> str:
         raise ValueError("There is no such field. Reload the page.")
     if field in wording.CHOICES:
         return _chosen(field, text)
-    if field in ("excluded", "log", "shared", "explain"):
+    if field in ("excluded", "log", "shared", "explain", "known", "limits"):
         return YES if text else ""
     if kind == "rule":
         return stored_rule(text, sheet.names, sheet.settings.decimal)
@@ -198,13 +201,14 @@ def _free_name(sheet: Sheet, typed: str, own_id: int | None = None) -> str:
 
 def _retire(change: Change, targets: list[Column]) -> str:
     """A result that the user had named must not turn into an input unasked."""
-    sentences = []
     for column in targets:
         role = "" if column.guessed else "ignore"
         change.update("column", column.id, {"role": role, "guessed": ""})
-        now = "may now be an input" if column.guessed else "is now left out"
-        sentences.append(f"{column.name} is no longer a target, and {now}.")
-    return " ".join(sentences)
+    return " ".join(
+        f"{name} is no longer a target, and {now}."
+        for now, is_guessed in (("may now be an input", True), ("is now left out", False))
+        for name in abridged([x.name for x in targets if bool(x.guessed) == is_guessed])
+    )
 
 
 def _subject(sheet: Sheet, edit: Edit) -> str:

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from itertools import combinations
 from typing import TypeVar
 
-from credent._io.tables.names import find_column
+from credent._io.tables.names import find_column, find_columns
 from credent._io.tables.run_outs import split_word
 from credent._messages import Fix, InputError, Option
 from credent._option_types import as_list
@@ -16,21 +16,24 @@ Roles = TypeVar("Roles", bound=ColumnOptions)
 ROLES = tuple(each.name for each in fields(ColumnOptions))
 LABEL_ROLES = ("categorical", "molecule", "formula", "descriptors")
 INPUT_ROLES = ("use", *LABEL_ROLES, "rising", "falling")
+PAIRED_ROLES = ("descriptors", "observed")  # each column comes with something of its own
 
 
 def with_exact_names(roles: Roles, names: Sequence[str], only: Sequence[str] = ROLES) -> Roles:
-    """Replace positions and loose spellings by the header's names, and refuse conflicting roles."""
+    """Replace positions, patterns and loose spellings by the header's names. Refuse conflicts."""
     exact: dict[str, object] = {}
     for role in only:
-        found = [find_column(x, names, role) for x in columns_in(roles, [role], names)]
+        wanted = columns_in(roles, [role], names)
+        if role not in PAIRED_ROLES and isinstance(getattr(roles, role), tuple):
+            exact[role] = [name for x in wanted for name in find_columns(x, names, role)]
+            continue
+        found = [find_column(x, names, role) for x in wanted]
         if role == "descriptors":
             exact[role] = dict(zip(found, dict(roles.descriptors).values(), strict=True))
         elif role == "observed":
             words = (split_word(text, names)[1] for text in roles.observed)
             pairs = zip(found, words, strict=True)
             exact[role] = [name if word is None else f"{name}={word}" for name, word in pairs]
-        elif isinstance(getattr(roles, role), tuple):
-            exact[role] = found
         else:
             exact[role] = next(iter(found), None)
     resolved = replace(roles, **exact)  # type: ignore[arg-type]

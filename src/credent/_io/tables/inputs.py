@@ -1,5 +1,6 @@
 """Reading a fitted model's inputs from a new table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -12,9 +13,9 @@ from credent._data.inputs import InputEncoding
 from credent._io.tables import limits
 from credent._io.tables.dates import COUNTED_TIME
 from credent._io.tables.kinds import read_column
-from credent._io.tables.names import list_names, match_columns
+from credent._io.tables.names import find_targets, list_names, match_columns
 from credent._io.tables.table import Table
-from credent._messages import InputError, Note
+from credent._messages import Fix, InputError, Note, Option
 
 
 @dataclass
@@ -100,6 +101,20 @@ class InputReader:
         """Read the exposures, or return None if the model or this table has none."""
         source = self._sources.get(self.record.exposure or "")
         return None if source is None else read_column(self.table, cells[source], "number")
+
+    def known_columns(self, wanted: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
+        """Map the targets that are named as known to their columns. A pattern needs only some."""
+        sources = match_columns(targets, self.table.names) | self._sources
+        columns: dict[str, str] = {}
+        for each in wanted:
+            found = {x: sources[x] for x in find_targets(each, targets, "known") if x in sources}
+            if not found:
+                raise InputError(
+                    f"{self.table.name} has no column {each!r}.",
+                    Fix("Add it, or leave it out of {}.", Option("known")),
+                )
+            columns |= found
+        return columns
 
     def _read(self, column: Column, cells: pd.Series) -> pd.Series:
         if isinstance(column, Described):

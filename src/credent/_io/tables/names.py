@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from credent._data.curves import matching
+from credent._data.limits import positions_of
 from credent._io.tables.notation import normalize_text
 from credent._messages import Fix, InputError, Option
 
@@ -26,6 +28,24 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
             list_names(names),
         ),
     )
+
+
+def find_columns(wanted: str, names: Sequence[str], option: str) -> list[str]:
+    """Find one column, or all that fit a pattern in which * stands for any text."""
+    if "*" not in wanted or match_columns([wanted], names):
+        return [find_column(wanted, names, option)]
+    if found := matching(normalize_text(wanted), names):
+        return found
+    raise InputError(
+        f"No column fits the pattern {wanted!r}. The columns are {list_names(names)}.",
+        Fix("Correct {}.", Option(option)),
+    )
+
+
+def find_targets(wanted: str, targets: Sequence[str], option: str) -> list[str]:
+    """Find a model's targets by a name, loosely spelled, or by a pattern."""
+    name = match_columns([wanted], targets).get(wanted, wanted)
+    return [targets[i] for i in positions_of(name, targets, option)]
 
 
 def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]:

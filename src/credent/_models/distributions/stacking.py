@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -25,15 +25,19 @@ def stacked(each: Sequence[Distribution], size: int) -> list[Stack]:
     return [(targets, _joined([each[i] for i in targets])) for targets in groups]
 
 
+def _names(distribution: Any) -> list[str]:
+    return [field.name for field in fields(distribution)]
+
+
 def _form(part: Any) -> Hashable:
     if isinstance(part, Distribution):
-        return type(part), *map(_form, vars(part).values())
+        return type(part), *(_form(getattr(part, name)) for name in _names(part))
     return part.shape if isinstance(part, np.ndarray) else part
 
 
 def _joined(parts: list[Any]) -> Any:
     if len(parts) > 1 and isinstance(first := parts[0], Distribution):
-        fields = {name: _joined([getattr(x, name) for x in parts]) for name in vars(first)}
-        return replace(parts[0], **fields)
+        joined = {name: _joined([getattr(x, name) for x in parts]) for name in _names(first)}
+        return replace(parts[0], **joined)
     is_by_row = len(parts) > 1 and isinstance(parts[0], np.ndarray)
     return np.concatenate(parts) if is_by_row else parts[0]

@@ -1,0 +1,93 @@
+"""Targets that form a curve: their names, scale, verdict and report."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from support.tables import cure_curves
+
+import credent
+from credent._cli.parser import app as command_line
+from credent._data.curves import abridged, find_curves, matching
+
+
+@pytest.fixture(scope="module")
+def model():
+    return credent.fit(cure_curves(), target="viscosity_*", effort=0.1, seed=0, jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("form", "numbers", "pattern"),
+    [
+        ("viscosity_{}s", [11, 13, 101, 2, 5], "viscosity_*s"),
+        ("CO2 at {} K", [1.5, 2, 2.5, 30, 40], "CO2 at * K"),
+        ("G_{}", [-20, -10, 0, 10, 20], "G_*"),
+        ("day-{}", [1, 2, 3, 4, 5], "day-*"),
+        ("{}", [400, 410, 420, 430, 440], "*"),
+    ],
+)
+def test_the_number_that_varies_is_the_axis(form, numbers, pattern):
+    names = ["yield", *map(form.format, numbers)]
+    (curve,) = find_curves(names)
+    assert curve.axis.tolist() == sorted(numbers)
+    assert curve.targets.tolist() == (1 + np.argsort(numbers)).tolist()
+    assert abridged(names) == ["yield", pattern]
+    assert not find_curves(names[:-1])
+
+
+def test_only_a_star_is_special_in_a_pattern_and_a_name_comes_first():
+    assert matching("G (Pa) [*]", ["G (Pa) [1]", "G (Pa) 1", "G (Pa) [2]"]) == [
+        "G (Pa) [1]",
+        "G (Pa) [2]",
+    ]
+    assert matching("L*", ["L*", "Length"]) == ["L*"]
+
+
+def test_a_pattern_that_fits_nothing_is_refused():
+    with pytest.raises(ValueError, match=r"No column fits the pattern 'modulus_\*'"):
+        credent.fit(cure_curves(), target="modulus_*")
+
+
+def test_a_curve_has_one_scale_and_a_short_verdict(model):
+    assert len(model.target_names_) == 12
+    assert all(scale.log for scale in model._fit.problem.targets.scales)
+    verdict = str(model.diagnostics_)
+    assert len(verdict.splitlines()) <= 12
+    assert "12 were modelled on a log scale" in " ".join(verdict.split())
+
+
+def test_the_start_of_a_curve_predicts_its_end(model):
+    new = cure_curves(100, seed=1)
+    started = new.drop(columns=new.columns[-6:])
+    errors = [
+        np.log(rows["viscosity_120s_median"] / new["viscosity_120s"]).std()
+        for rows in (credent.predict(model, started, known=x) for x in ([], "viscosity_*"))
+    ]
+    assert errors[1] < errors[0] / 2
+    assert "from viscosity_10s to viscosity_60s cut" in model.diagnostics_.summary[-1]
+
+
+def test_the_report_draws_the_curve_and_three_of_its_points(model, tmp_path):
+    model.report(tmp_path / "fit.html")
+    page = BeautifulSoup((tmp_path / "fit.html").read_text("utf-8"), "html.parser")
+    assert page.h1.text == "viscosity_*s"
+    assert len(page.select("#curve-1 img")) == 4
+    assert len(page.select("#accuracy h3")) == 3
+    assert len(page.select("#table tr")) == 3
+
+
+def test_evaluate_prints_one_table_for_a_curve(tmp_path, capsys):
+    cure_curves(16).to_csv(path := tmp_path / "runs.csv", index=False)
+    words = ["evaluate", str(path), "--target", "viscosity_*", "--folds", "2", "--effort", "0.05"]
+    command_line([*words, "--jobs", "1"], standalone_mode=False)
+    printed = capsys.readouterr().out
+    assert printed.count("Coverage of 90% intervals") == 1
+    assert "a curve of 12 points, from 10 to 120 s" in printed
+
+
+def test_numbered_results_that_are_unalike_keep_their_own_scales():
+    rng = np.random.default_rng(0)
+    y = np.column_stack([rng.lognormal(0, 1.5, (60, 3)), rng.uniform(1, 9, (60, 3))])
+    model = credent.BNNRegressor()
+    problem = model._encode(model._read(pd.DataFrame(rng.random((60, 1))), y))
+    assert [scale.log for scale in problem.targets.scales] == [True] * 3 + [False] * 3
