@@ -3,9 +3,11 @@
 The posterior has unit noise and a N(0, 1) prior. JAX gets the best of two layouts and of one or
 eight chains at once, computes no energy, and has its compile time left out. Each of its programs
 must first follow the same trajectory as Credent. The share of the peak counts matrix products only.
+Times are processor time.
 """
 
 import math
+import time
 from itertools import product
 
 import jax
@@ -73,8 +75,8 @@ def jax_trajectories(density, starts, step_size, steps, layout):
         residuals = forward(layers, X, network.activation, layout)[0] - y
         return -(jnp.sum(residuals**2) + sum(jnp.sum(w**2) for w in jax.tree.leaves(layers))) / 2
 
-    def move(values, rates, time):
-        return jax.tree.map(lambda value, rate: value + time * rate, values, rates)
+    def move(values, rates, duration):
+        return jax.tree.map(lambda value, rate: value + duration * rate, values, rates)
 
     def trajectory(state, rows):
         def step(state, _):
@@ -116,7 +118,7 @@ def compare(density, flops, repeats):
         run = jax_trajectories(density, starts[:chains], step_size, steps, layout)
         check_agreement(run(), chains, starts[0], expected)
         programs[layout, chains] = run
-    trials = best_seconds(programs, repeats=min(repeats, 2))
+    trials = best_seconds(programs, repeats=min(repeats, 2), clock=time.process_time)
     layout, chains = min(trials, key=lambda choice: trials[choice] / choice[1])
 
     # Credent's call also allocates and finds the first gradient, which a longer run dilutes.
@@ -125,7 +127,7 @@ def compare(density, flops, repeats):
         "credent": lambda: credent_trajectory(density, starts[0], step_size, long_steps),
         "jax": programs[layout, chains],
     }
-    seconds = best_seconds(finalists, repeats)
+    seconds = best_seconds(finalists, repeats, clock=time.process_time)
     best_jax = min(seconds["jax"], trials[layout, chains])
     return seconds["credent"] / long_steps, best_jax / (chains * steps), f"{layout}, {chains}"
 

@@ -19,7 +19,7 @@ nb::object copy_to_numpy(std::span<const std::type_identity_t<T>> values, std::s
       .cast(nb::rv_policy::copy);
 }
 
-template <class T = double> std::vector<T> copy_of(nb::handle object) {
+template <class T = double> Aligned<T> copy_of(nb::handle object) {
   const auto array = nb::cast<Array<const T>>(object);
   return {array.data(), array.data() + array.size()};
 }

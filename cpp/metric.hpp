@@ -3,8 +3,7 @@
 
 #include <stdexcept>
 
-#include "products.hpp"
-#include "vectors.hpp"
+#include "padded_matrix.hpp"
 
 namespace credent {
 
@@ -19,7 +18,8 @@ class Rotation {
 public:
   // Row-major and square, or with `transposed`, their transposes.
   Rotation(View left, Index rows, View right, Index columns, bool transposed)
-      : rows_(rows), columns_(columns), transposed_(transposed), left_(left.begin(), left.end()),
+      : rows_(rows), columns_(columns),
+        left_columns_(left, rows, transposed ? rows : 1, rows, transposed ? 1 : rows),
         right_(columns) {
     if (columns > kTileRows)
       throw std::invalid_argument("a rotation is too wide");
@@ -32,13 +32,15 @@ public:
   Index size() const { return rows_ * columns_; }
 
   // `scratch` has two strips per row. Whole vectors are written, so up to one spills past `to`.
-  void apply(const float* from, float* to, Strip* scratch) const {
+  void apply(const float* from, float* to, Strip* scratch) {
     const Index vectors = vectors_for(columns_);
     Strip *halfway = scratch, *result = scratch + rows_;
     const Weights<float> matrix{from, columns_, 1, rows_, columns_, nullptr};
     multiply<kTallBlock>(matrix, right_.data(), vectors, Store{halfway});
+    if (4 * columns_ <= kLanes)
+      return apply_left_by_columns(halfway, to);
     const Weights<float> left{
-        left_.data(), rows_, transposed_ ? rows_ : 1, rows_, transposed_ ? 1 : rows_, nullptr};
+        &left_columns_(0, 0), rows_, left_columns_.width() * kLanes, rows_, 1, nullptr};
     multiply<kTallBlock>(left, halfway, vectors, Store{result});
     for (Index i = 0; i < rows_; ++i)
       for (Index v = 0; v < vectors; ++v)
@@ -46,9 +48,27 @@ public:
   }
 
 private:
+  // A last layer has too few columns to fill the lanes, so its rows lie across them instead.
+  void apply_left_by_columns(const Strip* halfway, float* to) {
+    for (Index column = 0; column < columns_; ++column)
+      in_blocks<kBlockVectors>(0, left_columns_.width(), [&](Index first, auto n_vectors) {
+        constexpr int kCount = decltype(n_vectors)::value;
+        Vec sums[kCount] = {};
+        for (Index k = 0; k < rows_; ++k) {
+          CREDENT_UNROLL
+          for (int v = 0; v < kCount; ++v)
+            sums[v] =
+                multiply_add(halfway[k].data()[column], left_columns_.row(k)[first + v], sums[v]);
+        }
+        float values[kCount * kLanes];
+        std::memcpy(values, sums, sizeof values);
+        for (Index i = first * kLanes; i < std::min(rows_, (first + kCount) * kLanes); ++i)
+          to[i * columns_ + column] = values[i - first * kLanes];
+      });
+  }
+
   Index rows_, columns_;
-  bool transposed_;
-  std::vector<float> left_;
+  PaddedMatrix<Vec> left_columns_; // as its rows
   std::vector<Strip> right_;
 };
 
@@ -117,9 +137,9 @@ private:
   bool is_diagonal() const { return scale_.size() == dim_; }
   View row(std::size_t i) const { return View(scale_).subspan(i * dim_, dim_); }
 
-  void rotate(const std::vector<Rotation>& rotations) {
+  void rotate(std::vector<Rotation>& rotations) {
     Index start = 0;
-    for (const Rotation& rotation : rotations) {
+    for (Rotation& rotation : rotations) {
       rotation.apply(&before_[start], &after_[start], scratch_.data());
       start += rotation.size();
     }
@@ -128,7 +148,7 @@ private:
   Vector scale_;
   std::size_t dim_, rotated_ = 0;
   std::vector<Rotation> onto_axes_, from_axes_;
-  std::vector<float> before_, after_; // the rotated coordinates
+  Aligned<float> before_, after_; // the rotated coordinates
   std::vector<Strip> scratch_;
 };
 

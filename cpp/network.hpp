@@ -150,19 +150,22 @@ private:
   }
 
   // An activation is applied while the sums are in registers. But a copy of every size of block for
-  // every activation would take minutes to compile, so a layer with smaller blocks takes two
-  // passes, unless it is ReLU, for which the second pass would cost the most.
+  // every activation would take minutes to compile, so the smaller blocks take a second pass. The
+  // exception is ReLU, for which that would cost the most.
   template <class A, class Weight>
   static void forward_hidden(const Weights<Weight>& matrix, const Strip* in, Index vectors,
                              Layer& layer) {
     const Activate<A> activate{layer.values.data(), layer.slopes.data()};
     if constexpr (std::same_as<A, Relu>) {
       multiply(matrix, in, vectors, activate);
-    } else if (matrix.units % kBlockUnits == 0 && vectors % kBlockVectors == 0) {
-      multiply_whole_blocks(matrix, in, vectors, activate);
     } else {
-      multiply(matrix, in, vectors, Store{activate.values});
-      activate.in_place(matrix.units, vectors);
+      const Index whole = vectors % kBlockVectors ? 0 : matrix.units - matrix.units % kBlockUnits;
+      if (whole > 0)
+        multiply_whole_blocks(matrix.of_units(0, whole), in, vectors, activate);
+      if (whole < matrix.units) {
+        multiply(matrix.of_units(whole, matrix.units), in, vectors, Store{activate.values + whole});
+        activate.in_place(whole, matrix.units, vectors);
+      }
     }
   }
 
@@ -183,8 +186,8 @@ private:
       }
     }
 
-    [[gnu::noinline]] void in_place(Index units, Index vectors) const {
-      for (Index unit = 0; unit < units; ++unit)
+    [[gnu::noinline]] void in_place(Index first, Index stop, Index vectors) const {
+      for (Index unit = first; unit < stop; ++unit)
         for (Index vector = 0; vector < vectors; ++vector)
           (*this)(unit, vector, values[unit][vector]);
     }

@@ -71,7 +71,7 @@ private:
   struct Worker {
     Network network;
     Lookups lookups;
-    std::vector<float> gradient;
+    Aligned<float> gradient;
     double log_likelihood;
     std::vector<Strip> tile;
     std::vector<Vec> of_family; // its parameters, and then their gradient
@@ -127,7 +127,7 @@ private:
   std::vector<Index> arrangement_;
   std::shared_ptr<const Dataset> data_;
   Index n_shards_, first_shard_ = 0;
-  std::vector<float> parameters_, unarranged_;
+  Aligned<float> parameters_, unarranged_;
   std::vector<Worker> workers_;
   Team team_;
 };

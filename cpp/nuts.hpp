@@ -15,7 +15,7 @@ public:
       end.momentum = chain.velocity;
       end.energy_error = 0;
     }
-    start_tree(whole_, ends_[0]);
+    start_tree(whole_, ends_[0], 1);
     Walk walk{landscape, chain.random, tuning.energy_limit};
     bool forward = true;
     for (int depth = 0; depth < tuning.max_depth; ++depth) {
@@ -29,7 +29,7 @@ public:
         break;
       // Favouring the newer half moves the chain further, and keeps it exact.
       if (!join(whole_, extension, depth,
-                std::log(chain.random.uniform()) < extension.log_weight - whole_.log_weight))
+                chain.random.uniform() * whole_.weight < extension.weight))
         break;
     }
     std::swap(chain.point, whole_.candidate);
@@ -37,6 +37,10 @@ public:
   }
 
 private:
+  // Weights are relative to the start's, and their sum must not overflow. In equilibrium, a state
+  // this much more probable than the start is never met.
+  static constexpr double kMaxLogWeight = 600;
+
   struct End {
     Point point;
     Vector momentum;
@@ -47,7 +51,7 @@ private:
   struct Tree {
     Vector first, last, momentum_sum;
     Point candidate;
-    double candidate_error = 0, log_weight = 0;
+    double candidate_error = 0, weight = 0;
   };
 
   struct Walk {
@@ -56,11 +60,11 @@ private:
     double energy_limit, steps = 0, acceptances = 0, divergences = 0;
   };
 
-  static void start_tree(Tree& tree, const End& end) {
+  static void start_tree(Tree& tree, const End& end, double weight) {
     tree.first = tree.last = tree.momentum_sum = end.momentum;
     tree.candidate = end.point;
     tree.candidate_error = end.energy_error;
-    tree.log_weight = -end.energy_error;
+    tree.weight = weight;
   }
 
   // Takes 2^depth steps from `end`. Returns false if they diverge or make a U-turn.
@@ -69,12 +73,13 @@ private:
       end.energy_error +=
           leapfrog<Hamiltonian>(walk.landscape, end.point, end.momentum, step_size, end.point);
       ++walk.steps;
-      walk.acceptances += acceptance_of(end.energy_error);
+      const double weight = std::exp(std::min(-end.energy_error, kMaxLogWeight));
+      walk.acceptances += std::min(weight, 1.0);
       if (end.energy_error > walk.energy_limit) {
         walk.divergences = 1;
         return false;
       }
-      start_tree(tree, end);
+      start_tree(tree, end, weight);
       return true;
     }
     Tree& later = spares_[depth - 1];
@@ -82,7 +87,7 @@ private:
         !grow(later, depth - 1, end, step_size, walk))
       return false;
     return join(tree, later, depth - 1,
-                walk.random.uniform() * (1 + std::exp(tree.log_weight - later.log_weight)) < 1);
+                walk.random.uniform() * (tree.weight + later.weight) < later.weight);
   }
 
   // Appends `later` to `tree`, both of `depth`. Returns false if the result makes a U-turn.
@@ -91,8 +96,7 @@ private:
       std::swap(tree.candidate, later.candidate);
       tree.candidate_error = later.candidate_error;
     }
-    const auto [low, high] = std::minmax({tree.log_weight, later.log_weight});
-    tree.log_weight = high + std::log1p(std::exp(low - high));
+    tree.weight += later.weight;
     // Checking the two spans that just cross the join catches U-turns that the other checks miss.
     bool onward =
         depth == 0 || (heads_on(tree.first, later.first, tree.momentum_sum, later.first) &&

@@ -1,4 +1,4 @@
-// Small dense matrices, for the estimate of the curvature.
+// Small dense matrices, for the metric and its estimate.
 #pragma once
 
 #include "products.hpp"

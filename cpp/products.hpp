@@ -28,6 +28,16 @@ template <class Weight> struct Weights {
   Index sources, source_stride, units, unit_stride;
   const Weight* biases;         // or null
   const Strip* start = nullptr; // sums to go on from
+
+  Weights of_units(Index first, Index stop) const {
+    return {values + first * unit_stride,
+            sources,
+            source_stride,
+            stop - first,
+            unit_stride,
+            biases ? biases + first : nullptr,
+            start ? start + first : nullptr};
+  }
 };
 
 template <int Units, int Vectors, class Weight, class Finish>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <new>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -10,7 +11,22 @@
 
 namespace credent {
 
-using Vector = std::vector<double>;
+// With the usual alignment, every access to a wide vector would touch two cache lines.
+template <class T> struct VectorAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{sizeof(Vec)};
+
+  VectorAllocator() = default;
+  template <class Other> VectorAllocator(const VectorAllocator<Other>&) {}
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
+  }
+  void deallocate(T* values, std::size_t) { ::operator delete(values, kAlignment); }
+  bool operator==(const VectorAllocator&) const = default;
+};
+
+template <class T> using Aligned = std::vector<T, VectorAllocator<T>>;
+using Vector = Aligned<double>;
 using View = std::span<const double>;
 
 // Partial sums in a fixed order: vectorised, yet the same wherever the arrays lie in memory.
@@ -19,17 +35,18 @@ inline double dot(View a, View b) {
   if (size < kDoubleLanes)
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
   const auto products = [&](std::size_t i) { return load<Doubles>(&a[i]) * load<Doubles>(&b[i]); };
-  // The odd elements come first, from a whole vector whose other lanes are dropped.
-  static constexpr double kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-  std::size_t i = size % kDoubleLanes;
-  Doubles even = load<Doubles>(kLaneNumbers) < static_cast<double>(i) ? products(0) : Doubles{},
-          odd{};
+  Doubles even{}, odd{};
+  std::size_t i = 0;
   for (; i + 2 * kDoubleLanes <= size; i += 2 * kDoubleLanes) {
-    odd += products(i);
-    even += products(i + kDoubleLanes);
+    even += products(i);
+    odd += products(i + kDoubleLanes);
   }
-  if (i < size)
-    odd += products(i);
+  if (i + kDoubleLanes <= size)
+    even += products(i);
+  // The rest come from the last whole vector, whose other lanes are dropped.
+  static constexpr double kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const auto first_new = static_cast<double>(kDoubleLanes - size % kDoubleLanes);
+  odd += load<Doubles>(kLaneNumbers) >= first_new ? products(size - kDoubleLanes) : Doubles{};
   return sum_lanes(even + odd);
 }
 

@@ -1,5 +1,6 @@
 """Clocks and cores."""
 
+import math
 import os
 import subprocess
 import time
@@ -19,10 +20,15 @@ def seconds_of_process(command, **options):
     return sum(os.times()[2:4]) - before, clock
 
 
-def best_seconds(runs, repeats):
+def best_seconds(runs, repeats, clock=time.perf_counter):
     """Return each named call's best time. They take turns, so that a slowdown affects all."""
-    rounds = [{name: timed(run)[0] for name, run in runs.items()} for _ in range(repeats)]
-    return {name: min(seconds[name] for seconds in rounds) for name in runs}
+    best = dict.fromkeys(runs, math.inf)
+    for _ in range(repeats):
+        for name, run in runs.items():
+            start = clock()
+            run()
+            best[name] = min(best[name], clock() - start)
+    return best
 
 
 def pin_to_one_core():

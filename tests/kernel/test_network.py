@@ -81,7 +81,7 @@ def test_counts_hold_from_nearly_poisson_to_very_dispersed(count, noise_level):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_whole_blocks_and_partial_ones_give_the_same_bits(activation):
-    rng, network = np.random.default_rng(0), Network((3, 8, 8, 1), activation)
+    rng, network = np.random.default_rng(0), Network((3, 8, 11, 1), activation)
     weights, x = rng.normal(size=(2, network.n_weights)), rng.normal(size=(144, 3))
     np.testing.assert_array_equal(
         forward(network, weights, x)[:, :4], forward(network, weights, x[:4])
