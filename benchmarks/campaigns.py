@@ -1,8 +1,9 @@
-"""Whole campaigns beside BoTorch and BayBE.
+"""Whole campaigns beside BoTorch and BayBE, judged by regret.
 
-The problems have candidate sets, continuous ranges, a limit, several goals or related rows. Each
-campaign starts from 10 random rows and adds batches of 5. --tuning uses other problems, which are
-kept for choosing defaults. The last table compares the expected gain with the true regret.
+The problems have candidate sets (pools), continuous ranges, a limit, several goals or related rows.
+Each campaign starts from 10 random rows and adds batches of 5. Defaults are chosen on the seeds
+from 100, and on the functions of --tuning. The last table compares the expected gain with the true
+regret.
 """
 
 from dataclasses import replace
@@ -14,23 +15,12 @@ from common import objectives
 from common.campaigns import BATCH, FIRST, CandidateSet, Cube, Related, run_campaign, run_campaigns
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
-from common.public_tables import read_table
+from common.pools import REAL_POOLS, read_pools
 from common.scoring import mean_and_error
 from joblib import Memory
-from scipy.stats import gmean
+from scipy.stats import sem
 
-TOP = 0.05
 MAX_COST = 0.06
-# The file, its target, and the sign that turns the target into one to maximise.
-CANDIDATE_SETS = {
-    "autoam": ("science/autoam.csv", "Score", 1),
-    "crossed_barrel": ("science/crossed_barrel.csv", "toughness", 1),
-    "agnp": ("science/agnp.csv", "loss", -1),
-    "arylation": ("science/arylation_yield_cost.csv", "yield", 1),
-    "perovskites": ("chemistry/perovskites.csv", "hse_gap", -1),
-    "oer_plate": ("chemistry/oer_plate.csv", "overpotential", -1),
-}
-TUNING_SETS = {"concrete": 1, "airfoil": -1, "quakes": 1}
 # The noise is a tenth of Branin's sd, and a quarter of Hartmann's.
 CUBES = {
     "Branin": Cube(objectives.branin, 2, 6, 0.397887),
@@ -83,34 +73,36 @@ class Runs:
         return {"BayBE": np.array([each.found for each in campaigns])}
 
 
-def read_candidate_sets(runs):
-    if runs.options.tuning:
-        for name, sign in TUNING_SETS.items():
-            X, y = read_table(runs.options.data, name)
-            kept = ~X.duplicated().to_numpy()
-            yield name, CandidateSet(X[kept], pd.DataFrame({"y": sign * y[kept]}))
-        return
-    for name, (file, target, sign) in runs.wanted(CANDIDATE_SETS).items():
-        table = runs.table(file)
-        X = table.drop(columns=[target, "cost"], errors="ignore")
-        yield name, CandidateSet(X, sign * table[[target]])
-
-
-def count_top(candidates, found):
-    is_top = candidates.Y.iloc[:, 0].rank(ascending=False).to_numpy() <= np.ceil(
-        TOP * len(candidates.Y)
-    )
-    return is_top[found].sum(axis=1)
+def regrets(candidates, found):
+    """Return (seed,): the gap to the best after each round, averaged, as a share of the range."""
+    y = candidates.Y.iloc[:, 0].to_numpy()
+    bests = np.maximum.accumulate(y[found], axis=1)[:, FIRST + BATCH - 1 :: BATCH]
+    return (y.max() - bests).mean(axis=1) / np.ptp(y)
 
 
 def pools(runs):
-    print_header("Top 5% found", *runs.options.players, "Ratio")
-    ratios = []
-    for name, candidates in read_candidate_sets(runs):
-        counts = [count_top(candidates, found) for found in runs.both(name, candidates)]
-        ratios.append(counts[0].mean() / counts[-1].mean())
-        print_row(name, *(mean_and_error(x, ".1f") for x in counts), f"{ratios[-1]:.2f}")
-    print(f"\nThe geometric mean of the ratios is {gmean(ratios):.2f}.")
+    players = runs.options.players
+    print_header("Regret", *players, *["Difference"] * (len(players) > 1))
+    by_pool = {}
+    for name, (X, Y) in runs.wanted(read_pools(runs.options.data)).items():
+        candidates = CandidateSet(X, Y)
+        each = np.array([regrets(candidates, found) for found in runs.both(name, candidates)])
+        print_paired(name, each)
+        by_pool[name] = each.mean(axis=1)
+    real = [means for name, means in by_pool.items() if name in REAL_POOLS]
+    if real:
+        print_paired(f"The {len(real)} real pools", np.transpose(real))
+    print_paired(f"All {len(by_pool)} pools", means := np.transpose(list(by_pool.values())))
+    if len(players) > 1:
+        ratio = means[0].mean() / means[1].mean()
+        error = sem(means[0] - ratio * means[1]) / means[1].mean()  # by the delta method
+        print(f"\nThe ratio of the mean regrets is {ratio:.2f} ± {error:.2f}.")
+
+
+def print_paired(name, values):
+    """`values` are (player, seed or pool). The standard error is over the second axis."""
+    difference = [mean_and_error(values[0] - values[1], "+.3f")] if len(values) > 1 else []
+    print_row(name, *(f"{each.mean():.3f}" for each in values), *difference)
 
 
 def molecules(runs):
@@ -120,9 +112,9 @@ def molecules(runs):
     for kind in ("molecule", "category") if "credent" in runs.options.players else ():
         described = replace(candidates, columns=dict.fromkeys(candidates.X, kind))
         found[f"Credent, by {kind}"] = runs.own(f"buchwald_hartwig, by {kind}", described)
-    print_header("buchwald_hartwig", "Top 5% found")
+    print_header("buchwald_hartwig", "Regret")
     for name, rows in (found | runs.baybe(candidates)).items():
-        print_row(name, mean_and_error(count_top(candidates, rows), ".1f"))
+        print_row(name, mean_and_error(regrets(candidates, rows), ".3f"))
 
 
 def related(runs):
@@ -146,15 +138,15 @@ def related(runs):
 def ranges(runs):
     print_header("Median regret (quartiles)", "Rows", *runs.options.players, "Ratio")
     for name, cube in runs.wanted(TUNING_CUBES if runs.options.tuning else CUBES).items():
-        regrets = np.min(runs.both(name, cube), axis=(2, 3)) - cube.least
-        quartiles = np.quantile(regrets, [0.5, 0.25, 0.75], axis=1)
+        gaps = np.min(runs.both(name, cube), axis=(2, 3)) - cube.least
+        quartiles = np.quantile(gaps, [0.5, 0.25, 0.75], axis=1)
         cells = ("{:.2g} ({:.2g} to {:.2g})".format(*each) for each in quartiles.T)
         ratio = quartiles[0, 0] / quartiles[0, -1]
         print_row(name, FIRST + cube.rounds * BATCH, *cells, f"{ratio:.2f}")
 
 
 def limit(runs):
-    table = runs.table(CANDIDATE_SETS["arylation"][0])
+    table = runs.table(REAL_POOLS["arylation"][0])
     X, Y = table.iloc[:, :-2], table.iloc[:, -2:]
     in_spec, yields = (Y["cost"] <= MAX_COST).to_numpy(), Y["yield"].to_numpy()
     found = np.array(runs.both("limit", CandidateSet(X, Y, at_most=MAX_COST)))
@@ -168,7 +160,7 @@ def fronts(runs):
     """BoTorch is given the reference point that scores both, and Credent chooses its own."""
     print_header("Share of the greatest hypervolume, %", *runs.options.players)
     files = {
-        "arylation": (CANDIDATE_SETS["arylation"][0], [1, -1]),
+        "arylation": (REAL_POOLS["arylation"][0], [1, -1]),
         "nanoparticles": ("chemistry/nanoparticles.csv", [1, 1, -1]),
     }
     for name, (file, signs) in runs.wanted(files).items():
@@ -207,7 +199,7 @@ def print_forecasts(forecasts):
 
 def main():
     parts = {part.__name__: part for part in (pools, molecules, related, ranges, limit, fronts)}
-    parser = make_parser(__doc__, data="science/ and chemistry/")
+    parser = make_parser(__doc__, data="science/, chemistry/ and corpus/")
     add_subset(parser, "--parts", parts)
     add_subset(parser, "--players", ["credent", "botorch"])
     parser.add_argument("--peer-python", help="one with peers/baybe.txt; without it, no BayBE")

@@ -37,6 +37,13 @@ def run_campaigns(problem, method, seeds, jobs, run_campaign=run_campaign):
     return Parallel(jobs)(delayed(run_campaign)(problem, method, seed) for seed in seeds)
 
 
+def in_unit_cube(inputs):
+    """Encode a table for BoTorch: one column for each label, and the median in a blank."""
+    X = pd.get_dummies(inputs).astype(float)
+    X = X.fillna(X.median()).loc[:, X.nunique() > 1].to_numpy()
+    return (X - X.min(axis=0)) / np.ptp(X, axis=0)
+
+
 def forecast(model, choice, Y, regret, span):
     if len(choice.state.goals.outputs) > 1 or not choice.state.is_inside.any():
         return []
@@ -90,8 +97,7 @@ class CandidateSet:
     def botorch(self, rows, left, seed):
         from peers.botorch_campaigns import next_batch
 
-        X = pd.get_dummies(self.X).to_numpy(dtype=float)
-        X, Y = (X - X.min(axis=0)) / np.ptp(X, axis=0), self.Y.to_numpy()
+        X, Y = in_unit_cube(self.X), self.Y.to_numpy()
         return next_batch(X[rows], Y[rows], BATCH, seed, X[left], self.at_most, self.reference), []
 
     def baybe(self, python, seeds):
