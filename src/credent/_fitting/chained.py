@@ -15,9 +15,12 @@ from credent._fitting.fit import Fit
 from credent._fitting.regression import MAX_ROWS, ResultRegression
 from credent._inference.sampling.blas import one_blas_thread
 from credent._models.posterior.base import EVERY_DRAW, Posterior
-from credent._models.posterior.chunks import some_rows
+from credent._models.posterior.chunks import some_rows, spread_out
 from credent._models.posterior.mixture import common_family, common_raw
 from credent._types import Array
+
+CENTRAL_DRAWS = 32  # whose mean is the centre of a row's given targets
+STEP = 0.5  # of the secants from that centre, in the given target's sds
 
 
 class ChainedPosterior(Posterior):
@@ -25,12 +28,16 @@ class ChainedPosterior(Posterior):
 
     A given target is what the table holds for that design point, if anything. Elsewhere it is the
     draw's function, plus noise that is fixed by the draw and the row if it `scatters`.
+
+    The regression is linearised in the given targets about their centre in each row, so that all
+    the draws are evaluated at once. That is exact where they are measured.
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
-        self._alone, self._target, self._given = fit.posterior, target, list(given)
+        self._alone, self.target, self._given = fit.posterior, target, list(given)
         self.family, self._scatters = common_family(fit.posterior.family), scatters
         data, self._draws = fit.problem.data, np.arange(math.prod(self.shape))
+        self._central = spread_out(len(self._draws), CENTRAL_DRAWS)
         values = pd.DataFrame(on_functions_scale(data)[:, self._given])
         self._measured = values.groupby(_keys(data.inputs)).mean()
         rows = np.flatnonzero(~np.isnan(data.targets[:, target]))
@@ -44,27 +51,44 @@ class ChainedPosterior(Posterior):
         return self._alone.shape
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        raw, is_measured = self._with_given(inputs, draws)
-        own = self._by_draw(self._posterior.raw, inputs, draws, raw, is_measured)
-        raw[..., [self._target, self._target + self.family.n_functions]] = own
+        raw, centre, _ = self._with_given(inputs, draws)
+        at_nodes = np.array([self._posterior.raw(x, draws) for x in self._nodes(inputs, centre)])
+        rescaled = self._weights(raw, centre) * self._regression.own.forward(at_nodes[..., 0])
+        raw[..., self.target] = self._regression.own.backward(rescaled.sum(axis=0))
+        raw[..., self.target + self.family.n_functions] = at_nodes[0, ..., 1]
         return raw
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        raw, is_measured = self._with_given(inputs, draws)
-        gradients = self._alone.gradients(inputs, draws)
+        raw, centre, is_measured = self._with_given(inputs, draws)
+        gradients, own = self._alone.gradients(inputs, draws), self._regression.own
         gradients[:, :, self._given] *= ~is_measured[..., None]
-        own = self._by_draw(self._posterior.gradients, inputs, draws, raw, is_measured)[:, :, 0]
-        direct, on_given = np.split(own, [gradients.shape[-1]], axis=-1)
-        for place, (i, scale) in enumerate(zip(self._given, self._regression.given, strict=True)):
-            direct += (on_given[..., place] * scale.slope(raw[..., i]))[..., None] * gradients[
-                :, :, i
-            ]
-        gradients[:, :, self._target] = direct
+        # The gradients (..., row, given, input) of the rescaled given targets.
+        of_centre = self._alone.gradients(inputs, self._central)[:, :, self._given].mean(axis=0)
+        of_centre *= (self._each_given("slope", centre) * ~is_measured)[..., None]
+        of_draws = self._each_given("slope", raw[..., self._given])[..., None]
+        of_draws = of_draws * gradients[:, :, self._given]
+
+        total, values, weights = 0.0, [], self._weights(raw, centre)
+        for node, weight in zip(self._nodes(inputs, centre), weights, strict=True):
+            value = self._posterior.raw(node, draws)[..., 0]
+            slopes = self._posterior.gradients(node, draws)[:, :, 0]
+            direct, on_given = np.split(slopes, [gradients.shape[-1]], axis=-1)
+            direct = direct + np.einsum("drg,rgi->dri", on_given, of_centre)
+            total = total + (weight * own.slope(value))[..., None] * direct
+            values.append(own.forward(value))
+        total += np.einsum("gdr,drgi->dri", values[1:] - values[0], of_draws - of_centre) / STEP
+        result = own.backward(np.sum(weights * values, axis=0))
+        gradients[:, :, self.target] = total / own.slope(result)[..., None]
         return gradients
 
-    def _with_given(self, inputs: Any, draws: slice | Array) -> tuple[Array, Array]:
-        """Return raw values with the given targets set, and which (row, given) are measured."""
-        raw = common_raw(self._alone.family, self._alone.raw(inputs, draws))
+    def _with_given(self, inputs: Any, draws: slice | Array) -> tuple[Array, Array, Array]:
+        """Return raw values with the given targets set, and their centre and which are measured.
+
+        The last two are (row, given).
+        """
+        both = self._alone.raw(inputs, np.append(self._central, self._draws[draws]))
+        central, raw = np.split(common_raw(self._alone.family, both), [len(self._central)])
+        centre = central[..., self._given].mean(axis=0)
         keys = _keys(split_unknown(inputs)[0])
         for i in self._given if self._scatters else ():
             each = (np.random.default_rng([key, i]).normal(size=len(self._draws)) for key in keys)
@@ -72,22 +96,26 @@ class ChainedPosterior(Posterior):
             raw[..., i] += noise * np.sqrt(raw[..., i + self.family.n_functions])
         measured = self._measured.reindex(keys).to_numpy(copy=True)
         measured[split_unknown(inputs)[1]] = np.nan
-        raw[..., self._given] = np.where(np.isnan(measured), raw[..., self._given], measured)
-        return raw, ~np.isnan(measured)
+        is_measured = ~np.isnan(measured)
+        raw[..., self._given] = np.where(is_measured, measured, raw[..., self._given])
+        return raw, np.where(is_measured, measured, centre), is_measured
 
-    def _by_draw(
-        self, method: Any, inputs: Any, draws: slice | Array, raw: Array, is_measured: Array
-    ) -> Array:
-        """Evaluate the regression at each draw's given targets. Measured rows need one call."""
-        given, join = raw[..., self._given], self._regression.with_given
-        result = method(join(inputs, given[0]), draws)
-        if len(rows := np.flatnonzero(~is_measured.all(axis=1))):
-            some = inputs[rows]
-            for place, draw in list(enumerate(self._draws[draws]))[1:]:
-                result[place, rows] = method(join(some, given[place, rows]), slice(draw, draw + 1))[
-                    0
-                ]
-        return result
+    def _nodes(self, inputs: Any, centre: Array) -> list[Any]:
+        """Return the regression's inputs at the centre, and a step along each given target."""
+        rescaled, steps = self._each_given("forward", centre), STEP * np.eye(len(self._given))
+        nodes = [centre, *(self._each_given("backward", rescaled + step) for step in steps)]
+        return [self._regression.with_given(inputs, node) for node in nodes]
+
+    def _weights(self, raw: Array, centre: Array) -> Array:
+        """Return the weights (node, draw, row) that extrapolate to each draw's given targets."""
+        draws, middle = (self._each_given("forward", x) for x in (raw[..., self._given], centre))
+        steps = np.moveaxis(draws - middle, -1, 0) / STEP
+        return np.concatenate([1 - steps.sum(axis=0, keepdims=True), steps])
+
+    def _each_given(self, method: str, values: Array) -> Array:
+        """Apply a method of each given target's `Rescaling` to values (..., given)."""
+        scales = enumerate(self._regression.given)
+        return np.stack([getattr(x, method)(values[..., i]) for i, x in scales], axis=-1)
 
     def _filled(self, fit: Fit, rows: Array) -> Problem:
         """Return the problem, with the given targets predicted where these rows lack them."""
