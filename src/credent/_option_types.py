@@ -92,6 +92,10 @@ def _read_number(value: Any) -> float:
     return require(math.isfinite(float(value)), float(value))
 
 
+def _read_positive(value: Any) -> float:
+    return require(_read_number(value) > 0, float(value))
+
+
 def _read_share(value: Any) -> float:
     return require(0 < float(value) < 1, float(value))
 
@@ -176,6 +180,7 @@ COLUMN = OptionType("str", "COLUMN", "a column's name, or its position from 1", 
 COLUMNS = repeated(COLUMN)
 SWITCH = OptionType("bool", "", "True or False", lambda x: bool(require(x in (True, False), x)))
 NUMBER = OptionType("float", "X", "a finite number", _read_number)
+POSITIVE = OptionType("float", "NUMBER", "a number above 0", _read_positive)
 SHARE = OptionType("float", "SHARE", "between 0 and 1, such as 0.9", _read_share)
 WORD_OR_NUMBER = OptionType("str or float", "TEXT", "a word or a number", _read_word_or_number)
 PATH = OptionType("path", "FILE", "a file's path", Path)

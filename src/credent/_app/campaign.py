@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from credent._app.digits import Digits
@@ -13,16 +12,14 @@ from credent._app.reading import Reading
 from credent._app.space import Plan
 from credent._app.state.project import BATCH, REPORT
 from credent._app.state.store import Change, Fields, Records, StaleError
-from credent._app.table.columns import Column
+from credent._app.table.columns import YES, Column
 from credent._app.table.sheet import Sheet
 from credent._app.table.typed import number_in
 from credent._app.wording import LABELS, count
 from credent._io.tables.results_table import FAILED
 from credent._messages import Fix, InputError, Note, Option
-from credent._workflow.campaign import PREDICTED, RESULTS_NEEDED
+from credent._workflow.campaign import PREDICTED, results_needed
 from credent._workflow.requests import MAX_BATCH, NextRequest
-
-DEFAULT_BATCH_SIZE = 5
 
 Limits = tuple[float | None, float | None]
 
@@ -55,16 +52,38 @@ class Campaign:
         limits = {x: limits_of(self.reading, x) for x in self.reading.targets}
         return {column: ends for column, ends in limits.items() if ends != (None, None)}
 
+    @property
+    def has_costs(self) -> bool:
+        return any(column.cost for column in self.reading.targets)
+
+    @cached_property
+    def costs(self) -> dict[Column, float]:
+        costs = {x: self.reading.number(x, "cost") for x in self.reading.targets}
+        for column, cost in costs.items():
+            if cost is not None and cost <= 0:
+                text = f"“{LABELS['cost']}” of {column.name} must be above 0."
+                raise InputError(text, column=column.name)
+        return {column: cost for column, cost in costs.items() if cost}
+
+    @cached_property
+    def is_awaited(self) -> pd.DataFrame:
+        """(row, target's name): whether a batch asked for that result, and it is still blank."""
+        reading = self.reading
+        asked = " " + reading.field("measure")[reading.cells.index] + " "
+        is_asked = {x.name: asked.str.contains(f" {x.key} ") for x in reading.targets}
+        is_open = reading.results.eq("").to_numpy(bool) & ~reading.is_failed.to_numpy()[:, None]
+        return pd.DataFrame(is_asked, reading.cells.index, dtype=bool) & is_open
+
     @cached_property
     def deferred(self) -> list[Column]:
         """Targets with too few results for a model, while some goal has enough to go on with."""
         results = self.reading.results.ne("").sum()
         short = [x for x in self.reading.targets if results[x.name] < self.results_needed]
-        return short if self.goals.keys() - set(short) else []
+        return short if self.goals.keys() - set(short) and not self.has_costs else []
 
     @property
     def results_needed(self) -> int:
-        return int(np.clip(len(self.plan.inputs) + 2, *RESULTS_NEEDED))
+        return results_needed(len(self.plan.inputs), has_costs=False)
 
     @property
     def pursued(self) -> list[Column]:
@@ -91,7 +110,10 @@ class Campaign:
         self._check()
         results = reading.results.ne("").sum()
         further = [x for x in reading.targets if x not in self.pursued]
-        further = [x for x in further if results[x.name] >= self.results_needed]
+        if self.has_costs:
+            further = [x for x in further if x in self.costs]
+        else:
+            further = [x for x in further if results[x.name] >= self.results_needed]
         further = [x for x in further if reading.readers[x.id].holds == "number"]
         targets = [*further, *self.pursued]  # in the order in which the request lists them
         options = reading.options(targets, [each.column for each in inputs])
@@ -103,6 +125,8 @@ class Campaign:
             goal={x.name: aim for x, aim in self.goals.items() if x in self.pursued},
             limits={x.name: ends for x, ends in self.limits.items() if x in self.pursued},
             n=self._batch_size(),
+            costs={x.name: self.costs[x] for x in targets if x in self.costs},
+            budget=self._budget(),
             out=Path(BATCH),
             report=Path(REPORT),
             **options,
@@ -116,13 +140,25 @@ class Campaign:
                 fix = Fix("If they are grades, choose {}.", Option("ordered"))
                 text = f"{column.name} holds categories, and a campaign pursues numbers."
                 raise InputError(text, fix, column=column.name)
+            if self.has_costs and column not in self.costs:
+                text = f"Other results have a cost, so {column.name} needs one too."
+                raise InputError(text, Fix("Give {}.", Option("costs")), column=column.name)
         for each in self.plan.inputs.values():
             if each.n_blank and each.n_blank == self.reading.is_measured.sum():
                 fix = Fix("Give the value that it had under {}.", Option("space"))
                 raise InputError(f"{each.column.name} is blank in every measured row.", fix)
 
-    def _batch_size(self) -> int:
-        size = number_in(self.reading.settings.batch_size or str(DEFAULT_BATCH_SIZE))
+    def _budget(self) -> float | None:
+        if not (self.has_costs and (text := self.reading.settings.budget)):
+            return None
+        if (budget := number_in(text)) is None or budget <= 0:
+            raise ValueError(f"“{LABELS['budget']}” must be a number above 0.")
+        return budget
+
+    def _batch_size(self) -> int | None:
+        if not (text := self.reading.settings.batch_size):
+            return None
+        size = number_in(text)
         if size is None or size % 1 or not 1 <= size <= MAX_BATCH:
             label = LABELS["batch_size"]
             raise ValueError(f"“{label}” must be a whole number from 1 to {MAX_BATCH}.")
@@ -150,7 +186,13 @@ class Campaign:
             table = table.assign(**predicted)
         # A row that is still being filled in is not yet an experiment.
         is_complete = table[list(self.plan.names.values())].ne("").all(axis="columns")
-        return table[reading.is_measured | is_complete]
+        table = table[reading.is_measured | is_complete]
+        # A result that is awaited in a measured row is a pending row of its own.
+        awaited = table[(reading.is_measured & self.is_awaited.any(axis="columns"))[table.index]]
+        if awaited.empty:
+            return table
+        awaited = awaited.assign(**{column.name: "" for column in targets})
+        return pd.concat([table, awaited.set_axis(awaited.index + table.index.max())])
 
 
 def limits_of(reading: Reading, column: Column) -> Limits:
@@ -173,11 +215,21 @@ def latest_batch(records: Records) -> tuple[int, Fields] | None:
 def add_batch(change: Change, run: str, picks: list[dict[str, Any]]) -> None:
     batch = _new_batch(change, run)
     sheet = Sheet(change)
-    for pick in picks:
-        fields = {"batch": str(batch), "why": pick["why"]}
+    # A row's measurements share one row of the table, which for a follow-up is there already.
+    by_row: dict[str, list[dict[str, Any]]] = {}
+    for place, pick in enumerate(picks):
+        key = repr(pick["row"] or pick["inputs"] if pick["measure"] else place)
+        by_row.setdefault(key, []).append(pick)
+    for own in by_row.values():
+        pick, measure = own[0], " ".join(each["measure"] for each in own)
+        fields = {"batch": str(batch), "why": pick["why"], "measure": measure}
         for id, parts in pick["predicted"].items():
-            fields |= {f"{part}:{id}": repr(x) for part, x in parts.items() if x is not None}
-        change.add("row", _cells(sheet, pick["inputs"]) | fields)
+            if not measure or id in measure.split():
+                fields |= {f"{part}:{id}": repr(x) for part, x in parts.items() if x is not None}
+        if pick["row"] and change.get("row", pick["row"]) is not None:
+            change.update("row", pick["row"], fields | {"follow_up": YES})
+        else:
+            change.add("row", _cells(sheet, pick["inputs"]) | fields)
     change.label = f"Add batch {change.existing('batch', batch)['number']}"
 
 
@@ -190,15 +242,30 @@ def add_to_batch(change: Change, inputs: dict[str, Any], why: str) -> int:
 
 
 def discard_batch(change: Change, batch: int, rows: list[int], seen: int) -> None:
-    """Remove one batch, provided that none of its rows has a result."""
-    number = change.existing("batch", batch).get("number")
-    keys = {column.key for column in Sheet(change).targets}
+    """Remove one batch, provided that it has no result. The rows that it follows up stay."""
+    number, targets = change.existing("batch", batch).get("number"), Sheet(change).targets
     for id in rows:
-        if keys & change.existing("row", id).keys() or change.is_stale("row", id, seen):
+        row = change.existing("row", id)
+        if has_batch_result(row, targets) or change.is_stale("row", id, seen):
             raise StaleError(f"Row {id} has been filled in, so the batch was kept.")
-        change.remove("row", id)
+        if row.get("follow_up"):
+            predicted = [f"{part[1:]}:{key}" for key in _asked(row) for part in PREDICTED]
+            own = ["batch", "why", "measure", "follow_up", *predicted]
+            change.update("row", id, dict.fromkeys(own, ""))
+        else:
+            change.remove("row", id)
     change.remove("batch", batch)
     change.label = f"Discard batch {number}"
+
+
+def has_batch_result(row: Fields, targets: list[Column]) -> bool:
+    """Whether a batch's row has a result, other than those that it had before a follow-up."""
+    keys = _asked(row) if row.get("follow_up") else [column.key for column in targets]
+    return any(key in row for key in keys)
+
+
+def _asked(row: Fields) -> list[str]:
+    return row.get("measure", "").split()
 
 
 def _new_batch(change: Change, run: str) -> int:

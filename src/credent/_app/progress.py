@@ -60,13 +60,14 @@ class Progress:
     def histories(self) -> Iterator[dict[str, Any]]:
         """Yield a plot of each target's results in order, and of the pending rows' predictions."""
         reading, shown = self._reading, slice(-MAX_POINTS, None)
-        pending = reading.cells.index[~reading.is_measured & ~reading.is_failed]
+        is_pending = ~reading.is_measured & ~reading.is_failed
         for place, column in enumerate(self.columns[:MAX_PLOTS]):
             values, best = self.values[column.id].to_numpy(), np.full(len(self.values), np.nan)
             if place < len(self.goals.aims) and len(self.front):
                 utilities = np.where(self.counts, self._utilities[:, place], -np.inf)
                 is_best = self.counts & (utilities >= np.maximum.accumulate(utilities))
                 best = pd.Series(values).where(is_best).ffill().to_numpy()
+            pending = reading.cells.index[is_pending | self._campaign.is_awaited[column.name]]
             predicted = {
                 part: reading.table.notation.numbers(reading.field(f"{part}:{column.id}")[pending])
                 for part in ("mean", "lower", "upper")

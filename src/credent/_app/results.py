@@ -21,6 +21,7 @@ from credent._models.posterior.chunks import some_rows
 from credent._report.curves import shown_targets
 from credent._types import Array
 from credent._workflow.campaign import PREDICTED
+from credent._workflow.costs import MEASURE
 from credent._workflow.fit import run_fit
 from credent._workflow.interface import Interface
 from credent._workflow.next_batch import run_next
@@ -171,15 +172,18 @@ def _of_round(done: Round, ids: Ids) -> dict[str, Any]:
         {
             "inputs": _inputs(inputs, ids),
             "why": why,
+            "measure": str(ids[predicted[MEASURE]]) if proposal.follows_up else "",
+            "row": row,
             "predicted": {
                 str(ids[name]): {part[1:]: predicted[name + part] for part in PREDICTED}
                 for name in targets
             },
         }
-        for inputs, predicted, why in zip(
+        for inputs, predicted, why, row in zip(
             proposal.picks.values.to_dict("records"),
             done.batch.to_dict("records"),
             done._reasons,
+            proposal.follows_up or [None] * len(done.batch),
             strict=True,
         )
     ]

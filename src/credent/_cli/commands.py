@@ -156,9 +156,10 @@ def next_batch(request: NextRequest, *, verbose: Verbose = False) -> None:
         terminal.say(f"{name}: {reason}")
     terminal.say("\n".join(["", *done.summary]))
     destination = "into a table of your own" if request.table is None else "under your table"
+    results = "the result that `measure` names" if request.costs else " and ".join(done.targets)
     terminal.say(
         f"Wrote {len(done.batch):,} rows to {request.out}. Paste them {destination}, fill in "
-        f"{' and '.join(done.targets)} (or `failed`), and run `credent next` on that."
+        f"{results} (or `failed`), and run `credent next` on that."
     )
     if request.report is not None:
         terminal.say(f"Wrote the report to {request.report}.")

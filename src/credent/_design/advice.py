@@ -43,8 +43,10 @@ def left_to_gain(outlook: Outlook, is_trusted: bool = True) -> str:
     if goals.explores:
         uncertainty = np.median(outlook.candidate_draws[..., 0].std(axis=0))
         return f"At a typical row, {name} is still uncertain by {uncertainty:.3g} (one sd)."
-    if outlook.rows_inside.empty:
+    if not outlook.choice.state.is_inside.any():
         return "No result lies inside the space yet, so this batch rests on the related rows."
+    if outlook.rows_inside.empty:
+        return f"No row inside the space has a result for {' and '.join(outlook.names)} yet."
     if not outlook.has_best:
         anywhere, here = (
             goals.are_met(x).any(axis=1).mean()
@@ -69,7 +71,8 @@ def left_to_gain(outlook: Outlook, is_trusted: bool = True) -> str:
             "That is little, so you could stop here, unless you suspect a narrow peak that no "
             "result has come near."
         )
-    return " ".join([*sentences, f"This batch is expected to gain {gain.of_batch:{style}}."])
+    batch = "This batch" if outlook.choice.measure is None else "With its follow-ups, this batch"
+    return " ".join([*sentences, f"{batch} is expected to gain {gain.of_batch:{style}}."])
 
 
 def rows_outside(outlook: Outlook) -> str | None:
@@ -96,11 +99,27 @@ def rows_outside(outlook: Outlook) -> str | None:
 
 def reasons(outlook: Outlook) -> list[str]:
     """Return a line for each pick that says why it was chosen."""
-    each = (
-        [_prospect(outlook, pick), *_nearest_result(outlook, row), *_untried_labels(outlook, row)]
-        for pick, (_, row) in enumerate(outlook.choice.picks.astype(object).iterrows())
-    )
-    return [". ".join(parts) + "." for parts in each]
+    lines = []
+    for pick, (_, row) in enumerate(outlook.choice.picks.astype(object).iterrows()):
+        origin = list(_follow_up(outlook, pick)) or _nearest_result(outlook, row)
+        parts = [*_screening(outlook, pick), _prospect(outlook, pick), *origin]
+        lines.append(". ".join([*parts, *_untried_labels(outlook, row)]) + ".")
+    return lines
+
+
+def _screening(outlook: Outlook, pick: int) -> Iterator[str]:
+    if (measure := outlook.choice.measure) is not None and measure[
+        pick
+    ] not in outlook.goals.outputs:
+        yield f"A cheaper look at {' and '.join(outlook.names)}"
+
+
+def _follow_up(outlook: Outlook, pick: int) -> Iterator[str]:
+    positions, results = outlook.choice.follows_up, outlook.all_results
+    if positions is not None and results is not None and positions[pick] >= 0:
+        known = results.iloc[positions[pick]].dropna()
+        listed = _listed([f"{name} {_show(value)}" for name, value in known.items()])
+        yield f"Follows up row {known.name} ({listed})"
 
 
 def _prospect(outlook: Outlook, pick: int) -> str:
@@ -114,7 +133,7 @@ def _prospect(outlook: Outlook, pick: int) -> str:
     utilities = goals.utilities(values)
     if not outlook.has_best:
         leads = utilities[:, 0, 0] >= goals.utilities(outlook.pick_draws)[..., 0].max(axis=1)
-        return f"Promising in the related rows, with {_chance(leads)} to lead the batch in {name}"
+        return f"Promising in the other rows, with {_chance(leads)} to lead the batch in {name}"
     met, others = goals.are_met(measured), goals.utilities(measured)
     wins = meets & ~((others >= utilities).all(axis=2) & met).any(axis=1)
     means = np.vstack([utilities.mean(axis=0), others.mean(axis=0)])

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from credent._design.acquisition import Acquisition, Exploration, Improvement
-from credent._design.caution import Cautious
 from credent._design.sizes import N_CANDIDATES
 from credent._design.state import CampaignState
 from credent._messages import Fix, InputError, Note, Option
@@ -33,6 +32,7 @@ class Priority(IntEnum):
     PENDING = 3
     FAILED = 4
     SAME_AS_A_PICK = 5
+    OVER_BUDGET = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,7 @@ class Candidates:
         return len(self.success)
 
     def __getitem__(self, rows: Array | list[int]) -> Self:
-        return type(self)(
-            self.values[:, rows],
-            self.within_limits[:, rows],
-            self.success[rows],
-            self.fingerprints[rows],
-        )
+        return type(self)(*(x[:, rows] if x.ndim > 1 else x[rows] for x in vars(self).values()))
 
     def __add__(self, other: Self) -> Self:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -70,20 +65,18 @@ class Batch:
     """The picks so far, and the score of a further one. Pending rows count as picks."""
 
     def __init__(self, state: CampaignState) -> None:
-        model = Cautious(state.model, len(state.goals.aims))
-        self.state = replace(state, model=model)
-        self.acquisition = new_acquisition(self.state)
-        self._near_duplicate = NEAR_DUPLICATE / model.spread
+        self.state, model = state, state.model
+        self.acquisition = new_acquisition(state)
         self._avoided: list[Array] = []  # the draws (draw, output) of rows to keep away from
-        self._n_repeats = 0
+        self._n_repeats, finished = 0, state.design_points[state.is_finished]
         self._known = {
             priority: model.fingerprints(rows)
             for priority, rows in (
-                (Priority.MEASURED, None if state.repeats else state.design_points),
+                (Priority.MEASURED, None if state.repeats else finished),
                 (Priority.PENDING, state.pending),
                 (Priority.FAILED, state.failed),
             )
-            if rows is not None
+            if rows is not None and len(rows)
         } | {Priority.SAME_AS_A_PICK: np.empty(0, dtype=np.uint64)}
         if state.pending is not None:
             self._count_as_picked(model.values(state.pending))
@@ -91,13 +84,7 @@ class Batch:
             self._avoided += list(model.values(state.failed).swapaxes(0, 1))
 
     def evaluate(self, rows: pd.DataFrame) -> Candidates:
-        state = self.state
-        values = state.model.values(rows)
-        success = np.ones(len(rows))
-        if state.success:
-            success = state.success.values(rows).mean(axis=(0, 2))
-        within_limits, _ = state.goals.smoothly_met(values)
-        return Candidates(values, within_limits, success, state.model.fingerprints(rows))
+        return self._with_values(rows, self.state.model.values(rows))
 
     def scores(self, candidates: Candidates) -> Array:
         """Return (row,): the log of the expected gain, weighted by the limits and by success.
@@ -141,6 +128,9 @@ class Batch:
         known = np.concatenate(list(self._known.values()))
         return len(np.setdiff1d(self.state.model.fingerprints(rows), known))
 
+    def has_room_for(self, pick: Candidates, priority: int) -> bool:
+        return True
+
     def add(self, pick: Candidates) -> None:
         self._n_repeats += Priority.MEASURED <= self.priorities(pick)[0] <= Priority.FAILED
         same = Priority.SAME_AS_A_PICK
@@ -156,6 +146,13 @@ class Batch:
             fix = Fix("Offer more rows to choose from, or lower {}.", Option("n"))
             warnings.warn(Note(text, fix), stacklevel=4)
 
+    def _with_values(self, rows: pd.DataFrame, values: Array) -> Candidates:
+        state, success = self.state, np.ones(len(rows))
+        if state.success:
+            success = state.success.values(rows).mean(axis=(0, 2))
+        within_limits, _ = state.goals.smoothly_met(values)
+        return Candidates(values, within_limits, success, state.model.fingerprints(rows))
+
     def _count_as_picked(self, values: Array) -> None:
         self.acquisition.add(values)
         self._avoided += list(values.swapaxes(0, 1))
@@ -169,7 +166,7 @@ class Batch:
         values = np.moveaxis(candidates.values[..., :n_aims], -1, 0) - centre  # (aim, draw, row)
         squares = np.sum(known**2, axis=2)[..., None] + np.sum(values**2, axis=1)[:, None]
         distances = (squares - 2 * known @ values) / len(candidates.values)
-        is_close = distances <= self._near_duplicate**2 * known.var(axis=2)[..., None]
+        is_close = distances <= NEAR_DUPLICATE**2 * known.var(axis=2)[..., None]
         return is_close.all(axis=0).any(axis=0)
 
 
@@ -197,9 +194,11 @@ class Ranking:
         self._scores = np.append(self._scores, self._batch.scores(new))
         self._priorities = np.append(self._priorities, self._batch.priorities(new))
 
-    def pick(self) -> int:
-        """Add the best candidate to the batch, and return its position."""
+    def pick(self) -> int | None:
+        """Add the best candidate to the batch, and return its position, or None if it is full."""
         batch, best = self._batch, int(self.best(1)[0])
+        if not batch.has_room_for(self._candidates[[best]], self._priorities[best]):
+            return None
         batch.add(self._candidates[[best]])
         self._scores = batch.scores(self._candidates)
         latest = batch.priorities(self._candidates, latest_only=True)
@@ -218,7 +217,7 @@ def new_acquisition(state: CampaignState) -> Acquisition:
     return Improvement(
         state.goals,
         lambda: map(model.values, chunks_of(model.measured)),
-        state.is_inside & model.has_baseline,
+        state.counts & model.has_baseline,
         only_front=state.repeats,
     )
 

@@ -1,6 +1,7 @@
 """Choose the next batch, from a list of candidates or from a whole space."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from credent._checks import check_count
 from credent._design.batch import Batch, Ranking, chunks_of
+from credent._design.budgeted import BudgetedBatch
 from credent._design.scope import among_candidates, within_space
 from credent._design.search import Search
 from credent._design.sizes import MAX_BATCH, N_CANDIDATES
@@ -26,27 +28,35 @@ class Choice(NamedTuple):
     state: the campaign's state, with the rows outside the space or candidate list marked.
     picks: the batch, the most promising row first.
     candidates: the rows that were scored to find it.
+    measure: with costs, the target to measure at each pick. A row is picked once for each.
+    follows_up: with costs, the position of the measured row that each pick completes, or -1.
     """
 
     state: CampaignState
     picks: pd.DataFrame
     candidates: pd.DataFrame
+    measure: Array | None = None
+    follows_up: Array | None = None
 
 
 def suggest(state: CampaignState, candidates: pd.DataFrame, n: int) -> tuple[Array, Choice]:
-    """Pick `n` of the candidates. Return their positions (n,), and the choice."""
-    if check_count("n", n) > len(candidates):
+    """Pick `n` of the candidates. Return their positions (n,), and the choice.
+
+    With costs, there may be fewer.
+    """
+    if check_count("n", n) > len(candidates) and state.costs is None:
         raise InputError(
             f"A batch of {n} was asked for, but there are only {len(candidates)} candidates.",
             LOWER_N,
         )
     state = among_candidates(state, candidates)
-    batch = Batch(state)
+    batch = _new_batch(state, n)
     shortlist = _shortlist(state, candidates, max(N_CANDIDATES, n))
     ranking = Ranking(batch, candidates.iloc[shortlist])
-    picks = shortlist[[ranking.pick() for _ in range(n)]]
+    picks = shortlist[list(islice(iter(ranking.pick, None), n))]
     batch.warn_of_repeats()
-    return picks, Choice(state, candidates.iloc[picks], candidates.iloc[shortlist])
+    picks, *measurements = _by_measurement(batch, picks)
+    return picks, Choice(state, candidates.iloc[picks], candidates.iloc[shortlist], *measurements)
 
 
 def propose(
@@ -60,15 +70,35 @@ def propose(
         raise InputError(f"A batch may have at most {MAX_BATCH} rows, not {n:,}.", LOWER_N)
     rng = np.random.default_rng(check_count("seed", seed, minimum=0))
     state = within_space(state, space, columns)
-    batch = Batch(state)
+    batch = _new_batch(state, n)
     search = Search(batch, space, columns, rng)
     picks = search.pick(n)
-    if len(distinct := np.unique(picks, axis=0)) < n:
+    if len(distinct := np.unique(picks, axis=0)) < len(picks):
         raise InputError(
             f"A batch of {n} was asked for, but only {len(distinct)} different rows fit.", LOWER_N
         )
     batch.warn_of_repeats()
-    return space._frame(picks), Choice(state, search.frame(picks), search.scored_rows)
+    picks, *measurements = _by_measurement(batch, picks)
+    return space._frame(picks), Choice(
+        state, search.frame(picks), search.scored_rows, *measurements
+    )
+
+
+def _new_batch(state: CampaignState, n: int) -> Batch:
+    return Batch(state) if state.costs is None else BudgetedBatch(state, n)
+
+
+def _by_measurement(batch: Batch, picks: Array) -> tuple[Array, ...]:
+    """Return the picks, and with costs their `measure` and `follows_up`."""
+    if not isinstance(batch, BudgetedBatch):
+        return (picks,)
+    if not batch.measurements:
+        raise InputError(
+            "Every result that is left to measure costs more than the budget.",
+            Fix("Raise {}.", Option("budget")),
+        )
+    places, measure, follows_up = np.transpose(batch.measurements)
+    return picks[places], measure, follows_up
 
 
 def _shortlist(state: CampaignState, candidates: pd.DataFrame, size: int) -> Array:

@@ -51,6 +51,7 @@ class Outlook:
     bounds: the lowest and highest possible value of the first output.
     label_distances: given an input's name, some labels and one more, returns their distances from
         it: 0 for the same level in any spelling, up to 1 for an unrelated one.
+    all_results: what was observed of every target.
     inside_only: the outlook by a model of the rows inside the space alone, if that model predicts
         them better. Related rows on another scale would otherwise inflate the remaining gain.
     """
@@ -60,6 +61,7 @@ class Outlook:
     unexplained: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
     label_distances: Callable[[str, pd.Series, Any], Array] = _distances_by_spelling
+    all_results: pd.DataFrame | None = None
     inside_only: "Outlook | None" = None
 
     @property
@@ -80,9 +82,9 @@ class Outlook:
 
     @cached_property
     def rows_inside(self) -> pd.DataFrame:
-        """The design points inside the space, with the index of their `results`."""
+        """The finished design points inside the space, with the index of their `results`."""
         state = self.choice.state
-        return state.design_points.set_axis(self.results.index)[state.is_inside]
+        return state.design_points.set_axis(self.results.index)[state.counts]
 
     @cached_property
     def measured_draws(self) -> Array:
@@ -109,7 +111,7 @@ class Outlook:
     @property
     def front(self) -> pd.DataFrame:
         """The Pareto front of the results inside the space that meet the limits."""
-        results = self.results[self.choice.state.is_inside]
+        results = self.results[self.choice.state.counts]
         utilities = self.goals.utilities(values := results.to_numpy(dtype=float))
         return results[
             front_of(utilities, self.goals.are_met(values) & ~np.isnan(utilities).any(1))
@@ -172,7 +174,7 @@ class Outlook:
         goals = self.goals
         if len(goals.aims) > 1:
             return gains, gains
-        values = self.results[self.choice.state.is_inside].to_numpy(dtype=float)
+        values = self.results[self.choice.state.counts].to_numpy(dtype=float)
         results = goals.utilities(values[goals.are_met(values) & ~np.isnan(values[:, 0])])[:, 0]
         n_tail = round(N_GAIN_DRAWS * self.unexplained)
         if (tail := tail_gains(results, len(self.choice.candidates), n_tail)) is None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from credent._design.axes import nearest_on
 from credent._design.batch import Batch, Ranking
 from credent._design.sizes import N_CANDIDATES
 from credent._design.space import Space
@@ -32,9 +33,7 @@ class Search:
         self._region = space._region
         self._discarded = np.empty((0, len(columns)))
         self._start_from(self._region.candidates(N_CANDIDATES, rng))
-        inside = batch.state.model.measured[batch.state.is_inside].iloc[-N_CANDIDATES:]
-        measured = space._points(inside.set_axis(columns, axis=1))
-        if len(measured := measured[self._region.holds(measured)]):
+        if len(measured := self._in_region(batch.state.model.measured[batch.state.is_inside])):
             self._add_neighbours(measured[np.argsort(-self._score(measured))[: 2 * N_STARTS]])
 
     @property
@@ -42,7 +41,7 @@ class Search:
         return self.frame(np.vstack([self._discarded, self._points]))
 
     def pick(self, n: int) -> Array:
-        """Add `n` points to the batch, and return them as (point, axis)."""
+        """Add `n` points to the batch, or as many as it has room for. Return (point, axis)."""
         if self._space._shared:
             self._fix_shared_inputs(n)
         picks, searched_at = [], 0
@@ -50,7 +49,9 @@ class Search:
             if size >= SEARCH_GROWTH * searched_at:
                 self._search_locally()
                 searched_at = size
-            picks.append(self._ranking.pick())
+            if (pick := self._ranking.pick()) is None:
+                break
+            picks.append(pick)
         return self._points[picks]
 
     def frame(self, points: Array) -> pd.DataFrame:
@@ -60,7 +61,16 @@ class Search:
         return pd.DataFrame({in_model: columns[in_space] for in_model, in_space in names})
 
     def _start_from(self, points: Array) -> None:
+        state = self._batch.state
+        if len(unfinished := state.design_points[state.is_inside & ~state.is_finished]):
+            points = np.vstack([self._in_region(unfinished), points])
         self._points, self._ranking = points, Ranking(self._batch, self.frame(points))
+
+    def _in_region(self, rows: pd.DataFrame) -> Array:
+        """Convert the latest of these rows to points, and keep those that can be chosen."""
+        points = self._space._points(rows.iloc[-N_CANDIDATES:].set_axis(self._columns, axis=1))
+        is_on_axes = (nearest_on(self._region.axes, points) == points).all(axis=1)
+        return points[is_on_axes & self._region.holds(points)]
 
     def _fix_shared_inputs(self, n: int) -> None:
         """Keep to the shared values of the best point whose values leave `n` new rows."""

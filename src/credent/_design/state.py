@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
+from credent._design.costs import Costs
 from credent._design.goals import Goals
 from credent._types import Array
 
@@ -44,6 +45,8 @@ class CampaignState:
     repeats: whether measured rows may be picked again.
     matched: the design points that the measured rows stand for, such as 80 for a recorded 80.1.
     outside: (measured row, cause), true where that cause puts the row outside the space.
+    holes: (measured row, target), true where the row lacks that result.
+    costs, costed: what each result costs, and the `model` with those results as its outputs.
     """
 
     model: Surrogate
@@ -54,6 +57,9 @@ class CampaignState:
     repeats: bool = False
     matched: pd.DataFrame | None = None
     outside: pd.DataFrame | None = None
+    holes: Array | None = None
+    costs: Costs | None = None
+    costed: Surrogate | None = None
 
     @property
     def design_points(self) -> pd.DataFrame:
@@ -66,3 +72,21 @@ class CampaignState:
         if self.outside is None:
             return np.ones(len(self.model.measured), dtype=bool)
         return ~self.outside.to_numpy(dtype=bool).any(axis=1)
+
+    @property
+    def is_finished(self) -> Array:
+        """(measured row,). The others can be picked, and cannot be the best so far.
+
+        With costs, a row is measured a result at a time, so it needs those of all the goals and
+        limits. Otherwise it needs only some goal's.
+        """
+        if self.holes is None:
+            return np.ones(len(self.model.measured), dtype=bool)
+        holes = self.holes[:, self.goals.outputs]
+        lacks = holes.any(axis=1) if self.costs else holes[:, : len(self.goals.aims)].all(axis=1)
+        return ~np.asarray(lacks)
+
+    @property
+    def counts(self) -> Array:
+        """(measured row,), whether it can be the best so far."""
+        return self.is_inside & self.is_finished

@@ -1,12 +1,13 @@
 """Connect a fit to the design layer: the state of a campaign, and the outlook for a batch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from credent._analysis.predictive import PredictiveDistribution
 from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
@@ -16,17 +17,20 @@ from credent._data.problem import Targets
 from credent._data.regression import Regression
 from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
+from credent._design.costs import Costs
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.outlook import Outlook
 from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._design.space import Space
 from credent._design.state import CampaignState
 from credent._estimators.surrogate import FitSurrogate
+from credent._fitting.chained import ChainedPosterior
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
 from credent._fitting.steps import fit_automatically
 from credent._inference.settings import DEFAULTS, Settings
 from credent._messages import Fix, InputError, Option
+from credent._models.posterior.base import Posterior
 from credent._models.scale import Scales
 
 
@@ -42,10 +46,42 @@ def campaign_state(
 ) -> CampaignState:
     """Check the arguments of `suggest` or `propose`, and return the state that they describe."""
     goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
-    model = FitSurrogate(fit, goals.outputs)
+    sources = dict.fromkeys(goals.outputs, fit.joint_posterior) if len(goals.outputs) > 1 else {}
+    model = FitSurrogate(fit, goals.outputs, sources=sources)
     pending, failed = _read_rows(fit, pending, "pending"), _read_rows(fit, failed, "failed")
     success = None if failed is None else _success_model(fit, model.measured, failed)
-    return CampaignState(model, goals, pending, failed, success, bool(repeats))
+    holes = np.isnan(fit.problem.data.targets) if model.has_baseline else None
+    return CampaignState(model, goals, pending, failed, success, bool(repeats), holes=holes)
+
+
+def with_costs(
+    state: CampaignState, fit: Fit, by_name: Mapping[str, float], budget: float, is_finite: bool
+) -> CampaignState:
+    """Add what each target costs, the cheapest first, and draw each given the cheaper ones.
+
+    is_finite: whether the rows are a list of candidates. A cheap result then also reveals what the
+        inputs do not explain of its row. The search of a space needs smooth functions instead.
+    """
+    costs = Costs(_by_position(fit.problem.targets, by_name, "costs"), budget)
+    sources: dict[int, Posterior] = {}
+    for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
+        if cheaper := costs.cheaper_than(output):
+            chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
+            sources = dict.fromkeys([*cheaper, output], chained) | sources
+    sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
+    model = FitSurrogate(fit, state.goals.outputs, sources=sources)
+    costed = replace(model, outputs=list(costs.by_target))
+    return replace(state, model=model, costs=costs, costed=costed)
+
+
+def chained_predictions(choice: Choice) -> Iterator[tuple[str, PredictiveDistribution]]:
+    """Yield each target that was drawn given the cheaper ones, with a prediction of the picks."""
+    model = cast(FitSurrogate, choice.state.model)
+    targets, inputs = model.fit.problem.targets, model.fit.encode(choice.picks)
+    for output, source in model.sources.items():
+        if isinstance(source, ChainedPosterior) and source.target == output:
+            scales = cast(Scales, targets.scales)
+            yield targets.names[output], PredictiveDistribution(source, inputs, scales=scales)
 
 
 def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
@@ -55,7 +91,8 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
     bounds = recording.low, recording.high
     distances = fit.problem.inputs.label_distances
-    outlook = Outlook(choice, results, _unexplained(fit, outputs[0]), bounds, distances)
+    unexplained, every = _unexplained(fit, outputs[0]), y.iloc[fit.problem.positions]
+    outlook = Outlook(choice, results, unexplained, bounds, distances, every)
     if (alone := _better_fit_inside(fit, choice.state, results)) is None:
         return outlook
     model = FitSurrogate(alone, range(len(outputs)))

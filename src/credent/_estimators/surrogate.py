@@ -1,10 +1,10 @@
 """A fit as the campaign layer sees it: joint draws of some outputs, in the user's units."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,14 +21,20 @@ from credent._types import Array
 MAX_DRAWS = 400  # a search scores thousands of rows under each; more would hardly change a pick
 DECIMALS = 9  # of an input's sd, to which two rows must agree to be the same
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class FitSurrogate:
-    """`outputs` are positions among the targets, or among the classes for their probabilities."""
+    """
+    outputs: positions among the targets, or among the classes for their probabilities.
+    sources: the posterior of each output that is not drawn from the fit's own.
+    """
 
     fit: Fit
     outputs: Sequence[int]
     n_draws: int = MAX_DRAWS
+    sources: Mapping[int, Posterior] = field(default_factory=dict)
 
     @property
     def posterior(self) -> Posterior:
@@ -46,19 +52,20 @@ class FitSurrogate:
         inputs, scales = self.fit.encode(rows), self.fit.problem.targets.scales
         values = np.empty((len(self._draws), len(rows), len(self.outputs)))
         for chunk in row_chunks(len(rows), len(self._draws) * self.posterior.family.n_functions):
-            every = predictions_of(self.posterior, inputs[chunk], self._draws)
+            every = self._by_output(predictions_of, inputs[chunk])
             for place, output in enumerate(self.outputs):
-                draws = every[..., output]
+                draws = every[place][..., output]
                 values[:, chunk, place] = draws if scales is None else scales[output].decode(draws)
         return values
 
     def slopes(self, rows: pd.DataFrame) -> Array:
         encoding, inputs = self.fit.problem.inputs, self.fit.encode(rows)
-        raw, gradients = (
-            method(inputs, self._draws) for method in (self.posterior.raw, self.posterior.gradients)
-        )
-        on_functions = np.stack([self._slopes_in_functions(raw, i) for i in self.outputs], axis=2)
-        return np.nan_to_num(encoding.in_columns(on_functions @ gradients, rows))
+        each = self._by_output(lambda x, *at: (x.raw(*at), x.gradients(*at)), inputs)
+        slopes = [
+            self._slopes_in_functions(raw, output)[:, :, None] @ gradients
+            for output, (raw, gradients) in zip(self.outputs, each, strict=True)
+        ]
+        return np.nan_to_num(encoding.in_columns(np.concatenate(slopes, axis=2), rows))
 
     def fingerprints(self, rows: pd.DataFrame) -> Array:
         inputs = self.fit.encode(rows)
@@ -77,6 +84,13 @@ class FitSurrogate:
     @property
     def _draws(self) -> Array:
         return spread_out(math.prod(self.posterior.shape), self.n_draws)
+
+    def _by_output(self, function: Callable[[Posterior, Any, Array], T], inputs: Any) -> list[T]:
+        """Apply a function to each output's posterior, once for the outputs that share one."""
+        posteriors = [self.sources.get(output, self.posterior) for output in self.outputs]
+        distinct = {id(each): each for each in posteriors}
+        found = {key: function(each, inputs, self._draws) for key, each in distinct.items()}
+        return [found[id(each)] for each in posteriors]
 
     def _slopes_in_functions(self, raw: Array, output: int) -> Array:
         """Return the derivatives (draw, row, function) of one output in the model's functions."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,20 +30,30 @@ from credent._io.tables.targets import holds_labels
 from credent._io.tables.training import Training
 from credent._messages import Fix, InputError, Note, Option
 from credent._options import FileOptions
+from credent._workflow.costs import MEASURE, cost_by_target
 from credent._workflow.goals import UNNAMED, by_target, intersection
 from credent._workflow.requests import NextRequest
 from credent._workflow.search_spaces import Search, as_set, read_inputs
+from credent._workflow.split_rows import join_split_rows
 from credent._workflow.training import training_rows
 
 # A model needs two more results than it has inputs, but no fewer or more than these.
 RESULTS_NEEDED = (4, 8)
+RESULTS_NEEDED_WITH_COSTS = 3  # of each target: the fewest that can disagree with a straight line
 PREDICTED = ("_mean", "_std", "_lower", "_upper")  # the suffixes of a batch's predictions
 OTHER_ROLES = tuple(role for role in ROLES if role not in INPUT_ROLES)
+ROW_ROLES = ("group", "weight", "exposure")  # rows that differ in these are different experiments
+
+
+def results_needed(n_inputs: int, has_costs: bool) -> int:
+    """Return how many results of each target a model needs."""
+    return RESULTS_NEEDED_WITH_COSTS if has_costs else int(np.clip(n_inputs + 2, *RESULTS_NEEDED))
 
 
 class Campaign:
     """
     table: the results so far, or None before there are any.
+    costs: by target, the cheapest first.
     kinds: the kind of each input.
     inputs: those of every measured, pending or failed row, by row number. A table that lists all
         the candidates also has untried rows, which are not included.
@@ -60,10 +71,17 @@ class Campaign:
 
         # A group may be an input too.
         not_inputs = self._columns_with_other_roles(group=None) | prediction_columns(self.header)
+        not_inputs |= {MEASURE} if self._has_measure_column else set()
         empty = pd.DataFrame(columns=self.header, dtype="string")
         cells = empty if self.table is None else self.table.cells[self.header]
         cells = cells.drop(columns=list(not_inputs), errors="ignore")
         self.kinds = search.input_kinds(cells, self._request)
+        if self.costs and MEASURE in self.header and not self._has_measure_column:
+            raise InputError(
+                f"With costs, a batch adds a column named {MEASURE!r}, and the table has its own. "
+                "Rename that column.",
+                column=MEASURE,
+            )
         self._unused = [x for x in cells if x not in (*search.names, *self.kinds) and any(cells[x])]
         self.inputs = pd.DataFrame(columns=list(self.kinds))
         if self.table is not None and len(self.table.cells):
@@ -103,7 +121,11 @@ class Campaign:
             cells = table.cells[names]
         else:
             overflow = pd.DataFrame.from_dict(table.overflow, "index")
-            beyond = table.cells.iloc[:, len(self.header) :].join(overflow).iloc[:, : len(names)]
+            beyond = table.cells.iloc[:, len(self.header) :].join(overflow)
+            if beyond.shape[1]:  # a batch with costs begins these with its `measure`
+                is_shifted = beyond.iloc[:, 0].isin(self.targets)
+                beyond = beyond.mask(is_shifted, beyond.shift(-1, axis="columns"), axis="index")
+            beyond = beyond.iloc[:, : len(names)]
             cells = beyond.set_axis(names[: beyond.shape[1]], axis=1).reindex(columns=names)
         cells = cells.astype("string[pyarrow]").fillna("")
         numbers = replace(table.notation, decimal=self.dialect.decimal).numbers
@@ -135,21 +157,29 @@ class Campaign:
                 if unescaped(cell) != label:
                     yield Note(f"In column {name!r}, {cell!r} was read as {label!r}.", column=name)
 
+    def n_results(self, target: str) -> int:
+        return int(self._has_result[target].sum())
+
+    def lacking(self, target: str) -> pd.DataFrame:
+        """Return the inputs that have other results but not this one, and are not under way."""
+        rows = self.inputs.loc[self._has_result.index]
+        others = pd.concat([rows[self._has_result[target]], self.pending, self.failed])
+        return rows[~pd.concat([others, rows]).duplicated().to_numpy()[len(others) :]]
+
     def reason_for_no_model(self) -> str | None:
         if self.table is None or (cells := self.table.read()).empty:
             return "There are no results yet"
-        needed = int(np.clip(len(self.kinds) + 2, *RESULTS_NEEDED))
+        needed = results_needed(len(self.kinds), bool(self.costs))
         for name in self.targets:
-            values = cells[name][~self.table.notation.gaps(cells[name])]
-            if len(values) < needed:
-                return f"A model needs {needed} results for {name}, and there are {len(values)}"
+            if (found := self.n_results(name)) < needed:
+                return f"A model needs {needed} results for {name}, and there are {found}"
         if all(self.table.notation.labels(cells[name]).nunique() < 2 for name in self.targets):
             return "The results so far are all the same"
         return None
 
     def training(self) -> Training:
         assert self.table is not None
-        table, request = self.table, self._request
+        table, request = self._with_split_rows_joined(self.table), self._request
         has_words = any(holds_labels(table, table.read()[name]) for name in self.targets)
         if not request.ordered and (request.task == "classification" or has_words):
             raise InputError(
@@ -188,6 +218,29 @@ class Campaign:
                 Fix("Copy them there first, or choose another name for {}.", Option("out")),
             )
 
+    @cached_property
+    def _has_result(self) -> pd.DataFrame:
+        """(measured row, target)."""
+        if self.table is None:
+            return pd.DataFrame(columns=self.targets, dtype=bool)
+        cells, gaps = self.table.read(), self.table.notation.gaps
+        return ~pd.DataFrame({name: gaps(cells[name]) for name in self.targets}, dtype=bool)
+
+    @property
+    def _has_measure_column(self) -> bool:
+        """Whether the table has that column from a pasted batch, and not one of its own."""
+        if self.table is None or MEASURE not in self.header or MEASURE in self.targets:
+            return False
+        return set(self.table.cells[MEASURE].map(unescaped)) <= {"", *self.table.names}
+
+    def _with_split_rows_joined(self, table: ResultsTable) -> ResultsTable:
+        """A costly result is often pasted under the table, apart from its row's cheap one."""
+        roles = with_exact_names(self._request, table.names, only=ROW_ROLES)
+        keys = pd.concat([self.inputs, table.cells[[*columns_in(roles, ROW_ROLES)]]], axis=1)
+        joined = copy(table)
+        joined.cells = join_split_rows(table.cells, keys, self._has_result)
+        return joined
+
     def _add_targets(self, request: NextRequest) -> None:
         named = [self._add_target(name, "target") for name in request.target]
         if UNNAMED in request.goal and len(named) != 1:
@@ -200,6 +253,18 @@ class Campaign:
             (self._add_target(name, "limits"), ends) for name, ends in dict(request.limits).items()
         )
         Goals.of(dict(enumerate(self.goals.values())), {})  # a first design checks them too
+        costs = cost_by_target(
+            (self._add_target(name, "costs"), cost) for name, cost in dict(request.costs).items()
+        )
+        self.costs = dict(sorted(costs.items(), key=lambda pair: pair[1]))
+        if costs or request.budget is not None:
+            for name in self.targets:
+                if name not in costs:
+                    raise InputError(
+                        f"To share out a budget, each target needs a cost, and {name!r} has none.",
+                        Fix("Give it one in {}.", Option("costs")),
+                        column=name,
+                    )
 
     def _add_target(self, wanted: str, option: str) -> str:
         if self.table is not None:

@@ -38,7 +38,11 @@ def last_batch(results: pd.DataFrame, predicted: pd.DataFrame, n: int) -> LastBa
         predicted.loc[rows, [name + end for name in results]].to_numpy()
         for end in ("_lower", "_upper")
     )
-    return LastBatch(int(np.sum((lower <= values) & (values <= upper))), np.isfinite(values).sum())
+    # An interval of no width was that of a result that was known already.
+    is_scored = np.isfinite(values) & (lower < upper)
+    return LastBatch(
+        int(np.sum(is_scored & (lower <= values) & (values <= upper))), is_scored.sum()
+    )
 
 
 def suggest_bounds(results: pd.DataFrame, predicted: pd.DataFrame) -> Iterator[Note]:

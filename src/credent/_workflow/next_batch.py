@@ -1,5 +1,6 @@
 """One round of a campaign: from the results so far to the next experiments."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -9,13 +10,17 @@ import pandas as pd
 
 from credent._analysis.verdict.diagnostics import Outcome
 from credent._design import advice
-from credent._estimators.planning import campaign_state, outlook_of
+from credent._design.choosing import Choice
+from credent._estimators.planning import campaign_state, chained_predictions, outlook_of, with_costs
 from credent._estimators.scikit_learn import BNNRegressor
 from credent._io.outputs import check_outputs, save_batch
 from credent._io.tables.training import Training
 from credent._messages import Fix, InputError, reworded
+from credent._types import Array
 from credent._workflow.campaign import PREDICTED, Campaign
 from credent._workflow.compute import computing
+from credent._workflow.costs import MEASURE, describe_spending
+from credent._workflow.first_design import first_design
 from credent._workflow.goals import describe_goals
 from credent._workflow.interface import PYTHON, Interface, public_function
 from credent._workflow.last_batch import last_batch, suggest_bounds
@@ -33,6 +38,8 @@ def next_batch(request: NextRequest) -> Round:
     It fits a model to the results so far, and picks the experiments that are best run next. With
     too few results for a model, the batch is a space-filling first design. A row with blank targets
     is pending, and one that says "failed" gave no result. The seed is 0 unless given.
+
+    Given `costs`, it also picks which result to measure at each row, within the `budget`.
 
     Parameters
     ----------
@@ -69,13 +76,14 @@ def run_next(request: NextRequest, interface: Interface = PYTHON) -> Round:
 
     with computing(request.jobs, request.scheduler):
         if reason := campaign.reason_for_no_model():
-            picks = search.first_design(campaign.inputs, request.n, request.seed or 0)
-            no_predictions = pd.DataFrame(index=picks.values.index)
-            proposal = Proposal(picks, no_predictions, [f"{reason}, so this is a first design."])
+            proposal = first_design(campaign, search, request, reason)
         else:
             training = campaign.training()
             model = _fit(training, request, interface)
             proposal = _propose(model, training, campaign, search, request)
+    if campaign.costs:
+        measure, budget = list(proposal.predictions[MEASURE]), request.budget or math.inf
+        proposal.summary.insert(-1, describe_spending(measure, campaign.costs, budget))
 
     done = Round(
         proposal,
@@ -120,15 +128,26 @@ def _propose(
         failed=campaign.failed,
         repeats=request.repeats,
     )
-    picks, choice = search.choose(state, request.n, request.seed or 0)
+    if campaign.costs:
+        budget = request.budget or math.inf
+        state = with_costs(state, model._fitted, campaign.costs, budget, search.is_finite)
+    picks, choice = search.choose(state, request.batch_size, request.seed or 0)
     # Counts are predicted per unit of exposure, so the best so far must be a rate too.
     measured = training.y.div(training.fields.get("exposure", 1), axis="index")
     outlook, targets = outlook_of(model._fitted, choice, measured), model.target_names_
-    columns = value_columns(model.predict_dist(choice.picks), targets)
-    predicted = {name + part: columns[name + part] for name in targets for part in PREDICTED}
-    predictions = pd.DataFrame({**predicted, **outlook.chances, "why": advice.reasons(outlook)})
+    known, follows_up, measure = None, None, {}
+    if choice.measure is not None and choice.follows_up is not None:
+        rows = outlook.results.index
+        follows_up = [None if place < 0 else int(rows[place]) for place in choice.follows_up]
+        picks = search.as_recorded(picks, training.X.reindex(follows_up))
+        known = training.y.reindex(follows_up)
+        measure = {MEASURE: [targets[position] for position in choice.measure]}
+    predicted = _predicted(model, choice, known)
+    predictions = pd.DataFrame(
+        {**measure, **predicted, **outlook.chances, "why": advice.reasons(outlook)}
+    )
 
-    last = last_batch(measured, campaign.earlier_predictions, request.n)
+    last = last_batch(measured, campaign.earlier_predictions, request.n or len(predictions))
     is_trusted = last.is_calibrated and model.diagnostics_.outcome is Outcome.OK
     summary = [
         advice.rows_outside(outlook),
@@ -138,9 +157,20 @@ def _propose(
         advice.left_to_gain(outlook, is_trusted=is_trusted),
     ]
     results = training.X.join(measured)
-    return Proposal(
-        picks, predictions, list(filter(None, summary)), model, outlook, results, is_trusted
-    )
+    sentences = list(filter(None, summary))
+    return Proposal(picks, predictions, sentences, model, outlook, results, is_trusted, follows_up)
+
+
+def _predicted(model: BNNRegressor, choice: Choice, known: pd.DataFrame | None) -> dict[str, Array]:
+    """Predict each target at the picks, by the same draws that chose them."""
+    targets = model.target_names_
+    columns = value_columns(model.predict_dist(choice.picks, known=known), targets)
+    if known is not None:
+        for name, distribution in chained_predictions(choice):
+            chained = value_columns(distribution, targets)
+            for column in (name + part for part in PREDICTED):
+                columns[column] = np.where(known[name].isna(), chained[column], columns[column])
+    return {name + part: columns[name + part] for name in targets for part in PREDICTED}
 
 
 def _as_batch(picks: pd.DataFrame, predictions: pd.DataFrame, campaign: Campaign) -> pd.DataFrame:

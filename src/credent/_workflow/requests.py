@@ -21,9 +21,10 @@ from credent._options import (
     declaration_of,
     option,
 )
+from credent._workflow.costs import COSTS
 from credent._workflow.goals import GOALS, LIMITS
 
-MAX_BATCH = 500
+DEFAULT_BATCH, MAX_BATCH = 5, 500
 READ_FORMATS = "CSV, TSV, aligned text, xlsx, xls, ods or Parquet"
 WRITE_FORMATS = ".csv, .tsv, .xlsx or .parquet"
 
@@ -84,10 +85,6 @@ def _report(subject: str) -> Any:
 
 def _checkpoint() -> Any:
     return option(types.PATH, None, "A file to save progress to, and to resume from.")
-
-
-def _batch_size(most: float) -> Any:
-    return option(types.integer(1, most), 5, "How many experiments to pick.")
 
 
 @dataclass(frozen=True)
@@ -159,7 +156,7 @@ class SuggestRequest(CoreOptions, FileOptions, Request):
 
     model: Any = _model()
     candidates: Any = _table("A table of what could be measured.", metavar="CANDIDATES")
-    n: int = _batch_size(float("inf"))
+    n: int = option(types.integer(1), DEFAULT_BATCH, "How many experiments to pick.")
     goal: str | float = option(
         types.WORD_OR_NUMBER,
         "max",
@@ -188,13 +185,26 @@ class NextRequest(TrainingRequest):
     target: tuple[str, ...] = option(
         types.COLUMNS, (), "A further target to predict, beside those of the goals and limits."
     )
-    n: int = _batch_size(MAX_BATCH)
+    n: int | None = option(
+        types.integer(1, MAX_BATCH),
+        None,
+        f"How many experiments to pick: by default {DEFAULT_BATCH}, or as the budget allows.",
+    )
+    costs: Any = option(
+        COSTS, (), "The cost of measuring a target once. Picks then name a target.", flag="cost"
+    )
+    budget: float | None = option(types.POSITIVE, None, "The most that the batch may cost.")
     repeats: bool = option(types.SWITCH, False, "Allow rows that have been measured already.")
     out: Path | None = option(
         types.PATH, None, f"Where to write the batch: {WRITE_FORMATS}.", is_required_flag=True
     )
     report: Path | None = _report("the campaign")
     checkpoint: Path | None = _checkpoint()
+
+    @property
+    def batch_size(self) -> int:
+        """The number of experiments, or with costs the most that there may be."""
+        return self.n or (DEFAULT_BATCH if self.budget is None else MAX_BATCH)
 
 
 COMMANDS = (FitRequest, PredictRequest, EvaluateRequest, SuggestRequest, NextRequest)

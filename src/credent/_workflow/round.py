@@ -22,6 +22,7 @@ class Proposal(NamedTuple):
     results: the inputs and targets of the measured rows, by row number.
     is_trusted: whether the model passed its cross-validation, and the last batch's results fell
         within their intervals.
+    follows_up: with costs, the number of the row that each pick completes, or None for a new row.
     """
 
     picks: Picks
@@ -31,6 +32,7 @@ class Proposal(NamedTuple):
     outlook: Outlook | None = None
     results: pd.DataFrame | None = None
     is_trusted: bool = False
+    follows_up: list[int | None] | None = None
 
 
 class Round:
@@ -42,10 +44,11 @@ class Round:
         The experiments to run, the most promising first. It has the table's columns with blank
         targets, so that it can be appended to the table. Then come `T_mean`, `T_std`, `T_lower` and
         `T_upper` for each target `T`, `p_in_limits` and `p_success` where they apply, and `why`.
+        With `costs`, a row is one measurement, and `measure` names its target.
     model : BNNRegressor or None
         The model of the results so far, with its verdict. It is None for a first design.
     targets : list of str
-        The targets of the goals and limits, which are to be measured.
+        The targets of the goals and limits, and any that have a cost.
     summary : list of str
         Where the campaign stands. The last sentence says what is left to gain.
     notes : list of str

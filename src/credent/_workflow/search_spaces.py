@@ -1,9 +1,9 @@
 """What a round may choose from: a `Space`, or a table of candidates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -33,11 +33,19 @@ class Picks(NamedTuple):
     values: pd.DataFrame
     cells: pd.DataFrame
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        parts = [part for part in parts if len(part.values)]
+        return cls(*(pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True)))
+
+    def at(self, positions: Iterable[int]) -> Self:
+        return type(self)(*(frame.iloc[list(positions)] for frame in self))
+
 
 class SpaceSearch:
     """`labels` holds the levels of each categorical input."""
 
-    noun = "the space"
+    noun, is_finite = "the space", False
 
     def __init__(self, space: Space) -> None:
         self._space, self.names = space, space._names
@@ -61,23 +69,35 @@ class SpaceSearch:
         """Check whether these rows include every row that could be chosen."""
         return False
 
-    def first_design(self, taken: pd.DataFrame, n: int, seed: int) -> Picks:
+    def choosable(self, rows: pd.DataFrame) -> Picks:
+        """Return those of the table's rows that could be picked, with their index."""
+        rows = rows[~match_space(self._space, self.names, None, rows).outside.any(axis="columns")]
+        return Picks(rows, rows)
+
+    def first_design(self, taken: pd.DataFrame, n: int, seed: int, or_fewer: bool = False) -> Picks:
         space = self._space
-        inside = taken[~match_space(space, self.names, None, taken).outside.any(axis="columns")]
-        rows = space._frame(space._design(n, seed, space._points(inside)))
-        if len(distinct := rows.drop_duplicates()) < n:
-            raise _batch_too_large(n, f"only {len(distinct)} different rows fit the space")
+        rows = space._frame(space._design(n, seed, space._points(self.choosable(taken).values)))
+        if len(rows := rows.drop_duplicates(ignore_index=True)) < n and not or_fewer:
+            raise _batch_too_large(n, f"only {len(rows)} different rows fit the space")
         return Picks(rows, rows)
 
     def choose(self, state: CampaignState, n: int, seed: int) -> tuple[Picks, Choice]:
         rows, choice = propose(state, self._space, self.names, n, seed)
         return Picks(rows, rows), choice
 
+    def as_recorded(self, picks: Picks, recorded: pd.DataFrame) -> Picks:
+        """Give follow-ups the table's own numbers. `recorded` has a blank row for a new pick."""
+        rows = picks.values.copy()
+        for name, own in recorded.select_dtypes("number").set_axis(rows.index).items():
+            if (own.notna() & (own != rows[name])).any():
+                rows[name] = own.fillna(rows[name])
+        return Picks(rows, rows)
+
 
 class CandidateSearch:
     """Each column's kind is inferred from the candidates, since a few results would mislead."""
 
-    noun = "the list of candidates"
+    noun, is_finite = "the list of candidates", True
 
     def __init__(self, request: NextRequest) -> None:
         source, results = request.candidates, request.table
@@ -122,7 +142,14 @@ class CandidateSearch:
     def is_listed_in(self, rows: pd.DataFrame) -> bool:
         return len(rows) >= len(self._inputs) and as_set(self._inputs) <= as_set(rows)
 
-    def first_design(self, taken: pd.DataFrame, n: int, seed: int) -> Picks:
+    def choosable(self, rows: pd.DataFrame) -> Picks:
+        listed = {text: position for position, text in enumerate(_as_texts(self._inputs))}
+        positions = pd.Series(_as_texts(rows), rows.index, object).map(listed).dropna().astype(int)
+        return Picks(*(frame.set_axis(positions.index) for frame in self._picks(positions)))
+
+    def first_design(self, taken: pd.DataFrame, n: int, seed: int, or_fewer: bool = False) -> Picks:
+        if or_fewer:
+            n = min(n, len(as_set(self._inputs) - as_set(taken)) or len(self._cells))
         if n > len(self._cells):
             raise _batch_too_large(n, f"there are {len(self._cells)} candidates")
         return self._picks(fill_from_candidates(self._inputs, taken, n, seed))
@@ -130,6 +157,9 @@ class CandidateSearch:
     def choose(self, state: CampaignState, n: int, seed: int) -> tuple[Picks, Choice]:
         positions, choice = suggest(state, self._inputs, n)
         return self._picks(positions), choice
+
+    def as_recorded(self, picks: Picks, recorded: pd.DataFrame) -> Picks:
+        return picks
 
     def _varies_with(self, results_column: pd.Series) -> bool:
         """Check for related results, whose value differs from the candidates' constant one."""
@@ -168,7 +198,11 @@ def read_inputs(table: Table, cells: pd.DataFrame, kinds: dict[str, str]) -> pd.
 
 
 def as_set(rows: pd.DataFrame) -> set[str]:
-    return set(map(str, rows.to_numpy(object).tolist()))
+    return set(_as_texts(rows))
+
+
+def _as_texts(rows: pd.DataFrame) -> list[str]:
+    return list(map(str, rows.to_numpy(object).tolist()))
 
 
 def _batch_too_large(n: int, reason: str) -> InputError:

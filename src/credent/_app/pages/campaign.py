@@ -34,7 +34,8 @@ page = Blueprint("campaign", __name__)
 def show() -> ResponseReturnValue:
     table, current, result = reading(), _campaign(), latest_round()
     batch_id, batch = campaign.latest_batch(sheet().records) or (0, {})
-    is_pending, own_rows = ~table.is_measured & ~table.is_failed, _rows_of(batch_id)
+    is_pending = (~table.is_measured & ~table.is_failed) | current.is_awaited.any(axis="columns")
+    own_rows = {id: sheet().fields("row", id) for id in _rows_of(batch_id)}
     # A row stays on the page that is open, even once its result has been typed.
     since = request.headers.get("X-Opened-At", sheet().records.revision, type=int) % 2**53
     edited = sheet().records.changed_since("row", since) & set(table.rows.index)
@@ -43,10 +44,12 @@ def show() -> ResponseReturnValue:
         "campaign": current,
         "batch": batch and batch | {"id": batch_id},
         "result": result,
-        "rows": {id: sheet().fields("row", id) for id in own_rows},
+        "rows": own_rows,
         "waiting": {id: sheet().fields("row", int(id)) for id in waiting},
         "columns": _columns(current),
-        "can_discard": not table.cells_of(table.targets).loc[own_rows].ne("").any(axis=None),
+        "can_discard": not any(
+            campaign.has_batch_result(x, table.targets) for x in own_rows.values()
+        ),
         "counts": [int(x.sum()) for x in (table.is_measured, is_pending, table.is_failed)],
     }
     with noting(content):

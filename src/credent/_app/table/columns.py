@@ -56,6 +56,7 @@ class Column(Record):
     at_least: str = ""
     at_most: str = ""
     above: str = ""
+    cost: str = ""
 
     @property
     def key(self) -> str:
@@ -79,3 +80,4 @@ class Settings(Record):
     likelihood: str = ""
     effort: str = ""
     batch_size: str = ""
+    budget: str = ""

@@ -9,7 +9,7 @@ from credent._app import wording
 from credent._app.state.store import Change, StaleError
 from credent._app.table.columns import YES, Column
 from credent._app.table.rules import stored_rule
-from credent._app.table.sheet import LIST_FIELDS, NUMBER_FIELDS, Sheet
+from credent._app.table.sheet import LIST_FIELDS, NUMBER_FIELDS, PLAIN_NUMBER_FIELDS, Sheet
 from credent._app.table.typed import Reader
 from credent._data.curves import abridged
 from credent._io.tables.notation import normalize_text, unescaped
@@ -20,14 +20,14 @@ _FILE_FIELDS = ("sheet", "header", "separator", "encoding", "decimal", "date_ord
 EDITABLE = {
     "row": ("excluded",),  # and its cells
     "column": (
-        *("name", "role", "kind", "effect", "run_out", "log", "shared", "aim"),
+        *("name", "role", "kind", "effect", "run_out", "log", "shared", "aim", "cost"),
         *NUMBER_FIELDS,
         *LIST_FIELDS,
     ),
     "rule": ("text",),
     "project": (
         *("name", "decimal", "missing", "date_order"),
-        *("noise", "likelihood", "effort", "batch_size"),
+        *("noise", "likelihood", "effort", "batch_size", "budget"),
     ),
     "predict": ("format", "explain", "known", "limits", *_FILE_FIELDS),
 }
@@ -175,7 +175,7 @@ def _stored(sheet: Sheet, edit: Edit) -> str:
         return sheet.reader(sheet.column(id)).stored_list(text)
     if field == "missing":
         return Reader(sheet.settings.decimal).stored_list(text)
-    if field in ("batch_size", "header"):
+    if field in PLAIN_NUMBER_FIELDS:
         return Reader(sheet.settings.decimal).stored(text)
     return normalize_text(text)
 

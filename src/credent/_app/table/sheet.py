@@ -24,6 +24,8 @@ NUMBER_FIELDS = (
     *("floor", "ceiling", "low", "high", "step"),
     *("aim_value", "at_least", "at_most", "above"),
 )
+# These are in no column's units, so they are never percentages.
+PLAIN_NUMBER_FIELDS = ("batch_size", "header", "cost", "budget")
 LIST_FIELDS = ("values", "order")
 
 
@@ -86,12 +88,14 @@ class Sheet:
             stored = getattr(column, field)
             if stored and field in NUMBER_FIELDS:
                 return self.number_reader(column).number(stored)
+            if field in PLAIN_NUMBER_FIELDS:
+                return Reader(self.settings.decimal).number(stored)
             is_list = stored and field in LIST_FIELDS
             return self.reader(column).listed(stored) if is_list else Entry(stored)
         stored = self.fields(kind, id).get(field, "")
         if kind == "rule":
             return Entry(shown_rule(stored, self.names, self.settings.decimal))
-        is_number = field in ("batch_size", "header")
+        is_number = field in PLAIN_NUMBER_FIELDS
         return Reader(self.settings.decimal).number(stored) if is_number else Entry(stored)
 
     @cached_property

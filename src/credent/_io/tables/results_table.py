@@ -73,7 +73,9 @@ class ResultsTable(Table):
         return find_layout(sample, replace(self.notation, extra_missing=marks), header)
 
     def _fit_to_width(self, number: int, cells: list[str]) -> list[str]:
-        if len(cells) < len(self.names) + MIN_ADDED_COLUMNS:
+        added = cells[len(self.names) :]
+        # A first design with costs adds only the name of the target to measure.
+        if len(added) < MIN_ADDED_COLUMNS and not (len(added) == 1 and added[0] in self.names):
             return super()._fit_to_width(number, cells)
-        self.overflow[number] = cells[len(self.names) :]
+        self.overflow[number] = added
         return cells[: len(self.names)]

@@ -1,0 +1,85 @@
+"""What each result costs, and the cheapest way to realise a row's expected gain.
+
+A row can be measured for the goals directly. Or it can be screened by another result, and measured
+for the goals only if that is promising. Plans are compared by their expected gain per expected
+cost, as in the Gittins index of a job with two stages (Gittins, 1979).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from credent._types import Array
+
+# The quantiles that divide a screening result's outcomes. A gain is rare, so the tails are finest.
+OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
+# A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
+# make a useless result worth measuring, if it were cheap enough.
+CORRELATION_ERRORS = 2
+ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
+
+
+@dataclass(frozen=True)
+class Costs:
+    """
+    by_target: the cost of one measurement, by the target's position, the cheapest first.
+    budget: the most that a round may cost.
+    """
+
+    by_target: dict[int, float]
+    budget: float = math.inf
+
+    @property
+    def targets(self) -> Array:
+        return np.array(list(self.by_target))
+
+    @property
+    def prices(self) -> Array:
+        return np.array(list(self.by_target.values()))
+
+    def cheaper_than(self, target: int) -> list[int]:
+        return [other for other, cost in self.by_target.items() if cost < self.by_target[target]]
+
+
+def is_affordable(cost: Array | float, budget: float) -> Array:
+    return np.asarray(cost <= budget * (1 + ROUND_OFF))
+
+
+def regression(values: Array, screen: Array) -> tuple[Array, Array]:
+    """Regress values (draw, row, output) on a screening result (draw, row), across the draws.
+
+    Return the slopes and the squared correlations, both (row, output).
+    """
+    x, y = screen - screen.mean(axis=0), values - values.mean(axis=0)
+    covariances = np.einsum("dr,dro->ro", x, y)
+    of_x, of_y = np.einsum("dr,dr->r", x, x)[:, None], np.einsum("dro,dro->ro", y, y)
+    varies = (np.ptp(screen, axis=0) > 0)[:, None] & (covariances != 0)
+    with np.errstate(all="ignore"):
+        explained = covariances**2 / (of_x * of_y)
+        kept = np.maximum(1 - CORRELATION_ERRORS**2 / (len(x) * explained), 0)
+        return np.where(varies, kept * covariances / of_x, 0), np.where(varies, kept * explained, 0)
+
+
+def cost_with_screening(
+    values: Array, screen: Array, gain_of: Callable[[Array], Array], price: float, rest: Array
+) -> Array:
+    """Return (row,): the best screening plan's expected cost, over the share of gain that it keeps.
+
+    The draws are moved along their regression to each outcome of the screening result (Matheron's
+    rule). A plan follows up the outcomes that leave the most to gain, and drops the others.
+
+    values: (draw, row, output).
+    screen: (draw, row), what measuring the screening result would give.
+    gain_of: returns the expected gain (row,) of such values.
+    price, rest: the cost of the screening result, and (row,) of following it up.
+    """
+    slopes, _ = regression(values, screen)
+    residuals = values - slopes * screen[..., None]
+    outcomes = np.quantile(screen, (OUTCOME_EDGES[1:] + OUTCOME_EDGES[:-1]) / 2, axis=0)
+    gains = np.array([gain_of(residuals + slopes * each[:, None]) for each in outcomes])
+    order = np.argsort(-gains, axis=0)
+    chances = np.diff(OUTCOME_EDGES)[order]
+    kept = np.cumsum(chances * np.take_along_axis(gains, order, axis=0), axis=0)
+    return np.min((price + rest * np.cumsum(chances, axis=0)) * (kept[-1] / kept), axis=0)
