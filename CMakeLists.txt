@@ -27,7 +27,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 if(CREDENT_SANITIZE)
   # At -O2, the instrumented kernel takes several times as long to compile.
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+  add_compile_options(-Og -fsanitize=address,undefined -fno-sanitize-recover=all
     -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -16,8 +16,13 @@
 #endif
 
 #define CREDENT_INLINE [[gnu::always_inline]] inline
-// Arrays of vectors stay in registers only if every loop over them is unrolled.
+// Arrays of vectors stay in registers only if every loop over them is unrolled. Under the
+// sanitizers, that would only multiply the checks to compile.
+#if defined(__SANITIZE_ADDRESS__)
+#define CREDENT_UNROLL
+#else
 #define CREDENT_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 namespace credent {
 
