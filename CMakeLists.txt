@@ -19,7 +19,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-# The kernel's loops are unrolled by hand. -O3 gains it nothing, and compiles for half as long again.
+# The kernel's loops are unrolled by hand. -O3 gains it nothing, and takes longer to compile.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Each file would otherwise parse and instantiate the same headers.
 set(CMAKE_UNITY_BUILD ON)
@@ -83,13 +83,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES
     set(wide_sets avx2 avx512)
   elseif(NOT best_set STREQUAL "baseline")
     set(wide_sets ${best_set})
+    # Here the baseline only keeps Credent running if it is moved to an older processor.
+    set(baseline_flags -O1 -fno-tree-vectorize)
   endif()
   if(CREDENT_EMULATE)
     list(APPEND wide_sets emulated)
   endif()
 endif()
 
-# The baseline keeps Credent running if it is moved to an older processor.
 foreach(name baseline ${wide_sets})
   add_core(${name} ${${name}_flags})
 endforeach()
+# No step of a sampler waits on nanobind's own library.
+if(TARGET nanobind-static AND NOT CREDENT_SANITIZE)
+  target_compile_options(nanobind-static PRIVATE -O1)
+endif()
