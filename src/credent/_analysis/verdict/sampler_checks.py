@@ -180,7 +180,8 @@ def sampling_details(trace: Trace, apart: float, r_hat: float, n_eff: float) -> 
 
 
 def _median_of_others(values: Array) -> Array:
-    return np.array([np.median(np.delete(values, i, axis=0), axis=0) for i in range(len(values))])
+    places = np.arange(len(values) - 1)
+    return np.median(values[places + (places >= np.arange(len(values))[:, None])], axis=1)
 
 
 def _chains_are(which: Array) -> str:
