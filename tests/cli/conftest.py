@@ -1,3 +1,4 @@
+import gc
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +21,9 @@ def credent(monkeypatch, capsys, tmp_path):
         assert stop.value.code == code, err
         return SimpleNamespace(out=out, err=err)
 
-    return run
+    thresholds = gc.get_threshold()  # a command raises them for its whole process
+    yield run
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture

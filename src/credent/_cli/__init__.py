@@ -5,6 +5,7 @@ Nothing heavy is imported until a command runs, so that help is quick.
 
 import atexit
 import gc
+import os
 import sys
 import warnings
 
@@ -14,13 +15,13 @@ from credent._cli.parser import app
 from credent._messages import BAD_INPUT, error_note, reworded
 
 BAD_INPUT_STATUS = 2
-# Imports make several hundred thousand lasting objects. At Python's own threshold, searching those
-# for garbage would take a sixth of a short command's time.
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
+# OpenBLAS's idle threads spin for 2 to this power of cycles, from the moment that it is loaded. At
+# its own default, that would be a fifth of a short command's processor time.
+SPIN_EXPONENT = "20"
 
 
 def main() -> None:
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", SPIN_EXPONENT)
     atexit.register(gc.freeze)  # a last collection would take a tenth of a short command's time
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: terminal.warn(reworded(message, as_flag))

@@ -1,5 +1,6 @@
 """The commands' arguments and flags, generated from the requests' declarations."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from dataclasses import Field, fields
@@ -29,6 +30,9 @@ PANELS = {
     ComputeOptions: "Where it runs",
     FileOptions: "Reading the table (inferred unless given)",
 }
+# Imports make a few hundred thousand lasting objects. At Python's own threshold, searching those
+# for garbage would take a sixth of a short command's time. The app runs for long, and keeps it.
+OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -72,6 +76,7 @@ def _add_command(request_type: type[Request], show: Callable[..., None]) -> None
     printing = list(inspect.signature(show).parameters.values())[1:]
 
     def run(**values: Any) -> None:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         own = {parameter.name: values.pop(parameter.name) for parameter in printing}
         show(request_type(**values), **own)
 
