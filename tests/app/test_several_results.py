@@ -82,3 +82,19 @@ def test_a_curve_is_chosen_at_once_and_drawn_under_what_if(app):
     cool, hot = (np.array(what_if.move({"heat": x})["target_curves"][0]) for x in (110, 190))
     assert (hot[1] < hot[0]).all() and (hot[0] < hot[2]).all() and hot[0, -1] > 3 * cool[0, -1]
     assert what_if.ask("why")["titles"]
+
+
+def test_a_campaign_matches_a_pasted_curve(app):
+    runs = cure_curves(12).round(3)
+    tab = Tab.opening(app, runs.to_csv(index=False))
+    tab.do("target", column=tab.page("data").select_one("#target option")["value"])
+    tab.settings(effort="0.3", batch_size="2")
+    address = tab.page("campaign").select_one("#curve-1 form")["data-post"]
+    assert "there are 3 values" in tab.send(address, values="1 2 3")["error"]
+    tab.do(address, values="\t".join(runs.iloc[4, 2:].astype(str)))
+    assert "distance from wanted viscosity_*s 0.00 In row 6" in tab.text(
+        "campaign", "#progress *:is(dt, dd)"
+    )
+    tab.run("campaign")
+    assert len(tab.rows()) == 14
+    assert "Over the best before batch 1" in tab.text("campaign", "#progress")

@@ -9,6 +9,9 @@ from support.tables import cure_curves
 import credent
 from credent._cli.parser import app as command_line
 from credent._data.curves import abridged, find_curves, matching
+from credent._estimators.planning import campaign_state
+
+SPACE = {"heat": (100, 200), "catalyst": (0, 1)}
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +94,42 @@ def test_numbered_results_that_are_unalike_keep_their_own_scales():
     model = credent.BNNRegressor()
     problem = model._encode(model._read(pd.DataFrame(rng.random((60, 1))), y))
     assert [scale.log for scale in problem.targets.scales] == [True] * 3 + [False] * 3
+
+
+def wanted_curve(heat, catalyst):
+    times = np.arange(10, 130, 10)
+    return pd.Series(np.exp(catalyst + heat / 4000 * times), [f"viscosity_{x}s" for x in times])
+
+
+def test_a_goal_can_be_a_curve_to_match(model):
+    space, wanted = credent.Space(SPACE), wanted_curve(170, 0.3)
+    for curve in (wanted, wanted.tolist(), wanted.to_frame().T):
+        pick = model.propose(space, n=1, goal={"viscosity_*": curve}).iloc[0]
+        assert np.log(wanted_curve(*pick) / wanted).abs().max() < 0.3  # a run's own sd is up to 0.6
+    with pytest.raises(ValueError, match="has 3 values, for 12 target"):
+        model.propose(space, goal={"viscosity_*": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("wanted", [wanted_curve(170, 0.3), wanted_curve(100, 0.3)])
+def test_the_distance_from_a_curve_has_its_gradient(model, wanted):
+    surrogate = campaign_state(model._fitted, {"viscosity_*": wanted}).model.thinned(3)
+    rows, step = pd.DataFrame({"heat": [120.0, 180], "catalyst": 0.5}), np.array([0, 0.003])
+    change = surrogate.values(rows + step) - surrogate.values(rows - step)
+    assert surrogate.slopes(rows)[..., 1] == pytest.approx(change / 0.006, rel=0.02, abs=0.01)
+
+
+def test_a_round_matches_the_curve_in_a_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runs, wanted = cure_curves(16), wanted_curve(170, 0.3)
+    runs.to_csv("runs.csv", index=False)
+    wanted.to_frame().T.assign(name="reference").to_csv("wanted.csv", index=False)
+    credent.Space(SPACE).write("space.toml")
+    flags = "--space space.toml --goal viscosity_*=wanted.csv --n 2 --effort 0.1 --jobs 1"
+    words = ["next", "runs.csv", *flags.split(), "--out", "batch.csv", "--report", "round.html"]
+    command_line(words, standalone_mode=False)
+    printed = " ".join(capsys.readouterr().out.split())
+    distances = (np.log(runs[wanted.index] / wanted) ** 2).mean(axis="columns") ** 0.5
+    assert "To minimise log distance from wanted viscosity_*s" in printed
+    assert f"so far is {distances.min():.5g}, in row {distances.argmin() + 2}" in printed
+    assert printed.count("s_mean") == 3
+    assert pd.read_csv("batch.csv").filter(like="_mean").shape == (2, 12)

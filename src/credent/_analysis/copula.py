@@ -64,6 +64,10 @@ class Copula:
         return _normalised(self.moments)
 
     @property
+    def n_rows(self) -> int:
+        return self.completed.shape[1]
+
+    @property
     def is_independent(self) -> bool:
         return np.count_nonzero(self.moments) == len(self.moments)
 

@@ -15,6 +15,7 @@ from credent._models.posterior.mixture import common_components, common_family
 from credent._types import Array
 
 MAX_SCORE = 6.0  # of a known result, so that a mistyped one moves the others only so far
+WIDTH = 2 * ndtri((1 + LEVEL) / 2)  # of a central interval, in sds
 MIN_SHARE = 0.05  # of a rate's variance that remains, where the counts' own scatter leaves none
 MAX_LOG_VARIANCE = 20.0  # of a rate, far from the data, so that its exponential stays finite
 
@@ -52,14 +53,17 @@ class Moments:
     def as_predicted(self, predicted: ValuePredictions, targets: Measurements, data: Data) -> Self:
         """Take the moments from other predictions of the same rows, as far as those show them."""
         if data.exposure is not None:
-            return replace(self, centre=np.log(predicted.mean.clip(1e-9) / data.exposure))
+            mean, ratio = predicted.mean.clip(1e-9), (predicted.upper + 1) / (predicted.lower + 1)
+            of_counts = np.expm1(np.minimum((np.log(ratio) / WIDTH) ** 2, MAX_LOG_VARIANCE))
+            variance = np.maximum(of_counts - 1 / mean, self.variance)
+            return replace(self, centre=np.log(mean / data.exposure), variance=variance)
         quantiles = np.array([predicted.lower, predicted.median, predicted.upper])
         edges = np.transpose([scale.recording.edges for scale in targets.scales])
         is_inside = (edges[0] < quantiles) & (quantiles < edges[1])
         lower, median, upper = targets.scales.encode(quantiles)
         known = data.fields.get("errors", 0) ** 2
         with np.errstate(invalid="ignore"):
-            variance = ((upper - lower) / (2 * ndtri((1 + LEVEL) / 2))) ** 2 - known
+            variance = ((upper - lower) / WIDTH) ** 2 - known
             variance = np.where(is_inside.all(axis=0) & (variance > 0), variance, self.variance)
             # A median in a point mass is located by the probability of the observed value.
             low, high = _ends(data)

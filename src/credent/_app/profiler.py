@@ -17,7 +17,7 @@ from credent._app.reading import Reading
 from credent._app.state.store import StaleError
 from credent._app.table.columns import Column
 from credent._app.table.typed import Reader, number_in
-from credent._data.curves import Curve, find_curves
+from credent._data.curves import LOG_SPAN, Curve, find_curves
 from credent._workflow.what_if import DesignPoint, WhatIf
 
 MAX_CURVES = 12
@@ -222,7 +222,7 @@ class Profiler:
     @cached_property
     def _off_curves(self) -> list[int]:
         """The outputs to list, which are those that are not points of a long curve."""
-        drawn = {i for x in self.curves if len(x.targets) > MAX_OUTPUTS_LISTED for i in x.targets}
+        drawn = {i for x in self.curves if x.is_long for i in x.targets}
         return [output for output in range(len(self.what_if.outputs)) if output not in drawn]
 
     def _describe(self, curve: Curve) -> dict[str, Any]:
@@ -232,7 +232,11 @@ class Profiler:
         return {
             "outputs": curve.targets,
             "x": {"title": curve.unit, "is_log": curve.is_logarithmic, "values": curve.axis},
-            "y": {"title": curve.name, "is_log": 0 < 30 * low < high, "is_percent": is_percent},
+            "y": {
+                "title": curve.name,
+                "is_log": 0 < LOG_SPAN * low < high,
+                "is_percent": is_percent,
+            },
             "span": [low, high],
         }
 

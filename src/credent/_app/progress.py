@@ -13,6 +13,7 @@ from credent._app.table.columns import Column
 from credent._app.table.typed import split_list
 from credent._design.acquisition import front_of
 from credent._design.goals import Goals
+from credent._design.matching import joined_goals
 from credent._design.scope import match_space
 from credent._io.tables import limits
 from credent._io.tables.notation import PLUS_OR_MINUS
@@ -24,17 +25,26 @@ MAX_PLOTS = 4  # of each kind
 class Progress:
     """
     values: the measured rows' results, with a column for each target that has a goal or a limit.
+        The distance from a curve to match replaces its points, as a column with a negative id.
     counts: whether each of those rows lies in the space and within the limits.
     """
 
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._reading = campaign, campaign.reading
-        self.columns = campaign.pursued
         measured = self._reading.results.index[self._reading.is_measured]
-        self.values = pd.DataFrame({x.id: self._numbers(x)[measured] for x in self.columns})
+        pursued = {x.name: x for x in campaign.pursued}
+        results = pd.DataFrame({name: self._numbers(x)[measured] for name, x in pursued.items()})
+        goals, matches = joined_goals(
+            {x.name: aim for x, aim in campaign.goals.items() if x.name in pursued}
+        )
+        limits = {x.name: ends for x, ends in campaign.limits.items() if x.name in pursued}
+        results = pd.concat([results, *(x.of_rows(results) for x in matches)], axis="columns")
+        pursued |= {x.name: Column(-place, x.name) for place, x in enumerate(matches, 1)}
+        names = list({**goals, **limits})
+        self.columns = [pursued[name] for name in names]
+        self.values = results[names].set_axis([x.id for x in self.columns], axis="columns")
         self.goals = Goals.of(
-            {i: campaign.goals[x] for i, x in enumerate(self.columns) if x in campaign.goals},
-            {i: campaign.limits[x] for i, x in enumerate(self.columns) if x in campaign.limits},
+            dict(enumerate(goals.values())), {names.index(x): ends for x, ends in limits.items()}
         )
         values = self.values.to_numpy(dtype=float)
         self._utilities = self.goals.utilities(values)
@@ -67,7 +77,9 @@ class Progress:
                 utilities = np.where(self.counts, self._utilities[:, place], -np.inf)
                 is_best = self.counts & (utilities >= np.maximum.accumulate(utilities))
                 best = pd.Series(values).where(is_best).ffill().to_numpy()
-            pending = reading.cells.index[is_pending | self._campaign.is_awaited[column.name]]
+            pending = reading.cells.index[
+                is_pending | self._campaign.is_awaited.get(column.name, False)
+            ]
             predicted = {
                 part: reading.table.notation.numbers(reading.field(f"{part}:{column.id}")[pending])
                 for part in ("mean", "lower", "upper")
@@ -104,7 +116,7 @@ class Progress:
         values = self.values[column.id]
         return {
             "title": column.name + self._reading.per_exposure,
-            "is_percent": self._reading.digits(column).is_percent,
+            "is_percent": column.id > 0 and self._reading.digits(column).is_percent,
             "is_log": bool(0 < 100 * values.min() < values.max() > 10 * values.median()),
             "limits": self._campaign.limits.get(column, (None, None)),
         }

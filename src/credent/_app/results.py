@@ -192,7 +192,8 @@ def _of_round(done: Round, ids: Ids) -> dict[str, Any]:
         "upper": done._gain.upper_bound,
         "of_batch": done._gain.of_batch,
         "can_stop": done.can_stop,
-        "column": _only_goal(proposal.outlook, ids),
+        "column": ids.get(goal := _only_goal(proposal.outlook)),
+        "is_distance": bool(goal) and goal not in ids,
     }
     return EMPTY_ROUND | {
         "picks": picks,
@@ -203,8 +204,8 @@ def _of_round(done: Round, ids: Ids) -> dict[str, Any]:
     }
 
 
-def _only_goal(outlook: Outlook | None, ids: Ids) -> int | None:
-    return ids[outlook.names[0]] if outlook and len(outlook.goals.aims) == 1 else None
+def _only_goal(outlook: Outlook | None) -> str:
+    return outlook.names[0] if outlook and len(outlook.goals.aims) == 1 else ""
 
 
 def _trade_offs(outlook: Outlook | None, ids: Ids) -> list[dict[str, Any]]:
@@ -220,6 +221,7 @@ def _trade_offs(outlook: Outlook | None, ids: Ids) -> list[dict[str, Any]]:
             "predicted": {
                 str(ids[name]): {part: values[place, output] for part, values in parts.items()}
                 for output, name in enumerate(outlook.names)
+                if name in ids  # a distance from a curve is no column
             },
         }
         for place, inputs in enumerate(rows.to_dict("records"))

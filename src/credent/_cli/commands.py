@@ -144,6 +144,7 @@ def suggest(request: SuggestRequest) -> None:
 
 def next_batch(request: NextRequest, *, verbose: Verbose = False) -> None:
     """Run one round of a campaign: from the results so far to the next experiments."""
+    from credent._data.curves import abridged
     from credent._workflow.next_batch import run_next
 
     done = run_next(request, CommandLine(request, verbose))
@@ -156,7 +157,9 @@ def next_batch(request: NextRequest, *, verbose: Verbose = False) -> None:
         terminal.say(f"{name}: {reason}")
     terminal.say("\n".join(["", *done.summary]))
     destination = "into a table of your own" if request.table is None else "under your table"
-    results = "the result that `measure` names" if request.costs else " and ".join(done.targets)
+    results = (
+        "the result that `measure` names" if request.costs else " and ".join(abridged(done.targets))
+    )
     terminal.say(
         f"Wrote {len(done.batch):,} rows to {request.out}. Paste them {destination}, fill in "
         f"{results} (or `failed`), and run `credent next` on that."

@@ -10,6 +10,8 @@ import numpy as np
 from credent._types import Array
 
 MIN_POINTS = 5  # fewer targets with numbered names are as likely to be replicates or components
+MAX_LISTED_POINTS = 8  # more are too many to show one by one
+LOG_SPAN = 30  # positive values that differ by this factor are drawn and compared in logarithms
 # A minus is a sign only where it cannot be a hyphen.
 NUMBER = re.compile(r"(?:(?<![^\W_])-)?\d+(?:[.,]\d+)?")
 
@@ -41,6 +43,10 @@ class Curve(NamedTuple):
         return self.suffix.strip(" _-)]")
 
     @property
+    def is_long(self) -> bool:
+        return len(self.targets) > MAX_LISTED_POINTS
+
+    @property
     def is_logarithmic(self) -> bool:
         """Whether the points are spread far more evenly on a logarithmic axis."""
         return bool(self.axis[0] > 0 and np.median(self.axis) < 0.15 * self.axis[-1])
@@ -57,6 +63,15 @@ def matching(pattern: str, names: Sequence[str]) -> list[str]:
         return [pattern]
     expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
     return [name for name in names if expression.fullmatch(name)]
+
+
+def outlined(names: Sequence[str]) -> list[int]:
+    """Return the targets' positions, with only the first, middle and last point of a long curve."""
+    is_kept = np.ones(len(names), dtype=bool)
+    for curve in find_curves(names):
+        if curve.is_long:
+            is_kept[np.delete(curve.targets, [0, len(curve.targets) // 2, -1])] = False
+    return np.flatnonzero(is_kept).tolist()
 
 
 def abridged(names: Sequence[str]) -> list[str]:

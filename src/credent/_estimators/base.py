@@ -225,7 +225,8 @@ class BaseBNN(ABC):
             How many to pick.
         goal : "max", "min", "explore", float or dict, default "max"
             A number is a value to hit. A dict by target, such as `{"yield": "max", "pH": 7.4}`,
-            pursues several at once, by expected gain in hypervolume.
+            pursues several at once, by expected gain in hypervolume. A pattern's goal is a curve
+            to match: `{"viscosity_*": values}`, by target or in the targets' order.
         target : str, optional
             For a single goal, which of several targets is meant. For a classifier, the class whose
             probability is meant: of two, the second of `class_order_` by default.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from credent._analysis.predictive import PredictiveDistribution
 from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
+from credent._data.curves import matching
 from credent._data.encoding import Rows, Task
 from credent._data.observations import Observations
 from credent._data.problem import Targets
@@ -19,10 +21,11 @@ from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
 from credent._design.costs import Costs
 from credent._design.goals import CORRECT_GOAL, Goals
+from credent._design.matching import CurveMatch, by_point, joined_goals
 from credent._design.outlook import Outlook
 from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._design.space import Space
-from credent._design.state import CampaignState
+from credent._design.state import CampaignState, Surrogate
 from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.chained import ChainedPosterior
 from credent._fitting.continuing import Start
@@ -45,13 +48,22 @@ def campaign_state(
     repeats: bool = False,
 ) -> CampaignState:
     """Check the arguments of `suggest` or `propose`, and return the state that they describe."""
-    goals = _read_goals(fit.problem.targets, goal, target, {} if limits is None else limits)
+    goals, matches = _read_goals(
+        fit.problem.targets, goal, target, {} if limits is None else limits
+    )
     sources = dict.fromkeys(goals.outputs, fit.joint_posterior) if len(goals.outputs) > 1 else {}
-    model = FitSurrogate(fit, goals.outputs, sources=sources)
+    model = FitSurrogate(fit, goals.outputs, sources=sources, matches=matches)
     pending, failed = _read_rows(fit, pending, "pending"), _read_rows(fit, failed, "failed")
     success = None if failed is None else _success_model(fit, model.measured, failed)
-    holes = np.isnan(fit.problem.data.targets) if model.has_baseline else None
+    results = pd.DataFrame(fit.problem.data.targets, columns=fit.problem.targets.names)
+    holes = with_distances(model, results).isna().to_numpy() if model.has_baseline else None
     return CampaignState(model, goals, pending, failed, success, bool(repeats), holes=holes)
+
+
+def with_distances(model: Surrogate, y: pd.DataFrame) -> pd.DataFrame:
+    """Add to the targets each row's distance from each curve that is to be matched."""
+    matches = cast(FitSurrogate, model).matches.values()
+    return pd.concat([y, *(match.of_rows(y) for match in matches)], axis="columns")
 
 
 def with_costs(
@@ -62,6 +74,9 @@ def with_costs(
     is_finite: whether the rows are a list of candidates. A cheap result then also reveals what the
         inputs do not explain of its row. The search of a space needs smooth functions instead.
     """
+    if cast(FitSurrogate, state.model).matches:
+        text = "A curve is measured as a whole, so its points cannot have costs of their own."
+        raise InputError(text, Fix("Leave out {}.", Option("costs")))
     costs = Costs(_by_position(fit.problem.targets, by_name, "costs"), budget)
     sources: dict[int, Posterior] = {}
     for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
@@ -85,15 +100,19 @@ def chained_predictions(choice: Choice) -> Iterator[tuple[str, PredictiveDistrib
 
 
 def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
-    """Return the outlook for a batch chosen by `fit`. `y` holds the values it was fitted to."""
-    outputs = choice.state.goals.outputs
-    results = y.iloc[fit.problem.positions, outputs]
-    recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
-    bounds = recording.low, recording.high
+    """Return the outlook for a batch chosen by `fit`. `y` holds its results, `with_distances`."""
+    outputs, matches = choice.state.goals.outputs, cast(FitSurrogate, choice.state.model).matches
+    results, names = y.iloc[fit.problem.positions, outputs], fit.problem.targets.names
+    if match := matches.get(outputs[0]):
+        bounds = 0.0, np.inf
+        unexplained = float(np.median([_unexplained(fit, names.index(x)) for x in match.points]))
+    else:
+        recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
+        bounds, unexplained = (recording.low, recording.high), _unexplained(fit, outputs[0])
     distances = fit.problem.inputs.label_distances
-    unexplained, every = _unexplained(fit, outputs[0]), y.iloc[fit.problem.positions]
+    every = y.iloc[fit.problem.positions]
     outlook = Outlook(choice, results, unexplained, bounds, distances, every)
-    if (alone := _better_fit_inside(fit, choice.state, results)) is None:
+    if matches or (alone := _better_fit_inside(fit, choice.state, results)) is None:
         return outlook
     model = FitSurrogate(alone, range(len(outputs)))
     goals = replace(choice.state.goals, outputs=list(model.outputs))
@@ -121,17 +140,27 @@ def check_space(fit: Fit, space: Any) -> list[str]:
     )
 
 
-def _read_goals(targets: Targets, goal: Any, target: Any, limits: Any) -> Goals:
+def _read_goals(
+    targets: Targets, goal: Any, target: Any, limits: Any
+) -> tuple[Goals, dict[int, CurveMatch]]:
+    """Return the goals, and the curves to match by their outputs, which follow the targets."""
     if not isinstance(limits, Mapping):
         raise ValueError(f"limits must be a dict of (low, high) by target; got {limits!r}.")
-    limited = _by_position(targets, limits, "limits")
+    find = partial(_names_of, targets)
+    limited = _by_position(targets, {x: limits[key] for key in limits for x in find(key)}, "limits")
+    matches: dict[int, CurveMatch] = {}
     without_limit = set(range(len(targets.names))) - set(limited)
     if isinstance(goal, Mapping):
         if target is not None:
             raise InputError(
                 "A dict of goals names its own targets.", Fix("Leave out {}.", Option("target"))
             )
-        aims = _by_position(targets, goal, "goal")
+        goal = dict(by_point(goal, find))
+        _by_position(targets, goal, "goal")  # refuses an unknown name
+        goal, found = (goal, []) if targets.scales is None else joined_goals(goal)
+        matches = dict(enumerate(found, len(targets.names)))
+        outputs = {match.name: output for output, match in matches.items()}
+        aims = {outputs.get(name) or _position(targets, name): aim for name, aim in goal.items()}
     elif target is None and len(targets.names) > 1 and len(without_limit) == 1:
         aims = {without_limit.pop(): goal}
     else:
@@ -150,7 +179,12 @@ def _read_goals(targets: Targets, goal: Any, target: Any, limits: Any) -> Goals:
                 f"The target is always above {link.lowest:g}, so its goal cannot be {aim:g}.",
                 CORRECT_GOAL,
             )
-    return goals
+    return goals, matches
+
+
+def _names_of(targets: Targets, pattern: Any) -> list[Any]:
+    """Return the targets that fit a pattern. Anything else is returned as it is, to be checked."""
+    return (targets.scales and matching(str(pattern), targets.names)) or [pattern]
 
 
 def _by_position(targets: Targets, by_name: Mapping[Any, Any], what: str) -> dict[int, Any]:

@@ -4,18 +4,20 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from credent._analysis.predictive import predictions_of
 from credent._data.unknowns import PartlyKnown
+from credent._design.matching import CurveMatch
 from credent._fitting.fit import Fit
 from credent._models import Data
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import spread_out
 from credent._models.reference import row_chunks
+from credent._models.scale import Scale, Scales
 from credent._types import Array
 
 MAX_DRAWS = 400  # a search scores thousands of rows under each; more would hardly change a pick
@@ -28,6 +30,8 @@ T = TypeVar("T")
 class FitSurrogate:
     """
     outputs: positions among the targets, or among the classes for their probabilities.
+    matches: the curves to match, by the output that is the distance from each. These follow the
+        targets.
     sources: the posterior of each output that is not drawn from the fit's own.
     """
 
@@ -35,6 +39,7 @@ class FitSurrogate:
     outputs: Sequence[int]
     n_draws: int = MAX_DRAWS
     sources: Mapping[int, Posterior] = field(default_factory=dict)
+    matches: Mapping[int, CurveMatch] = field(default_factory=dict)
 
     @property
     def posterior(self) -> Posterior:
@@ -54,6 +59,11 @@ class FitSurrogate:
         for chunk in row_chunks(len(rows), len(self._draws) * self.posterior.family.n_functions):
             every = self._by_output(predictions_of, inputs[chunk])
             for place, output in enumerate(self.outputs):
+                if match := self.matches.get(output):
+                    values[:, chunk, place] = match.distances(
+                        self._along(match, Scale.decode, every[place])
+                    )
+                    continue
                 draws = every[place][..., output]
                 values[:, chunk, place] = draws if scales is None else scales[output].decode(draws)
         return values
@@ -92,9 +102,26 @@ class FitSurrogate:
         found = {key: function(each, inputs, self._draws) for key, each in distinct.items()}
         return [found[id(each)] for each in posteriors]
 
+    def _points(self, match: CurveMatch) -> list[int]:
+        return list(map(self.fit.problem.targets.names.index, match.points))
+
+    def _along(
+        self, match: CurveMatch, method: Callable[[Scale, Array], Array], raw: Array
+    ) -> Array:
+        """Apply a method of each point's scale, giving (draw, row, point)."""
+        scales = cast(Scales, self.fit.problem.targets.scales)
+        return np.dstack([method(scales[i], raw[..., i]) for i in self._points(match)])
+
     def _slopes_in_functions(self, raw: Array, output: int) -> Array:
         """Return the derivatives (draw, row, function) of one output in the model's functions."""
         family: Any = self.posterior.family
+        if match := self.matches.get(output):
+            slopes = np.zeros((*raw.shape[:2], family.n_functions))
+            on_points = match.slopes(self._along(match, Scale.decode, raw))
+            slopes[..., self._points(match)] = on_points * self._along(
+                match, Scale.decoding_slope, raw
+            )
+            return slopes
         if (scales := self.fit.problem.targets.scales) is not None:
             slopes = scales[output].decoding_slope(raw[..., [output]])
             return slopes * (np.arange(family.n_functions) == output)

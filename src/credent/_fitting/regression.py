@@ -1,10 +1,11 @@
 """A regression of one target on the inputs and on other targets of the same row.
 
-It is linear in the other targets, plus a Gaussian process on them and the inputs. It follows what
-a correlation of errors cannot: a curved relation, and a costly result that has too few rows to be
-predicted from the inputs, but lies close to a cheap one.
+It is linear in both, plus a Gaussian process on both. It follows what a correlation of errors
+cannot: a curved relation, and a costly result that has too few rows to be predicted from the
+inputs, but lies close to a cheap one.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -38,6 +39,8 @@ from credent._models.scale import Scales
 from credent._types import Array
 
 MAX_ROWS = 1000  # the cost is cubic in them
+INPUTS_SD = 0.5  # of the prior on all the inputs' linear effect, where each given target's has 1
+MAX_LINEAR_INPUTS = 100
 ROUNDS = 3  # of Monte Carlo EM, which fits the linear part and the kernel in turn
 EM_DRAWS = 16  # of the linear part, over which the kernel's likelihood is averaged
 FIRST_NOISE = 0.1  # the variance that the first linear fit assumes, in the target's own variance
@@ -142,7 +145,10 @@ class ResultRegression:
         for i in range(assignments.max() + 1):
             kernel = self._inflated(kernels[i])
             slopes, residuals = self._residuals(kernel, np.sum(assignments == i), rng)
-            linear, part = _Linear(slopes, self.floor), i if len(kernels) > 1 else None
+            linear, part = (
+                _Linear(slopes, self._slope_sds, self.floor),
+                i if len(kernels) > 1 else None,
+            )
             parts.append(
                 ProcessPosterior(linear, {0: kernel}, {0: residuals}, residuals.clusters, part)
             )
@@ -190,10 +196,16 @@ class ResultRegression:
         names = "variance", "extra_noise", "cluster_variance"
         return replace(kernel, **{x: getattr(kernel, x) * self._inflation for x in names})
 
+    @property
+    def _slope_sds(self) -> Array:
+        """The prior's sd (input,) of each slope. Very many inputs are left to the process."""
+        n = self.observed.inputs.shape[1] - len(self.given)
+        of_inputs = INPUTS_SD / math.sqrt(n) if n <= MAX_LINEAR_INPUTS else 0
+        return np.r_[np.full(n, of_inputs), np.ones(len(self.given))]
+
     @cached_property
     def _terms(self) -> Array:
-        """The linear part's terms (row, term). Each has a standard normal prior on its slope."""
-        return _linear_terms(self.observed.inputs, len(self.given))
+        return _linear_terms(self.observed.inputs, self._slope_sds)
 
     def _covariance(self, kernel: Kernel) -> Array:
         points, nugget = kernel.scaled(self.observed.inputs), kernel.nugget(self.observed)
@@ -238,24 +250,24 @@ class ResultRegression:
 
 
 class _Linear(Posterior):
-    """Draws (term, draw) of an intercept and of slopes in the last inputs, with a fixed noise."""
+    """Draws (term, draw) of an intercept and of slopes in units of their `sds`, with a noise."""
 
-    def __init__(self, slopes: Array, noise: float) -> None:
+    def __init__(self, slopes: Array, sds: Array, noise: float) -> None:
         self.family = common_family(Continuous(Noise("constant", (1.0,), (noise**0.5,))))
-        self._slopes, self._noise = slopes, noise
+        self._slopes, self._sds, self._noise = slopes, sds, noise
 
     @property
     def shape(self) -> tuple[int, int]:
         return 1, self._slopes.shape[1]
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        values = (_linear_terms(inputs, len(self._slopes) - 1) @ self._slopes[:, draws]).T
+        values = (_linear_terms(inputs, self._sds) @ self._slopes[:, draws]).T
         return np.dstack([values, np.full(values.shape, self._noise)])
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         slopes = self._slopes[1:, draws].T
         gradients = np.zeros((len(slopes), len(inputs), 1, inputs.shape[1]))
-        gradients[..., -slopes.shape[1] :] = slopes[:, None, None]
+        gradients[..., self._sds > 0] = (slopes * self._sds[self._sds > 0])[:, None, None]
         return gradients
 
 
@@ -286,5 +298,6 @@ def _to_model(raw: Array, own: Rescaling, family: Family) -> Array:
     return np.concatenate([location, variance], axis=-1)
 
 
-def _linear_terms(inputs: Array, n_given: int) -> Array:
-    return np.hstack([np.ones((len(inputs), 1)), inputs[:, -n_given:]])
+def _linear_terms(inputs: Array, sds: Array) -> Array:
+    """Return the terms (row, term), scaled so that each slope has a standard normal prior."""
+    return np.hstack([np.ones((len(inputs), 1)), (inputs * sds)[:, sds > 0]])

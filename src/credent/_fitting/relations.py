@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from credent._analysis.copula import UNKNOWN, Copula
+from credent._analysis.copula import MIN_ROWS, UNKNOWN, Copula
 from credent._analysis.moments import Moments, on_functions_scale
 from credent._analysis.scores import ValuePredictions, take
 from credent._analysis.verdict.known_results import Gain
@@ -29,7 +29,8 @@ from credent._types import Array
 MAX_COPULA_ROWS = 2000  # give a correlation to within 0.02
 MAX_GIVEN = 3  # targets in a regression, which bounds how many regressions the patterns call for
 MIN_SHARED_ROWS = 0.5  # a further given target must leave a regression this share of its rows
-MIN_HELD_OUT = 4  # rows that have a target and those given, for any comparison
+ENOUGH_HELD_OUT = 20  # for a correlation from them alone,
+MIN_ERROR_SHARE = 0.7  # which is taken if the other rows' errors are below this share of theirs
 MIN_GAIN = 2.0  # in standard errors, by which a regression must beat the inputs alone
 
 
@@ -53,7 +54,8 @@ class Relations:
 
     @cached_property
     def copula(self) -> Copula:
-        return Copula.fit(self._scores, self._independence(np.arange(len(self._rows))))
+        rows = np.flatnonzero((self._folds >= 0) | (not self._overfits))
+        return Copula.fit(self._scores[:, rows], self._independence(rows))
 
     def informed(self, target: int, is_known: Array) -> Informed | None:
         """Return the regression of a target on the known ones, if held-out rows favour it."""
@@ -76,26 +78,13 @@ class Relations:
         """
         targets, is_seen = np.arange(self._n_targets), ~np.isnan(self._data.targets)
         is_few, gains = len(targets) <= MAX_PROCESS_TARGETS, []
-        masks = targets != targets[:, None] if is_few else [targets < len(targets) // 2]
-        for is_known in masks:
+        for is_known in targets != targets[:, None] if is_few else [targets < len(targets) // 2]:
             rows = np.flatnonzero((self._folds >= 0) & is_seen[:, is_known].any(axis=1))
-            if len(rows) < MIN_PARTS:
-                continue
-            centres = self._by_copula(rows, is_known).centre
-            has_rows = is_seen[rows].sum(axis=0) >= MIN_PARTS
-            for target in np.flatnonzero(~is_known & has_rows).tolist():
-                if informed := self.informed(target, is_known):
-                    own = np.full(len(self._rows), np.nan)
-                    own[self._rows_with(target, informed.given)] = (
-                        informed.regression.held_out.centre[:, 0]
-                    )
-                    centres[:, target] += informed.weight * np.nan_to_num(
-                        own[rows] - centres[:, target]
-                    )
-                before, after = (
-                    self._error(rows, target, x) for x in (self._moments.centre[rows], centres)
-                )
-                gains.append(Gain(target, is_known, 1 - after / before if before else 0.0))
+            scored = np.flatnonzero(~is_known & (is_seen[rows].sum(axis=0) >= MIN_ROWS)).tolist()
+            if scored:
+                before = self._errors(rows, self._moments.centre[rows])
+                after = self._errors(rows, self._held_out_centres(rows, scored, is_known))
+                gains += [Gain(i, is_known, 1 - after[i] / before[i]) for i in scored if before[i]]
         return gains
 
     @property
@@ -156,6 +145,15 @@ class Relations:
             return np.empty((2, *self._data.targets.shape))
         return self._moments.scores(self._data)
 
+    @property
+    def _overfits(self) -> bool:
+        """Whether the rows that were not held out have errors too small to stand for new ones."""
+        held, others = np.flatnonzero(self._folds >= 0), np.flatnonzero(self._folds < 0)
+        if min(len(held), len(others)) < ENOUGH_HELD_OUT:
+            return False
+        of_held, of_others = (self._errors(x, self._moments.centre[x]) for x in (held, others))
+        return bool(np.any(of_others < MIN_ERROR_SHARE * of_held))
+
     def _independence(self, rows: Array) -> Array:
         """A cluster's rows are correlated to an unknown degree, so m of them count as √m."""
         _, codes, sizes = np.unique(self._clusters[rows], return_inverse=True, return_counts=True)
@@ -166,25 +164,40 @@ class Relations:
         ends = np.where(is_known, self._scores[:, rows], UNKNOWN)
         means, variances = np.empty(ends.shape)
         for fold in np.unique(folds := self._folds[rows]):
-            copula = self.copula.without(self._folds == fold)
+            copula = self.copula.without(self._folds[: self.copula.n_rows] == fold)
             means[folds == fold], variances[folds == fold] = copula.conditioned(
                 ends[:, folds == fold]
             )
         return self._moments[rows].given_scores(means, variances, self._data[rows])
 
+    def _held_out_centres(self, rows: Array, targets: list[int], is_known: Array) -> Array:
+        """Predict held-out rows (row, target) from their known targets, as new ones would be."""
+        centres = self._by_copula(rows, is_known).centre
+        for target in targets:
+            if informed := self.informed(target, is_known):
+                given, regression, weight = informed
+                own = np.full(len(self._rows), np.nan)
+                own[self._rows_with(target, given)] = regression.held_out.centre[:, 0]
+                centres[:, target] += weight * np.nan_to_num(own[rows] - centres[:, target])
+        return centres
+
     def _choose_given(self, target: int, is_known: Array) -> tuple[int, ...]:
-        """Choose the known targets that say most, as long as they leave enough complete rows."""
+        """Choose the known targets that say most, as long as they leave enough complete rows.
+
+        After the first, only the target's best few qualify, so that patterns share regressions.
+        """
         if len(is_known) > MAX_PROCESS_TARGETS or not (self._folds >= 0).any():
             return ()
         given: list[int] = []
         is_seen = ~np.isnan(self._data.targets)
-        rows, needed = is_seen[:, target], MIN_PARTS
-        for other in np.argsort(-self._evidence[target], kind="stable").tolist():
+        rows, needed = is_seen[:, target], MIN_ROWS
+        ranked = [i for i in np.argsort(-self._evidence[target]).tolist() if i != target]
+        for rank, other in enumerate(ranked):
             shared = rows & is_seen[:, other]
-            if other != target and is_known[other] and shared.sum() >= needed:
+            if is_known[other] and shared.sum() >= needed and (rank < MAX_GIVEN or not given):
                 needed = needed if given else max(needed, MIN_SHARED_ROWS * shared.sum())
                 rows, given = shared, [*given, other]
-        return tuple(sorted(given[:MAX_GIVEN]))
+        return tuple(sorted(given))
 
     @cached_property
     def _evidence(self) -> Array:
@@ -207,8 +220,10 @@ class Relations:
     def _weighed(self, target: int, given: tuple[int, ...], is_known: Array) -> Informed | None:
         """Weigh the regression against the copula, if it clearly beats the inputs alone."""
         rows = self._rows_with(target, given)
-        if (is_held := self._folds[rows] >= 0).sum() < MIN_HELD_OUT:
+        if len(np.unique(self._clusters[rows])) < MIN_ROWS:
             return None
+        is_held = self._folds[rows] >= 0
+        is_held |= is_held.sum() < MIN_ROWS  # the fit has seen the others, which only favours it
         if (target, given) not in self._regressions:
             fitted = ResultRegression.fit(self.problem, self._rows[rows], target, given)
             self._regressions[target, given] = fitted
@@ -224,11 +239,12 @@ class Relations:
         weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
         return Informed(given, regression, float(weights[0]))
 
-    def _error(self, rows: Array, target: int, centres: Array) -> float:
-        """Return the root mean squared distance from a target's values or intervals."""
+    def _errors(self, rows: Array, centres: Array) -> Array:
+        """Return each target's root mean squared distance from its values or intervals."""
         data = self._data[rows]
         ends = (data.fields.get(end, on_functions_scale(data)) for end in ("lower", "upper"))
-        return math.sqrt(np.nanmean((centres - centres.clip(*ends))[:, target] ** 2))
+        squares = (centres - centres.clip(*ends)) ** 2
+        return np.sqrt(np.nansum(squares, axis=0) / np.sum(~np.isnan(squares), axis=0).clip(1))
 
 
 def _squared_error(terms: Array, values: Array) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from credent._analysis.effects import Effect
 from credent._analysis.scores import ValuePredictions
-from credent._data.curves import Curve, find_curves
+from credent._data.curves import LOG_SPAN, Curve, find_curves, outlined
 from credent._models.posterior.chunks import spread_out
 from credent._report.axes import Axis, LogAxis
 from credent._report.chart import BLUE, COLOURS, GREY, RING, Chart
@@ -19,12 +19,8 @@ MEDIUM = 225, 200  # the width and height of an effect's figure, with room for i
 
 
 def shown_targets(names: list[str]) -> list[int]:
-    """Choose the targets that get panels. A long curve has its first, middle and last point."""
-    is_shown = np.ones(len(names), dtype=bool)
-    for curve in find_curves(names):
-        if len(curve.targets) > MAX_SHOWN:
-            is_shown[np.delete(curve.targets, spread_out(len(curve.targets), 3))] = False
-    return np.flatnonzero(is_shown)[:MAX_SHOWN].tolist()
+    """Choose the targets that get panels."""
+    return outlined(names)[:MAX_SHOWN]
 
 
 def curve_panels(
@@ -34,7 +30,7 @@ def curve_panels(
     for curve in find_curves(names)[:MAX_CURVES]:
         observed = pd.DataFrame(predictions.observed[:, curve.targets]).dropna(how="all")
         if len(observed):
-            on_log = bool(0 < 30 * observed.min(axis=None) < observed.max(axis=None))
+            on_log = bool(0 < LOG_SPAN * observed.min(axis=None) < observed.max(axis=None))
             panels.append(
                 {
                     "name": curve.pattern,

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from credent._design.goals import Goals
+from credent._design.matching import by_point
 from credent._io.tables.column_roles import (
     INPUT_ROLES,
     LABEL_ROLES,
@@ -21,7 +22,7 @@ from credent._io.tables.column_roles import (
 )
 from credent._io.tables.descriptors import recognise
 from credent._io.tables.dialect import Dialect
-from credent._io.tables.names import list_names, match_columns
+from credent._io.tables.names import find_columns, list_names, match_columns
 from credent._io.tables.notation import unescaped
 from credent._io.tables.results_table import ResultsTable
 from credent._io.tables.roles import prediction_columns
@@ -180,7 +181,9 @@ class Campaign:
     def training(self) -> Training:
         assert self.table is not None
         table, request = self._with_split_rows_joined(self.table), self._request
-        has_words = any(holds_labels(table, table.read()[name]) for name in self.targets)
+        has_words = any(
+            holds_labels(table, cells) for _, cells in table.read()[self.targets].items()
+        )
         if not request.ordered and (request.task == "classification" or has_words):
             raise InputError(
                 "A campaign's targets must be numbers.",
@@ -242,15 +245,16 @@ class Campaign:
         return joined
 
     def _add_targets(self, request: NextRequest) -> None:
-        named = [self._add_target(name, "target") for name in request.target]
+        named = [x for name in request.target for x in self._add_targets_like(name, "target")]
         if UNNAMED in request.goal and len(named) != 1:
             fix = Fix("Name it, for example with {}.", Option("goal", {"yield": "max"}))
             raise InputError("A goal does not say which target it is about.", fix)
-        self.goals = by_target(
-            (self._add_target(name or named[0], "goal"), aim) for name, aim in request.goal.items()
-        )
+        goals = {name or named[0]: aim for name, aim in request.goal.items()}
+        self.goals = by_target(by_point(goals, lambda x: self._add_targets_like(x, "goal")))
         self.limits = intersection(
-            (self._add_target(name, "limits"), ends) for name, ends in dict(request.limits).items()
+            (name, ends)
+            for wanted, ends in dict(request.limits).items()
+            for name in self._add_targets_like(wanted, "limits")
         )
         Goals.of(dict(enumerate(self.goals.values())), {})  # a first design checks them too
         costs = cost_by_target(
@@ -265,6 +269,14 @@ class Campaign:
                         Fix("Give it one in {}.", Option("costs")),
                         column=name,
                     )
+
+    def _add_targets_like(self, pattern: str, option: str) -> list[str]:
+        """Add the columns that fit a pattern, apart from a pasted batch's predictions."""
+        if self.table is None or "*" not in pattern:
+            return [self._add_target(pattern, option)]
+        pasted = prediction_columns(set(self.table.names))
+        names = [name for name in self.table.names if name not in pasted]
+        return [self._add_target(name, option) for name in find_columns(pattern, names, option)]
 
     def _add_target(self, wanted: str, option: str) -> str:
         if self.table is not None:

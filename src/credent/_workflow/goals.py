@@ -1,14 +1,20 @@
 """A campaign's goals and limits: from a dict or from text such as "yield=max" and "cost<=0.06"."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from credent._messages import Fix, InputError, Option
 from credent._option_types import OptionType, as_list, write_value
+from credent._options import FileOptions
 
-Goals = dict[str, str | float]
+Aim = str | float | tuple[float, ...] | dict[str, float]
+"""A word or a value; or for a pattern, a curve, in order or by target."""
+Goals = dict[str, Aim]
 Limits = dict[str, tuple[float | None, float | None]]
 
 VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
@@ -20,7 +26,7 @@ def read_goals(given: Any) -> Goals:
     return by_target((write_value(name), _read_aim(name, aim)) for name, aim in pairs)
 
 
-def by_target(pairs: Iterable[tuple[str, str | float]]) -> Goals:
+def by_target(pairs: Iterable[tuple[str, Aim]]) -> Goals:
     goals: Goals = {}
     for name, aim in pairs:
         if name in goals:
@@ -76,7 +82,9 @@ def _split_goal(given: Any) -> tuple[str, Any]:
     return name, given if is_comparison else aim
 
 
-def _read_aim(name: Any, aim: Any) -> str | float:
+def _read_aim(name: Any, aim: Any) -> Aim:
+    if "*" in str(name) and (curve := _read_curve(aim)) is not None:
+        return curve
     if isinstance(aim, str) and aim.lower() in VERBS:
         return aim.lower()
     if (value := _finite_number(write_value(aim))) is None:
@@ -87,6 +95,36 @@ def _read_aim(name: Any, aim: Any) -> str | float:
             column=name or None,
         )
     return value
+
+
+def _read_curve(aim: Any) -> Aim | None:
+    """Read values in order or by target, or a table with one row. Return None for other aims."""
+    if isinstance(aim, str) and (aim.lower() in VERBS or _finite_number(aim) is not None):
+        return None
+    if isinstance(aim, str) and re.fullmatch(r"([-+.\deE ]+,|nan,)+([-+.\deE ]+|nan)", aim):
+        return tuple(map(float, aim.split(",")))
+    if isinstance(aim, str | os.PathLike) or hasattr(aim, "columns"):
+        aim = _only_row(aim)
+    if hasattr(aim, "items"):
+        return {str(x): float(y) for x, y in aim.items() if isinstance(y, Real)}
+    return (
+        tuple(math.nan if x is None else float(x) for x in aim)
+        if isinstance(aim, Iterable)
+        else None
+    )
+
+
+def _only_row(source: Any) -> Any:
+    from credent._io.tables.table import Table  # it imports pandas, which help does not
+    from credent._io.tables.values import as_values
+
+    table = Table(Path(source) if isinstance(source, str) else source, FileOptions(header=1))
+    if len(rows := as_values(table, table.read())) != 1:
+        raise InputError(
+            f"A wanted curve is a table with one row, and {table.name} has {len(rows):,}.",
+            Fix("Correct {}.", Option("goal")),
+        )
+    return rows.astype(object).iloc[0]
 
 
 def _split_limit(text: str) -> tuple[str, tuple[float | None, float | None]]:
@@ -120,7 +158,11 @@ def _finite_number(text: str) -> float | None:
 
 def _write_goals(goals: Goals) -> Iterator[str]:
     for name, aim in goals.items():
-        yield f"{name}={write_value(aim)}" if name else write_value(aim)
+        if isinstance(aim, dict):
+            yield from _write_goals({x: y for x, y in aim.items() if not math.isnan(y)})
+        else:
+            text = ",".join(map(write_value, aim if isinstance(aim, tuple) else [aim]))
+            yield f"{name}={text}" if name else text
 
 
 def _write_limits(limits: Limits) -> Iterator[str]:

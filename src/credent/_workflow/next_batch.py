@@ -11,7 +11,14 @@ import pandas as pd
 from credent._analysis.verdict.diagnostics import Outcome
 from credent._design import advice
 from credent._design.choosing import Choice
-from credent._estimators.planning import campaign_state, chained_predictions, outlook_of, with_costs
+from credent._design.matching import joined_goals
+from credent._estimators.planning import (
+    campaign_state,
+    chained_predictions,
+    outlook_of,
+    with_costs,
+    with_distances,
+)
 from credent._estimators.scikit_learn import BNNRegressor
 from credent._io.outputs import check_outputs, save_batch
 from credent._io.tables.training import Training
@@ -89,7 +96,7 @@ def run_next(request: NextRequest, interface: Interface = PYTHON) -> Round:
         proposal,
         _as_batch(proposal.picks.values, proposal.predictions, campaign),
         campaign.targets,
-        describe_goals(campaign.goals, campaign.limits),
+        describe_goals(joined_goals(campaign.goals)[0], campaign.limits),
         campaign.status,
         [reworded(note, interface.wording) for note in campaign.notes()],
         interface.wording,
@@ -134,7 +141,8 @@ def _propose(
     picks, choice = search.choose(state, request.batch_size, request.seed or 0)
     # Counts are predicted per unit of exposure, so the best so far must be a rate too.
     measured = training.y.div(training.fields.get("exposure", 1), axis="index")
-    outlook, targets = outlook_of(model._fitted, choice, measured), model.target_names_
+    every = with_distances(state.model, measured)
+    outlook, targets = outlook_of(model._fitted, choice, every), model.target_names_
     known, follows_up, measure = None, None, {}
     if choice.measure is not None and choice.follows_up is not None:
         rows = outlook.results.index
@@ -156,7 +164,7 @@ def _propose(
         advice.best_so_far(outlook),
         advice.left_to_gain(outlook, is_trusted=is_trusted),
     ]
-    results = training.X.join(measured)
+    results = training.X.join(every)
     sentences = list(filter(None, summary))
     return Proposal(picks, predictions, sentences, model, outlook, results, is_trusted, follows_up)
 
@@ -177,5 +185,6 @@ def _as_batch(picks: pd.DataFrame, predictions: pd.DataFrame, campaign: Campaign
     """Arrange the table's columns, then the predictions, then the candidates' other columns."""
     # Whatever the candidates say of a target, the row is pending until it has been run.
     picks = picks.drop(columns=[*campaign.targets, *predictions], errors="ignore")
-    batch = picks.reindex(columns=campaign.header, fill_value=np.nan).assign(**predictions)
+    columns = list(dict.fromkeys([*campaign.header, *predictions]))
+    batch = picks.join(predictions).reindex(columns=columns, fill_value=np.nan)
     return batch.join(picks.drop(columns=list(batch), errors="ignore"))

@@ -22,7 +22,7 @@ from credent._options import (
     option,
 )
 from credent._workflow.costs import COSTS
-from credent._workflow.goals import GOALS, LIMITS
+from credent._workflow.goals import GOALS, LIMITS, Goals
 
 DEFAULT_BATCH, MAX_BATCH = 5, 500
 READ_FORMATS = "CSV, TSV, aligned text, xlsx, xls, ods or Parquet"
@@ -178,8 +178,10 @@ class NextRequest(TrainingRequest):
     )
     space: Any = option(SPACE, None, "The inputs' ranges and constraints.", by_position=True)
     candidates: Any = option(types.TABLE, None, "In place of a space, the rows to choose from.")
-    goal: dict[str, str | float] = option(
-        GOALS, REQUIRED, "For a target: max, min, explore, or a value to come close to."
+    goal: Goals = option(
+        GOALS,
+        REQUIRED,
+        "For a target: max, min, explore or a value. For a pattern, a curve to match.",
     )
     limits: Any = option(LIMITS, (), "A limit on a target, such as cost<=0.06.", flag="limit")
     target: tuple[str, ...] = option(

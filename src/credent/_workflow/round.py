@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from credent._analysis.verdict.diagnostics import Diagnostics
+from credent._data.curves import outlined
 from credent._design.outlook import Outlook, RemainingGain
 from credent._estimators.scikit_learn import BNNRegressor
 from credent._messages import Note, Wording, reworded
 from credent._report.campaign import campaign_content
 from credent._types import PathLike
+from credent._workflow.campaign import PREDICTED
 from credent._workflow.search_spaces import Picks
 
 FIRST_DESIGN_REASON = "Fills the space, far from the other rows."
@@ -142,9 +144,14 @@ class Round:
 
     @property
     def _picks(self) -> pd.DataFrame:
-        """The batch for display: without the blank columns, and without the reasons."""
+        """The batch for display: without the blank columns, the reasons or a curve's points."""
         blank = [name for name, values in self.batch.items() if values.isna().all()]
-        return self.batch.drop(columns=[*blank, "why"], errors="ignore")
+        hidden = [x + part for x in self.targets if x not in self._shown for part in PREDICTED]
+        return self.batch.drop(columns=[*blank, *hidden, "why"], errors="ignore")
+
+    @cached_property
+    def _shown(self) -> list[str]:
+        return [self.targets[i] for i in outlined(self.targets)]
 
     @property
     def _reasons(self) -> list[str]:
@@ -161,7 +168,7 @@ class Round:
 
     @cached_property
     def _report_content(self) -> dict[str, Any]:
-        return campaign_content(self._picks, self.targets, self._proposal.outlook) | {
+        return campaign_content(self._picks, self._shown, self._proposal.outlook) | {
             "aims": self._goals,
             "tally": self._status,
             "notes": self.notes,

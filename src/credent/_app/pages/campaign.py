@@ -22,7 +22,9 @@ from credent._app.progress import Progress
 from credent._app.results import for_json
 from credent._app.space import plan_of
 from credent._app.state.store import StaleError
+from credent._app.table import edits
 from credent._app.table.columns import Column
+from credent._data.curves import find_curves
 
 MAX_WAITING_ROWS = 100  # beside the latest batch's
 COLUMNS_IN_SIGHT = 9
@@ -42,6 +44,10 @@ def show() -> ResponseReturnValue:
     waiting = sorted({*is_pending.index[is_pending], *edited} - set(own_rows))[-MAX_WAITING_ROWS:]
     content: dict[str, Any] = {
         "campaign": current,
+        "curves": [
+            (curve, [table.targets[i] for i in curve.targets])
+            for curve in find_curves([column.name for column in table.targets])
+        ],
         "batch": batch and batch | {"id": batch_id},
         "result": result,
         "rows": own_rows,
@@ -72,6 +78,14 @@ def start_round() -> ResponseReturnValue:
 
     start(_campaign().request, on_result)
     return done()
+
+
+@page.post("/campaign/curve")
+def match_curve() -> ResponseReturnValue:
+    ids = [int(id) for id in request.args["columns"].split(",")]
+    with changing() as change:
+        edits.aim_for_curve(change, ids, request.form["values"])
+    return done_and_undoable(change, "The goal is now to match that curve.")
 
 
 @page.post("/batches/<int:id>/discard")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -150,6 +151,22 @@ def choose_targets(change: Change, ids: Sequence[int]) -> str:
         change.update("column", id, {"role": "target", "guessed": ""})
     change.label = f"Predict {', '.join(abridged(names))}"
     return consequence
+
+
+def aim_for_curve(change: Change, ids: Sequence[int], typed: str) -> None:
+    """Give each point of a curve its wanted value, from a row or a column of a spreadsheet."""
+    sheet, values = Sheet(change), re.split(r"\s*;\s*|,?\s+", typed.strip())
+    if len(values) != len(ids):
+        raise ValueError(
+            f"The curve has {len(ids):,} points, but there are {len(values):,} values. Separate "
+            "them by spaces or semicolons."
+        )
+    for id, value in zip(ids, values, strict=True):
+        reader = sheet.number_reader(sheet.column(id))
+        if problem := reader.number(stored := reader.stored(value)).problem:
+            raise ValueError(f"Cannot use “{value}”. {problem}")
+        change.update("column", id, {"aim": "value" if stored else "none", "aim_value": stored})
+    change.label = "Set the curve to match"
 
 
 def _stored(sheet: Sheet, edit: Edit) -> str:

@@ -52,7 +52,7 @@ class ResultsTable(Table):
 
     @property
     def is_pending(self) -> pd.Series:
-        gaps = pd.concat((self.notation.gaps(self._results[x]) for x in self.targets), axis=1)
+        gaps = pd.concat(map(self.notation.gaps, self._results.values()), axis="columns")
         return gaps.all(axis="columns").astype(bool) & ~self.is_failed
 
     def read(self) -> pd.DataFrame:

@@ -44,6 +44,10 @@ class Mixture(Distribution):
     def component_cdf(self, y: Array) -> Array:
         return self.shape.cdf(self._standardise(self._to_x(y)))
 
+    def cdf_of(self, components: Array, y: Array) -> Array:
+        """Return the cdf at y (n, row) under each of the `components` (n,)."""
+        return self.shape.cdf((self._to_x(y) - self.location.T[components]) / self.sd.T[components])
+
     def logpdf(self, y: Array) -> Array:
         with np.errstate(invalid="ignore"):  # the long-tailed shape warns on NaN
             terms = self.shape.logpdf(self._standardise(self._to_x(y))) - np.log(self.sd)

@@ -102,9 +102,17 @@ class Rounded(Distribution):
     def sample(
         self, components: Array, rng: np.random.Generator, scores: Array | None = None
     ) -> Array:
-        y = self.grid.nearest(self.truth.sample(components, rng, scores))
+        true = self.truth.sample(components, rng, scores)
+        y = self.grid.nearest(true)
         y = np.where(rng.random(y.shape) < LEAK, y, np.clip(y, self.grid.low, self.grid.high))
-        return y + self.grid.step * rng.uniform(-0.5, 0.5, y.shape)
+        if scores is None:
+            return y + self.grid.step * rng.uniform(-0.5, 0.5, y.shape)
+        # The true value's rank within its cell is uniform too, and keeps the correlation.
+        below, above, own = (
+            self.truth.cdf_of(components, x) for x in (*self.grid.intervals(y), true)
+        )
+        share = (own - below) / np.maximum(above - below, np.finfo(float).tiny)
+        return y + self.grid.step * (share.clip(0, 1) - 0.5)
 
     def _cell(self, y: Array) -> tuple[Array, Array, Array]:
         """Return where y's cell starts, and the cdf at its two edges."""
