@@ -64,8 +64,7 @@ def test_a_model_of_the_command_line_reads_its_table_and_predicts_as_it_did(
     words = ["predict", str(path), str(file.with_suffix(".csv")), "--out", str(out)]
     result = CliRunner().invoke(app, words)
     assert result.exit_code == 0, result.output
-    dialect = {"sep": ";", "decimal": ","} if file.stem == "sheet" else {}
-    found, expected = (pd.read_csv(x, **dialect) for x in (out, file.with_suffix(".predicted.csv")))
+    found, expected = (pd.read_csv(x) for x in (out, file.with_suffix(".predicted.csv")))
     pd.testing.assert_frame_equal(found, expected, rtol=1e-4)
 
 
