@@ -1,6 +1,7 @@
 """The Gaussian process, dense and from neighbours, against plain algebra."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,7 +19,9 @@ from credent._models.gaussian_process import (
     StandaloneSearch,
     ZeroMean,
     kriging,
+    likelihood,
 )
+from credent._models.gaussian_process.conditioned import ConditionedProcess
 
 KERNEL = Kernel(
     np.array([4.0, 2.0, 0.0]),
@@ -37,28 +40,19 @@ class NoiseModel(LinearDraws):
     family = Continuous(Noise("constant", (1.0,)))
 
 
-def posterior(n_draws=4):
+def posterior(n_draws=4, kernel=KERNEL):
     """A standalone process. Its noise model has slopes, which must play no part."""
     noise, clusters = NoiseModel(np.ones((2, n_draws // 2, 3, 1)), noise=0.0), np.arange(150)
     targets = Observations.of_targets(noise, Data(X, Y[:, None]), clusters, 0, 0.5)
-    return ProcessPosterior(ZeroMean(noise, [0]), {0: KERNEL}, {0: targets}, clusters)
+    return ProcessPosterior(ZeroMean(noise, [0]), {0: kernel}, {0: targets}, clusters)
 
 
-def textbook(X, y, new):
-    def kernel(a, b):
-        return (
-            0.8
-            * (
-                1
-                + cdist(
-                    a * KERNEL.inverse_length_scales,
-                    b * KERNEL.inverse_length_scales,
-                    "sqeuclidean",
-                )
-                / 3
-            )
-            ** -1.5
-        )
+def textbook(X, y, new, linear=0, quadratic=0):
+    def kernel(*pair):
+        a, b = ((x - X.mean(axis=0)) * KERNEL.inverse_length_scales for x in pair)
+        p, q = (np.tanh(x - X.mean(axis=0)) * KERNEL.inverse_length_scales for x in pair)
+        trend = linear * (p @ q.T) + quadratic * (p @ q.T) ** 2
+        return 0.8 * (1 + cdist(a, b, "sqeuclidean") / 3) ** -1.5 + trend
 
     weights = np.linalg.solve(kernel(X, X) + 0.04 * np.eye(len(X)), kernel(X, new))
     return y @ weights, kernel(new, new) - kernel(new, X) @ weights
@@ -131,8 +125,32 @@ def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
     assert changes[1] < changes[0] / 5
 
 
-@pytest.mark.parametrize("kind", [ResidualSearch, StandaloneSearch])
-def test_the_gradient_of_the_marginal_likelihood(kind):
+def test_a_trend_has_the_moments_draws_and_gradients_of_its_kernel():
+    kernel = replace(KERNEL, linear=0.1, quadratic=0.05, origin=X.mean(axis=0))
+    rows, steps = np.vstack([NEW[:4], NEW[:4] + 1]), 1e-6 * np.eye(3)
+    process, (mean, covariance) = posterior(4000, kernel), textbook(X, Y, rows, 0.1, 0.05)
+    raw, variance = process.components(rows)
+    assert_allclose(raw[0, :, 0], mean, atol=1e-6)
+    assert_allclose(variance[0, :, 0], covariance.diagonal(), atol=1e-6)
+    assert_allclose(process.raw(rows)[..., 0].std(axis=0), variance[0, :, 0] ** 0.5, rtol=0.2)
+    slopes = [(process.raw(rows + x) - process.raw(rows - x))[..., 0] / 2e-6 for x in steps]
+    assert_allclose(process.gradients(rows)[:, :, 0], np.stack(slopes, axis=-1), atol=1e-4)
+
+
+def test_the_uncertainty_of_a_trend_levels_off_far_from_the_data():
+    y = 2 * X[:, 0] * X[:, 1] - X[:, 2] + np.random.default_rng(0).normal(0, 0.1, 150)
+    kernel = StandaloneSearch(observed(X, y), [1] * 3, has_trend=True).fit()
+    process = ConditionedProcess(kernel, observed(X, y), 0, 1)
+    far, further = (process.moments(NEW + x)[1] for x in (1e3, 1e6))
+    assert kernel.has_trend
+    assert_allclose(far, further, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    "kind", [ResidualSearch, StandaloneSearch, partial(StandaloneSearch, has_trend=True)]
+)
+def test_the_gradient_of_the_marginal_likelihood(kind, monkeypatch):
+    monkeypatch.setattr(likelihood, "MIN_FLOAT32_NOISE", np.inf)  # for the finite differences
     search, scales = kind(observed(X, Y, np.arange(150) // 3), [1, 2]), np.array([4.0, 2, 2])
     kernel = replace(KERNEL, inverse_length_scales=scales, noise_factor=0.1, cluster_variance=0.02)
     logs = search._logs_of(kernel)

@@ -28,12 +28,13 @@ from credent._models.gaussian_process import (
 )
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.mixture import MixturePosterior
-from credent._models.table_sizes import MEDIUM_TABLE
+from credent._models.table_sizes import MEDIUM_TABLE, TINY_TABLE
 from credent._types import Array
 
 MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
+MUCH_NOISE = 0.08  # the share of a target's variance that the network leaves unexplained
 FEW_CLUSTERS = 32  # up to this many design points or groups, one kernel understates the uncertainty
-KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and half as many for each fold
+KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and a quarter as many for each fold
 # The network treats whatever it cannot fit as noise, so its profile of the noise is flattened.
 NOISE_EXPONENT = 0.5
 
@@ -108,7 +109,8 @@ def cross_fit(
 ) -> CrossFit[Member] | None:
     """Fit a process to each target, with the network as the model of the noise.
 
-    It is skipped for large problems, for counts and classes, and under monotonic constraints.
+    It is skipped for large or noisy tables, for counts and classes, and under monotonic
+    constraints.
     """
     n_rows, n_targets = problem.data.targets.shape
     if (
@@ -117,16 +119,27 @@ def cross_fit(
         or len(problem.inputs.ard_group_sizes) > MAX_LENGTH_SCALES
         or problem.inputs.directions
         or not isinstance(problem.model.family, Continuous)
+        or _is_needless(problem, fitted["network"].whole)
     ):
         return None
     assert problem.clusters is not None
     n_samples = KERNEL_SAMPLES if problem.clusters.max() < FEW_CLUSTERS else 0
     whole = _fit(problem, fitted["network"].whole, n_samples)
     without = [
-        _fit(without_fold(problem, fold), network, n_samples // 2, start=whole.kernels)
+        _fit(without_fold(problem, fold), network, n_samples // 4, start=whole.kernels)
         for fold, network in enumerate(fitted["network"].without)
     ]
     return CrossFit(whole, without)
+
+
+def _is_needless(problem: Problem, network: Member) -> bool:
+    """Whether many rows show much noise and no pattern in it, so that no model could do better."""
+    if len(problem.data) < TINY_TABLE or network.kernels:
+        return False
+    posterior, data = network.thinned_posterior(problem), problem.data
+    functions = posterior.functions(data.inputs).mean(axis=(0, 1))
+    errors = np.nanmean((functions - data.targets) ** 2, axis=0)
+    return bool(np.all(errors > MUCH_NOISE * np.nanvar(data.targets, axis=0)))
 
 
 def _fit(
@@ -140,7 +153,7 @@ def _fit(
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
     for i in range(problem.model.family.n_functions):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
-        search = StandaloneSearch(targets, problem.inputs.ard_group_sizes)
+        search = StandaloneSearch(targets, problem.inputs.ard_group_sizes, has_trend=True)
         kernels[i] = search.fit() if start is None else search.refit(start[i])
         if n_samples:
             for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from credent._data.folds import MAX_ROWS_PER_FOLD
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import (
     CrossFit,
@@ -25,6 +26,7 @@ from credent._inference.job import Job
 from credent._models import Continuous
 from credent._models.gaussian_process import Observations, ProcessPosterior, ResidualSearch
 from credent._models.posterior.base import Posterior
+from credent._models.posterior.chunks import some_rows
 from credent._types import Array
 
 MIN_EFFORT = 0.1  # below this, the search for kernels would take longer than the sampling
@@ -84,13 +86,22 @@ def cross_fit(
 
 def _find_kernels(network: ParametricMember, problem: Problem) -> Kernels:
     """Search the targets with the largest residuals, and return the kernels that are accepted."""
-    residuals = [_residuals(network, problem, i) for i in range(problem.model.family.n_functions)]
-    worst_first = np.argsort([-np.mean(each.values**2) for each in residuals], kind="stable")
+    sizes = problem.inputs.ard_group_sizes
     kernels = {
-        target: ResidualSearch(residuals[target], problem.inputs.ard_group_sizes).fit()
-        for target in sorted(worst_first[:MAX_PROCESS_TARGETS].tolist())
+        target: ResidualSearch(_residuals(network, problem, target), sizes).fit()
+        for target in _worst_targets(network, problem)
     }
     return {target: kernel for target, kernel in kernels.items() if kernel is not None}
+
+
+def _worst_targets(network: ParametricMember, problem: Problem) -> list[int]:
+    n_targets = problem.model.family.n_functions
+    if n_targets <= MAX_PROCESS_TARGETS:
+        return list(range(n_targets))
+    data = problem.data[some_rows(len(problem.data), MAX_ROWS_PER_FOLD)]
+    errors = network.thinned_posterior(problem).raw(data.inputs)[..., :n_targets] - data.targets
+    worst_first = np.argsort(-np.nansum(errors**2, axis=(0, 1)), kind="stable")
+    return sorted(worst_first[:MAX_PROCESS_TARGETS].tolist())
 
 
 def _refit(network: ParametricMember, problem: Problem, kernels: Kernels) -> ResidualProcessMember:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from credent._models.gaussian_process.features import RandomFeatures
 from credent._models.gaussian_process.kernel import Kernel
 from credent._models.gaussian_process.kriging import kriging
 from credent._models.gaussian_process.observations import Observations
@@ -18,7 +19,7 @@ class ConditionedProcess:
     """The posterior of one target's process, by pathwise conditioning.
 
     A draw is a function from the prior, corrected at the data (Wilson et al., arXiv 2002.09309).
-    The prior's functions are sums of random Fourier features, in antithetic pairs.
+    The prior's functions are sums of random features, in antithetic pairs.
     """
 
     def __init__(
@@ -55,8 +56,7 @@ class ConditionedProcess:
         """Return the drawn functions' gradients (draw, row, input)."""
         points = self._kernel.scaled(inputs)
         coefficients, corrections = (each[:, draws] for each in self._draws)
-        cosines, sines = np.split(self._features(points), 2, axis=1)
-        of_prior = [np.hstack([-sines * x, cosines * x]) @ coefficients for x in self._frequencies]
+        of_prior = [x @ coefficients for x in self._features.slopes(points)]
         slopes = np.stack(of_prior, axis=1) + self._kriging.gradients(points, corrections)
         scales = self._kernel.inverse_length_scales
         gradients = np.zeros((coefficients.shape[1], *inputs.shape))
@@ -64,13 +64,14 @@ class ConditionedProcess:
         return gradients
 
     @cached_property
-    def _frequencies(self) -> Array:
-        return self._kernel.frequencies(np.random.default_rng([self._seed, 0]), self._n_frequencies)
+    def _features(self) -> RandomFeatures:
+        rng = np.random.default_rng([self._seed, 0])
+        return RandomFeatures(self._kernel, self._n_frequencies, rng)
 
     @cached_property
     def _draws(self) -> tuple[Array, Array]:
         """The features' coefficients (feature, draw), and the prepared corrections at the data."""
-        kernel, observations, n = self._kernel, self._observations, self._n_frequencies
+        kernel, observations = self._kernel, self._observations
         rng = np.random.default_rng([self._seed, 1])
 
         def antithetic(n_rows: int) -> Array:
@@ -79,7 +80,7 @@ class ConditionedProcess:
             values[:, :-1:2] = -values[:, 1::2]
             return values
 
-        coefficients = math.sqrt(kernel.variance / n) * antithetic(2 * n)
+        coefficients = self._features.sds[:, None] * antithetic(len(self._features.sds))
         noise = np.sqrt(self._nugget)[:, None] * antithetic(len(observations))
         clusters = np.unique(observations.clusters, return_inverse=True)[1]
         errors = observations.values - noise
@@ -87,7 +88,3 @@ class ConditionedProcess:
         for rows in row_chunks(len(observations), 2 * FREQUENCIES):
             errors[rows] -= self._features(kernel.scaled(observations.inputs[rows])) @ coefficients
         return coefficients, self._kriging.prepare(errors)
-
-    def _features(self, points: Array) -> Array:
-        phases = points @ self._frequencies
-        return np.hstack([np.cos(phases), np.sin(phases)])

@@ -1,26 +1,41 @@
 """The covariance function of a Gaussian process, with its noise parameters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import scipy
 
 from credent._models.gaussian_process.observations import Observations
 from credent._types import Array
 
 JITTER = 1e-10  # relative to the variance; it lets a noise-free covariance matrix be factorised
+PARAMETERS = (
+    "smoothness",
+    "variance",
+    "noise_factor",
+    "extra_noise",
+    "cluster_variance",
+    "linear",
+    "quadratic",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """The rational quadratic kernel v·(1 + d²/2s)⁻ˢ of one target.
+    """The rational quadratic kernel v·(1 + d²/2s)⁻ˢ of one target, plus a trend a·p + b·p².
 
-    It is a scale mixture of squared exponential kernels, and tends to a single one as s grows.
+    The first part is a scale mixture of squared exponential kernels, and tends to a single one as
+    s grows. The trend is a random quadratic surface, which levels off far beyond the data.
 
-    inverse_length_scales: (input,). d is the distance between inputs multiplied by these.
+    inverse_length_scales: (input,). A point is a row's inputs, less `origin`, multiplied by these.
+        d is the distance between two points, and p is the dot product of the `bounded` points.
     smoothness, variance: s and v.
     noise_factor: multiplies the noise variance that the network learned.
     extra_noise: a constant variance that is added to that.
     cluster_variance: the variance of an error shared by the rows of one design point or group.
+    linear, quadratic: a and b.
+    reach: (input,), the distance from the origin at which the trend levels off.
     """
 
     inverse_length_scales: Array
@@ -29,13 +44,43 @@ class Kernel:
     noise_factor: float
     extra_noise: float
     cluster_variance: float
+    linear: float = 0.0
+    quadratic: float = 0.0
+    origin: Array | float = 0.0
+    reach: Array | float = 1.0
+
+    @property
+    def has_trend(self) -> bool:
+        return self.linear > 0 or self.quadratic > 0
 
     def scaled(self, inputs: Array) -> Array:
-        """Divide the inputs by their length scales, and drop those that the kernel ignores."""
+        """Return the inputs as points, without the coordinates that the kernel ignores."""
         used = self.inverse_length_scales > 0
-        return inputs[..., used] * self.inverse_length_scales[used]
+        return (inputs - self.origin)[..., used] * self.inverse_length_scales[used]
+
+    def between(self, first: Array, second: Array) -> Array:
+        """Return the whole covariance (m, n) between points (m, d) and (n, d)."""
+        covariance = self.covariance(scipy.spatial.distance.cdist(first, second, "sqeuclidean"))
+        if self.has_trend:
+            covariance += self.trend(self.bounded(first) @ self.bounded(second).T)
+        return covariance
+
+    def bounded(self, points: Array) -> Array:
+        """Return the points as the trend reads them. Far out, its variance would explode."""
+        return self._bounds * np.tanh(points / self._bounds)
+
+    def bounded_slopes(self, points: Array) -> Array:
+        return 1 - np.tanh(points / self._bounds) ** 2
+
+    def trend(self, products: Array) -> Array:
+        return products * (self.linear + self.quadratic * products)
+
+    def trend_slope(self, products: Array) -> Array:
+        """Return the derivative of the trend's covariance with respect to the dot product."""
+        return self.linear + 2 * self.quadratic * products
 
     def covariance(self, squared_distances: Array) -> Array:
+        """Return the covariance without the trend."""
         return self.variance * np.exp(-self.smoothness * self.log_base(squared_distances))
 
     def slope(self, squared_distances: Array, covariance: Array) -> Array:
@@ -51,13 +96,20 @@ class Kernel:
         return (learned + observations.known_noise + JITTER * self.variance) / observations.weights
 
     def noise_matrix(self, nugget: Array, clusters: Array) -> Array:
-        return np.diag(nugget) + self.cluster_variance * (clusters[:, None] == clusters)
+        matrix = np.diag(nugget)
+        if self.cluster_variance:
+            matrix[clusters[:, None] == clusters] += self.cluster_variance
+        return matrix
 
     def frequencies(self, rng: np.random.Generator, n: int) -> Array:
         """Draw frequencies (scaled input, n) from the kernel's spectral density."""
         precisions = rng.gamma(self.smoothness, 1 / self.smoothness, n)
         n_used = np.count_nonzero(self.inverse_length_scales)
         return rng.standard_normal((n_used, n)) * np.sqrt(precisions)
+
+    @cached_property
+    def _bounds(self) -> Array:
+        return (self.reach * self.inverse_length_scales)[self.inverse_length_scales > 0]
 
 
 def squared_distances(first: Array, second: Array) -> Array:

@@ -36,6 +36,7 @@ class Kriging(Protocol):
 def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kriging:
     if len(points) <= MEDIUM_TABLE:
         return _Exact(kernel, points, nugget, clusters)
+    assert not kernel.has_trend, "a few neighbours cannot determine a trend"
     sizes = np.bincount(clusters)[clusters]  # as if a cluster's rows were averaged
     return _NearestNeighbours(kernel, points, nugget + kernel.cluster_variance * sizes)
 
@@ -43,31 +44,38 @@ def kriging(kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> Kr
 class _Exact:
     def __init__(self, kernel: Kernel, points: Array, nugget: Array, clusters: Array) -> None:
         self._kernel, self._points, self._nugget = kernel, points, nugget + kernel.cluster_variance
-        covariance = kernel.covariance(scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
+        covariance = kernel.between(points, points)
         covariance += kernel.noise_matrix(nugget, clusters)
-        self._root = scipy.linalg.cho_factor(covariance, lower=True, check_finite=False)
+        self._root = scipy.linalg.cho_factor(
+            covariance.T, lower=True, overwrite_a=True, check_finite=False
+        )
 
     def prepare(self, values: Array) -> Array:
-        return scipy.linalg.cho_solve(self._root, values)
+        return scipy.linalg.cho_solve(self._root, values, check_finite=False)
 
     def mean(self, points: Array, prepared: Array) -> Array:
-        return self._covariances(points) @ prepared
+        return self._kernel.between(points, self._points) @ prepared
 
     def mean_and_variance(self, points: Array, prepared: Array) -> tuple[Array, Array]:
-        covariances = self._covariances(points)
+        covariances = self._kernel.between(points, self._points)
         explained = scipy.linalg.solve_triangular(
             self._root[0], covariances.T, lower=True, check_finite=False
         )
-        variance = self._kernel.variance - np.vecdot(explained.T, explained.T)
+        bounded = self._kernel.bounded(points)
+        prior = self._kernel.variance + self._kernel.trend(np.vecdot(bounded, bounded))
+        variance = prior - np.vecdot(explained.T, explained.T)
         return covariances @ prepared, np.maximum(variance, 0)
 
     def gradients(self, points: Array, prepared: Array) -> Array:
         distances = scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
         slopes = 2 * self._kernel.slope(distances, self._kernel.covariance(distances))
-        offsets = (
-            new[:, None] - others for new, others in zip(points.T, self._points.T, strict=True)
+        bounded = self._kernel.bounded(self._points)
+        of_trend = self._kernel.trend_slope(self._kernel.bounded(points) @ bounded.T)
+        by_input = (
+            slopes * (points[:, [i]] - self._points[:, i]) + of_trend * np.outer(x, bounded[:, i])
+            for i, x in enumerate(self._kernel.bounded_slopes(points).T)
         )
-        return np.stack([slopes * offset @ prepared for offset in offsets], axis=1)
+        return np.stack([each @ prepared for each in by_input], axis=1)
 
     def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
         """Rasmussen and Williams (2006), equation 5.12."""
@@ -77,11 +85,6 @@ class _Exact:
         )
         variance = np.maximum(1 / precisions - self._nugget[rows], 0)
         return values[rows] - prepared[rows] / precisions[:, None], variance
-
-    def _covariances(self, points: Array) -> Array:
-        return self._kernel.covariance(
-            scipy.spatial.distance.cdist(points, self._points, "sqeuclidean")
-        )
 
 
 class _NearestNeighbours:

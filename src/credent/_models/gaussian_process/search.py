@@ -9,25 +9,29 @@ from typing import ClassVar
 
 import numpy as np
 
-from credent._models.gaussian_process.kernel import Kernel
+from credent._models.gaussian_process.kernel import PARAMETERS, Kernel
 from credent._models.gaussian_process.likelihood import Loss, loss_with_derivatives
 from credent._models.gaussian_process.observations import Observations
 from credent._types import Array
 
 # A block costs the cube of its rows, so these limits bound the cost of a step.
-MIN_BLOCK_ROWS = 128  # a table is halved until its blocks are no larger than this,
-MAX_BLOCK_ROWS = 400  # or than this in a very large table, where small blocks span too little
-FEW_BLOCKS = 24  # enough to compare starting points
-MAX_BLOCKS = 96  # enough to detect a faint pattern in a large table
+SMALL_BLOCK = 128  # rows; a table is halved until its blocks are no larger,
+LARGE_BLOCK = 256  # or until they have this many, where small blocks would span too little
+FEW_BLOCKS = 8  # enough to compare starting points, or to adapt a kernel to a fold
 
 TRIAL_STEPS = 4  # from each starting point, before the best is chosen
 MAX_STEPS = 25  # from the best starting point
 DAMPING = 0.5  # the first Levenberg-Marquardt damping
 MAX_STEP_LENGTH = 1.5  # in any log hyperparameter, since the quadratic model is only local
-MIN_STEP_GAIN = 0.1  # the search ends when a step promises less log likelihood than this
+# The search ends when a step promises less log likelihood than this, plus so much for each row.
+MIN_STEP_GAIN = 0.1
+MIN_ROW_GAIN = 0.001
+
+TREND_REACH = 3  # in sds of an input
 
 # The bounds of the log hyperparameters keep the covariance matrix well conditioned. Inverse length
 # scales are per sd of their inputs, and variances are relative to the values' mean square.
+# Those of the trend are taken at a typical distance from the origin.
 INVERSE_LENGTH_BOUNDS = (math.log(1e-5), math.log(3e4))
 OTHER_BOUNDS = {
     "smoothness": (-2.5, 4),
@@ -35,6 +39,8 @@ OTHER_BOUNDS = {
     "noise_factor": (-20, 1),
     "extra_noise": (-20, 1),
     "cluster_variance": (-20, 1),
+    "linear": (-20, 5),
+    "quadratic": (-20, 5),
 }
 
 
@@ -42,26 +48,36 @@ class KernelSearch:
     """The optimiser that the standalone and the residual process share.
 
     It works on `logs`: the log inverse length scale of each ARD group, followed by the logs of
-    the hyperparameters in OTHER_BOUNDS. Their prior is normal, and flat unless a subclass sets it.
+    the kernel's PARAMETERS. Their prior is normal, and flat unless a subclass sets it.
 
     group_sizes: how many consecutive inputs share each length scale.
+    has_trend: whether the kernel has one.
     """
 
     min_inverse_length: ClassVar[float]
     """An input with a smaller inverse length scale is dropped from the kernel."""
-    splits_small_tables: ClassVar[bool]
-    """Whether even a table of up to MAX_BLOCK_ROWS is split into blocks."""
+    block_rows: int
+    """The most rows in a block, once the starting point is chosen."""
 
-    def __init__(self, observations: Observations, group_sizes: Sequence[int]) -> None:
+    def __init__(
+        self, observations: Observations, group_sizes: Sequence[int], has_trend: bool = False
+    ) -> None:
         self._observations, self._group_sizes = observations, np.asarray(group_sizes)
         self._n_groups = len(group_sizes)
         self._group_starts = np.cumsum(group_sizes) - self._group_sizes
-        self._sds = np.sqrt(np.add.reduceat(observations.inputs.var(axis=0), self._group_starts))
+        # Subtracting a row first gives a constant input a variance of exactly 0.
+        variances = np.var(observations.inputs - observations.inputs[:1], axis=0)
+        self._sds = np.sqrt(np.add.reduceat(variances, self._group_starts))
         self._unit = float(np.mean(observations.values**2)) or 1.0
         self._has_clusters = len(np.unique(observations.clusters)) < len(observations)
-        bounds = [INVERSE_LENGTH_BOUNDS] * self._n_groups + list(OTHER_BOUNDS.values())
+        self._has_trend = has_trend and bool(self._sds.any())
+        self._origin = observations.inputs.mean(axis=0, dtype=float) if self._has_trend else 0.0
+        self._reach = TREND_REACH * np.repeat(self._sds, group_sizes)
+        bounds = [INVERSE_LENGTH_BOUNDS] * self._n_groups + [OTHER_BOUNDS[x] for x in PARAMETERS]
         self._lower, self._upper = np.transpose(bounds)
         self._prior_means, self._prior_precisions = np.zeros((2, len(bounds)))
+        # Sums the derivatives, which are by input, within each ARD group.
+        self._grouping = np.repeat(np.eye(len(bounds)), [*group_sizes, *[1] * len(PARAMETERS)], 0)
 
     def refit(self, kernel: Kernel) -> Kernel:
         """Take one Newton step from a kernel that was fitted to these rows and a few more.
@@ -69,17 +85,20 @@ class KernelSearch:
         This approximates a fit without the further rows, at a small part of its cost.
         """
         logs = self._logs_of(kernel)
-        loss = self._loss(logs, self._blocks(logs, FEW_BLOCKS // 2, self.splits_small_tables))
+        loss = self._loss(logs, self._blocks(logs, FEW_BLOCKS, self.block_rows))
         return self._kernel(logs if loss is None else self._newton_step(logs, loss, DAMPING)[0])
 
     def _kernel(self, logs: Array, prune: bool = True) -> Kernel:
         inverse_lengths = np.exp(logs[: self._n_groups])
         # Python floats, unlike NumPy's, do not promote float32 arrays to float64.
-        smoothness, variance, factor, extra, cluster = np.exp(logs[self._n_groups :]).tolist()
+        smoothness, variance, factor, extra, cluster, linear, quadratic = np.exp(
+            logs[self._n_groups :]
+        ).tolist()
         used = self._sds > 0
         if prune:
             used &= inverse_lengths >= min(self.min_inverse_length, inverse_lengths.max())
         by_group = used * inverse_lengths / np.where(used, self._sds, 1)
+        radius = float(used @ inverse_lengths**2) if self._has_trend else math.inf  # squared
         return Kernel(
             np.repeat(by_group, self._group_sizes),
             smoothness,
@@ -87,18 +106,26 @@ class KernelSearch:
             noise_factor=factor,
             extra_noise=self._unit * extra,
             cluster_variance=self._unit * cluster if self._has_clusters else 0.0,
+            linear=self._unit * linear / radius,
+            quadratic=self._unit * quadratic / radius**2,
+            origin=self._origin,
+            reach=self._reach,
         )
 
     def _logs_of(self, kernel: Kernel) -> Array:
         """Invert `_kernel`. What it set to zero takes its prior mean, or else its lower bound."""
-        values = np.r_[
-            kernel.inverse_length_scales[self._group_starts] * self._sds,
+        inverse_lengths = kernel.inverse_length_scales[self._group_starts] * self._sds
+        radius = inverse_lengths @ inverse_lengths
+        others = [
             kernel.smoothness,
             kernel.variance / self._unit,
             kernel.noise_factor,
             kernel.extra_noise / self._unit,
             kernel.cluster_variance / self._unit,
+            kernel.linear * radius / self._unit,
+            kernel.quadratic * radius**2 / self._unit,
         ]
+        values = np.concatenate([inverse_lengths, others])
         logs = np.log(np.clip(values, np.exp(self._lower), np.exp(self._upper)))
         return np.where((values == 0) & (self._prior_precisions > 0), self._prior_means, logs)
 
@@ -107,7 +134,7 @@ class KernelSearch:
 
         isotropic, leading: the overall inverse length scale of each start.
         """
-        n, others = self._n_groups, np.log([2.0, variance, 0.3, 0.03, 0.1])
+        n, others = self._n_groups, np.log([2.0, variance, 0.3, 0.03, 0.1, 0.3, 0.1])
         inputs, values = self._observations.inputs, self._observations.values.mean(axis=1)
         in_order = (values[np.argsort(inputs[:, i], kind="stable")] for i in self._group_starts)
         is_leading = np.arange(n) == np.argmax([each[1:] @ each[:-1] for each in in_order])
@@ -116,18 +143,17 @@ class KernelSearch:
             np.r_[np.log(np.where(is_leading, leading, 0.3 / n)), others],
         ]
 
-    def _minimise(
-        self, logs: Array, blocks: list[Observations], steps: int, dtype: type = float
-    ) -> tuple[Array, float]:
+    def _minimise(self, logs: Array, blocks: list[Observations], steps: int) -> tuple[Array, float]:
         """Return the log hyperparameters after at most `steps` steps, and their loss."""
-        loss, damping = self._loss(logs, blocks, dtype), DAMPING
+        loss, damping = self._loss(logs, blocks), DAMPING
         if loss is None:
             return logs, math.inf
+        min_gain = MIN_STEP_GAIN + MIN_ROW_GAIN * sum(map(len, blocks))
         for _ in range(steps):
             proposal, predicted_gain = self._newton_step(logs, loss, damping)
-            if predicted_gain < MIN_STEP_GAIN * min(damping, 1):
+            if predicted_gain < min_gain * min(damping, 1):
                 break
-            new_loss = self._loss(proposal, blocks, dtype)
+            new_loss = self._loss(proposal, blocks)
             if new_loss is not None and new_loss.value < loss.value:
                 logs, loss, damping = proposal, new_loss, max(damping / 2, 0.1)
             else:
@@ -142,31 +168,33 @@ class KernelSearch:
         moved = logs + step.clip(-MAX_STEP_LENGTH, MAX_STEP_LENGTH)
         return moved.clip(self._lower, self._upper), -step @ loss.gradient / 2
 
-    def _loss(self, logs: Array, blocks: list[Observations], dtype: type = float) -> Loss | None:
+    def _loss(self, logs: Array, blocks: list[Observations]) -> Loss | None:
         """Return the negative log posterior, or None if a block's covariance is singular."""
         kernel = self._kernel(logs, prune=False)
-        losses = [loss_with_derivatives(kernel, block, dtype) for block in blocks]
+        losses = [loss_with_derivatives(kernel, block) for block in blocks]
         if not all(losses):
             return None
-        value, gradient, information = (np.sum(x, axis=0) for x in zip(*losses, strict=True))
-        # The derivatives are by input, so they are summed within each ARD group.
-        starts = np.r_[self._group_starts, self._group_sizes.sum() + np.arange(len(OTHER_BOUNDS))]
-        information = np.add.reduceat(np.add.reduceat(information, starts), starts, axis=1)
-        offsets = logs - self._prior_means
+        value, gradient, information = map(sum, zip(*losses, strict=True))
+        jacobian, offsets = self._jacobian(logs), logs - self._prior_means
         return Loss(
-            value + self._prior_precisions @ offsets**2 / 2,
-            np.add.reduceat(gradient, starts) + self._prior_precisions * offsets,
-            information + np.diag(self._prior_precisions),
+            float(value + self._prior_precisions @ offsets**2 / 2),
+            gradient @ jacobian + self._prior_precisions * offsets,
+            jacobian.T @ information @ jacobian + np.diag(self._prior_precisions),
         )
 
-    def _blocks(self, logs: Array, count: int, split_small: bool = True) -> list[Observations]:
+    def _jacobian(self, logs: Array) -> Array:
+        """Return the derivatives of the logs of the kernel's own fields in `logs`."""
+        jacobian = self._grouping.copy()
+        if self._has_trend:
+            squares = np.exp(2 * logs[: self._n_groups]) * (self._sds > 0)
+            jacobian[-2:, : self._n_groups] = np.outer([-2, -4], squares / squares.sum())
+        return jacobian
+
+    def _blocks(self, logs: Array, count: int, size: int = SMALL_BLOCK) -> list[Observations]:
         """Return up to `count` random blocks of rows that are neighbours under this kernel."""
+        if len(self._observations) <= size:
+            return [self._observations]
         points = self._kernel(logs).scaled(self._observations.inputs)
-        size = int(np.clip(len(points) // MAX_BLOCKS, MIN_BLOCK_ROWS, MAX_BLOCK_ROWS))
-        if size > 2 * MIN_BLOCK_ROWS and count < MAX_BLOCKS:
-            count //= 2
-        if not split_small and len(points) <= MAX_BLOCK_ROWS:
-            size = MAX_BLOCK_ROWS
         blocks = [np.arange(len(points))]
         while len(blocks[0]) > size:
             blocks = [half for rows in blocks for half in _halves(rows, points[rows])]

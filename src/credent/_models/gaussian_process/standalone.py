@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from credent._models import Data
-from credent._models.gaussian_process.kernel import Kernel
+from credent._models.gaussian_process.kernel import PARAMETERS, Kernel
 from credent._models.gaussian_process.likelihood import marginal_loss
 from credent._models.gaussian_process.observations import Observations
 from credent._models.gaussian_process.search import (
     FEW_BLOCKS,
+    LARGE_BLOCK,
     MAX_STEPS,
-    OTHER_BOUNDS,
     TRIAL_STEPS,
     KernelSearch,
 )
@@ -29,8 +29,10 @@ LOG_PRIORS = {
     "noise_factor": (-6, 3),
     "extra_noise": (-4.6, 3),
     "cluster_variance": (-2, 2),
+    "linear": (-1, 1.5),
+    "quadratic": (-2.5, 1.5),
 }
-STEPS_PER_SAMPLE = 12  # the thinning of the Markov chain over the hyperparameters
+STEPS_PER_SAMPLE = 8  # the thinning of the Markov chain over the hyperparameters
 
 
 class StandaloneSearch(KernelSearch):
@@ -41,27 +43,29 @@ class StandaloneSearch(KernelSearch):
     """
 
     min_inverse_length = 0.0  # with no network, the process must follow the faintest trends too
-    splits_small_tables = False
+    block_rows = LARGE_BLOCK
 
-    def __init__(self, observations: Observations, group_sizes: Sequence[int]) -> None:
-        super().__init__(observations, group_sizes)
+    def __init__(
+        self, observations: Observations, group_sizes: Sequence[int], has_trend: bool = False
+    ) -> None:
+        super().__init__(observations, group_sizes, has_trend)
         n = self._n_groups
-        means, sds = np.transpose([LOG_PRIORS[x] for x in ["inverse_length"] * n + [*OTHER_BOUNDS]])
+        means, sds = np.transpose([LOG_PRIORS[x] for x in ["inverse_length"] * n + [*PARAMETERS]])
         means[:n] -= math.log(n) / 2
         self._prior_means, self._prior_precisions = means, sds**-2
 
     def fit(self) -> Kernel:
         """Return the kernel at the posterior mode."""
         trials = [
-            self._minimise(start, self._blocks(start, FEW_BLOCKS), TRIAL_STEPS, np.float32)
+            self._minimise(start, self._blocks(start, FEW_BLOCKS), TRIAL_STEPS)
             for start in self._starting_points(isotropic=0.8, leading=4, variance=1.0)
         ]
         logs, _ = min(trials, key=lambda trial: trial[1])
-        blocks = self._blocks(logs, FEW_BLOCKS, self.splits_small_tables)
+        blocks = self._blocks(logs, FEW_BLOCKS, self.block_rows)
         return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
 
     def sample(self, mode: Kernel, n: int) -> list[Kernel]:
-        """Draw `n` kernels from the posterior, by a Markov chain that starts at its `mode`.
+        """Draw `n` kernels from the posterior, by a Markov chain that starts near its `mode`.
 
         The proposals are preconditioned Crank-Nicolson steps (Cotter et al., arXiv 1202.0709),
         which preserve the Laplace approximation.
@@ -80,7 +84,7 @@ class StandaloneSearch(KernelSearch):
             kernel = self._kernel(logs.clip(self._lower, self._upper))
             return loss + sum(marginal_loss(kernel, block) for block in blocks), kernel
 
-        z, samples = np.zeros(len(centre)), []
+        z, samples = rng.standard_normal(len(centre)), []
         loss, kernel = evaluate(z)
         for step in range(1, n * STEPS_PER_SAMPLE + 1):
             angle = (0.8, 0.4, 0.2)[step % 3]  # cycling through step sizes avoids tuning one

@@ -1,0 +1,50 @@
+"""Random features, whose weighted sums approximate the functions of a kernel's prior."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from credent._models.gaussian_process.kernel import Kernel
+from credent._types import Array
+
+
+class RandomFeatures:
+    """The cosines and sines of `n` frequencies (Rahimi and Recht 2007), and a trend's features.
+
+    Those are the bounded coordinates, and `n` products of two random projections, whose
+    covariance is the squared dot product (Kar and Karnick, arXiv 1201.6530).
+
+    sds: (feature,), of the independent normal coefficients.
+    """
+
+    def __init__(self, kernel: Kernel, n: int, rng: np.random.Generator) -> None:
+        self._kernel, self._frequencies = kernel, kernel.frequencies(rng, n)
+        variances, counts = [kernel.variance / n], [2 * n]
+        if kernel.has_trend:
+            self._left, self._right = rng.standard_normal((2, *self._frequencies.shape))
+            variances += [kernel.linear, kernel.quadratic / n]
+            counts += [len(self._frequencies), n]
+        self.sds = np.repeat(np.sqrt(variances), counts)
+
+    def __call__(self, points: Array) -> Array:
+        """Return the features (row, feature)."""
+        phases = points @ self._frequencies
+        parts = [np.cos(phases), np.sin(phases)]
+        if self._kernel.has_trend:
+            bounded = self._kernel.bounded(points)
+            parts += [bounded, (bounded @ self._left) * (bounded @ self._right)]
+        return np.hstack(parts)
+
+    def slopes(self, points: Array) -> Iterator[Array]:
+        """Yield the features' derivatives (row, feature) in each coordinate."""
+        phases = points @ self._frequencies
+        cosines, sines = np.cos(phases), np.sin(phases)
+        if self._kernel.has_trend:
+            bounded, slopes = self._kernel.bounded(points), self._kernel.bounded_slopes(points)
+            left, right = bounded @ self._left, bounded @ self._right
+        for i, frequencies in enumerate(self._frequencies):
+            parts = [-sines * frequencies, cosines * frequencies]
+            if self._kernel.has_trend:
+                parts.append(slopes * (np.arange(points.shape[1]) == i))
+                parts.append(slopes[:, [i]] * (left * self._right[i] + right * self._left[i]))
+            yield np.hstack(parts)
