@@ -12,6 +12,9 @@ from credent._models.posterior.base import EVERY_DRAW, Components, Posterior
 from credent._models.reference import row_chunks
 from credent._types import Array
 
+ROWS_PER_CALL = 256
+MAX_DRAWS_PER_CALL = 32
+
 
 class ImputingPosterior(Posterior):
     """A posterior that also accepts `PartlyKnown` rows.
@@ -59,10 +62,18 @@ class ImputingPosterior(Posterior):
     ) -> Array:
         matrix, unknown = split_unknown(inputs)
         result = method(matrix, draws)
+        numbers = np.arange(self._n_draws)[draws]
         for rows in row_chunks(len(unknown), self._n_draws * matrix.shape[1]):
             filled = self._fill(inputs[unknown[rows]])
-            for place, draw in enumerate(np.arange(self._n_draws)[draws]):
-                result[place, unknown[rows]] = method(filled[draw], slice(draw, draw + 1))[0]
+            # To spare calls, a few draws are each evaluated at the rows of all of them.
+            n_rows = filled.shape[1]
+            size = int(np.clip(ROWS_PER_CALL // n_rows, 1, MAX_DRAWS_PER_CALL))
+            for first in range(0, len(numbers), size):
+                group = numbers[first : first + size]
+                crossed = method(filled[group].reshape(-1, matrix.shape[1]), group)
+                crossed = crossed.reshape(len(group), len(group), n_rows, *result.shape[2:])
+                own = np.arange(len(group))
+                result[first : first + size, unknown[rows]] = crossed[own, own]
         return result
 
     def _fill(self, rows: PartlyKnown) -> Array:
