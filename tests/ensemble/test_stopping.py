@@ -1,16 +1,16 @@
-"""The warm-up of an automatic fit ends when its chains' mean log likelihood stops improving."""
+"""The warm-up of an automatic fit ends when its chains' loss stops falling."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from credent import MCLMC, BNNRegressor
+from credent import MCLMC, BNNClassifier, BNNRegressor
 from credent._data.architecture import build_model
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.network import sample_network
 from credent._inference.sampling.plan import Plan, Workload
-from credent._inference.sampling.schedule import DoublingSchedule
+from credent._inference.sampling.schedule import AdaptiveSchedule
 from credent._models import Continuous, Data, Noise
 
 
@@ -30,18 +30,30 @@ def test_a_noisy_table_finishes_early_and_a_precise_one_runs_on():
     assert noisy < precise / 3
 
 
-@pytest.mark.parametrize(
-    ("fits", "rounds"), [([0, 0.01], 2), ([0, 1, 1.5, 1.4], 4), (range(99), 7)]
-)
-def test_rounds_double_until_the_fit_no_longer_improves(fits, rounds):
-    schedule, done, fits = (
-        DoublingSchedule(Workload(927, 400), 40, opens_on_batches=False),
-        [],
-        iter(fits),
-    )
-    while (phase := schedule.after(done)).kind == "round":
-        done.append(replace(phase, fit=next(fits)))
-    assert [x.steps / done[0].steps for x in done] == [2**i for i in range(rounds)]
+def steps_taken(loss_at, effort=1.0):
+    """Follow the schedule for chains whose loss is this function of their steps."""
+    schedule, done = AdaptiveSchedule(Workload(927, 400, effort), 40, on_batches=False), []
+    while not done or done[-1].kind != "draws":
+        phase, start = schedule.after(done), sum(x.length for x in done)
+        steps = start + phase.steps * np.arange(1, phase.iterations + 1)
+        done.append(replace(phase, losses=loss_at(steps[-phase.late_iterations :])))
+    return sum(x.length for x in done)
+
+
+def test_the_run_lasts_while_the_loss_falls_and_keeps_to_its_budget():
+    budget = Workload(927, 400).steps
+    flat, slow, fast = (steps_taken(lambda t, x=x: -x * np.log2(t)) for x in (0, 0.08, 1))
+    assert flat < budget / 40 and 5 * flat < slow < fast / 2
+    assert budget / 1.5 < fast <= budget + 40
+    assert 1000 < steps_taken(lambda t: -np.log2(np.minimum(t, 1000))) < 4000
+
+
+@pytest.mark.parametrize("gain", [0, 0.08, 1])
+def test_effort_scales_the_run_both_ways(gain):
+    less, usual, more = (steps_taken(lambda t: -gain * np.log2(t), x) for x in (0.3, 1, 3))
+    # The rule is read each time that the run has grown by half.
+    assert 0.3 / 1.5 <= less / usual < 0.55
+    assert 3 / 1.5 <= more / usual <= 3 * 1.5
 
 
 def test_rows_that_every_chain_holds_out_change_nothing_until_they_return():
@@ -64,7 +76,7 @@ def test_rows_that_every_chain_holds_out_change_nothing_until_they_return():
 
 @pytest.mark.parametrize("phases", [1, 2, 3])
 def test_it_gives_the_same_draws_on_threads_and_after_a_resume(phases, tmp_path, monkeypatch):
-    X, after = table(0.5)[0][:5], DoublingSchedule.after
+    X, after = table(0.5)[0][:5], AdaptiveSchedule.after
     whole = fit(0.5, n_jobs=2).function_draws(X)
 
     def interrupt(self, done):
@@ -73,7 +85,26 @@ def test_it_gives_the_same_draws_on_threads_and_after_a_resume(phases, tmp_path,
         return after(self, done)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(DoublingSchedule, "after", interrupt)
+        patch.setattr(AdaptiveSchedule, "after", interrupt)
         fit(0.5, tmp_path / "run")
     assert (tmp_path / "run").exists()
     np.testing.assert_array_equal(fit(0.5, tmp_path / "run").function_draws(X), whole)
+
+
+def test_the_warm_up_waits_until_the_rows_that_return_are_fitted():
+    schedule = AdaptiveSchedule(Workload(927, 400), 40, on_batches=False)
+    done = [replace(schedule.after([]), losses=[0.0] * 8)] * 2
+    for loss, kind in [(None, "closing"), (2, "closing"), (0.5, "closing"), (0.02, "draws")]:
+        if loss is not None:
+            done[-1] = replace(done[-1], losses=[loss] * 3)
+        done.append(schedule.after(done))
+        assert done[-1].kind == kind
+
+
+def test_the_loss_on_coin_tosses_is_log_2(monkeypatch):
+    after, seen = AdaptiveSchedule.after, []
+    monkeypatch.setattr(AdaptiveSchedule, "after", lambda *x: seen.append(x[1]) or after(*x))
+    rng = np.random.default_rng(0)
+    BNNClassifier(hidden=[16], random_state=0).fit(rng.random((200, 2)), rng.random(200) < 0.5)
+    for phase in seen[-1][1:]:
+        assert phase.losses[-1] == pytest.approx(np.log(2), rel=0.03)

@@ -212,7 +212,7 @@ def test_an_outlying_cell_in_a_new_row_gives_a_moderate_prediction(rng):
 def test_a_peak_is_found_anywhere_in_many_decades(signs, rng):
     power, sign = rng.uniform(-8, 8, 160), np.resize(signs, 160)
     y = 10 * np.exp(-((power + 4) ** 2) / 4) * (sign > 0) + rng.normal(0, 0.3, 160)
-    model = automatic().fit((sign * 10**power)[:, None], y)
+    model = automatic(effort=1).fit((sign * 10**power)[:, None], y)
     assert_allclose(model.predict([[1e-4], [1e3]]), [10, 0], atol=1.2)
     assert not notes(model)
 

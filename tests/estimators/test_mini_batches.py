@@ -17,7 +17,8 @@ def table(n_rows, seed):
 @pytest.fixture
 def fit(monkeypatch):
     def fit(rows_for_mini_batches, **settings):
-        monkeypatch.setattr("credent._inference.job.HUGE_TABLE", rows_for_mini_batches)
+        for name in ("job.HUGE_TABLE", "sampling.network.MEDIUM_TABLE"):
+            monkeypatch.setattr(f"credent._inference.{name}", rows_for_mini_batches)
         monkeypatch.setattr("credent._data.architecture.MASSIVE_TABLE", 0)
         X, _, y = table(6000, 0)
         return BNNRegressor(**{"effort": 0.2, "random_state": 0, "n_jobs": 1} | settings).fit(X, y)

@@ -100,6 +100,7 @@ def test_kernels_are_captured_once_a_layout_and_replay_to_the_same_draws(sampler
     plan, captured = Plan(SAMPLERS[sampler](n_steps=4), 3, 5, 5), []
 
     monkeypatch.setattr("credent._inference.sampling.tuning.ensemble.TINY_TABLE", 0)
+    monkeypatch.setattr("credent._inference.sampling.tuning.ensemble.LONG_ROUND", 0)
     options, start = Options(0, progress=False), Trace(position[None, None], {}, "exact")
 
     def run():

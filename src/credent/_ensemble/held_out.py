@@ -18,7 +18,7 @@ from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.mixture import Tabulated, common_components, common_family
 from credent._types import Array
 
-DRAWS = 48  # per held-out row, so a member's share of a prediction is resolved to about 2%
+DRAWS = 32  # per held-out row, so a member's share of a prediction is resolved to about 3%
 BASELINE_DRAWS = 8  # a linear model's draws are so alike that a few are enough
 
 

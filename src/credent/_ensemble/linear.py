@@ -13,16 +13,13 @@ from credent._inference.job import Job
 from credent._inference.sampling.driver import Options
 from credent._inference.sampling.methods import MCLMC
 from credent._inference.sampling.network import sample_network
-from credent._inference.sampling.plan import Plan
+from credent._inference.sampling.plan import Plan, Workload
 from credent._models import Family
 from credent._models.families import ValueFamily
 from credent._models.monotonic import constrained
 from credent._models.posterior.chunks import some_rows
 from credent._models.table_sizes import LARGE_TABLE
 
-# The posterior is nearly Gaussian, so a short run is enough.
-STEPS = 64  # per iteration
-WARMUP = 10  # iterations
 DRAWS = 12  # per chain
 MIN_CHAINS = 4  # with folds, there is at least one chain for each
 
@@ -43,8 +40,9 @@ def fit_linear(problem: Problem) -> CrossFit[ParametricMember]:
     model = constrained(model, problem.inputs.signs)
     data = fold_weightings(problem)[some_rows(len(problem.data), LARGE_TABLE)]
     chains = max(MIN_CHAINS, 0 if data.weightings is None else np.shape(data.weightings)[1])
-    plan = Plan(MCLMC(n_steps=STEPS), chains, WARMUP, DRAWS)
-    trace = sample_network(model, data, plan, Options(0, 1, False))
+    plan, options = Plan(MCLMC(), chains, 0, DRAWS), Options(0, 1, False)
+    workload = Workload(len(data), model.prior.dim, is_automatic=True)
+    trace = sample_network(model, data, plan, options, workload=workload, until_settled=True)
     return cross_fit_of_chains(model, trace, problem)
 
 

@@ -12,7 +12,6 @@ from credent._inference.sampling.driver import Options
 from credent._inference.sampling.methods import Laplace, Sampler
 from credent._inference.sampling.network import sample_network
 from credent._inference.sampling.plan import (
-    AUTOMATIC_SHARE,
     DEFAULT_CHAINS,
     Plan,
     Workload,
@@ -116,7 +115,5 @@ class Job:
         # An interrupted run may never have finished its warm-up.
         warm = self.previous is not None and not self.previous.partial
         mini_batch = settings.is_automatic and settings.device == "cpu" and n_rows >= HUGE_TABLE
-        effort = settings.effort
-        if settings.is_automatic and not mini_batch:
-            effort *= AUTOMATIC_SHARE
-        return Workload(n_rows, problem.model.prior.dim, effort, warm, mini_batch)
+        dim = problem.model.prior.dim
+        return Workload(n_rows, dim, settings.effort, warm, mini_batch, settings.is_automatic)

@@ -61,10 +61,11 @@ class Prior:
         return z * (linear + square * z), linear + 2 * square * z
 
     def log_density(self, positions: Array) -> Array:
-        """Return the log density of positions (..., dim), up to a constant."""
+        """Return the log density of positions (..., dim)."""
         z, log_scales = np.split(positions, [len(self.sd)], axis=-1)
-        of_scales = np.sum(log_scales - np.exp(2 * log_scales) / 2, axis=-1)
-        return of_scales - np.sum((z / self.sd) ** 2, axis=-1) / 2
+        of_scales = np.sum(log_scales - np.exp(2 * log_scales) / 2 + np.log(2), axis=-1)
+        of_z = -np.sum((z / self.sd) ** 2 / 2 + np.log(self.sd), axis=-1)
+        return of_scales + of_z - self.dim * np.log(2 * np.pi) / 2
 
     def sample(self, rng: np.random.Generator, n: int) -> Array:
         """Draw positions (n, dim)."""

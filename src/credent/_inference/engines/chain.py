@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -66,7 +66,9 @@ class Chain:
     window: dict[str, Any] = field(default_factory=dict)
 
     def copy(self) -> Self:
-        return replace(self, tuning=replace(self.tuning))
+        chain = type(self)(**vars(self))
+        chain.tuning = Tuning(**vars(self.tuning))
+        return chain
 
     def clear_tuner_state(self) -> None:
         self.notes, self.moments, self.window = {}, np.empty(0), {}

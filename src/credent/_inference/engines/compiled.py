@@ -22,7 +22,7 @@ class CompiledEngine:
     """Advances chains in the C++ core.
 
     in_lanes: whether several chains run at once, one in each SIMD lane. This needs MCLMC with a
-        diagonal metric, and a network with fewer than TINY_TABLE rows.
+        diagonal metric, and a network on a table that `fits_lanes`.
     """
 
     density: Density
@@ -55,7 +55,7 @@ class CompiledEngine:
             done = core.advance(
                 densities,
                 sampler,
-                self.in_lanes,
+                self._share_lanes(chains),
                 tuner,
                 chains,
                 draws,
@@ -72,7 +72,8 @@ class CompiledEngine:
             chains: Sequence[Chain], iterations: int, tuner: Any = None, seconds: float = math.inf
         ) -> list[Block]:
             blocks: list[Block] = []
-            for first in range(0, len(chains), size := self.group_size):
+            size = self.group_size if self._share_lanes(chains) else 1
+            for first in range(0, len(chains), size):
                 blocks += advance_group(
                     list(chains[first : first + size]), iterations, tuner, seconds
                 )
@@ -91,6 +92,10 @@ class CompiledEngine:
         core, density = self._compile(threads=1)
         integrate = getattr(core, f"integrate_{dynamics}")
         return integrate(density, position, velocity, step_size, n_steps, lambda: None)
+
+    def _share_lanes(self, chains: Sequence[Chain]) -> bool:
+        """Chains leave the lanes once their metric is rotated."""
+        return self.in_lanes and not chains[0].tuning.axes
 
     def _compile(self, threads: int, weighting: int = UNWEIGHTED) -> tuple[ModuleType, Any]:
         if isinstance(self.density, NetworkDensity):

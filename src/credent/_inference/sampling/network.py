@@ -11,7 +11,7 @@ from credent._inference.sampling.driver import Options, chain_generator, check_s
 from credent._inference.sampling.methods import MCLMC
 from credent._inference.sampling.phases import Phases
 from credent._inference.sampling.plan import Plan, Workload
-from credent._inference.sampling.schedule import DoublingSchedule, FixedSchedule, Schedule
+from credent._inference.sampling.schedule import AdaptiveSchedule, FixedSchedule, Schedule
 from credent._inference.sampling.trace import Trace
 from credent._inference.sampling.tuning.ensemble import MEMORY_STEPS, EnsembleTuner
 from credent._inference.sampling.tuning.metric import scale_of
@@ -20,7 +20,7 @@ from credent._models import Data, Model
 from credent._models.blocks import start_sds
 from credent._models.compiled.density import NetworkDensity
 from credent._models.prior import NO_SCALE
-from credent._models.table_sizes import MEDIUM_TABLE, TINY_TABLE
+from credent._models.table_sizes import MEDIUM_TABLE, fits_lanes
 from credent._types import Array
 
 # A short run of MCLMC that finds a start for any other sampler.
@@ -87,7 +87,7 @@ def sample_network(
     steps = sampler.n_steps or MEMORY_STEPS
     schedule: Schedule = FixedSchedule(workload, plan.warmup, plan.draws, steps, on_batches)
     if until_settled:
-        schedule = DoublingSchedule(workload, plan.draws, on_batches)
+        schedule = AdaptiveSchedule(workload, plan.draws, on_batches)
         plan = replace(plan, warmup=schedule.longest_warmup)
     tuner = EnsembleTuner(sampler, model, workload, schedule.after([]))
     phases = Phases(tuner, schedule, cast(NetworkDensity, engine.density))
@@ -99,7 +99,9 @@ def _choose_engine(model: Model, data: Data, plan: Plan, device: str) -> Engine:
         is_diagonal = (
             runs_in_phases(plan.sampler) and np.asarray(plan.sampler.inverse_mass).ndim < 2
         )
-        in_lanes = is_diagonal and len(data) < TINY_TABLE and plan.chains >= MIN_CHAINS_IN_LANES
+        in_lanes = (
+            is_diagonal and fits_lanes(*data.inputs.shape) and plan.chains >= MIN_CHAINS_IN_LANES
+        )
         return CompiledEngine(NetworkDensity(model, data), model.prior.dim, in_lanes)
     from credent._inference.engines.pytorch import open_engine
 

@@ -28,7 +28,7 @@ class Phases:
         start = 0
         for number in count():
             if number == len(history.phases):
-                done = self._with_fit(history)
+                done = self._with_losses(history)
                 history = replace(history, phases=done).with_phase(self.schedule.after(done))
             phase = history.phases[number]
             tuner, stop = replace(self.tuner, phase=phase, start=start), start + phase.iterations
@@ -45,20 +45,30 @@ class Phases:
         weightings, weighting = self.density.data.weightings, UNWEIGHTED
         if weightings is not None and tuner.phase.is_weighted:
             weighting = index % weightings.shape[1]
+        chain = chain.copy()
         leaves_batches = chain.tuning.mini_batch and not tuner.phase.mini_batch
         if weighting != chain.tuning.weighting or leaves_batches:
-            logp, gradient = self.density.weighted_logp_and_grad(chain.position, weighting)
-            chain = replace(chain, logp=logp, gradient=gradient)
-        return tuner.prepare(replace(chain, tuning=replace(chain.tuning, weighting=weighting)))
+            found = self.density.weighted_logp_and_grad(chain.position, weighting)
+            chain.logp, chain.gradient, chain.tuning.weighting = *found, weighting
+        tuner.prepare(chain)
+        return chain
 
-    def _with_fit(self, history: History) -> list[Phase]:
-        """Return the phases so far, with the `fit` of the one that has just ended filled in."""
-        if not history.phases or not (phase := history.phases[-1]).is_weighted:
-            return history.phases
+    def _with_losses(self, history: History) -> list[Phase]:
+        """Return the phases so far, with the `losses` of the one that has just ended filled in."""
+        if not history.phases:
+            return []
+        phase = history.phases[-1]
         late = np.arange(history.warmup - phase.late_iterations, history.warmup)
         energy = history.stats[:, late, STATISTICS.index("potential_energy")]
         of_prior = self.tuner.model.prior.log_density(history.draws[:, late - history.first_stored])
+        totals = np.array([[self._total_weight(x.tuning.weighting)] for x in history.chains])
+        losses = np.mean((energy + of_prior) / totals, axis=0)
+        return [*history.phases[:-1], replace(phase, losses=losses.tolist())]
+
+    def _total_weight(self, weighting: int) -> float:
+        """Return the weighted number of values that a chain is fitted to."""
         data = self.density.data
-        total = len(data) if data.weights is None else data.weights.sum()
-        fit = float(np.mean(-energy - of_prior) / (total * data.targets.shape[1]))
-        return [*history.phases[:-1], replace(phase, fit=fit)]
+        weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
+        if weighting != UNWEIGHTED:
+            weights = weights[data.fields["weightings"][:, weighting]]
+        return weights.sum() * data.targets.shape[1] or 1.0

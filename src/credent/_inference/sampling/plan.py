@@ -27,7 +27,7 @@ BATCH_EXPONENT = 0.1  # the budget grows as this power of the rows
 
 # An automatic fit, whose chains hold out cross-validation folds during warm-up.
 AUTOMATIC_SHARE = 0.45  # of the budget, since it has more chains and more input features
-AUTOMATIC_DRAWS = 400  # at most, over all chains, which bounds the time to predict
+AUTOMATIC_DRAWS = 256  # at most, over all chains, which bounds the time to predict
 AUTOMATIC_EXTRA_WARMUP = 0.3  # of the run's length, to adapt once the held-out rows return
 
 
@@ -55,7 +55,7 @@ class Workload:
     """The quantities that the budget of steps depends on.
 
     warm: whether the chains continue an earlier run.
-    mini_batch: whether the whole run uses mini-batches.
+    mini_batch: whether the steps are counted in mini-batches.
     """
 
     n_rows: int
@@ -63,6 +63,7 @@ class Workload:
     effort: float = 1.0
     warm: bool = False
     mini_batch: bool = False
+    is_automatic: bool = False
 
     @property
     def batch_steps(self) -> float:
@@ -77,7 +78,8 @@ class Workload:
         else:
             work = (self.n_rows + STEP_OVERHEAD) * (self.dim + 50)  # a row has a fixed cost too
             steps = REFERENCE_STEPS * (REFERENCE_WORK / work) ** WORK_EXPONENT
-        return self.effort * max(steps, MIN_STEPS) * (WARM_START_SHARE if self.warm else 1)
+            steps = max(steps, MIN_STEPS) * (AUTOMATIC_SHARE if self.is_automatic else 1)
+        return self.effort * steps * (WARM_START_SHARE if self.warm else 1)
 
 
 def network_plan(sampler: Sampler, workload: Workload) -> Plan:

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
+import numpy as np
+
 from credent._inference.sampling.plan import Workload
+from credent._models.table_sizes import TINY_TABLE
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,8 @@ class Phase:
     cooling: the share of a round over which its step shrinks to the final size.
     holds_scales: whether the prior's scales stay at their initial values.
     mini_batch: whether a step reads one batch of rows.
-    fit: once it has ended, the mean log likelihood of a row over its `late_iterations`.
+    losses: once it has ended, the chains' mean negative log likelihood of a training value, at
+        each of its `late_iterations`. A fall of 0.1 is about a tenth less error.
     """
 
     kind: str
@@ -27,15 +31,19 @@ class Phase:
     cooling: float = 0.0
     holds_scales: bool = False
     mini_batch: bool = False
-    fit: float = math.nan
+    losses: Sequence[float] = ()
 
     @property
     def is_weighted(self) -> bool:
         return self.kind == "round"
 
     @property
+    def length(self) -> float:
+        return self.iterations * self.steps
+
+    @property
     def late_iterations(self) -> int:
-        """The number of final iterations that give the phase's fit and its held-out predictions."""
+        """The number of final iterations that give the phase's losses and held-out predictions."""
         return min(self.iterations - self.iterations // 5, 8)
 
 
@@ -69,8 +77,8 @@ class FixedSchedule:
 
 
 @dataclass(frozen=True)
-class DoublingSchedule:
-    """Rounds, each twice as long as the last, until the fit no longer improves.
+class AdaptiveSchedule:
+    """A warm-up that goes on while the chains' loss falls fast enough to be worth the time.
 
     The rule reads only each chain's likelihood of its own training rows, so a run stops at the
     same point on any machine, and no held-out score enters it.
@@ -78,70 +86,92 @@ class DoublingSchedule:
 
     workload: Workload
     draws: int
-    opens_on_batches: bool
+    on_batches: bool
 
-    MIN_GAIN = 0.07  # in a row's log likelihood, for a round to count as better: 7% less noise
-    MIN_ROUND_STEPS = 100  # in the first round
-    MIN_ROUND_PASSES = 24  # over the data, in the first round on mini-batches
-    ITERATIONS = 10  # in each round
+    # The rule is first read after this many steps, or on mini-batches passes over the data.
+    MIN_STEPS = 256
+    MIN_PASSES = 56
+    HELD_SHARE = 0.45  # of that first stretch, in which the prior's scales are held
+    GROWTH = 0.5  # it is read again each time that the run has grown by this share
+    # By how much a doubling of the steps must lower the loss, as the budget runs out.
+    MIN_GAIN = 0.2
+    # The lengths of the last two phases, as shares of the rounds'.
+    CLOSING_SHARE = 0.12
+    DRAWS_SHARE = 0.25
+    MAX_EXCESS = 0.1  # closing goes on while the rows that returned raise the loss by this much
+
+    ITERATIONS = 10  # in a round
     CLOSING_ITERATIONS = 3
-    # The later phases' costs, as shares of the last doubled round's.
-    FULL_BATCH_SHARE = 0.3  # the round on all the rows that follows rounds on mini-batches
-    MIN_FULL_BATCH_STEPS = 50  # in that round, to find the step size again
-    CLOSING_SHARE = 0.25
-    DRAWS_SHARE = 0.3
 
     @property
     def longest_warmup(self) -> int:
-        return (
-            self.ITERATIONS * (len(self._lengths) + self._switches_to_full_batch)
-            + self.CLOSING_ITERATIONS
-        )
+        rounds = 2 + math.ceil(math.log(self._budget / self._shortest, 1 + self.GROWTH))
+        return self.ITERATIONS * rounds + self.CLOSING_ITERATIONS
 
     def after(self, done: Sequence[Phase]) -> Phase:
-        if self._switches_to_full_batch and done and not done[0].mini_batch:
-            # A checkpoint that began on full gradients continues on them.
-            return replace(self, opens_on_batches=False).after(done)
-        workload, on_batches, lengths = self.workload, self.opens_on_batches, self._lengths
-        rounds = [x for x in done if x.kind == "round" and x.mini_batch == on_batches]
-        has_settled = len(rounds) > 1 and rounds[-1].fit - rounds[-2].fit < self.MIN_GAIN
-        if len(rounds) == len(done) < len(lengths) and not has_settled:
-            steps = lengths[len(done)] * (
-                workload.batch_steps if self._switches_to_full_batch else 1
-            )
-            cooling, is_first = 1.0 if on_batches else 0.3, not (done or workload.warm)
-            return Phase(
-                "round", self.ITERATIONS, steps / self.ITERATIONS, cooling, is_first, on_batches
-            )
-        last = lengths[min(len(rounds), len(lengths)) - 1]
-        if done[-1].kind == "closing":
-            steps = math.ceil(self.DRAWS_SHARE * last / self.draws)
-            return Phase("draws", self.draws, steps, mini_batch=workload.mini_batch)
-        if done[-1].mini_batch and not workload.mini_batch:
-            steps = max(
-                self.FULL_BATCH_SHARE * last, self.MIN_FULL_BATCH_STEPS * min(workload.effort, 1)
-            )
-            return Phase("round", self.ITERATIONS, steps / self.ITERATIONS, cooling=0.3)
-        steps = self.CLOSING_SHARE * last / self.CLOSING_ITERATIONS
-        return Phase("closing", self.CLOSING_ITERATIONS, steps, mini_batch=workload.mini_batch)
+        if not done:
+            return self._round(self.HELD_SHARE * self._shortest, not self.workload.warm)
+        if done[-1].mini_batch != self.on_batches:  # a checkpoint keeps to its kind of gradient
+            return AdaptiveSchedule(self.workload, self.draws, done[-1].mini_batch).after(done)
+        rounds = [x for x in done if x.kind == "round" and x.mini_batch == self.on_batches]
+        spent = sum(x.length for x in rounds)
+        if closed := sum(x.length for x in done if x.kind == "closing"):
+            if (
+                closed < min(2 * spent, self._budget / 4)
+                and _excess(done[-1], rounds) > self.MAX_EXCESS
+            ):
+                return self._closing(closed)
+            steps = math.ceil(self.DRAWS_SHARE * spent / self.draws)
+            return Phase("draws", self.draws, steps, mini_batch=self.on_batches)
+        if len(rounds) == 1:
+            return self._round(max(self._shortest - spent, self.GROWTH * spent))
+        # A long run costs more to double, so it must promise more.
+        used = (1 + self.GROWTH) * spent / self._budget
+        if used <= 1 and _gain_per_doubling(rounds) > self.MIN_GAIN * math.sqrt(used):
+            return self._round(self.GROWTH * spent)
+        return self._closing(self.CLOSING_SHARE * spent)
+
+    def _closing(self, length: float) -> Phase:
+        steps = length / self.CLOSING_ITERATIONS
+        return Phase("closing", self.CLOSING_ITERATIONS, steps, mini_batch=self.on_batches)
+
+    def _round(self, length: float, holds_scales: bool = False) -> Phase:
+        steps = length / self.ITERATIONS
+        return Phase("round", self.ITERATIONS, steps, 0.3, holds_scales, self.on_batches)
 
     @property
-    def _switches_to_full_batch(self) -> bool:
-        """Whether the run switches from mini-batches to full gradients, in an extra round."""
-        return self.opens_on_batches and not self.workload.mini_batch
-
-    @property
-    def _lengths(self) -> list[float]:
-        """The steps of each possible round. More effort lengthens them all, the first included."""
-        workload, shortest = self.workload, float(self.MIN_ROUND_STEPS)
-        if self.opens_on_batches:
-            shortest = max(self.MIN_ROUND_PASSES, 2 * self.MIN_ROUND_STEPS / workload.batch_steps)
-            shortest *= workload.batch_steps if workload.mini_batch else 1
-        longest = workload.steps / (
-            2
-            + self.FULL_BATCH_SHARE * self._switches_to_full_batch
-            + self.CLOSING_SHARE
-            + self.DRAWS_SHARE
+    def _budget(self) -> float:
+        """The most steps that the rounds may take."""
+        workload = self.workload
+        steps = workload.steps / (1 + self.CLOSING_SHARE + self.DRAWS_SHARE)
+        return (
+            steps * workload.batch_steps if self.on_batches and not workload.mini_batch else steps
         )
-        room = longest / max(workload.effort, 1) / shortest
-        return [longest / 2**left for left in range(max(1, int(math.log2(max(room, 1)))), -1, -1)]
+
+    @property
+    def _shortest(self) -> float:
+        """The fewest steps that the rounds take. With few rows, a trend takes longer to show."""
+        workload = self.workload
+        steps = self.MIN_STEPS * math.sqrt(max(1, TINY_TABLE / workload.n_rows))
+        if self.on_batches:
+            steps = self.MIN_PASSES * workload.batch_steps
+        # Even a low effort must leave time to tune the step size.
+        return min(max(workload.effort, math.sqrt(workload.effort)) * steps, self._budget)
+
+
+def _gain_per_doubling(rounds: Sequence[Phase]) -> float:
+    """Return the fall in loss per doubling of the steps, over the second half of the run."""
+    steps: list[float] = []
+    end = 0.0
+    for phase in rounds:
+        end += phase.length
+        steps.extend(end - phase.steps * np.arange(len(phase.losses))[::-1])
+    losses = np.concatenate([phase.losses for phase in rounds])
+    is_late = np.array(steps) >= end / 2
+    return -np.polyfit(np.log2(steps)[is_late], losses[is_late], deg=1)[0]
+
+
+def _excess(closing: Phase, rounds: Sequence[Phase]) -> float:
+    """Return the loss on all the rows, less that before the held-out ones returned."""
+    before = rounds[-1].losses if rounds else ()
+    return closing.losses[-1] - float(np.mean(before)) if len(before) else 0.0

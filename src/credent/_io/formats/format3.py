@@ -2,7 +2,7 @@
 
 Format 3 had one kind of member: a network with kernels, each of which modelled either the network's
 residuals or, if it was marked `replaces_network`, the target itself. Its notes on the data were
-finished sentences.
+finished sentences. Each phase of a checkpoint held one `fit`, which the stopping rule cannot use.
 """
 
 from typing import Any
@@ -23,6 +23,9 @@ def upgrade_model(record: Record) -> Record:
 
 
 def upgrade_checkpoint(record: Record) -> Record:
+    history = record["history"]
+    phases = [{name: x for name, x in old.items() if name != "fit"} for old in history["phases"]]
+    record = record | {"history": history | {"phases": phases}}
     if not (choices := record["choices"]):
         return record
     return record | {

@@ -13,7 +13,7 @@ from credent._models.compiled.lookups import Lookups
 from credent._models.data import UNWEIGHTED
 from credent._models.density import Density
 from credent._models.families import ValueFamily
-from credent._models.table_sizes import TINY_TABLE
+from credent._models.table_sizes import fits_lanes
 from credent._types import Array
 
 MAX_ERROR = 1e18  # its square fits float32, and a row with such an error has no effect anyway
@@ -28,7 +28,7 @@ class NetworkDensity(Density):
             partial(self.weighted_logp_and_grad, weighting=UNWEIGHTED), model.prior.dim
         )
         self.model, self.data, self._core = model, data, load_core()
-        self._lookups = Lookups.find(model, data.inputs, wanted=len(data) >= TINY_TABLE)
+        self._lookups = Lookups.find(model, data.inputs, wanted=not fits_lanes(*data.inputs.shape))
         dense = replace(data, inputs=self._lookups.dense(data.inputs), weightings=None)
         self._fields = _kernel_fields(model.family, dense)
         self._datasets: dict[int, Any] = {}

@@ -48,4 +48,6 @@ def spread_out(n: int, limit: int) -> Array:
 
 def some_rows(n: int, limit: int) -> Array:
     """Return a fixed random sample of at most `limit` indices below `n`, in ascending order."""
+    if n <= limit:
+        return np.arange(n)
     return np.sort(np.random.default_rng(0).choice(n, min(n, limit), replace=False))

@@ -4,7 +4,7 @@ docs/model.md gives the reasons for the numbers here.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from credent._inference.sampling.schedule import Phase
 from credent._inference.sampling.tuning import metric
 from credent._models import Model
 from credent._models.compiled.core import load_core
-from credent._models.table_sizes import TINY_TABLE
+from credent._models.table_sizes import TINY_TABLE, fits_lanes
 
 # The step size and the metric are updated after each block of steps.
 BLOCK_STEPS = (8, 32)  # the least and the most; a short phase has short blocks
 GRADIENTS_PER_BLOCK = 2  # sampled for the metric
 MAX_ROTATED_WIDTH = 128  # rotating the metric of a wider layer costs more than it gains
+LONG_ROUND = 240  # steps; a run this hard gains more from rotation than from the SIMD lanes
 
 # The velocity is refreshed over this many steps.
 MEMORY_STEPS = 128  # at least, on full gradients
@@ -45,30 +46,33 @@ class EnsembleTuner:
     start: int = 0
 
     def initial(self, previous: Tuning | None) -> Tuning:
-        dim, shapes = self.model.prior.dim, [block.shape for block in self.model.network.blocks]
+        dim = self.model.prior.dim
         return Tuning(
             metric.initial_scale(self.sampler, dim),
             self.sampler.step_size or 1e-3 * math.sqrt(dim / self.workload.n_rows),
             energy_limit=load_core().energy_limit(self._target * self._boost),
-            axes=[(np.eye(rows), np.eye(columns)) for rows, columns in shapes if self._rotates],
         )
 
-    def prepare(self, chain: Chain) -> Chain:
-        """Return the chain with its tuning set for this phase."""
-        phase, tuning, notes = self.phase, chain.tuning, chain.notes
+    def prepare(self, chain: Chain) -> None:
+        """Set the chain's tuning for this phase."""
+        phase, tuning = self.phase, chain.tuning
         if phase.mini_batch != tuning.mini_batch:  # the step size must be tuned again
-            notes, limit = {"samples": notes.get("samples", 0)}, self._target * self._boost
-            limit = limit if phase.mini_batch else load_core().energy_limit(limit)
-            tuning = replace(tuning, mini_batch=phase.mini_batch, energy_limit=limit)
+            chain.notes = {"samples": chain.notes.get("samples", 0)}
+            limit, tuning.mini_batch = self._target * self._boost, phase.mini_batch
+            tuning.energy_limit = limit if phase.mini_batch else load_core().energy_limit(limit)
+        if self._rotates and not tuning.axes:
+            shapes = [block.shape for block in self.model.network.blocks]
+            tuning.axes = [(np.eye(rows), np.eye(columns)) for rows, columns in shapes]
+            chain.clear_tuner_state()
+        tuning.gradient_samples = GRADIENTS_PER_BLOCK if phase.kind == "round" else 0
         if phase.kind == "draws":
-            memory = tuning.memory_steps if self.start else MEMORY_STEPS
-            tuning = replace(tuning, n_steps=phase.steps, memory_steps=memory, gradient_samples=0)
-        else:
-            memory = BATCH_MEMORY_STEPS if phase.mini_batch else max(2 * phase.steps, MEMORY_STEPS)
-            samples = GRADIENTS_PER_BLOCK if phase.kind == "round" else 0
-            steps = phase.steps / self._blocks
-            tuning = replace(tuning, n_steps=steps, memory_steps=memory, gradient_samples=samples)
-        return replace(chain, tuning=tuning, notes=notes)
+            tuning.n_steps = phase.steps
+            tuning.memory_steps = tuning.memory_steps if self.start else MEMORY_STEPS
+            return
+        memory = BATCH_MEMORY_STEPS if phase.mini_batch else max(2 * phase.steps, MEMORY_STEPS)
+        if phase.kind == "round":  # even a short one must shed the heat of its start
+            memory = min(memory, max(phase.length / 3, 1))
+        tuning.n_steps, tuning.memory_steps = phase.steps / self._blocks, memory
 
     def core_tuner(self, iteration: int) -> tuple[Any, int]:
         tuner, phase, prior = load_core().PhaseTuner(), self.phase, self.model.prior
@@ -89,9 +93,7 @@ class EnsembleTuner:
     def _blocks(self) -> int:
         """The number of blocks in an iteration. A short phase must adapt more often."""
         (shortest, longest), steps = BLOCK_STEPS, self.phase.steps
-        return max(
-            1, round(steps / min(max(steps * self.phase.iterations / 25, shortest), longest))
-        )
+        return max(1, round(steps / min(max(self.phase.length / 25, shortest), longest)))
 
     @property
     def _target(self) -> float:
@@ -109,6 +111,9 @@ class EnsembleTuner:
 
     @property
     def _rotates(self) -> bool:
-        fits = max(self.model.network.widths) <= MAX_ROTATED_WIDTH
+        """Whether this phase starts to rotate the metric, if an earlier one has not."""
+        n_rows, widths, phase = self.workload.n_rows, self.model.network.widths, self.phase
         is_tuned = self.sampler.metric == "auto" and metric.metric_to_tune(self.sampler) is not None
-        return fits and is_tuned and self.workload.n_rows >= TINY_TABLE
+        pays = phase.length >= LONG_ROUND or not fits_lanes(n_rows, widths[0])
+        is_possible = n_rows >= TINY_TABLE and max(widths) <= MAX_ROTATED_WIDTH
+        return phase.kind == "round" and is_tuned and is_possible and pays
