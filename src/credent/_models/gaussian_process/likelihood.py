@@ -50,7 +50,8 @@ def loss_with_derivatives(kernel: Kernel, block: Observations) -> Loss | None:
     bounded[:, scales > 0] = kernel.bounded(kernel.scaled(block.inputs))
     prior = kernel.variance + kernel.trend(np.vecdot(bounded, bounded).max())
     dtype: type = np.float32 if nugget.min() > MIN_FLOAT32_NOISE * prior else np.float64
-    points, bounded, values = (np.asarray(x, dtype) for x in (points, bounded, block.values))
+    points, bounded = points.astype(dtype), bounded.astype(dtype)
+    values: Array = block.values.astype(dtype)
     distances = squared_distances(points, points)
     log_base = kernel.log_base(distances)
     covariance = kernel.variance * np.exp(-kernel.smoothness * log_base)
