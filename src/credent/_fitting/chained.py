@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from credent._analysis.moments import Moments, on_functions_scale
 from credent._data.problem import Problem
@@ -21,6 +22,8 @@ from credent._types import Array
 
 CENTRAL_DRAWS = 32  # whose mean is the centre of a row's given targets
 STEP = 0.5  # of the secants from that centre, in the given target's sds
+MAX_TESTED = 100  # training rows, at which the slopes tell whether there is a relation
+MIN_SLOPE_SD = 1e-6
 
 
 class ChainedPosterior(Posterior):
@@ -30,7 +33,8 @@ class ChainedPosterior(Posterior):
     draw's function, plus noise that is fixed by the draw and the row if it `scatters`.
 
     The regression is linearised in the given targets about their centre in each row, so that all
-    the draws are evaluated at once. That is exact where they are measured.
+    the draws are evaluated at once. That is exact where they are measured. A given target may be
+    useless, so only a share of the draws follow its departures from that centre.
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
@@ -45,6 +49,8 @@ class ChainedPosterior(Posterior):
         with one_blas_thread():
             self._regression = ResultRegression.fit(self._filled(fit, rows), rows, target, given)
             self._posterior = self._regression.posterior(len(self._draws))
+        chances = self._chances_of_a_relation(data.inputs[rows[some_rows(len(rows), MAX_TESTED)]])
+        self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < chances
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -53,7 +59,9 @@ class ChainedPosterior(Posterior):
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, _ = self._with_given(inputs, draws)
         at_nodes = np.array([self._posterior.raw(x, draws) for x in self._nodes(inputs, centre)])
-        rescaled = self._weights(raw, centre) * self._regression.own.forward(at_nodes[..., 0])
+        rescaled = self._weights(raw, centre, draws) * self._regression.own.forward(
+            at_nodes[..., 0]
+        )
         raw[..., self.target] = self._regression.own.backward(rescaled.sum(axis=0))
         raw[..., self.target + self.family.n_functions] = at_nodes[0, ..., 1]
         return raw
@@ -68,7 +76,7 @@ class ChainedPosterior(Posterior):
         of_draws = self._each_given("slope", raw[..., self._given])[..., None]
         of_draws = of_draws * gradients[:, :, self._given]
 
-        total, values, weights = 0.0, [], self._weights(raw, centre)
+        total, values, weights = 0.0, [], self._weights(raw, centre, draws)
         for node, weight in zip(self._nodes(inputs, centre), weights, strict=True):
             value = self._posterior.raw(node, draws)[..., 0]
             slopes = self._posterior.gradients(node, draws)[:, :, 0]
@@ -76,7 +84,8 @@ class ChainedPosterior(Posterior):
             direct = direct + np.einsum("drg,rgi->dri", on_given, of_centre)
             total = total + (weight * own.slope(value))[..., None] * direct
             values.append(own.forward(value))
-        total += np.einsum("gdr,drgi->dri", values[1:] - values[0], of_draws - of_centre) / STEP
+        of_steps = (of_draws - of_centre) * self._is_related[draws, ..., None] / STEP
+        total += np.einsum("gdr,drgi->dri", values[1:] - values[0], of_steps)
         result = own.backward(np.sum(weights * values, axis=0))
         gradients[:, :, self.target] = total / own.slope(result)[..., None]
         return gradients
@@ -106,11 +115,25 @@ class ChainedPosterior(Posterior):
         nodes = [centre, *(self._each_given("backward", rescaled + step) for step in steps)]
         return [self._regression.with_given(inputs, node) for node in nodes]
 
-    def _weights(self, raw: Array, centre: Array) -> Array:
+    def _weights(self, raw: Array, centre: Array, draws: slice | Array) -> Array:
         """Return the weights (node, draw, row) that extrapolate to each draw's given targets."""
-        draws, middle = (self._each_given("forward", x) for x in (raw[..., self._given], centre))
-        steps = np.moveaxis(draws - middle, -1, 0) / STEP
+        drawn, middle = (self._each_given("forward", x) for x in (raw[..., self._given], centre))
+        steps = np.moveaxis((drawn - middle) * self._is_related[draws], -1, 0) / STEP
         return np.concatenate([1 - steps.sum(axis=0, keepdims=True), steps])
+
+    def _chances_of_a_relation(self, inputs: Array) -> Array:
+        """Return (given,): the posterior probability that it has a slope at all, from even odds.
+
+        The Bayes factor is the ratio of the slope's prior density at 0, which is standard normal,
+        to its posterior density there (Dickey, 1971). Its logarithm is averaged over the rows.
+        """
+        nodes = self._nodes(inputs, self._with_given(inputs, self._central)[1])
+        values = np.array(
+            [self._regression.own.forward(self._posterior.raw(x)[..., 0]) for x in nodes]
+        )
+        slopes = (values[1:] - values[0]) / STEP
+        means, sds = slopes.mean(axis=1), slopes.std(axis=1) + MIN_SLOPE_SD
+        return scipy.special.expit(np.mean((means / sds) ** 2 / 2 + np.log(sds), axis=1))
 
     def _each_given(self, method: str, values: Array) -> Array:
         """Apply a method of each given target's `Rescaling` to values (..., given)."""
