@@ -2,7 +2,7 @@
 
 Each campaign starts from three random materials that are measured both ways. Its score is all that
 it has spent, those included, up to the measurement of the best material at the high fidelity, which
-costs 1. A campaign that has spent 30 without it is stopped, and scores 30.
+costs 1. A campaign that has spent 60 without it is stopped, and scores 60.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ import credent
 
 LOW, HIGH = "selectivity_low", "selectivity_high"
 COSTS = {LOW: 0.065, HIGH: 1.0}
-FIRST, TOTAL_BUDGET = 3, 30
+FIRST, TOTAL_BUDGET = 3, 60
 
 
 def credent_rounds(table, first, seed, budget, costs=COSTS):
@@ -93,7 +93,9 @@ def main():
     options = parser.parse_args()
     table = pd.read_csv(options.data / "joint/cofs_two_fidelities.csv")
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    print_header("Cost of finding the best", "Mean", "Median", "Stopped", "Ratio to the first")
+    print_header(
+        "Cost of finding the best", "Mean", "Median", "Within 30", "Stopped", "Ratio to the first"
+    )
     means = []
     for method in options.methods:
         run = Memory(options.cache if method == "botorch" else None, verbose=0).cache(cost_of_best)
@@ -101,9 +103,9 @@ def main():
             delayed(run)(table, method, x, options.budget) for x in seeds
         )
         means.append(np.mean(costs))
-        stopped, ratio = costs.count(TOTAL_BUDGET), means[-1] / means[0]
-        cells = mean_and_error(costs, ".1f"), f"{np.median(costs):.1f}", stopped, f"{ratio:.2f}"
-        print_row(METHODS[method][0], *cells)
+        averages = mean_and_error(costs, ".1f"), f"{np.median(costs):.1f}"
+        counts = sum(cost <= 30 for cost in costs), costs.count(TOTAL_BUDGET)
+        print_row(METHODS[method][0], *averages, *counts, f"{means[-1] / means[0]:.2f}")
 
 
 if __name__ == "__main__":

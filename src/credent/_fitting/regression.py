@@ -198,9 +198,13 @@ class ResultRegression:
 
     @property
     def _slope_sds(self) -> Array:
-        """The prior's sd (input,) of each slope. Very many inputs are left to the process."""
+        """The prior's sd (input,) of each slope.
+
+        Inputs that are very many, or outnumber the rows, are left to the process. Their slopes
+        would take the credit from the given targets, and run far off at outlying rows.
+        """
         n = self.observed.inputs.shape[1] - len(self.given)
-        of_inputs = INPUTS_SD / math.sqrt(n) if n <= MAX_LINEAR_INPUTS else 0
+        of_inputs = INPUTS_SD / math.sqrt(n) if n <= min(MAX_LINEAR_INPUTS, len(self.data)) else 0
         return np.r_[np.full(n, of_inputs), np.ones(len(self.given))]
 
     @cached_property
