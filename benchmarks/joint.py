@@ -16,6 +16,8 @@ from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
 from common.scoring import regressor
 
+from credent._analysis.scores import ValuePredictions
+
 N_NEW = 400
 KINDS = ("plain", "log scale", "censored", "rounded", "bounded", "counts")
 RELATIONS = ("squared", "two fidelities", "curved fidelities", "five with holes")
@@ -103,17 +105,20 @@ def error(name, predicted, y):
 
 
 def known_errors(name, table, seed):
-    """The errors alone, by hand and with known results, and the last one's coverage."""
+    """The errors alone, by hand and with known results, and the last two's coverage."""
     X, y, new, truth = table
     rows, others = y.iloc[:, -1].notna(), y.columns[:-1]
     alone = fit(name, X[rows], y[rows].iloc[:, -1:], seed).predict(new)
     by_hand = fit(name, X.join(y[others])[rows], y[rows].iloc[:, -1:], seed)
     dist = fit(name, X, y, seed).predict_dist(new, known=truth[others])
-    predicted = alone, by_hand.predict(new.join(truth[others])), dist.mean
-    # A value at a point mass or a count is inside with the probability that it would be if spread.
-    below, up_to = dist._at(truth, "cdf_range")[..., -1]
-    shares = below + np.random.default_rng(0).random(len(below)) * (up_to - below)
-    return *(error(name, x, truth) for x in predicted), np.mean(np.abs(shares - 0.5) <= 0.45)
+    by_hand = by_hand.predict_dist(new.join(truth[others]))
+    errors = (error(name, x, truth) for x in (alone, by_hand.mean, dist.mean))
+    return *errors, coverage(by_hand, truth.iloc[:, -1:]), coverage(dist, truth)
+
+
+def coverage(dist, truth):
+    """That of the last target, as the verdict counts it."""
+    return ValuePredictions.of(dist, truth.to_numpy()).coverage(-1)
 
 
 def with_error(values, form=".2f"):
@@ -127,24 +132,30 @@ def known(data, seeds):
         "COFs, cheap from costly": lambda seed: cofs(data, seed, is_reversed=True),
         **{name: lambda seed, name=name: simulated(name, seed) for name in (*KINDS, *RELATIONS)},
     }
-    print_header("Table", "Alone", "By hand", "Known", "Over the best by hand", "Coverage")
+    print_header(
+        "Table", "Alone", "By hand", "Known", "Over the best by hand", "Coverage (by hand)"
+    )
     for name, table in tables.items():
-        *errors, held = np.transpose([known_errors(name, table(seed), seed) for seed in seeds])
+        *errors, of_hand, held = np.transpose(
+            [known_errors(name, table(seed), seed) for seed in seeds]
+        )
         ratios = errors[2] / min(errors[:2], key=np.mean)
         means = (f"{x.mean():.3f}" for x in errors)
-        print_row(name, *means, with_error(ratios), f"{held.mean():.0%}")
+        print_row(name, *means, with_error(ratios), f"{held.mean():.0%} ({of_hand.mean():.0%})")
 
 
 def unrelated(_, seeds):
-    print_header("Rows", "Error with the unrelated result known, over that without")
+    print_header("Rows", "Error with the other known, over none", "None, over a fit of one target")
     for n in (20, 50, 150):
         ratios = []
         for seed in range(seeds.start, seeds.start + 4 * len(seeds)):
             X, y, new, truth = simulated("plain", seed, n, correlation=0)
             model = fit("plain", X, y, seed)
             means = model.predict_dist(new, known=truth[["y0"]]).mean, model.predict(new)
-            ratios.append(np.divide(*(error("plain", x, truth) for x in means)))
-        print_row(n, with_error(ratios, ".3f"))
+            alone = fit("plain", X, y[["y1"]], seed).predict(new)
+            errors = np.array([error("plain", x, truth) for x in (*means, alone)])
+            ratios.append(errors[:2] / errors[1:])
+        print_row(n, *(with_error(x, ".3f") for x in np.transpose(ratios)))
 
 
 def correlations(_, seeds):
