@@ -107,6 +107,16 @@ def test_a_costly_result_with_few_rows_follows_the_cheap_one():
     assert rmse(informed[:, 1], y[60:, 1]) < rmse(model.predict(X[60:])[:, 1], y[60:, 1]) / 4
 
 
+def test_an_input_far_beyond_the_costly_rows_does_not_carry_the_prediction_away():
+    rng = np.random.default_rng(0)
+    X, cheap = rng.random((200, 2)) * [1, 0.01], rng.lognormal(1, 0.5, 200)
+    X[30:, 1] *= 100 * (rng.random(170) < 0.1)  # as a rare element does
+    costly = np.where(np.arange(200) < 30, cheap * rng.lognormal(0, 0.1, 200), np.nan)
+    model = automatic().fit(X, np.column_stack([cheap, costly]))
+    informed = model.predict_dist(X[30:], known={"y0": cheap[30:]}).mean[:, 1]
+    assert informed == pytest.approx(cheap[30:], rel=0.3)
+
+
 def test_a_saved_or_pickled_model_gives_the_same(tmp_path):
     model, X, y = fitted("curved")
     expected = model.predict_dist(X[:5], known=y[["quick"]][:5])

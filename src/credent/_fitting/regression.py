@@ -41,6 +41,7 @@ from credent._types import Array
 MAX_ROWS = 1000  # the cost is cubic in them
 INPUTS_SD = 0.5  # of the prior on all the inputs' linear effect, where each given target's has 1
 MAX_LINEAR_INPUTS = 100
+MARGIN = 0.5  # of an input's range in the rows, by which its linear effect continues beyond them
 ROUNDS = 3  # of Monte Carlo EM, which fits the linear part and the kernel in turn
 EM_DRAWS = 16  # of the linear part, over which the kernel's likelihood is averaged
 FIRST_NOISE = 0.1  # the variance that the first linear fit assumes, in the target's own variance
@@ -146,7 +147,7 @@ class ResultRegression:
             kernel = self._inflated(kernels[i])
             slopes, residuals = self._residuals(kernel, np.sum(assignments == i), rng)
             linear, part = (
-                _Linear(slopes, self._slope_sds, self.floor),
+                _Linear(slopes, self._slope_sds, self._reach, self.floor),
                 i if len(kernels) > 1 else None,
             )
             parts.append(
@@ -207,6 +208,15 @@ class ResultRegression:
         of_inputs = INPUTS_SD / math.sqrt(n) if n <= min(MAX_LINEAR_INPUTS, len(self.data)) else 0
         return np.r_[np.full(n, of_inputs), np.ones(len(self.given))]
 
+    @property
+    def _reach(self) -> Array:
+        """The ends (2, input) of each linear effect. A rare input's slope must not run away."""
+        inputs = self.observed.inputs
+        ends = np.array([inputs.min(axis=0), inputs.max(axis=0)])
+        ends += MARGIN * np.ptp(inputs, axis=0) * np.array([[-1], [1]])
+        ends[:, -len(self.given) :] = [[-np.inf], [np.inf]]
+        return ends
+
     @cached_property
     def _terms(self) -> Array:
         return _linear_terms(self.observed.inputs, self._slope_sds)
@@ -256,23 +266,23 @@ class ResultRegression:
 class _Linear(Posterior):
     """Draws (term, draw) of an intercept and of slopes in units of their `sds`, with a noise."""
 
-    def __init__(self, slopes: Array, sds: Array, noise: float) -> None:
+    def __init__(self, slopes: Array, sds: Array, reach: Array, noise: float) -> None:
         self.family = common_family(Continuous(Noise("constant", (1.0,), (noise**0.5,))))
-        self._slopes, self._sds, self._noise = slopes, sds, noise
+        self._slopes, self._sds, self._reach, self._noise = slopes, sds, reach, noise
 
     @property
     def shape(self) -> tuple[int, int]:
         return 1, self._slopes.shape[1]
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
-        values = (_linear_terms(inputs, self._sds) @ self._slopes[:, draws]).T
+        values = (_linear_terms(inputs.clip(*self._reach), self._sds) @ self._slopes[:, draws]).T
         return np.dstack([values, np.full(values.shape, self._noise)])
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         slopes = self._slopes[1:, draws].T
         gradients = np.zeros((len(slopes), len(inputs), 1, inputs.shape[1]))
         gradients[..., self._sds > 0] = (slopes * self._sds[self._sds > 0])[:, None, None]
-        return gradients
+        return gradients * (inputs == inputs.clip(*self._reach))[:, None]
 
 
 class _OnModelScale(Posterior):
