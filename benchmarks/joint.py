@@ -37,6 +37,7 @@ def correlated(kind, X, correlation, rng):
         return rng.poisson(np.exp(2.5 + y)).astype(float)
     recorded = {
         "log scale": np.exp(y[:, 1]),
+        "censored": y[:, 1] + 10,
         "rounded": np.round(1.5 * y[:, 1]),
         "bounded": np.maximum(y[:, 1], 0.2),
     }
@@ -92,7 +93,7 @@ def resin(data):
 def fit(name, X, y, seed):
     fields = {}
     if name == "censored":
-        limits = np.r_[np.full(y.shape[1] - 1, -np.inf), 0.2]
+        limits = np.r_[np.full(y.shape[1] - 1, -np.inf), 10.2]
         y, fields = y.clip(lower=limits), {"censored": -1 * (y < limits)}
     likelihood = "count" if name == "counts" else "auto"
     return regressor(seed, 1.0, n_jobs=1, likelihood=likelihood).fit(X, y, **fields)

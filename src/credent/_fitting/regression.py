@@ -45,6 +45,7 @@ MARGIN = 0.5  # of an input's range in the rows, by which its linear effect cont
 ROUNDS = 3  # of Monte Carlo EM, which fits the linear part and the kernel in turn
 EM_DRAWS = 16  # of the linear part, over which the kernel's likelihood is averaged
 FIRST_NOISE = 0.1  # the variance that the first linear fit assumes, in the target's own variance
+IMPUTATIONS = 8  # of the values that are intervals. They also double the rounds.
 GIBBS_SWEEPS = 5  # over the values that are intervals, in each round
 FEW_CLUSTERS = 64  # up to this many, one kernel understates the uncertainty, so several are drawn
 FEW_ROWS = 100  # with more, neither the linear part nor leaving out a fold moves the kernel much
@@ -115,7 +116,7 @@ class ResultRegression:
         floor *= np.median(squared_slopes)
         fit = cls(problem, replace(data, **alone), scales[0], scales[1:], observed, floor, linear)
         n_searches = ROUNDS - 1 if len(rows) <= FEW_ROWS else 1
-        for done in range(ROUNDS):
+        for done in range(ROUNDS * (2 if fit.data.inexact.any() else 1)):
             search = fit._search(rng)
             kernel = search.fit() if done < n_searches else search.refit(fit.kernel)
             fit = replace(fit, kernel=kernel)._imputed(rng)
@@ -127,7 +128,7 @@ class ResultRegression:
         means, variances = self._cross_validated
         variances = variances - self.observed.known_noise / self.observed.weights
         variances = variances.clip(self.kernel.extra_noise) * self._inflation + self.floor
-        raw = np.column_stack([means, variances])
+        raw = np.column_stack([means.mean(axis=1), variances + means.var(axis=1)])
         family = family_of_one(self.problem.model.family)
         return Moments(family, *np.split(_to_model(raw, self.own, family), 2, axis=1))
 
@@ -170,9 +171,10 @@ class ResultRegression:
 
     @cached_property
     def _cross_validated(self) -> tuple[Array, Array]:
-        """Each row's mean and variance without its fold (Rasmussen and Williams, section 5.4.2)."""
+        """Each row's means and variance without its fold (Rasmussen and Williams, 5.4.2)."""
         folds = np.unique(self.observed.clusters, return_inverse=True)[1] % MIN_PARTS
-        values, (means, variances) = self.observed.values[:, 0], np.empty((2, len(folds)))
+        values = self.observed.values
+        means, variances = np.empty(values.shape), np.empty(len(folds))
         precision = self._precision(self.kernel)
         for held in folds == np.unique(folds)[:, None]:
             if len(folds) <= FEW_ROWS:
@@ -190,7 +192,7 @@ class ResultRegression:
         if self._n_clusters < MIN_PARTS:
             return 1.0
         means, variances = self._cross_validated
-        squares = (self.observed.values[:, 0] - means) ** 2 / variances
+        squares = (self.observed.values - means) ** 2 / variances[:, None]
         return max(1.0, float(squares.clip(max=MAX_SCORE**2).mean()))
 
     def _inflated(self, kernel: Kernel) -> Kernel:
@@ -235,6 +237,7 @@ class ResultRegression:
     ) -> tuple[Array, Observations]:
         """Draw the linear part (term, draw) by generalised least squares. Return its residuals."""
         terms, values = self._terms, self.observed.values
+        values = values[:, np.arange(n_draws) // 2 % values.shape[1]]
         solved = scipy.linalg.cho_solve(scipy.linalg.cho_factor(self._covariance(kernel)), terms)
         covariance = np.linalg.inv(terms.T @ solved + np.eye(terms.shape[1]))
         normal = rng.standard_normal((terms.shape[1], n_draws))
@@ -249,17 +252,19 @@ class ResultRegression:
         return StandaloneSearch(residuals, [*sizes, *[1] * len(self.given)])
 
     def _imputed(self, rng: np.random.Generator) -> Self:
-        """Draw each value that is an interval from within it, given the other rows."""
+        """Draw each value that is an interval from within it a few times, given the other rows."""
         if not len(rows := np.flatnonzero(self.data.inexact)):
             return self
         precision = self._precision(self.kernel)
         ends = np.array([self.data.fields[end] for end in ("lower", "upper")])
         ends = np.where(np.isinf(ends), ends, self.own.forward(ends))
-        values = self.observed.values.copy()
+        values = self.observed.values + np.zeros(IMPUTATIONS)
         for row in np.tile(rows, GIBBS_SWEEPS):
             sd = precision[row, row] ** -0.5
             mean = values[row] - precision[row] @ values * sd**2
-            values[row] = mean + sd * truncated_quantiles((ends[:, row] - mean) / sd, rng.random(1))
+            values[row] = mean + sd * truncated_quantiles(
+                (ends[:, row] - mean) / sd, rng.random(IMPUTATIONS)
+            )
         return replace(self, observed=replace(self.observed, values=values))
 
 
