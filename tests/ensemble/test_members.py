@@ -135,3 +135,13 @@ def test_intervals_for_a_new_design_point_or_group_include_the_variance_between_
         )
     # With so few clusters, one fit's coverage has an sd of about 8%.
     assert np.mean(covered) > 0.83
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "noise", "takes_part"), [(60, 1, True), (150, 0.05, True), (150, 1, False)]
+)
+def test_the_standalone_process_is_spared_on_many_noisy_rows(n_rows, noise, takes_part):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n_rows, 2))
+    model = automatic().fit(X, np.sin(X[:, 0]) + rng.normal(0, noise, n_rows))
+    assert ("gaussian_process" in model._fit.scored.log_densities) == takes_part

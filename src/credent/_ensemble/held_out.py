@@ -13,6 +13,7 @@ from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
 from credent._ensemble.cross_fitting import CrossFit, without_fold
 from credent._ensemble.member import Member
+from credent._models import Continuous
 from credent._models.posterior.base import Components
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.mixture import Tabulated, common_components, common_family
@@ -52,9 +53,27 @@ def held_out_draws(
             else posterior.components(inputs)
         )
         found = common_components(posterior.family, found)
-        parts.append([x[np.arange(DRAWS) % len(x)] for x in found])
+        found = Components(*(x[np.arange(DRAWS) % len(x)] for x in found))
+        if isinstance(posterior.family, Continuous) and not as_functions:
+            found = _with_unseen_chains(found, min(member.shape[0], DRAWS))
+        parts.append(found)
     order = np.argsort(np.argsort(folds, kind="stable"))
     return Components(*(np.hstack(x)[:, order] for x in zip(*parts, strict=True)))
+
+
+def _with_unseen_chains(draws: Components, n_chains: int) -> Components:
+    """Add the spread that a fold's few chains lack, beside the many of the final fit.
+
+    If k chains' means have the sample variance s², their spread falls short by s²/k, and their
+    average has an error of the same variance.
+
+    draws: with the chains interleaved.
+    """
+    if n_chains == 1:
+        return draws
+    functions = draws.raw[..., : draws.variance.shape[-1]]
+    means = [functions[i::n_chains].mean(axis=0) for i in range(n_chains)]
+    return Components(draws.raw, draws.variance + 2 * np.var(means, axis=0, ddof=1) / n_chains)
 
 
 def log_densities(problem: Problem, rows: Array, draws: Components) -> Array:
