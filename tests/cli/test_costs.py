@@ -83,6 +83,15 @@ def test_a_round_in_a_space_can_be_pasted_back_whole(credent, runs):
     assert list(pd.read_csv("batch.csv")) == list(first)
 
 
+def test_a_follow_ups_result_in_the_batch_file_is_not_overwritten(credent, runs):
+    runs["measured"] = None
+    runs.to_csv("runs.csv", index=False)
+    credent(ROUND)
+    (done := run(pd.read_csv("batch.csv"))).to_csv("batch.csv", index=False)
+    assert len(done.merge(runs, on=["a", "heat"])) == 2
+    assert "holds results that are not in the table" in credent(ROUND, code=2).err
+
+
 def test_a_first_design_can_be_pasted_as_lines(credent, runs):
     runs[:1].to_csv("runs.csv", index=False)
     credent(f"{ROUND} --n 3")

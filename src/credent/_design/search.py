@@ -62,7 +62,8 @@ class Search:
 
     def _start_from(self, points: Array) -> None:
         state = self._batch.state
-        if len(unfinished := state.design_points[state.is_inside & ~state.is_finished]):
+        unfinished = state.design_points[state.is_inside & ~state.is_finished]
+        if state.costs and len(unfinished):
             points = np.vstack([self._in_region(unfinished), points])
         self._points, self._ranking = points, Ranking(self._batch, self.frame(points))
 

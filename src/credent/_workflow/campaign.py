@@ -164,7 +164,7 @@ class Campaign:
     def lacking(self, target: str) -> pd.DataFrame:
         """Return the inputs that have other results but not this one, and are not under way."""
         rows = self.inputs.loc[self._has_result.index]
-        others = pd.concat([rows[self._has_result[target]], self.pending, self.failed])
+        others = pd.concat([self._inputs_with(target), self.pending, self.failed])
         return rows[~pd.concat([others, rows]).duplicated().to_numpy()[len(others) :]]
 
     def reason_for_no_model(self) -> str | None:
@@ -215,7 +215,12 @@ class Campaign:
             finished = self._read_inputs(earlier, earlier.cells[~earlier.is_pending])
         except (ValueError, KeyError):
             return  # it is not a batch of this campaign
-        if as_set(finished) - as_set(self.inputs.drop(self.pending.index)):
+        # A follow-up has the inputs of a measured row, so each result is looked for in turn.
+        is_lost = as_set(finished) - as_set(self.inputs.drop(self.pending.index)) or any(
+            as_set(finished.loc[has.index[has]]) - as_set(self._inputs_with(name))
+            for name, has in _results_held(earlier).items()
+        )
+        if is_lost:
             raise InputError(
                 f"{out} holds results that are not in the table.",
                 Fix("Copy them there first, or choose another name for {}.", Option("out")),
@@ -226,8 +231,10 @@ class Campaign:
         """(measured row, target)."""
         if self.table is None:
             return pd.DataFrame(columns=self.targets, dtype=bool)
-        cells, gaps = self.table.read(), self.table.notation.gaps
-        return ~pd.DataFrame({name: gaps(cells[name]) for name in self.targets}, dtype=bool)
+        return _results_held(self.table)
+
+    def _inputs_with(self, target: str) -> pd.DataFrame:
+        return self.inputs.loc[self._has_result.index[self._has_result[target]]]
 
     @property
     def _has_measure_column(self) -> bool:
@@ -308,3 +315,9 @@ class Campaign:
         }
         table.notation = replace(table.notation, known=known)
         return read_inputs(table, cells, self.kinds)
+
+
+def _results_held(table: ResultsTable) -> pd.DataFrame:
+    """Return (finished row, target): whether the row holds that result."""
+    cells = table.read()
+    return ~pd.DataFrame({x: table.notation.gaps(cells[x]) for x in table.targets}, dtype=bool)

@@ -33,9 +33,9 @@ def cost_by_target(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
 
 def describe_spending(measure: list[str], costs: Mapping[str, float], budget: float) -> str:
     """Say what a batch measures, and what it costs."""
-    counts = " and ".join(f"{name} at {n:,}" for name, n in Counter(measure).items())
+    counts = ", ".join(f"{n:,} of {name}" for name, n in Counter(measure).items())
     total = sum(map(costs.__getitem__, measure))
-    text = f"The batch measures {counts} of its rows, and costs {total:.6g}"
+    text = f"Measurements in the batch: {counts}. It costs {total:.6g}"
     return f"{text} of the budget of {budget:.6g}." if math.isfinite(budget) else f"{text}."
 
 
