@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credent._design.acquisition import Acquisition, Exploration, Improvement
+from credent._design.caution import Cautious
 from credent._design.sizes import N_CANDIDATES
 from credent._design.state import CampaignState
 from credent._messages import Fix, InputError, Note, Option
@@ -65,8 +66,10 @@ class Batch:
     """The picks so far, and the score of a further one. Pending rows count as picks."""
 
     def __init__(self, state: CampaignState) -> None:
-        self.state, model = state, state.model
-        self.acquisition = new_acquisition(state)
+        self._cautious = model = Cautious(state.model, len(state.goals.aims))
+        self.state = replace(state, model=model)
+        self.acquisition = new_acquisition(self.state)
+        self._near_duplicate = NEAR_DUPLICATE / model.spread
         self._avoided: list[Array] = []  # the draws (draw, output) of rows to keep away from
         self._n_repeats, finished = 0, state.design_points[state.is_finished]
         self._known = {
@@ -166,7 +169,7 @@ class Batch:
         values = np.moveaxis(candidates.values[..., :n_aims], -1, 0) - centre  # (aim, draw, row)
         squares = np.sum(known**2, axis=2)[..., None] + np.sum(values**2, axis=1)[:, None]
         distances = (squares - 2 * known @ values) / len(candidates.values)
-        is_close = distances <= NEAR_DUPLICATE**2 * known.var(axis=2)[..., None]
+        is_close = distances <= self._near_duplicate**2 * known.var(axis=2)[..., None]
         return is_close.all(axis=0).any(axis=0)
 
 

@@ -55,9 +55,11 @@ class BudgetedBatch(Batch):
         is_unfinished = (place >= 0) & (self._is_needed & ~self._has_result[place]).any(axis=1)
         follows_up = np.where(is_unfinished, self._latest_row[place], -1)
         results = self._results.values(self._as_recorded(rows, follows_up))
-        plain = self._with_values(rows, results[..., self._goals_among_results])
+        # Rows are scored on the shrunk draws, but a plan's chances need the full spread.
+        values = results[..., self._goals_among_results]
+        plain = self._with_values(rows, self._cautious.shrunk(values.copy()))
         is_unknown = ~(self._has_result[place] & is_unfinished[:, None])
-        cost, first_step = self._best_plans(plain.values, results, is_unknown)
+        cost, first_step = self._best_plans(values, results, is_unknown)
         return PlannedCandidates(
             **vars(plain), cost=cost, first_step=first_step, follows_up=follows_up
         )
