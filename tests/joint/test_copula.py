@@ -45,6 +45,15 @@ def test_more_known_targets_than_rows_still_give_an_honest_variance():
     assert np.mean(errors**2 / variances) == pytest.approx(1, abs=0.35)
 
 
+def test_a_curve_with_many_holes_is_completed_nearly_as_well_as_is_possible():
+    gaps = np.subtract.outer(np.arange(40), np.arange(40))
+    correlation = 0.99 * np.exp(-((gaps / 20) ** 2)) + 0.01 * np.eye(40)
+    z, new = scores(correlation, 50), scores(correlation, 500, seed=1)
+    copula = fitted(np.where(np.random.default_rng(2).random(z.shape) < 0.2, UNKNOWN, [z, z]))
+    means, _ = copula.conditioned(np.where(np.arange(40) < 39, np.array([new, new]), UNKNOWN))
+    assert np.std(new[:, -1] - means[:, -1]) < 1.5 / np.linalg.inv(correlation)[-1, -1] ** 0.5
+
+
 def test_a_box_has_the_probability_that_scipy_gives():
     low = np.array([[-1, -np.inf, 0, -2], [2, 2, -np.inf, -np.inf], [1, 0, 0, 0]])
     high = np.array([[1, 0.5, np.inf, 1], [np.inf, np.inf, -2, np.inf], [1, 1, 1, 1]])

@@ -18,6 +18,7 @@ MAX_SCORE = 4.0  # of a training row, so that no single outlier sets a correlati
 MIN_ROWS = 5  # that have both of two targets, for any correlation between them
 MIN_EVIDENCE = 3.0  # the Bayes factor for a correlation, times the number of other targets
 SWEEPS = 60  # of the stochastic EM that fills in the scores; the second half are averaged
+EM_RIDGE = 0.4  # its weight, beside the sampling error of the correlations
 KEPT_SWEEPS = 4  # of those, for cross-validation
 RIDGES = np.r_[np.geomspace(1e-4, 100, 19), 1e9]  # among which a regression chooses
 MIN_VARIANCE = 1e-6  # of a score given the others, which keeps every matrix invertible
@@ -219,10 +220,13 @@ def _complete(ends: Array, related: Array) -> tuple[Array, Array]:
     if not is_open.any():
         return _moments(scores, related), scores[None]
     rng, sweeps = np.random.default_rng(0), []
-    # With about as many targets as rows, the completed scores would come to explain each other.
-    ridge = 0.1 * np.diag(related.sum(axis=0) / len(scores)) ** 2
+    # Without a ridge, the completed scores come to explain each other. It is in proportion to what
+    # each target's closest relative leaves unexplained, so that it spares an exact relation.
+    size = EM_RIDGE * np.sqrt((related.sum(axis=0) - 2).clip(0) / len(scores))
     for _ in range(SWEEPS):
-        precision = np.linalg.inv(_moments(scores, related) + ridge)
+        moments = _moments(scores, related)
+        unexplained = 1 - np.max(_normalised(moments) ** 2 - np.eye(len(moments)), axis=0)
+        precision = np.linalg.inv(moments + np.diag(size * unexplained * moments.diagonal()))
         for i in np.flatnonzero(is_open.any(axis=0)):
             rows, sd = is_open[:, i], precision[i, i] ** -0.5
             mean = scores[rows, i] - scores[rows] @ precision[i] * sd**2
