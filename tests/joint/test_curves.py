@@ -56,7 +56,7 @@ def test_a_curve_has_one_scale_and_a_short_verdict(model):
     assert all(scale.log for scale in model._fit.problem.targets.scales)
     verdict = str(model.diagnostics_)
     assert len(verdict.splitlines()) <= 12
-    assert "12 were modelled on a log scale" in " ".join(verdict.split())
+    assert "all 12 were modelled on a log scale" in " ".join(verdict.split())
 
 
 def test_the_start_of_a_curve_predicts_its_end(model):

@@ -47,9 +47,10 @@ def curve_panels(
 def _examples(
     curve: Curve, predictions: ValuePredictions, observed: pd.DataFrame, on_log: bool
 ) -> str:
-    """Draw a low, a middle and a high row, among the most complete, with their predictions."""
+    """Draw a low, a middle and a high row, among those nearly complete, with their predictions."""
     counts = observed.count(axis="columns")
-    ranked = observed[counts >= counts.median()].rank(pct=True).mean(axis="columns").sort_values()
+    values = (np.log(observed) if on_log else observed)[counts >= 0.75 * counts.max()]
+    ranked = (values - values.mean()).mean(axis="columns").sort_values()
     rows = ranked.index[
         np.round(np.array([0.1, 0.5, 0.9]) * (len(ranked) - 1)).astype(int)
     ].unique()

@@ -6,7 +6,7 @@ from typing import Any
 from credent._analysis.verdict.thresholds import MAX_LISTED
 from credent._data.columns.molecule import needs_rdkit
 from credent._data.findings import CENSORED, MISSING, Finding
-from credent._messages import Fix, Note, Option, as_note
+from credent._messages import Fix, Note, Option, as_note, change_with
 
 AS_COUNTS = Fix("If they are counts, {} does better.", Option("likelihood", "count"))
 
@@ -22,7 +22,7 @@ _IN_BRIEF = {
 }
 
 
-def notes_on(findings: Sequence[Finding]) -> list[Note]:
+def notes_on(findings: Sequence[Finding], n_targets: int) -> list[Note]:
     """Word the findings. Those on more than a few targets are counted in one note."""
     by_kind = {
         kind: list(dict.fromkeys(x.facts["target"] for x in findings if x.kind == kind))
@@ -30,15 +30,17 @@ def notes_on(findings: Sequence[Finding]) -> list[Note]:
     }
     if len(set().union(*by_kind.values())) <= MAX_LISTED:
         return list(map(note_on, findings))
-    counts = [
-        f"{len(targets):,} {'were' if len(targets) > 1 else 'was'} {_IN_BRIEF[kind]} "
-        f"({'first ' * (len(targets) > 1)}{targets[0]!r})"
-        for kind, targets in by_kind.items()
-        if targets
-    ]
+    counts = [_count(kind, targets, n_targets) for kind, targets in by_kind.items() if targets]
     others = [note_on(x) for x in findings if x.kind not in _IN_BRIEF]
-    fix = Fix("To treat them all alike, set {}.", Option("likelihood"))
-    return [*others, Note(f"Of the targets, {'; '.join(counts)}.", fix)]
+    return [*others, Note(f"Of the targets, {'; '.join(counts)}.", change_with("likelihood"))]
+
+
+def _count(kind: str, targets: list[str], n_targets: int) -> str:
+    if len(targets) == 1:
+        return f"{targets[0]!r} was {_IN_BRIEF[kind]}"
+    if len(targets) == n_targets:
+        return f"all {n_targets:,} were {_IN_BRIEF[kind]}"
+    return f"{len(targets):,} were {_IN_BRIEF[kind]}, such as {targets[0]!r}"
 
 
 def note_on(finding: Finding) -> Note:

@@ -45,7 +45,7 @@ def diagnose_fit(
         notes=[
             *unchecked,
             *class_directions(problem),
-            *notes_on(problem.findings),
+            *notes_on(problem.findings, len(problem.targets.names)),
             *result.notes,
         ],
         fixes=choose_fixes(problem, parameters),
