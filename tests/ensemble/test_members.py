@@ -145,3 +145,14 @@ def test_the_standalone_process_is_spared_on_many_noisy_rows(n_rows, noise, take
     X = rng.standard_normal((n_rows, 2))
     model = automatic().fit(X, np.sin(X[:, 0]) + rng.normal(0, noise, n_rows))
     assert ("gaussian_process" in model._fit.scored.log_densities) == takes_part
+
+
+@pytest.mark.parametrize("n_values", [1, 3])
+def test_a_target_may_have_values_in_only_one_fold(n_values):
+    rng = np.random.default_rng(0)
+    X = rng.random((40, 2))
+    X[:n_values] = X[0]
+    y = np.c_[X.sum(axis=1), X[:, 0]] + rng.normal(0, 0.05, (40, 2))
+    y[n_values:, 1] = np.nan
+    predicted = automatic().fit(X, y).predict(X)
+    assert np.isfinite(predicted).all() and rmse(predicted[:, 0], X.sum(axis=1)) < 0.05

@@ -50,3 +50,8 @@ def without_fold(problem: Problem, fold: int) -> Problem:
     kept = np.flatnonzero(problem.folds != fold)
     kept = kept[some_rows(len(kept), MAX_PROCESS_ROWS)]
     return replace(problem, data=problem.data[kept], clusters=problem.clusters[kept], folds=None)
+
+
+def measured_targets(problem: Problem) -> list[int]:
+    """Return the targets that have a value. A sparse one may have none outside a fold."""
+    return np.flatnonzero(~np.isnan(problem.data.targets).all(axis=0)).tolist()

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from credent._data.problem import Problem
-from credent._ensemble.cross_fitting import CrossFit, without_fold
+from credent._ensemble.cross_fitting import CrossFit, measured_targets, without_fold
 from credent._ensemble.member import (
     MAX_PROCESS_TARGETS,
     Kernels,
@@ -151,7 +151,7 @@ def _fit(
         network = network.network
     noise, kernels = network.thinned_posterior(problem), {}
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
-    for i in range(problem.model.family.n_functions):
+    for i in measured_targets(problem):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
         search = StandaloneSearch(targets, problem.inputs.ard_group_sizes, has_trend=True)
         kernels[i] = search.fit() if start is None else search.refit(start[i])

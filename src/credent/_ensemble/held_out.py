@@ -54,7 +54,8 @@ def held_out_draws(
         )
         found = common_components(posterior.family, found)
         found = Components(*(x[np.arange(DRAWS) % len(x)] for x in found))
-        if isinstance(posterior.family, Continuous) and not as_functions:
+        # A group effect is fitted to the held-out errors, and so already includes this spread.
+        if isinstance(posterior.family, Continuous) and not (as_functions or problem.has_groups):
             found = _with_unseen_chains(found, min(member.shape[0], DRAWS))
         parts.append(found)
     order = np.argsort(np.argsort(folds, kind="stable"))

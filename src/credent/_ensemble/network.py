@@ -12,6 +12,7 @@ from credent._ensemble.cross_fitting import (
     CrossFit,
     cross_fit_of_chains,
     fold_weightings,
+    measured_targets,
     without_fold,
 )
 from credent._ensemble.member import (
@@ -111,6 +112,7 @@ def _refit(network: ParametricMember, problem: Problem, kernels: Kernels) -> Res
             kernel
         )
         for i, kernel in kernels.items()
+        if i in measured_targets(problem)
     }
     return ResidualProcessMember(network, refitted)
 
