@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -61,14 +62,18 @@ class Phases:
         late = np.arange(history.warmup - phase.late_iterations, history.warmup)
         energy = history.stats[:, late, STATISTICS.index("potential_energy")]
         of_prior = self.tuner.model.prior.log_density(history.draws[:, late - history.first_stored])
-        totals = np.array([[self._total_weight(x.tuning.weighting)] for x in history.chains])
+        totals = np.array([[self._total_weights[x.tuning.weighting]] for x in history.chains])
         losses = np.mean((energy + of_prior) / totals, axis=0)
         return [*history.phases[:-1], replace(phase, losses=losses.tolist())]
 
-    def _total_weight(self, weighting: int) -> float:
-        """Return the weighted number of values that a chain is fitted to."""
+    @cached_property
+    def _total_weights(self) -> dict[int, float]:
+        """The weighted number of values that a chain is fitted to, by its weighting."""
         data = self.density.data
-        weights = np.ones(len(data)) if data.weights is None else data.weights[:, 0]
-        if weighting != UNWEIGHTED:
-            weights = weights[data.fields["weightings"][:, weighting]]
-        return weights.sum() * data.targets.shape[1] or 1.0
+        by_row = np.sum(~np.isnan(data.targets) * data.fields.get("weights", 1), axis=1)
+        totals = (
+            {}
+            if data.weightings is None
+            else dict(enumerate(by_row[is_in].sum() for is_in in data.weightings.T))
+        )
+        return {i: total or 1.0 for i, total in (totals | {UNWEIGHTED: by_row.sum()}).items()}

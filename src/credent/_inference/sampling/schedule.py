@@ -115,11 +115,9 @@ class AdaptiveSchedule:
             return AdaptiveSchedule(self.workload, self.draws, done[-1].mini_batch).after(done)
         rounds = [x for x in done if x.kind == "round" and x.mini_batch == self.on_batches]
         spent = sum(x.length for x in rounds)
-        if closed := sum(x.length for x in done if x.kind == "closing"):
-            if (
-                closed < min(2 * spent, self._budget / 4)
-                and _excess(done[-1], rounds) > self.MAX_EXCESS
-            ):
+        if closing := [x for x in done if x.kind == "closing"]:
+            closed = sum(x.length for x in closing)
+            if closed < min(2 * spent, self._budget / 4) and self._is_recovering(rounds, closing):
                 return self._closing(closed)
             steps = math.ceil(self.DRAWS_SHARE * spent / self.draws)
             return Phase("draws", self.draws, steps, mini_batch=self.on_batches)
@@ -130,6 +128,14 @@ class AdaptiveSchedule:
         if used <= 1 and _gain_per_doubling(rounds) > self.MIN_GAIN * math.sqrt(used):
             return self._round(self.GROWTH * spent)
         return self._closing(self.CLOSING_SHARE * spent)
+
+    def _is_recovering(self, rounds: Sequence[Phase], closing: Sequence[Phase]) -> bool:
+        """Whether the held-out rows that returned have raised the loss, and it is falling again."""
+        if not (rounds and len(before := rounds[-1].losses)):  # as in an old checkpoint
+            return False
+        *earlier, latest = (x.losses[-1] for x in closing)
+        is_falling = not earlier or earlier[-1] - latest > self.MAX_EXCESS / 2
+        return bool(is_falling and latest - np.mean(before) > self.MAX_EXCESS)
 
     def _closing(self, length: float) -> Phase:
         steps = length / self.CLOSING_ITERATIONS
@@ -169,9 +175,3 @@ def _gain_per_doubling(rounds: Sequence[Phase]) -> float:
     losses = np.concatenate([phase.losses for phase in rounds])
     is_late = np.array(steps) >= end / 2
     return -np.polyfit(np.log2(steps)[is_late], losses[is_late], deg=1)[0]
-
-
-def _excess(closing: Phase, rounds: Sequence[Phase]) -> float:
-    """Return the loss on all the rows, less that before the held-out ones returned."""
-    before = rounds[-1].losses if rounds else ()
-    return closing.losses[-1] - float(np.mean(before)) if len(before) else 0.0
