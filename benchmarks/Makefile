@@ -11,7 +11,7 @@ SHELL := bash
 
 BENCHMARKS := build commands leapfrog reading real_tables designed simulators verdict small_designs relevance \
 	measurements chemistry knowledge allowables groups joint versus_bde textbook_speed pytorch \
-	posteriordb mclmc_bias campaigns rounds app scaling uci
+	posteriordb mclmc_bias campaigns fidelities rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"
@@ -28,7 +28,7 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-app commands designed gpu joint knowledge measurements uci: OPTIONS = $(data)
+app commands designed fidelities gpu joint knowledge measurements uci: OPTIONS = $(data)
 campaigns: OPTIONS = $(data) $(call peer,baybe)
 campaigns: $(call environment,baybe)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)
