@@ -11,19 +11,19 @@ def stepwise_quadratic(X, y, X_test):
     """Return the predictive t distribution of the least-squares model with the lowest AICc.
 
     From the mean alone, each step adds or removes the one term that most lowers the AICc. A square
-    or an interaction may enter only beside one of its main effects.
+    or an interaction needs its main effects, which scored better than weaker rules did.
     """
     terms = _terms(pd.concat([X, X_test]), len(X))
-    chosen = frozenset()
 
     def matrix(names):
         return np.column_stack([np.ones(len(X) + len(X_test)), *(terms[x] for x in sorted(names))])
 
     def criterion(names):
-        if any(len(x) == 2 and not names & {x[:1], x[1:]} for x in names):
+        if any(len(x) == 2 and not names >= {x[:1], x[1:]} for x in names):
             return np.inf
         return _aicc(matrix(names)[: len(X)], y)
 
+    chosen = frozenset()
     while criterion(best := min((chosen ^ {x} for x in terms), key=criterion)) < criterion(chosen):
         chosen = best
     seen, new = np.split(matrix(chosen), [len(X)])
