@@ -30,14 +30,18 @@ def test_a_noisy_table_finishes_early_and_a_precise_one_runs_on():
     assert noisy < precise / 3
 
 
-def steps_taken(loss_at, effort=1.0):
+def phases(loss_at, effort=1.0):
     """Follow the schedule for chains whose loss is this function of their steps."""
     schedule, done = AdaptiveSchedule(Workload(927, 400, effort), 40, on_batches=False), []
     while not done or done[-1].kind != "draws":
         phase, start = schedule.after(done), sum(x.length for x in done)
         steps = start + phase.steps * np.arange(1, phase.iterations + 1)
         done.append(replace(phase, losses=loss_at(steps[-phase.late_iterations :])))
-    return sum(x.length for x in done)
+    return done
+
+
+def steps_taken(loss_at, effort=1.0):
+    return sum(x.length for x in phases(loss_at, effort))
 
 
 def test_the_run_lasts_while_the_loss_falls_and_keeps_to_its_budget():
@@ -93,7 +97,7 @@ def test_it_gives_the_same_draws_on_threads_and_after_a_resume(phases, tmp_path,
 
 def test_the_warm_up_waits_until_the_rows_that_return_are_fitted():
     schedule = AdaptiveSchedule(Workload(927, 400), 40, on_batches=False)
-    done = [replace(schedule.after([]), losses=[0.0] * 8)] * 2
+    done = [replace(schedule.after([]), holds_scales=False, losses=[0.0] * 8)] * 2
     for loss, kind in [(None, "closing"), (2, "closing"), (0.5, "closing"), (0.02, "draws")]:
         if loss is not None:
             done[-1] = replace(done[-1], losses=[loss] * 3)
@@ -108,3 +112,9 @@ def test_the_loss_on_coin_tosses_is_log_2(monkeypatch):
     BNNClassifier(hidden=[16], random_state=0).fit(rng.random((200, 2)), rng.random(200) < 0.5)
     for phase in seen[-1][1:]:
         assert phase.losses[-1] == pytest.approx(np.log(2), rel=0.03)
+
+
+@pytest.mark.parametrize(("gain", "held"), [(0.1, 1), (1, 8)])
+def test_the_scales_are_held_while_the_loss_falls_fast(gain, held):
+    done = phases(lambda t: -gain * np.log2(t))
+    assert sum(x.length for x in done if x.holds_scales) == pytest.approx(held * done[0].length)

@@ -64,6 +64,8 @@ class EnsembleTuner:
             shapes = [block.shape for block in self.model.network.blocks]
             tuning.axes = [(np.eye(rows), np.eye(columns)) for rows, columns in shapes]
             chain.clear_tuner_state()
+        if phase.holds_scales and "next_metric" in chain.notes:
+            chain.notes = chain.notes | {"next_metric": 1}  # the metric holds them, so renew it now
         tuning.gradient_samples = GRADIENTS_PER_BLOCK if phase.kind == "round" else 0
         if phase.kind == "draws":
             tuning.n_steps = phase.steps
