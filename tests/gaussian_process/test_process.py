@@ -50,7 +50,9 @@ def posterior(n_draws=4, kernel=KERNEL):
 def textbook(X, y, new, linear=0, quadratic=0):
     def kernel(*pair):
         a, b = ((x - X.mean(axis=0)) * KERNEL.inverse_length_scales for x in pair)
-        p, q = (np.tanh(x - X.mean(axis=0)) * KERNEL.inverse_length_scales for x in pair)
+        p, q = (
+            z / (1 + (x - X.mean(axis=0)) ** 4) ** 0.25 for z, x in zip((a, b), pair, strict=True)
+        )
         trend = linear * (p @ q.T) + quadratic * (p @ q.T) ** 2
         return 0.8 * (1 + cdist(a, b, "sqeuclidean") / 3) ** -1.5 + trend
 

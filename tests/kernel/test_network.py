@@ -98,7 +98,7 @@ def test_inputs_read_in_place_give_the_same_gradient(rows, monkeypatch):
 
 
 @examples
-@given(seeds, st.sampled_from([100, 145, 5000]), hidden_widths, st.sampled_from(FAMILIES))
+@given(seeds, st.sampled_from([250, 289, 5000]), hidden_widths, st.sampled_from(FAMILIES))
 def test_categories_that_are_looked_up_give_the_same_gradient(seed, rows, hidden, family):
     rng, pools = np.random.default_rng(seed), [9, 1, 3, 20, 8][: 1 + seed % 5]
     model = build_model(pools, hidden, "mixed", family, "hierarchical", bool(hidden and seed % 3))

@@ -92,7 +92,7 @@ def test_bad_keywords(options, message):
 def test_the_keywords_show_in_the_signature_and_the_docstring():
     parameters = inspect.signature(credent.next_batch).parameters
     assert list(parameters)[:2] == ["table", "space"]
-    assert parameters["n"].default == 5
+    assert parameters["effort"].default == 1
     assert "limits : dict of (low, high) by target, optional" in credent.next_batch.__doc__
     with pytest.raises(TypeError, match="tagret"):
         credent.fit(alloys(), target="Hardness", tagret="Hardness")

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from credent._inference.sampling.plan import Workload
+from credent._inference.sampling.plan import WARM_START_SHARE, Workload
 from credent._models.table_sizes import TINY_TABLE
 
 
@@ -129,9 +129,10 @@ class AdaptiveSchedule:
             is_early = done[-1].holds_scales and 2 * spent < self.MAX_HELD * self._budget
             if is_early and _gain_per_doubling(rounds) > self.HELD_GAIN:
                 return self._round(spent, holds_scales=True)
-            return self._round(max(self._shortest - spent, self.GROWTH * spent))
+            return self._round(max(self._shortest - spent, spent))
         used = (1 + self.GROWTH) * spent / self._budget
-        if used <= 1 and _gain_per_doubling(rounds) > self._needed_gain(used, rounds[-1]):
+        # A loss that rises is as unsettled as one that falls: the chains are shedding an overfit.
+        if used <= 1 and abs(_gain_per_doubling(rounds)) > self._needed_gain(used, rounds[-1]):
             return self._round(self.GROWTH * spent)
         return self._closing(self.CLOSING_SHARE * spent)
 
@@ -174,7 +175,8 @@ class AdaptiveSchedule:
         if self.on_batches:
             steps = self.MIN_PASSES * workload.batch_steps
         # Even a low effort must leave time to tune the step size.
-        return min(max(workload.effort, math.sqrt(workload.effort)) * steps, self._budget)
+        effort = workload.effort * (WARM_START_SHARE if workload.warm else 1)
+        return min(max(effort, math.sqrt(effort)) * steps, self._budget)
 
 
 def _gain_per_doubling(rounds: Sequence[Phase]) -> float:

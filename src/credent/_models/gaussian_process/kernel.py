@@ -67,10 +67,10 @@ class Kernel:
 
     def bounded(self, points: Array) -> Array:
         """Return the points as the trend reads them. Far out, its variance would explode."""
-        return self._bounds * np.tanh(points / self._bounds)
+        return points * self._shrinkage(points)
 
     def bounded_slopes(self, points: Array) -> Array:
-        return 1 - np.tanh(points / self._bounds) ** 2
+        return self._shrinkage(points) ** 5
 
     def trend(self, products: Array) -> Array:
         return products * (self.linear + self.quadratic * products)
@@ -106,6 +106,10 @@ class Kernel:
         precisions = rng.gamma(self.smoothness, 1 / self.smoothness, n)
         n_used = np.count_nonzero(self.inverse_length_scales)
         return rng.standard_normal((n_used, n)) * np.sqrt(precisions)
+
+    def _shrinkage(self, points: Array) -> Array:
+        """It is almost 1 until a point nears the bounds, so a line stays straight in the data."""
+        return np.hypot(1, np.square(points / self._bounds)) ** -0.5
 
     @cached_property
     def _bounds(self) -> Array:

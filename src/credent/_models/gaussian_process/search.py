@@ -27,7 +27,7 @@ MAX_STEP_LENGTH = 1.5  # in any log hyperparameter, since the quadratic model is
 MIN_STEP_GAIN = 0.1
 MIN_ROW_GAIN = 0.001
 
-TREND_REACH = 3  # in sds of an input
+TREND_REACH = 4  # in sds of an input
 
 # The bounds of the log hyperparameters keep the covariance matrix well conditioned. Inverse length
 # scales are per sd of their inputs, and variances are relative to the values' mean square.

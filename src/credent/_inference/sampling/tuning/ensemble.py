@@ -64,7 +64,7 @@ class EnsembleTuner:
             shapes = [block.shape for block in self.model.network.blocks]
             tuning.axes = [(np.eye(rows), np.eye(columns)) for rows, columns in shapes]
             chain.clear_tuner_state()
-        if phase.holds_scales and "next_metric" in chain.notes:
+        if phase.holds_scales and chain.iteration == self.start > 0:
             chain.notes = chain.notes | {"next_metric": 1}  # the metric holds them, so renew it now
         tuning.gradient_samples = GRADIENTS_PER_BLOCK if phase.kind == "round" else 0
         if phase.kind == "draws":
