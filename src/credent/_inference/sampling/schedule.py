@@ -96,7 +96,7 @@ class AdaptiveSchedule:
     MAX_HELD = 0.1  # up to this share of the budget
     GROWTH = 0.5  # it is read again each time that the run has grown by this share
     # By how much a doubling of the steps must lower the loss, as the budget runs out.
-    MIN_GAIN = 0.2
+    MIN_GAIN = 0.27
     NOISY_LOSS = 0.7  # an error of half the target's sd, or a coin toss
     # The lengths of the last two phases, as shares of the rounds'.
     CLOSING_SHARE = 0.12
@@ -131,8 +131,7 @@ class AdaptiveSchedule:
                 return self._round(spent, holds_scales=True)
             return self._round(max(self._shortest - spent, spent))
         used = (1 + self.GROWTH) * spent / self._budget
-        # A loss that rises is as unsettled as one that falls: the chains are shedding an overfit.
-        if used <= 1 and abs(_gain_per_doubling(rounds)) > self._needed_gain(used, rounds[-1]):
+        if used <= 1 and _gain_per_doubling(rounds) > self._needed_gain(used, rounds[-1]):
             return self._round(self.GROWTH * spent)
         return self._closing(self.CLOSING_SHARE * spent)
 
