@@ -9,7 +9,7 @@ from support.estimators import automatic, coverage, regressor, rmse, wave
 
 from credent import BNNClassifier, BNNRegressor, load
 from credent._data.folds import automatic_folds, clusters_of
-from credent._ensemble.held_out import _with_unseen_chains
+from credent._ensemble.held_out import _widened
 from credent._models import Data
 from credent._models.posterior.base import Components
 
@@ -167,6 +167,6 @@ def test_an_interrupt_after_sampling_keeps_the_draws(monkeypatch):
 def test_a_few_stuck_chains_state_the_error_that_they_make(n_chains):
     truth, *chains = np.random.default_rng(0).standard_normal((1 + n_chains, 20_000, 1))
     stuck = np.array(chains * 4)
-    raw, variance = _with_unseen_chains(Components(stuck, 0 * stuck), n_chains)
+    raw, variance = _widened(Components(stuck, 0 * stuck), n_chains)
     stated = raw.var(axis=0) + variance.mean(axis=0)
     assert stated.mean() == pytest.approx(np.mean((raw.mean(axis=0) - truth) ** 2), rel=0.05)

@@ -53,25 +53,27 @@ def held_out_draws(
             else posterior.components(inputs)
         )
         found = common_components(posterior.family, found)
-        found = Components(*(x[np.arange(DRAWS) % len(x)] for x in found))
-        # A group effect is fitted to the held-out errors, and so already includes this spread.
-        if isinstance(posterior.family, Continuous) and not (as_functions or problem.has_groups):
-            found = _with_unseen_chains(found, min(member.shape[0], DRAWS))
-        parts.append(found)
+        parts.append([x[np.arange(DRAWS) % len(x)] for x in found])
     order = np.argsort(np.argsort(folds, kind="stable"))
     return Components(*(np.hstack(x)[:, order] for x in zip(*parts, strict=True)))
 
 
-def _with_unseen_chains(draws: Components, n_chains: int) -> Components:
-    """Add the spread that a fold's few chains lack, beside the many of the final fit.
+def with_unseen_chains(problem: Problem, fit: CrossFit[Member], draws: Components) -> Components:
+    """Add to `held_out_draws` the spread that a fold's few chains lack, beside the final fit's.
 
-    If k chains' means have the sample variance s², their spread falls short by s²/k, and their
-    average has an error of the same variance.
-
-    draws: with the chains interleaved.
+    The members are weighted without it, since it would excuse a network that has overfitted. A
+    group effect is fitted to the held-out errors, and so already includes it.
     """
-    if n_chains == 1:
-        return draws
+    n_chains = min(fit.without[0].shape[0], DRAWS)
+    is_added = isinstance(problem.model.family, Continuous) and not problem.has_groups
+    return _widened(draws, n_chains) if is_added and n_chains > 1 else draws
+
+
+def _widened(draws: Components, n_chains: int) -> Components:
+    """Add 2s²/k, where s² is the sample variance of the means of the k interleaved chains.
+
+    Their spread falls short by s²/k, and their average has an error of the same variance.
+    """
     functions = draws.raw[..., : draws.variance.shape[-1]]
     means = [functions[i::n_chains].mean(axis=0) for i in range(n_chains)]
     return Components(draws.raw, draws.variance + 2 * np.var(means, axis=0, ddof=1) / n_chains)

@@ -30,7 +30,7 @@ LOG_PRIORS = {
     "extra_noise": (-4.6, 3),
     "cluster_variance": (-2, 2),
     "linear": (-1, 1.5),
-    "quadratic": (-2.5, 1.5),
+    "quadratic": (-3.5, 1.5),
 }
 STEPS_PER_SAMPLE = 8  # the thinning of the Markov chain over the hyperparameters
 
