@@ -40,7 +40,8 @@ def test_a_default_classification_passes():
 
 
 def test_relevance_finds_the_five_true_inputs_among_fifty(friedman):
-    table = BNNRegressor(effort=3, random_state=0).fit(*friedman).relevance()
+    # A long warm-up, since the intervals widen with the held-out error of a short one.
+    table = BNNRegressor(warmup=60, random_state=0).fit(*friedman).relevance()
     assert set(table.index[:5]) == {"x0", "x1", "x2", "x3", "x4"}
     assert table["lower"].iloc[3] > table["upper"].iloc[5]
     assert table["relevance"].iloc[4] > 10 * table["relevance"].iloc[5]

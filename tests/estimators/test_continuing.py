@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from support.estimators import TINY, alloys, classifier, regressor, rmse, wave
 
 from credent import MCLMC, BNNRegressor, load
@@ -27,7 +28,8 @@ def test_a_warm_refit_is_cheaper_and_learns_from_the_new_rows():
     X, y = wave(80)
     left = X[:, 0] < 1
     model = BNNRegressor(hidden=[8], effort=0.1, warm_start=True, n_jobs=1, random_state=0)
-    cold_trace = model.fit(X[left], y[left]).trace_
+    cold_trace = clone(model).fit(X, y).trace_
+    model.fit(X[left], y[left])
     assert rmse(model.predict(X[~left]), y[~left]) > 0.2
 
     warm_trace = model.fit(X, y).trace_
