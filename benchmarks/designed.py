@@ -11,7 +11,9 @@ from common.options import make_parser
 from common.scoring import regressor
 from common.stepwise import stepwise_quadratic
 from scipy.stats import sem
-from sklearn.model_selection import GroupKFold, LeaveOneOut
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GroupKFold, LeaveOneOut, cross_val_predict
+from sklearn.preprocessing import PolynomialFeatures
 
 LEVELS = (np.arange(100)[:, None] + 0.5) / 100
 INTERVAL = np.array([[0.05], [0.95]])
@@ -49,6 +51,17 @@ def compare(path, splitter):
     return pd.DataFrame({name: cross_validate(x, X, y, splits) for name, x in METHODS.items()})
 
 
+def full_quadratic_error(path):
+    """The leave-one-out RMSE with every square and interaction of the numeric inputs."""
+    table = pd.read_csv(path)
+    X, y = table.iloc[:, :-1], table.iloc[:, -1]
+    squares = PolynomialFeatures(2).fit_transform(X.select_dtypes("number"))
+    terms = np.hstack([squares, pd.get_dummies(X).select_dtypes(bool)])
+    return np.sqrt(
+        np.mean((cross_val_predict(LinearRegression(), terms, y, cv=LeaveOneOut()) - y) ** 2)
+    )
+
+
 def ratio(scores):
     logs = np.log(scores.Credent / scores.Quadratic)
     return f"{np.exp(logs.mean()):.2f} ± {np.exp(logs.mean()) * sem(logs):.2f}"
@@ -68,9 +81,10 @@ def main():
         len(crps), ratio(crps), ratio(scores.loc["rmse"]), wins, *coverage.map("{:.0%}".format)
     )
     print()
-    print_header("Left out in turn", "RMSE", "Quadratic's")
-    for name in options.left_out:
-        print_row(name, *compare(folder / f"{name}.csv", LeaveOneOut()).loc["rmse"].round(2))
+    print_header("Left out in turn", "RMSE", "Quadratic's", "With every term")
+    for path in (folder / f"{name}.csv" for name in options.left_out):
+        errors = *compare(path, LeaveOneOut()).loc["rmse"], full_quadratic_error(path)
+        print_row(path.stem, *np.round(errors, 2))
 
 
 if __name__ == "__main__":
