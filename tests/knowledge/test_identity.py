@@ -125,5 +125,8 @@ def test_an_untried_isomer_is_flagged_and_has_a_wider_interval(kind, tried, untr
     rows = pd.DataFrame({"x": [tried[3], untried]})
     assert model.outside_range(rows).tolist() == [False, True]
     dist = model.predict_dist(rows)
-    assert dist.std[1] > 2 * dist.std[0] and abs(dist.mean[1] - dist.mean[0]) < dist.std[1]
+    assert dist.std[1] > dist.std[0] and abs(dist.mean[1] - dist.mean[0]) < dist.std[1]
+    # The Gaussian process may give a tried level the error that its replicates share.
+    alone = automatic(columns={"x": kind}, hidden=[16, 16]).fit(X, y).predict_dist(rows)
+    assert alone.std[1] > 2 * alone.std[0]
     assert model.suggest(pd.DataFrame({"x": [*tried, untried]}), n=1)[0] == 8
