@@ -21,8 +21,8 @@ class Candidate(NamedTuple):
 
 # In the order of fitting. With few design points, the prior favours the linear model.
 MEMBERS = {
-    "network": Candidate(network.cross_fit, lambda n_points: 0.68),
-    "gaussian_process": Candidate(gaussian_process.cross_fit, lambda n_points: 0.28),
+    "network": Candidate(network.cross_fit, lambda n_points: 0.8),
+    "gaussian_process": Candidate(gaussian_process.cross_fit, lambda n_points: 0.16),
     "linear": Candidate(linear.cross_fit, lambda n_points: 0.04 + (4 / n_points) ** 3),
 }
 
