@@ -9,9 +9,7 @@ from support.estimators import automatic, coverage, regressor, rmse, wave
 
 from credent import BNNClassifier, BNNRegressor, load
 from credent._data.folds import automatic_folds, clusters_of
-from credent._ensemble.held_out import _widened
 from credent._models import Data
-from credent._models.posterior.base import Components
 
 
 @pytest.fixture(scope="module")
@@ -161,12 +159,3 @@ def test_an_interrupt_after_sampling_keeps_the_draws(monkeypatch):
         model.fit(*wave())
     assert not model.diagnostics_.ok
     assert model.predict([[0.8]]) == pytest.approx(1, abs=0.2)
-
-
-@pytest.mark.parametrize("n_chains", [2, 4])
-def test_a_few_stuck_chains_state_the_error_that_they_make(n_chains):
-    truth, *chains = np.random.default_rng(0).standard_normal((1 + n_chains, 20_000, 1))
-    stuck = np.array(chains * 4)
-    raw, variance = _widened(Components(stuck, 0 * stuck), n_chains)
-    stated = raw.var(axis=0) + variance.mean(axis=0)
-    assert stated.mean() == pytest.approx(np.mean((raw.mean(axis=0) - truth) ** 2), rel=0.05)

@@ -13,7 +13,6 @@ from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
 from credent._ensemble.cross_fitting import CrossFit, without_fold
 from credent._ensemble.member import Member
-from credent._models import Continuous
 from credent._models.posterior.base import Components
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.mixture import Tabulated, common_components, common_family
@@ -56,27 +55,6 @@ def held_out_draws(
         parts.append([x[np.arange(DRAWS) % len(x)] for x in found])
     order = np.argsort(np.argsort(folds, kind="stable"))
     return Components(*(np.hstack(x)[:, order] for x in zip(*parts, strict=True)))
-
-
-def with_unseen_chains(problem: Problem, fit: CrossFit[Member], draws: Components) -> Components:
-    """Add to `held_out_draws` the spread that a fold's few chains lack, beside the final fit's.
-
-    The members are weighted without it, since it would excuse a network that has overfitted. A
-    group effect is fitted to the held-out errors, and so already includes it.
-    """
-    n_chains = min(fit.without[0].shape[0], DRAWS)
-    is_added = isinstance(problem.model.family, Continuous) and not problem.has_groups
-    return _widened(draws, n_chains) if is_added and n_chains > 1 else draws
-
-
-def _widened(draws: Components, n_chains: int) -> Components:
-    """Add 2s²/k, where s² is the sample variance of the means of the k interleaved chains.
-
-    Their spread falls short by s²/k, and their average has an error of the same variance.
-    """
-    functions = draws.raw[..., : draws.variance.shape[-1]]
-    means = [functions[i::n_chains].mean(axis=0) for i in range(n_chains)]
-    return Components(draws.raw, draws.variance + 2 * np.var(means, axis=0, ddof=1) / n_chains)
 
 
 def log_densities(problem: Problem, rows: Array, draws: Components) -> Array:

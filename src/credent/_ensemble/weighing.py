@@ -17,7 +17,6 @@ from credent._ensemble.held_out import (
     held_out_predictions,
     log_densities,
     rows_to_score,
-    with_unseen_chains,
 )
 from credent._ensemble.member import Member
 from credent._ensemble.members import MEMBERS
@@ -98,7 +97,6 @@ def _score(
     table, counts = _score_table(
         problem, list(fits), [(rows, densities), *(x.by_member for x in earlier)]
     )
-    draws = {name: with_unseen_chains(problem, fits[name], x) for name, x in draws.items()}
     folds = problem.folds[rows]
     is_used = np.ones((folds.max() + 1, len(counts)))
     is_used[folds, np.arange(len(rows))] = 0

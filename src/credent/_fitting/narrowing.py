@@ -15,13 +15,7 @@ from credent._analysis.scores import LEVEL, ValuePredictions, concatenate, cover
 from credent._data.measurements import Measurements
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import CrossFit
-from credent._ensemble.held_out import (
-    DRAWS,
-    held_out_draws,
-    held_out_predictions,
-    rows_to_score,
-    with_unseen_chains,
-)
+from credent._ensemble.held_out import DRAWS, held_out_draws, held_out_predictions, rows_to_score
 from credent._ensemble.member import Member
 from credent._ensemble.weighing import Scored
 from credent._models import Continuous
@@ -103,13 +97,11 @@ def _mixed_draws(
     rows: Array,
 ) -> Components:
     assignments = np.sort(assign_draws(np.array(list(weights.values())), DRAWS))
-    parts = []
-    for i, name in enumerate(weights):
-        if i in assignments:
-            draws = with_unseen_chains(
-                problem, fits[name], held_out_draws(problem, fits[name], rows)
-            )
-            parts.append([field[assignments == i] for field in draws])
+    parts = [
+        [field[assignments == i] for field in held_out_draws(problem, fits[name], rows)]
+        for i, name in enumerate(weights)
+        if i in assignments
+    ]
     return Components(*map(np.concatenate, zip(*parts, strict=True)))
 
 
