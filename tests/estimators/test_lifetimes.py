@@ -73,7 +73,7 @@ def test_one_odd_lifetime_is_named_and_does_not_choose_the_family(stray):
     X = rng.random((50, 1))
     life = np.exp(1 + 4 * X[:, 0] + rng.normal(0, 0.5, 50))
     life[life.argmin()] = stray
-    model = automatic().fit(X, np.minimum(life, 80), censored=life > 80)
+    model = automatic(effort=1).fit(X, np.minimum(life, 80), censored=life > 80)
     assert model.predict_dist([[0.05]]).cdf(-1)[0] < 0.01
     assert f"positive except for {stray:g}" in " ".join(model.diagnostics_.notes)
 
