@@ -31,7 +31,6 @@ from credent._models.gaussian_process import (
     ProcessPosterior,
     StandaloneSearch,
 )
-from credent._models.gaussian_process.kernel import squared_distances
 from credent._models.posterior.base import EVERY_DRAW, Posterior
 from credent._models.posterior.mixture import MixturePosterior, common_family
 from credent._models.posterior.one_target import family_of_one
@@ -225,7 +224,7 @@ class ResultRegression:
 
     def _covariance(self, kernel: Kernel) -> Array:
         points, nugget = kernel.scaled(self.observed.inputs), kernel.nugget(self.observed)
-        covariance = kernel.covariance(squared_distances(points, points))
+        covariance = kernel.between(points, points)
         return covariance + kernel.noise_matrix(nugget, self.observed.clusters)
 
     def _precision(self, kernel: Kernel) -> Array:

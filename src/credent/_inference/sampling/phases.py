@@ -71,9 +71,7 @@ class Phases:
         """The weighted number of values that a chain is fitted to, by its weighting."""
         data = self.density.data
         by_row = np.sum(~np.isnan(data.targets) * data.fields.get("weights", 1), axis=1)
-        totals = (
-            {}
-            if data.weightings is None
-            else dict(enumerate(by_row[is_in].sum() for is_in in data.weightings.T))
-        )
-        return {i: total or 1.0 for i, total in (totals | {UNWEIGHTED: by_row.sum()}).items()}
+        totals = {UNWEIGHTED: by_row.sum() or 1.0}
+        if data.weightings is not None:
+            totals |= {i: by_row[is_in].sum() or 1.0 for i, is_in in enumerate(data.weightings.T)}
+        return totals
