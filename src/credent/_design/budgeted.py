@@ -27,7 +27,7 @@ class PlannedCandidates(Candidates):
 
 
 class BudgetedBatch(Batch):
-    """Picks are ranked by expected gain per cost, and the batch ends at the first that is too dear.
+    """Picks are ranked by expected gain per cost, until the first that would exceed the budget.
 
     What is left of the budget is better kept for that pick than spent on a worse one. A screened
     row counts as picked, since it will be followed up in the draws where it would gain.

@@ -32,7 +32,7 @@ from credent._models.table_sizes import MEDIUM_TABLE, TINY_TABLE
 from credent._types import Array
 
 MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
-MUCH_NOISE = 0.08  # the share of a target's variance that the network leaves unexplained
+NOISY_VARIANCE_SHARE = 0.08  # a target is noisy if the network leaves more of its variance
 FEW_CLUSTERS = 32  # up to this many design points or groups, one kernel understates the uncertainty
 KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and a quarter as many for each fold
 # The network treats whatever it cannot fit as noise, so its profile of the noise is flattened.
@@ -119,7 +119,7 @@ def cross_fit(
         or len(problem.inputs.ard_group_sizes) > MAX_LENGTH_SCALES
         or problem.inputs.directions
         or not isinstance(problem.model.family, Continuous)
-        or _is_needless(problem, fitted["network"].whole)
+        or _is_noisy(problem, fitted["network"].whole)
     ):
         return None
     assert problem.clusters is not None
@@ -132,14 +132,14 @@ def cross_fit(
     return CrossFit(whole, without)
 
 
-def _is_needless(problem: Problem, network: Member) -> bool:
-    """Whether many rows show much noise and no pattern in it, so that no model could do better."""
+def _is_noisy(problem: Problem, network: Member) -> bool:
+    """Whether the table has many rows, and the network's residuals are large and unstructured."""
     if len(problem.data) < TINY_TABLE or network.kernels:
         return False
     posterior, data = network.thinned_posterior(problem), problem.data
     functions = posterior.functions(data.inputs).mean(axis=(0, 1))
     errors = np.nanmean((functions - data.targets) ** 2, axis=0)
-    return bool(np.all(errors > MUCH_NOISE * np.nanvar(data.targets, axis=0)))
+    return bool(np.all(errors > NOISY_VARIANCE_SHARE * np.nanvar(data.targets, axis=0)))
 
 
 def _fit(

@@ -88,16 +88,16 @@ class AdaptiveSchedule:
     draws: int
     on_batches: bool
 
-    # The rule is first read after this many steps, or on mini-batches passes over the data.
+    # The rule is first checked after this many steps or, on mini-batches, passes over the data.
     MIN_STEPS = 256
     MIN_PASSES = 56
     HELD_SHARE = 0.45  # of that first stretch, in which the prior's scales are held
     HELD_GAIN = 0.4  # they are held twice as long while a doubling lowers the loss by this much,
     MAX_HELD = 0.1  # up to this share of the budget
-    GROWTH = 0.5  # it is read again each time that the run has grown by this share
+    GROWTH = 0.5  # it is checked again each time that the run has grown by this share
     # By how much a doubling of the steps must lower the loss, as the budget runs out.
     MIN_GAIN = 0.27
-    NOISY_LOSS = 0.7  # an error of half the target's sd, or a coin toss
+    NOISY_LOSS = 0.7  # above this loss, the threshold on the gain stops rising
     # The lengths of the last two phases, as shares of the rounds'.
     CLOSING_SHARE = 0.12
     DRAWS_SHARE = 0.25
@@ -125,7 +125,7 @@ class AdaptiveSchedule:
             steps = math.ceil(self.DRAWS_SHARE * spent / self.draws)
             return Phase("draws", self.draws, steps, mini_batch=self.on_batches)
         if done[-1].holds_scales or len(rounds) == 1:
-            # Once freed, the scale of a faint effect that has not yet been found collapses.
+            # If the scales are released early, those of weak effects collapse to zero.
             is_early = done[-1].holds_scales and 2 * spent < self.MAX_HELD * self._budget
             if is_early and _gain_per_doubling(rounds) > self.HELD_GAIN:
                 return self._round(spent, holds_scales=True)
@@ -136,8 +136,8 @@ class AdaptiveSchedule:
         return self._closing(self.CLOSING_SHARE * spent)
 
     def _needed_gain(self, used: float, latest: Phase) -> float:
-        # A long run costs more to double, so it must promise more. A precise fit need promise
-        # less, since its error is more often misfit than noise.
+        # The threshold rises with the budget used, since a long run costs more to double. It falls
+        # with the error, since a small error is more often misfit than noise.
         relative_error = math.exp(min(latest.losses[-1], self.NOISY_LOSS))
         return self.MIN_GAIN * math.sqrt(used * relative_error)
 

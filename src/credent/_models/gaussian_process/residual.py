@@ -20,7 +20,7 @@ from credent._types import Array
 # The log marginal likelihood must exceed that of pure noise by more than chance would give,
 MIN_GAIN = 5.0
 MIN_GAIN_PER_ROW = 0.01  # and by enough to be worth the time: 1% less error
-MIN_AGREEMENT = 1.5  # in standard errors, for a search to start
+MIN_CORRELATION_SCORE = 1.5  # of neighbouring residuals, in standard errors, to start a search
 MAX_BLOCKS = 32  # enough to detect a faint pattern in a large table
 NOISE_ITERATIONS = 30
 
@@ -40,7 +40,7 @@ class ResidualSearch(KernelSearch):
     def fit(self) -> Kernel | None:
         """Return the best kernel, or None if noise explains the residuals about as well."""
         starts = self._starting_points(isotropic=4, leading=8, variance=0.5)
-        if not (starts := list(filter(self._neighbours_agree, starts))):
+        if not (starts := list(filter(self._neighbours_correlate, starts))):
             return None
         trials = [self._maximise_gain(x, FEW_BLOCKS, TRIAL_STEPS) for x in starts]
         logs, surplus = max(trials, key=lambda trial: trial[1])
@@ -49,7 +49,7 @@ class ResidualSearch(KernelSearch):
         logs, surplus = self._maximise_gain(logs, MAX_BLOCKS, MAX_STEPS)
         return self._kernel(logs) if surplus > 0 else None
 
-    def _neighbours_agree(self, logs: Array) -> bool:
+    def _neighbours_correlate(self, logs: Array) -> bool:
         """Whether the residuals of nearest neighbours correlate, which is quick to check."""
         kernel, products = self._kernel(logs), []
         for block in self._blocks(logs, FEW_BLOCKS, self.block_rows):
@@ -59,7 +59,7 @@ class ResidualSearch(KernelSearch):
             residuals = residuals / np.sqrt(kernel.nugget(block))
             products.extend(residuals * residuals[distances.argmin(axis=1)])
         # Most pairs are counted twice.
-        return np.sum(products) > MIN_AGREEMENT * math.sqrt(2) * np.linalg.norm(products)
+        return np.sum(products) > MIN_CORRELATION_SCORE * math.sqrt(2) * np.linalg.norm(products)
 
     def _maximise_gain(self, logs: Array, n_blocks: int, steps: int) -> tuple[Array, float]:
         """Return the log hyperparameters reached, and their gain beyond the least that counts."""

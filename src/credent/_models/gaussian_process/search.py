@@ -98,7 +98,7 @@ class KernelSearch:
         if prune:
             used &= inverse_lengths >= min(self.min_inverse_length, inverse_lengths.max())
         by_group = used * inverse_lengths / np.where(used, self._sds, 1)
-        radius = float(used @ inverse_lengths**2) if self._has_trend else math.inf  # squared
+        squared_radius = float(used @ inverse_lengths**2) if self._has_trend else math.inf
         return Kernel(
             np.repeat(by_group, self._group_sizes),
             smoothness,
@@ -106,8 +106,8 @@ class KernelSearch:
             noise_factor=factor,
             extra_noise=self._unit * extra,
             cluster_variance=self._unit * cluster if self._has_clusters else 0.0,
-            linear=self._unit * linear / radius,
-            quadratic=self._unit * quadratic / radius**2,
+            linear=self._unit * linear / squared_radius,
+            quadratic=self._unit * quadratic / squared_radius**2,
             origin=self._origin,
             reach=self._reach,
         )
@@ -115,15 +115,15 @@ class KernelSearch:
     def _logs_of(self, kernel: Kernel) -> Array:
         """Invert `_kernel`. What it set to zero takes its prior mean, or else its lower bound."""
         inverse_lengths = kernel.inverse_length_scales[self._group_starts] * self._sds
-        radius = inverse_lengths @ inverse_lengths
+        squared_radius = inverse_lengths @ inverse_lengths
         others = [
             kernel.smoothness,
             kernel.variance / self._unit,
             kernel.noise_factor,
             kernel.extra_noise / self._unit,
             kernel.cluster_variance / self._unit,
-            kernel.linear * radius / self._unit,
-            kernel.quadratic * radius**2 / self._unit,
+            kernel.linear * squared_radius / self._unit,
+            kernel.quadratic * squared_radius**2 / self._unit,
         ]
         values = np.concatenate([inverse_lengths, others])
         logs = np.log(np.clip(values, np.exp(self._lower), np.exp(self._upper)))

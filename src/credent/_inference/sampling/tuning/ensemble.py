@@ -22,7 +22,7 @@ from credent._models.table_sizes import TINY_TABLE, fits_lanes
 BLOCK_STEPS = (8, 32)  # the least and the most; a short phase has short blocks
 GRADIENTS_PER_BLOCK = 2  # sampled for the metric
 MAX_ROTATED_WIDTH = 128  # rotating the metric of a wider layer costs more than it gains
-LONG_ROUND = 240  # steps; a run this hard gains more from rotation than from the SIMD lanes
+LONG_ROUND = 240  # steps; from this length, rotation gains more than sharing the SIMD lanes
 
 # The velocity is refreshed over this many steps.
 MEMORY_STEPS = 128  # at least, on full gradients
@@ -72,7 +72,7 @@ class EnsembleTuner:
             tuning.memory_steps = tuning.memory_steps if self.start else MEMORY_STEPS
             return
         memory = BATCH_MEMORY_STEPS if phase.mini_batch else max(2 * phase.steps, MEMORY_STEPS)
-        if phase.kind == "round":  # even a short one must shed the heat of its start
+        if phase.kind == "round":  # a short round must still lose its initial excess energy
             memory = min(memory, max(phase.length / 3, 1))
         tuning.n_steps, tuning.memory_steps = phase.steps / self._blocks, memory
 
@@ -116,6 +116,6 @@ class EnsembleTuner:
         """Whether this phase starts to rotate the metric, if an earlier one has not."""
         n_rows, widths, phase = self.workload.n_rows, self.model.network.widths, self.phase
         is_tuned = self.sampler.metric == "auto" and metric.metric_to_tune(self.sampler) is not None
-        pays = phase.length >= LONG_ROUND or not fits_lanes(n_rows, widths[0])
+        is_worthwhile = phase.length >= LONG_ROUND or not fits_lanes(n_rows, widths[0])
         is_possible = n_rows >= TINY_TABLE and max(widths) <= MAX_ROTATED_WIDTH
-        return phase.kind == "round" and is_tuned and is_possible and pays
+        return phase.kind == "round" and is_tuned and is_possible and is_worthwhile
