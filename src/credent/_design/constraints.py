@@ -2,7 +2,6 @@
 
 import ast
 import math
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -23,14 +22,10 @@ from credent._design.rules import (
     axes_of,
     terms_of,
 )
+from credent._design.tokens import position, syntax_tree
 from credent._types import Array
 
-MAX_LENGTH = 5000  # characters; enough for a mixture of hundreds of ingredients
 MAX_DEPTH = 150  # nested operations; terms are evaluated recursively, and the stack is finite
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_LABEL = r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
-_OPERATOR = r"[<>=!]=|[-+*/()\[\],<>=≤≥≠−×·]|(?i:and|or|not|in|nonzero)(?!\w)"
-_SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "×": "*", "·": "*"}
 _OPERATIONS: dict[type, np.ufunc] = {
     ast.Mult: np.multiply,
     ast.Div: np.divide,
@@ -54,35 +49,12 @@ def parse_constraints(
 
     The message of a ValueError is a clause, for the caller to put in a sentence.
     """
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
     try:
-        tree = ast.parse(" ".join(_tokens(text, names)), mode="eval").body
+        tree = syntax_tree(text, list(names))
         rule = _Reader(names, axes).rule(tree, must_hold=True)
         return [_as_linear(part, len(axes)) or part for part in _conditions(rule)]
     except (SyntaxError, RecursionError, MemoryError):
         raise ValueError("it is not a comparison; a product needs its *") from None
-
-
-def _tokens(text: str, names: Sequence[str]) -> Iterator[str]:
-    """Translate to Python's tokens. Names may hold any character, so they become x0, x1, ..."""
-    bare = [name for name in names if name.strip() and not re.fullmatch(_NUMBER, name)]
-    known = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "$^"
-    pattern = rf"(`[^`]*`|(?:{known})(?!\w))|({_NUMBER})(?!\w)|({_LABEL})|({_OPERATOR})|(\w+|\S)"
-    for name, number, label, operator, other in re.findall(pattern, text):
-        if other[:1].isdigit():
-            raise SyntaxError
-        if number:
-            yield repr(min(float(number), 1e308))
-        elif label:
-            yield repr(label[1:-1])
-        elif operator:
-            yield _SPELLINGS.get(operator, operator.lower())
-        elif (unquoted := name if name in names else name[1:-1]) in names and not other:
-            yield f"x{names.index(unquoted)}"
-        else:
-            listed = ", ".join(map(repr, names[:30]))
-            raise ValueError(f"{other or unquoted!r} is none of {listed}, nor a label in quotes")
 
 
 class _Reader:
@@ -130,17 +102,17 @@ class _Reader:
 
     def _labels(self, node: ast.expr) -> list[str]:
         """Return the labels if the node is a categorical input, and otherwise an empty list."""
-        axis = self._axes[_position(node)] if isinstance(node, ast.Name) else None
+        axis = self._axes[position(node)] if isinstance(node, ast.Name) else None
         return list(map(str, axis.labels)) if isinstance(axis, Categories) else []
 
     def _coded(self, *nodes: ast.expr) -> Iterator[Term]:
         """Yield the two sides of a comparison of labels, with equal codes for equal labels."""
         labels = dict.fromkeys(label for node in nodes for label in self._labels(node))
         codes = {label: float(code) for code, label in enumerate(labels)}
-        name = next(self._names[_position(node)] for node in nodes if self._labels(node))
+        name = next(self._names[position(node)] for node in nodes if self._labels(node))
         for node in nodes:
             if node_labels := self._labels(node):
-                yield Input(_position(node), np.array([codes[label] for label in node_labels]))
+                yield Input(position(node), np.array([codes[label] for label in node_labels]))
                 continue
             if not isinstance(node, ast.Constant):
                 raise ValueError(f"{name!r} holds categories, not numbers")
@@ -156,9 +128,9 @@ class _Reader:
                 raise ValueError(f"it is over {MAX_DEPTH} operations deep")
             case ast.Name(id=name) if name != "nonzero":
                 if self._labels(node):
-                    name = self._names[_position(node)]
+                    name = self._names[position(node)]
                     raise ValueError(f"{name!r} holds categories, not numbers")
-                return Input(_position(node))
+                return Input(position(node))
             case ast.Constant(value=float(value)):
                 return Number(value)
             case ast.Constant(value=label):
@@ -187,12 +159,6 @@ class _Reader:
             )
             node = node.left
         yield self._term(node, depth)
-
-
-def _position(node: ast.expr) -> int:
-    if not isinstance(node, ast.Name) or node.id == "nonzero":
-        raise SyntaxError
-    return int(node.id[1:])
 
 
 def _operation(operator: np.ufunc, left: Term, right: Term) -> Term:

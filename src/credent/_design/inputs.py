@@ -1,7 +1,8 @@
 """The forms in which a user declares an input, and the axis that each form stands for.
 
 Every form is first checked and rewritten as a declaration: a dict of plain values that TOML can
-hold, with either `values`, or `low`, `high` and an optional `step`, and `log` only if it is true.
+hold. It has either `values`, or `low`, `high` and an optional `step`, with `log` only if it is true
+and `scatter` only if it is above 0. Or it has a `distribution` and that one's parameters.
 """
 
 import math
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from credent._design.axes import Axis, Categories, Levels, Range
+from credent._design.distributions import Distributed, fields_of, frozen_of, is_frozen
 
 MAX_LEVELS = 1_000_000  # every level of an input is held in memory
 EXAMPLE = 'heat = {low = 100, high = 200, step = 20} or gas = ["air", "argon"]'
@@ -21,37 +23,52 @@ EXAMPLE = 'heat = {low = 100, high = 200, step = 20} or gas = ["air", "argon"]'
 Declaration = dict[str, Any]
 
 
-def declare(name: str, given: Any, log: bool) -> Declaration:
+def declare(name: str, given: Any, log: bool, scatter: Any = None) -> Declaration:
     """Check an input in any accepted form, and return its declaration."""
     if isinstance(given, Mapping):
         fields = dict(given)
         is_log = fields.pop("log", False)
         if not isinstance(is_log, bool):
             raise ValueError(f"`log` of input {name!r} must be true or false.")
-        log = log or is_log
+        own_scatter = fields.pop("scatter", None)
+        log, scatter = log or is_log, own_scatter if scatter is None else scatter
     else:
         fields = _as_fields(name, given)
 
+    if "distribution" in fields:
+        if log or scatter is not None:
+            raise ValueError(
+                f"Input {name!r} has a distribution, so it cannot also have `log` or `scatter`."
+            )
+        return _checked_distribution(name, fields)
     if fields.keys() == {"values"}:
-        declaration = {"values": _checked_values(name, fields["values"])}
+        declaration: Declaration = {"values": _checked_values(name, fields["values"])}
     elif fields.keys() - {"step"} == {"low", "high"}:
         declaration = _checked_range(name, fields)
     else:
         raise ValueError(
             f"Input {name!r} must be a list, or have a `low` and a `high`, and optionally a "
-            f"`step` or `log = true`, as in {EXAMPLE}."
+            f"`step`, `scatter` or `log = true`, or have a `distribution`, as in {EXAMPLE}."
         )
-    if not log:
-        return declaration
     values = declaration.get("values") or [declaration["low"]]
-    if not all(_is_number(value) and value > 0 for value in values):
-        raise ValueError(f"Input {name!r} is on a log scale, so it must hold numbers above 0.")
-    return declaration | {"log": True}
+    if log:
+        if not all(_is_number(value) and value > 0 for value in values):
+            raise ValueError(f"Input {name!r} is on a log scale, so it must hold numbers above 0.")
+        declaration["log"] = True
+    if scatter is not None:
+        if not all(map(_is_number, values)):
+            raise ValueError(f"Input {name!r} holds categories, so it cannot have `scatter`.")
+        if not _is_finite_number(scatter) or scatter < 0:
+            raise ValueError(f"`scatter` of input {name!r} is an sd: a finite number, 0 or more.")
+        declaration |= {"scatter": _plain_number(scatter)} if scatter else {}
+    return declaration
 
 
-def build_axis(declaration: Declaration) -> Axis:
+def build_axis(name: str, declaration: Declaration) -> Axis:
     log = "log" in declaration
     match declaration:
+        case {"distribution": _}:
+            return Distributed.of(frozen_of(name, declaration))
         case {"values": values} if all(map(_is_number, values)):
             return Levels(np.array(values), log)
         case {"values": labels}:
@@ -67,6 +84,9 @@ def build_axis(declaration: Declaration) -> Axis:
 
 def describe(declaration: Declaration) -> str:
     """Say in a few words which values an input may take."""
+    if "distribution" in declaration:
+        (_, kind), *parameters = declaration.items()
+        return ", ".join([f"not controlled: {kind}", *(f"{x} {y:g}" for x, y in parameters)])
     if "values" in declaration:
         values = declaration["values"]
         text = ", ".join(map(str, values[:12]))
@@ -76,11 +96,17 @@ def describe(declaration: Declaration) -> str:
         text = f"{declaration['low']} to {declaration['high']}"
     if "step" in declaration:
         text += f" in steps of {declaration['step']}"
-    return f"{text}, on a log scale" if "log" in declaration else text
+    if "log" in declaration:
+        text += ", on a log scale"
+    if "scatter" in declaration:
+        text += f", with a scatter (sd) of {declaration['scatter']}"
+    return text
 
 
 def _as_fields(name: str, given: Any) -> dict[str, Any]:
-    """Rewrite the short forms: a single value, a pair of ends, a `range`, or a list."""
+    """Rewrite the short forms: a single value, a pair of ends, a `range`, a list, and so on."""
+    if is_frozen(given):
+        return fields_of(name, given)
     if isinstance(given, str | Real):
         return {"values": [given]}
     if isinstance(given, range) and given:
@@ -96,11 +122,22 @@ def _as_fields(name: str, given: Any) -> dict[str, Any]:
     return {"values": given}
 
 
-def _checked_range(name: str, fields: dict[str, Any]) -> Declaration:
+def _checked_numbers(name: str, fields: dict[str, Any]) -> dict[str, int | float]:
     for key, value in fields.items():
         if not _is_finite_number(value):
             raise ValueError(f"`{key}` of input {name!r} must be a finite number, below 1e308.")
-    low, high = _plain_number(fields["low"]), _plain_number(fields["high"])
+    return {key: _plain_number(value) for key, value in fields.items()}
+
+
+def _checked_distribution(name: str, fields: dict[str, Any]) -> Declaration:
+    """Its axis checks the rest."""
+    kind = fields.pop("distribution")
+    return {"distribution": kind} | _checked_numbers(name, fields)
+
+
+def _checked_range(name: str, fields: dict[str, Any]) -> Declaration:
+    fields = _checked_numbers(name, fields)
+    low, high = fields["low"], fields["high"]
     if low > high:
         raise ValueError(
             f"Input {name!r} runs from {low} to {high}. Give the lower end first, or give "
@@ -110,7 +147,7 @@ def _checked_range(name: str, fields: dict[str, Any]) -> Declaration:
         raise ValueError(f"Input {name!r} is too wide: its width must be a finite number.")
     if "step" not in fields:
         return {"low": low, "high": high} if low < high else {"values": [low]}
-    step = _plain_number(fields["step"])
+    step = fields["step"]
     if step <= 0:
         raise ValueError(f"`step` of input {name!r} must be above 0; got {step}.")
     if (high - low) / step >= MAX_LEVELS:
@@ -126,7 +163,7 @@ def _checked_values(name: str, given: Any) -> list[Any]:
     if not is_listed or getattr(given, "ndim", 1) != 1:
         raise ValueError(
             f"Input {name!r} must be (low, high), a range of steps, a list of values or a single "
-            f"value; got a {type(given).__name__}."
+            f"value, or a frozen distribution of scipy.stats; got a {type(given).__name__}."
         )
     values = list(given[: MAX_LEVELS + 1])
     if len(values) > MAX_LEVELS:

@@ -1,6 +1,7 @@
 """The experiments that could be run."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ from scipy.stats import qmc
 from credent._checks import check_choice, check_count
 from credent._design.axes import Categories, nearest_on
 from credent._design.constraints import parse_constraints
+from credent._design.derived import Derived
 from credent._design.inputs import build_axis, declare, describe
 from credent._design.polytope import Constraint
 from credent._design.region import Region
@@ -19,6 +21,7 @@ from credent._design.rules import Rule
 from credent._design.sizes import MAX_BATCH, N_CANDIDATES
 from credent._design.space_file import format_toml, parse_toml, read_text
 from credent._design.space_filling import fill_space
+from credent._design.variation import Variation
 from credent._io.atomic import atomic_path
 from credent._types import Array, PathLike
 
@@ -36,7 +39,9 @@ class Space:
         For each input by name, a tuple `(low, high)` for any value between, a `range` or a list of
         numbers for steps, or a list of labels for categories. A single value fixes the input. The
         forms of the TOML file work too: `{"low": 100, "high": 200, "step": 20}`, in which `step`
-        is optional, and `{"values": [1, 10, 100]}`. Either may add `"log": True`.
+        is optional, and `{"values": [1, 10, 100]}`. Either may add `"log": True` or a `"scatter"`.
+        An input that is not controlled has a distribution: a frozen continuous one of
+        `scipy.stats`, or a dict such as `{"distribution": "normal", "mean": 45, "sd": 8}`.
     constraints : list of str, optional
         Rules that every row meets, such as "a + b == 1" for a mixture, "flow * time <= 50",
         "nonzero(a, b, c) <= 2" or "not (solvent == 'water' and heat > 100)". They are parsed, and
@@ -45,6 +50,11 @@ class Space:
         The inputs to spread on a log scale.
     shared : list of str, optional
         The inputs that have one value for a whole batch, such as the temperature of one oven.
+    scatter : dict, optional
+        By input, the standard deviation of its real value around the value that is set.
+    derived : dict, optional
+        Formulas by name, such as `{"cost": "0.002 * heat + 0.01 * time"}`, for use in goals and
+        limits. They may use inputs, results and earlier formulas, and are never run as code.
 
     Examples
     --------
@@ -61,6 +71,8 @@ class Space:
         constraints: Iterable[str] = (),
         log: Iterable[str] = (),
         shared: Iterable[str] = (),
+        scatter: Mapping[str, float] | None = None,
+        derived: Mapping[str, str] | None = None,
     ) -> None:
         is_named = isinstance(inputs, Mapping) and all(isinstance(name, str) for name in inputs)
         if not is_named or not 0 < len(inputs) <= MAX_INPUTS:
@@ -71,9 +83,21 @@ class Space:
         self._names, self._texts = list(inputs), _as_texts("constraints", constraints)
         log, shared = self._check_names("log", log), self._check_names("shared", shared)
         self._shared = [index for index, name in enumerate(self._names) if name in shared]
-        self._inputs = {name: declare(name, given, name in log) for name, given in inputs.items()}
-        self._axes = [build_axis(declaration) for declaration in self._inputs.values()]
+        if not isinstance(scatter := {} if scatter is None else scatter, Mapping):
+            raise ValueError("scatter must be a dict of sds by input, such as {'heat': 2}.")
+        self._check_names("scatter", list(scatter))
+        self._inputs = {x: declare(x, inputs[x], x in log, scatter.get(x)) for x in inputs}
+        self._axes = [build_axis(*each) for each in self._inputs.items()]
+        self._variation = Variation(self._inputs, self._axes)
+        axes = dict(zip(self._names, self._axes, strict=True))
+        self._derived = Derived({} if derived is None else derived, axes)
         self._region = Region(self._axes, [x for text in self._texts for x in self._parse(text)])
+        for name, is_constrained in zip(self._names, self._region.is_constrained, strict=True):
+            if is_constrained and name in self._variation.uncontrolled:
+                raise ValueError(
+                    f"A constraint names {name!r}, which has a distribution and so cannot be set. "
+                    "Derive a quantity from it instead, and give that a limit."
+                )
         if self._region.is_empty:
             raise ValueError(
                 f"The space is empty: no row was found to meet "
@@ -93,6 +117,10 @@ class Space:
                 values += "; one value for a whole batch"
             rows.append((escape(name), escape(values)))
         rows += [("<em>Constraint</em>", f"<code>{escape(text)}</code>") for text in self._texts]
+        rows += [
+            (escape(name), f"derived: <code>{escape(text)}</code>")
+            for name, text in self._derived.formulas.items()
+        ]
         body = "".join(f"<tr><th>{name}</th><td>{values}</td></tr>" for name, values in rows)
         head = "<tr><th>Input</th><th>Values</th></tr>"
         return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
@@ -101,7 +129,8 @@ class Space:
         if not isinstance(other, Space):
             return NotImplemented
         parts = ("_names", "_inputs", "_texts", "_shared")
-        return all(getattr(self, part) == getattr(other, part) for part in parts)
+        is_same = all(getattr(self, part) == getattr(other, part) for part in parts)
+        return is_same and self._derived.formulas == other._derived.formulas
 
     def __hash__(self) -> int:
         return hash((*self._names, *self._texts))
@@ -114,7 +143,8 @@ class Space:
         ----------
         path : str or path
             A file with optional lists of `constraints` and `shared` inputs, followed by an
-            `[inputs]` table with lines such as `heat = {low = 100, high = 200, step = 20}`.
+            `[inputs]` table with lines such as `heat = {low = 100, high = 200, step = 20}`, and
+            an optional `[derived]` table of formulas.
 
         Returns
         -------
@@ -141,7 +171,21 @@ class Space:
         return cls(**parse_toml(text))
 
     def _to_toml(self) -> str:
-        return format_toml(self._inputs, self._texts, [self._names[i] for i in self._shared])
+        shared = [self._names[i] for i in self._shared]
+        return format_toml(self._inputs, self._texts, shared, self._derived.formulas)
+
+    @cached_property
+    def _controlled(self) -> "Space | None":
+        """The inputs that can be set, with their rules, but no scatter or derived quantities."""
+        if not self._variation.names and not self._derived.names:
+            return self
+        inputs = {
+            name: {key: value for key, value in declaration.items() if key != "scatter"}
+            for name, declaration in self._inputs.items()
+            if name not in self._variation.uncontrolled
+        }
+        shared = [self._names[i] for i in self._shared if self._names[i] in inputs]
+        return Space(inputs, self._texts, shared=shared) if inputs else None
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
         """Make a first design: feasible rows that fill the space and separate its effects.
@@ -157,6 +201,7 @@ class Space:
         -------
         data frame with a column for each input
             One batch, so each `shared` input has one value. Rows repeat only if too few exist.
+            An input with a distribution is spread over its quantiles.
         """
         if check_count("n", n) > MAX_ROWS:
             raise ValueError(f"n must be at most {MAX_ROWS:,}; got {n:,}.")

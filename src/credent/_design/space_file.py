@@ -42,26 +42,35 @@ def parse_toml(text: str) -> dict[str, Any]:
     for key in LIST_KEYS:
         if _is_misplaced(key, inputs):
             raise ValueError(f"`{key}` would be taken for an input. Move it above [inputs].")
-    if unknown := [key for key in content if key not in (*LIST_KEYS, "inputs")]:
+    if unknown := [key for key in content if key not in (*LIST_KEYS, "inputs", "derived")]:
         raise ValueError(
             f"{unknown[0]!r} is unknown. The file may hold `constraints`, `shared`, and then "
-            "[inputs]."
+            "[inputs] and [derived]."
         )
     return content
 
 
 def format_toml(
-    inputs: Mapping[str, Declaration], constraints: list[str], shared: list[str]
+    inputs: Mapping[str, Declaration],
+    constraints: list[str],
+    shared: list[str],
+    derived: Mapping[str, str],
 ) -> str:
     """Write one line for each input, so that the inputs keep their order."""
     lists = {key: x for key, x in zip(LIST_KEYS, (constraints, shared), strict=True) if x}
     lines = [tomli_w.dumps(lists)] if lists else []
     lines.append("[inputs]")
     for name, declaration in inputs.items():
+        if not isinstance(declaration.get("distribution", ""), str):
+            raise ValueError(
+                f"The distribution of {name!r} is not in scipy.stats, so a file cannot hold it."
+            )
         is_bare_list = declaration.keys() == {"values"} and name not in LIST_KEYS
         value = declaration["values"] if is_bare_list else declaration
         key = tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
         lines.append(f"{key} = {_inline(value)}")
+    if derived:
+        lines += ["", tomli_w.dumps({"derived": derived}).removesuffix("\n")]
     return "\n".join(lines) + "\n"
 
 
