@@ -9,7 +9,7 @@ SHELL := bash
 # Timings need the machine to themselves.
 .NOTPARALLEL:
 
-BENCHMARKS := build commands leapfrog reading real_tables designed simulators verdict small_designs relevance \
+BENCHMARKS := build commands leapfrog reading real_tables designed simulators verdict small_designs relevance effects \
 	measurements chemistry knowledge allowables groups joint versus_bde textbook_speed pytorch \
 	posteriordb mclmc_bias campaigns fidelities rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
@@ -28,7 +28,7 @@ $(BENCHMARKS) gpu:
 	$(PYTHON) -u $@.py $(OPTIONS) $(ARGS) | tee $(RESULTS)/$@.partial
 	@mv $(RESULTS)/$@.partial $(RESULTS)/$@.md
 
-app commands designed fidelities gpu joint knowledge measurements uci: OPTIONS = $(data)
+app commands designed effects fidelities gpu joint knowledge measurements uci: OPTIONS = $(data)
 campaigns: OPTIONS = $(data) $(call peer,baybe)
 campaigns: $(call environment,baybe)
 posteriordb: OPTIONS = $(data) $(call peer,numpyro)

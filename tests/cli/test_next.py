@@ -133,8 +133,8 @@ def test_the_report_in_a_browser(credent, runs, aims, width, tmp_path):
     Path("space.toml").write_text(SPACE.replace('"air", "argon"', """'<img src="x">'"""))
     credent(LINEAR_ROUND.replace("--limit cost<=1.5", aims.format(cost)), "--report", "page.html")
     seen = seen_in_browser(Path("page.html").read_text("utf-8"), width, tmp_path)
-    assert seen["sections"] == ["verdict", "batch", "progress", "front"]
-    assert seen["drawn"] == [True] * 3
+    assert seen["sections"] == ["verdict", "batch", "progress", "front", "terms"]
+    assert seen["drawn"] == [True] * 9
     assert not seen["overflow"]
     for words in (cost, '<img src="x">', "Left to gain", pd.read_csv("batch.csv").why[0]):
         assert words in seen["text"]

@@ -61,10 +61,18 @@ def test_a_page_stands_alone_and_keeps_names_as_text(pages, kind):
 
 
 @needs_browser
-@pytest.mark.parametrize(("kind", "width", "images"), [("values", 1200, 16), ("classes", 500, 8)])
+@pytest.mark.parametrize(("kind", "width", "images"), [("values", 1200, 22), ("classes", 500, 17)])
 def test_in_a_browser(pages, kind, width, images, tmp_path):
     seen = seen_in_browser(pages[kind], width, tmp_path)
-    assert seen["sections"] == ["verdict", "accuracy", "relevance", "effects", "fit", "table"]
+    assert seen["sections"] == [
+        "verdict",
+        "accuracy",
+        "relevance",
+        "terms",
+        "effects",
+        "fit",
+        "table",
+    ]
     assert seen["heading"].startswith(TARGET)
     assert seen["title"].endswith("Credent report")
     assert seen["drawn"] == [True] * images

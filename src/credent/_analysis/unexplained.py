@@ -65,10 +65,17 @@ class Unexplained:
         error = np.maximum(self._mean_squared_error(len(scatter), rng), scatter)
         return np.maximum(error - noise, 0)
 
+    @property
+    def mean_squared_error(self) -> Array:
+        """(target,), of the held-out values, or 0 without any."""
+        return self._averaged(self.weights)
+
     def _mean_squared_error(self, n_draws: int, rng: np.random.Generator) -> Array:
-        """Draw it by a Bayesian bootstrap of the clusters. It is 0 without held-out values."""
+        """Draw it by a Bayesian bootstrap of the clusters."""
         of_clusters = rng.exponential(size=(n_draws, self.clusters.max(initial=0) + 1))
-        weights = of_clusters[:, self.clusters] * self.weights
+        return self._averaged(of_clusters[:, self.clusters] * self.weights)
+
+    def _averaged(self, weights: Array) -> Array:
         is_known = np.isfinite(self.squared_errors)
         totals = weights @ np.where(is_known, self.squared_errors, 0)
         return totals / (weights @ is_known + np.finfo(float).tiny)

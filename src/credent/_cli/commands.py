@@ -89,6 +89,8 @@ def fit(request: FitRequest, *, verbose: Verbose = False) -> None:
     except KeyboardInterrupt:
         terminal.note(["Interrupted."])
         raise
+    if request.effects is not None:
+        terminal.say(f"Wrote the effects to {request.effects}.")
     if request.report is not None:
         terminal.say(f"Wrote the report to {request.report}.")
 

@@ -173,6 +173,35 @@ class BaseBNN(ABC):
         """
         return self._fitted.relevance()
 
+    def effects(self) -> pd.DataFrame:
+        """Estimate the main effects, curvature and interactions, as for a designed experiment.
+
+        Each is in the target's units, and averaged over the other inputs. "heat" is the change from
+        the low end of its range to the high end. "heat:time" is half the difference between that
+        change at high and at low time. "heat^2" is the average of the two ends, less the middle.
+
+        Returns
+        -------
+        data frame with a row for each (target, term)
+            `effect`, and the `lower` and `upper` ends of its 90% interval. `aliased` is true if the
+            rows cannot separate the term from those in `aliased_with`. `change` gives the levels
+            that a main effect compares. A classifier's targets are the classes' probabilities.
+
+        See Also
+        --------
+        credent.plots.effects, credent.plots.interaction : The same as plots.
+
+        Examples
+        --------
+        >>> from credent import BNNRegressor, Space
+        >>> X = Space({"heat": (-1, 1), "time": (-1, 1)}).sample(40)
+        >>> y = (5 * X["heat"] + 2 * X["heat"] * X["time"]).rename("yield")
+        >>> effects = BNNRegressor(effort=0.1, random_state=0).fit(X, y).effects()
+        >>> effects.loc["yield", "effect"][["heat", "heat:time"]].round().tolist()
+        [10.0, 4.0]
+        """
+        return self._fitted.effects.table()
+
     def explain(self, X: Any) -> Explanation:
         """Say why each row got its prediction: each column's contribution, with an interval.
 

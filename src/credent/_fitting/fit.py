@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from credent._analysis.effects.effects import Effects
+from credent._analysis.effects.estimate import estimate_effects
 from credent._analysis.loo import MAX_LEFT_OUT, LeaveOneOut, loo
 from credent._analysis.novelty import Novelty
 from credent._analysis.relevance import relevance
@@ -26,7 +28,7 @@ from credent._inference.job import Job
 from credent._inference.laplace import LaplaceFit
 from credent._inference.result import Result
 from credent._inference.sampling.trace import Trace
-from credent._inference.settings import parameters_from_record, parameters_to_record
+from credent._inference.settings import Settings, parameters_from_record, parameters_to_record
 from credent._messages import Note
 from credent._models import Model
 from credent._models.narrowing import NarrowedPosterior, Narrowing
@@ -147,6 +149,12 @@ class Fit:
     def relevance(self) -> pd.DataFrame:
         data, blocks = self.problem.data, self.problem.inputs.blocks
         return relevance(self.posterior, data, blocks, self.strengths, self.unexplained)
+
+    @cached_property
+    def effects(self) -> Effects:
+        is_default = self.ensemble is not None and not Settings.of(self.parameters).is_network_alone
+        unexplained = self.unexplained if is_default else None
+        return estimate_effects(self.problem, self.posterior, self.strengths, unexplained)
 
     def encode(self, X: Any) -> Any:
         """Encode new rows for the posterior."""

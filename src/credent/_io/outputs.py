@@ -67,7 +67,7 @@ def check_outputs(
         is_model = saves_model and option == "out"
         if kind_of_archive(target) == "model" and not is_model:
             raise InputError(f"{path} is a saved model, which only a model may replace.", rename)
-        _check_format(option, path.suffix.lower(), is_table=option == "out" and not is_model)
+        _check_format(option, path.suffix.lower(), option in ("out", "effects") and not is_model)
         if target.exists() and _is_locked(target):
             text = f"{path} is open in another program, or is not yours to change."
             raise InputError(text, Fix("Close it, or choose another name for {}.", Option(option)))

@@ -153,14 +153,13 @@ class CategoryAxis(Axis):
         return replace(self, limits=(-0.5, len(self.labels) - 0.5))
 
     def tick_choices(self) -> Iterator[Ticks]:
-        yield Ticks(np.arange(len(self.labels)), list(map(_shortened, self.labels)))
+        yield Ticks(np.arange(len(self.labels)), list(map(shortened, self.labels)))
 
 
 def _with_minus_signs(number: str) -> str:
     return number.replace("-", "−")
 
 
-def _shortened(label: str | None) -> str:
+def shortened(label: str | None, most: int = MAX_CATEGORY_CHARACTERS) -> str:
     text = "(missing)" if label is None else label
-    is_short = len(text) <= MAX_CATEGORY_CHARACTERS
-    return text if is_short else f"{text[: MAX_CATEGORY_CHARACTERS - 1]}…"
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -115,7 +115,14 @@ class Chart:
             np.concatenate([[*there[run], *back[run[::-1]], np.nan] for run in runs])
             for there, back in ((x, x), (lower, upper))
         )
-        style = f'fill="{colour}" opacity="{opacity}"'
+        self.area(x, y, colour, opacity=opacity, label=label)
+
+    def area(
+        self, x: ArrayLike, y: ArrayLike, colour: str = BLUE, *, opacity: float = 1, label: str = ""
+    ) -> None:
+        """Fill polygons that are separated by NaN. One that lies within another is a hole."""
+        style = f'fill="{colour}" fill-rule="evenodd" opacity="{opacity}"'
+        x, y = _coordinates(x, y)
         self._marks.append(_Mark(x, y, style, label, "m-7-4h14v8h-14z"))
 
     def points(

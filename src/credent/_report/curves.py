@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._analysis.effects import Effect
+from credent._analysis.local_effects import LocalEffect
 from credent._analysis.scores import ValuePredictions
 from credent._data.curves import LOG_SPAN, Curve, find_curves, outlined
 from credent._models.posterior.chunks import spread_out
@@ -24,7 +24,7 @@ def shown_targets(names: list[str]) -> list[int]:
 
 
 def curve_panels(
-    names: list[str], predictions: ValuePredictions, effects: list[Effect]
+    names: list[str], predictions: ValuePredictions, effects: list[LocalEffect]
 ) -> list[dict[str, Any]]:
     panels = []
     for curve in find_curves(names)[:MAX_CURVES]:
@@ -80,7 +80,7 @@ def _errors(
     return chart.image()
 
 
-def _effect(curve: Curve, effect: Effect, observed: pd.DataFrame, on_log: bool) -> str:
+def _effect(curve: Curve, effect: LocalEffect, observed: pd.DataFrame, on_log: bool) -> str:
     """Draw the curve at a few values of one input."""
     chart = Chart(*MEDIUM, _along(curve), _values("", observed, on_log))
     places = np.flatnonzero(np.isfinite(effect.bands[0, :, 0]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from credent._analysis.effects import Effect
+from credent._analysis.local_effects import LocalEffect
 from credent._analysis.scores import ClassPredictions, ValuePredictions
 from credent._data.columns.quantity import Quantity
 from credent._models.posterior.chunks import some_rows, spread_out
@@ -79,7 +79,7 @@ def reliability(predictions: ClassPredictions) -> str:
 
 
 def effect_curves(
-    effect: Effect, outputs: Sequence[int], limits: tuple[float, float], on_log: bool
+    effect: LocalEffect, outputs: Sequence[int], limits: tuple[float, float], on_log: bool
 ) -> str:
     """Draw a curve with its band for each of `outputs`."""
     low, high = limits
@@ -127,7 +127,7 @@ def _by_chance(n: Array | int, p: Array) -> Array:
     return high / n
 
 
-def _axis_of(effect: Effect) -> Axis:
+def _axis_of(effect: LocalEffect) -> Axis:
     if not isinstance(effect.column, Quantity):
         return CategoryAxis(labels=effect.grid.tolist())
     if effect.column.kind == "date":

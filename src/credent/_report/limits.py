@@ -6,5 +6,7 @@ MAX_TABLE_ROWS = 20
 MAX_SHOWN = 8
 # Columns whose effects are drawn: two rows of three.
 MAX_EFFECTS = 6
+# For each target: the largest effects, and one row of plots of the strongest pairs.
+MAX_TERMS, MAX_INTERACTION_PLOTS = 15, 3
 # Curves with figures of their own, and the values of an input at which each is drawn.
 MAX_CURVES, MAX_LINES = 3, 3

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._analysis.effects import Effect, effect
+from credent._analysis.local_effects import LocalEffect, local_effect
 from credent._analysis.predictive import function_draws
 from credent._analysis.scores import ValuePredictions
 from credent._data.classes import Classes
@@ -18,6 +18,7 @@ from credent._report import accuracy, figures
 from credent._report.chart import COLOURS
 from credent._report.chemistry import described_columns
 from credent._report.curves import curve_panels, shown_targets
+from credent._report.effects import effects_content
 from credent._report.limits import MAX_EFFECTS, MAX_TABLE_ROWS
 from credent._report.overview import overview
 from credent._report.rendering import write_page
@@ -42,6 +43,7 @@ def write_fit_report(
         check=checked,
         panels=accuracy.panels(checked, fit.problem.targets, _needs_log_axes(fit)),
         ranking=list(ranking.head(MAX_TABLE_ROWS).itertuples()),
+        **effects_content(fit.effects),
         effects=_effect_plots(fit, effects),
         curves=curve_panels(names, own, effects) if isinstance(own, ValuePredictions) else [],
         described=described_columns(fit),
@@ -49,7 +51,7 @@ def write_fit_report(
     )
 
 
-def _effects(fit: Fit, ranking: pd.DataFrame) -> list[Effect]:
+def _effects(fit: Fit, ranking: pd.DataFrame) -> list[LocalEffect]:
     problem = fit.problem
     columns, blocks = {c.name: c for c in problem.inputs.columns}, problem.inputs.blocks
     spreads = {name: np.ptp(problem.data.inputs[:, block[0]]) for name, block in blocks.items()}
@@ -59,12 +61,14 @@ def _effects(fit: Fit, ranking: pd.DataFrame) -> list[Effect]:
         if spreads[name] > ROUNDING and getattr(columns[name], "has_effects", True)
     ]
     return [
-        effect(fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales)
+        local_effect(
+            fit.posterior, problem.data.inputs, columns[n], blocks[n], problem.targets.scales
+        )
         for n in varied[:MAX_EFFECTS]
     ]
 
 
-def _effect_plots(fit: Fit, curves: list[Effect]) -> list[dict[str, Any]]:
+def _effect_plots(fit: Fit, curves: list[LocalEffect]) -> list[dict[str, Any]]:
     """Draw a set of plots on a common scale for each target, or one set for all the classes."""
     if not curves:
         return []
@@ -80,7 +84,7 @@ def _effect_plots(fit: Fit, curves: list[Effect]) -> list[dict[str, Any]]:
     return [{"name": targets.names[0], "key": key, "plots": _plots(curves, outputs)}]
 
 
-def _plots(curves: list[Effect], outputs: list[int], on_log: bool = False) -> dict[str, str]:
+def _plots(curves: list[LocalEffect], outputs: list[int], on_log: bool = False) -> dict[str, str]:
     low = min(np.nanmin(curve.bands[..., outputs]) for curve in curves)
     high = max(np.nanmax(curve.bands[..., outputs]) for curve in curves)
     return {c.column.name: figures.effect_curves(c, outputs, (low, high), on_log) for c in curves}

@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from credent._io.outputs import check_outputs
+from credent._io.outputs import check_outputs, save_table
 from credent._io.tables.table import Table
 from credent._workflow.compute import computing
 from credent._workflow.interface import PYTHON, Interface, public_function
@@ -54,7 +54,7 @@ def fit(request: FitRequest) -> Estimator:
 
 
 def run_fit(request: FitRequest, interface: Interface = PYTHON) -> Estimator:
-    outputs = {"out": request.out, "report": request.report, "checkpoint": request.checkpoint}
+    outputs = {x: getattr(request, x) for x in ("out", "report", "effects", "checkpoint")}
     check_outputs(outputs, request.input_files(), saves_model=True)
     training = training_rows(Table(request.table, request), request)
     model = build_estimator(training, request, for_scikit_learn=interface is PYTHON)
@@ -69,6 +69,8 @@ def run_fit(request: FitRequest, interface: Interface = PYTHON) -> Estimator:
                 raise
             raise FitInterrupted(model, request.out and _save_beside(model, request.out)) from None
         interface.model_fitted(model)
+        if request.effects is not None:
+            save_table(request.effects, [model.effects().reset_index()])
         if request.report is not None:
             model._write_report(request.report, interface.wording)
     return model

@@ -109,6 +109,12 @@ class FitRequest(TrainingRequest):
         types.PATH, None, "Where to save the model.", metavar="MODEL", is_required_flag=True
     )
     report: Path | None = _report("the fit")
+    effects: Path | None = option(
+        types.PATH,
+        None,
+        f"Where to write the main effects, curvature and interactions: {WRITE_FORMATS}.",
+        metavar="FILE",
+    )
     checkpoint: Path | None = _checkpoint()
 
 

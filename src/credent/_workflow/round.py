@@ -120,16 +120,18 @@ class Round:
         return bool(self._gain and self._gain.is_small and self._proposal.is_trusted)
 
     def report(self, path: PathLike) -> None:
-        """Write a self-contained page with the batch, the progress and the trade-off front.
+        """Write a self-contained page with the batch, the progress, the front and the effects.
 
         Parameters
         ----------
         path : str or path
             The HTML file to write.
         """
+        from credent._report.effects import effects_content
         from credent._report.rendering import write_page
 
-        write_page(path, "campaign.html", **self._report_content)
+        effects = effects_content(self.model._fitted.effects) if self.model else {}
+        write_page(path, "campaign.html", **self._report_content, **effects)
 
     def __repr__(self) -> str:
         headline = [] if self._verdict is None else [self._verdict.headline]

@@ -1,5 +1,6 @@
 """Figures. Each function draws on `ax`, or on a new figure without one, and returns the axes."""
 
+from credent.plots._effects import effects, interaction
 from credent.plots._explanation import explanation
 from credent.plots._functions import chain_bands, posterior_functions, prior_functions
 from credent.plots._monte_carlo import convergence, rejection_envelope
@@ -11,7 +12,9 @@ __all__ = [
     "convergence",
     "covariance",
     "decision_surface",
+    "effects",
     "explanation",
+    "interaction",
     "pair_scatter",
     "posterior_functions",
     "potential_energy",

@@ -1,18 +1,22 @@
-"""The fit, its verdict, its outlying rows, and which columns matter."""
+"""The fit, its verdict, its outlying rows, which columns matter, and their effects."""
 
+import io
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from credent._app.pages.shared import done, latest, noting, project, reading, sheet, start
 from credent._app.state.project import MODEL
 from credent._estimators.loading import load
+from credent._io.tables.writing import write_csv
 from credent._messages import BAD_INPUT
+from credent._report.effects import effects_content
+from credent._report.rendering import render
 from credent._workflow.training import Estimator
 
 MAX_RANKED = 20  # columns listed by relevance
@@ -45,6 +49,20 @@ def ranking() -> ResponseReturnValue:
     fit = required_fit()
     ranked = relevance(model_of(fit)).rename(index=lambda name: title_of(fit, name))
     return render_template("ranking.html", ranking=ranked[:MAX_RANKED], n_columns=len(ranked))
+
+
+@page.get("/effects")
+def effects() -> ResponseReturnValue:
+    found = model_of(fit := required_fit())._fitted.effects
+    if not found.terms:
+        return "<p>They need an input that is a number, or whose labels repeat.</p>"
+    return render("effects.html", **effects_content(found, lambda name: title_of(fit, name)))
+
+
+@page.get("/effects.csv")
+def download_effects() -> ResponseReturnValue:
+    write_csv(text := io.StringIO(), [model_of(required_fit()).effects().reset_index()])
+    return send_file(io.BytesIO(text.getvalue().encode()), "text/csv", True, "effects.csv")
 
 
 def required_fit() -> dict[str, Any]:

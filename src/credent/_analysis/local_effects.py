@@ -29,7 +29,7 @@ MAX_GAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class LocalEffect:
     """A curve with the posterior's central 90% band.
 
     grid: the column's values, as numbers, dates, durations or labels.
@@ -45,9 +45,9 @@ class Effect:
     is_logarithmic: bool = False
 
 
-def effect(
+def local_effect(
     posterior: Posterior, inputs: Array, column: Column, block: list[int], scales: Scales | None
-) -> Effect:
+) -> LocalEffect:
     """Compute a column's effect. `block` lists its positions in the encoded training `inputs`."""
     inputs = inputs[some_rows(len(inputs), SAMPLED_ROWS)]
 
@@ -68,15 +68,15 @@ def effect(
         grid = pd.Series([labels[i] for i in commonest], dtype=object)
         rows = some_rows(len(inputs), ROWS_PER_POINT)
         means = np.stack([mean_at(grid[[i]], rows) for i in grid.index], axis=1)
-        return Effect(column, grid, bands(means), seen=pd.Series([]))
+        return LocalEffect(column, grid, bands(means), seen=pd.Series([]))
 
     assert isinstance(column, Quantity)
-    inputs = inputs[_usual_rows(column, inputs[:, block])]
+    inputs = inputs[usual_rows(column, inputs[:, block])]
     inputs = inputs[np.argsort(inputs[:, block[0]], kind="stable")]
     values = column.decode(inputs[:, block[0]])
     values = np.clip(values, column.low, column.high)
     edges, gaps = _edges(np.log(values) if column.spans_decades else values)
-    grid = _as_kind(values[edges], column.kind)
+    grid = as_kind(values[edges], column.kind)
 
     # Accumulated local effects (Apley and Zhu, arXiv 1612.08468) move each row only a little.
     level = prediction_draws(posterior, inputs, DRAWS_FOR_INTERVAL).mean(axis=1)
@@ -89,12 +89,12 @@ def effect(
     centred = np.stack(curves, axis=1) + (level - np.tensordot(weights, curves, 1))[:, None]
 
     blanked = np.insert(bands(centred), gaps, np.nan, axis=1)
-    grid = _as_kind(np.insert(values[edges], gaps, values[edges][gaps]), column.kind)
-    seen = _as_kind(values[spread_out(len(values), 200)], column.kind)
-    return Effect(column, grid, blanked, seen, column.spans_decades)
+    grid = as_kind(np.insert(values[edges], gaps, values[edges][gaps]), column.kind)
+    seen = as_kind(values[spread_out(len(values), 200)], column.kind)
+    return LocalEffect(column, grid, blanked, seen, column.spans_decades)
 
 
-def _usual_rows(column: Quantity, encoded: Array) -> Array:
+def usual_rows(column: Quantity, encoded: Array) -> Array:
     """Mask the rows whose value is neither missing nor outlying, or all if there are none."""
     usual = (np.abs(encoded[:, 0]) <= column.knee) | column.spans_decades
     if column.has_gaps:
@@ -121,6 +121,6 @@ def _rows_around(values: Array, start: float, stop: float) -> Array:
     return rows[some_rows(len(rows), ROWS_PER_POINT)]
 
 
-def _as_kind(magnitudes: Array, kind: str) -> pd.Series:
+def as_kind(magnitudes: Array, kind: str) -> pd.Series:
     convert = {"date": pd.to_datetime, "duration": pd.to_timedelta}.get(kind)
     return pd.Series(convert(magnitudes, unit="s") if convert else magnitudes)
