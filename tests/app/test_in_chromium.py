@@ -126,10 +126,10 @@ def mark_and_undo(page):
 
 def correct_an_outlier(page, right):
     go(page, "Fit")
-    page.get_by_role("button", name="Fit a model").click()
-    expect(page.locator("#outliers tbody").first).to_have_attribute("data-row", "19")
     page.click("#fit-settings summary")
     page.select_option("#project-1-effort", label="Quick")
+    page.get_by_role("button", name="Fit a model").click()
+    expect(page.locator("#outliers tbody").first).to_have_attribute("data-row", "19")
     page.fill("#outliers #row-19-5", right)
     page.click("text=Fit again")
     expect(page.locator("#outlying-19")).to_have_count(0)

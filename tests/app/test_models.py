@@ -10,10 +10,17 @@ import pytest
 from support.app import COATING, QUICK, Tab, WhatIf, fitted, upload
 
 import credent
+from credent._analysis.predictive import PredictiveDistribution
+from credent._analysis.scores import ValuePredictions
 from credent._app.digits import percent
 from credent._app.pages.shared import links, message
+from credent._app.results import _of_values
 from credent._cli.parser import app as command_line
 from credent._messages import Fix, Note, Option
+from credent._models import Continuous, Noise
+from credent._models.posterior.base import Components
+from credent._models.posterior.mixture import Tabulated, common_family
+from credent._models.scale import Scale, Scales
 from credent._workflow.requests import COMMANDS
 
 PARTS = RESIN, HARDENER, FILLER = ["Resin (%)", "Hardener (%)", "Filler (%)"]
@@ -146,6 +153,20 @@ def test_an_outlier_leads_to_its_row_and_messages_name_controls(app):
     tab.state(HARDNESS, ceiling="200")
     refusal = tab.send("fit")
     assert "“Highest possible”" in refusal["error"] and "Go to row 19" in dict(refusal["links"])
+
+
+def test_a_stray_chain_cannot_hide_an_outlier_but_a_limit_is_spared():
+    rng = np.random.default_rng(0)
+    observed, censored = rng.normal(size=(40, 1)), np.zeros((40, 1), dtype=int)
+    observed[:3], censored[1] = [[12], [-12], [12]], 1
+    raw = np.tile([0.0, 1.0], (16, 40, 1))
+    raw[:2, 0, 0] = 13  # an eighth of the draws stray towards the typo
+    raw[:, 2, 1] = 30**2  # this row is as far out, but known to be uncertain
+    family = common_family(Continuous(Noise("constant", (1.0,))))
+    posterior = Tabulated(family, Components(raw, np.zeros((16, 40, 1))))
+    dist = PredictiveDistribution(posterior, np.arange(40), scales=Scales((Scale(),)))
+    points, surprise = _of_values(ValuePredictions.of(dist, observed, censored), 0, is_log=False)
+    assert points["upper"][0] > 12 and np.flatnonzero(surprise).tolist() == [0]
 
 
 def test_every_option_that_the_workflow_names_is_a_control_or_goes_unmentioned(app):

@@ -112,19 +112,19 @@ class ValuePredictions:
 
     def error_factor(self, target: int) -> float:
         """Return the factor by which the median typically misses: exp(RMSE) of the logarithms."""
-        return float(np.exp(np.sqrt(self.mean_of(self._log_errors(self.median) ** 2, target))))
+        return float(np.exp(np.sqrt(self.mean_of(self.log_errors(self.median) ** 2, target))))
 
     @property
     def log_quantile_losses(self) -> Array:
         """The mean quantile loss of the logarithms, which stands in for their CRPS."""
-        errors = map(self._log_errors, (self.median, self.lower, self.upper))
+        errors = map(self.log_errors, (self.median, self.lower, self.upper))
         return np.mean([x * (q - (x < 0)) for q, x in zip(QUANTILES, errors, strict=True)], axis=0)
 
     def known_errors(self, errors: Array) -> Array:
         """A prediction on the correct side of a censoring limit is not known to have an error."""
         return np.where(self.censored * errors < 0, 0, errors)
 
-    def _log_errors(self, predicted: Array) -> Array:
+    def log_errors(self, predicted: Array) -> Array:
         """What is not positive counts as the least positive value that was observed."""
         least = np.min(self.observed, axis=0, where=self.observed > 0, initial=np.finfo(float).max)
         observed, predicted = (np.where(x <= 0, least, x) for x in (self.observed, predicted))

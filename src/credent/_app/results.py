@@ -38,6 +38,10 @@ MAX_TRADE_OFFS = 12
 # An outlier is this many half-intervals from its prediction: 3.6 sds, under a normal distribution.
 OUTLYING = 2.2
 UNLIKELY = 0.02  # the chance that the model gave to a value so far out, or to that class
+# One short chain that strays towards a typo can stretch its interval. So a value is also outlying
+# if its error is this many times what nine rows in ten stay within,
+OUTLYING_ERROR = 4.0
+OUTER = 0.25  # and it lies in one of the outer quarters of its prediction
 EMPTY_ROUND: dict[str, Any] = {
     "verdict": None,
     "gain": None,
@@ -145,6 +149,7 @@ def _of_classes(own: ClassPredictions, classes: list[str]) -> tuple[dict[str, Ar
 
 
 def _of_values(own: ValuePredictions, target: int, is_log: bool) -> tuple[dict[str, Array], Array]:
+    """Return each row's figures, and how outlying it is, or 0 if it is not."""
     points = {x: getattr(own, x)[:, target] for x in ("observed", "median", "lower", "upper")}
     values = np.array(list(points.values()))
     with np.errstate(all="ignore"):
@@ -153,9 +158,21 @@ def _of_values(own: ValuePredictions, target: int, is_log: bool) -> tuple[dict[s
         )
         distance = (observed - median) / (np.where(observed > median, upper, lower) - median)
     # This also spares a limit on the right side of its prediction, and a likely count.
-    is_unlikely = np.minimum(own.up_to[:, target], 1 - own.below[:, target]) < UNLIKELY
-    distance = np.nan_to_num(np.abs(distance), posinf=OUTLYING + 1)
-    return points, distance * (is_unlikely & (distance > OUTLYING))
+    tail = np.minimum(own.up_to[:, target], 1 - own.below[:, target])
+    surprise = np.maximum(
+        np.nan_to_num(np.abs(distance), posinf=OUTLYING + 1) / OUTLYING * (tail < UNLIKELY),
+        _relative_errors(own.of_target(target), is_log) / OUTLYING_ERROR * (tail < OUTER),
+    )
+    return points, surprise * (surprise > 1)
+
+
+def _relative_errors(own: ValuePredictions, is_log: bool) -> Array:
+    """Return each row's error over the 90th percentile of the errors, or 0 where that is 0."""
+    errors = own.log_errors(own.median) if is_log else own.known_errors(own.observed - own.median)
+    errors = np.abs(errors[:, 0])
+    known = errors[~np.isnan(errors)]
+    usual = np.quantile(known, 0.9) if len(known) else 0
+    return np.nan_to_num(errors / usual) if usual else np.zeros(len(errors))
 
 
 def _verdict(verdict: Diagnostics, ids: Ids) -> dict[str, Any]:
