@@ -3,9 +3,10 @@
 known: the error in the last target when a new row's others are known, beside two layouts by hand.
     One fits that target with the others as inputs, and the other leaves them out.
 unrelated: the same for targets with independent errors, over the error without known results.
-correlations: the largest gap between a sampled correlation and the true one, at one input.
+correlations: a sampled correlation at one input, less that of the table's own noise (the bias). The
+    largest gap is from the true correlation, and in brackets from the table's own.
 time: the processor time of a fit of all the targets, over that of a fit of each one.
-curves: the resin's later viscosities, given its earlier ones.
+curves: the resin's later viscosities, given its earlier ones, by four-fold cross-validation.
 """
 
 import time
@@ -16,7 +17,7 @@ from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
 from common.scoring import regressor
 
-from credent._analysis.scores import ValuePredictions
+from credent._analysis.scores import LEVEL, ValuePredictions, coverage
 
 N_NEW = 400
 KINDS = ("plain", "log scale", "censored", "rounded", "bounded", "counts")
@@ -44,13 +45,13 @@ def correlated(kind, X, correlation, rng):
     return np.column_stack([y[:, 0], recorded.get(kind, y[:, 1])])
 
 
-def simulated(name, seed, n=150, correlation=0.9):
+def simulated(name, seed, n=150, correlation=0.9, recorded_as=None):
     """Return X and y as the fit sees them, and X and y of new rows."""
     rng = np.random.default_rng([seed, (*KINDS, *RELATIONS).index(name)])
     X, noise = rng.random((n + N_NEW, 4)), rng.standard_normal((n + N_NEW, 6))
     rough = np.sin(9 * X[:, 0] + 5 * X[:, 1] * X[:, 2]) + 2 * X[:, 3]
     if name in KINDS:
-        y = correlated(name, X, correlation, rng)
+        y = correlated(recorded_as or name, X, correlation, rng)
     elif name == "squared":
         y = np.c_[noise[:, 0], noise[:, 0] ** 2 + smooth(X)[:, 1] + noise[:, 1] / 5]
     elif name == "two fidelities":
@@ -114,11 +115,13 @@ def known_errors(name, table, seed):
     dist = fit(name, X, y, seed).predict_dist(new, known=truth[others])
     by_hand = by_hand.predict_dist(new.join(truth[others]))
     errors = (error(name, x, truth) for x in (alone, by_hand.mean, dist.mean))
-    return *errors, coverage(by_hand, truth.iloc[:, -1:]), coverage(dist, truth)
+    return *errors, covered(name, by_hand, truth.iloc[:, -1:]), covered(name, dist, truth)
 
 
-def coverage(dist, truth):
-    """That of the last target, as the verdict counts it."""
+def covered(name, dist, truth):
+    """The last target's coverage. A discrete value counts by its share inside the interval."""
+    if name == "rounded":  # its probability is spread over its step
+        return coverage(dist.cdf(truth - 0.5), dist.cdf(truth + 0.5), LEVEL)[:, -1].mean()
     return ValuePredictions.of(dist, truth.to_numpy()).coverage(-1)
 
 
@@ -159,59 +162,78 @@ def unrelated(_, seeds):
         print_row(n, *(with_error(x, ".3f") for x in np.transpose(ratios)))
 
 
+def correlation_gaps(kind, seed, n, stated):
+    """The sampled correlation at one input, less the true one and that of the table's own noise."""
+    X, y, *_ = simulated(kind, seed, n, stated)
+    noise = simulated(kind, seed, n, stated, recorded_as="plain")[1] - smooth(X.to_numpy())
+    own, point = noise.corr().iloc[0, 1], [[0.5] * 4]
+    dist = fit(kind, X, y, seed).predict_dist(pd.DataFrame(point, columns=X.columns))
+    truths = (
+        correlated(kind, np.repeat(point, 10**5, 0), x, np.random.default_rng(0))
+        for x in (stated, own)
+    )
+    sampled = np.corrcoef(dist.sample(30_000, seed=0)[:, 0].T)[0, 1]
+    return [sampled - np.corrcoef(x.T)[0, 1] for x in truths]
+
+
 def correlations(_, seeds):
-    stated, point = (-0.7, 0, 0.5, 0.95), np.full((1, 4), 0.5)
-    print_header("Second target", *(f"Gap at {x}" for x in stated), "Largest")
-    for kind in KINDS:
-        gaps = np.empty((len(stated), len(seeds)))
-        for (i, j), _ in np.ndenumerate(gaps):
-            X, y, *_ = simulated(kind, seeds[j], 300, stated[i])
-            dist = fit(kind, X, y, seeds[j]).predict_dist(pd.DataFrame(point, columns=X.columns))
-            truth = correlated(kind, point.repeat(10**5, 0), stated[i], np.random.default_rng(0))
-            sampled, true = (np.corrcoef(x.T)[0, 1] for x in (dist.sample(10**5)[:, 0], truth))
-            gaps[i, j] = abs(sampled - true)
-        print_row(kind, *(f"{x:.3f}" for x in gaps.mean(axis=1)), f"{gaps.max():.3f}")
+    stated = -0.7, 0, 0.5, 0.95
+    print_header("Second target", "Rows", *(f"Bias at {x}" for x in stated), "Largest gap")
+    for kind, n in (*((kind, 300) for kind in KINDS), ("plain", 60), ("plain", 25)):
+        gaps = np.array([[correlation_gaps(kind, seed, n, x) for seed in seeds] for x in stated])
+        largest = "{:.2f} ({:.2f})".format(*np.abs(gaps).max(axis=(0, 1)))
+        print_row(kind, n, *(with_error(x, "+.2f") for x in gaps[..., 1]), largest)
 
 
-def seconds(X, y):
+def seconds(X, y, seed=0):
     """The processor time of a fit, and of that fit with its verdict."""
     start = time.process_time()
-    model = fit("plain", X, y, 0)
+    model = fit("plain", X, y, seed)
     middle = time.process_time()
     repr(model.diagnostics_)
     return middle - start, time.process_time() - start
 
 
-def times(data, _):
-    tables = {"Jura": jura(data), "COFs": cofs(data, 0), "Resin": resin(data)}
-    tables |= {name: simulated(name, 0) for name in ("plain", "five with holes")}
+def times(data, seeds):
+    tables = {"Jura": lambda _: jura(data), "COFs": lambda seed: cofs(data, seed)}
+    tables["Resin"] = lambda _: resin(data)
+    tables |= {x: lambda seed, x=x: simulated(x, seed) for x in ("plain", "five with holes")}
     seconds(*simulated("plain", 0, n=30)[:2])  # loads the libraries
-    print_header("Table", "Targets", "One, s", "All, s", "Ratio", "Ratio with the verdicts")
-    for name, (X, y, *_) in tables.items():
-        some = y.columns[:: max(1, y.shape[1] // 5)]
-        one = np.mean([seconds(X[y[x].notna()], y[x].dropna()) for x in some], axis=0)
-        every = np.array(seconds(X, y))
-        print_row(name, y.shape[1], *(f"{x:.1f}" for x in (one[0], every[0], *(every / one))))
+    print_header(
+        "Table", "Targets", "One, s", "All, s", "Ratio", "With the verdicts", "Over the slowest one"
+    )
+    for name, table in tables.items():
+        each, every = [], []
+        for seed in seeds:
+            X, y, *_ = table(seed)
+            some = y.columns[:: max(1, y.shape[1] // 5)]
+            each.append([seconds(X[y[x].notna()], y[x].dropna(), seed) for x in some])
+            every.append(seconds(X, y, seed))
+        each, every = np.mean(each, axis=0), np.mean(every, axis=0)
+        one = each.mean(axis=0)
+        figures = one[0], every[0], *(every / one), every[0] / each[:, 0].max()
+        print_row(name, y.shape[1], *(f"{x:.1f}" for x in figures))
 
 
 def curves(data, seeds):
     X, y = resin(data)
     y = y.iloc[:, :46]  # up to 101 s, as in the source; the rheometer changes its mode later
-    print_header("Known", "Error factor from 61 s to 101 s", "Coverage")
-    results = {n: [] for n in (0, 10, 25)}
-    for seed in seeds:
-        is_new = np.random.default_rng(seed).permutation(len(X)) < 16
-        model = fit("plain", X[~is_new], y[~is_new], seed)
-        for n, found in results.items():
-            dist = model.predict_dist(
-                X[is_new], known=y[is_new].mask(y.notna() & (np.arange(46) >= n))
-            )
-            truth, (median, lower, upper) = y[is_new].to_numpy(), dist.quantile([0.5, 0.05, 0.95])
-            squares, is_inside = np.log(median / truth) ** 2, (lower <= truth) & (truth <= upper)
-            found.append([np.nanmean(squares[:, 25:]), is_inside[:, 25:].mean()])
-    for n, found in results.items():
-        square, held = np.mean(found, axis=0)
-        print_row(f"The first {n} times", f"{np.exp(square**0.5):.3f}", f"{held:.0%}")
+    n_known = 0, 10, 25
+    quantiles = np.empty((len(n_known), 3, len(seeds), *y.shape))
+    for i, seed in enumerate(seeds):
+        folds = np.random.default_rng(seed).permutation(len(X)) % 4
+        for is_new in folds == np.arange(4)[:, None]:
+            model = fit("plain", X[~is_new], y[~is_new], seed)
+            for found, n in zip(quantiles, n_known, strict=True):
+                known = y[is_new].iloc[:, :n] if n else None
+                dist = model.predict_dist(X[is_new], known=known)
+                found[:, i, is_new] = dist.quantile([0.5, 0.05, 0.95])
+    truth = y.to_numpy()[:, 25:]
+    print_header("Known", "Error factor from 61 s to 101 s", "Coverage, %")
+    for n, (median, lower, upper) in zip(n_known, quantiles[..., 25:], strict=True):
+        factor = np.exp(np.mean(np.log(median / truth) ** 2) ** 0.5)
+        by_row = 100 * ((lower <= truth) & (truth <= upper)).mean(axis=(0, 2))
+        print_row(f"The first {n} times", f"{factor:.3f}", with_error(by_row, ".0f"))
 
 
 PARTS = {"known": known, "unrelated": unrelated, "correlations": correlations}

@@ -9,7 +9,10 @@ import pytest
 from support.estimators import automatic, rmse
 
 import credent
+from credent._data.split_rows import split_rows
+from credent._ensemble.shared_noise import with_shared_noise_counted_once
 from credent._fitting.chained import ChainedPosterior
+from credent._models import Data
 
 N_TRAINING = 150
 KINDS = ("plain", "log", "censored", "rounded", "floor", "count")
@@ -188,3 +191,58 @@ def test_a_chain_takes_measured_values_from_the_table():
     inputs = fit.encode(fit.problem.inputs.decode(data.inputs))
     raw = ChainedPosterior(fit, 1, [0], True).raw(inputs)
     assert raw[..., 0] == pytest.approx(np.broadcast_to(data.targets[:, 0], raw.shape[:2]))
+
+
+@pytest.mark.parametrize("kind", ["plain", "censored"])
+def test_results_on_separate_rows_are_joined_unless_their_groups_differ(kind):
+    X, y = (x[:80] for x in table("plain"))
+    y = pd.concat([y[["quick"]], y[["slow"]]], ignore_index=True)
+    X, fields = pd.concat([X, X], ignore_index=True), {}
+    if kind == "censored":
+        fields["censored"] = -1 * (y < [-np.inf, 0.7])
+        y["slow"] = y["slow"].clip(lower=0.7)
+    new, truth = (x[150:] for x in table("plain"))
+    for groups, is_joined in ((None, True), (np.arange(160) // 4, False)):
+        model = automatic().fit(X, y, groups=groups, **fields)
+        dist = model.predict_dist(new, known=truth[["quick"]])
+        assert (rmse(dist.mean[:, 1], truth.slow) < 0.35) == is_joined  # the noise alone is 0.5
+
+
+def test_replicates_on_separate_rows_pair_up_in_order():
+    has = np.eye(3, dtype=bool)[[0, 0, 1, 1, 2, 1]]
+    pairs = split_rows(pd.DataFrame({"x": [1, 1, 1, 1, 1, 2]}), has)
+    assert [(row, earlier, moved.sum()) for row, earlier, moved in pairs] == [
+        (2, 0, 1),
+        (3, 1, 1),
+        (4, 2, 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("noise", "correlation", "is_reduced"), [(1, 0.95, True), (1, 0, False), (0.01, 0.95, False)]
+)
+def test_rows_count_for_less_only_where_replicates_show_shared_noise(
+    noise, correlation, is_reduced
+):
+    rng = np.random.default_rng(0)
+    X = rng.random((40, 2)).repeat(2, axis=0)
+    errors = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 80)
+    y = np.sin(9 * X[:, :1]) * noise + noise * errors
+    if noise < 1:  # a rough function that both share, which only looks like noise
+        y += rng.normal(size=(40, 1)).repeat(2, axis=0)
+    y[0, 0] = np.nan
+    once = with_shared_noise_counted_once(Data(X, y))
+    assert with_shared_noise_counted_once(Data(X[::2], y[::2])).weights is None
+    assert (once.weights is not None) == is_reduced
+    if is_reduced:
+        assert once.weights[0] == 1 and once.weights[1:] == pytest.approx(0.53, abs=0.05)
+
+
+def test_counts_that_share_their_noise_are_not_overfitted():
+    rng = np.random.default_rng(0)
+    X = rng.random((600, 4))
+    rates = np.exp(3 + np.sin(3 * X[:, :2]))
+    y = rng.poisson(rates * rng.gamma(4, 1 / 4, (600, 1)))
+    both, one = (automatic(likelihood="count").fit(X[:300], x[:300]) for x in (y, y[:, :1]))
+    errors = [np.log(x.predict(X[300:])[:, 0] / rates[300:, 0]).std() for x in (both, one)]
+    assert errors[0] < 1.1 * errors[1]

@@ -74,6 +74,21 @@ class Moments:
             self, centre=np.where(np.isfinite(centre), centre, self.centre), variance=variance
         )
 
+    def as_normal(self, means: Array, variances: Array, data: Data) -> Self:
+        """Take the moments from normal predictions of `on_functions_scale`, where there are any."""
+        if data.exposure is None:
+            variance = variances - data.fields.get("errors", 0) ** 2
+        else:
+            variance = np.expm1(variances - self._inverse_counts(means, data))
+        variance = np.maximum(variance, MIN_SHARE * variances)
+        centre = means if data.exposure is None else means + np.log1p(variance) / 2
+        has_none = np.isnan(means)
+        return replace(
+            self,
+            centre=np.where(has_none, self.centre, centre),
+            variance=np.where(has_none, self.variance, variance),
+        )
+
     def scores(self, data: Data) -> Array:
         """Return the ends (2, row, target) of each value's normal score, as a copula takes them."""
         if isinstance(self.family, Count):

@@ -107,6 +107,16 @@ def automatic_folds(
     return np.where(parts < n_folds, parts, NO_FOLD)
 
 
+def folds_in_turn(clusters: Array) -> Array:
+    """Deal these rows' clusters into MIN_PARTS folds, for a cross-validation after the fit."""
+    return np.unique(clusters, return_inverse=True)[1] % MIN_PARTS
+
+
+def rows_per_independent_row(clusters: Array) -> Array:
+    """Return (row,). A cluster's rows are correlated to an unknown degree, so m count as √m."""
+    return np.sqrt(np.bincount(clusters)[clusters])
+
+
 def _stratified(
     data: Data, clusters: Array, n_parts: int, seed: int, eligible: Array | None = None
 ) -> Array:

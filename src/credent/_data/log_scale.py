@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from scipy.special import log_ndtr, ndtr
 
 from credent._data.censoring import EM_ITERATIONS, conditional_moments
+from credent._data.pilot import KernelRidge
 from credent._data.scaling import outlying_values
 from credent._models.distributions.link import LogLink
 from credent._models.distributions.shapes import Gaussian
@@ -26,8 +26,6 @@ MIN_LOG_SPREAD = 1.5
 MIN_LOG_NOISE = 0.3
 # A target still counts as positive if no more than this share of it is zero or negative.
 MAX_NONPOSITIVE_SHARE = 0.02
-# The ridge penalties that the pilot fit chooses from.
-PENALTIES = np.geomspace(1e-4, 1e3, 15)[:, None]
 # How many standard errors make one scale's score clearly better than the other's.
 CLEAR_GAIN = 2.0
 
@@ -65,14 +63,14 @@ def find_skew(
         means = np.full(len(values), np.mean(values / unit))
         return Skew(presumed, is_positive and _predicts_negatives(means, np.std(values / unit)))
 
-    pilot = _KernelRidge(inputs)
-    untransformed, means, sd = pilot.held_out_scores(values / unit, sides)
+    pilot = KernelRidge(inputs)
+    untransformed, means, sd = _held_out_scores(pilot, values / unit, sides)
     untransformed -= (sides == 0) * math.log(unit)
     needs_floor = is_positive and _predicts_negatives(means, sd)
     shift = float(np.median((values - lowest)[values > lowest]) / 2)
     for link in filter(None, [about_zero, LogLink(lowest - shift, math.log(shift))]):
         logs = link.to_x(values)
-        scores, _, log_noise = pilot.held_out_scores(logs, sides)
+        scores, _, log_noise = _held_out_scores(pilot, logs, sides)
         gains = scores - (sides == 0) * link.log_slope(logs) - untransformed
         margin = CLEAR_GAIN * gains.std() / math.sqrt(len(gains))
         matters = log_noise > MIN_LOG_NOISE or (needs_floor and link is about_zero)
@@ -105,34 +103,13 @@ def _predicts_negatives(means: Array, sd: float) -> bool:
     return bool(ndtr(-means / sd).sum() >= 1)
 
 
-class _KernelRidge:
-    """Kernel ridge regression with a linear kernel and two Gaussian ones, broad and narrow.
-
-    Its leave-one-out residuals have a closed form.
-    """
-
-    def __init__(self, inputs: Array) -> None:
-        distances = scipy.spatial.distance.squareform(
-            scipy.spatial.distance.pdist(inputs, "sqeuclidean")
-        )
-        typical = distances.mean() or 1.0
-        smooth = sum(
-            np.exp(-precision * distances / typical) / precision**0.5 for precision in (1, 16)
-        )
-        kernel = 1 + 2 * inputs @ inputs.T / typical + smooth
-        values, self._vectors = np.linalg.eigh(kernel)
-        self._inverses = 1 / (values.clip(0) + PENALTIES)
-        self._diagonals = self._inverses @ self._vectors.T**2
-
-    def held_out_scores(self, values: Array, sides: Array) -> tuple[Array, Array, float]:
-        """Return each row's log density (log probability if censored) and mean, and their sd."""
-        expected, variance = values, np.zeros(len(values))
-        for _ in range(EM_ITERATIONS if sides.any() else 1):
-            coordinates = (expected - expected.mean()) @ self._vectors
-            residuals = (self._inverses * coordinates) @ self._vectors.T / self._diagonals
-            best = residuals[np.argmin(np.mean(residuals**2, axis=1))]
-            mean, sd = expected - best, math.sqrt(np.mean(best**2 + variance))
-            expected, variance = conditional_moments(values, sides, mean, sd)
-        z = (values - mean) / sd
-        densities = Gaussian().logpdf(z) - math.log(sd)
-        return np.where(sides, log_ndtr(-sides * z), densities), mean, sd
+def _held_out_scores(pilot: KernelRidge, values: Array, sides: Array) -> tuple[Array, Array, float]:
+    """Return each row's log density (log probability if censored) and mean, and their sd."""
+    expected, variance = values, np.zeros(len(values))
+    for _ in range(EM_ITERATIONS if sides.any() else 1):
+        residuals = pilot.held_out_residuals(expected)
+        mean, sd = expected - residuals, math.sqrt(np.mean(residuals**2 + variance))
+        expected, variance = conditional_moments(values, sides, mean, sd)
+    z = (values - mean) / sd
+    densities = Gaussian().logpdf(z) - math.log(sd)
+    return np.where(sides, log_ndtr(-sides * z), densities), mean, sd

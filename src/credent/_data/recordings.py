@@ -19,6 +19,7 @@ MIN_RELATIVE_STEP = 1e-6
 
 # A tie must hold this share of the rows, or it would be significant but unimportant.
 MIN_TIE_SHARE = 0.01
+MIN_TIE_COUNT = 4  # no smaller count can be significant
 # Its count is compared with those of this many distinct values on either side.
 N_NEIGHBOURS = 5
 # The level of the tests for ties and repeated rows. It is strict because many values are tested.
@@ -62,7 +63,7 @@ def find_ties(values: Array) -> dict[float, float]:
     """Return the share of each value that recurs significantly more often than its neighbours."""
     distinct, counts = np.unique(values, return_counts=True)
     ties = {}
-    for i in np.flatnonzero(counts >= max(2, MIN_TIE_SHARE * len(values))):
+    for i in np.flatnonzero(counts >= max(MIN_TIE_COUNT, MIN_TIE_SHARE * len(values))):
         near = np.delete(counts, i)[max(i - N_NEIGHBOURS, 0) : i + N_NEIGHBOURS]
         usual_repeats = max(np.median(near) - 1, near.mean() / 2 - 0.5, 0.1) if len(near) else 1e9
         if pdtrc(counts[i] - 2, usual_repeats) < SIGNIFICANCE:

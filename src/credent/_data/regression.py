@@ -40,7 +40,7 @@ MAX_TIE_SHARE = 0.1
 # Curves
 
 # If this share of a curve's points take a log scale, they all do, or its band would be ragged.
-MIN_LOG_SHARE = 0.25
+MIN_LOG_SHARE = 0.1
 # Numbered targets whose neighbours are less alike than this are separate results.
 MIN_NEIGHBOUR_CORRELATION = 0.8
 

@@ -8,7 +8,7 @@ import scipy
 
 from credent._analysis.scores import Predictions, ValuePredictions
 from credent._data.architecture import build_model
-from credent._data.folds import MIN_PARTS, NO_FOLD
+from credent._data.folds import NO_FOLD, folds_in_turn
 from credent._data.measurements import Measurements
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import fold_weightings
@@ -56,8 +56,8 @@ def _plain_means(problem: Problem, rows: Array) -> Array:
 def _folds_for(problem: Problem, rows: Array) -> Array:
     """Assign all the scored rows to folds, since after a warm start only the new rows have one."""
     assert problem.clusters is not None
-    folds, scored = np.full(problem.clusters.max() + 1, NO_FOLD), np.unique(problem.clusters[rows])
-    folds[scored] = np.arange(len(scored)) % MIN_PARTS
+    folds, scored = np.full(problem.clusters.max() + 1, NO_FOLD), problem.clusters[rows]
+    folds[scored] = folds_in_turn(scored)
     return folds[problem.clusters]
 
 

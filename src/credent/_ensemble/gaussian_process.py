@@ -136,10 +136,8 @@ def _is_noisy(problem: Problem, network: Member) -> bool:
     """Whether the table has many rows, and the network's residuals are large and unstructured."""
     if len(problem.data) < TINY_TABLE or network.kernels:
         return False
-    posterior, data = network.thinned_posterior(problem), problem.data
-    functions = posterior.functions(data.inputs).mean(axis=(0, 1))
-    errors = np.nanmean((functions - data.targets) ** 2, axis=0)
-    return bool(np.all(errors > NOISY_VARIANCE_SHARE * np.nanvar(data.targets, axis=0)))
+    variances = np.nanvar(problem.data.targets, axis=0)
+    return bool(np.all(network.training_errors(problem) > NOISY_VARIANCE_SHARE * variances))
 
 
 def _fit(

@@ -12,8 +12,9 @@ from credent._data.problem import Problem
 from credent._models import Model
 from credent._models.gaussian_process import Kernel
 from credent._models.posterior.base import DrawnPosterior, Posterior
-from credent._models.posterior.chunks import spread_out
+from credent._models.posterior.chunks import some_rows, spread_out
 from credent._models.posterior.function import NetworkFunction
+from credent._models.table_sizes import MEDIUM_TABLE
 from credent._types import Array
 
 Kernels = Mapping[int, Kernel]
@@ -52,6 +53,13 @@ class Member(ABC):
     def thinned_posterior(self, problem: Problem) -> Posterior:
         """Return the posterior with just enough draws to fit a kernel."""
         return self.posterior(problem, spread_out(self.shape[0] * self.shape[1], SEARCH_DRAWS))
+
+    def training_errors(self, problem: Problem) -> Array:
+        """Return each target's mean squared error in the training rows, or in a sample of many."""
+        data = problem.data[some_rows(len(problem.data), MEDIUM_TABLE)]
+        functions = self.thinned_posterior(problem).functions(data.inputs).mean(axis=(0, 1))
+        squares = (functions - data.targets) ** 2
+        return np.nansum(squares, axis=0) / np.sum(~np.isnan(squares), axis=0).clip(1)
 
 
 @dataclass(frozen=True, eq=False)

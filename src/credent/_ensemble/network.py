@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from credent._data.folds import MAX_ROWS_PER_FOLD
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import (
     CrossFit,
@@ -23,11 +22,11 @@ from credent._ensemble.member import (
     kernels_from_record,
     kernels_to_record,
 )
+from credent._ensemble.shared_noise import with_shared_noise_counted_once
 from credent._inference.job import Job
 from credent._models import Continuous
 from credent._models.gaussian_process import Observations, ProcessPosterior, ResidualSearch
 from credent._models.posterior.base import Posterior
-from credent._models.posterior.chunks import some_rows
 from credent._types import Array
 
 MIN_EFFORT = 0.1  # below this, the search for kernels would take longer than the sampling
@@ -69,8 +68,10 @@ def cross_fit(
     problem: Problem, job: Job, fitted: Mapping[str, CrossFit[Member]]
 ) -> CrossFit[Member]:
     """Sample the network, and add a residual process to the targets that need one."""
-    trace = job.sample(problem, fold_weightings(problem))
-    fit, settings = cross_fit_of_chains(problem.model, trace, problem), job.settings
+    data, settings = fold_weightings(problem), job.settings
+    if not settings.is_network_alone:
+        data = with_shared_noise_counted_once(data)
+    fit = cross_fit_of_chains(problem.model, job.sample(problem, data), problem)
     if (
         settings.is_network_alone
         or settings.effort < MIN_EFFORT
@@ -99,9 +100,7 @@ def _worst_targets(network: ParametricMember, problem: Problem) -> list[int]:
     n_targets = problem.model.family.n_functions
     if n_targets <= MAX_PROCESS_TARGETS:
         return list(range(n_targets))
-    data = problem.data[some_rows(len(problem.data), MAX_ROWS_PER_FOLD)]
-    errors = network.thinned_posterior(problem).raw(data.inputs)[..., :n_targets] - data.targets
-    worst_first = np.argsort(-np.nansum(errors**2, axis=(0, 1)), kind="stable")
+    worst_first = np.argsort(-network.training_errors(problem), kind="stable")
     return sorted(worst_first[:MAX_PROCESS_TARGETS].tolist())
 
 

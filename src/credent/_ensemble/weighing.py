@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from credent._analysis.scores import Predictions, concatenate, predictions_from_record, take
-from credent._data.folds import positions_in
+from credent._data.folds import positions_in, rows_per_independent_row
 from credent._data.problem import Problem
 from credent._ensemble.cross_fitting import CrossFit
 from credent._ensemble.held_out import (
@@ -117,9 +117,7 @@ def _score_table(problem: Problem, names: list[str], parts: list[ByMember]) -> t
     rows = np.concatenate([rows for rows, _ in parts])
     table = np.vstack([np.transpose([densities[x] for x in names]) for _, densities in parts])
     counts = np.ravel(problem.data[rows].fields.get("weights", np.ones(len(rows))))
-    # A cluster's rows are correlated to an unknown degree, so m of them count as √m.
-    sizes = np.bincount(problem.clusters[rows])[problem.clusters[rows]]
-    return table, counts / counts.mean() / np.sqrt(sizes)
+    return table, counts / counts.mean() / rows_per_independent_row(problem.clusters[rows])
 
 
 def _joined(parts: list[Scored], names: list[str]) -> Scored | None:

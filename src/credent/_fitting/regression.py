@@ -16,7 +16,7 @@ import scipy
 
 from credent._analysis.copula import MAX_SCORE, truncated_quantiles
 from credent._analysis.moments import Moments, on_functions_scale
-from credent._data.folds import MIN_PARTS
+from credent._data.folds import MIN_PARTS, folds_in_turn
 from credent._data.imputation import ImputingPosterior
 from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
@@ -171,7 +171,7 @@ class ResultRegression:
     @cached_property
     def _cross_validated(self) -> tuple[Array, Array]:
         """Each row's means and variance without its fold (Rasmussen and Williams, 5.4.2)."""
-        folds = np.unique(self.observed.clusters, return_inverse=True)[1] % MIN_PARTS
+        folds = folds_in_turn(self.observed.clusters)
         values = self.observed.values
         means, variances = np.empty(values.shape), np.empty(len(folds))
         precision = self._precision(self.kernel)

@@ -10,11 +10,13 @@ import numpy as np
 
 from credent._analysis.copula import MIN_ROWS, UNKNOWN, Copula
 from credent._analysis.moments import Moments, on_functions_scale
+from credent._analysis.pilot_predictions import pilot_predictions
 from credent._analysis.scores import ValuePredictions, take
 from credent._analysis.verdict.known_results import Gain
-from credent._data.folds import MIN_PARTS
+from credent._data.folds import MIN_PARTS, folds_in_turn, rows_per_independent_row
 from credent._data.measurements import Measurements
 from credent._data.problem import Problem
+from credent._data.split_rows import with_split_rows_joined
 from credent._ensemble.member import MAX_PROCESS_TARGETS
 from credent._ensemble.weighing import Scored
 from credent._ensemble.weights import MAX_ROW_LOSS, weights_from
@@ -31,6 +33,7 @@ MAX_GIVEN = 3  # targets in a regression, which bounds how many regressions the 
 MIN_SHARED_ROWS = 0.5  # a further given target must leave a regression this share of its rows
 ENOUGH_HELD_OUT = 20  # for a correlation from them alone,
 MIN_ERROR_SHARE = 0.7  # which is taken if the other rows' errors are below this share of theirs
+MAX_PILOT_ROWS = 600  # with more, the held-out ones are enough
 MIN_GAIN = 2.0  # in standard errors, by which a regression must beat the inputs alone
 
 
@@ -54,7 +57,7 @@ class Relations:
 
     @cached_property
     def copula(self) -> Copula:
-        rows = np.flatnonzero((self._folds >= 0) | (not self._overfits))
+        rows = np.flatnonzero((self._folds >= 0) | (not self._overfits) | bool(self._by_pilot))
         return Copula.fit(self._scores[:, rows], self._independence(rows))
 
     def informed(self, target: int, is_known: Array) -> Informed | None:
@@ -92,41 +95,63 @@ class Relations:
         return self.posterior.family.n_functions
 
     @cached_property
+    def _problem(self) -> Problem:
+        return with_split_rows_joined(self.problem)
+
+    @cached_property
     def _rows(self) -> Array:
         """The training rows that have two targets or more, with the held-out ones first."""
-        rows = np.flatnonzero(np.sum(~np.isnan(self.problem.data.targets), axis=1) > 1)
+        rows = np.flatnonzero(np.sum(~np.isnan(self._problem.data.targets), axis=1) > 1)
         rows = np.random.default_rng(0).permutation(rows)
         return rows[np.argsort(self._places[rows] < 0, kind="stable")[:MAX_COPULA_ROWS]]
 
     @cached_property
     def _places(self) -> Array:
         """Each training row's place among the held-out predictions, or −1."""
-        places = np.full(len(self.problem.data), -1)
+        places = np.full(len(self._problem.data), -1)
         if self.scored is not None:
             places[self.scored.rows] = np.arange(len(self.scored.rows))
         return places
 
     @cached_property
     def _data(self) -> Data:
-        return self.problem.data[self._rows]
+        return self._problem.data[self._rows]
 
     @cached_property
     def _clusters(self) -> Array:
-        return self._rows if self.problem.clusters is None else self.problem.clusters[self._rows]
+        return self._rows if self._problem.clusters is None else self._problem.clusters[self._rows]
 
     @cached_property
     def _folds(self) -> Array:
         """A fold for each of `_rows` that the fit held out, and −1 for the others."""
-        folds = np.unique(self._clusters, return_inverse=True)[1] % MIN_PARTS
-        return np.where(self._places[self._rows] < 0, -1, folds)
+        return np.where(self._places[self._rows] < 0, -1, folds_in_turn(self._clusters))
 
     @cached_property
     def _moments(self) -> Moments:
+        return self._by_pilot or self._by_fit
+
+    @cached_property
+    def _by_pilot(self) -> Moments | None:
+        """`_by_fit`, with a pilot's predictions in the rows that it overfits, if those are as good.
+
+        That doubles the rows that a correlation rests on.
+        """
+        if len(self._rows) > MAX_PILOT_ROWS or not self._overfits:
+            return None
+        fit, held = self._by_fit, np.flatnonzero(self._folds >= 0)
+        with one_blas_thread():
+            pilot = fit.as_normal(*pilot_predictions(self._data), self._data)
+        own, of_pilot = (self._errors(held, x.centre[held]).sum() for x in (fit, pilot))
+        pilot.centre[held], pilot.variance[held] = fit.centre[held], fit.variance[held]
+        return pilot if of_pilot <= own else None
+
+    @cached_property
+    def _by_fit(self) -> Moments:
         """The predictions of `_rows` from their inputs: held out, where the fit did that."""
         family, rows, is_held = self.posterior.family, self._rows, self._folds >= 0
 
         def of_chunk(chunk: slice) -> Array:
-            return Moments.of(family, self.posterior.left_out(self.problem.data, rows[chunk])).raw
+            return Moments.of(family, self.posterior.left_out(self._problem.data, rows[chunk])).raw
 
         raw = map_chunks(of_chunk, self.posterior, len(rows))
         moments = Moments(common_family(family), *np.split(raw, 2, axis=1))
@@ -134,7 +159,7 @@ class Relations:
             predicted = cast(
                 ValuePredictions, take(self.scored.ensemble, self._places[rows[is_held]])
             )
-            targets = cast(Measurements, self.problem.targets)
+            targets = cast(Measurements, self._problem.targets)
             held = moments[is_held].as_predicted(predicted, targets, self._data[is_held])
             moments.centre[is_held], moments.variance[is_held] = held.centre, held.variance
         return moments
@@ -145,19 +170,17 @@ class Relations:
             return np.empty((2, *self._data.targets.shape))
         return self._moments.scores(self._data)
 
-    @property
+    @cached_property
     def _overfits(self) -> bool:
         """Whether the rows that were not held out have errors too small to stand for new ones."""
         held, others = np.flatnonzero(self._folds >= 0), np.flatnonzero(self._folds < 0)
         if min(len(held), len(others)) < ENOUGH_HELD_OUT:
             return False
-        of_held, of_others = (self._errors(x, self._moments.centre[x]) for x in (held, others))
+        of_held, of_others = (self._errors(x, self._by_fit.centre[x]) for x in (held, others))
         return bool(np.any(of_others < MIN_ERROR_SHARE * of_held))
 
     def _independence(self, rows: Array) -> Array:
-        """A cluster's rows are correlated to an unknown degree, so m of them count as √m."""
-        _, codes, sizes = np.unique(self._clusters[rows], return_inverse=True, return_counts=True)
-        return sizes[codes] ** -0.5
+        return 1 / rows_per_independent_row(self._clusters[rows])
 
     def _by_copula(self, rows: Array, is_known: Array) -> Moments:
         """Predict held-out rows from their known targets, by the copula of the other folds."""
@@ -225,7 +248,7 @@ class Relations:
         is_held = self._folds[rows] >= 0
         is_held |= is_held.sum() < MIN_ROWS  # the fit has seen the others, which only favours it
         if (target, given) not in self._regressions:
-            fitted = ResultRegression.fit(self.problem, self._rows[rows], target, given)
+            fitted = ResultRegression.fit(self._problem, self._rows[rows], target, given)
             self._regressions[target, given] = fitted
         regression, rows = self._regressions[target, given], rows[is_held]
         own = regression.held_out.log_densities(regression.data)[is_held, 0]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import cast
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from credent._analysis.scores import (
     LEVEL,
     ClassPredictions,
+    Predictions,
     ValuePredictions,
     is_scored_in_logs,
     take,
@@ -202,12 +203,17 @@ def _checks_by_target(results: CrossValidation) -> Iterator[TargetChecks]:
     # A Bonferroni correction, so that many targets raise no more false alarms than one.
     standard_errors = -ndtri(ndtr(-STANDARD_ERRORS) / len(targets.names))
     are_measured = isinstance(targets, Measurements) and not targets.are_counts
+
+    @lru_cache(maxsize=1)  # a curve's points mostly have the same rows
+    def at(*rows: int) -> tuple[Predictions, dict[str, Predictions]]:
+        own, *others = (take(x, np.array(rows)) for x in (results.own, *results.baselines.values()))
+        return own, dict(zip(results.baselines, others, strict=True))
+
     for target in range(len(targets.names)):
         if len(rows := results.rows_with(target)):
             yield TargetChecks(
                 target,
-                take(results.own, rows),
-                {name: take(baseline, rows) for name, baseline in results.baselines.items()},
+                *at(*rows.tolist()),
                 results.clusters[rows],
                 standard_errors,
                 on_log_scale=are_measured and cast(Measurements, targets).scales[target].log,
