@@ -4,7 +4,7 @@ Each design has three to six inputs, and a noise of 5% to 50% of the response's 
 truths are quadratics, in which some terms are absent. The rest add waves, a saturating term or a
 three-way product, or are exponentials. An effect is large if it is at least the response's sd.
 Least squares fits the full quadratic, less the terms that repeat earlier ones. Widths are compared
-where it has residuals to estimate its error from. The method was chosen on seeds below 1,000.
+where it has residuals to estimate its error from. The method was chosen on seeds below 4,000.
 """
 
 import time
@@ -193,7 +193,7 @@ def print_helicopter(path):
 
 def main():
     parser = make_parser(__doc__, data="corpus/designed/")
-    parser.add_argument("--first-seed", type=int, default=3000)
+    parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--problems", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()

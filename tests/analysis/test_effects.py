@@ -41,7 +41,7 @@ def test_on_a_factorial_effects_are_the_classical_contrasts():
     X = pd.concat([corners("abc")] * 2, ignore_index=True)
     y = 3 * X.a - X.b + 1.5 * X.a * X.c + noise(X, 0.3)
     in_units = X.assign(a=150 + 50 * X.a, c=X.c.map({-1: "low", 1: "high"}))
-    table = effects_of(automatic(), in_units, y)
+    table = effects_of(automatic(effort=1), in_units, y)
     for term in ["a", "b", "c", "a:b", "a:c", "b:c"]:
         classical = 2 * np.mean(y * X[term.split(":")].prod(axis=1))
         assert table.effect[term] == pytest.approx(classical, abs=0.15)  # a standard error

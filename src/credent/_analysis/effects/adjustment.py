@@ -16,6 +16,9 @@ from credent._models import Data
 from credent._models.families import Family, ValueFamily
 from credent._types import Array
 
+# The terms' prior variances add up to this many times the fit's squared error. With less, large
+# interactions stay shrunk, and with more, the intervals of small designs grow too wide.
+ERROR_MULTIPLE = 2
 # An aliased term's prior sd includes this share of the contrast that it is a part of.
 ALIASED_SHARE = 0.25
 # A column that varies less, such as a rare label's, would otherwise get an enormous prior.
@@ -83,7 +86,8 @@ def _prior_sds(columns: Array, is_aliased: Array, fitted: Array, squared_error: 
     slopes = (fitted - fitted.mean()) @ columns / len(fitted) / sds**2
     # Nothing limits a curvature that was never measured, so it may be as large as other effects.
     contrasts = np.where(varies, slopes, fitted.std())
-    variances = squared_error / max(varies.sum(), 1) / np.maximum(sds, MIN_COLUMN_SD) ** 2
+    share = ERROR_MULTIPLE * squared_error / max(varies.sum(), 1)
+    variances = share / np.maximum(sds, MIN_COLUMN_SD) ** 2
     variances += is_aliased * (ALIASED_SHARE * contrasts) ** 2
     return np.sqrt(np.r_[100 * variances.sum(), variances])
 
