@@ -1,7 +1,7 @@
 """Sentences about a round: the best result, what is left to gain, and why each row was picked."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ from pandas.api.types import is_numeric_dtype
 
 from credent._design.acquisition import front_of
 from credent._design.outlook import Outlook
+from credent._design.quantities import WITHIN_LIMIT, QuantitySurrogate
 from credent._design.scope import BREAKS_A_CONSTRAINT
+from credent._design.state import Survey
 from credent._types import Array
 
 MAX_LISTED = 3  # values or changes in one sentence
@@ -31,15 +33,41 @@ def best_so_far(outlook: Outlook) -> str | None:
         return f"Results on the trade-off front: {len(front)}. Among them, {' and '.join(each)}."
     row, inputs = bests[0], outlook.rows_inside.loc[bests[0]]
     conditions = [f"{name} {_show(value)}" for name, value in inputs.items()]
+    if outlook.averages:
+        return (
+            f"The best setting so far is that of row {row}, where {aimed[0]} is predicted to "
+            f"average {_show(front.at[row, aimed[0]])}: {_listed(conditions, MAX_CONDITIONS)}."
+        )
     return (
         f"The best result so far is {_show(front.at[row, aimed[0]])}, in row {row}: "
         f"{_listed(conditions, MAX_CONDITIONS)}."
     )
 
 
+def how_inputs_vary(outlook: Outlook) -> str | None:
+    """Say what the goals and limits mean if the inputs vary, or return None."""
+    if not outlook.averages:
+        return None
+    model = cast(QuantitySurrogate, outlook.choice.state.model)
+    limits = f", and each limit must hold in {WITHIN_LIMIT:.0%} of it" * bool(outlook.goals.limits)
+    text = (
+        f"A goal is the mean over the inputs' variation "
+        f"({_listed(model.space._variation.names, MAX_CONDITIONS)}){limits}. The results quoted "
+        "here are predictions of that."
+    )
+    if not model.held:
+        return text
+    return (
+        f"{text} The effect of {_listed(list(model.held))} on them is unknown and left out, since "
+        "no two measured rows differ in it. Record the value that it really has."
+    )
+
+
 def left_to_gain(outlook: Outlook, is_trusted: bool = True) -> str:
     """Say how much could still be gained. Only a model that `is_trusted` may advise stopping."""
     goals, name = outlook.goals, outlook.names[0]
+    if goals.seeks_boundary:
+        return _state_of_boundary(cast(Survey, outlook.choice.state.survey))
     if goals.explores:
         uncertainty = np.median(outlook.candidate_draws[..., 0].std(axis=0))
         return f"At a typical row, {name} is still uncertain by {uncertainty:.3g} (one sd)."
@@ -107,6 +135,15 @@ def reasons(outlook: Outlook) -> list[str]:
     return lines
 
 
+def _state_of_boundary(survey: Survey) -> str:
+    shares = survey.outside.mean(), *np.quantile(survey.outside, [0.05, 0.95]), survey.unsure
+    mean, lower, upper, unsure = (f"{100 * share:.3g}%" for share in shares)
+    return (
+        f"Before noise, the limits are missed in about {mean} of cases (90% interval: {lower} to "
+        f"{upper}). The model expects to put {unsure} of cases on the wrong side."
+    )
+
+
 def _screening(outlook: Outlook, pick: int) -> Iterator[str]:
     if (measure := outlook.choice.measure) is not None and measure[
         pick
@@ -126,6 +163,8 @@ def _prospect(outlook: Outlook, pick: int) -> str:
     """Say what a pick is expected to achieve."""
     goals, values, measured = outlook.goals, outlook.pick_draws[:, [pick]], outlook.measured_draws
     name, meets = outlook.names[0], goals.are_met(values)[:, 0]
+    if goals.seeks_boundary:
+        return f"Helps to locate the boundary, with {_chance(meets)} to meet the limits"
     if goals.explores:
         return f"Reduces the uncertainty in {name}, which is {values[..., 0].std():.3g} (one sd)"
     if not outlook.has_best and goals.limits:

@@ -13,6 +13,7 @@ from credent._design.acquisition import Acquisition, Exploration, Improvement
 from credent._design.caution import Cautious
 from credent._design.sizes import N_CANDIDATES
 from credent._design.state import CampaignState
+from credent._design.survey import UncertaintyReduction
 from credent._messages import Fix, InputError, Note, Option
 from credent._types import Array
 
@@ -66,7 +67,8 @@ class Batch:
     """The picks so far, and the score of a further one. Pending rows count as picks."""
 
     def __init__(self, state: CampaignState) -> None:
-        self._cautious = model = Cautious(state.model, len(state.goals.aims))
+        n_shrunk = 0 if state.survey else len(state.goals.aims)
+        self._cautious = model = Cautious(state.model, n_shrunk)
         self.state = replace(state, model=model)
         self.acquisition = new_acquisition(self.state)
         self._near_duplicate = NEAR_DUPLICATE / model.spread
@@ -213,6 +215,9 @@ class Ranking:
 def new_acquisition(state: CampaignState) -> Acquisition:
     """Return the acquisition function before any pick, even a pending one."""
     model = state.model
+    if state.survey:
+        noise = np.zeros(len(state.goals.aims)) if state.noise is None else state.noise
+        return UncertaintyReduction(model, state.goals, state.survey, noise)
     if state.goals.explores:
         return Exploration()
     # A repeat can only show that a row beats the one that now seems best, so if repeats are

@@ -24,7 +24,7 @@ class Cautious:
 
     @property
     def spread(self) -> float:
-        return VOLUME ** (1 / self.n_aims)
+        return VOLUME ** (1 / self.n_aims) if self.n_aims else 1.0
 
     @property
     def measured(self) -> pd.DataFrame:

@@ -11,10 +11,11 @@ from credent._checks import check_count
 from credent._design.batch import Batch, Ranking, chunks_of
 from credent._design.budgeted import BudgetedBatch
 from credent._design.scope import among_candidates, within_space
-from credent._design.search import Search
+from credent._design.search import Search, SearchSize
 from credent._design.sizes import MAX_BATCH, N_CANDIDATES
 from credent._design.space import Space
 from credent._design.state import CampaignState
+from credent._design.survey import N_POINTS, stretched_scores, survey
 from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
@@ -50,6 +51,13 @@ def suggest(state: CampaignState, candidates: pd.DataFrame, n: int) -> tuple[Arr
             LOWER_N,
         )
     state = among_candidates(state, candidates)
+    if state.goals.seeks_boundary:
+        rows = (
+            candidates.sample(N_POINTS, random_state=0)
+            if len(candidates) > N_POINTS
+            else candidates
+        )
+        state = replace(state, survey=survey(state.model, state.goals, rows, np.zeros(len(rows))))
     batch = _new_batch(state, n)
     shortlist = _shortlist(state, candidates, max(N_CANDIDATES, n))
     ranking = Ranking(batch, candidates.iloc[shortlist])
@@ -64,14 +72,24 @@ def propose(
 ) -> tuple[pd.DataFrame, Choice]:
     """Search a space for `n` rows. Return them with the space's columns, and the choice.
 
-    columns: the space's name for each of the model's columns, in order.
+    columns: the space's name for each of the fit's columns, in order. A model that averages over
+        the uncontrolled inputs lacks those, and they are left blank.
     """
     if check_count("n", n) > MAX_BATCH:
         raise InputError(f"A batch may have at most {MAX_BATCH} rows, not {n:,}.", LOWER_N)
     rng = np.random.default_rng(check_count("seed", seed, minimum=0))
+    to_set = space._to_set(state.goals.explores)
+    columns = [name for name in columns if name in to_set._names]
     state = within_space(state, space, columns)
+    if state.goals.seeks_boundary or to_set._variation.uncontrolled:
+        rows, log_weights = _where_inputs_fall(space, rng)
+        rows = rows[columns].set_axis(state.model.measured.columns, axis="columns")
+        state = replace(state, survey=survey(state.model, state.goals, rows, log_weights))
     batch = _new_batch(state, n)
-    search = Search(batch, space, columns, rng)
+    # A mean over the variation is smooth, and each point costs as much as dozens of plain ones.
+    averages = bool(space._variation.names) and not state.goals.explores
+    size = SearchSize(max(256, 2 * n), 64, 2) if averages else SearchSize()
+    search = Search(batch, to_set, columns, rng, size)
     picks = search.pick(n)
     if len(distinct := np.unique(picks, axis=0)) < len(picks):
         raise InputError(
@@ -79,9 +97,17 @@ def propose(
         )
     batch.warn_of_repeats()
     picks, *measurements = _by_measurement(batch, picks)
-    return space._frame(picks), Choice(
-        state, search.frame(picks), search.scored_rows, *measurements
-    )
+    rows = to_set._frame(picks).reindex(columns=space._names)
+    return rows, Choice(state, search.frame(picks), search.scored_rows, *measurements)
+
+
+def _where_inputs_fall(space: Space, rng: np.random.Generator) -> tuple[pd.DataFrame, Array]:
+    """Return weighted rows, with the controlled inputs spread evenly, and their log weights."""
+    settings, controlled = pd.DataFrame(), space._controlled
+    if controlled is not None:
+        settings = controlled._frame(rng.permutation(controlled._region.draw(N_POINTS, rng)))
+    scores, log_weights = stretched_scores(N_POINTS, len(space._variation.names), rng)
+    return space._variation.apply(settings, scores), log_weights
 
 
 def _new_batch(state: CampaignState, n: int) -> Batch:

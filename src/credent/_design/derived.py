@@ -79,10 +79,14 @@ class Derived:
     def inputs_in(self, name: str) -> list[str]:
         return [x for x in self._uses[name] if x in self._inputs]
 
-    def check(self, target_names: Collection[str]) -> None:
+    def settled_by(self, inputs: Collection[str]) -> list[str]:
+        """Return the quantities that follow from these names alone."""
+        return [x for x in self.names if {*self._uses[x]} <= {*inputs, *self.names}]
+
+    def check(self, target_names: Collection[str], names: Iterable[str] | None = None) -> None:
         """Refuse a quantity that has a target's name, or that uses a result which is no target."""
         fix = Fix("Correct {}.", Option("space"))
-        for name in self.names:
+        for name in self.names if names is None else names:
             if name in target_names:
                 raise InputError(f"{name!r} is both a target and derived. Rename one of them.", fix)
             if unknown := [x for x in self.results_in(name) if x not in target_names]:

@@ -80,11 +80,10 @@ class Unnamed:
 class Distributed(Range):
     """The values of a distribution. A share is a cumulative probability.
 
-    spread: the sd of the scores of evenly spread shares. Over 1, they reach further into the tails.
+    A search moves by shares of the scores' range instead, so that it can follow a tail.
     """
 
     frozen: Any = None
-    spread: float = 1.0
 
     @classmethod
     def of(cls, frozen: Any) -> Self:
@@ -92,28 +91,26 @@ class Distributed(Range):
         return cls(float(low), float(high), frozen=frozen)
 
     def from_shares(self, shares: Array, low: Any, high: Any) -> Array:
-        return self.nearest(quantiles(self.frozen, self.spread * ndtri(shares)))
-
-    def scores(self, values: Array) -> Array:
-        below, above = self.frozen.cdf(values), self.frozen.sf(values)
-        return np.where(below < above, ndtri(below), -ndtri(above)).clip(-MAX_SCORE, MAX_SCORE)
+        return self.nearest(quantiles(self.frozen, ndtri(shares)))
 
     def shares(self, values: Array) -> Array:
-        return ndtr(self.scores(values) / self.spread)
+        return self.frozen.cdf(values)
 
-    def match(self, values: Array) -> tuple[Array, Array]:
-        """Nobody set the value, so whatever was recorded, or left blank, is on the axis."""
-        return values, np.ones(len(values), dtype=bool)
+    def near(self, values: Array, step_size: Array, rng: np.random.Generator) -> Array:
+        scores = Range(-AXIS_SCORE, AXIS_SCORE).near(self._scores(values), step_size, rng)
+        return self.nearest(quantiles(self.frozen, scores))
 
     def scale_at(self, values: Array) -> Array:
-        ends = np.clip(self.shares(values) + np.array([[-1e-4], [1e-4]]), 0, 1)
-        below, above = self.from_shares(ends, self.low, self.high)
-        return (above - below) / (ends[1] - ends[0])
+        below, above = quantiles(self.frozen, self._scores(values) + np.array([[-0.5], [0.5]]))
+        return 2 * AXIS_SCORE * (above - below)
 
     def decimals(self, values: Array) -> Array:
         width = np.ptp(quantiles(self.frozen, np.array([-2.0, 2.0])))
         sizes = np.minimum(values, width) if self.low > 0 else np.full(len(values), width)
         return DIGITS - np.ceil(np.log10(sizes))
+
+    def _scores(self, values: Array) -> Array:
+        return ndtri(self.shares(values)).clip(-AXIS_SCORE, AXIS_SCORE)
 
 
 def quantiles(frozen: Any, scores: Array) -> Array:

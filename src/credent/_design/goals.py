@@ -12,7 +12,8 @@ from scipy.special import expit
 from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
-NAMED_AIMS = ("max", "min", "explore")
+NAMED_AIMS = ("max", "min", "explore", "boundary")
+LEARNING_AIMS = ("explore", "boundary")  # these seek no best result
 # A limit is smoothed over this share of a posterior sd, so that meeting it has a gradient.
 LIMIT_WIDTH = 0.1
 # Where no draw meets a limit, a weight of this size remains, whose slope leads towards the limit.
@@ -25,7 +26,8 @@ class Goals:
     """The aims and limits of a campaign. Values are (draw, row, output).
 
     outputs: the positions, among the model's outputs, of those that have an aim or a limit.
-    aims: for the first outputs, "max", "min", "explore" or a value to come close to.
+    aims: for the first outputs, "max", "min", "explore" or a value to come close to. Or it is
+        "boundary" for every output, and they all have limits.
     limits: (low, high), by position in `outputs`.
     """
 
@@ -34,19 +36,27 @@ class Goals:
     limits: dict[int, tuple[float, float]]
 
     @classmethod
-    def of(cls, aims: Mapping[int, Any], limits: Mapping[int, Any]) -> Self:
-        """Check the user's aims and limits, each keyed by the position of the model's output."""
+    def of(cls, aims: Mapping[Any, Any], limits: Mapping[Any, Any]) -> Self:
+        """Check the aims. They and the limits are keyed by the position of the model's output."""
         checked = [_check_aim(aim) for aim in aims.values()]
         if not checked:
             raise InputError("The goals must name at least one target.", CORRECT_GOAL)
         if "explore" in checked and len(checked) > 1:
             raise InputError("A goal of 'explore' must be the only one.", CORRECT_GOAL)
+        if "boundary" in checked:
+            _check_boundary(aims, limits)
+            checked = ["boundary"] * len(limits)
         outputs = list({**aims, **limits})
-        return cls(outputs, checked, {outputs.index(i): _check_limit(x) for i, x in limits.items()})
+        return cls(outputs, checked, {outputs.index(i): _closed(*x) for i, x in limits.items()})
 
     @property
     def explores(self) -> bool:
-        return self.aims == ["explore"]
+        """Whether the campaign only learns, and has no best result."""
+        return self.aims[0] in LEARNING_AIMS
+
+    @property
+    def seeks_boundary(self) -> bool:
+        return self.aims[0] == "boundary"
 
     def utilities(self, values: Array) -> Array:
         """Convert values to quantities (..., aim) that are to be maximised."""
@@ -72,7 +82,8 @@ class Goals:
     def smoothly_met(self, values: Array) -> tuple[Array, dict[int, Array]]:
         """Return a smooth `are_met`, and the derivative of its log in each limited output."""
         met, slopes = np.ones((1, values.shape[1])), {}
-        for output, ends in self.limits.items():
+        # A boundary is learned from both of its sides.
+        for output, ends in () if self.seeks_boundary else self.limits.items():
             limited, slopes[output] = values[..., output], np.zeros(values.shape[:2])
             for sign, end in zip((1, -1), ends, strict=True):
                 if math.isfinite(end):
@@ -99,18 +110,27 @@ def _check_aim(aim: Any) -> str | float:
         return aim
     if not _is_number(aim) or math.isinf(aim):
         raise InputError(
-            f"A goal must be 'max', 'min', 'explore' or a finite number; got {aim!r}.", CORRECT_GOAL
+            f"A goal must be 'max', 'min', 'explore', 'boundary' or a finite number; got {aim!r}.",
+            CORRECT_GOAL,
         )
     return float(aim)
 
 
-def _check_limit(ends: Any) -> tuple[float, float]:
-    if isinstance(ends, tuple | list) and len(ends) == 2:
-        low = -math.inf if ends[0] is None else ends[0]
-        high = math.inf if ends[1] is None else ends[1]
-        if _is_number(low) and _is_number(high) and low < high:
-            return float(low), float(high)
-    raise InputError(
-        f"A limit must be (low, high) with low below high, and None for an open end; got {ends!r}.",
-        Fix("To hit one value, use {}.", Option("goal")),
-    )
+def _check_boundary(aims: Mapping[int, Any], limits: Mapping[int, Any]) -> None:
+    if any(aim != "boundary" for aim in aims.values()):
+        raise InputError("A goal of 'boundary' must be the only one.", CORRECT_GOAL)
+    if not aims.keys() <= limits.keys():
+        raise InputError(
+            "A goal of 'boundary' needs a limit, whose crossing it looks for.",
+            Fix("For example, set {}.", Option("limits", {"stress": (None, 250)})),
+        )
+
+
+def _closed(low: float | None, high: float | None) -> tuple[float, float]:
+    ends = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+    if ends[0] >= ends[1]:
+        raise InputError(
+            f"A limit must leave a range of values, with low below high; got {ends}.",
+            Fix("To hit one value, use {}.", Option("goal")),
+        )
+    return ends

@@ -130,9 +130,9 @@ def _checked_numbers(name: str, fields: dict[str, Any]) -> dict[str, int | float
 
 
 def _checked_distribution(name: str, fields: dict[str, Any]) -> Declaration:
-    """Its axis checks the rest."""
     kind = fields.pop("distribution")
-    return {"distribution": kind} | _checked_numbers(name, fields)
+    frozen_of(name, declaration := {"distribution": kind} | _checked_numbers(name, fields))
+    return declaration
 
 
 def _checked_range(name: str, fields: dict[str, Any]) -> Declaration:

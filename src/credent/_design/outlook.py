@@ -12,6 +12,7 @@ from credent._design.acquisition import Improvement, front_of
 from credent._design.batch import new_acquisition
 from credent._design.choosing import Choice
 from credent._design.goals import Goals
+from credent._design.quantities import QuantitySurrogate
 from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._design.tail import tail_gains
 from credent._types import Array
@@ -46,7 +47,8 @@ def _distances_by_spelling(name: str, labels: pd.Series, label: Any) -> Array:
 class Outlook:
     """A chosen batch beside the results so far. Draws are (draw, row, output).
 
-    results: what was observed at the model's rows, with a column for each output.
+    results: what was observed at the model's rows, with a column for each output. If the model
+        `averages`, they are its predictions.
     unexplained: the share of the first output's variance that the model missed in held-out rows.
     bounds: the lowest and highest possible value of the first output.
     label_distances: given an input's name, some labels and one more, returns their distances from
@@ -71,6 +73,11 @@ class Outlook:
     @property
     def names(self) -> list[str]:
         return list(self.results)
+
+    @property
+    def averages(self) -> bool:
+        """Whether the outputs are means and quantiles over the inputs' variation."""
+        return isinstance(model := self.choice.state.model, QuantitySurrogate) and model.varies
 
     @cached_property
     def pick_draws(self) -> Array:
@@ -97,7 +104,9 @@ class Outlook:
     def chances(self) -> dict[str, Array]:
         """Each pick's probability of meeting the limits and of not failing, where they apply."""
         state, chances = self.choice.state, {}
-        if self.goals.limits:
+        if self.goals.limits and isinstance(state.model, QuantitySurrogate):
+            chances["p_in_limits"] = state.model.probability(self.choice.picks, self.goals)
+        elif self.goals.limits:
             chances["p_in_limits"] = self.goals.are_met(self.pick_draws).mean(axis=0)
         if state.success:
             chances["p_success"] = state.success.values(self.choice.picks).mean(axis=(0, 2))

@@ -18,6 +18,7 @@ BREAKS_A_CONSTRAINT = object()  # a cause of lying outside; the other causes are
 # A list of candidates thins out at its ends as it is used up, so rows count as inside up to this
 # share of its range beyond them.
 CANDIDATE_MARGIN = 0.1
+SCATTER_MARGIN = 3  # in sds, by which a scattered input may have missed the value that was set
 
 
 class Match(NamedTuple):
@@ -42,21 +43,27 @@ def match_space(
 ) -> Match:
     """Match rows to a space, allowing for the small errors of recorded values.
 
-    With a `model`, labels that it cannot tell apart are the same, as two SMILES may be.
+    With a `model`, labels that it cannot tell apart are the same, as two SMILES may be. An
+    uncontrolled input may have any value, or no column.
     """
     names, design_points = dict(zip(columns, rows, strict=True)), rows.copy()
     outside: dict[object, Array] = {}
-    points = np.empty((len(rows), len(columns)))
+    points = np.tile([axis.low for axis in space._axes], (len(rows), 1))
     for index, (name, axis) in enumerate(zip(space._names, space._axes, strict=True)):
+        if name in space._variation.uncontrolled:
+            continue
         column = rows[names[name]]
         values = axis.read(column)
         if isinstance(axis, Categories) and model is not None and np.isnan(values).any():
             values = _label_positions(model, column, axis.labels)
+        if scatter := space._inputs[name].get("scatter"):
+            nearest = axis.nearest(values)
+            values = np.where(np.abs(values - nearest) <= SCATTER_MARGIN * scatter, nearest, values)
         values, is_on_axis = axis.match(values)
         if is_numeric_dtype(column) and not isinstance(axis, Categories):
             design_points[column.name] = np.where(is_on_axis, values, axis.read(column))
         points[:, index], outside[column.name] = np.where(is_on_axis, values, axis.low), ~is_on_axis
-    is_off_an_axis = np.any(list(outside.values()), axis=0)
+    is_off_an_axis = np.any([np.zeros(len(rows), dtype=bool), *outside.values()], axis=0)
     outside[BREAKS_A_CONSTRAINT] = ~is_off_an_axis & ~space._region.holds(points, TOLERANCE)
     return Match(design_points, pd.DataFrame(outside, rows.index))
 

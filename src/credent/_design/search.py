@@ -1,5 +1,7 @@
 """Maximise the acquisition function over a space, by random candidates and local search."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,6 @@ from credent._design.sizes import N_CANDIDATES
 from credent._design.space import Space
 from credent._types import Array
 
-N_NEIGHBOURS = 256  # random neighbours of the best points, in each round of local search
-N_STARTS = 6  # of gradient ascent, so that several peaks are climbed
 # Local search costs far more than a pick, and later picks can use the points that it has found.
 # So it is repeated only when the batch has grown by this factor: at first, before every pick.
 SEARCH_GROWTH = 1.25
@@ -20,6 +20,18 @@ STEP_FACTORS = np.array([0.03, 0.1, 0.3, 0.6, 1, 2, 4])  # the line search, trie
 MIN_GAIN = 1e-3  # in the log of the expected gain; ascent has converged below it
 
 
+class SearchSize(NamedTuple):
+    """
+    candidates: random points to start from.
+    neighbours: random neighbours of the best points, in each round of local search.
+    starts: of gradient ascent, so that several peaks are climbed.
+    """
+
+    candidates: int = N_CANDIDATES
+    neighbours: int = 256
+    starts: int = 6
+
+
 class Search:
     """A candidate set that grows towards the peaks of the acquisition function.
 
@@ -27,14 +39,23 @@ class Search:
     """
 
     def __init__(
-        self, batch: Batch, space: Space, columns: list[str], rng: np.random.Generator
+        self,
+        batch: Batch,
+        space: Space,
+        columns: list[str],
+        rng: np.random.Generator,
+        size: SearchSize,
     ) -> None:
         self._batch, self._space, self._columns, self._rng = batch, space, columns, rng
-        self._region = space._region
+        self._region, self._size = space._region, size
         self._discarded = np.empty((0, len(columns)))
-        self._start_from(self._region.candidates(N_CANDIDATES, rng))
+        points = self._region.candidates(size.candidates, rng)
+        if batch.state.survey:
+            surveyed = self._region.rounded(self._in_region(batch.state.survey.rows))
+            points = np.unique(np.vstack([points, surveyed]), axis=0)
+        self._start_from(points)
         if len(measured := self._in_region(batch.state.model.measured[batch.state.is_inside])):
-            self._add_neighbours(measured[np.argsort(-self._score(measured))[: 2 * N_STARTS]])
+            self._add_neighbours(measured[np.argsort(-self._score(measured))[: 2 * size.starts]])
 
     @property
     def scored_rows(self) -> pd.DataFrame:
@@ -78,19 +99,24 @@ class Search:
         self._search_locally()
         self._discarded = self._best(len(self._points))
         self._region, points = self._space._region_of_batch(
-            self._discarded, n, lambda x: self._batch.count_new(self.frame(x)), self._rng
+            self._discarded,
+            n,
+            lambda x: self._batch.count_new(self.frame(x)),
+            self._rng,
+            self._size.candidates,
         )
         self._start_from(points)
 
     def _search_locally(self) -> None:
-        self._add_neighbours(self._best(4 * N_STARTS))
-        self._add(self._ascend(self._best(N_STARTS)))
+        self._add_neighbours(self._best(4 * self._size.starts))
+        self._add(self._ascend(self._best(self._size.starts)))
 
     def _best(self, n: int) -> Array:
         return self._points[self._ranking.best(n)]
 
     def _add_neighbours(self, points: Array) -> None:
-        self._add(self._region.near(np.resize(points, (N_NEIGHBOURS, points.shape[1])), self._rng))
+        repeated = np.resize(points, (self._size.neighbours, points.shape[1]))
+        self._add(self._region.near(repeated, self._rng))
 
     def _add(self, points: Array) -> None:
         if len(points := np.unique(self._region.rounded(points), axis=0)):

@@ -23,6 +23,7 @@ from credent._design.space_file import format_toml, parse_toml, read_text
 from credent._design.space_filling import fill_space
 from credent._design.variation import Variation
 from credent._io.atomic import atomic_path
+from credent._messages import Fix, InputError, Option
 from credent._types import Array, PathLike
 
 MAX_INPUTS = 1000  # sampling under constraints takes time in proportion to their square
@@ -187,6 +188,16 @@ class Space:
         shared = [self._names[i] for i in self._shared if self._names[i] in inputs]
         return Space(inputs, self._texts, shared=shared) if inputs else None
 
+    def _to_set(self, learns: bool) -> "Space":
+        """Return the inputs that a batch sets: all if it only `learns` the surface."""
+        if (space := self if learns else self._controlled) is None:
+            raise InputError(
+                "Every input of the space has a distribution, so there is nothing to optimise.",
+                Fix("Give a range to those that can be set, in {}.", Option("space")),
+                Fix("To learn where the limits are crossed, set {}.", Option("goal", "boundary")),
+            )
+        return space
+
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
         """Make a first design: feasible rows that fill the space and separate its effects.
 
@@ -223,7 +234,12 @@ class Space:
         )
 
     def _region_of_batch(
-        self, options: Array, n: int, count: Callable[[Array], int], rng: np.random.Generator
+        self,
+        options: Array,
+        n: int,
+        count: Callable[[Array], int],
+        rng: np.random.Generator,
+        size: int = N_CANDIDATES,
     ) -> tuple[Region, Array]:
         """Fix the shared inputs at the first of the `options` that leaves `n` rows, by `count`.
 
@@ -233,7 +249,7 @@ class Space:
         tried = []
         for point in options[firsts[:SHARED_TRIES]]:
             region = self._region.fixed(self._shared, point)
-            candidates = np.unique(np.vstack([point, region.candidates(N_CANDIDATES, rng)]), axis=0)
+            candidates = np.unique(np.vstack([point, region.candidates(size, rng)]), axis=0)
             tried.append((count(candidates), region, candidates))
             if tried[-1][0] >= n:
                 break

@@ -1,7 +1,7 @@
 """Everything that a choice of experiments depends on."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,20 @@ class Surrogate(Protocol):
     def thinned(self, n_draws: int) -> Self: ...
 
 
+class Survey(NamedTuple):
+    """What the model says of all the rows that the inputs may take.
+
+    rows, weights: a weighted sample of the rows at which its uncertainty matters most.
+    outside: (draw,), the probability that the inputs fall where the limits are not met.
+    unsure: the probability that they fall where the model's best guess of that is wrong.
+    """
+
+    rows: pd.DataFrame
+    weights: Array
+    outside: Array
+    unsure: float
+
+
 @dataclass(frozen=True, eq=False)
 class CampaignState:
     """A model, its goals and the unfinished experiments. All rows have the model's columns.
@@ -47,6 +61,8 @@ class CampaignState:
     outside: (measured row, cause), true where that cause puts the row outside the space.
     holes: (measured row, target), true where the row lacks that result.
     costs, costed: what each result costs, and the `model` with those results as its outputs.
+    noise: (aim,), the sd of a measurement, for the goals that only learn.
+    survey: where those goals are to reduce the uncertainty, if not everywhere alike.
     """
 
     model: Surrogate
@@ -60,6 +76,8 @@ class CampaignState:
     holes: Array | None = None
     costs: Costs | None = None
     costed: Surrogate | None = None
+    noise: Array | None = None
+    survey: Survey | None = None
 
     @property
     def design_points(self) -> pd.DataFrame:

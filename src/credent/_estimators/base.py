@@ -252,7 +252,8 @@ class BaseBNN(ABC):
             What could be measured.
         n : int, default 5
             How many to pick.
-        goal : "max", "min", "explore", float or dict, default "max"
+        goal : "max", "min", "explore", "boundary", float or dict, default "max"
+            "boundary" learns where the `limits` are crossed.
             A number is a value to hit. A dict by target, such as `{"yield": "max", "pH": 7.4}`,
             pursues several at once, by expected gain in hypervolume. A pattern's goal is a curve
             to match: `{"viscosity_*": values}`, by target or in the targets' order.
@@ -313,8 +314,9 @@ class BaseBNN(ABC):
             It has the model's inputs, by name; or in order, if X had no names.
         n : int, default 5
             How many rows to propose, up to 500.
-        goal : "max", "min", "explore", float or dict, default "max"
-            As for `suggest`. A dict names the target, or several.
+        goal : "max", "min", "explore", "boundary", float or dict, default "max"
+            As for `suggest`. A dict names targets or the space's derived quantities. If the inputs
+            vary, a goal is the mean over that variation, and each limit must hold in 95% of it.
         limits : dict, optional
             `(low, high)` by target, with None for an open end.
         pending, failed : array or data frame, optional
@@ -325,7 +327,8 @@ class BaseBNN(ABC):
         Returns
         -------
         data frame with a column for each input
-            Feasible rows, the most promising first.
+            Feasible rows, the most promising first. An input with a distribution is left blank,
+            unless the goal is "explore" or "boundary".
 
         Examples
         --------
@@ -342,7 +345,8 @@ class BaseBNN(ABC):
         from credent._estimators.planning import campaign_state, check_space
 
         columns = check_space(self._fitted, space)
-        state = campaign_state(self._fitted, goal, limits=limits, pending=pending, failed=failed)
+        progress = {"limits": limits, "pending": pending, "failed": failed}
+        state = campaign_state(self._fitted, goal, space=space, **progress)
         return propose(state, space, columns, n, seed)[0]
 
     def report(self, path: PathLike) -> None:

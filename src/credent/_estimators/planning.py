@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from itertools import permutations
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +12,6 @@ from credent._analysis.predictive import PredictiveDistribution
 from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
-from credent._data.curves import matching
 from credent._data.encoding import Rows, Task
 from credent._data.observations import Observations
 from credent._data.problem import Targets
@@ -20,21 +19,26 @@ from credent._data.regression import Regression
 from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
 from credent._design.costs import Costs
-from credent._design.goals import CORRECT_GOAL, Goals
-from credent._design.matching import CurveMatch, by_point, joined_goals
+from credent._design.goals import CORRECT_GOAL
 from credent._design.outlook import Outlook
+from credent._design.quantities import N_DRAWS, Quantity, QuantitySurrogate, over_variation
 from credent._design.sizes import MAX_MEASURED_ROWS
 from credent._design.space import Space
 from credent._design.state import CampaignState, Surrogate
+from credent._estimators.goals import NO_RESULT_IN_GOALS, by_position, read_goals
 from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.chained import ChainedPosterior
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
 from credent._fitting.steps import fit_automatically
 from credent._inference.settings import DEFAULTS, Settings
+from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Option
 from credent._models.posterior.base import Posterior
 from credent._models.scale import Scales
+from credent._types import Array
+
+SUCCESS_DRAWS = 16  # under variation; only their mean is used
 
 
 def campaign_state(
@@ -46,23 +50,38 @@ def campaign_state(
     pending: Any = None,
     failed: Any = None,
     repeats: bool = False,
+    space: Space | None = None,
 ) -> CampaignState:
     """Check the arguments of `suggest` or `propose`, and return the state that they describe."""
-    goals, matches = _read_goals(
-        fit.problem.targets, goal, target, {} if limits is None else limits
-    )
-    sources = dict.fromkeys(goals.outputs, fit.joint_posterior) if len(goals.outputs) > 1 else {}
-    model = FitSurrogate(fit, goals.outputs, sources=sources, matches=matches)
+    targets = fit.problem.targets
+    derived = [] if space is None else space._derived.names
+    goals, matches, names = read_goals(targets, goal, target, limits, derived)
+    varies = space is not None and bool(space._variation.names) and not goals.explores
+    needs = [_results_needed(output, names, targets, space) for output in goals.outputs]
+    if not (outputs := list(dict.fromkeys(x for each in needs for x in each))):
+        raise InputError(NO_RESULT_IN_GOALS, CORRECT_GOAL)
+    sources = dict.fromkeys(outputs, fit.joint_posterior) if len(outputs) > 1 else {}
+    model = FitSurrogate(fit, outputs, sources=sources, matches=matches)
     pending, failed = _read_rows(fit, pending, "pending"), _read_rows(fit, failed, "failed")
-    success = None if failed is None else _success_model(fit, model.measured, failed)
-    results = pd.DataFrame(fit.problem.data.targets, columns=fit.problem.targets.names)
+    success = None if failed is None else _success_model(fit, model.measured, failed, space)
+    results = pd.DataFrame(fit.problem.data.targets, columns=targets.names)
     holes = with_distances(model, results).isna().to_numpy() if model.has_baseline else None
-    return CampaignState(model, goals, pending, failed, success, bool(repeats), holes=holes)
+    state = CampaignState(model, goals, pending, failed, success, bool(repeats), holes=holes)
+    if goals.explores:
+        state = replace(state, noise=_noise(fit, goals.outputs[: len(goals.aims)]))
+    if space is None or (outputs == goals.outputs and not varies):
+        return state
+    return _with_quantities(state, space, names, varies)
+
+
+def fit_surrogate(model: Surrogate) -> FitSurrogate:
+    """Return the surrogate of the fit's own outputs that a campaign's model rests on."""
+    return cast(FitSurrogate, model.model if isinstance(model, QuantitySurrogate) else model)
 
 
 def with_distances(model: Surrogate, y: pd.DataFrame) -> pd.DataFrame:
     """Add to the targets each row's distance from each curve that is to be matched."""
-    matches = cast(FitSurrogate, model).matches.values()
+    matches = fit_surrogate(model).matches.values()
     return pd.concat([y, *(match.of_rows(y) for match in matches)], axis="columns")
 
 
@@ -74,10 +93,14 @@ def with_costs(
     is_finite: whether the rows are a list of candidates. A cheap result then also reveals what the
         inputs do not explain of its row. The search of a space needs smooth functions instead.
     """
+    if isinstance(state.model, QuantitySurrogate):
+        text = "Costs cannot be combined with goals or limits over varying or derived quantities."
+        fix = Fix("Leave out {}, or take those out of {}.", Option("costs"), Option("space"))
+        raise InputError(text, fix)
     if cast(FitSurrogate, state.model).matches:
         text = "A curve is measured as a whole, so its points cannot have costs of their own."
         raise InputError(text, Fix("Leave out {}.", Option("costs")))
-    costs = Costs(_by_position(fit.problem.targets, by_name, "costs"), budget)
+    costs = Costs(by_position(fit.problem.targets, by_name, "costs"), budget)
     sources: dict[int, Posterior] = {}
     for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
         if cheaper := costs.cheaper_than(output):
@@ -101,8 +124,9 @@ def chained_predictions(choice: Choice) -> Iterator[tuple[str, PredictiveDistrib
 
 def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     """Return the outlook for a batch chosen by `fit`. `y` holds its results, `with_distances`."""
-    outputs, matches = choice.state.goals.outputs, cast(FitSurrogate, choice.state.model).matches
-    results, names = y.iloc[fit.problem.positions, outputs], fit.problem.targets.names
+    own, every = fit_surrogate(choice.state.model), y.iloc[fit.problem.positions]
+    outputs, matches, names = list(own.outputs), own.matches, fit.problem.targets.names
+    results = every.iloc[:, outputs]
     if match := matches.get(outputs[0]):
         bounds = 0.0, np.inf
         unexplained = float(np.median([_unexplained(fit, names.index(x)) for x in match.points]))
@@ -110,7 +134,11 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
         recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
         bounds, unexplained = (recording.low, recording.high), _unexplained(fit, outputs[0])
     distances = fit.problem.inputs.label_distances
-    every = y.iloc[fit.problem.positions]
+    if isinstance(wrapped := choice.state.model, QuantitySurrogate):
+        if (name := wrapped.quantities[0].name) not in wrapped.results:
+            bounds = -np.inf, np.inf
+            unexplained *= bool(wrapped.space._derived.results_in(name))
+        return Outlook(choice, wrapped.of_measured(every), unexplained, bounds, distances, every)
     outlook = Outlook(choice, results, unexplained, bounds, distances, every)
     if matches or (alone := _better_fit_inside(fit, choice.state, results)) is None:
         return outlook
@@ -128,75 +156,77 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
 def check_space(fit: Fit, space: Any) -> list[str]:
     """Return the space's name for each of the model's columns."""
     if not isinstance(space, Space):
-        raise ValueError("propose needs a credent.Space. For a table of candidates, use suggest.")
+        raise ValueError(
+            f"This needs a credent.Space; got a {type(space).__name__}. To choose from a table of "
+            "candidates, use suggest."
+        )
     inputs, names = fit.problem.inputs, space._names
     if set(names) == set(inputs.names):
         return inputs.names
     if not inputs.named and len(names) == len(inputs.names):
         return names
-    raise ValueError(
-        f"The space has the inputs {names}, but the model has "
-        f"{inputs.names}. Give it those; a list of one value fixes an input."
+    lacking, surplus = (
+        [x for x in a if x not in b] for a, b in permutations([inputs.names, names])
+    )
+    faults = [f"lacks {list_names(lacking)}"] * bool(lacking)
+    faults += [f"also has {list_names(surplus)}"] * bool(surplus)
+    raise InputError(
+        f"The space must have the model's inputs, but it {' and '.join(faults)}. A single value "
+        "fixes an input.",
+        Fix("Correct {}.", Option("space")),
     )
 
 
-def _read_goals(
-    targets: Targets, goal: Any, target: Any, limits: Any
-) -> tuple[Goals, dict[int, CurveMatch]]:
-    """Return the goals, and the curves to match by their outputs, which follow the targets."""
-    if not isinstance(limits, Mapping):
-        raise ValueError(f"limits must be a dict of (low, high) by target; got {limits!r}.")
-    find = partial(_names_of, targets)
-    limited = _by_position(targets, {x: limits[key] for key in limits for x in find(key)}, "limits")
-    matches: dict[int, CurveMatch] = {}
-    without_limit = set(range(len(targets.names))) - set(limited)
-    if isinstance(goal, Mapping):
-        if target is not None:
-            raise InputError(
-                "A dict of goals names its own targets.", Fix("Leave out {}.", Option("target"))
-            )
-        goal = dict(by_point(goal, find))
-        _by_position(targets, goal, "goal")  # refuses an unknown name
-        goal, found = (goal, []) if targets.scales is None else joined_goals(goal)
-        matches = dict(enumerate(found, len(targets.names)))
-        outputs = {match.name: output for output, match in matches.items()}
-        aims = {outputs.get(name) or _position(targets, name): aim for name, aim in goal.items()}
-    elif target is None and len(targets.names) > 1 and len(without_limit) == 1:
-        aims = {without_limit.pop(): goal}
-    else:
-        aims = {_position(targets, target): goal}
-    goals = Goals.of(aims, limited)
-    for output, aim in zip(goals.outputs, goals.aims, strict=False):
-        if isinstance(aim, str):
-            continue
-        if targets.scales is None and not 0 <= aim <= 1:
-            raise InputError(
-                f"For classes, a numeric goal is a probability from 0 to 1; got {aim:g}.",
-                CORRECT_GOAL,
-            )
-        if targets.scales and (link := targets.scales[output].link) and aim < link.lowest:
-            raise InputError(
-                f"The target is always above {link.lowest:g}, so its goal cannot be {aim:g}.",
-                CORRECT_GOAL,
-            )
-    return goals, matches
+def _results_needed(
+    output: int, names: Mapping[int, str], targets: Targets, space: Space | None
+) -> list[int]:
+    """Return the output itself, or for a derived quantity the targets in its formula."""
+    if output >= 0 or space is None:
+        return [output]
+    space._derived.check(targets.names if targets.scales else [], [names[output]])
+    return list(map(targets.names.index, space._derived.results_in(names[output])))
 
 
-def _names_of(targets: Targets, pattern: Any) -> list[Any]:
-    """Return the targets that fit a pattern. Anything else is returned as it is, to be checked."""
-    return (targets.scales and matching(str(pattern), targets.names)) or [pattern]
+def _with_quantities(
+    state: CampaignState, space: Space, names: Mapping[int, str], varies: bool
+) -> CampaignState:
+    """Make the model's outputs the quantities of the goals and limits."""
+    own, wanted = fit_surrogate(state.model), [names[x] for x in state.goals.outputs]
+    goals = replace(state.goals, outputs=list(range(len(wanted))))
+    quantities, results = list(map(Quantity, wanted)), [names[x] for x in own.outputs]
+    if varies:
+        space._to_set(learns=False)
+        (goals, quantities), own = over_variation(goals, wanted, space), own.thinned(N_DRAWS)
+    columns = dict(zip(own.measured, check_space(own.fit, space), strict=True))
+    model = QuantitySurrogate(own, results, space, columns, quantities, varies)
+    success, holes = state.success, None
+    if success and varies:
+        few = success.thinned(SUCCESS_DRAWS)
+        success = replace(model, model=few, results=[""], quantities=[Quantity("")])
+    if state.holes is not None:
+        lacks = pd.DataFrame(state.holes[:, own.outputs], columns=results)
+        needs = ([x] if x in results else space._derived.results_in(x) for x, _ in quantities)
+        holes = np.column_stack([lacks[each].any(axis="columns") for each in needs])
+    pending, failed = (x if x is None else model.settings(x) for x in (state.pending, state.failed))
+    return replace(
+        state,
+        model=model.with_worst_values(goals),
+        goals=goals,
+        pending=pending,
+        failed=failed,
+        success=success,
+        holes=holes,
+    )
 
 
-def _by_position(targets: Targets, by_name: Mapping[Any, Any], what: str) -> dict[int, Any]:
-    try:
-        return {_position(targets, name): value for name, value in by_name.items()}
-    except ValueError as error:
-        raise ValueError(f"In {what}, each {error}") from None
-
-
-def _position(targets: Targets, name: Any) -> int:
-    """Find a target or a class. A column's label, such as the number 600, is kept as text."""
-    return targets.position(name if name is None or targets.scales is None else str(name))
+def _noise(fit: Fit, outputs: list[int]) -> Array:
+    """Return the typical sd of a measurement of each output. A derived one counts as exact."""
+    if (scales := fit.problem.targets.scales) is None:
+        return np.full(len(outputs), 0.5)  # that of a class whose probability is a half
+    inputs = fit.problem.data.inputs[-MAX_MEASURED_ROWS:]
+    sds = PredictiveDistribution(fit.posterior, inputs, scales=scales).noise_std
+    typical = np.median(sds.reshape(len(inputs), -1), axis=0)
+    return np.array([typical[x] if x >= 0 else 0.0 for x in outputs])
 
 
 def _read_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
@@ -209,15 +239,21 @@ def _read_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:
     return rows
 
 
-def _success_model(fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame) -> FitSurrogate:
+def _success_model(
+    fit: Fit, measured: pd.DataFrame, failed: pd.DataFrame, space: Space | None
+) -> FitSurrogate:
     """Fit a classifier of the rows that gave a result against those that failed."""
-    worked = measured.iloc[-MAX_MEASURED_ROWS:]
+    worked, unset = measured.iloc[-MAX_MEASURED_ROWS:], []
+    if space is not None:
+        unset = measured.columns[np.isin(check_space(fit, space), space._variation.uncontrolled)]
     rows = pd.concat([worked, failed], ignore_index=True)
     for name, column in worked.items():  # `failed` may spell a label as a number, or the reverse
         if column.dtype == "category":
             rows[name] = rows[name].astype("category")
         elif column.dtype == float:
             rows[name] = pd.to_numeric(rows[name]).astype(float)
+            if name in unset:  # a blank must not be what tells a failure
+                rows[name] = rows[name].fillna(column.median())
     table = Rows(rows, Labels.read(np.arange(len(rows)) < len(worked)))
     return FitSurrogate(_quick_fit(fit, table, lambda _: Classification(ordered=False)), [1])
 

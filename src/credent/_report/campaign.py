@@ -32,7 +32,8 @@ def campaign_content(
             )
         choices = _trade_offs(outlook) if len(outlook.goals.aims) > 1 else {}
     batch = _as_text(picks, targets if outlook else [])
-    return {"batch": batch, "progress": progress, "fronts": fronts, "choices": choices}
+    content = {"batch": batch, "progress": progress, "fronts": fronts, "choices": choices}
+    return content | {"averages": outlook is not None and outlook.averages}
 
 
 def _trade_offs(outlook: Outlook) -> dict[str, list[str]]:

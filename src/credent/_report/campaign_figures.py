@@ -20,7 +20,7 @@ EDGES = (-np.inf, np.inf)
 def progress(outlook: Outlook, observed: Array, output: int) -> str:
     chart = Chart(375, 260, WholeAxis("Experiment"), Axis(outlook.names[output]))
     goals, numbers = outlook.goals, np.arange(1, len(observed) + 1)
-    _results(chart, goals, observed, numbers, observed[:, output])
+    _results(chart, outlook, observed, numbers, observed[:, output])
     if output < len(goals.aims) and not goals.explores:
         utility = _utility(goals, observed, output)
         utility = np.where(goals.are_met(observed) & ~np.isnan(utility), utility, -np.inf)
@@ -62,7 +62,7 @@ def front(outlook: Outlook, observed: Array, x: int, y: int) -> str:
         lower, middle, upper = np.nanquantile(bests[shown], BAND, axis=1)
         chart.band(grid[shown], lower, upper, opacity=0.15, label="90% band")
         chart.line(grid[shown], middle, label="Pareto front")
-    _results(chart, goals, observed, observed[:, x], observed[:, y])
+    _results(chart, outlook, observed, observed[:, x], observed[:, y])
     (left, across, right), (lower, up, upper) = (
         np.quantile(outlook.pick_draws[..., i], BAND, axis=0) for i in (x, y)
     )
@@ -84,11 +84,12 @@ def _utility(goals: Goals, values: Array, output: int) -> Array:
     return np.minimum(own - low, high - own)
 
 
-def _results(chart: Chart, goals: Goals, observed: Array, x: Array, y: Array) -> None:
+def _results(chart: Chart, outlook: Outlook, observed: Array, x: Array, y: Array) -> None:
     rows = some_rows(len(observed), MAX_POINTS)
-    are_met = goals.are_met(observed[rows])
+    are_met = outlook.goals.are_met(observed[rows])
+    label = "predicted" if outlook.averages else "measured"
     within, beyond = rows[are_met], rows[~are_met]
-    chart.points(x[within], y[within], label="within limits" if goals.limits else "measured")
+    chart.points(x[within], y[within], label="within limits" if outlook.goals.limits else label)
     chart.points(x[beyond], y[beyond], GREY, marker=RING, label="not within limits")
 
 

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credent._design.goals import Goals
+from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import by_point
+from credent._estimators.goals import NO_RESULT_IN_GOALS
 from credent._io.tables.column_roles import (
     INPUT_ROLES,
     LABEL_ROLES,
@@ -56,6 +57,7 @@ class Campaign:
     table: the results so far, or None before there are any.
     costs: by target, the cheapest first.
     kinds: the kind of each input.
+    exact, predicted: the derived quantities that a pick settles, and those that need the model.
     inputs: those of every measured, pending or failed row, by row number. A table that lists all
         the candidates also has untried rows, which are not included.
     """
@@ -66,6 +68,9 @@ class Campaign:
             with suppress(NoRowsError):
                 self.table = ResultsTable(request.table, request, search.names)
         self._add_targets(request)
+        self.exact = search.derived.settled_by({*search.names} - {*search.blank})
+        known = search.derived.settled_by([*search.names, *self.targets])
+        self.predicted = [name for name in known if name not in self.exact]
         names = list(dict.fromkeys([*self.header, *search.names]))
         request = with_exact_names(request, names, only=("ignore", *INPUT_ROLES))
         self._request = replace(request, target=tuple(self.targets))
@@ -73,6 +78,8 @@ class Campaign:
         # A group may be an input too.
         not_inputs = self._columns_with_other_roles(group=None) | prediction_columns(self.header)
         not_inputs |= {MEASURE} if self._has_measure_column else set()
+        derived = {x + part for x in search.derived.names for part in ("", *PREDICTED)}
+        not_inputs |= derived - {*search.names}
         empty = pd.DataFrame(columns=self.header, dtype="string")
         cells = empty if self.table is None else self.table.cells[self.header]
         cells = cells.drop(columns=list(not_inputs), errors="ignore")
@@ -96,7 +103,7 @@ class Campaign:
     def header(self) -> list[str]:
         """The columns that a batch begins with, so that it can be pasted under the table."""
         if self.table is None:
-            return list(dict.fromkeys([*self._search.names, *self.targets]))
+            return list(dict.fromkeys([*self._search.names, *self.exact, *self.targets]))
         names = list(self.table.names)
         while names[-1] == str(len(names)) and names[-1] not in (
             *self._search.names,
@@ -253,17 +260,25 @@ class Campaign:
 
     def _add_targets(self, request: NextRequest) -> None:
         named = [x for name in request.target for x in self._add_targets_like(name, "target")]
-        if UNNAMED in request.goal and len(named) != 1:
+        stated = dict(request.goal)
+        if seeks_boundary := stated.get(UNNAMED) == "boundary":
+            del stated[UNNAMED]
+        if UNNAMED in stated and len(named) != 1:
             fix = Fix("Name it, for example with {}.", Option("goal", {"yield": "max"}))
             raise InputError("A goal does not say which target it is about.", fix)
-        goals = {name or named[0]: aim for name, aim in request.goal.items()}
-        self.goals = by_target(by_point(goals, lambda x: self._add_targets_like(x, "goal")))
+        goals = {name or named[0]: aim for name, aim in stated.items()}
+        self.goals = by_target(by_point(goals, lambda x: self._add_quantities(x, "goal")))
         self.limits = intersection(
             (name, ends)
             for wanted, ends in dict(request.limits).items()
-            for name in self._add_targets_like(wanted, "limits")
+            for name in self._add_quantities(wanted, "limits")
         )
-        Goals.of(dict(enumerate(self.goals.values())), {})  # a first design checks them too
+        if seeks_boundary:
+            self.goals = dict.fromkeys(self.limits or [UNNAMED], "boundary") | self.goals
+        # A first design checks them too.
+        Goals.of(self.goals, self.limits)
+        if not self.targets:
+            raise InputError(NO_RESULT_IN_GOALS, CORRECT_GOAL)
         costs = cost_by_target(
             (self._add_target(name, "costs"), cost) for name, cost in dict(request.costs).items()
         )
@@ -276,6 +291,17 @@ class Campaign:
                         Fix("Give it one in {}.", Option("costs")),
                         column=name,
                     )
+
+    def _add_quantities(self, wanted: str, option: str) -> list[str]:
+        """Add the targets that a goal or a limit names, or that its derived quantity uses."""
+        derived = self._search.derived
+        if (name := match_columns([wanted], derived.names).get(wanted)) is None:
+            return self._add_targets_like(wanted, option)
+        for result in derived.results_in(name):
+            with suppress(ValueError):  # the check names the formula
+                self._add_target(result, option)
+        derived.check(self.targets, [name])
+        return [name]
 
     def _add_targets_like(self, pattern: str, option: str) -> list[str]:
         """Add the columns that fit a pattern, apart from a pasted batch's predictions."""

@@ -18,6 +18,7 @@ Goals = dict[str, Aim]
 Limits = dict[str, tuple[float | None, float | None]]
 
 VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
+WORDS = (*VERBS, "boundary")
 UNNAMED = ""  # the key of a goal that leaves its target to be inferred
 
 
@@ -61,15 +62,17 @@ def intersection(pairs: Iterable[tuple[str, Any]]) -> Limits:
 
 def describe_goals(goals: Goals, limits: Limits) -> str:
     """Return a phrase such as "maximise yield, with cost at most 0.06"."""
-    aims = " and ".join(
-        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
-        for name, aim in goals.items()
-    )
     conditions = " and ".join(
         f"{name} {side} {end:g}"
         for name, ends in limits.items()
         for side, end in zip(("at least", "at most"), ends, strict=True)
         if end is not None
+    )
+    if "boundary" in goals.values():
+        return f"find the boundary of the region with {conditions}"
+    aims = " and ".join(
+        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
+        for name, aim in goals.items()
     )
     return f"{aims}, with {conditions}" if conditions else aims
 
@@ -85,11 +88,12 @@ def _split_goal(given: Any) -> tuple[str, Any]:
 def _read_aim(name: Any, aim: Any) -> Aim:
     if "*" in str(name) and (curve := _read_curve(aim)) is not None:
         return curve
-    if isinstance(aim, str) and aim.lower() in VERBS:
+    if isinstance(aim, str) and aim.lower() in WORDS:
         return aim.lower()
     if (value := _finite_number(write_value(aim))) is None:
         raise InputError(
-            f"Cannot read the goal {aim!r}. It must be max, min, explore or a value to aim for.",
+            f"Cannot read the goal {aim!r}. It must be max, min, explore, boundary or a value to "
+            "aim for.",
             Fix("For example, set {}.", Option("goal", {"yield": "max"})),
             Fix("For at most or at least, use {}.", Option("limits")),
             column=name or None,
@@ -99,7 +103,7 @@ def _read_aim(name: Any, aim: Any) -> Aim:
 
 def _read_curve(aim: Any) -> Aim | None:
     """Read values in order or by target, or a table with one row. Return None for other aims."""
-    if isinstance(aim, str) and (aim.lower() in VERBS or _finite_number(aim) is not None):
+    if isinstance(aim, str) and (aim.lower() in WORDS or _finite_number(aim) is not None):
         return None
     if isinstance(aim, str) and re.fullmatch(r"([-+.\deE ]+,|nan,)+([-+.\deE ]+|nan)", aim):
         return tuple(map(float, aim.split(",")))

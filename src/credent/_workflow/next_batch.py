@@ -10,28 +10,26 @@ import pandas as pd
 
 from credent._analysis.verdict.diagnostics import Outcome
 from credent._design import advice
-from credent._design.choosing import Choice
 from credent._design.matching import joined_goals
 from credent._estimators.planning import (
     campaign_state,
-    chained_predictions,
     outlook_of,
     with_costs,
     with_distances,
 )
 from credent._estimators.scikit_learn import BNNRegressor
 from credent._io.outputs import check_outputs, save_batch
+from credent._io.tables.names import list_names
 from credent._io.tables.training import Training
 from credent._messages import Fix, InputError, reworded
-from credent._types import Array
-from credent._workflow.campaign import PREDICTED, Campaign
+from credent._workflow.batch_predictions import exact_columns, predicted_columns
+from credent._workflow.campaign import Campaign
 from credent._workflow.compute import computing
 from credent._workflow.costs import MEASURE, describe_spending
 from credent._workflow.first_design import first_design
 from credent._workflow.goals import describe_goals
 from credent._workflow.interface import PYTHON, Interface, public_function
 from credent._workflow.last_batch import last_batch, suggest_bounds
-from credent._workflow.predictions import value_columns
 from credent._workflow.requests import NextRequest
 from credent._workflow.round import Proposal, Round
 from credent._workflow.search_spaces import Search, open_search
@@ -84,6 +82,10 @@ def run_next(request: NextRequest, interface: Interface = PYTHON) -> Round:
     with computing(request.jobs, request.scheduler):
         if reason := campaign.reason_for_no_model():
             proposal = first_design(campaign, search, request, reason)
+            # With no other added columns, one that the table lacks could not be pasted.
+            names = [name for name in campaign.exact if name in campaign.header]
+            exact = exact_columns(proposal.picks.values, search.derived, names)
+            proposal = proposal._replace(predictions=proposal.predictions.join(exact))
         else:
             training = campaign.training()
             model = _fit(training, request, interface)
@@ -92,10 +94,15 @@ def run_next(request: NextRequest, interface: Interface = PYTHON) -> Round:
         measure, budget = list(proposal.predictions[MEASURE]), request.budget or math.inf
         proposal.summary.insert(-1, describe_spending(measure, campaign.costs, budget))
 
+    if search.blank:
+        text = f"The batch does not set {list_names(search.blank)}. Record that at each run."
+        proposal.summary.insert(-1, text)
+
     done = Round(
         proposal,
         _as_batch(proposal.picks.values, proposal.predictions, campaign),
         campaign.targets,
+        campaign.predicted,
         describe_goals(joined_goals(campaign.goals)[0], campaign.limits),
         campaign.status,
         [reworded(note, interface.wording) for note in campaign.notes()],
@@ -134,6 +141,7 @@ def _propose(
         pending=campaign.pending,
         failed=campaign.failed,
         repeats=request.repeats,
+        space=search.space,
     )
     if campaign.costs:
         budget = request.budget or math.inf
@@ -150,7 +158,8 @@ def _propose(
         picks = search.as_recorded(picks, training.X.reindex(follows_up))
         known = training.y.reindex(follows_up)
         measure = {MEASURE: [targets[position] for position in choice.measure]}
-    predicted = _predicted(model, choice, known)
+    predicted = predicted_columns(model, outlook, known, search.derived, campaign.predicted)
+    predicted |= exact_columns(picks.values, search.derived, campaign.exact)
     predictions = pd.DataFrame(
         {**measure, **predicted, **outlook.chances, "why": advice.reasons(outlook)}
     )
@@ -161,24 +170,16 @@ def _propose(
         advice.rows_outside(outlook),
         str(last) if last.n_results else None,
         *(() if request.bounds or request.ordered else suggest_bounds(measured, predictions)),
+        advice.how_inputs_vary(outlook),
         advice.best_so_far(outlook),
         advice.left_to_gain(outlook, is_trusted=is_trusted),
     ]
-    results = training.X.join(every)
+    # Under variation, a row stands for its setting and what is predicted there.
+    results = training.X.drop(columns=list(search.blank))
+    results = results.join(outlook.results if outlook.averages else every)
+    results = results.join(outlook.results.drop(columns=list(results), errors="ignore"))
     sentences = list(filter(None, summary))
     return Proposal(picks, predictions, sentences, model, outlook, results, is_trusted, follows_up)
-
-
-def _predicted(model: BNNRegressor, choice: Choice, known: pd.DataFrame | None) -> dict[str, Array]:
-    """Predict each target at the picks, by the same draws that chose them."""
-    targets = model.target_names_
-    columns = value_columns(model.predict_dist(choice.picks, known=known), targets)
-    if known is not None:
-        for name, distribution in chained_predictions(choice):
-            chained = value_columns(distribution, targets)
-            for column in (name + part for part in PREDICTED):
-                columns[column] = np.where(known[name].isna(), chained[column], columns[column])
-    return {name + part: columns[name + part] for name in targets for part in PREDICTED}
 
 
 def _as_batch(picks: pd.DataFrame, predictions: pd.DataFrame, campaign: Campaign) -> pd.DataFrame:

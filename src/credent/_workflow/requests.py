@@ -166,9 +166,10 @@ class SuggestRequest(CoreOptions, FileOptions, Request):
     goal: str | float = option(
         types.WORD_OR_NUMBER,
         "max",
-        "What the experiments are for: max, min, explore, or a value to come close to.",
-        metavar="max|min|explore|VALUE",
+        "What the experiments are for: max, min, explore, boundary, or a value to come close to.",
+        metavar="AIM",
     )
+    limits: Any = option(LIMITS, (), "A limit on a target, such as cost<=0.06.", flag="limit")
     target: str | None = option(types.COLUMN, None, "The target or class that the goal is about.")
     out: Path | None = option(types.PATH, None, f"Where to write the picks: {WRITE_FORMATS}.")
 
@@ -187,7 +188,8 @@ class NextRequest(TrainingRequest):
     goal: Goals = option(
         GOALS,
         REQUIRED,
-        "For a target: max, min, explore or a value. For a pattern, a curve to match.",
+        "For a target: max, min, explore or a value. For a pattern, a curve to match. Or "
+        "boundary alone, to learn where the limits are crossed.",
     )
     limits: Any = option(LIMITS, (), "A limit on a target, such as cost<=0.06.", flag="limit")
     target: tuple[str, ...] = option(

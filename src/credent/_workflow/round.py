@@ -46,7 +46,8 @@ class Round:
         The experiments to run, the most promising first. It has the table's columns with blank
         targets, so that it can be appended to the table. Then come `T_mean`, `T_std`, `T_lower` and
         `T_upper` for each target `T`, `p_in_limits` and `p_success` where they apply, and `why`.
-        With `costs`, a row is one measurement, and `measure` names its target.
+        With `costs`, a row is one measurement, and `measure` names its target. A derived quantity
+        has one column if the pick settles it, and otherwise those of a target.
     model : BNNRegressor or None
         The model of the results so far, with its verdict. It is None for a first design.
     targets : list of str
@@ -72,6 +73,7 @@ class Round:
         proposal: Proposal,
         batch: pd.DataFrame,
         targets: list[str],
+        derived: list[str],
         goals: str,
         status: str,
         notes: list[Note],
@@ -79,6 +81,7 @@ class Round:
     ) -> None:
         self.batch, self.model, self.targets, self.notes = batch, proposal.model, targets, notes
         self.summary = [reworded(sentence, wording) for sentence in proposal.summary]
+        self._derived = derived
         self._proposal, self._goals, self._status = proposal, goals, status
         self._verdict: Diagnostics | None = self.model and self.model.diagnostics_._reworded(
             wording
@@ -89,7 +92,8 @@ class Round:
         """The Pareto front: the results within the space and the limits that no other beats.
 
         It has their inputs and targets, by row number. With one goal, it is the best result. Counts
-        are per unit of exposure.
+        are per unit of exposure. If the inputs vary, it has the settings that were run, and the
+        means and percentiles that are predicted there.
         """
         outlook, results = self._proposal.outlook, self._proposal.results
         if outlook is None or results is None or outlook.goals.explores:
@@ -170,7 +174,8 @@ class Round:
 
     @cached_property
     def _report_content(self) -> dict[str, Any]:
-        return campaign_content(self._picks, self._shown, self._proposal.outlook) | {
+        predicted = [*self._shown, *self._derived]
+        return campaign_content(self._picks, predicted, self._proposal.outlook) | {
             "aims": self._goals,
             "tally": self._status,
             "notes": self.notes,

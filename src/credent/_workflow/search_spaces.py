@@ -9,6 +9,8 @@ import pandas as pd
 
 from credent._design.axes import Categories
 from credent._design.choosing import Choice, propose, suggest
+from credent._design.derived import Derived
+from credent._design.goals import LEARNING_AIMS
 from credent._design.scope import match_space
 from credent._design.space import Space
 from credent._design.space_filling import fill_from_candidates
@@ -43,12 +45,17 @@ class Picks(NamedTuple):
 
 
 class SpaceSearch:
-    """`labels` holds the levels of each categorical input."""
+    """
+    labels: the levels of each categorical input.
+    blank: the inputs that a batch does not set.
+    """
 
     noun, is_finite = "the space", False
 
-    def __init__(self, space: Space) -> None:
-        self._space, self.names = space, space._names
+    def __init__(self, space: Space, learns: bool) -> None:
+        self.space, self.names, self.derived = space, space._names, space._derived
+        self._to_set = space._to_set(learns)
+        self.blank = [name for name in self.names if name not in self._to_set._names]
         self.labels = {
             name: axis.labels.to_series(name=name)
             for name, axis in zip(self.names, space._axes, strict=True)
@@ -71,18 +78,19 @@ class SpaceSearch:
 
     def choosable(self, rows: pd.DataFrame) -> Picks:
         """Return those of the table's rows that could be picked, with their index."""
-        rows = rows[~match_space(self._space, self.names, None, rows).outside.any(axis="columns")]
+        rows = rows[~match_space(self.space, self.names, None, rows).outside.any(axis="columns")]
         return Picks(rows, rows)
 
     def first_design(self, taken: pd.DataFrame, n: int, seed: int, or_fewer: bool = False) -> Picks:
-        space = self._space
+        space = self._to_set
         rows = space._frame(space._design(n, seed, space._points(self.choosable(taken).values)))
         if len(rows := rows.drop_duplicates(ignore_index=True)) < n and not or_fewer:
             raise _batch_too_large(n, f"only {len(rows)} different rows fit the space")
+        rows = rows.reindex(columns=self.names)
         return Picks(rows, rows)
 
     def choose(self, state: CampaignState, n: int, seed: int) -> tuple[Picks, Choice]:
-        rows, choice = propose(state, self._space, self.names, n, seed)
+        rows, choice = propose(state, self.space, self.names, n, seed)
         return Picks(rows, rows), choice
 
     def as_recorded(self, picks: Picks, recorded: pd.DataFrame) -> Picks:
@@ -98,6 +106,7 @@ class CandidateSearch:
     """Each column's kind is inferred from the candidates, since a few results would mislead."""
 
     noun, is_finite = "the list of candidates", True
+    space, derived, blank = None, Derived({}, {}), ()
 
     def __init__(self, request: NextRequest) -> None:
         source, results = request.candidates, request.table
@@ -190,7 +199,8 @@ def open_search(request: NextRequest) -> Search:
     if request.space is None:
         return CandidateSearch(request)
     is_file = isinstance(request.space, Path)
-    return SpaceSearch(Space.read(request.space) if is_file else request.space)
+    learns = any(aim in LEARNING_AIMS for aim in request.goal.values())
+    return SpaceSearch(Space.read(request.space) if is_file else request.space, learns)
 
 
 def read_inputs(table: Table, cells: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:

@@ -52,14 +52,14 @@ def run_suggest(request: SuggestRequest) -> pd.DataFrame:
     check_outputs({"out": request.out}, request.input_files())
     predictor = TablePredictor(request, request.candidates)
     fit, reader, target = predictor.fit, predictor.reader, request.target
-    if target is None:
+    if target is None and request.goal != "boundary" and not request.limits:
         _check_target_is_unambiguous(fit.problem.targets)
-    elif not isinstance(fit.problem.targets, Classes):
+    elif target is not None and not isinstance(fit.problem.targets, Classes):
         # As in `fit`, a position counts in the training table.
         target = find_column(target, reader.record.columns or fit.problem.targets.names, "target")
     cells = predictor.table.read()
     with computing(request.jobs):
-        state = campaign_state(fit, request.goal, target=target)
+        state = campaign_state(fit, request.goal, target=target, limits=dict(request.limits))
         candidates = fit.problem.inputs.in_order(reader.read(cells))
         picked = cells.iloc[choosing.suggest(state, candidates, request.n)[0]]
         results = predictor.predict(picked).assign(row=picked.index)
