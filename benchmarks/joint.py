@@ -126,7 +126,8 @@ def covered(name, dist, truth):
 
 
 def with_error(values, form=".2f"):
-    return f"{np.mean(values):{form}} ± {np.std(values, ddof=1) / np.sqrt(len(values)):{form}}"
+    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    return f"{np.mean(values):{form}} ± {error:{form.lstrip('+')}}"
 
 
 def known(data, seeds):

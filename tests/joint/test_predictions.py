@@ -12,7 +12,9 @@ import credent
 from credent._data.split_rows import split_rows
 from credent._ensemble.shared_noise import with_shared_noise_counted_once
 from credent._fitting.chained import ChainedPosterior
+from credent._fitting.regression import ResultRegression
 from credent._models import Data
+from credent._models.posterior.correlated import with_correlated_noise
 
 N_TRAINING = 150
 KINDS = ("plain", "log", "censored", "rounded", "floor", "count")
@@ -246,3 +248,21 @@ def test_counts_that_share_their_noise_are_not_overfitted():
     both, one = (automatic(likelihood="count").fit(X[:300], x[:300]) for x in (y, y[:, :1]))
     errors = [np.log(x.predict(X[300:])[:, 0] / rates[300:, 0]).std() for x in (both, one)]
     assert errors[0] < 1.1 * errors[1]
+
+
+def test_samples_keep_their_correlation_when_only_one_spread_is_mostly_noise():
+    rng, correlation = np.random.default_rng(0), np.array([[1, 0.9], [0.9, 1]])
+    sds = np.array([[0.1, 1], [1, 1], [2, 0.1]])  # (row, target)
+    functions, noise = rng.normal(size=(2000, 3, 2)) * sds, np.ones((1, 3, 2)) * [1, 0.04]
+    blended, scores = with_correlated_noise(functions, noise, correlation, np.arange(2000), rng)
+    assert blended.std(axis=0) == pytest.approx(sds, rel=0.06)
+    assert scores.std(axis=0) == pytest.approx(1, abs=0.06)
+    sums = blended + scores * noise**0.5
+    assert [np.corrcoef(sums[:, i].T)[0, 1] for i in range(3)] == pytest.approx([0.9] * 3, abs=0.02)
+    assert sums.var(axis=0) == pytest.approx(sds**2 + noise[0], rel=0.12)
+
+
+def test_only_a_related_result_has_an_evident_slope():
+    problem, rows = fitted("plain")[0]._fit.problem, np.arange(60)
+    related, unrelated = (ResultRegression.fit(problem, rows, 1, [i]).slope_score for i in (0, 2))
+    assert related > 10 and unrelated < 3

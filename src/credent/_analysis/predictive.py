@@ -23,7 +23,7 @@ from credent._models.distributions.stacking import Stack, stacked
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Components, Posterior
 from credent._models.posterior.chunks import map_chunks, spread_out, values_per_row
-from credent._models.posterior.correlated import correlated
+from credent._models.posterior.correlated import with_correlated_noise
 from credent._models.posterior.mixture import common_family, common_raw
 from credent._models.scale import Scales
 from credent._types import Array
@@ -306,12 +306,13 @@ class PredictiveDistribution:
             raw, n_targets = self._posterior.raw(self._rows.inputs[rows]), self._table[1]
             scores: Any = [None] * n_targets
             if self._copula and not self._copula().is_independent:
-                size = n, raw.shape[1], n_targets
-                normal = np.random.default_rng([entropy, rows.start, n_targets]).normal(size=size)
+                stream = np.random.default_rng([entropy, rows.start, n_targets])
+                functions, normal = raw[..., :n_targets], np.empty((n, raw.shape[1], n_targets))
+                noise = self._family.scatter(raw, self._rows[rows]) + np.zeros(functions.shape)
                 for places, correlation in self._correlations(rows):
-                    root = np.linalg.cholesky(correlation)
-                    raw[:, places, :n_targets] = correlated(raw[:, places, :n_targets], root)
-                    normal[:, places] = normal[:, places] @ root.T
+                    functions[:, places], normal[:, places] = with_correlated_noise(
+                        functions[:, places], noise[:, places], correlation, draws, stream
+                    )
                 scores = np.moveaxis(normal, -1, 0)
             each = enumerate(self._build(Components(raw, np.zeros(())), self._rows[rows]))
             return np.dstack(

@@ -43,6 +43,7 @@ MAX_LINEAR_INPUTS = 100
 MARGIN = 0.5  # of an input's range in the rows, by which its linear effect continues beyond them
 ROUNDS = 3  # of Monte Carlo EM, which fits the linear part and the kernel in turn
 EM_DRAWS = 16  # of the linear part, over which the kernel's likelihood is averaged
+SLOPE_DRAWS = 256  # of the linear part, which give its sds to within 6%
 FIRST_NOISE = 0.1  # the variance that the first linear fit assumes, in the target's own variance
 IMPUTATIONS = 8  # of the values that are intervals. They also double the rounds.
 GIBBS_SWEEPS = 5  # over the values that are intervals, in each round
@@ -130,6 +131,13 @@ class ResultRegression:
         raw = np.column_stack([means.mean(axis=1), variances + means.var(axis=1)])
         family = family_of_one(self.problem.model.family)
         return Moments(family, *np.split(_to_model(raw, self.own, family), 2, axis=1))
+
+    @cached_property
+    def slope_score(self) -> float:
+        """The most posterior sds by which a given target's linear effect differs from 0."""
+        kernel, rng = self._inflated(self.kernel), np.random.default_rng(0)
+        slopes = self._residuals(kernel, SLOPE_DRAWS, rng)[0][-len(self.given) :]
+        return float(np.max(np.abs(slopes.mean(axis=1)) / slopes.std(axis=1)))
 
     def posterior(self, n_draws: int) -> Posterior:
         """Return the posterior of the one target. Its inputs are those of `with_given`."""

@@ -34,7 +34,8 @@ MIN_SHARED_ROWS = 0.5  # a further given target must leave a regression this sha
 ENOUGH_HELD_OUT = 20  # for a correlation from them alone,
 MIN_ERROR_SHARE = 0.7  # which is taken if the other rows' errors are below this share of theirs
 MAX_PILOT_ROWS = 600  # with more, the held-out ones are enough
-MIN_GAIN = 2.0  # in standard errors, by which a regression must beat the inputs alone
+MIN_GAIN = 2.0  # in standard errors, by which a regression must beat the inputs alone,
+EVIDENT_SLOPE = 10.0  # unless a given target's slope is this many from 0: any gain is then enough
 
 
 class Informed(NamedTuple):
@@ -257,7 +258,8 @@ class Relations:
             for x in (self._moments[rows], self._by_copula(rows, is_known))
         )
         gains, counts = np.clip(own - alone, -MAX_ROW_LOSS, MAX_ROW_LOSS), self._independence(rows)
-        if not gains.mean() * math.sqrt(counts.sum()) > MIN_GAIN * gains.std():
+        margin = 0 if regression.slope_score > EVIDENT_SLOPE else MIN_GAIN
+        if not gains.mean() * math.sqrt(counts.sum()) > margin * gains.std():
             return None
         weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
         return Informed(given, regression, float(weights[0]))

@@ -20,7 +20,8 @@ class CorrelatedPosterior(Posterior):
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, n_functions = self._apart.raw(inputs), self.family.n_functions
-        raw[..., :n_functions] = correlated(raw[..., :n_functions], self._root)
+        scores, means, sds = _standardised(raw[..., :n_functions])
+        raw[..., :n_functions] = means + sds * _blended(scores, self._root)
         return raw[draws]
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
@@ -34,10 +35,26 @@ class CorrelatedPosterior(Posterior):
         return (of_means + blended)[draws].mT
 
 
-def correlated(functions: Array, root: Array) -> Array:
-    """Blend all the draws (draw, row, function), given the Cholesky factor of the correlations."""
+def with_correlated_noise(
+    functions: Array, noise: Array, correlation: Array, draws: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return blended functions (draw, row, target), and normal scores of the noise for `draws`.
+
+    Their sum has the given correlations, even if one target's spread is mostly that of its function
+    and another's is mostly its `noise` variance. The former's function then varies with the
+    latter's noise.
+    """
     scores, means, sds = _standardised(functions)
-    return means + sds * _blended(scores, root)
+    angles = np.arctan2(sds, np.sqrt(noise.mean(axis=0)))
+    # Rotate two independent vectors that have the correlations, the first of which is the sum.
+    differences = angles[:, :, None] - angles[:, None]
+    within, between = correlation * np.cos(differences), correlation * np.sin(differences)
+    roots = np.linalg.cholesky(np.block([[within, between], [between.mT, within]]))
+    scores, n_targets = _shuffled(scores, correlation), len(correlation)
+    of_functions = (scores.swapaxes(0, 1) @ roots[:, :, :n_targets].mT).swapaxes(0, 1)
+    own = rng.normal(size=(len(roots), len(draws), n_targets)) @ roots[:, n_targets:, n_targets:].mT
+    blended, shared = np.split(of_functions, 2, axis=-1)
+    return means + sds * blended, shared[draws] + own.swapaxes(0, 1)
 
 
 def _standardised(functions: Array) -> tuple[Array, Array, Array]:
@@ -46,8 +63,12 @@ def _standardised(functions: Array) -> tuple[Array, Array, Array]:
 
 
 def _blended(scores: Array, root: Array) -> Array:
-    """Shuffling a target's draws first removes what correlation shared layers gave them."""
+    return _shuffled(scores, root) @ root.T
+
+
+def _shuffled(scores: Array, correlation: Array) -> Array:
+    """Shuffling a related target's draws removes what correlation shared layers gave them."""
     shuffled = scores.copy()
-    for i in np.flatnonzero(np.tril(root, -1).any(axis=1)):
+    for i in np.flatnonzero(np.tril(correlation, -1).any(axis=1)):
         shuffled[..., i] = scores[np.random.default_rng(i).permutation(len(scores)), ..., i]
-    return shuffled @ root.T
+    return shuffled
