@@ -263,6 +263,6 @@ def test_samples_keep_their_correlation_when_only_one_spread_is_mostly_noise():
 
 
 def test_only_a_related_result_has_an_evident_slope():
-    problem, rows = fitted("plain")[0]._fit.problem, np.arange(60)
+    problem, rows = fitted("plain")[0]._fit.problem, np.arange(N_TRAINING)
     related, unrelated = (ResultRegression.fit(problem, rows, 1, [i]).slope_score for i in (0, 2))
     assert related > 10 and unrelated < 3
