@@ -49,9 +49,12 @@ class Scale:
 
     def decode(self, values: Array) -> Array:
         """Convert noise-free values to the target's units, clipped to its bounds."""
+        return np.clip(self.true_values(values), self.recording.low, self.recording.high)
+
+    def true_values(self, values: Array) -> Array:
+        """Convert values to the target's units, before they are bounded or rounded."""
         x = self.unscale(values)
-        y = self.link.to_y(x) if self.link else x
-        return np.clip(y, self.recording.low, self.recording.high)
+        return self.link.to_y(x) if self.link else x
 
     def decoding_slope(self, values: Array) -> Array:
         """Return the derivative of `decode`, which is zero beyond a bound."""

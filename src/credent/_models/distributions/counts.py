@@ -24,6 +24,7 @@ TERMS_AT_ONCE = 16
 CACHED_VALUES = 2**14  # rows × components, whose terms then stay in the processor's cache
 MIN_LOG_MASS = -700.0  # a smaller probability would underflow
 MAX_LOG_QUANTILE = 16.0  # the quantiles of a count with a larger log mean are in proportion to it
+MAX_SCORE = 8.0  # the probability of a larger normal score rounds to 1
 MAX_LOG_MEAN = 40.0  # NumPy's Poisson generator goes no further
 
 
@@ -38,6 +39,14 @@ def cumulative(y: Array, log_mean: Array, size: Array) -> Array:
     """Return the probability of a count up to y, which is a whole number."""
     probability = betainc(size, np.maximum(y, 0) + 1, expit(np.log(size) - log_mean))
     return np.where(y < 0, 0, probability)
+
+
+def quantiles_at_scores(log_mean: Array, size: Array, scores: Array) -> Array:
+    """Return the quantiles at which the standard normal distribution has these values."""
+    log_odds = np.minimum(log_mean, MAX_LOG_QUANTILE) - np.log(size)
+    excess = np.exp(np.maximum(log_mean - MAX_LOG_QUANTILE, 0))
+    shares = ndtr(np.clip(scores, -MAX_SCORE, MAX_SCORE))
+    return np.round(excess * scipy.stats.nbinom.ppf(shares, size, expit(-log_odds)))
 
 
 @dataclass(frozen=True)
@@ -93,9 +102,7 @@ class Counts(Distribution):
     ) -> Array:
         size = self.size.T[components]
         if scores is not None:
-            log_odds = np.minimum(self.log_mean.T[components], MAX_LOG_QUANTILE) - np.log(size)
-            excess = np.exp(np.maximum(self.log_mean.T[components] - MAX_LOG_QUANTILE, 0))
-            return np.round(excess * scipy.stats.nbinom.ppf(ndtr(scores), size, expit(-log_odds)))
+            return quantiles_at_scores(self.log_mean.T[components], size, scores)
         rate = np.exp(self.log_mean.T[components]) * rng.standard_gamma(size) / size
         return rng.poisson(np.minimum(rate, math.exp(MAX_LOG_MEAN))).astype(float)
 

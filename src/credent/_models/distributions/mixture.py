@@ -103,9 +103,7 @@ class Mixture(Distribution):
         self, components: Array, rng: np.random.Generator, scores: Array | None = None
     ) -> Array:
         size = len(components), len(self.location)
-        noise = (
-            self.shape.sample(rng, size) if scores is None else self.shape.at_scores(scores, rng)
-        )
+        noise = self.shape.sample(rng, size) if scores is None else self.shape.at_scores(scores)
         return self._to_y(self.location.T[components] + self.sd.T[components] * noise)
 
     def _to_x(self, y: Array) -> Array:

@@ -75,6 +75,13 @@ class PointMasses(Recording):
         inside = np.clip(y, low, high)
         return np.where(y <= low, -np.inf, inside), np.where(y >= high, np.inf, inside)
 
+    def true_range(self, low: float, high: float) -> tuple[float, float]:
+        """An inferred point mass is spread a little, but is inside or outside as a whole."""
+        inside = np.clip([low, high], *self.edges)
+        low = -math.inf if low <= self.low else math.inf if low > self.high else inside[0]
+        high = -math.inf if high < self.low else math.inf if high >= self.high else inside[1]
+        return low, high
+
     def log_density_per_probability(self, y: Array) -> Array:
         result = np.zeros(len(y))
         for point in self:
@@ -118,11 +125,7 @@ class WithPointMasses(Distribution):
         return np.stack([self.truth.cdf(end) for end in self.masses.intervals(y)])
 
     def cdf_between(self, low: float, high: float, n_rows: int) -> Array:
-        """An inferred point mass is spread a little, but is inside or outside as a whole."""
-        floor, ceiling, edges = self.masses.low, self.masses.high, self.masses.edges
-        low = -math.inf if low <= floor else math.inf if low > ceiling else np.clip(low, *edges)
-        high = -math.inf if high < floor else math.inf if high >= ceiling else np.clip(high, *edges)
-        return self.truth.cdf_between(low, high, n_rows)
+        return self.truth.cdf_between(*self.masses.true_range(low, high), n_rows)
 
     def quantile(self, q: float) -> Array:
         y = np.clip(self.truth.quantile(q), *self.masses.edges)

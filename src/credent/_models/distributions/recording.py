@@ -33,6 +33,10 @@ class Recording:
         """Return the lowest and the highest true value that is recorded as y."""
         return y, y
 
+    def true_range(self, low: float, high: float) -> tuple[float, float]:
+        """Return the true values that are recorded as `low`, `high` or anything between."""
+        return low, high
+
     def log_density_per_probability(self, y: Array) -> Array:
         """Return what converts the log probability of y's interval to a predictive log density."""
         return np.zeros(len(y))

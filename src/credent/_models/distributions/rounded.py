@@ -36,6 +36,12 @@ class Grid(Recording):
         lower = np.where(y < self.low + half, -np.inf, y - half)
         return lower, np.where(y > self.high - half, np.inf, y + half)
 
+    def true_range(self, low: float, high: float) -> tuple[float, float]:
+        """A grid value within the limits brings all of its cell."""
+        steps = np.round((np.array([low, high]) - self.anchor) / self.step, 9)
+        first, last = np.ceil(steps[0]) - 0.5, np.floor(steps[1]) + 0.5
+        return self.anchor + self.step * first, self.anchor + self.step * last
+
     def log_density_per_probability(self, y: Array) -> Array:
         return np.full(len(y), -math.log(self.step))
 
@@ -57,11 +63,7 @@ class Rounded(Distribution):
         return np.where(np.isinf(y), y > 0, between)
 
     def cdf_between(self, low: float, high: float, n_rows: int) -> Array:
-        """A grid value within the limits brings all of its cell."""
-        anchor, step = self.grid.anchor, self.grid.step
-        steps = np.round((np.array([low, high]) - anchor) / step, 9)
-        first, last = np.ceil(steps[0]) - 0.5, np.floor(steps[1]) + 0.5
-        return super().cdf_between(anchor + step * first, anchor + step * last, n_rows)
+        return super().cdf_between(*self.grid.true_range(low, high), n_rows)
 
     def logpdf(self, y: Array) -> Array:
         value, half, (low, high) = self.grid.nearest(y), self.grid.step / 2, self.grid.edges

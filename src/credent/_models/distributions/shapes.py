@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri, ndtri_exp, stdtrit
 
 from credent._models.operations import NUMPY, Operations
 from credent._types import Array
@@ -53,8 +53,8 @@ class Shape(ABC):
         return density, density * self.score(z)
 
     @abstractmethod
-    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
-        """Convert standard normal values to samples of this shape that vary with them."""
+    def at_scores(self, scores: Array) -> Array:
+        """Return the quantiles at which the standard normal distribution has these values."""
 
     def log_probability(self, start: Array, width: Array, ops: Operations = NUMPY) -> Array:
         """Return an interval's log probability. It is accurate if the midpoint is not negative."""
@@ -105,7 +105,7 @@ class Gaussian(Shape):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return rng.standard_normal(shape)
 
-    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+    def at_scores(self, scores: Array) -> Array:
         return scores
 
 
@@ -150,7 +150,7 @@ class Student(Shape):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self._scale * rng.standard_t(4, shape)
 
-    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
+    def at_scores(self, scores: Array) -> Array:
         return -np.sign(scores) * self._scale * stdtrit(4, ndtr(-np.abs(scores)))
 
 
@@ -192,10 +192,10 @@ class LongTailed(Shape):
         in_tail = rng.random(shape) < self.SHARE
         return np.where(in_tail, self._tail.sample(rng, shape), self._core.sample(rng, shape))
 
-    def at_scores(self, scores: Array, rng: np.random.Generator) -> Array:
-        in_tail, noise = rng.random(scores.shape) < self.SHARE, scores.copy()
-        noise[in_tail] = self._tail.at_scores(scores[in_tail], rng)
-        return noise
+    def at_scores(self, scores: Array) -> Array:
+        depths = np.sinh(np.linspace(0, 12, 4096))  # out to a score of 9
+        of_depths = -ndtri_exp(self.log_tail(depths))
+        return np.sign(scores) * np.interp(np.abs(scores), of_depths, depths)
 
     def _blend(self, core: Array, tail: Array) -> Array:
         return (1 - self.SHARE) * core + self.SHARE * tail

@@ -28,8 +28,7 @@ class RandomFeatures:
 
     def __call__(self, points: Array) -> Array:
         """Return the features (row, feature)."""
-        phases = points @ self._frequencies
-        parts = [np.cos(phases), np.sin(phases)]
+        parts = list(self._cosines_and_sines(points))
         if self._kernel.has_trend:
             bounded = self._kernel.bounded(points)
             parts += [bounded, (bounded @ self._left) * (bounded @ self._right)]
@@ -37,8 +36,7 @@ class RandomFeatures:
 
     def slopes(self, points: Array) -> Iterator[Array]:
         """Yield the features' derivatives (row, feature) in each coordinate."""
-        phases = points @ self._frequencies
-        cosines, sines = np.cos(phases), np.sin(phases)
+        cosines, sines = self._cosines_and_sines(points)
         if self._kernel.has_trend:
             bounded, slopes = self._kernel.bounded(points), self._kernel.bounded_slopes(points)
             left, right = bounded @ self._left, bounded @ self._right
@@ -48,3 +46,9 @@ class RandomFeatures:
                 parts.append(slopes * (np.arange(points.shape[1]) == i))
                 parts.append(slopes[:, [i]] * (left * self._right[i] + right * self._left[i]))
             yield np.hstack(parts)
+
+    def _cosines_and_sines(self, points: Array) -> tuple[Array, Array]:
+        """Both follow from the half angle's tangent, at a fraction of the cost of either."""
+        tangents = np.tan(points @ (self._frequencies / 2))
+        factors = 2 / (1 + tangents * tangents)
+        return factors - 1, factors * tangents
