@@ -9,19 +9,9 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[1] / "src" / "credent"
 LAYERS = [
     *("__init__", "__main__", "_app", "_cli", "_workflow", "botorch", "plots", "torch"),
-    *("_estimators", "_report", "_fitting", "_design", "_ensemble", "_analysis", "_inference"),
-    *(
-        "_io",
-        "_data",
-        "_models",
-        "mc",
-        "_checks",
-        "_extras",
-        "_options",
-        "_option_types",
-        "_messages",
-        "_types",
-    ),
+    *("_estimators", "_report", "_decisions", "_fitting", "_design", "_ensemble", "_analysis"),
+    *("_inference", "_io", "_data", "_models", "mc"),
+    *("_checks", "_extras", "_options", "_option_types", "_messages", "_types"),
 ]
 MODULES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): ast.parse(

@@ -1,8 +1,9 @@
 """Bayesian neural networks for tables: predictions with error bars that hold, in seconds.
 
-`fit`, `predict`, `evaluate`, `suggest` and `next_batch` do what the commands do, on files or data
-frames. `BNNRegressor` and `BNNClassifier` are the scikit-learn estimators behind them. `sample` and
-`laplace` work on any density. The subpackages are `mc`, `plots`, `torch` and `botorch`.
+`fit`, `predict`, `evaluate`, `suggest`, `next_batch`, `simulate` and `optimize` do what the
+commands do, on files or data frames. `BNNRegressor` and `BNNClassifier` are the scikit-learn
+estimators behind them. `sample` and `laplace` work on any density. The subpackages are `mc`,
+`plots`, `torch` and `botorch`.
 """
 
 from importlib import import_module
@@ -15,9 +16,11 @@ if TYPE_CHECKING:
     from credent._analysis.predictive import PredictiveDistribution
     from credent._analysis.verdict.diagnostics import Diagnostics
     from credent._analysis.verdict.held_out import HeldOut
+    from credent._decisions.failure import Estimate
     from credent._design.space import Space
     from credent._estimators.loading import load
     from credent._estimators.scikit_learn import BNNClassifier, BNNRegressor
+    from credent._estimators.study import Study
     from credent._inference.laplace import LaplaceFit, laplace
     from credent._inference.sampling.any_density import leapfrog, sample
     from credent._inference.sampling.methods import HMC, MAMS, MCLMC, NUTS, Laplace, RandomWalk
@@ -26,9 +29,11 @@ if TYPE_CHECKING:
     from credent._workflow.evaluate import evaluate
     from credent._workflow.fit import fit
     from credent._workflow.next_batch import next_batch
+    from credent._workflow.optimize import Optimum, optimize
     from credent._workflow.predict import predict
     from credent._workflow.read_table import read_table
     from credent._workflow.round import Round
+    from credent._workflow.simulate import simulate
     from credent._workflow.suggest import suggest
 
 __version__ = version("credent")
@@ -41,15 +46,18 @@ __all__ = [
     "BNNRegressor",
     "Density",
     "Diagnostics",
+    "Estimate",
     "Explanation",
     "HeldOut",
     "Laplace",
     "LaplaceFit",
     "LeaveOneOut",
+    "Optimum",
     "PredictiveDistribution",
     "RandomWalk",
     "Round",
     "Space",
+    "Study",
     "Trace",
     "evaluate",
     "fit",
@@ -57,9 +65,11 @@ __all__ = [
     "leapfrog",
     "load",
     "next_batch",
+    "optimize",
     "predict",
     "read_table",
     "sample",
+    "simulate",
     "suggest",
 ]
 
@@ -71,10 +81,12 @@ _NAMES_BY_MODULE = {
     "_analysis.loo": ("LeaveOneOut",),
     "_analysis.predictive": ("PredictiveDistribution",),
     "_analysis.verdict.diagnostics": ("Diagnostics",),
+    "_decisions.failure": ("Estimate",),
     "_design.space": ("Space",),
     "_models.density": ("Density",),
     "_estimators.scikit_learn": ("BNNClassifier", "BNNRegressor"),
     "_estimators.loading": ("load",),
+    "_estimators.study": ("Study",),
     "_inference.laplace": ("LaplaceFit", "laplace"),
     "_inference.sampling.methods": ("HMC", "MAMS", "MCLMC", "NUTS", "Laplace", "RandomWalk"),
     "_inference.sampling.any_density": ("leapfrog", "sample"),
@@ -82,6 +94,8 @@ _NAMES_BY_MODULE = {
     "_workflow.evaluate": ("evaluate",),
     "_workflow.fit": ("fit",),
     "_workflow.next_batch": ("next_batch",),
+    "_workflow.optimize": ("Optimum", "optimize"),
+    "_workflow.simulate": ("simulate",),
     "_workflow.predict": ("predict",),
     "_workflow.read_table": ("read_table",),
     "_workflow.suggest": ("suggest",),

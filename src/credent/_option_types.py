@@ -125,6 +125,15 @@ def _read_observed(value: Any) -> tuple[str, ...]:
     return tuple(map(_read_text, as_list(value)))
 
 
+def _read_set_values(value: Any) -> Any:
+    """Keep a text as it is, since only the space knows whether it is a number or a label."""
+    if hasattr(value, "items"):
+        return value
+    pairs = [require("=" in text, text).rpartition("=")[::2] for text in as_list(value)]
+    values = {name.strip(): text.strip() for name, text in pairs}
+    return require(len(values) == len(pairs), values)
+
+
 def _read_descriptors(value: Any) -> dict[str, Any]:
     pairs = value.items() if isinstance(value, Mapping) else map(_split_at_file, as_list(value))
     return {_read_text(column): _read_table(table) for column, table in pairs}
@@ -200,6 +209,14 @@ OBSERVED = OptionType(
     "a column, with or without the word that marks an exact value",
     _read_observed,
     list,
+    repeats=True,
+)
+SET_VALUES = OptionType(
+    "dict by input, or data frame of one row",
+    "NAME=VALUE",
+    "an input and its value, such as heat=160, with each input named once",
+    _read_set_values,
+    lambda values: [f"{name}={write_value(value)}" for name, value in values.items()],
     repeats=True,
 )
 DESCRIPTORS = OptionType(

@@ -15,12 +15,15 @@ NO_EXAMPLES, NO_PARAMETERS = "EX01", "PR01"
 # Credent builds these, so their attributes matter, and their constructors do not.
 RESULTS = [
     "credent.Diagnostics",
+    "credent.Estimate",
     "credent.Explanation",
     "credent.HeldOut",
     "credent.LaplaceFit",
     "credent.LeaveOneOut",
+    "credent.Optimum",
     "credent.PredictiveDistribution",
     "credent.Round",
+    "credent.Study",
     "credent.Trace",
     "credent.mc.Integral",
     "credent.mc.Inverse",

@@ -18,6 +18,7 @@ SEARCHES = {
     "data": ["missing values", "multi-output"],
     "knowledge": ["smiles", "monotonic", "shapley", "b-basis", "calibration"],
     "several-results": ["multi-fidelity", "specifications", "spectra"],
+    "decisions": ["sobol", "failure probability", "robust", "operating window", "design space"],
     "files": ["excel"],
 }
 

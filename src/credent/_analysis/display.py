@@ -20,6 +20,16 @@ def significant(value: float) -> str:
     return text.replace("-", "−")
 
 
+def percent(share: float) -> str:
+    """Format a probability with two significant digits of its distance from 0 or from 1."""
+    if (distance := min(share, 1 - share)) <= 0:
+        return f"{share:.0%}"
+    if distance < 1e-6:
+        return ">99.9999%" if share > 0.5 else f"{share:.1e}".replace("e-0", "e-")
+    decimals = max(0, -1 - math.floor(math.log10(distance) + 1e-9))
+    return f"{round(100 * share, decimals):.7f}".rstrip("0").rstrip(".") + "%"
+
+
 def to_precision(values: Iterable[float], error: float) -> list[str]:
     """Format numbers to the decimal place of the second significant digit of their `error`."""
     if not 1e-6 < error < 1e9:

@@ -19,8 +19,10 @@ from credent._workflow.requests import (
     EvaluateRequest,
     FitRequest,
     NextRequest,
+    OptimizeRequest,
     PredictRequest,
     Request,
+    SimulateRequest,
     SuggestRequest,
 )
 
@@ -166,6 +168,48 @@ def next_batch(request: NextRequest, *, verbose: Verbose = False) -> None:
         f"Wrote {len(done.batch):,} rows to {request.out}. Paste them {destination}, fill in "
         f"{results} (or `failed`), and run `credent next` on that."
     )
+    if request.report is not None:
+        terminal.say(f"Wrote the report to {request.report}.")
+
+
+def simulate(request: SimulateRequest) -> None:
+    """Find how the results vary as the inputs do, why, and how often they fail their limits."""
+    from credent._report import decisions
+    from credent._workflow.simulate import run_simulate
+
+    study = run_simulate(request, CommandLine(request))
+    terminal.show_columns(decisions.inputs_table(study._simulation))
+    terminal.show_columns(decisions.results_table(study._simulation))
+    if indices := decisions.sobol_table(study._simulation):
+        terminal.say("Sobol indices, the shares of each result's variance, with 90% intervals:\n")
+        terminal.show_columns(indices)
+    if failure := decisions.failure_sentence(study._simulation):
+        terminal.say(failure)
+    _close_decision(request, study.notes, "the samples")
+
+
+def optimize(request: OptimizeRequest) -> None:
+    """Find the best settings under variation, and the window in which the limits are met."""
+    from credent._report import decisions
+    from credent._workflow.optimize import run_optimize
+
+    found = run_optimize(request, CommandLine(request))
+    optimisation, window = found._optimisation, found._window
+    if (settings := decisions.settings_table(optimisation, window))["Input"]:
+        terminal.say(f"{decisions.aim(optimisation)}:\n")
+        terminal.show_columns(settings)
+    if optimisation is not None:
+        terminal.show_columns(decisions.predictions_table(optimisation))
+    for sentence in decisions.optimum_sentences(optimisation, window):
+        terminal.say(sentence)
+    _close_decision(request, found.notes, "the result")
+
+
+def _close_decision(request: SimulateRequest | OptimizeRequest, notes: Any, written: str) -> None:
+    for note in notes:
+        terminal.say(note)
+    if request.out is not None:
+        terminal.say(f"Wrote {written} to {request.out}.")
     if request.report is not None:
         terminal.say(f"Wrote the report to {request.report}.")
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from rich.console import Console
@@ -45,6 +45,10 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console = _console(sys.stdout)
     console.print(table)
     console.print()
+
+
+def show_columns(columns: Mapping[str, Sequence[object]]) -> None:
+    show_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def show_across(frame: "pd.DataFrame") -> None:

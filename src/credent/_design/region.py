@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -62,10 +62,25 @@ class Region:
         meets_rules = self._rule.violation(points, tolerance) == 0
         return meets_rules & self._polytope.holds(points, tolerance)
 
+    @property
+    def equalities(self) -> Array:
+        """The factors (constraint, axis) of the sums that must have an exact value."""
+        return self._polytope.factors[self._polytope.is_equality]
+
+    def violation(self, points: Array) -> Array:
+        """Return by how much each point breaks the constraints, apart from the `equalities`."""
+        gaps = self._polytope.gaps(points)[:, ~self._polytope.is_equality]
+        return np.abs(gaps).sum(axis=1) + self._rule.violation(points)
+
     def fixed(self, indices: Sequence[int], point: Array) -> Self:
         """Return the part of the region that agrees with a feasible `point` on some axes."""
-        axes = [Levels(point[[i]]) if i in indices else axis for i, axis in enumerate(self.axes)]
-        return type(self)(axes, self._conditions, point[None])
+        return self.with_values({i: point[i] for i in indices}, known=point[None])
+
+    def with_values(self, values: Mapping[int, float], known: Array | None = None) -> Self:
+        """Return the part of the region with these values on some axes. It may be empty."""
+        fixed = {i: Levels(np.array([value])) for i, value in values.items()}
+        axes = [fixed.get(i, axis) for i, axis in enumerate(self.axes)]
+        return type(self)(axes, self._conditions, known)
 
     def candidates(self, n: int, rng: np.random.Generator) -> Array:
         """Return all the points if they are few, and otherwise about `n` distinct, rounded ones."""

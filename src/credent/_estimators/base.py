@@ -3,7 +3,7 @@
 Methods import scikit-learn and `_design` when they need them, so that a fit waits for neither.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from credent._data.folds import read_groups
 from credent._data.frames import as_frame
 from credent._data.observations import read_weights
 from credent._data.problem import Problem
+from credent._estimators.deciding import DecisionMethods
 from credent._fitting.continuing import Start
 from credent._fitting.explaining import explain
 from credent._fitting.export import FittedTrace
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from credent._design.space import Space
 
 
-class BaseBNN(ABC):
+class BaseBNN(DecisionMethods):
     """Every fitted attribute is a view of `_fit`, which a fit replaces in one assignment."""
 
     n_jobs: int | None

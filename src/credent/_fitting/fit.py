@@ -119,14 +119,17 @@ class Fit:
 
     @cached_property
     def joint_posterior(self) -> Posterior:
-        """`posterior`, with the targets' functions correlated as their errors are.
+        return self.as_joint(self.posterior)
+
+    def as_joint(self, posterior: Posterior) -> Posterior:
+        """Correlate the targets' functions as their errors are, in all of the draws or in some.
 
         Under monotonic constraints they stay apart, since a blend of draws might not obey those.
         """
         relations = self.relations
         if relations is None or self.problem.inputs.directions or relations.copula.is_independent:
-            return self.posterior
-        return CorrelatedPosterior(self.posterior, relations.copula.correlation)
+            return posterior
+        return CorrelatedPosterior(posterior, relations.copula.correlation)
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -194,7 +197,14 @@ class Fit:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """The verdict. It is computed on first use, so that fits in a search do not pay for it."""
-        verdict = diagnose_fit(
+        if (verdict := self.checks).held_out is None:
+            return verdict
+        return replace(verdict, summary=(*verdict.summary, *self.known_gains))
+
+    @cached_property
+    def checks(self) -> Diagnostics:
+        """The verdict without the `known_gains`, which take further fits."""
+        return diagnose_fit(
             self.problem,
             self.parameters,
             self.result,
@@ -203,9 +213,6 @@ class Fit:
             weights=self.ensemble.weights if self.ensemble else None,
             cross_validation=self.cross_validation,
         )
-        if verdict.held_out is None:
-            return verdict
-        return replace(verdict, summary=(*verdict.summary, *self.known_gains))
 
     @cached_property
     def known_gains(self) -> list[Note]:

@@ -14,6 +14,7 @@ from credent._analysis.scores import LEVEL
 from credent._data.classes import Classes
 from credent._data.observations import Observations
 from credent._fitting.explaining import explain
+from credent._fitting.fit import Fit
 from credent._fitting.functions import predictive_distribution
 from credent._fitting.saving import read_model
 from credent._io.archive import reading
@@ -29,22 +30,25 @@ from credent._workflow.row_numbers import errors_by_row_number
 OUTSIDE = "outside_range"
 
 
-class TablePredictor:
-    """The request's model, with a `reader` that finds its inputs in a `table`.
+def open_model(model: Any) -> tuple[Fit, TableRecord]:
+    """A model's file is read without building an estimator, which would import scikit-learn."""
+    if isinstance(model, Path):
+        fit, saved = read_model(model)
+        with reading(model, MODEL):
+            record = TableRecord(**(saved["table"] or {}))
+    else:
+        fit, record = model._fitted, TableRecord(**(model._table_record or {}))
+    if fit.trace.partial:
+        text = "The model is partial: its fit was interrupted. Fit again before you rely on it."
+        warnings.warn(text, stacklevel=2)
+    return fit, record
 
-    A model's file is read without building an estimator, which would import scikit-learn.
-    """
+
+class TablePredictor:
+    """The request's model, with a `reader` that finds its inputs in a `table`."""
 
     def __init__(self, request: PredictRequest | SuggestRequest, source: Any) -> None:
-        if isinstance(model := request.model, Path):
-            self.fit, saved = read_model(model)
-            with reading(model, MODEL):
-                record = TableRecord(**(saved["table"] or {}))
-        else:
-            self.fit, record = model._fitted, TableRecord(**(model._table_record or {}))
-        if self.fit.trace.partial:
-            text = "The model is partial: its fit was interrupted. Fit again before you rely on it."
-            warnings.warn(text, stacklevel=2)
+        self.fit, record = open_model(request.model)
         self.table = Table(source, replace(request, missing=(*record.missing, *request.missing)))
         self.reader = InputReader(self.table, self.fit.problem.inputs, record)
         self._source, self._jobs = source, request.jobs

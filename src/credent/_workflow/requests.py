@@ -217,4 +217,51 @@ class NextRequest(TrainingRequest):
         return self.n or (DEFAULT_BATCH if self.budget is None else MAX_BATCH)
 
 
-COMMANDS = (FitRequest, PredictRequest, EvaluateRequest, SuggestRequest, NextRequest)
+@dataclass(frozen=True)
+class DecisionRequest(Request):
+    """The options of the commands that run a fitted model over a space."""
+
+    model: Any = _model()
+    space: Any = option(
+        SPACE, REQUIRED, "The inputs' ranges, scatter and distributions.", by_position=True
+    )
+    limits: Any = option(LIMITS, (), "A limit on a result, such as purity>=99.", flag="limit")
+    seed: int = option(types.integer(0), 0, "The same seed gives the same result.")
+
+
+@dataclass(frozen=True)
+class SimulateRequest(DecisionRequest):
+    command = function = "simulate"
+
+    at: Any = option(
+        types.SET_VALUES, (), "The value that an input is set to. Others spread over their ranges."
+    )
+    out: Path | None = option(types.PATH, None, f"Where to write the samples: {WRITE_FORMATS}.")
+    report: Path | None = _report("the simulation")
+
+
+@dataclass(frozen=True)
+class OptimizeRequest(DecisionRequest):
+    command = function = "optimize"
+
+    goal: Any = option(GOALS, (), "For a result: max, min or a value to hit, on average.")
+    probability: float | None = option(
+        types.SHARE, None, "With which the optimum must meet the limits: 0.9, or the window's."
+    )
+    window: float | None = option(
+        types.SHARE, None, "Find the widest ranges in which this share of runs meets the limits."
+    )
+    confidence: float = option(types.SHARE, 0.9, "That the whole window has that share.")
+    out: Path | None = option(types.PATH, None, f"Where to write the result: {WRITE_FORMATS}.")
+    report: Path | None = _report("the optimum and the window")
+
+
+COMMANDS = (
+    FitRequest,
+    PredictRequest,
+    EvaluateRequest,
+    SuggestRequest,
+    NextRequest,
+    SimulateRequest,
+    OptimizeRequest,
+)

@@ -1,0 +1,1 @@
+"""Decisions under variation: simulation, the robust optimum and the operating window."""

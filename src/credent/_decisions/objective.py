@@ -1,0 +1,74 @@
+"""The goals of an optimisation, as one score of the results' means."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from credent._data.limits import positions_of
+from credent._decisions.process import Process
+from credent._design.goals import CORRECT_GOAL, Goals
+from credent._design.matching import by_point, joined_goals
+from credent._messages import Fix, InputError, Option
+from credent._types import Array
+
+VERBS = {"max": "maximise", "min": "minimise"}
+
+
+class Objective:
+    """results: the names of those that it needs, in the order in which `scores` takes them."""
+
+    def __init__(self, process: Process, goal: Any) -> None:
+        if not isinstance(goal, Mapping):
+            goal = {_only_result(process): goal}
+        goal = dict(by_point(goal, partial(_names_of, process)))
+        self._aims, matches = joined_goals(goal)
+        if any(aim in ("explore", "boundary") for aim in self._aims.values()):
+            raise InputError("An optimum needs a goal of 'max', 'min' or a value.", CORRECT_GOAL)
+        self._goals = Goals.of(dict(enumerate(self._aims.values())), {})
+        self._matches, self.results = {match.name: match for match in matches}, list(goal)
+
+    def __str__(self) -> str:
+        return " and ".join(
+            f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
+            for name, aim in self._aims.items()
+        )
+
+    def scores(self, means: Array, reference: Array) -> Array:
+        """Score means (setting, result). Higher is better.
+
+        Several goals are balanced by the product of their gains over the worst in the `reference`.
+        That is the geometric mean of linear desirabilities (Derringer and Suich 1980).
+        """
+        utilities = self._utilities(means)
+        if utilities.shape[1] > 1:
+            gains = utilities - np.fmin.reduce(self._utilities(reference))
+            utilities = np.log(np.maximum(gains, np.finfo(float).tiny))
+        return np.nan_to_num(utilities.sum(axis=1), nan=-np.inf)
+
+    def _utilities(self, means: Array) -> Array:
+        columns = [
+            match.distances(means[:, list(map(self.results.index, match.points))])
+            if (match := self._matches.get(name))
+            else means[:, self.results.index(name)]
+            for name in self._aims
+        ]
+        return self._goals.utilities(np.transpose(columns))
+
+
+def _names_of(process: Process, pattern: Any) -> list[str]:
+    return [process.results[i] for i in positions_of(pattern, process.results, "goal")]
+
+
+def _only_result(process: Process) -> str:
+    """Return the target that a goal without a name is about."""
+    derived, limited = process.space._derived.names, process.specification.limits
+    targets = [name for name in process.results if name not in derived]
+    without_limit = [name for name in targets if name not in limited]
+    if len(choices := targets if len(targets) == 1 else without_limit) != 1:
+        raise InputError(
+            "The model has several results, so the goal must name one.",
+            Fix("For example, set {}.", Option("goal", {targets[0]: "max"})),
+        )
+    return choices[0]

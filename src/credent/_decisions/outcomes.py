@@ -1,0 +1,155 @@
+"""What each posterior draw says of every result, at some rows of inputs."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from credent._decisions.scores import normal_scores
+from credent._design.derived import Derived
+from credent._fitting.fit import Fit
+from credent._models import Continuous, Count
+from credent._models.distributions.counts import quantiles_at_scores
+from credent._models.distributions.rounded import Grid
+from credent._models.distributions.shapes import SHAPES
+from credent._models.families import ClassFamily, ValueFamily
+from credent._models.posterior.base import Posterior
+from credent._models.scale import Scales
+from credent._types import Array
+
+ROWS_AT_ONCE = 256  # whose Fourier features then stay in the processor's cache
+
+Results = dict[str, Array]
+"""Arrays by a result's name, which broadcast to (draw, *the rows' shape)."""
+
+
+def output_names(fit: Fit) -> list[str]:
+    """Return the names of a fit's targets, or of its classes."""
+    targets = fit.problem.targets
+    return list(map(str, getattr(targets, "labels", targets.names)))
+
+
+class Outcomes:
+    """The results are the targets, or the classes' probabilities, and the derived quantities.
+
+    inputs: the `rows`, as the posterior takes them.
+    shape: into which the rows are arranged, such as (setting, sample).
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        posterior: Posterior,
+        inputs: Any,
+        derived: Derived,
+        rows: pd.DataFrame,
+        shape: tuple[int, ...],
+    ) -> None:
+        self._derived, self._rows, self._shape = derived, rows, shape
+        self._family, self._scales = posterior.family, cast(Scales, fit.problem.targets.scales)
+        self._places = {name: place for place, name in enumerate(output_names(fit))}
+        chunks = (slice(i, i + ROWS_AT_ONCE) for i in range(0, len(rows), ROWS_AT_ONCE))
+        raw = np.concatenate([posterior.raw(inputs[chunk]) for chunk in chunks], axis=1)
+        raw = raw.reshape(len(raw), *shape, -1)
+        self.n_draws = len(raw)
+        if isinstance(self._family, ClassFamily):
+            self._functions = np.exp(self._family.log_probabilities(raw))
+        else:
+            self._functions, self._variances = _functions_and_noise(
+                cast(ValueFamily, self._family), raw
+            )
+
+    def share_errors(self, share: float) -> None:
+        """Make this share of the variance between the draws common to all the rows.
+
+        A row's own distribution hardly changes. But a fit errs in the same direction throughout a
+        region more often than its draws do, as when it smooths every peak, and such an error does
+        not average out of a probability.
+        """
+        functions = self._functions
+        mean, sd = functions.mean(axis=0), functions.std(axis=0)
+        own, common = functions - mean, sd * _scores_by_draw(functions, seed=1)
+        self._functions = mean + math.sqrt(1 - share) * own + math.sqrt(share) * common
+
+    def values(self, names: Collection[str]) -> Results:
+        """Return the noise-free values."""
+        return self._results(names, lambda i, _: self._scales[i].decode(self._functions[..., i]))
+
+    def recorded(self, names: Collection[str], noise: Mapping[str, Array]) -> Results:
+        """Return measurements, given each target's `noise` as standard normal scores."""
+        return self._results(
+            names, lambda i, name: self._as_recorded(i, self._true(i, noise[name]))
+        )
+
+    def true(
+        self, names: Collection[str], noise: Mapping[str, Array], *, smoothly: bool = False
+    ) -> Results:
+        """Like `recorded`, but leave the targets unbounded and unrounded, so that no two tie.
+
+        smoothly: whether to approximate a count by a lognormal variable, which has a gradient.
+        """
+        draw = self._smooth_count if smoothly and isinstance(self._family, Count) else self._true
+        return self._results(names, lambda i, name: draw(i, noise[name]), self._within_bounds)
+
+    def _results(
+        self,
+        names: Collection[str],
+        of_target: Callable[[int, str], Array],
+        in_formula: Callable[[int, Array], Array] = lambda _, values: values,
+    ) -> Results:
+        derived = [name for name in names if name not in self._places]
+        used = {x for name in derived for x in self._derived.results_in(name)}
+        outputs = {x: self._places[x] for x in {*names, *used} if x in self._places}
+        if isinstance(self._family, ClassFamily):
+            found = known = {name: self._functions[..., i] for name, i in outputs.items()}
+        else:
+            found = {name: of_target(i, name) for name, i in outputs.items()}
+            known = {name: in_formula(outputs[name], found[name]) for name in used}
+        inputs = {x for name in derived for x in self._derived.inputs_in(name)}
+        known = known | {x: self._rows[x].to_numpy().reshape(1, *self._shape) for x in inputs}
+        found = found | self._derived.evaluate(known, derived)
+        return {name: found[name] for name in names}
+
+    def _true(self, target: int, scores: Array) -> Array:
+        functions, variances = self._functions[..., target], self._variances[..., target]
+        scale = self._scales[target]
+        if not isinstance(family := self._family, Continuous):
+            return quantiles_at_scores(scale.unscale(functions), 1 / variances, scores)
+        noise = SHAPES[family.predictive_shape_name or family.shape_name].at_scores(scores)
+        return scale.true_values(functions + np.sqrt(variances) * noise)
+
+    def _smooth_count(self, target: int, scores: Array) -> Array:
+        rates = self._scales[target].decode(self._functions[..., target])
+        return rates * np.exp(np.sqrt(1 / (rates + 1) + self._variances[..., target]) * scores)
+
+    def _within_bounds(self, target: int, values: Array) -> Array:
+        recording = self._scales[target].recording
+        return np.clip(values, recording.low, recording.high)
+
+    def _as_recorded(self, target: int, values: Array) -> Array:
+        values, recording = self._within_bounds(target, values), self._scales[target].recording
+        return recording.nearest(values) if isinstance(recording, Grid) else values
+
+
+def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]:
+    """Return the functions and the noise's variances, both (draw, ..., target).
+
+    If the user has stated the noise, any further scatter is the model's own error. It may be the
+    same wherever the process runs, so it shifts each draw as a whole, and does not average out.
+    """
+    functions, noise = np.split(raw, [family.n_functions], axis=-1)
+    variances = np.broadcast_to(family.noise.variance(noise), functions.shape)
+    if not family.noise.is_misfit:
+        return functions, variances
+    stated = np.broadcast_to(np.square(family.noise.floor), functions.shape)
+    misfit = np.sqrt(np.maximum(variances - stated, 0))
+    return functions + misfit * _scores_by_draw(functions, seed=0), stated
+
+
+def _scores_by_draw(functions: Array, seed: int) -> Array:
+    """Return a standard normal score for each draw and target, which broadcasts over the rows."""
+    n_draws, *rows, n_targets = functions.shape
+    scores = normal_scores(n_draws, n_targets, np.random.default_rng(seed))
+    return scores.reshape(n_draws, *[1] * len(rows), n_targets)

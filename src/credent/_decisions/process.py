@@ -1,0 +1,77 @@
+"""A fitted model, the space that it is run in, and the limits that its results should meet."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credent._analysis.sample_sizes import MIN_DRAWS
+from credent._decisions.outcomes import Outcomes, output_names
+from credent._decisions.specification import Specification
+from credent._design.space import Space
+from credent._fitting.fit import Fit
+from credent._messages import Note, as_note
+from credent._models.posterior.thinned import ThinnedPosterior
+from credent._types import Array
+
+DRAWS = 128  # behind an interval, with six beyond each end
+MAX_FUNCTION_VALUES = 2**23  # draws × rows × targets: 64 MB. A curve's many points get fewer draws.
+
+
+class Process:
+    """columns: the space's name for each of the model's inputs.
+
+    results: the names of the targets or the classes, and then of the derived quantities.
+    """
+
+    def __init__(self, fit: Fit, space: Space, columns: list[str], limits: Any) -> None:
+        self.fit, self.space, self.columns = fit, space, columns
+        self._outputs = output_names(fit)
+        space._derived.check(self._outputs)
+        self.results = [*self._outputs, *space._derived.names]
+        self.specification = Specification.read(limits, self.results, fit)
+
+    def outcomes(
+        self,
+        rows: pd.DataFrame,
+        names: Collection[str],
+        n_draws: int = DRAWS,
+        shape: tuple[int, ...] | None = None,
+    ) -> Outcomes:
+        """`names` are the results that will be compared with each other, or combined."""
+        posterior = ThinnedPosterior(self.fit.posterior, n_draws)
+        joint = self.fit.as_joint(posterior) if len(self.noisy(names)) > 1 else posterior
+        inputs = self.fit.encode(self.in_model(rows))
+        return Outcomes(self.fit, joint, inputs, self.space._derived, rows, shape or (len(rows),))
+
+    def in_model(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Give rows of the space's inputs the model's order and names."""
+        return rows[self.columns].set_axis(self.fit.problem.inputs.names, axis="columns")
+
+    def affordable_draws(self, n_rows: int) -> int:
+        n_values = n_rows * self.fit.posterior.family.n_functions
+        return int(np.clip(MAX_FUNCTION_VALUES // n_values, MIN_DRAWS, DRAWS))
+
+    def noisy(self, names: Iterable[str]) -> list[str]:
+        """Return the targets whose noise enters these results. A class's probability has none."""
+        derived = self.space._derived
+        used = {x for y in names for x in (derived.results_in(y) if y in derived.names else [y])}
+        return [x for x in self._outputs if x in used] if self.fit.problem.targets.scales else []
+
+    def noise(self, targets: list[str], scores: Array) -> dict[str, Array]:
+        """Correlate independent scores (..., target) as the errors of these targets are."""
+        if len(targets) > 1 and self.fit.relations is not None:
+            places = list(map(self._outputs.index, targets))
+            correlation = self.fit.relations.copula.correlation[np.ix_(places, places)]
+            scores = scores @ np.linalg.cholesky(correlation).T
+        return dict(zip(targets, np.moveaxis(scores, -1, 0), strict=True))
+
+    @property
+    def verdict_notes(self) -> list[Note]:
+        """A decision is no better than its model, so one that fails its checks is flagged."""
+        problems = self.fit.checks.problems
+        return [
+            Note(f"The model's verdict is not OK. {problem.text}", *problem.fixes)
+            for problem in map(as_note, problems[:1])
+        ]

@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support.decisions import SQUARE, plane, quick_fit
+
+from credent import BNNClassifier, Space
+
+SCATTERED = Space({"a": (0, 1), "b": stats.norm(0.5, 0.1)}, scatter={"a": 0.1})
+SD = np.sqrt(0.1**2 + 0.2**2 + 0.1**2)  # of y in that space, with its noise
+
+
+@pytest.mark.parametrize("depth", [1, 3, 5])
+def test_failures_count_the_variation_and_the_noise(depth):
+    study = plane().simulate(SCATTERED, {"a": 0.5}, {"y": (None, 1.5 + depth * SD)})
+    value, lower, upper = study.failure_probability
+    assert value == pytest.approx(stats.norm.sf(depth), rel=0.06)
+    assert 0.8 * value < lower < stats.norm.sf(depth) < upper < 1.25 * value
+    assert study.summary.loc["y", "out_of_limits"] == pytest.approx(value)
+
+
+def test_the_samples_the_summary_and_the_indices():
+    study = plane().simulate(SCATTERED, at={"a": 0.5})
+    assert list(study.samples) == ["a", "b", "y"] and study.failure_probability is None
+    assert study.samples.std().tolist() == pytest.approx([0.1, 0.1, SD], rel=0.02)
+    expected = 1.5, SD, 1.5 - 1.645 * SD, 1.5 + 1.645 * SD
+    assert study.summary.loc["y", ["mean", "std", "lower", "upper"]].tolist() == pytest.approx(
+        expected, abs=0.01
+    )
+    assert study.sobol.loc["y", ["first", "total"]].to_numpy() == pytest.approx(
+        np.array([[0.2] * 2, [0.8] * 2]), abs=0.003
+    )
+
+
+def test_a_model_of_few_rows_gives_a_wide_interval_around_the_truth():
+    study = plane(n_rows=6).simulate(SCATTERED, {"a": 0.5}, {"y": (None, 1.5 + 3 * SD)})
+    _, lower, upper = study.failure_probability
+    assert lower < stats.norm.sf(3) / 1.5 and upper > 1.5 * stats.norm.sf(3)
+
+
+def test_derived_quantities_have_limits_and_indices():
+    derived = {"area": "a * b", "excess": "y - a - 2 * b", "root": "sqrt(a - 0.25)"}
+    space = Space(SQUARE, derived=derived)
+    with pytest.warns(UserWarning, match="root is undefined in 25"):
+        study = plane().simulate(space, limits={"area": (None, 0.5), "excess": (-0.2, 0.2)})
+    own = [0.5 + 0.5 * np.log(0.5), 2 * stats.norm.sf(2)]
+    assert study.summary["out_of_limits"].dropna().tolist() == pytest.approx(own, rel=0.06)
+    assert study.failure_probability.value == pytest.approx(
+        1 - np.prod(1 - np.array(own)), rel=0.04
+    )
+    assert study.sobol.loc["area", "a"][["first", "total"]].tolist() == pytest.approx(
+        [3 / 7, 4 / 7], abs=0.003
+    )
+    assert np.allclose(study.samples["area"], study.samples["a"] * study.samples["b"])
+
+
+def test_constrained_inputs_share_one_index():
+    space = Space({**SQUARE, "c": (0, 1), "d": (0, 1)}, ["a + b + c == 1"])
+    model = plane(a=1, b=2, c=3, d=1)
+    study = model.simulate(space, at={"c": 0.5})
+    assert np.allclose(study.samples["a"] + study.samples["b"], 0.5)
+    assert study.sobol.loc["y", "total"].to_dict() == pytest.approx(
+        {"d": 0.8, "a, b": 0.2}, abs=0.02
+    )
+    with pytest.raises(ValueError, match="break the space's constraints"):
+        model.simulate(space, at={"a": 0.6, "c": 0.5})
+    with pytest.raises(ValueError, match="break the space's constraints"):
+        model.simulate(space, at={"a": 0.1, "b": 0.1, "c": 0.5})
+
+
+def test_it_says_when_the_runs_or_just_the_failures_lie_beyond_the_data():
+    def at_mean(mean, limits=None):
+        return plane().simulate(Space({"a": 0.5, "b": stats.norm(mean, 0.3)}), limits=limits)
+
+    assert not at_mean(1, {"y": (None, 3)}).notes
+    with pytest.warns(UserWarning, match=r"beyond the data: b \(measured from .*\) in 31% of runs"):
+        at_mean(2)
+    with pytest.warns(UserWarning, match=r"\) in 100% of failures"):
+        at_mean(1, {"y": (None, 5.5)})
+
+
+def kinds_of_target(rng, x):
+    truth = 1 + 2 * x + rng.normal(0, 0.4, len(x))
+    return {
+        "log scale": (np.exp(truth), {"likelihood": "lognormal"}, (3, 12)),
+        "counts": (rng.poisson(np.exp(2 * x)), {"likelihood": "count"}, (1, 4)),
+        "ratings": (np.round(truth), {}, (2, None)),
+        "floor": (np.maximum(truth - 2, 0), {"bounds": (0, None)}, (0, 0)),
+    }
+
+
+@pytest.mark.parametrize("kind", ["log scale", "counts", "ratings", "floor"])
+def test_it_agrees_with_the_predictive_distribution_for_every_kind_of_target(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(120)})
+    y, options, ends = kinds_of_target(rng, X["x"])[kind]
+    model, limits = quick_fit(X, pd.Series(y, name="y"), **options), {"y": ends}
+    study = model.simulate(Space({"x": (0.1, 0.9)}), limits=limits)
+    dist = model.predict_dist(study.samples[["x"]][:256])
+    assert study.failure_probability.value == pytest.approx(
+        1 - dist.probability(limits).mean(), abs=0.02
+    )
+    assert study.summary.loc["y", "mean"] == pytest.approx(dist.mean.mean(), rel=0.04)
+    assert study.samples["y"].mod(1).eq(0).all() == (kind in ("counts", "ratings"))
+
+
+def test_correlated_results_fail_together():
+    rng = np.random.default_rng(0)
+    X, shared = pd.DataFrame({"x": rng.random(150)}), rng.normal(size=150)
+    y = pd.DataFrame({name: X["x"] + shared + rng.normal(0, 0.1, 150) for name in ("u", "v")})
+    limits = {"u": (0.5, None), "v": (0.5, None)}
+    study = quick_fit(X, y).simulate(Space({"x": 0.5}), limits=limits)
+    assert study.failure_probability.value < study.summary["out_of_limits"].max() + 0.05
+    assert study.samples[["u", "v"]].corr().iloc[0, 1] > 0.95
+
+
+def test_a_classifier_gives_the_share_of_each_class():
+    X = pd.DataFrame({"x": np.linspace(0, 1, 60), "gas": ["air", "argon"] * 30})
+    model = BNNClassifier(effort=0.1, random_state=0).fit(X, np.where(X["x"] > 0.7, "bad", "good"))
+    study = model.simulate(Space({"x": (0, 1), "gas": ["air", "argon"]}))
+    assert study.summary["mean"].to_dict() == pytest.approx({"bad": 0.3, "good": 0.7}, abs=0.04)
+    assert study.sobol.loc["bad", "first"].idxmax() == "x"
+
+
+def test_nothing_need_vary():
+    study = plane().simulate(Space(SQUARE, derived={"c": "a"}), {"a": 1, "b": 0}, {"c": (2, None)})
+    assert tuple(study.failure_probability) == pytest.approx((1, 1, 1)) and study.sobol.empty
+    assert study.samples["y"].std() == pytest.approx(0.1, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"at": {"b": 1}}, "'b' has a distribution"),
+        ({"at": {"z": 1}}, "no input 'z'. Those that can be set are: 'a'"),
+        ({"at": {"a": "hot"}}, "'a' must be set to a finite number"),
+        ({"at": [0.5]}, "must be a dict"),
+        ({"limits": {"z": (0, 1)}}, "no target 'z'"),
+        ({"limits": {"y": (2, 1)}}, "low at most high"),
+        ({"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        plane().simulate(SCATTERED, **arguments)
