@@ -15,7 +15,7 @@ from credent._app.state.store import Change, Fields, Records, StaleError
 from credent._app.table.columns import YES, Column
 from credent._app.table.sheet import Sheet
 from credent._app.table.typed import number_in
-from credent._app.wording import LABELS, count
+from credent._app.wording import CHOICES, LABELS, count
 from credent._io.tables.results_table import FAILED
 from credent._messages import Fix, InputError, Note, Option
 from credent._workflow.campaign import PREDICTED, results_needed
@@ -36,21 +36,32 @@ class Campaign:
     @cached_property
     def goals(self) -> dict[Column, str | float]:
         goals: dict[Column, str | float] = {}
-        for column in self.reading.targets:
+        for column in self._quantities:
             if (aim := self.aim_of(column)) == "value":
                 if (value := self.reading.number(column, "aim_value")) is None:
                     raise InputError(f"Give the value that {column.name} should come close to.")
                 goals[column] = value
             elif aim != "none":
                 goals[column] = aim
-        if "explore" in goals.values() and len(goals) > 1:
-            raise ValueError("“Learn about it” cannot be combined with another goal.")
+        aims = list(goals.values())
+        if ("explore" in aims and len(aims) > 1) or ("boundary" in aims and len({*aims}) > 1):
+            label = CHOICES["aim"]["explore" if "explore" in aims else "boundary"]
+            raise ValueError(f"“{label}” cannot be combined with another goal.")
+        for column in goals:
+            if goals[column] == "boundary" and column not in self.limits:
+                raise ValueError(f"Give {column.name} a limit, under “At least” or “At most”.")
         return goals
 
     @cached_property
     def limits(self) -> dict[Column, Limits]:
-        limits = {x: limits_of(self.reading, x) for x in self.reading.targets}
+        limits = {x: limits_of(self.reading, x) for x in self._quantities}
         return {column: ends for column, ends in limits.items() if ends != (None, None)}
+
+    @property
+    def _quantities(self) -> list[Column]:
+        """What can have a goal. Without a target, nothing can."""
+        targets = self.reading.targets
+        return [*targets, *self.reading.derived.values()] if targets else []
 
     @property
     def has_costs(self) -> bool:
@@ -97,7 +108,7 @@ class Campaign:
                     "it. Until then, batches pursue the other goals."
                 )
         for each in self.plan.inputs.values():
-            if each.n_blank:
+            if each.n_blank and each.is_controlled:
                 yield Note(
                     f"{each.column.name} is blank in {count(each.n_blank, 'measured row')}, which "
                     "cannot then be the best so far.",
@@ -115,7 +126,11 @@ class Campaign:
         else:
             further = [x for x in further if results[x.name] >= self.results_needed]
         further = [x for x in further if reading.readers[x.id].holds == "number"]
-        targets = [*further, *self.pursued]  # in the order in which the request lists them
+        pursued = [x for x in self.pursued if x.is_target]
+        derived = [x.name for x in self.pursued if not x.is_target]
+        used = {result for name in derived for result in space._derived.results_in(name)}
+        further += [x for x in reading.targets if x.name in used and x not in (*further, *pursued)]
+        targets = [*further, *pursued]  # in the order in which the request lists them
         options = reading.options(targets, [each.column for each in inputs])
         options |= {"task": None, "target": [column.name for column in further]}
         table = self._table(targets)
@@ -135,7 +150,7 @@ class Campaign:
     def _check(self) -> None:
         if not self.goals:
             raise InputError("No result has a goal.", Fix("Choose one under {}.", Option("goal")))
-        for column in self.pursued:
+        for column in (x for x in self.pursued if x.is_target):
             if self.reading.readers[column.id].holds != "number" and column.kind != "ordered":
                 fix = Fix("If they are grades, choose {}.", Option("ordered"))
                 text = f"{column.name} holds categories, and a campaign pursues numbers."
@@ -144,7 +159,7 @@ class Campaign:
                 text = f"Other results have a cost, so {column.name} needs one too."
                 raise InputError(text, Fix("Give {}.", Option("costs")), column=column.name)
         for each in self.plan.inputs.values():
-            if each.n_blank and each.n_blank == self.reading.is_measured.sum():
+            if each.is_controlled and 0 < each.n_blank == self.reading.is_measured.sum():
                 fix = Fix("Give the value that it had under {}.", Option("space"))
                 raise InputError(f"{each.column.name} is blank in every measured row.", fix)
 
@@ -185,7 +200,8 @@ class Campaign:
         ):
             table = table.assign(**predicted)
         # A row that is still being filled in is not yet an experiment.
-        is_complete = table[list(self.plan.names.values())].ne("").all(axis="columns")
+        controlled = [x.column.name for x in self.plan.inputs.values() if x.is_controlled]
+        is_complete = table[controlled].ne("").all(axis="columns")
         table = table[reading.is_measured | is_complete]
         # A result that is awaited in a measured row is a pending row of its own.
         awaited = table[(reading.is_measured & self.is_awaited.any(axis="columns"))[table.index]]

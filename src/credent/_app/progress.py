@@ -1,6 +1,7 @@
 """Where a campaign stands, from the table as it is now. It needs no model, so it is always live."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, islice
 from typing import Any
@@ -26,6 +27,7 @@ class Progress:
     """
     values: the measured rows' results, with a column for each target that has a goal or a limit.
         The distance from a curve to match replaces its points, as a column with a negative id.
+        A derived quantity has such an id too.
     counts: whether each of those rows lies in the space and within the limits.
     """
 
@@ -39,7 +41,12 @@ class Progress:
         )
         limits = {x.name: ends for x, ends in campaign.limits.items() if x.name in pursued}
         results = pd.concat([results, *(x.of_rows(results) for x in matches)], axis="columns")
-        pursued |= {x.name: Column(-place, x.name) for place, x in enumerate(matches, 1)}
+        extra = [
+            *(Column(0, x.name) for x in matches),
+            *(x for x in pursued.values() if not x.is_target),
+        ]
+        pursued |= {x.name: replace(x, id=-place) for place, x in enumerate(extra, 1)}
+        self._limits = limits
         names = list({**goals, **limits})
         self.columns = [pursued[name] for name in names]
         self.values = results[names].set_axis([x.id for x in self.columns], axis="columns")
@@ -118,10 +125,21 @@ class Progress:
             "title": column.name + self._reading.per_exposure,
             "is_percent": column.id > 0 and self._reading.digits(column).is_percent,
             "is_log": bool(0 < 100 * values.min() < values.max() > 10 * values.median()),
-            "limits": self._campaign.limits.get(column, (None, None)),
+            "limits": self._limits.get(column.name, (None, None)),
         }
 
+    def _derived(self, name: str) -> pd.Series:
+        plan, index = self._campaign.plan, self._reading.results.index
+        derived = plan.space._derived
+        values = {x.column.name: x.observed[index] for x in plan.inputs.values()}
+        needed = [x for x in self._reading.targets if x.name in derived.results_in(name)]
+        values |= {x.name: self._numbers(x) for x in needed}
+        found = pd.Series(derived.evaluate(values, [name])[name], index)
+        return found.where(np.isfinite(found))
+
     def _numbers(self, column: Column) -> pd.Series:
+        if not column.is_target:
+            return self._derived(column.name)
         cells = self._reading.results[column.name]
         if column.kind == "ordered":
             places = {label: place for place, label in enumerate(split_list(column.order), 1)}

@@ -39,6 +39,7 @@ class Reading:
     def __init__(self, project: Project, sheet: Sheet) -> None:
         self.settings, self.columns, self.missing = sheet.settings, sheet.columns, sheet.missing
         self.rules = {id: x.get("text", "") for id, x in sheet.records.all("rule").items()}
+        self.derived = sheet.derived
         self.readers = {id: sheet.reader(column) for id, column in self.columns.items()}
         self.ids = {column.name: id for id, column in self.columns.items()}
         self.rows = all_rows(project.folder, sheet.records)

@@ -247,4 +247,6 @@ def _trade_offs(outlook: Outlook | None, ids: Ids) -> list[dict[str, Any]]:
 
 
 def _inputs(values: dict[str, Any], ids: Ids) -> dict[str, Any]:
-    return {str(ids[name]): x if isinstance(x, str) else float(x) for name, x in values.items()}
+    """An uncontrolled input has no value yet."""
+    known = {name: x for name, x in values.items() if not pd.isna(x)}
+    return {str(ids[name]): x if isinstance(x, str) else float(x) for name, x in known.items()}

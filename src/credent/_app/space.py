@@ -17,16 +17,19 @@ from credent._app.reading import Reading
 from credent._app.table import rules
 from credent._app.table.columns import INPUT_ROLES, Column
 from credent._app.table.typed import number_in, split_list
+from credent._app.wording import LABELS
+from credent._design.distributions import FAMILIES
 from credent._design.inputs import Declaration, declare
 from credent._design.mixtures import ConstantSum
 from credent._design.space import Space
 from credent._io.tables import limits
 from credent._io.tables.roles import reason_to_leave_out
-from credent._messages import Fix, InputError, Option
+from credent._messages import Fix, InputError, Option, error_note
 
 # How many steps a range gets, unless the user states one.
 MAX_STEPS_OF_TABLE = 5000
 MIN_STEPS = 50
+UNSURE_NUMBER = "could mean decimals or thousands. Write it another way."
 
 
 @dataclass
@@ -45,6 +48,10 @@ class Input:
     defaults: dict[str, Any] = field(default_factory=dict)
     declaration: Declaration | None = None
     problem: str = ""
+
+    @property
+    def is_controlled(self) -> bool:
+        return not (self.is_numeric and self.column.distribution)
 
     @property
     def has_inferred_step(self) -> bool:
@@ -83,22 +90,36 @@ class Plan:
                     accepted.append(text)
         return problems
 
+    @cached_property
+    def derived_problems(self) -> dict[int, str]:
+        names = self.names | {column.id: column.name for column in self._reading.targets}
+        return self._formulas(names)[1]
+
+    @property
+    def varies(self) -> bool:
+        declarations = (each.declaration or {} for each in self.inputs.values())
+        return any("scatter" in each or "distribution" in each for each in declarations)
+
     @property
     def space(self) -> Space:
         """The whole space. It is an error if any part has a problem."""
         if not self.inputs:
             raise InputError("There are no inputs yet.", Fix("Add them under {}.", Option("space")))
         problems = [f"{x.column.name}: {x.problem}" for x in self.inputs.values() if x.problem]
-        if problems := [*problems, *self.rule_problems.values()]:
+        problems += [*self.rule_problems.values(), *self.derived_problems.values()]
+        if problems:
             raise InputError(problems[0], Fix("Correct it under {}.", Option("space")))
-        space, _ = self.usable(self.names)
+        space, _ = self.usable({id: x.name for id, x in self._reading.columns.items()})
         assert space is not None
         return space
 
     def usable(self, names: Mapping[int, str]) -> tuple[Space | None, list[ConstantSum]]:
-        """Return the space of these inputs under these names, without what has a problem."""
+        """Return the space of these inputs under these names, without what has a problem.
+
+        It has the derived quantities whose inputs and targets are all among the `names`.
+        """
         texts = [x for id, x in self._applicable(names).items() if id not in self.rule_problems]
-        space = self._build(names, texts)
+        space = self._build(names, texts, self._formulas(names)[0])
         if isinstance(space, str):
             return None, []
         mixtures, parts = [], set[str]()
@@ -107,6 +128,28 @@ class Plan:
                 mixtures.append(mixture)
                 parts.update(mixture.parts)
         return space, mixtures
+
+    def _formulas(self, names: Mapping[int, str]) -> tuple[dict[str, str], dict[int, str]]:
+        """Return the usable formulas by name, and the problems of the others by id."""
+        targets = {x.id: names[x.id] for x in self._reading.targets if x.id in names}
+        known = {*targets, *(id for id, x in self.inputs.items() if x.declaration and id in names)}
+        # A space knows its inputs' names, but not where a result's name ends.
+        written = {**names, **{id: f"`{x}`" for id, x in targets.items() if not x.isidentifier()}}
+        formulas, problems = dict[str, str](), {}
+        for id, each in self._reading.derived.items():
+            try:
+                if rules.is_unsure(each.text):
+                    raise ValueError(f"A number in the formula of {each.name} {UNSURE_NUMBER}")
+                if not set(rules.columns_of(each.text)) <= known:
+                    raise ValueError(f"The formula of {each.name} may use only inputs and targets.")
+                added = formulas | {each.name: rules.as_constraint(each.text, written)}
+                if isinstance(space := self._build(names, [], added), str):
+                    raise ValueError(space)
+                space._derived.check(list(targets.values()))
+                formulas = added
+            except ValueError as error:
+                problems[id] = error_note(error).text
+        return formulas, problems
 
     def _input_columns(self) -> list[Column]:
         reading, training = self._reading, self._reading.training_if_any
@@ -140,6 +183,12 @@ class Plan:
             each.defaults["values"] = list(map(str, observed.value_counts().index))
         elif observed.notna().any():
             each.defaults |= {"low": float(observed.min()), "high": float(observed.max())}
+        if each.is_numeric and observed.nunique() > 1:
+            # To the second digit of the sd, or whole numbers.
+            sd = float(observed.std())
+            decimals = max(1 - math.floor(math.log10(sd)), 0) if 0 < sd < math.inf else 0
+            stats = {"mean": observed.mean(), "sd": sd, "mode": observed.median()}
+            each.defaults |= {name: round(float(x), decimals) for name, x in stats.items()}
         return each
 
     def _infer_step(self, each: Input) -> None:
@@ -180,10 +229,14 @@ class Plan:
             if not (labels := listed or each.defaults["values"]):
                 raise ValueError("List its values, with semicolons between them.")
             return declare(column.name, labels, log=False)
+        if not each.is_controlled:
+            fields = {x: self._number(each, x) for x in FAMILIES[column.distribution].parameters}
+            return declare(column.name, {"distribution": column.distribution, **fields}, log=False)
+        scatter = self._number(each, "scatter") if column.scatter else None
         if listed:
             if None in (numbers := list(map(number_in, listed))):
                 raise ValueError("One of its values is not a number.")
-            return declare(column.name, numbers, bool(column.log))
+            return declare(column.name, numbers, bool(column.log), scatter)
         low, high, step = (self._end(each, name) for name in ("low", "high", "step"))
         if low is None or high is None or (column.step and step is None):
             raise ValueError("Give numbers for where its range begins and ends.")
@@ -194,11 +247,16 @@ class Plan:
         if step and low < high and not column.low:  # so that the values are round
             low = min(float(f"{math.ceil(low / step - 1e-9) * step:.12g}"), high)
         steps = {"step": step} if step and low < high else {}
-        return declare(column.name, {"low": low, "high": high, **steps}, bool(column.log))
+        return declare(column.name, {"low": low, "high": high, **steps}, bool(column.log), scatter)
+
+    def _number(self, each: Input, name: str) -> float:
+        if (value := self._end(each, name)) is None:
+            raise ValueError(f"Give a number for “{LABELS[name]}”.")
+        return value
 
     def _cannot_use(self, rule: str) -> str:
         if rules.is_unsure(rule):
-            return "A number in this rule could mean decimals or thousands. Write it another way."
+            return f"A number in this rule {UNSURE_NUMBER}"
         if not set(rules.columns_of(rule)) <= self.inputs.keys():
             return "This rule names a column that is not an input."
         return ""
@@ -207,18 +265,23 @@ class Plan:
         ready = {id for id, each in self.inputs.items() if each.declaration and id in names}
         return {id: x for id, x in self.rules.items() if set(rules.columns_of(x)) <= ready}
 
-    def _build(self, names: Mapping[int, str], texts: list[str]) -> Space | str:
+    def _build(
+        self, names: Mapping[int, str], texts: list[str], derived: Mapping[str, str] | None = None
+    ) -> Space | str:
         """Return the space, or why there is none. Inferred steps never stand in a rule's way."""
         inputs = {names[id]: x for id, x in self.inputs.items() if x.declaration and id in names}
         constraints = [rules.as_constraint(text, names) for text in texts]
-        shared = [name for name, each in inputs.items() if each.column.shared]
+        shared = [
+            name for name, each in inputs.items() if each.column.shared and each.is_controlled
+        ]
         declared: dict[str, Any] = {name: each.declaration for name, each in inputs.items()}
-        if isinstance(space := _space(json.dumps([declared, constraints, [], shared])), Space):
+        arguments = [declared, constraints, [], shared, None, derived]
+        if isinstance(space := _space(json.dumps(arguments)), Space):
             return space
         for id in {id for text in texts for id in rules.columns_of(text)}:
             if self.inputs[id].has_inferred_step:
-                declared[names[id]] = {x: declared[names[id]][x] for x in ("low", "high")}
-        return _space(json.dumps([declared, constraints, [], shared]))
+                declared[names[id]] = {x: y for x, y in declared[names[id]].items() if x != "step"}
+        return _space(json.dumps(arguments))
 
 
 @lru_cache(2)

@@ -25,6 +25,7 @@ def best_point(
     limits: Mapping[int, tuple[float | None, float | None]],
 ) -> DesignPoint:
     """`goal` is an output and its aim. Meeting the `limits` on the outputs' means comes first."""
+    locked = {*locked, *(what_if.space._variation.uncontrolled if what_if.space else ())}
     space = _with_locks(what_if, point, locked)
     goals, rng = Goals.of(dict([goal]), limits), np.random.default_rng(0)
     spans = [np.ptp(what_if.span(output)) or 1 for output in goals.outputs]

@@ -21,6 +21,7 @@ from credent._data.classes import Classes
 from credent._data.measurements import Measurements
 from credent._data.observations import Observations
 from credent._design.axes import Axis, Categories, Levels
+from credent._design.distributions import Distributed, quantiles
 from credent._design.mixtures import ConstantSum
 from credent._design.region import Region
 from credent._design.space import Space
@@ -416,6 +417,9 @@ def _input_range(column: Any, values: pd.Series, axis: Axis | None) -> InputRang
     is_numeric = is_numeric_dtype(values) and values.notna().any()
     if isinstance(axis, Categories):
         levels = [*axis.labels, *[None] * bool(values.isna().any())]
+    elif isinstance(axis, Distributed):
+        low, high = quantiles(axis.frozen, np.array([-3.0, 3.0])).tolist()
+        return InputRange(column.name, low, high)
     elif axis is not None:
         is_log = axis.log or (column.spans_decades and axis.low > 0)
         steps = axis if isinstance(axis, Levels) else None

@@ -109,7 +109,7 @@ def add_choice(run: str, place: int) -> ResponseReturnValue:
 
 @page.post("/rows/<int:id>/repeat")
 def repeat(id: int) -> ResponseReturnValue:
-    keys = [str(key) for key in plan_of(reading()).inputs]
+    keys = [str(key) for key, each in plan_of(reading()).inputs.items() if each.is_controlled]
     with changing() as change:
         row = change.existing("row", id)
         inputs = {key: row[key] for key in keys if key in row}
@@ -148,6 +148,7 @@ def _progress(progress: Progress, result: dict[str, Any] | None) -> dict[str, An
     return {
         "bests": list(progress.bests()),
         "n_outside": progress.n_outside,
+        "goals": progress.goals,
         "histories": for_json(list(progress.histories())) if has_results else [],
         "fronts": for_json(list(progress.fronts(choices))) if has_results else [],
     }

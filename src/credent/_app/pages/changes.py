@@ -76,11 +76,11 @@ def choose_target() -> ResponseReturnValue:
     return done_and_undoable(change, consequence)
 
 
-@page.post("/remove/<any(row, column, rule):kind>/<int:id>")
+@page.post("/remove/<any(row, column, rule, derived):kind>/<int:id>")
 def remove(kind: str, id: int) -> ResponseReturnValue:
     with changing() as change:
         edits.remove(change, kind, id, int(request.form["seen"]))
-    return done_and_undoable(change, f"Removed the {kind}.")
+    return done_and_undoable(change, f"Removed the {'quantity' if kind == 'derived' else kind}.")
 
 
 def _typed(asked: Any, name: str, expected: type) -> Any:

@@ -8,6 +8,7 @@ from credent._app.space import plan_of
 from credent._app.table import edits, rules
 from credent._app.table.sheet import Sheet
 from credent._app.table.typed import Reader, split_list
+from credent._design.distributions import FAMILIES
 
 SIGNS = {"=": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}
 
@@ -18,7 +19,7 @@ page = Blueprint("space", __name__)
 def show() -> ResponseReturnValue:
     plan = plan_of(reading())
     listed = {id: split_list(each.column.values) for id, each in plan.inputs.items()}
-    return render_template("space.html", plan=plan, listed=listed, signs=SIGNS)
+    return render_template("space.html", plan=plan, listed=listed, signs=SIGNS, families=FAMILIES)
 
 
 @page.post("/rules/<any(text, sum, count, forbidden):kind>")
@@ -27,6 +28,13 @@ def add_rule(kind: str) -> ResponseReturnValue:
         if not (stored := _composed(kind, Sheet(change))):
             raise ValueError("Fill in the rule first.")
         edits.add_rule(change, stored)
+    return done()
+
+
+@page.post("/derived")
+def add_derived() -> ResponseReturnValue:
+    with changing() as change:
+        edits.add_derived(change, request.form["name"], request.form["text"])
     return done()
 
 

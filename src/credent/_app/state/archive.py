@@ -25,7 +25,7 @@ MAX_MEMBERS = 20_000
 MAX_ID = 2**48
 MAX_RECORDS = {
     **dict.fromkeys(("project", "file", "predict"), 1),
-    **dict.fromkeys(("column", "rule", "batch"), MAX_COLUMNS),
+    **dict.fromkeys(("column", "rule", "derived", "batch"), MAX_COLUMNS),
     "row": MAX_ROWS,
 }
 DAMAGED = "This project file is damaged, and was not opened. Export it again."

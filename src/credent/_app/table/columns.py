@@ -1,7 +1,7 @@
 """What a project records of each column, and of itself."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from credent._app.state.store import Fields
 from credent._app.wording import CHOICES
@@ -10,7 +10,13 @@ ONLY = 1  # the id of a record that a project has one of
 YES = "yes"  # in a field that is a switch
 INPUT_ROLES = ("", "use")
 LABEL_KINDS = ("categorical", "ordered", "molecule", "formula")
-_OPTION_NAMES = ("role", "kind", "effect", "aim")  # fields whose values become options
+_OPTION_NAMES = (
+    "role",
+    "kind",
+    "effect",
+    "aim",
+    "distribution",
+)  # fields whose values become options
 
 
 class Record:
@@ -31,6 +37,8 @@ class Column(Record):
     guessed: whether Credent chose it as the target, and the user has not touched it since.
     """
 
+    record: ClassVar[str] = "column"  # the kind of record that holds its fields
+
     id: int
     name: str = ""
     source: str = ""
@@ -50,6 +58,14 @@ class Column(Record):
     values: str = ""
     log: str = ""
     shared: str = ""
+    scatter: str = ""
+    # If it is not controlled. Some distributions take `low` and `high` too.
+    distribution: str = ""
+    mean: str = ""
+    sd: str = ""
+    mode: str = ""
+    shape: str = ""
+    scale: str = ""
     # What is wanted of a target.
     aim: str = ""
     aim_value: str = ""
@@ -66,6 +82,18 @@ class Column(Record):
     @property
     def is_target(self) -> bool:
         return self.role == "target"
+
+
+@dataclass(frozen=True)
+class Derived(Column):
+    """A quantity that follows from the columns. It has no cells, but may have a goal and limits.
+
+    text: its formula, stored as a rule is.
+    """
+
+    record: ClassVar[str] = "derived"
+
+    text: str = ""
 
 
 @dataclass(frozen=True)

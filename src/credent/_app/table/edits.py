@@ -22,10 +22,12 @@ EDITABLE = {
     "row": ("excluded",),  # and its cells
     "column": (
         *("name", "role", "kind", "effect", "run_out", "log", "shared", "aim", "cost"),
+        *("distribution", "shape"),
         *NUMBER_FIELDS,
         *LIST_FIELDS,
     ),
     "rule": ("text",),
+    "derived": ("name", "text", "aim", "aim_value", "at_least", "at_most"),
     "project": (
         *("name", "decimal", "missing", "date_order"),
         *("noise", "likelihood", "effort", "batch_size", "budget"),
@@ -132,13 +134,21 @@ def add_rule(change: Change, stored: str) -> None:
     change.label = "Add a rule"
 
 
+def add_derived(change: Change, name: str, formula: str) -> None:
+    sheet = Sheet(change)
+    name, text = _free_name(sheet, name), stored_rule(formula, sheet.names, sheet.settings.decimal)
+    change.add("derived", {"name": name, "text": text})
+    change.label = f"Add the quantity {name}"
+
+
 def remove(change: Change, kind: str, id: int, seen: int) -> None:
     """A column's cells stay in their rows, where Undo finds them."""
     name = change.existing(kind, id).get("name")
     if change.is_stale(kind, id, seen):
         raise StaleError(f"That {kind} has just been changed elsewhere, so it was kept.")
     change.remove(kind, id)
-    subject = {"row": f"row {id}", "column": f"the column {name}", "rule": "a rule"}[kind]
+    subjects = {"row": f"row {id}", "column": f"the column {name}", "rule": "a rule"}
+    subject = subjects.get(kind, f"the quantity {name}")
     change.label = f"Remove {subject}"
 
 
@@ -182,17 +192,17 @@ def _stored(sheet: Sheet, edit: Edit) -> str:
         return _chosen(field, text)
     if field in ("excluded", "log", "shared", "explain", "known", "limits"):
         return YES if text else ""
-    if kind == "rule":
+    if field == "text":
         return stored_rule(text, sheet.names, sheet.settings.decimal)
     if field == "name":
-        return _free_name(sheet, text, id) if kind == "column" else _name(text)
-    if field in NUMBER_FIELDS:
+        return _name(text) if kind == "project" else _free_name(sheet, text, (kind, id))
+    if field in NUMBER_FIELDS and kind == "column":
         return sheet.number_reader(sheet.column(id)).stored(text)
     if field in LIST_FIELDS:
         return sheet.reader(sheet.column(id)).stored_list(text)
     if field == "missing":
         return Reader(sheet.settings.decimal).stored_list(text)
-    if field in PLAIN_NUMBER_FIELDS:
+    if field in (*PLAIN_NUMBER_FIELDS, *NUMBER_FIELDS):
         return Reader(sheet.settings.decimal).stored(text)
     return normalize_text(text)
 
@@ -209,10 +219,12 @@ def _name(typed: str) -> str:
     return name
 
 
-def _free_name(sheet: Sheet, typed: str, own_id: int | None = None) -> str:
+def _free_name(sheet: Sheet, typed: str, own: tuple[str, int] | None = None) -> str:
     name = _name(typed)
-    if any(name == other and id != own_id for id, other in sheet.names.items()):
-        raise ValueError(f"Another column is already called {name}.")
+    for other in (*sheet.columns.values(), *sheet.derived.values()):
+        if other.name == name and (other.record, other.id) != own:
+            noun = "Another column" if other.record == "column" else "A derived quantity"
+            raise ValueError(f"{noun} is already called {name}.")
     return name
 
 
@@ -230,6 +242,8 @@ def _retire(change: Change, targets: list[Column]) -> str:
 
 def _subject(sheet: Sheet, edit: Edit) -> str:
     label = wording.LABELS.get(edit.field, edit.field)
+    if edit.kind == "derived" and edit.id in sheet.derived:
+        return f"“{'Formula' if edit.field == 'text' else label}” of {sheet.derived[edit.id].name}"
     if edit.kind == "row":
         is_cell = edit.field.isdecimal()
         return f"{sheet.column(edit.field).name if is_cell else '“Use”'} in row {edit.id}"

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 import pandas as pd
 
 from credent._app.state.store import Fields, Records, StaleError
-from credent._app.table.columns import LABEL_KINDS, ONLY, Column, Settings
+from credent._app.table.columns import LABEL_KINDS, ONLY, Column, Derived, Settings
 from credent._app.table.rules import shown_rule
 from credent._app.table.typed import UNSURE, Entry, Reader, is_status, number_in, split_list
 from credent._io.tables.kinds import infer_kind
@@ -21,11 +21,11 @@ from credent._options import FileOptions
 
 SAMPLE_ROWS = 150  # from each end of the table, which show what a column holds
 NUMBER_FIELDS = (
-    *("floor", "ceiling", "low", "high", "step"),
+    *("floor", "ceiling", "low", "high", "step", "scatter", "mean", "sd", "mode", "scale"),
     *("aim_value", "at_least", "at_most", "above"),
 )
 # These are in no column's units, so they are never percentages.
-PLAIN_NUMBER_FIELDS = ("batch_size", "header", "cost", "budget")
+PLAIN_NUMBER_FIELDS = ("batch_size", "header", "cost", "shape", "budget")
 LIST_FIELDS = ("values", "order")
 
 
@@ -41,6 +41,10 @@ class Sheet:
     @cached_property
     def columns(self) -> dict[int, Column]:
         return {id: Column.of(x, id=id) for id, x in self.records.all("column").items()}
+
+    @cached_property
+    def derived(self) -> dict[int, Derived]:
+        return {id: Derived.of(x, id=id) for id, x in self.records.all("derived").items()}
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -93,9 +97,9 @@ class Sheet:
             is_list = stored and field in LIST_FIELDS
             return self.reader(column).listed(stored) if is_list else Entry(stored)
         stored = self.fields(kind, id).get(field, "")
-        if kind == "rule":
+        if field == "text":
             return Entry(shown_rule(stored, self.names, self.settings.decimal))
-        is_number = field in PLAIN_NUMBER_FIELDS
+        is_number = field in (*PLAIN_NUMBER_FIELDS, *NUMBER_FIELDS)
         return Reader(self.settings.decimal).number(stored) if is_number else Entry(stored)
 
     @cached_property
