@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 CODE = {
     page.name: blocks
     for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    if page.name != "tutorial-python.md"  # test_tutorial.py runs it
+    if not page.name.startswith("tutorial")  # test_tutorial.py runs those
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 }
 

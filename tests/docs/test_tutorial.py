@@ -9,6 +9,7 @@ import sysconfig
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -91,3 +92,38 @@ def test_the_first_predictions_are_as_the_page_shows():
     namespace = {}
     exec(blocks(PREDICTING, "py")[0].replace("(0, 100)", "(0, 100), random_state=0"), namespace)
     assert namespace["dist"].interval(0.9)[0].min() >= 0
+
+
+@pytest.mark.filterwarnings("ignore:In part of the window")
+def test_the_designed_experiment_leads_to_the_window_that_the_page_shows(capsys):
+    page, namespace = (ROOT / "docs/tutorial-window.md").read_text("utf-8"), {}
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("grass.toml").write_text(blocks(page, "toml")[0], "utf-8")
+    fit, *others = blocks(page, "sh")
+    assert "OK: the checks" in run_in_this_process(f"{fit.strip()} --seed 0", capsys)
+    assert "Anywhere in the window" in run_in_this_process("".join(others), capsys)
+    effects = pd.read_csv("effects.csv", index_col="term")["effect"]
+    shown = dict(re.findall(r"^\| `(\S+)` \| (\S+) \|", page.replace("−", "-"), re.M))
+    assert effects[list(shown)].tolist() == pytest.approx(list(map(float, shown.values())), abs=0.2)
+
+    exec(blocks(page, "py")[0].replace('target="yield"', 'target="yield", seed=0'), namespace)
+    assert 0.05 < namespace["today"].failure_probability.value < 0.2
+    assert namespace["best"]["profit_mean"].item() == pytest.approx(113, abs=3)
+    ranges = re.findall(r"^\| \w+ \| (\d+) to (\d+) \|", page, re.M)
+    assert namespace["window"].to_numpy() == pytest.approx(np.array(ranges, float), rel=0.3)
+
+
+def test_forty_runs_of_the_simulator_give_its_failure_probability(capsys):
+    page, namespace = (ROOT / "docs/tutorial-reliability.md").read_text("utf-8"), {}
+    with pytest.warns(UserWarning, match="beyond the data"):
+        exec("".join(blocks(page, "python")).replace("noise=0", "noise=0, seed=0"), namespace)
+    first, study = namespace["first"], namespace["study"]
+    assert first.sobol["total"].iloc[:2].tolist() == pytest.approx([0.35, 0.35], abs=0.05)
+    assert first.failure_probability.upper > 5 * first.failure_probability.lower
+    assert namespace["direct"] == pytest.approx(5e-4, rel=0.1)
+    assert list(study.failure_probability) == pytest.approx([namespace["direct"]] * 3, rel=0.2)
+
+    namespace["space"].write("beam.toml")
+    namespace["runs"].to_csv("runs.csv", index=False)
+    printed = run_in_this_process(blocks(page, "sh")[0], capsys)
+    assert "first design" in printed and "Out of specification: 0.0" in printed
