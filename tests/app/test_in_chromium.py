@@ -173,7 +173,7 @@ def ask_what_if(page):
 def run_a_batch_in_two_tabs(page, other):
     go(page, "Campaign")
     enter(page, "#project-1-batch_size", "3")
-    expect(page.locator("#job, #batch")).to_have_count(0)  # Enter orders nothing
+    expect(page.locator(".job, #batch")).to_have_count(0)  # Enter orders nothing
     page.click("#order")
     expect(page.locator("#batch tbody")).to_have_count(3)
     go(other, "Campaign")
@@ -207,3 +207,26 @@ def use_a_tablet(page):
     card(page, "Cure").locator("[type=range]").tap(position={"x": 10, "y": 16})
     expect(value_box(page, "Cure")).not_to_have_value(before)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_from_an_optimum_to_a_window(new_context, tmp_path):
+    page = new_context(viewport={"width": 420, "height": 800}).new_page()
+    (tmp_path / "coating.csv").write_bytes(COATING)
+    with running_app(tmp_path / "work") as address:
+        page.goto(address)
+        page.set_input_files("[data-upload]", tmp_path / "coating.csv")
+        page.wait_for_selector("body:not([inert]) #table")
+        go(page, "Decide")
+        page.get_by_role("button", name="Fit a model").click()
+        expect(page.locator("#terms .effects")).to_contain_text("aliased with")
+        go(page, "Decide")
+        enter(page, "#column-5-at_least", "60")
+        page.get_by_role("button", name="Optimise").click()
+        page.click("#take-optimum")
+        expect(page.locator("#column-4-at")).not_to_have_value("")
+        expect(page.locator("#result-1 .point").first).to_be_attached()
+        page.get_by_role("button", name="Find the window").click()
+        expect(page.locator("#map-1 .scatterlayer path")).to_have_count(1)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        go(page, "What if")
+        expect(page.locator("#map .js-line")).to_have_count(1)

@@ -137,7 +137,7 @@ def test_a_second_fit_replaces_the_first_and_cancelling_keeps_the_model(coating,
     coating.do("fit")
     first = coating.app.config["JOBS"].of(coating.project)["fit"]
     coating.do("fit")
-    assert first.state == "cancelled" and coating.page("fit").find(id="job")
+    assert first.state == "cancelled" and coating.page("fit").find(id="job-fit")
     coating.do("cancel/fit")
     coating.wait()
     assert coating.text("fit", ".figures") == before

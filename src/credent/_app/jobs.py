@@ -53,13 +53,13 @@ class Jobs:
         self._thread.start()
 
     def of(self, project: Project) -> dict[str, Job]:
-        """Return the project's latest job of each command."""
+        """Return the project's latest job of each kind, which its folder's name begins with."""
         jobs = list(self._latest.items())
         return {command: job for (folder, command), job in jobs if folder == project.folder}
 
     def start(self, job: Job) -> None:
-        """It takes the place of the project's unfinished job of the same command."""
-        key = job.folder.parent, job.request.command
+        """It takes the place of the project's unfinished job of the same kind."""
+        key = job.folder.parent, job.folder.name.partition("-")[0]
         with self._lock:
             if earlier := self._latest.get(key):
                 self._cancel(earlier)

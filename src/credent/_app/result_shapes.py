@@ -11,7 +11,8 @@ class ByKey:
     shape: Any
 
 
-# A dict needs these keys, a list holds that shape, and a tuple offers alternatives.
+# A dict needs these keys, and a tuple offers alternatives. A list of one shape holds any number of
+# it, and a longer list holds exactly those.
 NUMBER = (float, int, None)
 MESSAGE = {"text": str, "row": (int, None), "column": (int, None), "options": [str]}
 VERDICT = {
@@ -23,7 +24,28 @@ SCORES = dict.fromkeys(("credent", "linear", "mean"), ByKey(NUMBER))
 PANEL = {"column": int, "rows": [int], "scores": SCORES}
 INTERVAL = dict.fromkeys(("mean", "lower", "upper"), float)
 HOLES = {"rows": [int], "targets": ByKey(int), "fingerprint": str}
+DECISION = {"notes": [MESSAGE], "fit": str, "ids": ByKey(int), "classes": [str], "fingerprint": str}
+RESULT = {"name": str} | dict.fromkeys(("mean", "lower", "upper"), NUMBER)
+SOBOL = {f"{x}{end}": float for x in ("first", "total") for end in ("", "_lower", "_upper")}
 SHAPES = {
+    "simulate": DECISION
+    | {
+        "results": [
+            RESULT
+            | {"std": NUMBER, "out_of_limits": NUMBER, "sobol": [SOBOL | {"input": str}]}
+            | {name: [NUMBER] for name in ("edges", "within", "every", "limits")}
+        ],
+        "n_results": int,
+        "failure": ([(float, int)] * 3, None),
+    },
+    "optimize": DECISION | {"setting": ByKey((str, float)), "results": [RESULT], "chance": NUMBER},
+    "window": DECISION
+    | {
+        "ranges": ByKey(([str, str], [float, float])),
+        "probability": float,
+        "confidence": float,
+        "maps": [{"axes": [{"name": str, "values": [float]}], "chances": [[NUMBER]]}],
+    },
     "fit": {
         "verdict": VERDICT,
         "n_rows": int,
@@ -68,6 +90,9 @@ def _has_shape(value: Any, shape: Any) -> bool:
             return any(_has_shape(value, each) for each in shape)
         case [each]:
             return isinstance(value, list) and all(_has_shape(x, each) for x in value)
+        case list():
+            is_as_long = isinstance(value, list) and len(value) == len(shape)
+            return is_as_long and all(map(_has_shape, value, shape))
         case ByKey(each):
             return isinstance(value, dict) and all(_has_shape(x, each) for x in value.values())
         case dict():

@@ -10,6 +10,7 @@ import pandas as pd
 
 from credent._analysis.scores import ClassPredictions, ValuePredictions
 from credent._analysis.verdict.diagnostics import Diagnostics
+from credent._app.decision_results import of_optimum, of_simulation, of_window
 from credent._app.state.project import SPACE, TABLE
 from credent._app.wording import as_control, message
 from credent._design.outlook import Outlook
@@ -25,9 +26,19 @@ from credent._workflow.costs import MEASURE
 from credent._workflow.fit import run_fit
 from credent._workflow.interface import Interface
 from credent._workflow.next_batch import run_next
+from credent._workflow.optimize import run_optimize
 from credent._workflow.predict import run_predict
-from credent._workflow.requests import FitRequest, NextRequest, PredictRequest, Request
+from credent._workflow.requests import (
+    DecisionRequest,
+    FitRequest,
+    NextRequest,
+    OptimizeRequest,
+    PredictRequest,
+    Request,
+    SimulateRequest,
+)
 from credent._workflow.round import Round
+from credent._workflow.simulate import run_simulate
 from credent._workflow.training import Estimator
 
 MEASURED = "measured.parquet"  # in a fit's folder: some training rows' inputs, for What if
@@ -73,16 +84,24 @@ def run(request: Request, ids: Ids) -> dict[str, Any]:
             result = {"notes": [message(note) for note in run_predict(request).notes]}
         case NextRequest():
             result = _of_round(run_next(request, app), ids)
+        case SimulateRequest():
+            simulation = run_simulate(request, app)._simulation
+            result = of_simulation(simulation) | {"notes": list(map(message, simulation.notes))}
+        case OptimizeRequest():
+            optimum = run_optimize(request, app)
+            best, window = optimum._optimisation, optimum._window
+            result = (of_optimum(best) if best else {}) | (of_window(window) if window else {})
+            result["notes"] = [message(note) for x in (best, window) if x for note in x.notes]
     return for_json(result | with_inputs(request, folder))
 
 
 def with_inputs(request: Any, folder: Path) -> dict[str, Any]:
     """Write the request's table and space as files, and return options that read those."""
-    if isinstance(table := request.table, pd.DataFrame):
+    if isinstance(table := getattr(request, "table", None), pd.DataFrame):
         save_table(folder / TABLE, [table])
         has_numeric_names = any(map(looks_numeric, table.columns))
         request = replace(request, table=TABLE, header=1 if has_numeric_names else None)
-    if isinstance(request, NextRequest):
+    if isinstance(request, NextRequest | DecisionRequest):
         request.space.write(folder / SPACE)
         request = replace(request, space=SPACE)
     options = {

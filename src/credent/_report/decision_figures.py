@@ -11,6 +11,7 @@ from credent._decisions.simulation import Simulation
 from credent._decisions.window import Window
 from credent._report.axes import Axis, LogAxis, PercentAxis
 from credent._report.chart import BLUE, DIAMOND, GREY, INK, ORANGE, Chart
+from credent._types import Array
 
 BINS = 40
 TAIL = 0.001  # of the samples at each end, which a histogram leaves out
@@ -18,8 +19,8 @@ MAX_MAPPED_INPUTS = 3  # the narrowest ranges of a window, which are mapped in p
 EDGES = (-np.inf, np.inf)
 
 
-def histogram(simulation: Simulation, name: str) -> str:
-    """Draw a result's samples, with those out of limits in orange."""
+def bins(simulation: Simulation, name: str) -> tuple[Array, Array, Array]:
+    """Return a histogram's edges, and each bin's share of the runs: within limits, and in all."""
     values = simulation.samples[name].dropna().to_numpy()
     low, high = simulation.process.specification.limits.get(name, EDGES)
     start, stop = np.quantile(values, [TAIL, 1 - TAIL]) if len(values) else (0, 1)
@@ -38,14 +39,18 @@ def histogram(simulation: Simulation, name: str) -> str:
     within, every = (
         np.histogram(x, edges)[0] / max(len(values), 1) for x in (values[is_within], values)
     )
+    return edges, within, every
+
+
+def histogram(simulation: Simulation, name: str) -> str:
+    """Draw a result's samples, with those out of limits in orange."""
+    edges, within, every = bins(simulation, name)
     chart = Chart(300, 190, Axis(name), PercentAxis("Share of runs", (0, 1.08 * every.max())))
     steps = np.repeat(edges, 2)[1:-1]
     chart.band(steps, 0, np.repeat(within, 2), BLUE, opacity=0.6)
     chart.band(steps, np.repeat(within, 2), np.repeat(every, 2), ORANGE, opacity=0.8)
-    for end in (low, high):
-        if abs(end - (start + stop) / 2) <= 2 * (
-            stop - start
-        ):  # a distant one would crush the bars
+    for end in simulation.process.specification.limits.get(name, ()):
+        if abs(end - edges.mean()) <= 2 * np.ptp(edges):  # a distant one would crush the bars
             chart.line(end, EDGES, GREY, width=0.9, dashed=True)
     return chart.image()
 

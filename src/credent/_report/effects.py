@@ -1,6 +1,6 @@
 """Main effects, curvature and interactions, laid out for a report or for the app."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,19 +16,30 @@ SIZE = (225, 190)  # of an interaction plot, in points
 MAX_TITLE_CHARACTERS = 32
 
 
-def effects_content(effects: Effects, title: Callable[[str], str] = str) -> dict[str, Any]:
-    """Return the variables of effects.html. `title` gives the name to show for a column."""
+class Style:
+    """How names and numbers are written. The app has a project's own."""
+
+    def title(self, column: str) -> str:
+        return column
+
+    def numbers(self, target: str, values: Sequence[float], width: float) -> list[str]:
+        return to_precision(values, width)
+
+
+def effects_content(effects: Effects, style: Style | None = None) -> dict[str, Any]:
+    """Return the variables of effects.html."""
+    style = style or Style()
     targets = shown_targets(effects.targets) if effects.terms else []
     unmeasured = [term for term, alias in effects.aliases.items() if not alias.partners]
     return {
-        "effect_panels": [_panel(effects, target, title) for target in targets],
-        "unmeasured": [term.name(title) for term in unmeasured],
+        "effect_panels": [_panel(effects, target, style) for target in targets],
+        "unmeasured": [term.name(style.title) for term in unmeasured],
         "n_left_out": effects.n_left_out,
     }
 
 
-def _panel(effects: Effects, target: int, title: Callable[[str], str]) -> dict[str, Any]:
-    ranked = effects.ranked(target)
+def _panel(effects: Effects, target: int, style: Style) -> dict[str, Any]:
+    ranked, title = effects.ranked(target), style.title
     shown = ranked[:MAX_TERMS]
     low, high = min(0, *(x.lower for x in shown)), max(0, *(x.upper for x in shown))
 
@@ -39,7 +50,7 @@ def _panel(effects: Effects, target: int, title: Callable[[str], str]) -> dict[s
     plots = [effects.interaction(term, target) for term in pairs]
     return {
         "title": title(effects.titles[target]),
-        "rows": [_row(effect, place, title) for effect in shown],
+        "rows": [_row(row, effects.targets[target], place, style) for row in shown],
         "zero": place(0),
         "n_smaller": len(ranked) - len(shown),
         "pairs": [
@@ -55,12 +66,12 @@ def _panel(effects: Effects, target: int, title: Callable[[str], str]) -> dict[s
     }
 
 
-def _row(row: Effect, place: Callable[[float], str], title: Callable[[str], str]) -> dict[str, Any]:
-    numbers = row.effect, row.lower, row.upper
+def _row(row: Effect, target: str, place: Callable[[float], str], style: Style) -> dict[str, Any]:
+    numbers, title = (row.effect, row.lower, row.upper), style.title
     return {
         "name": row.term.effect_names(title)[row.position],
         "change": row.term.changes[row.position],
-        "texts": to_precision(numbers, max(row.upper - row.lower, abs(row.effect) / 1000)),
+        "texts": style.numbers(target, numbers, max(row.upper - row.lower, abs(row.effect) / 1000)),
         "bar": list(map(place, sorted([0, row.effect]))),
         "interval": [place(row.lower), place(row.upper)],
         "kind": "aliased" if row.alias else "clear" if row.excludes_zero else "unclear",

@@ -1,7 +1,10 @@
 """The fit, its verdict, its outlying rows, which columns matter, and their effects."""
 
 import io
+import math
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,18 +13,41 @@ import pandas as pd
 from flask import Blueprint, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from credent._app.pages.shared import done, latest, noting, project, reading, sheet, start
+from credent._app.pages.shared import (
+    digits_of,
+    done,
+    latest,
+    noting,
+    project,
+    reading,
+    sheet,
+    start,
+)
 from credent._app.state.project import MODEL
 from credent._estimators.loading import load
 from credent._io.tables.writing import write_csv
 from credent._messages import BAD_INPUT
-from credent._report.effects import effects_content
+from credent._report.effects import Style, effects_content
 from credent._report.rendering import render
 from credent._workflow.training import Estimator
 
 MAX_RANKED = 20  # columns listed by relevance
 
 page = Blueprint("fit", __name__)
+
+
+@dataclass(frozen=True)
+class _ProjectStyle(Style):
+    fit: dict[str, Any]
+
+    def title(self, column: str) -> str:
+        return title_of(self.fit, column)
+
+    def numbers(self, target: str, values: Sequence[float], width: float) -> list[str]:
+        digits = digits_of(sheet().columns.get(self.fit["ids"].get(target)))
+        return [
+            digits.rounded(round(x, 1 - math.floor(math.log10(width or 1))), width) for x in values
+        ]
 
 
 @page.get("/fit")
@@ -56,7 +82,7 @@ def effects() -> ResponseReturnValue:
     found = model_of(fit := required_fit())._fitted.effects
     if not found.terms:
         return "<p>They need an input that is a number, or whose labels repeat.</p>"
-    return render("effects.html", **effects_content(found, lambda name: title_of(fit, name)))
+    return render("effects.html", **effects_content(found, _ProjectStyle(fit)))
 
 
 @page.get("/effects.csv")

@@ -19,7 +19,7 @@ from credent._app import wording
 from credent._app.digits import Digits
 from credent._app.jobs import Job, Jobs
 from credent._app.reading import Reading, read
-from credent._app.state.project import Project
+from credent._app.state.project import LATEST, Project
 from credent._app.state.store import Change, StaleError
 from credent._app.table.columns import Column
 from credent._app.table.sheet import Sheet
@@ -84,7 +84,7 @@ def done_and_undoable(change: Change, text: str) -> dict[str, Any]:
 
 
 def latest(command: str) -> dict[str, Any] | None:
-    """Return the result of the last fit or prediction."""
+    """Return the result of the last run of a kind in `LATEST`."""
     return project().result_of(sheet().records.note(command))
 
 
@@ -122,7 +122,9 @@ def links(worded: dict[str, Any]) -> list[tuple[str, str]]:
     if row is not None:
         found[f"Go to row {row}"] = cell_address(row, column)
     for endpoint, field in map(wording.control_of, worded["options"]):
-        is_of_column = endpoint == "data.columns" and column
+        if request.blueprint == "decide" and field in ("at_least", "aim"):
+            endpoint = "decide.show"
+        is_of_column = column and (endpoint == "data.columns" or field == "at")
         anchor = f"column-{column}-{field}" if is_of_column else f"project-1-{field}"
         title = {"data.columns": "Columns", "data.file": "File"}.get(endpoint)
         found.setdefault(
@@ -160,7 +162,7 @@ def repeat_of(command: str, result: dict[str, Any] | None) -> dict[str, Any] | N
 @page.app_template_global()
 def stamp() -> str:
     """Differs whenever a page of the project may look different."""
-    notes = map(sheet().records.note, ("revision", "fit", "predict", "view revision"))
+    notes = map(sheet().records.note, ("revision", *LATEST, "view revision"))
     return " ".join([*notes, *(f"{job.name}:{job.state}" for job in g.jobs.values())])
 
 

@@ -65,6 +65,7 @@ def show() -> ResponseReturnValue:
         profiler=profiler,
         model=for_json(profiler.description()) | {"version": version},
         view=view,
+        window_ranges=_window_ranges(),
         view_author=sheet().records.note("view author"),
         nearest={id: row for id, row in nearest.items() if row is not None},
         repeat={
@@ -117,7 +118,8 @@ def surface() -> ResponseReturnValue:
     what_if = profiler.what_if
     found = what_if.surface(view.point, view.across, view.up, view.output, view.locked)
     dots = {x: what_if.seen[x].to_numpy()[:: 1 + len(what_if.seen) // MAX_DOTS] for x in names}
-    return for_json(found | {"seen": dots})
+    ranges = {x: _window_ranges().get(x) for x in names if not what_if.ranges[x].levels}
+    return for_json(found | {"seen": dots, "ranges": ranges})
 
 
 @page.post("/what-if/optimise")
@@ -159,10 +161,21 @@ def reset() -> ResponseReturnValue:
 
 @page.get("/what-if/point.csv")
 def download() -> ResponseReturnValue:
-    profiler, _ = _profiler(fit := required_fit())
-    row = profiler.what_if.row(_saved_view(fit, profiler).point)
-    write_csv(text := io.StringIO(), [row[profiler.inputs]])
+    row = saved_point(fit := required_fit())
+    write_csv(text := io.StringIO(), [pd.DataFrame([row[_profiler(fit)[0].inputs]])])
     return send_file(io.BytesIO(text.getvalue().encode()), "text/csv", True, POINT_FILE)
+
+
+def saved_point(fit: dict[str, Any]) -> pd.Series:
+    """Return the value of each of the model's inputs."""
+    profiler, _ = _profiler(fit)
+    return profiler.what_if.row(_saved_view(fit, profiler).point).astype(object).iloc[0]
+
+
+def _window_ranges() -> dict[str, list[Any]]:
+    """Return the latest operating window by input, unless it belongs to an earlier model."""
+    window = latest("window")
+    return window["ranges"] if window and window["fit"] == sheet().records.note("fit") else {}
 
 
 def _question() -> tuple[Profiler, View, dict[str, Any]]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from credent._app.result_shapes import check_result
-from credent._app.state.project import RESULT, SUBFOLDER, Project
+from credent._app.state.project import LATEST, RESULT, SUBFOLDER, Project
 from credent._app.state.store import TABLES
 from credent._io.formats.projects import PROJECT_FORMAT, check_project_format
 from credent._io.tables.source import MAX_COLUMNS, MAX_ROWS
@@ -119,7 +119,7 @@ def _is_text(value: Any) -> bool:
 def _is_valid_note(name: str, value: str) -> bool:
     if name == "revision" or name.startswith("last "):
         return value.isascii() and value.isdigit() and len(value) < 15
-    return name not in ("fit", "predict") or bool(SUBFOLDER.fullmatch(value))
+    return name not in LATEST or bool(SUBFOLDER.fullmatch(value))
 
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> None:

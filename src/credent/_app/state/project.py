@@ -14,10 +14,14 @@ from credent._io.atomic import atomic_path
 STORE = "project.sqlite"
 # In a run's folder.
 RESULT, MODEL, REPORT = "result.json", "model.credent", "report.html"
-TABLE, SPACE, BATCH = "table.csv", "space.toml", "batch.csv"
+TABLE, SPACE, BATCH, SAMPLES = "table.csv", "space.toml", "batch.csv", "samples.csv"
+
+# The kinds of run of which a project keeps only the latest, under a note of that name.
+DECISIONS = ("simulate", "optimize", "window")
+LATEST = ("fit", "predict", *DECISIONS)
 
 # A subfolder holds one file of the user's, or one run. It never changes once a record names it.
-SUBFOLDER = re.compile("(file|fit|predict|next)-[0-9a-f]{12}")
+SUBFOLDER = re.compile(f"(file|next|{'|'.join(LATEST)})-[0-9a-f]{{12}}")
 MAX_NAME_BYTES = 100
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # of Windows
 
@@ -65,7 +69,7 @@ class Project:
             temporary.write_text(json.dumps(result), "utf-8")
 
     def keep_as_latest(self, command: str, run: str, result: dict[str, Any]) -> None:
-        """Store a fit or a prediction, in place of the last."""
+        """Store a run in place of the last of its kind."""
         self.save_result(run, result)
         with self.store.changing() as change:
             earlier = change.note(command)

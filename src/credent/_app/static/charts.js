@@ -3,6 +3,7 @@
 import { decimalMark } from "./numbers.js";
 
 export const [BLUE, PALE, ORANGE, GREY] = ["#1f6fb2", "#a9c8e4", "#d9670f", "#566270"];
+export const INK = "#1c2630";
 
 let loading = null;
 
@@ -85,11 +86,20 @@ export function stepThrough(element, items, choose) {
   };
 }
 
+/** The outline of an operating window, from the ends of two ranges. Without them it is empty. */
+export const box = (across, up) => ({
+  x: across && up ? [0, 1, 1, 0, 0].map((end) => across[end]) : [],
+  y: across && up ? [0, 0, 1, 1, 0].map((end) => up[end]) : [],
+  mode: "lines",
+  line: { color: ORANGE, width: 3 },
+  hoverinfo: "skip",
+});
+
 /** A ring around the point that has been chosen. */
 export const ring = (x, y) => ({
   x: x === undefined ? [] : [x],
   y: y === undefined ? [] : [y],
   mode: "markers",
-  marker: { symbol: "circle-open", size: 17, color: "#1c2630", line: { width: 2 } },
+  marker: { symbol: "circle-open", size: 17, color: INK, line: { width: 2 } },
   hoverinfo: "skip",
 });

@@ -92,7 +92,7 @@ async function poll() {
 function schedulePoll() {
   clearTimeout(polling);
   if (!page.dataset.project || document.hidden) return;
-  polling = setTimeout(poll, document.getElementById("job") ? BUSY_POLL_MS : POLL_MS);
+  polling = setTimeout(poll, document.querySelector(".job") ? BUSY_POLL_MS : POLL_MS);
 }
 
 function catchUp() {

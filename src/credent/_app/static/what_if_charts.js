@@ -1,6 +1,6 @@
 // The what-if page's figures in Plotly. All but the targets' curve wait until a drag has paused.
 
-import { axis, BLUE, draw, errorBars, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
+import { axis, BLUE, box, draw, errorBars, GREY, levelTicks, ORANGE, shortened } from "./charts.js";
 import { roundValueAt, ticks, tickText } from "./numbers.js";
 
 const TAP_PIXELS = 8;
@@ -107,7 +107,7 @@ function onTap(element, hear) {
 /** `onPick` hears of the values at which the map was clicked. */
 export function drawMap(
   element,
-  { x, y, mean, is_far: isFar, seen },
+  { x, y, mean, is_far: isFar, seen, ranges },
   across,
   up,
   point,
@@ -164,6 +164,7 @@ export function drawMap(
       marker: { color: "white", size: 4, line: { color: GREY, width: 0.5 } },
       hoverinfo: "skip",
     },
+    box(ranges[across.name], ranges[up.name]),
     {
       x: [xs.place(point[across.name])],
       y: [ys.place(point[up.name])],

@@ -59,6 +59,7 @@ class Column(Record):
     log: str = ""
     shared: str = ""
     scatter: str = ""
+    at: str = ""
     # If it is not controlled. Some distributions take `low` and `high` too.
     distribution: str = ""
     mean: str = ""
@@ -109,3 +110,7 @@ class Settings(Record):
     effort: str = ""
     batch_size: str = ""
     budget: str = ""
+    probability: str = ""
+    ignores_scatter: str = ""
+    wanted_class: str = ""
+    least_chance: str = ""

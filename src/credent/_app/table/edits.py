@@ -22,7 +22,7 @@ EDITABLE = {
     "row": ("excluded",),  # and its cells
     "column": (
         *("name", "role", "kind", "effect", "run_out", "log", "shared", "aim", "cost"),
-        *("distribution", "shape"),
+        *("distribution", "shape", "at"),
         *NUMBER_FIELDS,
         *LIST_FIELDS,
     ),
@@ -31,6 +31,7 @@ EDITABLE = {
     "project": (
         *("name", "decimal", "missing", "date_order"),
         *("noise", "likelihood", "effort", "batch_size", "budget"),
+        *("probability", "ignores_scatter", "wanted_class", "least_chance"),
     ),
     "predict": ("format", "explain", "known", "limits", *_FILE_FIELDS),
 }
@@ -190,12 +191,14 @@ def _stored(sheet: Sheet, edit: Edit) -> str:
         raise ValueError("There is no such field. Reload the page.")
     if field in wording.CHOICES:
         return _chosen(field, text)
-    if field in ("excluded", "log", "shared", "explain", "known", "limits"):
+    if field in ("excluded", "log", "shared", "explain", "known", "limits", "ignores_scatter"):
         return YES if text else ""
     if field == "text":
         return stored_rule(text, sheet.names, sheet.settings.decimal)
     if field == "name":
         return _name(text) if kind == "project" else _free_name(sheet, text, (kind, id))
+    if field == "at":
+        return sheet.reader(sheet.column(id)).stored(text)
     if field in NUMBER_FIELDS and kind == "column":
         return sheet.number_reader(sheet.column(id)).stored(text)
     if field in LIST_FIELDS:

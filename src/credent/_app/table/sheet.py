@@ -90,6 +90,8 @@ class Sheet:
         if kind == "column":
             column = self.column(id)
             stored = getattr(column, field)
+            if stored and field == "at":
+                return self.reader(column).cell(stored)
             if stored and field in NUMBER_FIELDS:
                 return self.number_reader(column).number(stored)
             if field in PLAIN_NUMBER_FIELDS:
