@@ -11,7 +11,7 @@ SHELL := bash
 
 BENCHMARKS := build commands leapfrog reading real_tables designed simulators verdict small_designs relevance effects \
 	measurements chemistry knowledge allowables groups joint versus_bde textbook_speed pytorch \
-	posteriordb mclmc_bias campaigns fidelities decisions rounds app scaling uci
+	posteriordb mclmc_bias campaigns fidelities boundary decisions rounds app scaling uci
 environment = $(PEERS)/$(1)/.installed
 peer = --peer-python $(PEERS)/$(1)/bin/python
 data = --data "$(or $(DATA),$(error Name the folder of data sets: make DATA=DIR))"

@@ -136,7 +136,9 @@ def reasons(outlook: Outlook) -> list[str]:
 
 
 def _state_of_boundary(survey: Survey) -> str:
-    shares = survey.outside.mean(), *np.quantile(survey.outside, [0.05, 0.95]), survey.unsure
+    centre = survey.outside.mean()
+    reaches = np.hypot(np.quantile(survey.outside, [0.05, 0.95]) - centre, 1.645 * survey.error)
+    shares = centre, *np.clip(centre + np.array([-1, 1]) * reaches, 0, 1), survey.unsure
     mean, lower, upper, unsure = (f"{100 * share:.3g}%" for share in shares)
     return (
         f"Before noise, the limits are missed in about {mean} of cases (90% interval: {lower} to "

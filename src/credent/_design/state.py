@@ -42,12 +42,14 @@ class Survey(NamedTuple):
 
     rows, weights: a weighted sample of the rows at which its uncertainty matters most.
     outside: (draw,), the probability that the inputs fall where the limits are not met.
+    error: the standard error of that, from looking at only a sample of the rows.
     unsure: the probability that they fall where the model's best guess of that is wrong.
     """
 
     rows: pd.DataFrame
     weights: Array
     outside: Array
+    error: float
     unsure: float
 
 

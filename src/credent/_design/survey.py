@@ -42,18 +42,20 @@ def stretched_scores(n: int, n_inputs: int, rng: np.random.Generator) -> tuple[A
 def survey(model: Surrogate, goals: Goals, rows: pd.DataFrame, log_weights: Array) -> Survey:
     """Look at the `rows` that the inputs may take, and keep a sample of those that matter."""
     weights, quick = softmax(log_weights), model.thinned(SURVEY_DRAWS)
-    outside, unsure, relevance = 0, 0.0, []
+    outside, chances, relevance = 0, np.empty(len(rows)), []
     for start in range(0, len(rows), N_CANDIDATES):
         values = quick.values(rows.iloc[(chunk := slice(start, start + N_CANDIDATES))])
         is_outside = ~goals.are_met(values)
         outside += is_outside @ weights[chunk]
-        unsure += (0.5 - np.abs(is_outside.mean(axis=0) - 0.5)) @ weights[chunk]
+        chances[chunk] = is_outside.mean(axis=0)
         relevance.append(_log_relevance(goals, values))
+    error = float(np.linalg.norm(weights * (chances - weights @ chances)))
+    unsure = float(weights @ np.minimum(chances, 1 - chances))
     # Systematic resampling
     edges = np.cumsum(softmax(np.concatenate(relevance) + log_weights))
     drawn = np.searchsorted(edges, (np.arange(N_CANDIDATES) + 0.5) / N_CANDIDATES)
     kept, counts = np.unique(drawn, return_counts=True)
-    return Survey(rows.iloc[kept], counts / N_CANDIDATES, np.asarray(outside), unsure)
+    return Survey(rows.iloc[kept], counts / N_CANDIDATES, np.asarray(outside), error, unsure)
 
 
 class UncertaintyReduction:
