@@ -61,7 +61,7 @@ def test_sobol_indices_of_ishigami_are_exact_from_few_rows():
     design = SobolDesign([pd.DataFrame({name: values}) for name in "abc"], 512, rng)
     a, b, c = design.rows.to_numpy().T
     y = np.sin(a) * (1 + 0.1 * c**4) + 7 * np.sin(b) ** 2
-    indices = design.indices(np.tile(y, (50, 1)), rng)
+    indices = next(design.indices([np.tile(y, (50, 1))], rng))
     truth = [[0.3139, 0.4424, 0], [0.5576, 0.4424, 0.2437]]
     assert indices.mean(axis=1) == pytest.approx(np.array(truth), abs=0.004)
 
@@ -71,7 +71,7 @@ def test_sobol_indices_count_what_the_expansion_cannot_hold():
     rng = np.random.default_rng(0)
     design = SobolDesign([pd.DataFrame({name: ["low", "high"]}) for name in "abc"], 512, rng)
     y = np.where(design.rows == "high", 1, -1).prod(axis=1)
-    first, total = design.indices(np.tile(y, (50, 1)), rng).mean(axis=1)
+    first, total = next(design.indices([np.tile(y, (50, 1))], rng)).mean(axis=1)
     assert first == pytest.approx(0, abs=0.05) and total == pytest.approx(1, abs=0.05)
 
 

@@ -1,17 +1,20 @@
 """A fitted model, the space that it is run in, and the limits that its results should meet."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from credent._analysis.sample_sizes import MIN_DRAWS
+from credent._analysis.sample_sizes import MIN_DRAWS, ROWS_PER_POINT
 from credent._decisions.outcomes import Outcomes, output_names
 from credent._decisions.specification import Specification
 from credent._design.space import Space
 from credent._fitting.fit import Fit
 from credent._messages import Note, as_note
+from credent._models.families import ValueFamily
+from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.thinned import ThinnedPosterior
 from credent._types import Array
 
@@ -66,6 +69,20 @@ class Process:
             correlation = self.fit.relations.copula.correlation[np.ix_(places, places)]
             scores = scores @ np.linalg.cholesky(correlation).T
         return dict(zip(targets, np.moveaxis(scores, -1, 0), strict=True))
+
+    def unexplained(self, n_draws: int, rng: np.random.Generator) -> dict[str, Array]:
+        """Draw the share (draw,) of each target's variance that is neither explained nor noise."""
+        fit, family = self.fit, self.fit.posterior.family
+        if not isinstance(family, ValueFamily):
+            return {}
+        data = replace(
+            fit.problem.data[some_rows(len(fit.problem.data), ROWS_PER_POINT)], errors=None
+        )
+        raw = ThinnedPosterior(fit.posterior, n_draws).raw(data.inputs)
+        functions = raw[..., : family.n_functions]
+        noise = np.broadcast_to(family.scatter(raw, data), functions.shape).mean(axis=1)
+        shares = fit.unexplained.variance(noise, rng) / (functions.var(axis=1) + noise)
+        return dict(zip(self._outputs, shares.clip(max=1).T, strict=True))
 
     @property
     def verdict_notes(self) -> list[Note]:

@@ -21,8 +21,9 @@ from credent._types import Array
 SAMPLES = 2048
 COMMON_ERROR = 0.5  # of the model's variance, which is taken to be shared by all the failures
 VALUES_PER_FACTOR = 4096  # stand for its distribution in the Sobol indices
-# The rows in each block of the Sobol design, and for many factors or results.
-SOBOL_ROWS, FEWER_SOBOL_ROWS, MANY_BLOCKS = 512, 128, 64
+SOBOL_VALUES = 5120  # rows × targets of the Sobol design, if its blocks allow
+SOBOL_BLOCKS = (128, 256, 512, 1024)  # the numbers of rows that a block may have
+MISPLACED_SHARE = 0.2  # of what a fit failed to explain, by which an index may be further off
 MAX_FACTORS = 200  # the design's memory grows as their square
 SOBOL_COLUMNS = [f"{x}{end}" for x in ("first", "total") for end in ("", "_lower", "_upper")]
 
@@ -79,17 +80,18 @@ class Simulation:
             return pd.DataFrame(index=index, columns=SOBOL_COLUMNS, dtype=float)
 
         pool = self.inputs.rows(normal_scores(VALUES_PER_FACTOR, self.inputs.n_dimensions, rng))
-        is_small = (len(factors) + 2) * len(names) <= MANY_BLOCKS
-        design = SobolDesign(
-            [pool[x] for x in factors], SOBOL_ROWS if is_small else FEWER_SOBOL_ROWS, rng
-        )
+        room = SOBOL_VALUES / (len(factors) + 2) / max(len(process.noisy(names)), 1)
+        n = max((x for x in SOBOL_BLOCKS if x <= room), default=SOBOL_BLOCKS[0])
+        design = SobolDesign([pool[factor] for factor in factors], n, rng)
         rows = design.rows.assign(**{x: pool[x].iloc[0] for x in pool if x not in design.rows})
         outcomes = process.outcomes(rows, names, process.affordable_draws(len(rows)))
-        tables = []
-        for values in outcomes.values(names).values():
-            indices = design.indices(np.broadcast_to(values, (outcomes.n_draws, len(rows))), rng)
-            unexplained = np.zeros(outcomes.n_draws)
-            tables.append(np.vstack([share_intervals(x, unexplained, rng) for x in indices]).T)
+        shape = outcomes.n_draws, len(rows)
+        results = [np.broadcast_to(values, shape) for values in outcomes.values(names).values()]
+        unexplained, tables = process.unexplained(outcomes.n_draws, rng), []
+        for name, indices in zip(names, design.indices(results, rng), strict=True):
+            shares = [np.zeros(outcomes.n_draws), *map(unexplained.get, process.noisy([name]))]
+            missed = MISPLACED_SHARE * np.max(shares, axis=0)
+            tables.append(np.hstack([_with_interval(kind, missed, rng) for kind in indices]))
         return pd.DataFrame(np.vstack(tables), index, SOBOL_COLUMNS)
 
     @cached_property
@@ -120,6 +122,12 @@ class Simulation:
 
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, stream])
+
+
+def _with_interval(indices: Array, missed: Array, rng: np.random.Generator) -> Array:
+    """Reduce (draw, factor) to (factor, 3): the mean, and the ends of an interval around it."""
+    mean, (_, lower, upper) = indices.mean(axis=0), share_intervals(indices, missed, rng)
+    return np.transpose([mean, np.minimum(lower, mean), np.maximum(upper, mean)])
 
 
 def _describe(values: Array) -> dict[str, float]:
