@@ -57,7 +57,7 @@ def test_optimize(credent, model):
 
 def test_no_window_is_an_answer(credent, model):
     printed = credent(f"optimize {FLAGS} --limit y>=9 --window 0.95").out
-    assert "There is no window" in printed and "widen --limit" in printed
+    assert "There is no window" in printed and "Widen --limit" in printed
     assert "There is no window" in read_page()
 
 

@@ -134,7 +134,7 @@ def test_a_category_gets_the_label_with_the_widest_window():
     ("call", "message"),
     [
         (lambda x: x.optimize(Space(SQUARE), "explore"), "needs a goal of 'max'"),
-        (lambda x: x.optimize(Space(SQUARE), {"z": "max"}), "no target 'z'"),
+        (lambda x: x.optimize(Space(SQUARE), {"z": "max"}), "no result 'z'"),
         (lambda x: x.optimize(Space(SQUARE), probability=95), "between 0 and 1"),
         (lambda x: x.optimize(Space(dict.fromkeys("ab", stats.norm()))), "nothing to set"),
         (lambda x: x.operating_window(Space(SQUARE), {}), "needs limits"),

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from support.decisions import SQUARE, plane, quick_fit
 
-from credent import BNNClassifier, Space
+from credent import BNNClassifier, BNNRegressor, Space
 
 SCATTERED = Space({"a": (0, 1), "b": stats.norm(0.5, 0.1)}, scatter={"a": 0.1})
 SD = np.sqrt(0.1**2 + 0.2**2 + 0.1**2)  # of y in that space, with its noise
@@ -30,6 +30,29 @@ def test_the_samples_the_summary_and_the_indices():
     assert study.sobol.loc["y", ["first", "total"]].to_numpy() == pytest.approx(
         np.array([[0.2] * 2, [0.8] * 2]), abs=0.003
     )
+
+
+def test_the_share_of_the_inputs_leaves_out_the_noise():
+    summary = plane().simulate(SCATTERED, at={"a": 0.5}).summary
+    assert summary.loc["y", "input_share"] == pytest.approx(5 / 6, abs=0.01)
+
+
+def test_known_errors_count_as_noise():
+    X = pd.DataFrame({"x": np.linspace(0, 1, 200)})
+    y = (X["x"] + np.random.default_rng(0).normal(0, 0.1, 200)).rename("y")
+    model = BNNRegressor(effort=0.3, random_state=0).fit(X, y, y_err=0.1)
+    study = model.simulate(Space({"x": 0.5}))
+    assert study.summary.loc["y", "std"] == pytest.approx(0.1, rel=0.1)
+
+
+def test_it_says_when_the_runs_lie_in_a_gap_or_the_model_has_no_uncertainty():
+    X = pd.DataFrame({"a": np.linspace(0, 1, 40), "b": np.linspace(0, 1, 40)})
+    y = X["a"] + np.random.default_rng(0).normal(0, 0.1, 40)
+    model = BNNRegressor(hidden=[], method="map", noise=0.1).fit(X, y)
+    with pytest.warns(UserWarning) as caught:
+        model.simulate(Space(SQUARE), at={"a": 0.1, "b": 0.9})
+    first, second = (str(each.message) for each in caught)
+    assert "point estimate" in first and "further from the data" in second
 
 
 def test_a_model_of_few_rows_gives_a_wide_interval_around_the_truth():
@@ -135,7 +158,8 @@ def test_nothing_need_vary():
         ({"at": {"z": 1}}, "no input 'z'. Those that can be set are: 'a'"),
         ({"at": {"a": "hot"}}, "'a' must be set to a finite number"),
         ({"at": [0.5]}, "must be a dict"),
-        ({"limits": {"z": (0, 1)}}, "no target 'z'"),
+        ({"limits": {"z": (0, 1)}}, "no result 'z'"),
+        ({"limits": {"a": (0, 1)}}, "'a' is an input, not a result"),
         ({"limits": {"y": (2, 1)}}, "low at most high"),
         ({"seed": -1}, "seed must be"),
     ],

@@ -181,7 +181,9 @@ def simulate(request: SimulateRequest) -> None:
     terminal.show_columns(decisions.inputs_table(study._simulation))
     terminal.show_columns(decisions.results_table(study._simulation))
     if indices := decisions.sobol_table(study._simulation):
-        terminal.say("Sobol indices, the shares of each result's variance, with 90% intervals:\n")
+        terminal.say(
+            "Sobol indices, which divide up the variance from inputs, with 90% intervals:\n"
+        )
         terminal.show_columns(indices)
     if failure := decisions.failure_sentence(study._simulation):
         terminal.say(failure)

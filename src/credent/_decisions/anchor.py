@@ -11,7 +11,7 @@ from credent._design.space import Space
 from credent._types import Array
 
 MAX_GENERATIONS = 12  # of the search for safe settings, where there are few
-SPARE_INDEX = 0.75  # beyond the required one, since calibration may ask for more
+SPARE_INDEX = 0.3  # beyond the required one, since calibration may ask for more
 SEEDS = 12
 
 

@@ -83,6 +83,10 @@ class Coordinates:
         changes = (ends - self._anchor)[:, None, self._free] * self._compensation
         extremes = [changes.min(axis=0).sum(axis=1), changes.max(axis=0).sum(axis=1)]
         ends[:, self._balances] = self._anchor[self._balances] + extremes
+        for place in self._balances:
+            ends[:, place] = _without_round_off(
+                ends[:, place], self._high[place] - self._low[place]
+            )
         columns = self._space._columns(ends.clip(self._low, self._high))
         rows = [list(values) for values in columns.values()]
         return pd.DataFrame(rows, pd.Index(list(columns), name="input"), ["low", "high"])
@@ -95,6 +99,10 @@ def are_labels(process: Process, space: Space) -> Array:
     return np.array(
         [isinstance(y, Categories) or not isinstance(columns[x], Quantity) for x, y in pairs]
     )
+
+
+def _without_round_off(values: Array, span: float) -> Array:
+    return values.round(9 - int(np.log10(span))) + 0.0
 
 
 def _rounded_inwards(axis: Range | Levels, low: float, high: float) -> Array:

@@ -12,21 +12,22 @@ import numpy as np
 
 from credent._decisions.box import Box, largest_box
 from credent._decisions.coordinates import Coordinates
-from credent._decisions.reliability import TOLERANCE, Reliability
+from credent._decisions.reliability import Reliability
 from credent._decisions.scores import sobol_points
 from credent._decisions.specification import ROUND_OFF
 from credent._types import Array
 
 MAX_ITERATIONS = 24  # after which the box is simply shrunk until it is safe
+TOLERANCE = 0.08  # by which a box's index may fall short; its simulation has the last word
 SHRINKAGE = 0.985
-ITERATIONS_FOR_RETRIES = 12  # beyond which no cut is made again, to bound the time
+ITERATIONS_FOR_RETRIES = 8  # beyond which no cut is made again, to bound the time
 GROWTH, LEAST_GAIN = 1.6, 0.02  # of a box's sides in such a retry, and of its log volume
 CLEAR_SHARE = 0.02  # of a slack's range over the box, from which a corner is well inside
 MAX_SIDES_FOR_ALL_CORNERS = 8  # a box with more has as many of its corners checked
 OTHER_POINTS = 32  # on the faces and inside, where a peak could pass a limit
 KEPT_POINTS = 8  # the least safe, which are checked again, and so are their neighbours
 CUTS_AT_ONCE = 4
-RAY = np.linspace(0, 1, 7)
+RAY = np.linspace(0, 1, 6)
 # Finite differences must exceed float32's rounding for the model, and not straddle a constraint.
 MODEL_STEP, CONSTRAINT_STEP = 1e-3, 1e-7
 CLEARANCE = 1e-5  # from a cut, so that the solver's tolerance cannot carry the box across it
@@ -162,28 +163,28 @@ class CuttingPlanes:
     def _tangents(self, unsafe: Array, slacks: Slacks, required: float, step: float) -> list[Cut]:
         """Return the tangent planes where the rays to some of the `unsafe` points first fail."""
         ends, n = _far_apart(unsafe), len(self._inside)
-        rays = self._inside + RAY[1:, None] * (ends[:, None] - self._inside)
-        indices = np.divide(*slacks(np.concatenate(rays))).reshape(*rays.shape[:2], -1)
-        firsts = np.argmax(indices.min(axis=2) < required, axis=1)
-        for_rays = np.arange(len(ends)), firsts
-        points, bounds = rays[for_rays], indices[for_rays].argmin(axis=1)
+        rays = self._inside + RAY[:, None] * (ends[:, None] - self._inside)
+        distances, sds = (x.reshape(len(ends), len(RAY), -1) for x in slacks(np.concatenate(rays)))
+        firsts = 1 + np.argmax(np.any(distances < required * sds, axis=2)[:, 1:], axis=1)
+        failing, last_safe = ((np.arange(len(ends)), x) for x in (firsts, firsts - 1))
+        points, bounds = rays[failing], np.argmin((distances / sds)[failing], axis=1)
+        before = (distances - required * sds)[last_safe]
 
         steps = np.where(points > 0.5, -step, step)
         moved = points[:, None] + steps[:, None] * np.eye(n + 1, n, -1)
         distances, sds = (x.reshape(len(ends), n + 1, -1) for x in slacks(np.concatenate(moved)))
         cuts = []
         for ray, (point, bound) in enumerate(zip(points, bounds, strict=True)):
-            distance, sd = distances[ray, :, bound], sds[ray, :, bound]
-            slack = distance - required * sd
-            downhill, outwards = (slack[0] - slack[1:]) / steps[ray], point - self._inside
-            if downhill @ outwards > -slack[0]:
-                size = np.linalg.norm(downhill)
-                offset = downhill @ point + distance[0]
-                cuts.append(Cut(downhill / size, offset / size, sd[0] / size))
-            else:  # at a jump, the tangent would cut off the anchor or nothing
-                normal = outwards / np.linalg.norm(outwards)
-                last_safe = point - RAY[1] * (ends[ray] - self._inside)
-                cuts.append(Cut(normal, normal @ last_safe))
+            slack = distances[ray, :, bound] - required * sds[ray, :, bound]
+            downhill, stride = (slack[0] - slack[1:]) / steps[ray], point - rays[last_safe][ray]
+            # Where the result levels off, or jumps, its slope would put the boundary too far back.
+            # The fall since the last safe point then sets the steepness.
+            fall = before[ray, bound] - slack[0]
+            downhill = downhill if downhill @ stride > 0 else ROUND_OFF * fall * stride
+            downhill = downhill * max(1, fall / (downhill @ stride))
+            size, sd = np.linalg.norm(downhill), sds[ray, 0, bound]
+            offset = downhill @ point + distances[ray, 0, bound]
+            cuts.append(Cut(downhill / size, offset / size, sd / size))
         return cuts
 
 

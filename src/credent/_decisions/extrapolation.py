@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from credent._analysis.sample_sizes import ROWS_PER_POINT
 from credent._data.columns.quantity import Quantity
 from credent._decisions.process import Process
 from credent._messages import Note
@@ -44,6 +45,18 @@ def notes_on_settings(process: Process, rows: pd.DataFrame, where: str) -> list[
     """`where` opens the sentence, as "At the optimum" does."""
     places = np.flatnonzero(beyond_data(process, rows).mean(axis=0) >= SHARE_OF_SAMPLES)
     return _notes(process, f"{where}, runs reach beyond the data", dict.fromkeys(places, ""))
+
+
+def notes_on_gaps(process: Process, rows: pd.DataFrame, subject: str) -> list[Note]:
+    """Flag rows whose inputs are each within range, but together unlike any that was measured."""
+    inputs = process.fit.encode(process.in_model(rows.iloc[:ROWS_PER_POINT]))
+    if np.median(process.fit.novelty(inputs)) < 1:
+        return []
+    text = (
+        f"{subject} further from the data than any measured run lies from the others. The model "
+        "extrapolates there, so confirm the result with a run."
+    )
+    return [Note(text)]
 
 
 def _notes(process: Process, opening: str, details: dict[int, str]) -> list[Note]:

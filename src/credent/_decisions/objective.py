@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from credent._data.limits import positions_of
 from credent._decisions.process import Process
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import by_point, joined_goals
@@ -58,7 +57,7 @@ class Objective:
 
 
 def _names_of(process: Process, pattern: Any) -> list[str]:
-    return [process.results[i] for i in positions_of(pattern, process.results, "goal")]
+    return [process.results[i] for i in process.positions_of(pattern, "goal")]
 
 
 def _only_result(process: Process) -> str:

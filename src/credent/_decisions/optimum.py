@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from credent._analysis.display import percent
 from credent._checks import check_count
-from credent._decisions.extrapolation import notes_on_settings
+from credent._decisions.extrapolation import notes_on_gaps, notes_on_settings
 from credent._decisions.objective import Objective
 from credent._decisions.process import Process
 from credent._decisions.reliability import (
@@ -27,13 +27,14 @@ from credent._messages import Fix, Note, Option
 
 FIRST_GENERATIONS = 12
 LATER_GENERATIONS = 3  # in every round of calibration, which moves the optimum only a little
+TOLERANCE = 0.04  # in sds, by which the optimum may keep further from its limits than it must
 
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     setting: pd.DataFrame
     index: float
-    surplus: float
+    spare_margin: float
     probability: float
 
 
@@ -49,7 +50,7 @@ class Optimisation:
         self._search = Search(self._space, self._reliability, rng)
         self._reference = self._search.moments.means
         self._evolve(ndtri(probability), FIRST_GENERATIONS)
-        self._best = calibrated(self._solve, ndtri(probability))
+        self._best = calibrated(self._solve, ndtri(probability), TOLERANCE)
         self.setting = self._best.setting
 
     @cached_property
@@ -61,7 +62,8 @@ class Optimisation:
         """The setting, each result's mean and 90% range, and the chance of meeting the limits."""
         process = self.process
         figures = self.simulation.distributions[["mean", "lower", "upper"]].copy()
-        if not self._reliability.varies and process.fit.problem.targets.scales:
+        is_plain = not self._reliability.varies and process.fit.problem.data.errors is None
+        if is_plain and process.fit.problem.targets.scales:  # then it is what `predict` gives
             exact = predictive_distribution(
                 process.fit, process.in_model(self.setting), None, None, 1
             )
@@ -74,12 +76,10 @@ class Optimisation:
 
     @cached_property
     def notes(self) -> list[Note]:
-        rows = self.simulation.samples
-        notes = [
-            *self.process.verdict_notes,
-            *notes_on_settings(self.process, rows, "At the optimum"),
-        ]
-        if self._best.surplus < 0:
+        process, rows = self.process, self.simulation.samples
+        beyond = notes_on_settings(process, rows, "At the optimum")
+        notes = process.model_notes + (beyond or notes_on_gaps(process, rows, "The optimum lies"))
+        if self._best.spare_margin < 0:
             text = (
                 f"No setting meets the limits with a probability of {percent(self.probability)}. "
                 f"This is the safest, at {percent(self._best.probability)}, whatever the goal."
@@ -102,5 +102,5 @@ class Optimisation:
             return _Candidate(setting, index, 0, 1)
         n_samples = samples_for(self.probability, SAMPLES)
         margins = self._reliability.margins(setting, n_samples, moments.sds[best])
-        surplus = np.quantile(margins, 1 - self.probability, method="lower")
-        return _Candidate(setting, index, surplus, float(np.mean(margins >= 0)))
+        spare_margin = np.quantile(margins, 1 - self.probability, method="lower")
+        return _Candidate(setting, index, spare_margin, float(np.mean(margins >= 0)))

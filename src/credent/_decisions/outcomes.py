@@ -57,9 +57,8 @@ class Outcomes:
         if isinstance(self._family, ClassFamily):
             self._functions = np.exp(self._family.log_probabilities(raw))
         else:
-            self._functions, self._variances = _functions_and_noise(
-                cast(ValueFamily, self._family), raw
-            )
+            self._functions, variances = _functions_and_noise(cast(ValueFamily, self._family), raw)
+            self._variances = variances + _known_variances(fit)
 
     def share_errors(self, share: float) -> None:
         """Make this share of the variance between the draws common to all the rows.
@@ -68,25 +67,26 @@ class Outcomes:
         region more often than its draws do, as when it smooths every peak, and such an error does
         not average out of a probability.
         """
+        if isinstance(self._family, ClassFamily):  # its probabilities must stay between 0 and 1
+            return
         functions = self._functions
         mean, sd = functions.mean(axis=0), functions.std(axis=0)
         own, common = functions - mean, sd * _scores_by_draw(functions, seed=1)
         self._functions = mean + math.sqrt(1 - share) * own + math.sqrt(share) * common
 
-    def values(self, names: Collection[str]) -> Results:
-        """Return the noise-free values."""
+    def noise_free(self, names: Collection[str]) -> Results:
         return self._results(names, lambda i, _: self._scales[i].decode(self._functions[..., i]))
 
-    def recorded(self, names: Collection[str], noise: Mapping[str, Array]) -> Results:
+    def measurements(self, names: Collection[str], noise: Mapping[str, Array]) -> Results:
         """Return measurements, given each target's `noise` as standard normal scores."""
         return self._results(
             names, lambda i, name: self._as_recorded(i, self._true(i, noise[name]))
         )
 
-    def true(
+    def unrounded(
         self, names: Collection[str], noise: Mapping[str, Array], *, smoothly: bool = False
     ) -> Results:
-        """Like `recorded`, but leave the targets unbounded and unrounded, so that no two tie.
+        """Like `measurements`, but leave the targets unbounded and unrounded, so that no two tie.
 
         smoothly: whether to approximate a count by a lognormal variable, which has a gradient.
         """
@@ -146,6 +146,14 @@ def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]
     stated = np.broadcast_to(np.square(family.noise.floor), functions.shape)
     misfit = np.sqrt(np.maximum(variances - stated, 0))
     return functions + misfit * _scores_by_draw(functions, seed=0), stated
+
+
+def _known_variances(fit: Fit) -> Array | float:
+    """Return each target's mean known error variance, since new runs are measured as these were."""
+    data = fit.problem.data
+    if data.errors is None:
+        return 0.0
+    return np.mean(data.errors**2, axis=0, where=~np.isnan(data.targets))
 
 
 def _scores_by_draw(functions: Array, seed: int) -> Array:

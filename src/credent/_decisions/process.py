@@ -1,6 +1,7 @@
 """A fitted model, the space that it is run in, and the limits that its results should meet."""
 
-from collections.abc import Collection, Iterable
+import math
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.sample_sizes import MIN_DRAWS, ROWS_PER_POINT
+from credent._data.curves import matching
 from credent._decisions.outcomes import Outcomes, output_names
 from credent._decisions.specification import Specification
 from credent._design.space import Space
 from credent._fitting.fit import Fit
-from credent._messages import Note, as_note
+from credent._io.tables.names import list_names
+from credent._messages import Fix, InputError, Note, Option, as_note
 from credent._models.families import ValueFamily
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.thinned import ThinnedPosterior
@@ -33,6 +36,8 @@ class Process:
         self._outputs = output_names(fit)
         space._derived.check(self._outputs)
         self.results = [*self._outputs, *space._derived.names]
+        for pattern in limits if isinstance(limits, Mapping) else ():
+            self.positions_of(pattern, "limits")
         self.specification = Specification.read(limits, self.results, fit)
 
     def outcomes(
@@ -85,10 +90,27 @@ class Process:
         return dict(zip(self._outputs, shares.clip(max=1).T, strict=True))
 
     @property
-    def verdict_notes(self) -> list[Note]:
-        """A decision is no better than its model, so one that fails its checks is flagged."""
-        problems = self.fit.checks.problems
-        return [
+    def model_notes(self) -> list[Note]:
+        """A decision is no better than its model, so a model that cannot carry one is flagged."""
+        notes = [
             Note(f"The model's verdict is not OK. {problem.text}", *problem.fixes)
-            for problem in map(as_note, problems[:1])
+            for problem in map(as_note, self.fit.checks.problems[:1])
         ]
+        if math.prod(self.fit.posterior.shape) == 1:
+            text = "The model is a point estimate, so no figure here allows for its uncertainty."
+            notes.append(Note(text, Fix("Fit again with the default {}.", Option("method"))))
+        return notes
+
+    def positions_of(self, pattern: Any, option: str) -> list[int]:
+        """Find the results that a name or a pattern stands for, which an `option` gave."""
+        if found := matching(str(pattern), self.results):
+            return list(map(self.results.index, found))
+        if pattern in self.space._names:
+            text = f"{pattern!r} is an input, not a result."
+            raise InputError(
+                text, Fix("Narrow its range in {}, or derive a result.", Option("space"))
+            )
+        raise InputError(
+            f"There is no result {str(pattern)!r}. The results are {list_names(self.results)}.",
+            Fix("Correct {}.", Option(option)),
+        )

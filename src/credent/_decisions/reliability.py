@@ -26,7 +26,6 @@ SEARCH_DRAWS = 32  # beside those samples. With no variation, a search can affor
 FAILURES_SEEN = 12  # at least, in the samples that check a probability
 MAX_PROBABILITY = 0.999  # a higher one would take too many samples
 MAX_ROUNDS = 8  # of calibration; most need two or three
-TOLERANCE = 0.04  # in sds, of the surplus at which it stops
 
 
 class Moments(NamedTuple):
@@ -62,9 +61,9 @@ class Reliability:
 
     def moments(self, settings: pd.DataFrame) -> Moments:
         outcomes = self._outcomes(settings, self._scores, SEARCH_DRAWS if self.varies else DRAWS)
-        means = [x.mean(axis=(0, 2)) for x in outcomes.values(self._wanted).values()]
+        means = [x.mean(axis=(0, 2)) for x in outcomes.noise_free(self._wanted).values()]
         noise = {name: x[: outcomes.n_draws] for name, x in self._noise.items()}
-        results, distances, sds = outcomes.true(self._limited, noise, smoothly=True), [], []
+        results, distances, sds = outcomes.unrounded(self._limited, noise, smoothly=True), [], []
         for bound in self._process.specification.bounds:
             each = bound.distances(results)
             mean = each.mean(axis=(0, 2), keepdims=True)
@@ -81,8 +80,7 @@ class Reliability:
 
         The result is (draw, setting, sample), and every draw sees the same samples.
         """
-        rng = np.random.default_rng(self._seed)
-        scores = normal_scores(n_samples, self._n_varying + len(self._targets), rng)
+        scores = self._sample(n_samples, self._n_varying + len(self._targets))
         of_inputs, of_noise = np.split(scores, [self._n_varying], axis=1)
         n_draws = self._process.affordable_draws(len(settings) * n_samples)
         outcomes = self._outcomes(settings, of_inputs, n_draws)
@@ -90,34 +88,40 @@ class Reliability:
 
     def probabilities(self, settings: pd.DataFrame, n_samples: int) -> Array:
         """Return the probability (setting,) of meeting the limits, roughly, as for a map."""
-        scores = normal_scores(n_samples, self._n_varying, np.random.default_rng(self._seed))
+        scores = self._sample(n_samples, self._n_varying)
         outcomes = self._outcomes(settings, scores, SEARCH_DRAWS if self.varies else DRAWS)
         noise = self._noise_by_draw(outcomes.n_draws, n_samples)
         sds = np.ones((len(settings), len(self._process.specification.bounds)))
         return np.mean(self._nearest(outcomes, noise, sds) >= 0, axis=(0, 2))
 
-    def rows(self, settings: pd.DataFrame, scores: Array | None = None) -> pd.DataFrame:
+    def rows(self, settings: pd.DataFrame, n_samples: int) -> pd.DataFrame:
         """Return all the inputs at each setting in turn, under samples of the variation."""
-        scores = self._scores if scores is None else scores
+        return self._rows(settings, self._sample(n_samples, self._n_varying))
+
+    def _sample(self, n_samples: int, n_dimensions: int) -> Array:
+        """Return the same scores at every call, so that settings are compared on equal terms."""
+        return normal_scores(n_samples, n_dimensions, np.random.default_rng(self._seed))
+
+    def _rows(self, settings: pd.DataFrame, scores: Array) -> pd.DataFrame:
         scores = scores if self.varies else scores[:1]
         repeated = settings.iloc[np.repeat(np.arange(len(settings)), len(scores))]
         normals = np.tile(scores, (len(settings), 1))
         return self._process.space._variation.apply(repeated.reset_index(drop=True), normals)
 
     def _outcomes(self, settings: pd.DataFrame, scores: Array, n_draws: int) -> Outcomes:
-        rows = self.rows(settings, scores)
+        rows = self._rows(settings, scores)
         shape = len(settings), len(rows) // len(settings)
         return self._process.outcomes(rows, self._limited, n_draws, shape)
 
     def _noise_by_draw(self, n_draws: int, n_samples: int) -> dict[str, Array]:
         """Give every draw and sample its own noise, as (draw, 1, sample) by target."""
-        rng = np.random.default_rng(self._seed)
-        scores = normal_scores(n_draws * n_samples, len(self._targets), rng)
+        rng = np.random.default_rng([self._seed, 1])
+        scores = rng.permutation(normal_scores(n_draws * n_samples, len(self._targets), rng))
         shape = n_draws, 1, n_samples, len(self._targets)
         return self._process.noise(self._targets, scores.reshape(shape))
 
     def _nearest(self, outcomes: Outcomes, noise: Mapping[str, Array], sds: Array) -> Array:
-        results = outcomes.true(self._limited, noise)
+        results = outcomes.unrounded(self._limited, noise)
         margins = self._process.specification.margins(results, list(sds.T[:, :, None]))
         return reduce(np.minimum, margins, np.full((1, len(sds), 1), 1 / ROUND_OFF))
 
@@ -139,33 +143,34 @@ class Solution(Protocol):
         """Its reliability index."""
 
     @property
-    def surplus(self) -> float:
+    def spare_margin(self) -> float:
         """How many sds nearer the limits could be, before it lost the probability."""
 
 
 S = TypeVar("S", bound=Solution)
 
 
-def calibrated(solve: Callable[[float], S], required: float) -> S:
-    """Find the least index that gives a surplus, starting from `required`, and return its solution.
+def calibrated(solve: Callable[[float], S], required: float, tolerance: float) -> S:
+    """Find the least index that is enough, starting from `required`, and return its solution.
 
     solve: gives the best solution with at least that index, or else the one with the highest.
-        That one is returned if no solution has a surplus.
+        That one is returned if no solution has a margin to spare.
+    tolerance: the spare margin that is small enough.
     """
-    best, too_low, high_enough, aim = None, -math.inf, math.inf, TOLERANCE / 2
+    best, too_low, high_enough, aim = None, -math.inf, math.inf, tolerance / 2
     for _ in range(MAX_ROUNDS):
         found = solve(required)
-        corrected = found.index - np.clip(found.surplus, -2, 2) + aim
-        if found.surplus >= 0:
+        corrected = found.index - np.clip(found.spare_margin, -2, 2) + aim
+        if found.spare_margin >= 0:
             best, high_enough = found, min(required, found.index)
             if corrected > required - aim:
                 break
-        elif found.index < required - TOLERANCE:
+        elif found.index < required - tolerance:
             break
         else:
             too_low, aim = max(required, found.index), 2 * aim
         is_between = too_low < corrected < high_enough or math.isinf(high_enough)
         required = corrected if is_between else (too_low + high_enough) / 2
-        if high_enough - too_low < TOLERANCE:
+        if high_enough - too_low < tolerance:
             break
     return best or found

@@ -9,12 +9,13 @@ import pandas as pd
 from credent._analysis.scores import central_interval
 from credent._analysis.unexplained import share_intervals
 from credent._checks import check_count
-from credent._decisions.extrapolation import beyond_data, notes_on_samples
+from credent._decisions.extrapolation import beyond_data, notes_on_gaps, notes_on_samples
 from credent._decisions.failure import PLAIN_POINTS, Estimate, failure_probability
 from credent._decisions.inputs import InputDistribution
 from credent._decisions.process import Process
 from credent._decisions.scores import normal_scores
 from credent._decisions.sobol import SobolDesign
+from credent._decisions.specification import ROUND_OFF
 from credent._messages import Note
 from credent._types import Array
 
@@ -39,15 +40,14 @@ class Simulation:
         scores = normal_scores(SAMPLES, n_inputs + len(targets), rng)
         self._rows = self.inputs.rows(scores[:, :n_inputs])
         outcomes = process.outcomes(self._rows, names, process.affordable_draws(SAMPLES))
-        results = outcomes.recorded(names, process.noise(targets, scores[:, n_inputs:]))
+        results = outcomes.measurements(names, process.noise(targets, scores[:, n_inputs:]))
 
         shape = outcomes.n_draws, SAMPLES
         own_draws = rng.permutation(SAMPLES) % shape[0], np.arange(SAMPLES)
         sampled = {name: np.broadcast_to(x, shape)[own_draws] for name, x in results.items()}
         self.samples = pd.concat([self._rows, pd.DataFrame(sampled)], axis="columns")
-        self.distributions = pd.DataFrame(
-            map(_describe, results.values()), pd.Index(names, name="target")
-        )
+        described = map(_describe, results.values(), outcomes.noise_free(names).values())
+        self.distributions = pd.DataFrame(described, pd.Index(names, name="target"))
 
     @property
     def failure_probability(self) -> Estimate | None:
@@ -63,11 +63,12 @@ class Simulation:
     def notes(self) -> list[Note]:
         of_samples = beyond_data(self.process, self._rows).mean(axis=0)
         notes = notes_on_samples(self.process, of_samples, self._failures[2])
+        notes = notes or notes_on_gaps(self.process, self._rows, "Most runs lie")
         for name, share in self.samples[self.process.results].isna().mean().items():
             if share:
                 text = f"The formula of {name} is undefined in {share:.1%} of the samples."
                 notes.append(Note(f"{text} They do not meet any limit on it."))
-        return [*self.process.verdict_notes, *notes]
+        return [*self.process.model_notes, *notes]
 
     @cached_property
     def sobol(self) -> pd.DataFrame:
@@ -86,7 +87,7 @@ class Simulation:
         rows = design.rows.assign(**{x: pool[x].iloc[0] for x in pool if x not in design.rows})
         outcomes = process.outcomes(rows, names, process.affordable_draws(len(rows)))
         shape = outcomes.n_draws, len(rows)
-        results = [np.broadcast_to(values, shape) for values in outcomes.values(names).values()]
+        results = [np.broadcast_to(values, shape) for values in outcomes.noise_free(names).values()]
         unexplained, tables = process.unexplained(outcomes.n_draws, rng), []
         for name, indices in zip(names, design.indices(results, rng), strict=True):
             shares = [np.zeros(outcomes.n_draws), *map(unexplained.get, process.noisy([name]))]
@@ -109,7 +110,7 @@ class Simulation:
             rows = self.inputs.rows(scores[:, :n_inputs])
             outcomes = process.outcomes(rows, names, n_draws)
             outcomes.share_errors(COMMON_ERROR)
-            results = outcomes.true(names, process.noise(targets, scores[:, n_inputs:]))
+            results = outcomes.unrounded(names, process.noise(targets, scores[:, n_inputs:]))
             latest.update(rows=rows, margins=list(specification.margins(results, units)))
             return reduce(np.minimum, latest["margins"])
 
@@ -130,11 +131,14 @@ def _with_interval(indices: Array, missed: Array, rng: np.random.Generator) -> A
     return np.transpose([mean, np.minimum(lower, mean), np.maximum(upper, mean)])
 
 
-def _describe(values: Array) -> dict[str, float]:
+def _describe(values: Array, noise_free: Array) -> dict[str, float]:
     """Summarise measurements (draw, sample), without those where a formula is undefined."""
     is_defined = np.isfinite(values)
     means = np.sum(values, axis=1, where=is_defined) / is_defined.sum(axis=1).clip(1)
     pooled = values[is_defined] if is_defined.any() else np.array([np.nan])
     (_, least, most), (_, lower, upper) = central_interval(means), central_interval(pooled)
     ends = {"mean_lower": least, "mean_upper": most}
-    return {"mean": pooled.mean(), **ends, "std": pooled.std(), "lower": lower, "upper": upper}
+    spread = {"std": pooled.std(), "lower": lower, "upper": upper}
+    of_inputs, whole = (np.ma.masked_invalid(x).var(axis=1).mean() for x in (noise_free, values))
+    share = min(of_inputs / whole, 1) if whole > (ROUND_OFF * pooled.mean()) ** 2 else np.nan
+    return {"mean": pooled.mean(), **ends, **spread, "input_share": share}

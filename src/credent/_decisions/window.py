@@ -27,6 +27,7 @@ from credent._messages import Fix, InputError, Note, Option
 from credent._types import Array
 
 MAX_INPUTS = 50  # the search's time grows as their cube
+TOLERANCE = 0.16  # in sds, by which the window may keep further from the limits than it must
 POINTS_SIMULATED, SAMPLES_PER_POINT = 12, 256  # the least safe points of a box
 MAP_POINTS, SAMPLES_PER_CELL = (101, 33), 32  # along one input, and along each of two
 
@@ -35,7 +36,7 @@ MAP_POINTS, SAMPLES_PER_CELL = (101, 33), 32  # along one input, and along each 
 class _Candidate:
     checked: Checked
     index: float
-    surplus: float
+    spare_margin: float
 
 
 class Window:
@@ -51,16 +52,16 @@ class Window:
         self._check_problem()
         rng = np.random.default_rng(check_count("seed", seed, minimum=0))
         self._reliability = Reliability(process, rng)
-        first_guess = float(np.hypot(ndtri(max(probability, 0.5)), ndtri(max(confidence, 0.5))))
+        first_guess = ndtri(probability) + ndtri(confidence)
         search = Search(self._space, self._reliability, rng)
         anchor = find_anchor(search, self._space, are_labels(process, self._space), first_guess)
         self._coordinates = Coordinates(process, self._space, anchor)
         suspects = search.points[np.argsort(search.moments.indices)]
         suspects = self._coordinates.shares(suspects[self._coordinates.agree_with(suspects)])
         self._planes = CuttingPlanes(self._coordinates, self._reliability, suspects, rng)
-        self._best = calibrated(self._solve, first_guess)
+        self._best = calibrated(self._solve, first_guess, TOLERANCE)
         ranges = self._coordinates.ranges(self._best.checked.box)
-        self.ranges = ranges if self._best.surplus >= 0 else ranges.iloc[:0]
+        self.ranges = ranges if self._best.spare_margin >= 0 else ranges.iloc[:0]
 
     @property
     def centre(self) -> pd.DataFrame:
@@ -95,17 +96,20 @@ class Window:
     @cached_property
     def notes(self) -> list[Note]:
         if len(self.ranges):
-            rows = self._reliability.rows(self._coordinates.settings(self._best.checked.points))
-            remarks = notes_on_settings(self.process, rows, "In part of the window")
-            return [*self.process.verdict_notes, *remarks]
+            ends = self._coordinates.settings(np.array(self._best.checked.box))
+            rows = self._reliability.rows(ends, SAMPLES_PER_POINT)
+            remarks = notes_on_settings(self.process, rows, "At the edge of the window")
+            return [*self.process.model_notes, *remarks]
         chance = self._reliability.probabilities(self.centre, SAMPLES_PER_POINT)[0]
         text = (
             f"There is no window: no setting meets the limits {percent(self.probability)} of the "
             f"time with {percent(self.confidence)} confidence. At the safest, the model expects "
-            f"{percent(chance)}. More runs near it would raise the confidence."
+            f"{percent(chance)} to meet them."
         )
-        fix = Fix("Or widen {}, or ask for a lower probability.", Option("limits"))
-        return [*self.process.verdict_notes, Note(text, fix)]
+        if 1 - chance < 3 * (1 - self.probability):
+            text += " More runs near it may open one."
+        fix = Fix("Widen {}, or ask for a lower probability.", Option("limits"))
+        return [*self.process.model_notes, Note(text, fix)]
 
     def _check_problem(self) -> None:
         if not self.process.specification.limits:
@@ -125,5 +129,5 @@ class Window:
         n_samples = samples_for(self.probability, SAMPLES_PER_POINT)
         margins = self._reliability.margins(settings, n_samples, checked.sds[: len(settings)])
         by_draw = np.quantile(margins, 1 - self.probability, axis=2, method="lower").min(axis=1)
-        surplus = np.quantile(by_draw, 1 - self.confidence)
-        return _Candidate(checked, checked.indices[0], surplus)
+        spare_margin = np.quantile(by_draw, 1 - self.confidence)
+        return _Candidate(checked, checked.indices[0], spare_margin)

@@ -49,8 +49,9 @@ class Study:
         """The distribution of each result, as a row.
 
         It has the `mean`, with the interval `mean_lower` to `mean_upper`; the `std`; and the range
-        `lower` to `upper` that holds 90% of the runs. With limits, `out_of_limits` is the
-        probability that the result fails its own.
+        `lower` to `upper` that holds 90% of the runs. `input_share` is the share of the variance
+        between runs that the inputs cause, and the rest is noise. With limits, `out_of_limits` is
+        the probability that the result fails its own.
         """
         return self._simulation.summary
 

@@ -67,8 +67,7 @@ def _map(window: Window, optimisation: Optimisation | None, x: str, y: str) -> s
     (across, up), probabilities = window.map([x, y])
     chart = Chart(330, 310, _axis(window, x), _axis(window, y))
     contours = contour_generator(across, up, probabilities.T, fill_type=FillType.OuterOffset)
-    levels = sorted({min(0.5, window.probability / 2), window.probability})
-    for level, opacity in zip(levels, (0.12, 0.36), strict=True):
+    for level, opacity in zip(sorted({0.5, window.probability}), (0.12, 0.36), strict=False):
         polygons = zip(*contours.filled(level, 2), strict=True)
         rings = [np.insert(points, ends[1:], np.nan, axis=0) for points, ends in polygons]
         xs, ys = np.vstack([np.empty((0, 2)), *rings]).T

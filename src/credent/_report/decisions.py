@@ -6,6 +6,7 @@ import pandas as pd
 
 from credent._analysis.display import percent, to_precision
 from credent._decisions.optimum import Optimisation
+from credent._decisions.reliability import MAX_PROBABILITY
 from credent._decisions.simulation import Simulation
 from credent._decisions.window import Window
 from credent._design.inputs import describe
@@ -50,10 +51,9 @@ def failure_sentence(simulation: Simulation) -> str:
     if (failure := simulation.failure_probability) is None:
         return ""
     value, lower, upper = map(percent, failure)
-    return (
-        f"Out of specification: {value} of runs (90% interval {lower} to {upper}). "
-        f"The limits are {simulation.process.specification}."
-    )
+    interval = f" (90% interval {lower} to {upper})" if lower != upper else ""
+    specification = simulation.process.specification
+    return f"Out of specification: {value} of runs{interval}. A run must have {specification}."
 
 
 def aim(optimisation: Optimisation | None) -> str:
@@ -63,7 +63,8 @@ def aim(optimisation: Optimisation | None) -> str:
 def optimum_sentences(optimisation: Optimisation | None, window: Window | None) -> list[str]:
     sentences = []
     if optimisation is not None and (limits := optimisation.process.specification).limits:
-        chance = percent(optimisation.table["p_in_limits"].iloc[0])
+        share = optimisation.table["p_in_limits"].iloc[0]
+        chance = percent(share) if share <= MAX_PROBABILITY else f"over {percent(MAX_PROBABILITY)}"
         sentences.append(f"At the optimum, {chance} of runs are expected to have {limits}.")
     if window is not None and len(window.ranges):
         sentences.append(
@@ -76,9 +77,8 @@ def optimum_sentences(optimisation: Optimisation | None, window: Window | None) 
 def shown_results(simulation: Simulation) -> list[str]:
     """Keep the results that fail most often, if there are too many, in their own order."""
     summary = simulation.summary
-    ranked = summary.get("out_of_limits", summary["mean"] * 0).sort_values(
-        ascending=False, kind="stable"
-    )
+    failing = summary.reindex(columns=["out_of_limits"])["out_of_limits"]
+    ranked = failing.sort_values(ascending=False, kind="stable")
     return [name for name in summary.index if name in ranked.index[:MAX_RESULTS]]
 
 
@@ -95,24 +95,28 @@ def inputs_table(simulation: Simulation) -> Table:
 
 
 def results_table(simulation: Simulation) -> Table:
-    summary = simulation.summary.loc[shown_results(simulation)]
-    cells = []
-    for _, row in summary.iterrows():
-        error = min(row["mean_upper"] - row["mean_lower"] or row["std"], row["std"])
-        error = max(error, row["std"] / 10)
-        mean = to_precision(row[["mean", "mean_lower", "mean_upper"]], error)
+    summary, rows = simulation.summary.loc[shown_results(simulation)], []
+    for name, row in summary.iterrows():
+        mean = to_precision(row[["mean", "mean_lower", "mean_upper"]], row["std"] / 3)
         std, *ends = to_precision(row[["std", "lower", "upper"]], row["std"])
-        cells.append(("{} ({} to {})".format(*mean), std, " to ".join(ends)))
-    headings = "Mean (90% interval)", "Std", "90% of runs"
-    table = {
-        "Result": list(summary.index),
-        **dict(zip(headings, map(list, zip(*cells, strict=True)), strict=True)),
-    }
-    if "out_of_limits" in summary:
-        table["Out of limits"] = [
-            "" if pd.isna(x) else percent(x) for x in summary["out_of_limits"]
-        ]
-    return table
+        cells = {
+            "Result": name,
+            "Mean (90% interval)": "{} ({} to {})".format(*mean) if mean[1] != mean[2] else mean[0],
+            "Std": std,
+            "90% of runs": " to ".join(ends),
+            "Variance from inputs": "" if pd.isna(row.input_share) else f"{row.input_share:.0%}",
+        }
+        if (failure := simulation.failure_probability) is not None:
+            cells["Out of limits"] = _own_share(row["out_of_limits"], failure.value)
+        rows.append(cells)
+    return pd.DataFrame(rows).to_dict("list")
+
+
+def _own_share(share: float, whole: float) -> str:
+    """The samples follow the commoner failures, so they give only a bound on a much rarer one."""
+    if pd.isna(share):
+        return ""
+    return percent(share) if share >= whole / 100 else f"under {percent(whole / 100)}"
 
 
 def predictions_table(optimisation: Optimisation) -> Table:

@@ -49,7 +49,7 @@ class ConditionedProcess:
     def values(self, inputs: Array, draws: slice | Array) -> Array:
         """Return the drawn functions' values (row, draw)."""
         points, (coefficients, corrections) = self._kernel.scaled(inputs), self._draws
-        prior = self._features(points) @ coefficients[:, draws]
+        prior = self._features.values(points, coefficients[:, draws])
         return prior + self._kriging.mean(points, corrections[:, draws])
 
     def gradients(self, inputs: Array, draws: slice | Array) -> Array:
@@ -86,5 +86,7 @@ class ConditionedProcess:
         errors = observations.values - noise
         errors -= math.sqrt(kernel.cluster_variance) * antithetic(clusters.max() + 1)[clusters]
         for rows in row_chunks(len(observations), 2 * FREQUENCIES):
-            errors[rows] -= self._features(kernel.scaled(observations.inputs[rows])) @ coefficients
+            errors[rows] -= self._features.values(
+                kernel.scaled(observations.inputs[rows]), coefficients
+            )
         return coefficients, self._kriging.prepare(errors)

@@ -26,13 +26,16 @@ class RandomFeatures:
             counts += [len(self._frequencies), n]
         self.sds = np.repeat(np.sqrt(variances), counts)
 
-    def __call__(self, points: Array) -> Array:
-        """Return the features (row, feature)."""
+    def values(self, points: Array, coefficients: Array) -> Array:
+        """Return the functions (row, draw) that have these coefficients (feature, draw)."""
         parts = list(self._cosines_and_sines(points))
         if self._kernel.has_trend:
             bounded = self._kernel.bounded(points)
-            parts += [bounded, (bounded @ self._left) * (bounded @ self._right)]
-        return np.hstack(parts)
+            products = bounded @ self._left
+            products *= bounded @ self._right
+            parts += [bounded, products]
+        blocks = np.split(coefficients, np.cumsum([part.shape[1] for part in parts[:-1]]))
+        return sum(map(np.matmul, parts[1:], blocks[1:]), parts[0] @ blocks[0])
 
     def slopes(self, points: Array) -> Iterator[Array]:
         """Yield the features' derivatives (row, feature) in each coordinate."""
@@ -49,6 +52,10 @@ class RandomFeatures:
 
     def _cosines_and_sines(self, points: Array) -> tuple[Array, Array]:
         """Both follow from the half angle's tangent, at a fraction of the cost of either."""
-        tangents = np.tan(points @ (self._frequencies / 2))
-        factors = 2 / (1 + tangents * tangents)
-        return factors - 1, factors * tangents
+        halves = points @ (self._frequencies / 2)
+        sines = np.tan(halves, out=halves)
+        cosines = np.square(sines)
+        cosines += 1
+        sines *= np.divide(2, cosines, out=cosines)
+        cosines -= 1
+        return cosines, sines
