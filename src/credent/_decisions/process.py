@@ -1,6 +1,5 @@
 """A fitted model, the space that it is run in, and the limits that its results should meet."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -96,7 +95,7 @@ class Process:
             Note(f"The model's verdict is not OK. {problem.text}", *problem.fixes)
             for problem in map(as_note, self.fit.checks.problems[:1])
         ]
-        if math.prod(self.fit.posterior.shape) == 1:
+        if self.fit.trace.method == "map":
             text = "The model is a point estimate, so no figure here allows for its uncertainty."
             notes.append(Note(text, Fix("Fit again with the default {}.", Option("method"))))
         return notes

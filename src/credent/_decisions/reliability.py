@@ -51,7 +51,7 @@ class Reliability:
     def __init__(
         self, process: Process, rng: np.random.Generator, wanted: Collection[str] = ()
     ) -> None:
-        self._process, self._wanted, self._seed = process, wanted, rng.integers(2**32)
+        self._process, self._wanted, self._seed = process, wanted, int(rng.integers(2**32))
         self._limited = list(process.specification.limits)
         self._targets = process.noisy(self._limited)
         self._n_varying = len(process.space._variation.names)

@@ -90,7 +90,7 @@ class Simulation:
         results = [np.broadcast_to(values, shape) for values in outcomes.noise_free(names).values()]
         unexplained, tables = process.unexplained(outcomes.n_draws, rng), []
         for name, indices in zip(names, design.indices(results, rng), strict=True):
-            shares = [np.zeros(outcomes.n_draws), *map(unexplained.get, process.noisy([name]))]
+            shares = [np.zeros(outcomes.n_draws), *(unexplained[x] for x in process.noisy([name]))]
             missed = MISPLACED_SHARE * np.max(shares, axis=0)
             tables.append(np.hstack([_with_interval(kind, missed, rng) for kind in indices]))
         return pd.DataFrame(np.vstack(tables), index, SOBOL_COLUMNS)
