@@ -92,8 +92,10 @@ def test_the_largest_box_under_a_plane_and_on_steps():
     normals, offsets, inside = np.array([[1.0, 2.0]]), np.ones(1), np.array([0.0, 0.1])
     box = largest_box(normals, offsets, inside, [None, None])
     assert np.array(box) == pytest.approx(np.array([[0, 0], [0.5, 0.25]]), abs=2e-3)
-    box = largest_box(normals, offsets, inside, [np.array([0, 0.4, 0.8]), None])
+    box = largest_box(normals, offsets, inside, [np.linspace(0, 1.2, 4), None])
     assert np.array(box) == pytest.approx(np.array([[0, 0], [0.4, 0.3]]), abs=2e-3)
+    box = largest_box(normals, offsets, inside, [np.array([0, 0.52, 0.7, 0.8, 0.9, 1]), None])
+    assert np.array(box) == pytest.approx(np.array([[0, 0], [0.52, 0.24]]), abs=2e-3)
 
 
 def test_a_percentage_never_rounds_to_all_or_nothing():

@@ -115,6 +115,9 @@ def test_the_window_obeys_constraints_steps_and_mixtures():
     window = plane().operating_window(Space(stepped, ["a + b <= 1"]), loose)
     assert window["high"].sum() <= 1 and window["high"].prod() == pytest.approx(0.24, abs=0.002)
 
+    window = plane().operating_window(Space(SQUARE, ["nonzero(a, b) <= 1"]), loose)
+    assert sorted(window["high"] - window["low"]) == [0, 1]
+
     mixture = Space({"a": (0, 0.5), "b": (0, 0.5), "c": (0, 1)}, ["a + b + c == 1"])
     window = plane(a=1, b=2, c=0).operating_window(mixture, {"y": (None, 0.6 + Z95 * 0.1)})
     expected = [[0, 0.3], [0, 0.15], [0.55, 1]]

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from credent._types import Array
 
 LEAST_WIDTH = 1e-7
-STEP_ERROR = 2e-6  # by which the solver may miss a step
+STEP_ERROR = 2e-5  # by which a step may pass a half-space, so that one on its boundary is kept
 
 
 class Box(NamedTuple):
@@ -36,32 +36,51 @@ def largest_box(
     inside: a point that lies in the half-spaces, and on the steps.
     steps: for each side, the values that its ends may take, or None for any.
     """
-    box, is_stepped = _solve(normals, offsets, inside), np.array([x is not None for x in steps])
-    if not is_stepped.any():
-        return box
-    fitted = _on_steps(box, steps)
-    if fitted is None:
-        fitted = Box(inside.copy(), inside.copy())
-    # The other sides take up the room that rounding to the steps has freed.
-    if (rest := ~is_stepped).any():
-        used = np.maximum(normals * fitted.low, normals * fitted.high)[:, is_stepped].sum(axis=1)
-        middle = np.mean(fitted, axis=0)[rest]
-        fitted.low[rest], fitted.high[rest] = _solve(normals[:, rest], offsets - used, middle)
-    return fitted
+    low, high, is_open = inside.copy(), inside.copy(), np.ones(len(inside), dtype=bool)
+    box = _solve(normals, offsets, inside)
+    # The stepped sides are rounded one at a time, and the open ones adapt to each rounding.
+    for side, values in ((i, x) for i, x in enumerate(steps) if x is not None):
+        is_open[side], options = False, []
+        for ends in _roundings(box.low[side], box.high[side], inside[side], values):
+            low[side], high[side] = ends
+            if found := _completed(normals, offsets, Box(low, high), is_open, box, inside):
+                options.append(found)
+        if not options:
+            return Box(inside, inside)
+        box = max(options, key=lambda each: _log_volume_with_steps(each, steps))
+        low[side], high[side] = box.low[side], box.high[side]
+    return box
 
 
-def _on_steps(box: Box, steps: Sequence[Array | None]) -> Box | None:
-    """Move the ends inwards to steps. Return None if a side has none."""
-    low, high = np.array(box)
-    for side, values in enumerate(steps):
-        if values is not None:
-            within = values[
-                (low[side] - STEP_ERROR <= values) & (values <= high[side] + STEP_ERROR)
-            ]
-            if not len(within):
-                return None
-            low[side], high[side] = within[0], within[-1]
-    return Box(low, high)
+def _roundings(low: float, high: float, inside: float, values: Array) -> list[tuple[float, float]]:
+    """Move each end to the step on either side of it, or both ends to the step `inside`."""
+    lows, highs = (
+        values[(values.searchsorted(x) - np.arange(2)).clip(0, len(values) - 1)]
+        for x in (low, high)
+    )
+    return sorted({(x, y) for x in lows for y in highs if x <= y} | {(inside, inside)})
+
+
+def _completed(
+    normals: Array, offsets: Array, fixed: Box, is_open: Array, earlier: Box, inside: Array
+) -> Box | None:
+    """Solve for the open sides, given the others, if a known point leaves them room."""
+    used = np.maximum(normals * fixed.low, normals * fixed.high)[:, ~is_open].sum(axis=1)
+    for point in (np.mean(earlier, axis=0), inside, *earlier):
+        if np.all(normals[:, is_open] @ point[is_open] + used <= offsets + STEP_ERROR):
+            low, high = np.array(fixed)
+            if is_open.any():
+                low[is_open], high[is_open] = _solve(
+                    normals[:, is_open], offsets - used, point[is_open]
+                )
+            return Box(low, high)
+    return None
+
+
+def _log_volume_with_steps(box: Box, steps: Sequence[Array | None]) -> float:
+    """A stepped side counts its steps, so that one step is a width too."""
+    cells = np.array([0 if values is None else 1 / len(values) for values in steps])
+    return Box(box.low, box.high + cells).log_volume
 
 
 def _solve(normals: Array, offsets: Array, inside: Array) -> Box:

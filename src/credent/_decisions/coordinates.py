@@ -7,10 +7,11 @@ from scipy.linalg import qr
 from credent._data.columns.quantity import Quantity
 from credent._decisions.box import Box
 from credent._decisions.process import Process
-from credent._design.axes import Categories, Levels, Range
+from credent._design.axes import ROUND_OFF, Categories, Levels, Range
 from credent._design.space import Space
 from credent._types import Array
 
+NUDGE = 1e-5  # of a range
 DIGITS = 3  # of a range's width, to which its ends are rounded inwards
 
 
@@ -27,8 +28,10 @@ class Coordinates:
         self._space, self._anchor, region = space, anchor, space._region
         self._low, self._high = np.array([(axis.low, axis.high) for axis in space._axes]).T
         can_range = ~are_labels(process, space) & (self._low < self._high)
-        if region.has_zero_volume:
-            can_range &= ~region.is_constrained
+        # A rule such as "nonzero(a, b, c) <= 2" can leave an input no room on either side.
+        nudges = NUDGE * np.diag(self._high - self._low)
+        violations = [region.violation(anchor + sign * nudges) for sign in (1, -1)]
+        can_range &= np.min(violations, axis=0) <= ROUND_OFF
         self._can_range, places = can_range, np.flatnonzero(can_range)
 
         factors = region.equalities[:, places]

@@ -75,6 +75,11 @@ class Window:
         names = list(self._coordinates.free)
         return [names[side] for side in np.argsort((high - low).round(3), kind="stable")]
 
+    def excluded(self, setting: pd.DataFrame) -> list[str]:
+        """Return the inputs in which a row of settings lies outside the window."""
+        ends = self.ranges.itertuples()
+        return [x for x, low, high in ends if not low <= setting[x].iloc[0] <= high]
+
     def range_of(self, name: str) -> Range:
         return self._coordinates.free[name]
 

@@ -98,6 +98,7 @@ class PercentAxis(Axis):
     """For shares, from 0 to 1."""
 
     limits: tuple[float, float] | None = (-0.03, 1.03)
+    smallest_step = 0.01
 
     def _labels(self, values: Array, power: int) -> list[str]:
         return [f"{x:.0%}" for x in values]

@@ -76,7 +76,8 @@ def _map(window: Window, optimisation: Optimisation | None, x: str, y: str) -> s
         (left, right), (bottom, top) = window.ranges.loc[[x, y]].to_numpy()
         corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
         chart.line(*corners, INK, width=1.6, label="window")
-    if optimisation is not None:
+    # The map holds the other inputs within the window, so it cannot show an optimum beyond that.
+    if optimisation is not None and set(window.excluded(optimisation.setting)) <= {x, y}:
         setting = optimisation.setting
         chart.points(setting[x], setting[y], ORANGE, marker=DIAMOND, label="optimum")
     return chart.image()

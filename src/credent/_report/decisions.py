@@ -71,6 +71,8 @@ def optimum_sentences(optimisation: Optimisation | None, window: Window | None) 
             f"Anywhere in the window, at least {percent(window.probability)} of runs have "
             f"{window.process.specification}, with {percent(window.confidence)} confidence."
         )
+        if optimisation is not None and (names := window.excluded(optimisation.setting)):
+            sentences.append(f"The optimum lies outside the window in {', '.join(names)}.")
     return sentences
 
 
