@@ -10,16 +10,11 @@ from scipy.special import ndtri
 
 from credent._analysis.display import percent
 from credent._checks import check_count
+from credent._decisions.calibration import calibrated, check_probability, samples_for
 from credent._decisions.extrapolation import notes_on_gaps, notes_on_settings
 from credent._decisions.objective import Objective
 from credent._decisions.process import Process
-from credent._decisions.reliability import (
-    Moments,
-    Reliability,
-    calibrated,
-    check_probability,
-    samples_for,
-)
+from credent._decisions.reliability import Moments, Reliability
 from credent._decisions.search import Search, controlled_inputs
 from credent._decisions.simulation import SAMPLES, Simulation
 from credent._fitting.functions import predictive_distribution

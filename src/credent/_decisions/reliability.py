@@ -1,31 +1,25 @@
 """How surely the limits are met at given settings: quickly for a search, and then precisely.
 
 A search uses the reliability index: the distance from a result's mean to its limit, in sds. That is
-smooth, and needs only a few samples of the variation. But results are not normal, and several
-limits add up, so the index that a probability calls for is found by simulating the solution.
+smooth, and needs only a few samples of the variation.
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from credent._checks import check_fraction, invalid_value
 from credent._decisions.outcomes import Outcomes
-from credent._decisions.process import DRAWS, Process
+from credent._decisions.process import DRAWS, MAX_FUNCTION_VALUES, Process
 from credent._decisions.scores import matched_scores, normal_scores
 from credent._decisions.specification import ROUND_OFF
-from credent._messages import Option
 from credent._types import Array
 
 SEARCH_PAIRS = 6  # of opposite samples of the variation, at each setting that a search tries
 SEARCH_DRAWS = 32  # beside those samples. With no variation, a search can afford all of DRAWS.
-FAILURES_SEEN = 12  # at least, in the samples that check a probability
-MAX_PROBABILITY = 0.999  # a higher one would take too many samples
-MAX_ROUNDS = 8  # of calibration; most need two or three
 
 
 class Moments(NamedTuple):
@@ -57,13 +51,15 @@ class Reliability:
         self._n_varying = len(process.space._variation.names)
         self.varies = self._n_varying > 0
         self._scores = matched_scores(SEARCH_PAIRS, self._n_varying, rng)
-        self._noise = self._noise_by_draw(SEARCH_DRAWS if self.varies else DRAWS, len(self._scores))
+        n_draws = math.prod(process.fit.posterior.shape)
+        self._search_draws = min(SEARCH_DRAWS if self.varies else DRAWS, n_draws)
+        self._noise = self._noise_by_draw(self._search_draws, len(self._scores))
 
     def moments(self, settings: pd.DataFrame) -> Moments:
-        outcomes = self._outcomes(settings, self._scores, SEARCH_DRAWS if self.varies else DRAWS)
+        outcomes = self._outcomes(settings, self._scores, self._search_draws)
         means = [x.mean(axis=(0, 2)) for x in outcomes.noise_free(self._wanted).values()]
-        noise = {name: x[: outcomes.n_draws] for name, x in self._noise.items()}
-        results, distances, sds = outcomes.unrounded(self._limited, noise, smoothly=True), [], []
+        results = outcomes.unrounded(self._limited, self._noise, smoothly=True)
+        distances, sds = [], []
         for bound in self._process.specification.bounds:
             each = bound.distances(results)
             mean = each.mean(axis=(0, 2), keepdims=True)
@@ -83,16 +79,16 @@ class Reliability:
         scores = self._sample(n_samples, self._n_varying + len(self._targets))
         of_inputs, of_noise = np.split(scores, [self._n_varying], axis=1)
         n_draws = self._process.affordable_draws(len(settings) * n_samples)
-        outcomes = self._outcomes(settings, of_inputs, n_draws)
-        return self._nearest(outcomes, self._process.noise(self._targets, of_noise), sds)
+        noise = self._process.noise(self._targets, of_noise)
+        return np.concatenate(list(self._nearest(settings, of_inputs, noise, sds, n_draws)), axis=1)
 
     def probabilities(self, settings: pd.DataFrame, n_samples: int) -> Array:
         """Return the probability (setting,) of meeting the limits, roughly, as for a map."""
         scores = self._sample(n_samples, self._n_varying)
-        outcomes = self._outcomes(settings, scores, SEARCH_DRAWS if self.varies else DRAWS)
-        noise = self._noise_by_draw(outcomes.n_draws, n_samples)
+        noise = self._noise_by_draw(self._search_draws, n_samples)
         sds = np.ones((len(settings), len(self._process.specification.bounds)))
-        return np.mean(self._nearest(outcomes, noise, sds) >= 0, axis=(0, 2))
+        parts = self._nearest(settings, scores, noise, sds, self._search_draws)
+        return np.concatenate([np.mean(margins >= 0, axis=(0, 2)) for margins in parts])
 
     def rows(self, settings: pd.DataFrame, n_samples: int) -> pd.DataFrame:
         """Return all the inputs at each setting in turn, under samples of the variation."""
@@ -120,57 +116,20 @@ class Reliability:
         shape = n_draws, 1, n_samples, len(self._targets)
         return self._process.noise(self._targets, scores.reshape(shape))
 
-    def _nearest(self, outcomes: Outcomes, noise: Mapping[str, Array], sds: Array) -> Array:
-        results = outcomes.unrounded(self._limited, noise)
-        margins = self._process.specification.margins(results, list(sds.T[:, :, None]))
-        return reduce(np.minimum, margins, np.full((1, len(sds), 1), 1 / ROUND_OFF))
-
-
-def check_probability(option: str, value: Any) -> float:
-    if check_fraction(Option(option), value) > MAX_PROBABILITY:
-        raise invalid_value(Option(option), value, f"at most {MAX_PROBABILITY}")
-    return float(value)
-
-
-def samples_for(probability: float, at_least: int) -> int:
-    """Return how many samples check this probability, as a power of two."""
-    return 2 ** math.ceil(math.log2(max(at_least, FAILURES_SEEN / (1 - probability))))
-
-
-class Solution(Protocol):
-    @property
-    def index(self) -> float:
-        """Its reliability index."""
-
-    @property
-    def spare_margin(self) -> float:
-        """How many sds nearer the limits could be, before it lost the probability."""
-
-
-S = TypeVar("S", bound=Solution)
-
-
-def calibrated(solve: Callable[[float], S], required: float, tolerance: float) -> S:
-    """Find the least index that is enough, starting from `required`, and return its solution.
-
-    solve: gives the best solution with at least that index, or else the one with the highest.
-        That one is returned if no solution has a margin to spare.
-    tolerance: the spare margin that is small enough.
-    """
-    best, too_low, high_enough, aim = None, -math.inf, math.inf, tolerance / 2
-    for _ in range(MAX_ROUNDS):
-        found = solve(required)
-        corrected = found.index - np.clip(found.spare_margin, -2, 2) + aim
-        if found.spare_margin >= 0:
-            best, high_enough = found, min(required, found.index)
-            if corrected > required - aim:
-                break
-        elif found.index < required - tolerance:
-            break
-        else:
-            too_low, aim = max(required, found.index), 2 * aim
-        is_between = too_low < corrected < high_enough or math.isinf(high_enough)
-        required = corrected if is_between else (too_low + high_enough) / 2
-        if high_enough - too_low < tolerance:
-            break
-    return best or found
+    def _nearest(
+        self,
+        settings: pd.DataFrame,
+        scores: Array,
+        noise: Mapping[str, Array],
+        sds: Array,
+        n_draws: int,
+    ) -> Iterator[Array]:
+        """Yield the `margins` of a few settings at a time, which bounds the memory."""
+        per_setting = n_draws * len(scores) * self._process.fit.posterior.family.n_functions
+        size = max(MAX_FUNCTION_VALUES // per_setting, 1)
+        for rows in (slice(start, start + size) for start in range(0, len(settings), size)):
+            results = self._outcomes(settings[rows], scores, n_draws).unrounded(
+                self._limited, noise
+            )
+            margins = self._process.specification.margins(results, list(sds[rows].T[:, :, None]))
+            yield reduce(np.minimum, margins, np.full((1, len(sds[rows]), 1), 1 / ROUND_OFF))

@@ -11,16 +11,12 @@ from scipy.special import ndtri
 from credent._analysis.display import percent
 from credent._checks import check_count, check_fraction
 from credent._decisions.anchor import find_anchor
+from credent._decisions.calibration import calibrated, check_probability, samples_for
 from credent._decisions.coordinates import Coordinates, are_labels
 from credent._decisions.cutting import Checked, CuttingPlanes
 from credent._decisions.extrapolation import notes_on_settings
 from credent._decisions.process import Process
-from credent._decisions.reliability import (
-    Reliability,
-    calibrated,
-    check_probability,
-    samples_for,
-)
+from credent._decisions.reliability import Reliability
 from credent._decisions.search import Search, controlled_inputs
 from credent._design.axes import Range
 from credent._messages import Fix, InputError, Note, Option

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from credent._analysis.display import percent, to_precision
+from credent._decisions.calibration import MAX_PROBABILITY
 from credent._decisions.optimum import Optimisation
-from credent._decisions.reliability import MAX_PROBABILITY
 from credent._decisions.simulation import Simulation
 from credent._decisions.window import Window
 from credent._design.inputs import describe

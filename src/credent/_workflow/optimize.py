@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from credent._analysis.scores import LEVEL
+from credent._decisions.calibration import check_probability
 from credent._decisions.optimum import Optimisation
-from credent._decisions.reliability import check_probability
 from credent._decisions.window import Window
 from credent._io.outputs import save_table
 from credent._messages import Fix, InputError, Note, Option, Wording, reworded
