@@ -54,6 +54,6 @@ def test_a_batch_keeps_to_a_derived_limit_and_leaves_an_uncontrolled_input_blank
     tab.do("edit", tab.edit("derived", 1, "at_most", ""))
     tab.run("campaign")
     assert "4 pending" in tab.text("campaign", "#progress dl")
-    assert "limits are missed in about" in tab.text("campaign", "#learned")
+    assert "Out of specification" in tab.text("campaign", "#learned")
     picked = list(tab.rows().values())[-2]
     assert float(picked["heat"]) / 2 + float(picked["damp"]) / 10 == pytest.approx(70, abs=2)

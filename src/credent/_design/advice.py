@@ -139,10 +139,10 @@ def _state_of_boundary(survey: Survey) -> str:
     centre = survey.outside.mean()
     reaches = np.hypot(np.quantile(survey.outside, [0.05, 0.95]) - centre, 1.645 * survey.error)
     shares = centre, *np.clip(centre + np.array([-1, 1]) * reaches, 0, 1), survey.unsure
-    mean, lower, upper, unsure = (f"{100 * share:.3g}%" for share in shares)
+    mean, lower, upper, unsure = (f"{float(f'{100 * x:.2g}'):g}%" for x in shares)
     return (
-        f"Before noise, the limits are missed in about {mean} of cases (90% interval: {lower} to "
-        f"{upper}). The model expects to put {unsure} of cases on the wrong side."
+        f"Out of specification, apart from any noise: {mean} of runs (90% interval {lower} to "
+        f"{upper}). The model expects to put {unsure} of runs on the wrong side."
     )
 
 
@@ -189,8 +189,8 @@ def _prospect(outlook: Outlook, pick: int) -> str:
 
 
 def _nearest_result(outlook: Outlook, row: pd.Series) -> Iterator[str]:
-    """Say how a pick differs from the nearest measured row, if there is one."""
-    if (rows := outlook.rows_inside).empty:
+    """Say how a pick differs from the nearest measured row, if that helps to judge it."""
+    if (rows := outlook.rows_inside).empty or outlook.goals.seeks_boundary:
         return
     distances = pd.DataFrame({x: _distances(outlook, x, row[x]) for x in rows})
     nearest = distances.sum(axis="columns").idxmin()

@@ -171,7 +171,7 @@ def _checked_values(name: str, given: Any) -> list[Any]:
     if not values or any(pd.isna(value) is True for value in values):
         raise ValueError(f"Input {name!r} is empty or has a gap. Give the values that it may take.")
     if not all(map(np.isscalar, values)):
-        raise ValueError(f"Input {name!r} must hold only numbers or labels.")
+        raise ValueError(f"Input {name!r} must hold only numbers or labels. Write a date as text.")
     if not all(_is_finite_number(value) for value in values if _is_number(value)):
         raise ValueError(f"Input {name!r} needs finite values, below 1e308.")
     if all(map(_is_number, values)):
