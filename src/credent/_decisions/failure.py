@@ -10,6 +10,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
@@ -21,13 +22,13 @@ from credent._models.gaussian_process.kernel import squared_distances
 from credent._types import Array
 
 REPLICATES = 8  # independent scrambles of each stage, whose differences give the Monte Carlo error
-PLAIN_POINTS, STAGE_POINTS, FINAL_POINTS = 2048, 512, 4096
+PLAIN_POINTS, STAGE_POINTS, FINAL_POINTS, MAX_POINTS = 2048, 512, 4096, 16_384
 MAX_STAGES = 10  # each reaches most of an sd further out, so these find about 1e-10
-RELATIVE_ERROR = 0.03  # of the typical draw's probability, at which the plain sample is enough
+RELATIVE_ERROR = 0.02  # of the typical draw's probability, at which the plain sample is enough
 NEAREST_MISSES = 128  # stand in for the failures of a draw that has fewer
 COMPONENTS = (2, 6, 16)  # the sizes of mixture that are tried, for separate ways to fail
 POINTS_TO_CLUSTER = 1024
-PLAIN_SHARE = 0.1  # of the final mixture, which bounds its weights
+PLAIN_SHARE = 0.1  # of a final mixture
 
 
 @dataclass(frozen=True)
@@ -77,33 +78,68 @@ class _Mixture:
         return logsumexp(terms, axis=1) - standard
 
 
+class _Sample:
+    """probabilities, errors: (draw,), each draw's estimate and its standard error."""
+
+    def __init__(self, scores: Array, weights: Array, margins: Array) -> None:
+        self.scores, self.weights, self.margins = scores, weights, margins
+        parts = ((margins < 0) * weights).reshape(len(margins), REPLICATES, -1).sum(axis=2)
+        self.probabilities = parts.sum(axis=1)
+        self.errors = parts.std(axis=1, ddof=1) * math.sqrt(REPLICATES)
+        self.varies = np.ptp(margins, axis=1) > 0
+
+    @classmethod
+    def of(
+        cls,
+        mixture: _Mixture,
+        n: int,
+        margins_at: Callable[[Array], Array],
+        rng: np.random.Generator,
+    ) -> Self:
+        scores = mixture.sample(n, rng)
+        return cls(scores, np.exp(-mixture.log_ratio(scores)) / n, margins_at(scores))
+
+    @property
+    def is_precise(self) -> bool:
+        return bool(np.mean(self.errors < RELATIVE_ERROR * self.probabilities) >= 0.5)
+
+    @property
+    def is_limiting(self) -> bool:
+        """Whether the Monte Carlo error is over half of the spread between the draws."""
+        return bool(2 * self.errors.mean() > self.probabilities.std())
+
+    def estimate(self) -> Estimate:
+        """Spread each draw's probability over the quantiles of its own Monte Carlo error."""
+        shares, is_seen = (np.arange(40)[:, None] + 0.5) / 40, self.probabilities > 0
+        relative = self.errors / np.where(is_seen, self.probabilities, 1)
+        seen = self.probabilities * np.exp(stdtrit(REPLICATES - 1, shares) * relative)
+        # A draw without a failure could have had one at its nearest miss.
+        unseen = -np.log(shares) * self.varies * self.weights[self.margins.argmin(axis=1)]
+        _, lower, upper = central_interval(np.where(is_seen, seen, unseen).ravel())
+        value = self.probabilities.mean()
+        return Estimate(*np.clip([value, min(lower, value), max(upper, value)], 0, 1).tolist())
+
+
 def failure_probability(
-    margins_at: Callable[[Array], Array], n_dimensions: int, rng: np.random.Generator
+    margins_at: Callable[[Array], Array],
+    n_dimensions: int,
+    rng: np.random.Generator,
+    max_points: int = MAX_POINTS,
 ) -> tuple[Estimate, Array]:
     """Return the probability of a negative margin, and the weights of the last call's points.
 
     margins_at: maps scores (point, dimension) to margins (draw, point).
+    max_points: of the sample that is taken if the Monte Carlo error rivals the model's own.
     """
     plain = _Mixture(np.zeros((1, n_dimensions)), np.ones(1))
-    scores, weights = plain.sample(PLAIN_POINTS, rng), np.full(PLAIN_POINTS, 1 / PLAIN_POINTS)
-    margins = margins_at(scores)
-    probabilities, errors = _estimates(margins, weights)
-    varies = np.ptp(margins, axis=1) > 0
-    if np.mean(errors < RELATIVE_ERROR * probabilities) < 0.5 and varies.any():
-        found = _adapt(margins_at, plain, scores, margins, rng)
-        shares = np.r_[PLAIN_SHARE, (1 - PLAIN_SHARE) * found.shares]
-        final = _Mixture(np.vstack([plain.centres, found.centres]), shares)
-        scores = final.sample(FINAL_POINTS, rng)
-        margins, weights = margins_at(scores), np.exp(-final.log_ratio(scores)) / FINAL_POINTS
-        probabilities, errors = _estimates(margins, weights)
-    # A draw without a failure could have had one at its nearest miss.
-    return _summarise(probabilities, errors, varies * weights[margins.argmin(axis=1)]), weights
-
-
-def _estimates(margins: Array, weights: Array) -> tuple[Array, Array]:
-    """Return each draw's probability, and its standard error."""
-    parts = ((margins < 0) * weights).reshape(len(margins), REPLICATES, -1).sum(axis=2)
-    return parts.sum(axis=1), parts.std(axis=1, ddof=1) * math.sqrt(REPLICATES)
+    sample = _Sample.of(plain, PLAIN_POINTS, margins_at, rng)
+    if not sample.is_precise and sample.varies.any():
+        mixture = _with_plain(_adapt(margins_at, plain, sample.scores, sample.margins, rng))
+        sample = _Sample.of(mixture, FINAL_POINTS, margins_at, rng)
+        if sample.is_limiting and max_points > FINAL_POINTS:
+            mixture = _with_plain(_fitted(sample.scores, sample.margins, sample.weights, rng))
+            sample = _Sample.of(mixture, max_points, margins_at, rng)
+    return sample.estimate(), sample.weights
 
 
 def _adapt(
@@ -120,18 +156,19 @@ def _adapt(
         new = mixture.sample(STAGE_POINTS, rng)
         scores, margins = np.vstack([scores, new]), np.hstack([margins, margins_at(new)])
         weights = np.exp(-logsumexp([math.log(n) + x.log_ratio(scores) for n, x in stages], axis=0))
-        thresholds = np.partition(margins, NEAREST_MISSES, axis=1)[:, NEAREST_MISSES, None]
-        # Every draw has the same say, so that a small probability is as precise as a large one.
-        masses = (margins <= np.maximum(thresholds, 0)) * weights
-        mixture = _fitted(scores, np.mean(masses / masses.sum(axis=1, keepdims=True), axis=0), rng)
-        if len(stages) > 2 and np.mean(thresholds < 0) >= 0.75:
+        mixture = _fitted(scores, margins, weights, rng)
+        if len(stages) > 2 and np.mean(np.sum(margins < 0, axis=1) > NEAREST_MISSES) >= 0.75:
             break
     return mixture
 
 
-def _fitted(scores: Array, masses: Array, rng: np.random.Generator) -> _Mixture:
-    """Square roots keep a few heavy points from deciding the fit, and losing a way to fail."""
-    masses = np.sqrt(masses) / np.sqrt(masses).sum()
+def _fitted(scores: Array, margins: Array, weights: Array, rng: np.random.Generator) -> _Mixture:
+    """Fit a mixture to the failures, in which every draw has the same say, however few it has."""
+    thresholds = np.partition(margins, NEAREST_MISSES, axis=1)[:, NEAREST_MISSES, None]
+    masses = (margins <= np.maximum(thresholds, 0)) * weights
+    # Square roots keep a few heavy points from deciding the fit, and losing a way to fail.
+    masses = np.sqrt(np.mean(masses / masses.sum(axis=1, keepdims=True), axis=0))
+    masses /= masses.sum()
     points, n_effective = rng.choice(scores, POINTS_TO_CLUSTER, p=masses), 1 / np.sum(masses**2)
 
     def penalised_fit(mixture: _Mixture) -> float:
@@ -148,11 +185,7 @@ def _clustered(points: Array, n_clusters: int, rng: np.random.Generator) -> _Mix
     return _Mixture(centres[used], counts / counts.sum())
 
 
-def _summarise(probabilities: Array, errors: Array, resolutions: Array) -> Estimate:
-    """Spread each draw's probability over the quantiles of its own Monte Carlo error."""
-    shares = (np.arange(40)[:, None] + 0.5) / 40
-    relative = errors / np.where(probabilities > 0, probabilities, 1)
-    spread = probabilities * np.exp(stdtrit(REPLICATES - 1, shares) * relative)
-    spread = np.where(probabilities > 0, spread, -np.log(shares) * resolutions)
-    value, (_, lower, upper) = probabilities.mean(), central_interval(spread.ravel())
-    return Estimate(*np.clip([value, min(lower, value), max(upper, value)], 0, 1).tolist())
+def _with_plain(mixture: _Mixture) -> _Mixture:
+    """Add the standard normal distribution as a component, which bounds the weights."""
+    centres = np.vstack([0 * mixture.centres[0], mixture.centres])
+    return _Mixture(centres, np.r_[PLAIN_SHARE, (1 - PLAIN_SHARE) * mixture.shares])

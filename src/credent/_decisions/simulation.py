@@ -9,9 +9,9 @@ import pandas as pd
 from credent._analysis.scores import central_interval
 from credent._checks import check_count
 from credent._decisions.extrapolation import beyond_data, notes_on_gaps, notes_on_samples
-from credent._decisions.failure import PLAIN_POINTS, Estimate, failure_probability
+from credent._decisions.failure import MAX_POINTS, PLAIN_POINTS, Estimate, failure_probability
 from credent._decisions.inputs import InputDistribution
-from credent._decisions.process import Process
+from credent._decisions.process import DRAWS, Process
 from credent._decisions.scores import normal_scores
 from credent._decisions.sensitivity import sobol_table
 from credent._decisions.specification import ROUND_OFF
@@ -97,7 +97,9 @@ class Simulation:
             latest.update(rows=rows, margins=list(specification.margins(results, units)))
             return reduce(np.minimum, latest["margins"])
 
-        estimate, weights = failure_probability(margins_at, n_inputs + len(targets), self._rng(2))
+        n_dimensions = n_inputs + len(targets)
+        max_points = MAX_POINTS if process.affordable_draws(MAX_POINTS) == DRAWS else 0
+        estimate, weights = failure_probability(margins_at, n_dimensions, self._rng(2), max_points)
         shares = [np.mean(margins < 0, axis=0) @ weights for margins in latest["margins"]]
         own = pd.Series(shares, [x.result for x in specification.bounds]).groupby(level=0).sum()
         failing = np.mean(reduce(np.minimum, latest["margins"]) < 0, axis=0) * weights
