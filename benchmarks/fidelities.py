@@ -2,7 +2,7 @@
 
 Each campaign starts from three random materials that are measured both ways. Its score is all that
 it has spent, those included, up to the measurement of the best material at the high fidelity, which
-costs 1. A campaign that has spent 60 without it is stopped, and scores 60.
+costs 1. A campaign that has spent 150 without it is stopped, and scores 150.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ import credent
 
 LOW, HIGH = "selectivity_low", "selectivity_high"
 COSTS = {LOW: 0.065, HIGH: 1.0}
-FIRST, TOTAL_BUDGET = 3, 60
+FIRST, TOTAL_BUDGET = 3, 150
 
 
 def credent_rounds(table, first, seed, budget, costs=COSTS):
