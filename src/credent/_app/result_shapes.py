@@ -32,7 +32,8 @@ SHAPES = {
     | {
         "results": [
             RESULT
-            | {"std": NUMBER, "out_of_limits": NUMBER, "sobol": [SOBOL | {"input": str}]}
+            | dict.fromkeys(("std", "input_share", "out_of_limits"), NUMBER)
+            | {"sobol": [SOBOL | {"input": str}]}
             | {name: [NUMBER] for name in ("edges", "within", "every", "limits")}
         ],
         "n_results": int,
