@@ -19,7 +19,7 @@ from credent._models.posterior.base import Posterior
 from credent._models.scale import Scales
 from credent._types import Array
 
-ROWS_AT_ONCE = 256  # whose Fourier features then stay in the processor's cache
+ROWS_AT_ONCE = 512  # whose Fourier features then stay in the processor's cache
 
 Results = dict[str, Array]
 """Arrays by a result's name, which broadcast to (draw, *the rows' shape)."""
