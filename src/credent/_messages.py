@@ -4,7 +4,7 @@ A note is also a string, worded for Python. The command line and the app word it
 record, so that an option appears as a keyword, a flag or a control, and nobody parses text.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -138,3 +138,14 @@ def error_note(error: BaseException) -> Note:
             f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
         )
     return as_note(error)
+
+
+VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
+
+
+def describe_aims(aims: Mapping[str, Any]) -> str:
+    """Return a phrase such as "maximise yield and bring pH to 7.4"."""
+    return " and ".join(
+        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
+        for name, aim in aims.items()
+    )

@@ -78,3 +78,8 @@ class Problem:
             record["has_groups"],
             record["folds"],
         )
+
+
+def output_names(targets: Targets) -> list[str]:
+    """Return the names of the numeric targets, or of the classes."""
+    return list(map(str, getattr(targets, "labels", targets.names)))

@@ -18,7 +18,7 @@ from credent._decisions.specification import ROUND_OFF
 from credent._types import Array
 
 MAX_ITERATIONS = 24  # after which the box is simply shrunk until it is safe
-TOLERANCE = 0.08  # by which a box's index may fall short; its simulation has the last word
+TOLERANCE = 0.08  # by which a box's index may fall short; the box is then checked by simulation
 SHRINKAGE = 0.985
 ITERATIONS_FOR_RETRIES = 8  # beyond which no cut is made again, to bound the time
 GROWTH, LEAST_GAIN = 1.6, 0.02  # of a box's sides in such a retry, and of its log volume
@@ -55,17 +55,17 @@ class Checked(NamedTuple):
 
 
 class CuttingPlanes:
-    """`suspects` are points that are known to be unsafe, or nearly so, with the worst first."""
+    """`least_safe` are points that are known to be unsafe, or nearly so, with the worst first."""
 
     def __init__(
         self,
         coordinates: Coordinates,
         reliability: Reliability,
-        suspects: Array,
+        least_safe: Array,
         rng: np.random.Generator,
     ) -> None:
         self._coordinates, self._reliability, self._rng = coordinates, reliability, rng
-        self._inside, self._suspects, n = coordinates.inside, suspects, len(coordinates.inside)
+        self._inside, self._least_safe, n = coordinates.inside, least_safe, len(coordinates.inside)
         if n <= MAX_SIDES_FOR_ALL_CORNERS:
             self._corners = np.array(list(product((0.0, 1.0), repeat=n))).reshape(2**n, n)
         else:
@@ -133,9 +133,9 @@ class CuttingPlanes:
         near = self._worst.repeat(2, axis=0)
         near = (near + self._rng.normal(0, 0.25, near.shape)).clip(0, 1)
         facing = [cut.normal > 0 for cut in self._constraints + self._cuts]
-        suspects = (self._suspects - box.low) / np.maximum(box.high - box.low, CLEARANCE)
-        suspects = suspects[(np.abs(suspects - 0.5) <= 0.5).all(axis=1)][:KEPT_POINTS]
-        every = np.vstack([self._corners, self._others, self._worst, near, suspects, *facing])
+        least_safe = (self._least_safe - box.low) / np.maximum(box.high - box.low, CLEARANCE)
+        least_safe = least_safe[(np.abs(least_safe - 0.5) <= 0.5).all(axis=1)][:KEPT_POINTS]
+        every = np.vstack([self._corners, self._others, self._worst, near, least_safe, *facing])
         return np.unique(every, axis=0)
 
     def _outside(self, points: Array) -> Array:

@@ -9,10 +9,8 @@ import numpy as np
 from credent._decisions.process import Process
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import by_point, joined_goals
-from credent._messages import Fix, InputError, Option
+from credent._messages import Fix, InputError, Option, describe_aims
 from credent._types import Array
-
-VERBS = {"max": "maximise", "min": "minimise"}
 
 
 class Objective:
@@ -29,10 +27,7 @@ class Objective:
         self._matches, self.results = {match.name: match for match in matches}, list(goal)
 
     def __str__(self) -> str:
-        return " and ".join(
-            f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
-            for name, aim in self._aims.items()
-        )
+        return describe_aims(self._aims)
 
     def scores(self, means: Array, reference: Array) -> Array:
         """Score means (setting, result). Higher is better.

@@ -1,4 +1,4 @@
-"""The settings with the best mean result, among those that meet the limits surely enough."""
+"""The settings with the best mean result, among those that are likely enough to meet the limits."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from credent._data.problem import output_names
 from credent._decisions.scores import normal_scores
 from credent._design.derived import Derived
 from credent._fitting.fit import Fit
@@ -16,6 +17,7 @@ from credent._models.distributions.rounded import Grid
 from credent._models.distributions.shapes import SHAPES
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Posterior
+from credent._models.reference import row_chunks
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -23,12 +25,6 @@ ROWS_AT_ONCE = 512  # whose Fourier features then stay in the processor's cache
 
 Results = dict[str, Array]
 """Arrays by a result's name, which broadcast to (draw, *the rows' shape)."""
-
-
-def output_names(fit: Fit) -> list[str]:
-    """Return the names of a fit's targets, or of its classes."""
-    targets = fit.problem.targets
-    return list(map(str, getattr(targets, "labels", targets.names)))
 
 
 class Outcomes:
@@ -49,8 +45,8 @@ class Outcomes:
     ) -> None:
         self._derived, self._rows, self._shape = derived, rows, shape
         self._family, self._scales = posterior.family, cast(Scales, fit.problem.targets.scales)
-        self._places = {name: place for place, name in enumerate(output_names(fit))}
-        chunks = (slice(i, i + ROWS_AT_ONCE) for i in range(0, len(rows), ROWS_AT_ONCE))
+        self._places = {name: place for place, name in enumerate(output_names(fit.problem.targets))}
+        chunks = row_chunks(len(rows), 1, at_most=ROWS_AT_ONCE)
         raw = np.concatenate([posterior.raw(inputs[chunk]) for chunk in chunks], axis=1)
         raw = raw.reshape(len(raw), *shape, -1)
         self.n_draws = len(raw)

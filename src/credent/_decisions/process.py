@@ -9,7 +9,8 @@ import pandas as pd
 
 from credent._analysis.sample_sizes import MIN_DRAWS, ROWS_PER_POINT
 from credent._data.curves import matching
-from credent._decisions.outcomes import Outcomes, output_names
+from credent._data.problem import output_names
+from credent._decisions.outcomes import Outcomes
 from credent._decisions.specification import Specification
 from credent._design.space import Space
 from credent._fitting.fit import Fit
@@ -20,7 +21,7 @@ from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.thinned import ThinnedPosterior
 from credent._types import Array
 
-DRAWS = 128  # behind an interval, with six beyond each end
+DRAWS = 128  # of the posterior; a 90% interval then has six beyond each end
 MAX_FUNCTION_VALUES = 2**23  # draws × rows × targets: 64 MB. A curve's many points get fewer draws.
 
 
@@ -32,7 +33,7 @@ class Process:
 
     def __init__(self, fit: Fit, space: Space, columns: list[str], limits: Any) -> None:
         self.fit, self.space, self.columns = fit, space, columns
-        self._outputs = output_names(fit)
+        self._outputs = output_names(fit.problem.targets)
         space._derived.check(self._outputs)
         self.results = [*self._outputs, *space._derived.names]
         for pattern in limits if isinstance(limits, Mapping) else ():
@@ -90,7 +91,7 @@ class Process:
 
     @property
     def model_notes(self) -> list[Note]:
-        """A decision is no better than its model, so a model that cannot carry one is flagged."""
+        """Warnings that the model failed its checks, or is a point estimate."""
         notes = [
             Note(f"The model's verdict is not OK. {problem.text}", *problem.fixes)
             for problem in map(as_note, self.fit.checks.problems[:1])

@@ -1,4 +1,4 @@
-"""How surely the limits are met at given settings: quickly for a search, and then precisely.
+"""The reliability of given settings: quickly for a search, and then precisely.
 
 A search uses the reliability index: the distance from a result's mean to its limit, in sds. That is
 smooth, and needs only a few samples of the variation.
@@ -16,6 +16,7 @@ from credent._decisions.outcomes import Outcomes
 from credent._decisions.process import DRAWS, MAX_FUNCTION_VALUES, Process
 from credent._decisions.scores import matched_scores, normal_scores
 from credent._decisions.specification import ROUND_OFF
+from credent._models.reference import row_chunks
 from credent._types import Array
 
 SEARCH_PAIRS = 6  # of opposite samples of the variation, at each setting that a search tries
@@ -100,9 +101,7 @@ class Reliability:
 
     def _rows(self, settings: pd.DataFrame, scores: Array) -> pd.DataFrame:
         scores = scores if self.varies else scores[:1]
-        repeated = settings.iloc[np.repeat(np.arange(len(settings)), len(scores))]
-        normals = np.tile(scores, (len(settings), 1))
-        return self._process.space._variation.apply(repeated.reset_index(drop=True), normals)
+        return self._process.space._variation.at_samples(settings, scores)
 
     def _outcomes(self, settings: pd.DataFrame, scores: Array, n_draws: int) -> Outcomes:
         rows = self._rows(settings, scores)
@@ -127,7 +126,7 @@ class Reliability:
         """Yield the `margins` of a few settings at a time, which bounds the memory."""
         per_setting = n_draws * len(scores) * self._process.fit.posterior.family.n_functions
         size = max(MAX_FUNCTION_VALUES // per_setting, 1)
-        for rows in (slice(start, start + size) for start in range(0, len(settings), size)):
+        for rows in row_chunks(len(settings), 1, at_most=size):
             results = self._outcomes(settings[rows], scores, n_draws).unrounded(
                 self._limited, noise
             )

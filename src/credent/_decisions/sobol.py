@@ -1,8 +1,8 @@
 """First-order and total Sobol indices of every posterior draw.
 
-Pick-and-freeze estimates (Saltelli et al. 2010) alone would need far more rows than a good emulator
-deserves. So a polynomial chaos expansion is fitted to each draw as a control variate: its indices
-follow exactly from its coefficients, and the estimates only correct for what it leaves out.
+Pick-and-freeze estimates (Saltelli et al. 2010) alone would need many rows to be as accurate as
+the model. So a polynomial chaos expansion is fitted to each draw as a control variate: its
+indices follow exactly from its coefficients, and the estimates only correct for the rest.
 """
 
 from collections.abc import Iterator

@@ -18,7 +18,7 @@ from credent._decisions.extrapolation import notes_on_settings
 from credent._decisions.process import Process
 from credent._decisions.reliability import Reliability
 from credent._decisions.search import Search, controlled_inputs
-from credent._design.axes import Range
+from credent._design.axes import ROUND_OFF, Range
 from credent._messages import Fix, InputError, Note, Option
 from credent._types import Array
 
@@ -36,8 +36,9 @@ class _Candidate:
 
 
 class Window:
-    """In a share `confidence` of the posterior draws, all of it has the `probability`.
+    """The widest ranges in which every setting meets the limits with the given `probability`.
 
+    confidence: the share of the posterior draws under which that must hold.
     ranges: `low` and `high` by controlled input. It is empty if no setting is safe enough.
     """
 
@@ -52,9 +53,9 @@ class Window:
         search = Search(self._space, self._reliability, rng)
         anchor = find_anchor(search, self._space, are_labels(process, self._space), first_guess)
         self._coordinates = Coordinates(process, self._space, anchor)
-        suspects = search.points[np.argsort(search.moments.indices)]
-        suspects = self._coordinates.shares(suspects[self._coordinates.agree_with(suspects)])
-        self._planes = CuttingPlanes(self._coordinates, self._reliability, suspects, rng)
+        least_safe = search.points[np.argsort(search.moments.indices)]
+        least_safe = self._coordinates.shares(least_safe[self._coordinates.agree_with(least_safe)])
+        self._planes = CuttingPlanes(self._coordinates, self._reliability, least_safe, rng)
         self._best = calibrated(self._solve, first_guess, TOLERANCE)
         ranges = self._coordinates.ranges(self._best.checked.box)
         self.ranges = ranges if self._best.spare_margin >= 0 else ranges.iloc[:0]
@@ -90,7 +91,7 @@ class Window:
         shares[:, sides] = list(product(grid, repeat=len(names)))
         settings = self._coordinates.settings(shares)
         probabilities = self._reliability.probabilities(settings, SAMPLES_PER_CELL)
-        probabilities[self._coordinates.violation(shares) > 1e-9] = np.nan
+        probabilities[self._coordinates.violation(shares) > ROUND_OFF] = np.nan
         values = [x.from_shares(grid, x.low, x.high) for x in map(self.range_of, names)]
         return values, probabilities.reshape([len(grid)] * len(names))
 

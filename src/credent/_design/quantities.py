@@ -172,10 +172,7 @@ class QuantitySurrogate:
     def _varied(self, rows: pd.DataFrame, scores: Array) -> pd.DataFrame:
         if not self.varies:
             return rows
-        settings = rows.iloc[np.arange(len(rows)).repeat(len(scores))].rename(columns=self.columns)
-        varied = self.space._variation.apply(
-            settings.reset_index(drop=True), np.tile(scores, (len(rows), 1))
-        )
+        varied = self.space._variation.at_samples(rows.rename(columns=self.columns), scores)
         return varied[list(self.columns.values())].set_axis(list(self.columns), axis="columns")
 
     def _samples(self, rows: pd.DataFrame) -> Iterator[dict[str, Array]]:

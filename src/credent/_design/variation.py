@@ -36,6 +36,11 @@ class Variation:
         }
         return pd.DataFrame(columns, settings.index if len(settings) else None)
 
+    def at_samples(self, settings: pd.DataFrame, normals: Array) -> pd.DataFrame:
+        """Return every input at all the scores (sample, name), for one setting after another."""
+        repeated = settings.iloc[np.arange(len(settings)).repeat(len(normals))]
+        return self.apply(repeated.reset_index(drop=True), np.tile(normals, (len(settings), 1)))
+
     def values(self, name: str, settings: Any, scores: Array) -> Array:
         """Return the values of one varying input. Its settings and scores broadcast.
 

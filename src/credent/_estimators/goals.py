@@ -5,7 +5,7 @@ from typing import Any
 
 from credent._data.curves import matching
 from credent._data.limits import read_limits
-from credent._data.problem import Targets
+from credent._data.problem import Targets, output_names
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import CurveMatch, by_point, joined_goals
 from credent._messages import Fix, InputError, Option
@@ -53,7 +53,7 @@ def read_goals(
     for output, aim in zip(goals.outputs, goals.aims, strict=False):
         if output >= 0 and not isinstance(aim, str):
             _check_is_attainable(targets, output, aim)
-    names = dict(enumerate(map(str, getattr(targets, "labels", targets.names))))
+    names = dict(enumerate(output_names(targets)))
     return goals, matches, names | {output: name for name, output in extra.items()}
 
 

@@ -8,7 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from credent._messages import Fix, InputError, Option
+from credent._messages import VERBS, Fix, InputError, Option, describe_aims
 from credent._option_types import OptionType, as_list, write_value
 from credent._options import FileOptions
 
@@ -17,7 +17,6 @@ Aim = str | float | tuple[float, ...] | dict[str, float]
 Goals = dict[str, Aim]
 Limits = dict[str, tuple[float | None, float | None]]
 
-VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
 WORDS = (*VERBS, "boundary")
 UNNAMED = ""  # the key of a goal that leaves its target to be inferred
 
@@ -70,10 +69,7 @@ def describe_goals(goals: Goals, limits: Limits) -> str:
     )
     if "boundary" in goals.values():
         return f"find the boundary of the region with {conditions}"
-    aims = " and ".join(
-        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
-        for name, aim in goals.items()
-    )
+    aims = describe_aims(goals)
     return f"{aims}, with {conditions}" if conditions else aims
 
 
