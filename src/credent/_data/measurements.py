@@ -55,6 +55,10 @@ class Measurements:
             kept.append(replace(new, offset=old.offset, unit=old.unit))
         return replace(self, scales=Scales(tuple(kept)), spread=earlier.spread)
 
+    def of_target(self, target: int) -> Self:
+        names, scales = [self.names[target]], Scales((self.scales[target],))
+        return replace(self, names=names, scales=scales, spread=self.spread[[target]])
+
     def encode(self, inputs: Array, observed: Observations) -> Data:
         values, scales = observed.values, self.scales
         weights = None if observed.weights is None else observed.weights[:, None]

@@ -96,8 +96,7 @@ class ResultRegression:
         own, *given = (
             scale.forward(values[:, i]) for i, scale in zip(columns, scales, strict=True)
         )
-        floor = cast(ValueFamily, problem.model.family).noise.floor
-        floor = np.square(np.resize(floor, values.shape[1])[target])
+        floor = cast(ValueFamily, problem.model.family).noise.of_target(target).floor[0] ** 2
         known = floor + np.broadcast_to(data.fields.get("errors", 0), values.shape)[:, target] ** 2
         if data.exposure is not None:
             known = 1 / (data.targets[:, target] + 0.5)
@@ -111,10 +110,9 @@ class ResultRegression:
             known_noise=known * squared_slopes,
             weights=np.ones(len(rows)) if data.weights is None else data.weights[:, 0],
         )
-        alone = {x: data.fields[x][:, [target]] for x in data.fields.keys() - {"inputs", "weights"}}
         linear = Kernel(np.zeros(observed.inputs.shape[1]), 1.0, 0.0, 0.0, FIRST_NOISE, 0.0)
         floor *= np.median(squared_slopes)
-        fit = cls(problem, replace(data, **alone), scales[0], scales[1:], observed, floor, linear)
+        fit = cls(problem, data.of_target(target), scales[0], scales[1:], observed, floor, linear)
         n_searches = ROUNDS - 1 if len(rows) <= FEW_ROWS else 1
         for done in range(ROUNDS * (2 if fit.data.inexact.any() else 1)):
             search = fit._search(rng)

@@ -1,7 +1,7 @@
 """The rows that a model is conditioned on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -51,6 +51,10 @@ class Data:
         if self.lower is None or self.upper is None:
             return np.zeros(self.targets.shape, dtype=bool)
         return self.lower < self.upper
+
+    def of_target(self, target: int) -> Self:
+        per_target = self.fields.keys() - {"inputs", "weights", "weightings"}
+        return replace(self, **{name: self.fields[name][:, [target]] for name in per_target})
 
     def map(self, function: Callable[[Any], Any]) -> Self:
         return type(self)(**{name: function(field) for name, field in self.fields.items()})
