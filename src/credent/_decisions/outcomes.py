@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from credent._data.problem import output_names
+from credent._decisions.counts import unrounded_counts
 from credent._decisions.scores import normal_scores
 from credent._design.derived import Derived
 from credent._fitting.fit import Fit
-from credent._models import Continuous, Count
-from credent._models.distributions.counts import quantiles_at_scores
-from credent._models.distributions.rounded import Grid
+from credent._models import Continuous, Count, Family
+from credent._models.distributions import Grid, Recording
 from credent._models.distributions.shapes import SHAPES
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Posterior
 from credent._models.reference import row_chunks
-from credent._models.scale import Scales
+from credent._models.scale import Scale, Scales
 from credent._types import Array
 
 ROWS_AT_ONCE = 512  # whose Fourier features then stay in the processor's cache
@@ -84,10 +84,10 @@ class Outcomes:
     ) -> Results:
         """Like `measurements`, but leave the targets unbounded and unrounded, so that no two tie.
 
-        smoothly: whether to approximate a count by a lognormal variable, which has a gradient.
+        smoothly: whether formulas read them unrounded too, which gives those a gradient.
         """
-        draw = self._smooth_count if smoothly and isinstance(self._family, Count) else self._true
-        return self._results(names, lambda i, name: draw(i, noise[name]), self._within_bounds)
+        in_formula = self._within_bounds if smoothly else self._as_recorded
+        return self._results(names, lambda i, name: self._true(i, noise[name]), in_formula)
 
     def _results(
         self,
@@ -112,21 +112,22 @@ class Outcomes:
         functions, variances = self._functions[..., target], self._variances[..., target]
         scale = self._scales[target]
         if not isinstance(family := self._family, Continuous):
-            return quantiles_at_scores(scale.unscale(functions), 1 / variances, scores)
+            return unrounded_counts(scale.unscale(functions), 1 / variances, scores)
         noise = SHAPES[family.predictive_shape_name or family.shape_name].at_scores(scores)
         return scale.true_values(functions + np.sqrt(variances) * noise)
 
-    def _smooth_count(self, target: int, scores: Array) -> Array:
-        rates = self._scales[target].decode(self._functions[..., target])
-        return rates * np.exp(np.sqrt(1 / (rates + 1) + self._variances[..., target]) * scores)
-
     def _within_bounds(self, target: int, values: Array) -> Array:
-        recording = self._scales[target].recording
+        recording = recording_of(self._family, self._scales[target])
         return np.clip(values, recording.low, recording.high)
 
     def _as_recorded(self, target: int, values: Array) -> Array:
-        values, recording = self._within_bounds(target, values), self._scales[target].recording
+        recording = recording_of(self._family, self._scales[target])
+        values = self._within_bounds(target, values)
         return recording.nearest(values) if isinstance(recording, Grid) else values
+
+
+def recording_of(family: Family, scale: Scale) -> Recording:
+    return Grid(low=0) if isinstance(family, Count) else scale.recording
 
 
 def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]:

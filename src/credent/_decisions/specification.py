@@ -8,11 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from credent._data.limits import read_limits
-from credent._decisions.outcomes import Results
+from credent._decisions.outcomes import Results, recording_of
 from credent._fitting.fit import Fit
 from credent._messages import Fix, InputError, Option
-from credent._models import Count
-from credent._models.distributions.rounded import Grid
+from credent._models import Family
 from credent._models.scale import Scale
 from credent._types import Array
 
@@ -50,7 +49,7 @@ class Specification:
         by_position = read_limits(limits, names)
         for position, ends in by_position.items():
             if position < len(scales):
-                ends = _true_range(scales[position], isinstance(fit.result.family, Count), *ends)
+                ends = _true_range(scales[position], fit.result.family, *ends)
             if ends[0] > ends[1] or math.inf in (ends[0], -ends[1]):
                 raise InputError(
                     f"No value that {names[position]!r} can take lies within its limits.",
@@ -75,8 +74,8 @@ def describe_limit(name: str, low: float, high: float) -> str:
     return f"{name} from {low:g} to {high:g}"
 
 
-def _true_range(scale: Scale, is_count: bool, low: float, high: float) -> tuple[float, float]:
-    recording = Grid(low=0) if is_count else scale.recording
+def _true_range(scale: Scale, family: Family, low: float, high: float) -> tuple[float, float]:
+    recording = recording_of(family, scale)
     least = max(recording.low, scale.link.lowest if scale.link else -math.inf)
     if high < least or low > recording.high:
         return math.inf, -math.inf
