@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -151,8 +152,10 @@ def _fit(
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
     for i in measured_targets(problem):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
-        search = StandaloneSearch(targets, problem.inputs.ard_group_sizes, has_trend=True)
-        kernels[i] = search.fit() if start is None else search.refit(start[i])
+        search_with = partial(StandaloneSearch, targets, problem.inputs.ard_group_sizes, True)
+        kernel = start[i] if start else (plain := search_with()).with_main_effects(plain.fit())
+        search = search_with([effect.position for effect in kernel.main_effects])
+        kernels[i] = search.refit(kernel) if start else kernel
         if n_samples:
             for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):
                 sample[i] = kernel

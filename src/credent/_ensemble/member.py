@@ -107,4 +107,4 @@ def kernels_to_record(kernels: Kernels) -> list[Any]:
 
 
 def kernels_from_record(record: list[Any]) -> Kernels:
-    return {target: Kernel(**fields) for target, fields in record}
+    return {target: Kernel.from_record(fields) for target, fields in record}

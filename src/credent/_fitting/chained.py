@@ -139,8 +139,10 @@ class ChainedPosterior(Posterior):
     def _chances_of_a_relation(self, inputs: Array) -> Array:
         """Return (given,): the posterior probability that it has a slope at all, from even odds.
 
-        The Bayes factor is the ratio of the slope's prior density at 0, which is standard normal,
-        to its posterior density there (Dickey, 1971). Its logarithm is averaged over the rows.
+        Under a standard normal prior, the Bayes factor is the ratio of the slope's prior density at
+        0 to its posterior density there (Dickey, 1971). But a result is rarely offered for a faint
+        relation, so that prior is weighted by the squared slope, which multiplies the factor by
+        its posterior mean (Johnson and Rossell, 2010). The logarithm is averaged over the rows.
         """
         nodes = self._nodes(inputs, self._with_given(inputs, self._central)[1])
         values = np.array(
@@ -148,7 +150,8 @@ class ChainedPosterior(Posterior):
         )
         slopes = (values[1:] - values[0]) / STEP
         means, sds = slopes.mean(axis=1), slopes.std(axis=1) + MIN_SLOPE_SD
-        return scipy.special.expit(np.mean((means / sds) ** 2 / 2 + np.log(sds), axis=1))
+        log_factors = (means / sds) ** 2 / 2 + np.log(sds) + np.log(means**2 + sds**2)
+        return scipy.special.expit(log_factors.mean(axis=1))
 
     def _each_given(self, method: str, values: Array) -> Array:
         """Apply a method of each given target's `Rescaling` to values (..., given)."""

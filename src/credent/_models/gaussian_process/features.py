@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+import scipy
 
 from credent._models.gaussian_process.kernel import Kernel
 from credent._types import Array
+
+# A main effect's frequencies, in inverse length scales, and their shares of its variance. In one
+# dimension, the midpoint rule is far more accurate than a random sample.
+NODES = np.arange(0.125, 6, 0.25)
+NODE_SHARES = scipy.special.softmax(-(NODES**2) / 2)
 
 
 class RandomFeatures:
@@ -18,13 +24,18 @@ class RandomFeatures:
     """
 
     def __init__(self, kernel: Kernel, n: int, rng: np.random.Generator) -> None:
-        self._kernel, self._frequencies = kernel, kernel.frequencies(rng, n)
-        variances, counts = [kernel.variance / n], [2 * n]
+        self._kernel, frequencies = kernel, [kernel.frequencies(rng, n)]
+        by_frequency, n_coordinates = [np.full(n, kernel.variance / n)], len(frequencies[0])
+        for coordinate, inverse_length, variance in kernel.main_effects_of_points():
+            frequencies += [
+                np.outer(np.arange(n_coordinates) == coordinate, inverse_length * NODES)
+            ]
+            by_frequency += [variance * NODE_SHARES]
+        self._frequencies, variances = np.hstack(frequencies), 2 * by_frequency
         if kernel.has_trend:
-            self._left, self._right = rng.standard_normal((2, *self._frequencies.shape))
-            variances += [kernel.linear, kernel.quadratic / n]
-            counts += [len(self._frequencies), n]
-        self.sds = np.repeat(np.sqrt(variances), counts)
+            self._left, self._right = rng.standard_normal((2, n_coordinates, n))
+            variances += [np.full(n_coordinates, kernel.linear), np.full(n, kernel.quadratic / n)]
+        self.sds = np.sqrt(np.concatenate(variances))
 
     def values(self, points: Array, coefficients: Array) -> Array:
         """Return the functions (row, draw) that have these coefficients (feature, draw)."""

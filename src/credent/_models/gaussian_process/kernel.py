@@ -1,7 +1,9 @@
 """The covariance function of a Gaussian process, with its noise parameters."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy
@@ -21,6 +23,20 @@ PARAMETERS = (
 )
 
 
+class MainEffect(NamedTuple):
+    """A squared exponential kernel of one input, or of one coordinate of the points."""
+
+    position: int
+    inverse_length_scale: float
+    variance: float
+
+    def between(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """Return the gaps (m, n) between two sets of rows, in length scales, and the covariance."""
+        own, other = (self.inverse_length_scale * x[:, self.position] for x in (first, second))
+        gaps = own[:, None] - other
+        return gaps, self.variance * np.exp(-0.5 * gaps**2)
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """The rational quadratic kernel v·(1 + d²/2s)⁻ˢ of one target, plus a trend a·p + b·p².
@@ -36,6 +52,8 @@ class Kernel:
     cluster_variance: the variance of an error shared by the rows of one design point or group.
     linear, quadratic: a and b.
     reach: (input,), the distance from the origin at which the trend levels off.
+    main_effects: further terms, by which one input may vary the target quickly without implying
+        that all its interactions vary as quickly.
     """
 
     inverse_length_scales: Array
@@ -48,10 +66,26 @@ class Kernel:
     quadratic: float = 0.0
     origin: Array | float = 0.0
     reach: Array | float = 1.0
+    main_effects: tuple[MainEffect, ...] = ()
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        effects = tuple(MainEffect(*each) for each in record.get("main_effects", ()))
+        return cls(**{**record, "main_effects": effects})
 
     @property
     def has_trend(self) -> bool:
         return self.linear > 0 or self.quadratic > 0
+
+    @property
+    def stationary_variance(self) -> float:
+        return self.variance + sum(effect.variance for effect in self.main_effects)
+
+    def main_effects_of_points(self) -> Iterator[MainEffect]:
+        scales = self.inverse_length_scales
+        for position, inverse_length, variance in self.main_effects:
+            coordinate = int(np.count_nonzero(scales[:position]))
+            yield MainEffect(coordinate, inverse_length / scales[position], variance)
 
     def scaled(self, inputs: Array) -> Array:
         """Return the inputs as points, without the coordinates that the kernel ignores."""
@@ -63,6 +97,8 @@ class Kernel:
         covariance = self.covariance(scipy.spatial.distance.cdist(first, second, "sqeuclidean"))
         if self.has_trend:
             covariance += self.trend(self.bounded(first) @ self.bounded(second).T)
+        for effect in self.main_effects_of_points():
+            covariance += effect.between(first, second)[1]
         return covariance
 
     def bounded(self, points: Array) -> Array:
@@ -80,7 +116,7 @@ class Kernel:
         return self.linear + 2 * self.quadratic * products
 
     def covariance(self, squared_distances: Array) -> Array:
-        """Return the covariance without the trend."""
+        """Return the covariance without the trend and the main effects."""
         return self.variance * np.exp(-self.smoothness * self.log_base(squared_distances))
 
     def slope(self, squared_distances: Array, covariance: Array) -> Array:
@@ -93,7 +129,8 @@ class Kernel:
     def nugget(self, observations: Observations) -> Array:
         """Return the variance (row,) of each observation's independent noise."""
         learned = self.noise_factor * observations.learned_noise + self.extra_noise
-        return (learned + observations.known_noise + JITTER * self.variance) / observations.weights
+        jitter = JITTER * self.stationary_variance
+        return (learned + observations.known_noise + jitter) / observations.weights
 
     def noise_matrix(self, nugget: Array, clusters: Array) -> Array:
         matrix = np.diag(nugget)

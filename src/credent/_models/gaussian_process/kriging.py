@@ -62,7 +62,7 @@ class _Exact:
             self._root[0], covariances.T, lower=True, check_finite=False
         )
         bounded = self._kernel.bounded(points)
-        prior = self._kernel.variance + self._kernel.trend(np.vecdot(bounded, bounded))
+        prior = self._kernel.stationary_variance + self._kernel.trend(np.vecdot(bounded, bounded))
         variance = prior - np.vecdot(explained.T, explained.T)
         return covariances @ prepared, np.maximum(variance, 0)
 
@@ -75,7 +75,12 @@ class _Exact:
             slopes * (points[:, [i]] - self._points[:, i]) + of_trend * np.outer(x, bounded[:, i])
             for i, x in enumerate(self._kernel.bounded_slopes(points).T)
         )
-        return np.stack([each @ prepared for each in by_input], axis=1)
+        gradients = np.stack([each @ prepared for each in by_input], axis=1)
+        for effect in self._kernel.main_effects_of_points():
+            gaps, covariance = effect.between(points, self._points)
+            falls = effect.inverse_length_scale * gaps * covariance
+            gradients[:, effect.position] -= falls @ prepared
+        return gradients
 
     def left_out(self, rows: Array, values: Array, prepared: Array) -> tuple[Array, Array]:
         """Rasmussen and Williams (2006), equation 5.12."""

@@ -17,7 +17,7 @@ class Loss(NamedTuple):
     """A negative log likelihood, less a constant, with its gradient and its curvature.
 
     The derivatives are in the logs of each input's inverse length scale, followed by those of the
-    kernel's PARAMETERS.
+    kernel's PARAMETERS, and then of each main effect's inverse length scale and variance.
     """
 
     value: float
@@ -48,7 +48,7 @@ def loss_with_derivatives(kernel: Kernel, block: Observations) -> Loss | None:
     points = (block.inputs - block.inputs.mean(axis=0)) * scales
     bounded = np.zeros_like(points)
     bounded[:, scales > 0] = kernel.bounded(kernel.scaled(block.inputs))
-    prior = kernel.variance + kernel.trend(np.vecdot(bounded, bounded).max())
+    prior = kernel.stationary_variance + kernel.trend(np.vecdot(bounded, bounded).max())
     dtype: type = np.float32 if nugget.min() > MIN_FLOAT32_NOISE * prior else np.float64
     points, bounded = points.astype(dtype), bounded.astype(dtype)
     values: Array = block.values.astype(dtype)
@@ -65,7 +65,9 @@ def loss_with_derivatives(kernel: Kernel, block: Observations) -> Loss | None:
     if kernel.has_trend:
         dots: Array = bounded @ bounded.T
         terms |= {"linear": kernel.linear * dots, "quadratic": kernel.quadratic * dots**2}
-    matrix = sum(terms.values(), start=np.diag(nugget.astype(dtype)))
+    inputs: Array = block.inputs.astype(dtype)
+    effects = [effect.between(inputs, inputs) for effect in kernel.main_effects]
+    matrix = sum([*terms.values(), *(x for _, x in effects)], start=np.diag(nugget.astype(dtype)))
     if (factors := _solve_and_invert(matrix, values)) is None:
         return None
     half_log_determinant, solved, inverse = factors
@@ -79,7 +81,10 @@ def loss_with_derivatives(kernel: Kernel, block: Observations) -> Loss | None:
     for name, noise in noises.items():
         diagonal = getattr(kernel, name) * noise / block.weights
         found[name] = diagonal @ on_matrix.diagonal(), diagonal * first
-    on_others, by_others = zip(*(found.get(x, (0, 0 * first)) for x in PARAMETERS), strict=True)
+    others = [found.get(name, (0, 0 * first)) for name in PARAMETERS]
+    for gaps, term in effects:
+        others += [(np.vdot(on_matrix, each), each @ first) for each in (-(gaps**2) * term, term)]
+    on_others, by_others = zip(*others, strict=True)
     on_lengths, by_lengths = _through_distances(points, slope, on_matrix, first)
     if kernel.has_trend:
         on_trend, by_trend = _through_dots(bounded, kernel.trend_slope(dots), on_matrix, first)

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from credent._models.gaussian_process.kernel import PARAMETERS, Kernel
+from credent._models.gaussian_process.kernel import PARAMETERS, Kernel, MainEffect
 from credent._models.gaussian_process.likelihood import Loss, loss_with_derivatives
 from credent._models.gaussian_process.observations import Observations
 from credent._types import Array
@@ -41,6 +41,8 @@ OTHER_BOUNDS = {
     "cluster_variance": (-20, 1),
     "linear": (-20, 5),
     "quadratic": (-20, 5),
+    "main_inverse_length": (-3, 3),
+    "main_variance": (-20, 9),
 }
 
 
@@ -48,10 +50,12 @@ class KernelSearch:
     """The optimiser that the standalone and the residual process share.
 
     It works on `logs`: the log inverse length scale of each ARD group, followed by the logs of
-    the kernel's PARAMETERS. Their prior is normal, and flat unless a subclass sets it.
+    the kernel's PARAMETERS, and of each main effect's two. Their prior is normal, and flat unless a
+    subclass sets it.
 
     group_sizes: how many consecutive inputs share each length scale.
     has_trend: whether the kernel has one.
+    main_effects: the inputs that have one.
     """
 
     min_inverse_length: ClassVar[float]
@@ -60,7 +64,11 @@ class KernelSearch:
     """The most rows in a block, once the starting point is chosen."""
 
     def __init__(
-        self, observations: Observations, group_sizes: Sequence[int], has_trend: bool = False
+        self,
+        observations: Observations,
+        group_sizes: Sequence[int],
+        has_trend: bool = False,
+        main_effects: Sequence[int] = (),
     ) -> None:
         self._observations, self._group_sizes = observations, np.asarray(group_sizes)
         self._n_groups = len(group_sizes)
@@ -73,11 +81,17 @@ class KernelSearch:
         self._has_trend = has_trend and bool(self._sds.any())
         self._origin = observations.inputs.mean(axis=0, dtype=float) if self._has_trend else 0.0
         self._reach = TREND_REACH * np.repeat(self._sds, group_sizes)
-        bounds = [INVERSE_LENGTH_BOUNDS] * self._n_groups + [OTHER_BOUNDS[x] for x in PARAMETERS]
+        self._main_sds = {i: math.sqrt(variances[i]) for i in main_effects if variances[i] > 0}
+        self._others = [
+            *PARAMETERS,
+            *["main_inverse_length", "main_variance"] * len(self._main_sds),
+        ]
+        self._first_main = self._n_groups + len(PARAMETERS)
+        bounds = [INVERSE_LENGTH_BOUNDS] * self._n_groups + [OTHER_BOUNDS[x] for x in self._others]
         self._lower, self._upper = np.transpose(bounds)
         self._prior_means, self._prior_precisions = np.zeros((2, len(bounds)))
         # Sums the derivatives, which are by input, within each ARD group.
-        self._grouping = np.repeat(np.eye(len(bounds)), [*group_sizes, *[1] * len(PARAMETERS)], 0)
+        self._grouping = np.repeat(np.eye(len(bounds)), [*group_sizes, *[1] * len(self._others)], 0)
 
     def refit(self, kernel: Kernel) -> Kernel:
         """Take one Newton step from a kernel that was fitted to these rows and a few more.
@@ -92,8 +106,9 @@ class KernelSearch:
         inverse_lengths = np.exp(logs[: self._n_groups])
         # Python floats, unlike NumPy's, do not promote float32 arrays to float64.
         smoothness, variance, factor, extra, cluster, linear, quadratic = np.exp(
-            logs[self._n_groups :]
+            logs[self._n_groups : self._first_main]
         ).tolist()
+        pairs = np.exp(logs[self._first_main :]).reshape(-1, 2).tolist()
         used = self._sds > 0
         if prune:
             used &= inverse_lengths >= min(self.min_inverse_length, inverse_lengths.max())
@@ -110,6 +125,12 @@ class KernelSearch:
             quadratic=self._unit * quadratic / squared_radius**2,
             origin=self._origin,
             reach=self._reach,
+            main_effects=tuple(
+                MainEffect(i, inverse_length / sd, self._unit * share)
+                for (i, sd), (inverse_length, share) in zip(
+                    self._main_sds.items(), pairs, strict=True
+                )
+            ),
         )
 
     def _logs_of(self, kernel: Kernel) -> Array:
@@ -125,6 +146,10 @@ class KernelSearch:
             kernel.linear * squared_radius / self._unit,
             kernel.quadratic * squared_radius**2 / self._unit,
         ]
+        effects = {position: pair for position, *pair in kernel.main_effects}
+        for position, sd in self._main_sds.items():
+            inverse_length, variance = effects.get(position, (0, 0))
+            others += [inverse_length * sd, variance / self._unit]
         values = np.concatenate([inverse_lengths, others])
         logs = np.log(np.clip(values, np.exp(self._lower), np.exp(self._upper)))
         return np.where((values == 0) & (self._prior_precisions > 0), self._prior_means, logs)
@@ -187,7 +212,8 @@ class KernelSearch:
         jacobian = self._grouping.copy()
         if self._has_trend:
             squares = np.exp(2 * logs[: self._n_groups]) * (self._sds > 0)
-            jacobian[-2:, : self._n_groups] = np.outer([-2, -4], squares / squares.sum())
+            of_trend = sum(self._group_sizes) + PARAMETERS.index("linear") + np.arange(2)
+            jacobian[of_trend, : self._n_groups] = np.outer([-2, -4], squares / squares.sum())
         return jacobian
 
     def _blocks(self, logs: Array, count: int, size: int = SMALL_BLOCK) -> list[Observations]:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
 from credent._models import Data
-from credent._models.gaussian_process.kernel import PARAMETERS, Kernel
+from credent._models.gaussian_process.kernel import Kernel
 from credent._models.gaussian_process.likelihood import marginal_loss
 from credent._models.gaussian_process.observations import Observations
 from credent._models.gaussian_process.search import (
@@ -31,7 +32,12 @@ LOG_PRIORS = {
     "cluster_variance": (-2, 2),
     "linear": (-1, 1.5),
     "quadratic": (-3.5, 1.5),
+    "main_inverse_length": (0, 0.8),
+    "main_variance": (-3, 2.5),
 }
+MAX_MAIN_EFFECTS = 12  # each adds about a fifth to the cost of a step
+MIN_MAIN_INFORMATION = 1.0  # in its log variance: about two degrees of freedom
+MIN_MAIN_GAIN = 3.0  # in log posterior, for all of them together
 STEPS_PER_SAMPLE = 8  # the thinning of the Markov chain over the hyperparameters
 
 
@@ -46,11 +52,15 @@ class StandaloneSearch(KernelSearch):
     block_rows = LARGE_BLOCK
 
     def __init__(
-        self, observations: Observations, group_sizes: Sequence[int], has_trend: bool = False
+        self,
+        observations: Observations,
+        group_sizes: Sequence[int],
+        has_trend: bool = False,
+        main_effects: Sequence[int] = (),
     ) -> None:
-        super().__init__(observations, group_sizes, has_trend)
+        super().__init__(observations, group_sizes, has_trend, main_effects)
         n = self._n_groups
-        means, sds = np.transpose([LOG_PRIORS[x] for x in ["inverse_length"] * n + [*PARAMETERS]])
+        means, sds = np.transpose([LOG_PRIORS[x] for x in ["inverse_length"] * n + self._others])
         means[:n] -= math.log(n) / 2
         self._prior_means, self._prior_precisions = means, sds**-2
 
@@ -63,6 +73,42 @@ class StandaloneSearch(KernelSearch):
         logs, _ = min(trials, key=lambda trial: trial[1])
         blocks = self._blocks(logs, FEW_BLOCKS, self.block_rows)
         return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
+
+    def with_main_effects(self, mode: Kernel) -> Kernel:
+        """Add to the result of `fit` the main effects that the data support, if there are any."""
+        if not (candidates := self._candidates_for_main_effects(mode)):
+            return mode
+        logs = self._logs_of(mode)
+        blocks = self._blocks(logs, FEW_BLOCKS)
+        trial = self._with(candidates)
+        # The start gives the main effects the fine detail, which the mode has fitted otherwise.
+        start = trial._logs_of(mode)
+        start[: self._n_groups] = np.minimum(start, trial._prior_means)[: self._n_groups]
+        start[trial._first_main :] = np.tile(np.log([1.5, 0.5 / len(candidates)]), len(candidates))
+        found, _ = trial._minimise(start, blocks, 2 * TRIAL_STEPS)
+        if not (supported := trial._supported_main_effects(found, blocks)):
+            return mode
+        search, blocks = self._with(supported), self._blocks(logs, FEW_BLOCKS, self.block_rows)
+        found, loss = search._minimise(search._logs_of(trial._kernel(found)), blocks, MAX_STEPS)
+        gain = self._minimise(logs, blocks, steps=0)[1] - loss
+        return search._kernel(found) if gain > MIN_MAIN_GAIN else mode
+
+    def _with(self, main_effects: Sequence[int]) -> Self:
+        return type(self)(self._observations, [*self._group_sizes], self._has_trend, main_effects)
+
+    def _candidates_for_main_effects(self, mode: Kernel) -> list[int]:
+        """Return the inputs that can have a curved effect, those that matter most first."""
+        inputs, strengths = self._observations.inputs, self._logs_of(mode)[: self._n_groups]
+        order = np.argsort(-strengths, kind="stable")
+        alone = self._group_starts[order][self._group_sizes[order] == 1].tolist()
+        curved = [i for i in alone if len(np.unique(inputs[:, i])) > 2]
+        return curved[:MAX_MAIN_EFFECTS] if np.count_nonzero(self._sds) > 1 else []
+
+    def _supported_main_effects(self, logs: Array, blocks: list[Observations]) -> list[int]:
+        if (loss := self._loss(logs, blocks)) is None:
+            return []
+        of_data = (loss.information.diagonal() - self._prior_precisions)[self._first_main + 1 :: 2]
+        return list(compress(self._main_sds, of_data > MIN_MAIN_INFORMATION))
 
     def sample(self, mode: Kernel, n: int) -> list[Kernel]:
         """Draw `n` kernels from the posterior, by a Markov chain that starts near its `mode`.
