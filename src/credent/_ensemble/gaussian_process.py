@@ -33,7 +33,7 @@ from credent._models.table_sizes import MEDIUM_TABLE, TINY_TABLE
 from credent._types import Array
 
 MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
-NOISY_VARIANCE_SHARE = 0.08  # a target is noisy if the network leaves more of its variance
+NOISY_VARIANCE_SHARE = 0.15  # a target is noisy if the network leaves more of its variance
 FEW_CLUSTERS = 32  # up to this many design points or groups, one kernel understates the uncertainty
 KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and a quarter as many for each fold
 # The network treats whatever it cannot fit as noise, so its profile of the noise is flattened.

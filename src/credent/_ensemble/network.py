@@ -24,12 +24,15 @@ from credent._ensemble.member import (
 )
 from credent._ensemble.shared_noise import with_shared_noise_counted_once
 from credent._inference.job import Job
-from credent._models import Continuous
+from credent._models import Continuous, Data
 from credent._models.gaussian_process import Observations, ProcessPosterior, ResidualSearch
 from credent._models.posterior.base import Posterior
 from credent._types import Array
 
 MIN_EFFORT = 0.1  # below this, the search for kernels would take longer than the sampling
+# A step shrinks as the rows' total weight grows, so a larger table would end further from the mode.
+# Its rows are all read, but together they weigh as much as this many.
+MAX_EFFECTIVE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,7 @@ def cross_fit(
     """Sample the network, and add a residual process to the targets that need one."""
     data, settings = fold_weightings(problem), job.settings
     if not settings.is_network_alone:
-        data = with_shared_noise_counted_once(data)
+        data = _tempered(with_shared_noise_counted_once(data))
     fit = cross_fit_of_chains(problem.model, job.sample(problem, data), problem)
     if (
         settings.is_network_alone
@@ -84,6 +87,13 @@ def cross_fit(
         for fold, network in enumerate(fit.without)
     ]
     return CrossFit(ResidualProcessMember(fit.whole, kernels), without)
+
+
+def _tempered(data: Data) -> Data:
+    if len(data) <= MAX_EFFECTIVE_ROWS:
+        return data
+    weights = data.fields.get("weights", np.ones((len(data), 1), np.float32))
+    return replace(data, weights=weights * (MAX_EFFECTIVE_ROWS / len(data)))
 
 
 def _find_kernels(network: ParametricMember, problem: Problem) -> Kernels:

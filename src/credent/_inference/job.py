@@ -115,5 +115,7 @@ class Job:
         # An interrupted run may never have finished its warm-up.
         warm = self.previous is not None and not self.previous.partial
         mini_batch = settings.is_automatic and settings.device == "cpu" and n_rows >= HUGE_TABLE
-        dim = problem.model.prior.dim
-        return Workload(n_rows, dim, settings.effort, warm, mini_batch, settings.is_automatic)
+        dim, n_numeric = problem.model.prior.dim, len(problem.inputs.continuous_inputs)
+        return Workload(
+            n_rows, dim, settings.effort, warm, mini_batch, settings.is_automatic, n_numeric
+        )

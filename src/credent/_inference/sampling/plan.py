@@ -56,6 +56,7 @@ class Workload:
 
     warm: whether the chains continue an earlier run.
     mini_batch: whether the steps are counted in mini-batches.
+    n_numeric: the number of inputs that are quantities or descriptors.
     """
 
     n_rows: int
@@ -64,6 +65,7 @@ class Workload:
     warm: bool = False
     mini_batch: bool = False
     is_automatic: bool = False
+    n_numeric: int = 0
 
     @property
     def batch_steps(self) -> float:

@@ -91,6 +91,7 @@ class AdaptiveSchedule:
     # The rule is first checked after this many steps or, on mini-batches, passes over the data.
     MIN_STEPS = 256
     MIN_PASSES = 56
+    WIDE = 32  # more numeric inputs than this take as many times more passes to sort out
     HELD_SHARE = 0.45  # of that first stretch, in which the prior's scales are held
     HELD_GAIN = 0.4  # they are held twice as long while a doubling lowers the loss by this much,
     MAX_HELD = 0.1  # up to this share of the budget
@@ -172,7 +173,7 @@ class AdaptiveSchedule:
         workload = self.workload
         steps = self.MIN_STEPS * math.sqrt(max(1, TINY_TABLE / workload.n_rows))
         if self.on_batches:
-            steps = self.MIN_PASSES * workload.batch_steps
+            steps = self.MIN_PASSES * max(1, workload.n_numeric / self.WIDE) * workload.batch_steps
         # Even a low effort must leave time to tune the step size.
         effort = workload.effort * (WARM_START_SHARE if workload.warm else 1)
         return min(max(effort, math.sqrt(effort)) * steps, self._budget)

@@ -36,6 +36,7 @@ LOG_PRIORS = {
     "main_variance": (-3, 2.5),
 }
 MAX_MAIN_EFFECTS = 12  # each adds about a fifth to the cost of a step
+MAIN_BLOCKS = 2  # of rows, which are enough to show an effect of one input
 MIN_MAIN_INFORMATION = 1.0  # in its log variance: about two degrees of freedom
 MIN_MAIN_GAIN = 3.0  # in log posterior, for all of them together
 STEPS_PER_SAMPLE = 8  # the thinning of the Markov chain over the hyperparameters
@@ -70,17 +71,14 @@ class StandaloneSearch(KernelSearch):
             self._minimise(start, self._blocks(start, FEW_BLOCKS), TRIAL_STEPS)
             for start in self._starting_points(isotropic=0.8, leading=4, variance=1.0)
         ]
-        logs, _ = min(trials, key=lambda trial: trial[1])
-        blocks = self._blocks(logs, FEW_BLOCKS, self.block_rows)
-        return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
+        return self._converged(min(trials, key=lambda trial: trial[1])[0])
 
     def with_main_effects(self, mode: Kernel) -> Kernel:
         """Add to the result of `fit` the main effects that the data support, if there are any."""
         if not (candidates := self._candidates_for_main_effects(mode)):
             return mode
         logs = self._logs_of(mode)
-        blocks = self._blocks(logs, FEW_BLOCKS)
-        trial = self._with(candidates)
+        blocks, trial = self._blocks(logs, MAIN_BLOCKS), self._with(candidates)
         # The start gives the main effects the fine detail, which the mode has fitted otherwise.
         start = trial._logs_of(mode)
         start[: self._n_groups] = np.minimum(start, trial._prior_means)[: self._n_groups]
@@ -88,10 +86,15 @@ class StandaloneSearch(KernelSearch):
         found, _ = trial._minimise(start, blocks, 2 * TRIAL_STEPS)
         if not (supported := trial._supported_main_effects(found, blocks)):
             return mode
-        search, blocks = self._with(supported), self._blocks(logs, FEW_BLOCKS, self.block_rows)
+        search = self._with(supported)
         found, loss = search._minimise(search._logs_of(trial._kernel(found)), blocks, MAX_STEPS)
-        gain = self._minimise(logs, blocks, steps=0)[1] - loss
-        return search._kernel(found) if gain > MIN_MAIN_GAIN else mode
+        if not loss < self._minimise(logs, blocks, TRIAL_STEPS)[1] - MIN_MAIN_GAIN:
+            return mode
+        return search._converged(found)
+
+    def _converged(self, logs: Array) -> Kernel:
+        blocks = self._blocks(logs, FEW_BLOCKS, self.block_rows)
+        return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
 
     def _with(self, main_effects: Sequence[int]) -> Self:
         return type(self)(self._observations, [*self._group_sizes], self._has_trend, main_effects)
