@@ -169,10 +169,14 @@ def windows(options, seeds):
         print_row(name, len(x), *cells, f"{found.width.median():.0%}", *chances)
 
 
-def time_calls(seed, n_results):
+def time_calls(seed, n_results, are_counts=False):
     """Return the processor seconds of the fit, and then of each call."""
     process, seconds = NoisyProcess(seed, n_results, n_inputs=6), []
     (X, y), space, limits = process.runs(), process.space, process.limits()
+    if are_counts:  # whose typical rate is 10
+        centre, sd = y.y0.mean(), y.y0.std()
+        y = pd.DataFrame(np.random.default_rng(seed).poisson(10 * np.exp((y - centre) / sd)))
+        y, limits = y.add_prefix("y"), {"y0": (4, None)}
     at = process.rare_failure()[0]
 
     def timed(call):
@@ -180,7 +184,7 @@ def time_calls(seed, n_results):
         seconds.append(time.process_time() - start)
         return result
 
-    model = timed(lambda: fit(X, y, seed))
+    model = timed(lambda: fit(X, y, seed, likelihood="count" if are_counts else "auto"))
     with warnings.catch_warnings(action="ignore"):
         timed(lambda: model.simulate(space, at, limits).sobol)
         timed(lambda: model.optimize(space, {"y0": "max"}, limits))
@@ -191,10 +195,10 @@ def time_calls(seed, n_results):
 def times(options, seeds):
     time_calls(seeds.start, 2)  # for the imports
     print_header("Results", "Fit, s", "`simulate`", "`optimize`", "`operating_window`")
-    for n_results in (1, 2):
-        fits, *calls = np.transpose([time_calls(seed, n_results) for seed in seeds])
+    for name, *kind in [("One", 1), ("Two", 2), ("One count", 1, True)]:
+        fits, *calls = np.transpose([time_calls(seed, *kind) for seed in seeds])
         ratios = (f"{np.median(x / fits):.1f} ({np.max(x / fits):.1f})" for x in calls)
-        print_row(n_results, f"{np.median(fits):.2f}", *ratios)
+        print_row(name, f"{np.median(fits):.2f}", *ratios)
 
 
 def main():
