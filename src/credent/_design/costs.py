@@ -16,8 +16,8 @@ from credent._types import Array
 # The quantiles that divide a screening result's outcomes. A gain is rare, so the tails are finest.
 OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
-# make a useless result worth measuring, if it were cheap enough.
-CORRELATION_ERRORS = 2
+# make a useless result worth measuring at some of the thousands of rows that are scored.
+CORRELATION_ERRORS = 4
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
 
 
@@ -55,11 +55,11 @@ def regression(values: Array, screen: Array) -> tuple[Array, Array]:
     x, y = screen - screen.mean(axis=0), values - values.mean(axis=0)
     covariances = np.einsum("dr,dro->ro", x, y)
     of_x, of_y = np.einsum("dr,dr->r", x, x)[:, None], np.einsum("dro,dro->ro", y, y)
-    varies = (np.ptp(screen, axis=0) > 0)[:, None] & (covariances != 0)
+    is_related = len(x) * covariances**2 > CORRELATION_ERRORS**2 * of_x * of_y
+    is_related &= (np.ptp(screen, axis=0) > 0)[:, None]
     with np.errstate(all="ignore"):
-        explained = covariances**2 / (of_x * of_y)
-        kept = np.maximum(1 - CORRELATION_ERRORS**2 / (len(x) * explained), 0)
-        return np.where(varies, kept * covariances / of_x, 0), np.where(varies, kept * explained, 0)
+        slopes, explained = covariances / of_x, covariances**2 / (of_x * of_y)
+    return np.where(is_related, slopes, 0), np.where(is_related, explained, 0)
 
 
 def cost_with_screening(
