@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import permutations
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
 from credent._data.encoding import Rows, Task
+from credent._data.measurements import Measurements
 from credent._data.observations import Observations
 from credent._data.problem import Targets
 from credent._data.regression import Regression
@@ -30,7 +32,7 @@ from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.chained import ChainedPosterior
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
-from credent._fitting.steps import fit_automatically
+from credent._fitting.steps import fit_automatically, fit_plainly
 from credent._inference.settings import DEFAULTS, Settings
 from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Option
@@ -102,12 +104,16 @@ def with_costs(
         raise InputError(text, Fix("Leave out {}.", Option("costs")))
     costs = Costs(by_position(fit.problem.targets, by_name, "costs"), budget)
     sources: dict[int, Posterior] = {}
+    substitutes = {}
     for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
         if cheaper := costs.cheaper_than(output):
             chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
             sources = dict.fromkeys([*cheaper, output], chained) | sources
+            if chained.is_unrelated.any():  # useless results must not disturb the goal's model
+                alone = FitSurrogate(_fit_of_one_target(fit, output), [0])
+                substitutes[output] = alone, chained.is_unrelated
     sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
-    model = FitSurrogate(fit, state.goals.outputs, sources=sources)
+    model = FitSurrogate(fit, state.goals.outputs, sources=sources, substitutes=substitutes)
     costed = replace(model, outputs=list(costs.by_target))
     return replace(state, model=model, costs=costs, costed=costed)
 
@@ -294,10 +300,29 @@ def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) ->
     return None
 
 
+def _fit_of_one_target(fit: Fit, target: int) -> Fit:
+    """Fit a target as if the table had no other, and no rows without it."""
+    problem, stated = fit.problem, Statement.of(SimpleNamespace(**fit.parameters))
+    if not isinstance(stated.noise, str):
+        stated = replace(stated, noise=[stated.noise[target % len(stated.noise)]])
+    rows = np.flatnonzero(~np.isnan(problem.data.targets[:, target]))
+    data, targets = problem.data[rows].of_target(target), cast(Measurements, problem.targets)
+    observed = targets.of_target(target).decode(data)
+    observed = replace(observed, weights=None if data.weights is None else data.weights[:, 0])
+    groups = cast(Array, problem.clusters)[rows] if problem.has_groups else None
+    table = Rows(problem.inputs.decode(data.inputs), observed, groups)
+    return _fit(table, lambda settings: Regression(settings, stated), fit.parameters)
+
+
 def _quick_fit(fit: Fit, table: Rows, task_of: Callable[[Settings], Task]) -> Fit:
     """Fit the default model to other rows, with little effort and the same kinds of column."""
     parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": fit.seed}
     parameters["columns"] = fit.parameters.get("columns")
     parameters["n_jobs"] = fit.parameters.get("n_jobs", DEFAULTS["n_jobs"])
+    return _fit(table, task_of, parameters)
+
+
+def _fit(table: Rows, task_of: Callable[[Settings], Task], parameters: dict[str, Any]) -> Fit:
     start = Start.find(table, parameters, task_of, None, None)
-    return fit_automatically(table, start, start.job())
+    fit_by = fit_automatically if start.settings.is_automatic else fit_plainly
+    return fit_by(table, start, start.job())

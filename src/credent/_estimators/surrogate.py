@@ -33,6 +33,7 @@ class FitSurrogate:
     matches: the curves to match, by the output that is the distance from each. These follow the
         targets.
     sources: the posterior of each output that is not drawn from the fit's own.
+    substitutes: for some outputs, another model, and the draws (draw,) that it supplies.
     """
 
     fit: Fit
@@ -40,6 +41,7 @@ class FitSurrogate:
     n_draws: int = MAX_DRAWS
     sources: Mapping[int, Posterior] = field(default_factory=dict)
     matches: Mapping[int, CurveMatch] = field(default_factory=dict)
+    substitutes: Mapping[int, tuple["FitSurrogate", Array]] = field(default_factory=dict)
 
     @property
     def posterior(self) -> Posterior:
@@ -66,7 +68,7 @@ class FitSurrogate:
                     continue
                 draws = every[place][..., output]
                 values[:, chunk, place] = draws if scales is None else scales[output].decode(draws)
-        return values
+        return self._substituted(values, FitSurrogate.values, rows)
 
     def slopes(self, rows: pd.DataFrame) -> Array:
         encoding, inputs = self.fit.problem.inputs, self.fit.encode(rows)
@@ -75,7 +77,8 @@ class FitSurrogate:
             self._slopes_in_functions(raw, output)[:, :, None] @ gradients
             for output, (raw, gradients) in zip(self.outputs, each, strict=True)
         ]
-        return np.nan_to_num(encoding.in_columns(np.concatenate(slopes, axis=2), rows))
+        in_columns = np.nan_to_num(encoding.in_columns(np.concatenate(slopes, axis=2), rows))
+        return self._substituted(in_columns, FitSurrogate.slopes, rows)
 
     def fingerprints(self, rows: pd.DataFrame) -> Array:
         inputs = self.fit.encode(rows)
@@ -94,6 +97,21 @@ class FitSurrogate:
     @property
     def _draws(self) -> Array:
         return spread_out(math.prod(self.posterior.shape), self.n_draws)
+
+    def _substituted(
+        self,
+        own: Array,
+        method: Callable[["FitSurrogate", pd.DataFrame], Array],
+        rows: pd.DataFrame,
+    ) -> Array:
+        """Overwrite the draws (draw, row, output, ...) that the `substitutes` supply."""
+        for place, output in enumerate(self.outputs):
+            if output in self.substitutes:
+                other, is_supplied = self.substitutes[output]
+                if len(draws := np.flatnonzero(is_supplied[self._draws])):
+                    found = method(other.thinned(len(draws)), rows)
+                    own[draws, :, place] = found[np.arange(len(draws)) % len(found), :, 0]
+        return own
 
     def _by_output(self, function: Callable[[Posterior, Any, Array], T], inputs: Any) -> list[T]:
         """Apply a function to each output's posterior, once for the outputs that share one."""

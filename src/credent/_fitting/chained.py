@@ -13,7 +13,6 @@ from credent._analysis.moments import Moments, on_functions_scale
 from credent._data.problem import Problem
 from credent._data.unknowns import split_unknown
 from credent._fitting.fit import Fit
-from credent._fitting.refitting import fit_one_target
 from credent._fitting.regression import MAX_ROWS, ResultRegression
 from credent._inference.sampling.blas import one_blas_thread
 from credent._models.posterior.base import EVERY_DRAW, Posterior
@@ -35,12 +34,11 @@ class ChainedPosterior(Posterior):
 
     The regression is linearised in the given targets about their centre in each row, so that all
     the draws are evaluated at once. That is exact where they are measured. A given target may be
-    useless, so only a share of the draws follow its departures from that centre. The draws that
-    follow none come from a fit of the target alone, which useless results cannot mislead.
+    useless, so only a share of the draws follow its departures from that centre.
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
-        self._joint, self.target, self._given = fit.posterior, target, list(given)
+        self._alone, self.target, self._given = fit.posterior, target, list(given)
         self.family, self._scatters = common_family(fit.posterior.family), scatters
         data, self._draws = fit.problem.data, np.arange(math.prod(self.shape))
         self._central = spread_out(len(self._draws), CENTRAL_DRAWS)
@@ -53,12 +51,15 @@ class ChainedPosterior(Posterior):
             self._posterior = self._regression.posterior(len(self._draws))
         chances = self._chances_of_a_relation(data.inputs[rows[some_rows(len(rows), MAX_TESTED)]])
         self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < chances
-        self._is_alone = ~self._is_related.any(axis=(1, 2))
-        self._alone = fit_one_target(fit, target).posterior if self._is_alone.any() else None
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._joint.shape
+        return self._alone.shape
+
+    @property
+    def is_unrelated(self) -> Array:
+        """(draw,): whether it follows none of the given targets."""
+        return ~self._is_related.any(axis=(1, 2))
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, _ = self._with_given(inputs, draws)
@@ -68,18 +69,14 @@ class ChainedPosterior(Posterior):
         )
         raw[..., self.target] = self._regression.own.backward(rescaled.sum(axis=0))
         raw[..., self.target + self.family.n_functions] = at_nodes[0, ..., 1]
-        if self._alone and (is_alone := self._is_alone[draws]).any():
-            own = self._alone.raw(inputs, self._draws_alone(draws))
-            own = common_raw(self._alone.family, own)
-            raw[is_alone, :, self.target :: self.family.n_functions] = own
         return raw
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, is_measured = self._with_given(inputs, draws)
-        gradients, own = self._joint.gradients(inputs, draws), self._regression.own
+        gradients, own = self._alone.gradients(inputs, draws), self._regression.own
         gradients[:, :, self._given] *= ~is_measured[..., None]
         # The gradients (..., row, given, input) of the rescaled given targets.
-        of_centre = self._joint.gradients(inputs, self._central)[:, :, self._given].mean(axis=0)
+        of_centre = self._alone.gradients(inputs, self._central)[:, :, self._given].mean(axis=0)
         of_centre *= (self._each_given("slope", centre) * ~is_measured)[..., None]
         of_draws = self._each_given("slope", raw[..., self._given])[..., None]
         of_draws = of_draws * gradients[:, :, self._given]
@@ -96,22 +93,15 @@ class ChainedPosterior(Posterior):
         total += np.einsum("gdr,drgi->dri", values[1:] - values[0], of_steps)
         result = own.backward(np.sum(weights * values, axis=0))
         gradients[:, :, self.target] = total / own.slope(result)[..., None]
-        if self._alone and (is_alone := self._is_alone[draws]).any():
-            of_alone = self._alone.gradients(inputs, self._draws_alone(draws))
-            gradients[is_alone, :, self.target] = of_alone[:, :, 0]
         return gradients
-
-    def _draws_alone(self, draws: slice | Array) -> Array:
-        assert self._alone is not None
-        return self._draws[draws][self._is_alone[draws]] % math.prod(self._alone.shape)
 
     def _with_given(self, inputs: Any, draws: slice | Array) -> tuple[Array, Array, Array]:
         """Return raw values with the given targets set, and their centre and which are measured.
 
         The last two are (row, given).
         """
-        both = self._joint.raw(inputs, np.append(self._central, self._draws[draws]))
-        central, raw = np.split(common_raw(self._joint.family, both), [len(self._central)])
+        both = self._alone.raw(inputs, np.append(self._central, self._draws[draws]))
+        central, raw = np.split(common_raw(self._alone.family, both), [len(self._central)])
         centre = central[..., self._given].mean(axis=0)
         keys = _keys(split_unknown(inputs)[0])
         for i in self._given if self._scatters else ():
@@ -161,7 +151,7 @@ class ChainedPosterior(Posterior):
     def _filled(self, fit: Fit, rows: Array) -> Problem:
         """Return the problem, with the given targets predicted where these rows lack them."""
         data = fit.problem.data
-        expected = Moments.of(self._joint.family, self._joint.components(data.inputs[rows])).centre
+        expected = Moments.of(self._alone.family, self._alone.components(data.inputs[rows])).centre
         if data.exposure is not None:
             expected = np.exp(expected) * data.exposure[rows]
         targets = data.targets.copy()

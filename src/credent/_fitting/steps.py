@@ -23,11 +23,7 @@ CHAINS_PER_FOLD = 2
 
 def fit_automatically(rows: Rows, start: Start, job: Job) -> Fit:
     """Encode the rows, split them into folds, and fit the ensemble."""
-    problem = with_clusters(start.encode(rows), rows.groups)
-    if start.resumed is not None:
-        problem = replace(problem, folds=start.resumed.folds)
-    else:
-        problem = with_folds(problem, job, start.earlier)
+    problem = _with_folds(with_clusters(start.encode(rows), rows.groups), start, job)
     scores = start.scores_for(problem)
     narrowing = start.earlier.narrowing if start.earlier and scores else None
     return fit_ensemble(problem, start.parameters, job, scores, narrowing)
@@ -66,9 +62,11 @@ def fit_posterior(problem: Problem, parameters: dict, job: Job) -> Fit:
     return Fit.of_draws(parameters, job)
 
 
-def with_folds(problem: Problem, job: Job, earlier: Fit | None = None) -> Problem:
-    """Split the rows into as many folds as there are chains for. Those of `earlier` stay in."""
+def _with_folds(problem: Problem, start: Start, job: Job) -> Problem:
+    """Split the rows into as many folds as there are chains for."""
+    if start.resumed is not None:
+        return replace(problem, folds=start.resumed.folds)
     assert problem.clusters is not None
     n_folds = int(np.clip(job.plan(problem).chains // CHAINS_PER_FOLD, 1, MIN_PARTS))
-    seen = positions_in(earlier.problem.data, problem.data) >= 0 if earlier else None
+    seen = positions_in(start.earlier.problem.data, problem.data) >= 0 if start.earlier else None
     return replace(problem, folds=automatic_folds(problem.data, problem.clusters, n_folds, seen))
