@@ -4,6 +4,7 @@ A note is also a string, worded for Python. The command line and the app word it
 record, so that an option appears as a keyword, a flag or a control, and nobody parses text.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -141,6 +142,18 @@ def error_note(error: BaseException) -> Note:
 
 
 VERBS = {"max": "maximise", "min": "minimise", "explore": "explore"}
+
+
+def describe_limits(limits: Mapping[str, tuple[float | None, float | None]]) -> str:
+    """Return a phrase such as "cost at most 0.06 and pH from 7 to 8"."""
+    phrases = []
+    for name, ends in limits.items():
+        low, high = (None if end is None or math.isinf(end) else f"{end:g}" for end in ends)
+        if low and high:
+            phrases.append(f"{name} from {low} to {high}")
+        elif low or high:
+            phrases.append(f"{name} at least {low}" if low else f"{name} at most {high}")
+    return " and ".join(phrases)
 
 
 def describe_aims(aims: Mapping[str, Any]) -> str:

@@ -121,3 +121,16 @@ def test_bad_input(credent, runs, old, new, message):
 def test_a_column_of_the_users_own_is_not_taken_for_measure(runs):
     with pytest.raises(ValueError, match="Rename that column"):
         step(runs.assign(measure="by hand"))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"noise": [1, 0.1], "group": "lot"}, {"method": "laplace"}]
+)
+def test_a_useless_cheap_result_is_not_taken_and_leaves_the_goals_model_alone(options):
+    runs = both_results(SPACE.sample(80)).assign(lot=np.arange(80) % 10)
+    runs["simulated"] = np.random.default_rng(0).permutation(runs.simulated)
+    runs.loc[40:, "measured"] = np.nan
+    listed = SPACE.sample(200, seed=1)
+    batch = step(runs, candidates=listed, budget=2, **options).batch
+    assert batch.measure.tolist() == ["measured"] * 2
+    assert both_results(batch).measured[0] > both_results(listed).measured.quantile(0.97)

@@ -7,9 +7,10 @@ from scipy import stats
 
 from credent._analysis.display import percent
 from credent._decisions.box import largest_box
+from credent._decisions.counts import unrounded_counts
 from credent._decisions.failure import failure_probability
-from credent._decisions.scores import matched_scores
 from credent._decisions.sobol import SobolDesign
+from credent._design.scores import matched_scores
 from credent._models.distributions.shapes import SHAPES
 
 
@@ -103,3 +104,12 @@ def test_a_percentage_never_rounds_to_all_or_nothing():
     texts = ["0%", "0.0003%", "0.22%", "2.7%", "50%", "95%", "99.91%", ">99.9999%", "100%"]
     assert list(map(percent, shares)) == texts
     assert percent(2.1e-9) == "2.1e-9"
+
+
+def test_interpolated_counts_have_the_negative_binomials_distribution():
+    rng = np.random.default_rng(0)
+    log_means, sizes = rng.uniform(-4, 10, 2000), np.exp(rng.uniform(-2, 12, 2000))
+    scores, shares = rng.uniform(-3.5, 3.5, 2000), sizes / (sizes + np.exp(log_means))
+    counts = np.floor(unrounded_counts(log_means, sizes, scores) + 0.5)
+    low, high = (stats.nbinom.ppf(stats.norm.cdf(scores + x), sizes, shares) for x in (-0.05, 0.05))
+    assert np.all((low <= counts) & (counts <= high))

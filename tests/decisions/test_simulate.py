@@ -127,6 +127,20 @@ def test_it_agrees_with_the_predictive_distribution_for_every_kind_of_target(kin
     assert study.samples["y"].mod(1).eq(0).all() == (kind in ("counts", "ratings"))
 
 
+@pytest.mark.parametrize("kind", ["counts", "ratings"])
+def test_a_formula_reads_a_result_as_it_is_recorded(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(120)})
+    y, options, _ = kinds_of_target(rng, X["x"])[kind]
+    model = quick_fit(X, pd.Series(y, name="y"), **options)
+    space = Space({"x": (0.1, 0.9)}, derived={"cost": "10 * y"})
+    own, derived = (
+        model.simulate(space, limits={name: (None, end)}).failure_probability.value
+        for name, end in (("y", 2), ("cost", 20))
+    )
+    assert derived == pytest.approx(own, abs=0.01)
+
+
 def test_correlated_results_fail_together():
     rng = np.random.default_rng(0)
     X, shared = pd.DataFrame({"x": rng.random(150)}), rng.normal(size=150)

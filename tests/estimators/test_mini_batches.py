@@ -37,6 +37,15 @@ def test_predictions_agree_with_the_full_batch_samplers(fit):
     assert coverage(mini, X, y) == pytest.approx(0.9, abs=0.02)
 
 
+def test_more_rows_than_can_count_in_full_are_tempered_to_those(fit, monkeypatch):
+    whole, (X, _, y) = fit(5000), table(3000, 1)
+    monkeypatch.setattr("credent._ensemble.network.MAX_EFFECTIVE_ROWS", 1500)
+    tempered = fit(5000)
+    steps = [model.trace_.settings["step_size"].mean() for model in (whole, tempered)]
+    assert steps[1] > 1.5 * steps[0]
+    assert coverage(tempered, X, y) == pytest.approx(0.9, abs=0.02)
+
+
 def test_the_draws_do_not_depend_on_the_threads(fit):
     one, two = (fit(5000, effort=0.02, warmup=6, draws=4, n_jobs=n).trace_.draws for n in (1, 2))
     np.testing.assert_array_equal(one, two)

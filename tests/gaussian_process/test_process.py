@@ -22,6 +22,7 @@ from credent._models.gaussian_process import (
     likelihood,
 )
 from credent._models.gaussian_process.conditioned import ConditionedProcess
+from credent._models.gaussian_process.kernel import MainEffect
 
 KERNEL = Kernel(
     np.array([4.0, 2.0, 0.0]),
@@ -47,13 +48,14 @@ def posterior(n_draws=4, kernel=KERNEL):
     return ProcessPosterior(ZeroMean(noise, [0]), {0: kernel}, {0: targets}, clusters)
 
 
-def textbook(X, y, new, linear=0, quadratic=0):
+def textbook(X, y, new, linear=0, quadratic=0, main=0):
     def kernel(*pair):
         a, b = ((x - X.mean(axis=0)) * KERNEL.inverse_length_scales for x in pair)
         p, q = (
             z / (1 + (x - X.mean(axis=0)) ** 4) ** 0.25 for z, x in zip((a, b), pair, strict=True)
         )
         trend = linear * (p @ q.T) + quadratic * (p @ q.T) ** 2
+        trend += main * np.exp(-cdist(*(7 * x[:, [1]] for x in pair), "sqeuclidean") / 2)
         return 0.8 * (1 + cdist(a, b, "sqeuclidean") / 3) ** -1.5 + trend
 
     weights = np.linalg.solve(kernel(X, X) + 0.04 * np.eye(len(X)), kernel(X, new))
@@ -127,10 +129,12 @@ def test_the_mean_does_not_jump_where_neighbours_change(monkeypatch):
     assert changes[1] < changes[0] / 5
 
 
-def test_a_trend_has_the_moments_draws_and_gradients_of_its_kernel():
+@pytest.mark.parametrize("main", [0, 2.0])
+def test_a_trend_and_a_main_effect_have_the_moments_draws_and_gradients_of_their_kernel(main):
     kernel = replace(KERNEL, linear=0.1, quadratic=0.05, origin=X.mean(axis=0))
+    kernel = replace(kernel, main_effects=(MainEffect(1, 7.0, main),) if main else ())
     rows, steps = np.vstack([NEW[:4], NEW[:4] + 1]), 1e-6 * np.eye(3)
-    process, (mean, covariance) = posterior(4000, kernel), textbook(X, Y, rows, 0.1, 0.05)
+    process, (mean, covariance) = posterior(4000, kernel), textbook(X, Y, rows, 0.1, 0.05, main)
     raw, variance = process.components(rows)
     assert_allclose(raw[0, :, 0], mean, atol=1e-6)
     assert_allclose(variance[0, :, 0], covariance.diagonal(), atol=1e-6)
@@ -149,7 +153,8 @@ def test_the_uncertainty_of_a_trend_levels_off_far_from_the_data():
 
 
 @pytest.mark.parametrize(
-    "kind", [ResidualSearch, StandaloneSearch, partial(StandaloneSearch, has_trend=True)]
+    "kind",
+    [ResidualSearch, StandaloneSearch, partial(StandaloneSearch, has_trend=True, main_effects=[0])],
 )
 def test_the_gradient_of_the_marginal_likelihood(kind, monkeypatch):
     monkeypatch.setattr(likelihood, "MIN_FLOAT32_NOISE", np.inf)  # for the finite differences
@@ -178,3 +183,20 @@ def test_ripples_are_found_in_their_own_input_and_noise_is_not(n_rows):
     found = ResidualSearch(observed(X, noise + np.sin(40 * X[:, 2])), [1] * 4).fit()
     assert found.inverse_length_scales[2] > 10 * np.delete(found.inverse_length_scales, 2).max()
     assert ResidualSearch(observed(X, noise), [1] * 4).fit() is None
+
+
+def test_only_an_input_that_oscillates_on_its_own_gets_a_main_effect():
+    rng = np.random.default_rng(2)
+    X, new = rng.random((60, 4)), rng.random((200, 4))
+
+    def fitted(function):
+        y = function(X) + rng.normal(0, 0.02, 60)
+        search = StandaloneSearch(rows := observed(X, y - y.mean()), [1] * 4, has_trend=True)
+        kernel = search.with_main_effects(search.fit())
+        errors = ConditionedProcess(kernel, rows, 0, 1).moments(new)[0][:, 0] - function(new)
+        return [effect.position for effect in kernel.main_effects], errors.std()
+
+    inputs, error = fitted(lambda X: 2 * X[:, 0] * X[:, 1] + np.sin(15 * X[:, 2]))
+    assert inputs == [2]
+    assert error < 0.04
+    assert fitted(lambda X: np.sin(3 * X[:, 0] + 2 * X[:, 1]))[0] == []

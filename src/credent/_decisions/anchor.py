@@ -6,7 +6,8 @@ settings until they hold no unsafe one (Friedman and Fisher 1999), and the fulle
 
 import numpy as np
 
-from credent._decisions.search import PARENTS, Search
+from credent._decisions.search import Search
+from credent._design.evolution import PARENTS
 from credent._design.space import Space
 from credent._types import Array
 

@@ -13,7 +13,7 @@ from scipy.special import btdtrib, expit, ndtr
 from credent._models.distributions.counts import MAX_LOG_QUANTILE
 from credent._types import Array
 
-# The table's nodes. Between them, a quantile is off by less than 0.01 in its score.
+# The table's nodes. Between them, a quantile is typically off by 0.002 in its score.
 STEP = 0.125  # in the score; the log mean and the log size have twice that
 LOG_STEP = 2 * STEP
 SCORES = np.arange(-7, 7 + STEP, STEP)

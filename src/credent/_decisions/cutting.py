@@ -13,8 +13,8 @@ import numpy as np
 from credent._decisions.box import Box, largest_box
 from credent._decisions.coordinates import Coordinates
 from credent._decisions.reliability import Reliability
-from credent._decisions.scores import sobol_points
 from credent._decisions.specification import ROUND_OFF
+from credent._design.scores import sobol_points
 from credent._types import Array
 
 MAX_ITERATIONS = 24  # after which the box is simply shrunk until it is safe

@@ -17,7 +17,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.special import logsumexp, ndtri, stdtrit
 
 from credent._analysis.scores import central_interval
-from credent._decisions.scores import sobol_points
+from credent._design.scores import sobol_points
 from credent._models.gaussian_process.kernel import squared_distances
 from credent._types import Array
 

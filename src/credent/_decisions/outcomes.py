@@ -9,8 +9,8 @@ import pandas as pd
 
 from credent._data.problem import output_names
 from credent._decisions.counts import unrounded_counts
-from credent._decisions.scores import normal_scores
 from credent._design.derived import Derived
+from credent._design.scores import normal_scores
 from credent._fitting.fit import Fit
 from credent._models import Continuous, Count, Family
 from credent._models.distributions import Grid, Recording

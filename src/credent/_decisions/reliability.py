@@ -14,8 +14,8 @@ import pandas as pd
 
 from credent._decisions.outcomes import Outcomes
 from credent._decisions.process import DRAWS, MAX_FUNCTION_VALUES, Process
-from credent._decisions.scores import matched_scores, normal_scores
 from credent._decisions.specification import ROUND_OFF
+from credent._design.scores import matched_scores, normal_scores
 from credent._models.reference import row_chunks
 from credent._types import Array
 

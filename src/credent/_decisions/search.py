@@ -1,4 +1,4 @@
-"""An evolutionary search of the controlled inputs, since steps and rules leave no gradient."""
+"""An evolutionary search of the controlled inputs."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from credent._decisions.process import Process
 from credent._decisions.reliability import Moments, Reliability
-from credent._design.axes import nearest_on
+from credent._design.evolution import children_of
 from credent._design.space import Space
 from credent._messages import Fix, InputError, Option
 from credent._types import Array
 
 FIRST_POINTS = 256
 FIRST_POINTS_WITHOUT_VARIATION = 1024  # each then costs one row, and not a dozen
-PARENTS, CHILDREN = 12, 64
+CHILDREN = 64
 
 
 def controlled_inputs(process: Process) -> Space:
@@ -38,26 +38,11 @@ class Search:
     def evolve(self, order: Callable[[Moments], Array], generations: int) -> int:
         """Breed from the first points in this `order`, and return the position of the best."""
         for _ in range(generations):
-            children = np.unique(self._children(self.points[order(self.moments)[:PARENTS]]), axis=0)
+            ranked = self.points[order(self.moments)]
+            children = children_of(ranked, CHILDREN, self._space._region, self._rng)
             if len(children := children[[bytes(x) not in self._tried for x in children]]):
                 self._tried.update(map(bytes, children))
                 both = self.moments, self._reliability.moments(self._space._frame(children))
                 self.moments = Moments(*map(np.vstack, zip(*both, strict=True)))
                 self.points = np.vstack([self.points, children])
         return int(order(self.moments)[0])
-
-    def _children(self, parents: Array) -> Array:
-        """Half are random neighbours. The rest add the difference of two parents to a good one.
-
-        Those steps shrink as the parents converge, and follow a ridge or a constraint along which
-        the parents lie (Storn and Price 1997).
-        """
-        region, rng, n = self._space._region, self._rng, CHILDREN // 2
-        good = parents[(len(parents) * rng.random((2, n)) ** 3).astype(int)]
-        first, second = rng.choice(parents, (2, n))
-        stepped = nearest_on(
-            region.axes, good[0] + rng.uniform(0.3, 1.2, (n, 1)) * (first - second)
-        )
-        return region.rounded(
-            np.vstack([region.near(good[1], rng), stepped[region.holds(stepped)]])
-        )

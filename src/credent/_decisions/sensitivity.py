@@ -6,8 +6,8 @@ import pandas as pd
 from credent._analysis.unexplained import share_intervals
 from credent._decisions.inputs import InputDistribution
 from credent._decisions.process import Process
-from credent._decisions.scores import normal_scores
 from credent._decisions.sobol import SobolDesign
+from credent._design.scores import normal_scores
 from credent._types import Array
 
 VALUES_PER_FACTOR = 4096  # stand for its distribution

@@ -12,9 +12,9 @@ from credent._decisions.extrapolation import beyond_data, notes_on_gaps, notes_o
 from credent._decisions.failure import MAX_POINTS, PLAIN_POINTS, Estimate, failure_probability
 from credent._decisions.inputs import InputDistribution
 from credent._decisions.process import DRAWS, Process
-from credent._decisions.scores import normal_scores
 from credent._decisions.sensitivity import sobol_table
 from credent._decisions.specification import ROUND_OFF
+from credent._design.scores import normal_scores
 from credent._messages import Note
 from credent._types import Array
 

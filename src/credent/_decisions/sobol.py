@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.polynomial.legendre import legvander
 from scipy.stats import rankdata
 
-from credent._decisions.scores import sobol_points
+from credent._design.scores import sobol_points
 from credent._types import Array
 
 MAX_DEGREE = 12  # in one factor

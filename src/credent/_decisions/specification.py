@@ -10,7 +10,7 @@ import numpy as np
 from credent._data.limits import read_limits
 from credent._decisions.outcomes import Results, recording_of
 from credent._fitting.fit import Fit
-from credent._messages import Fix, InputError, Option
+from credent._messages import Fix, InputError, Option, describe_limits
 from credent._models import Family
 from credent._models.scale import Scale
 from credent._types import Array
@@ -65,13 +65,7 @@ class Specification:
             yield np.fmax(bound.distances(results) / unit, -1 / ROUND_OFF)
 
     def __str__(self) -> str:
-        return " and ".join(describe_limit(name, *ends) for name, ends in self.limits.items())
-
-
-def describe_limit(name: str, low: float, high: float) -> str:
-    if math.isinf(low) or math.isinf(high):
-        return f"{name} at most {high:g}" if math.isinf(low) else f"{name} at least {low:g}"
-    return f"{name} from {low:g} to {high:g}"
+        return describe_limits(self.limits)
 
 
 def _true_range(scale: Scale, family: Family, low: float, high: float) -> tuple[float, float]:

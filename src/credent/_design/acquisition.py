@@ -11,9 +11,10 @@ from typing import Protocol
 import moocore
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import iqr, qmc
+from scipy.stats import iqr
 
 from credent._design.goals import Goals
+from credent._design.scores import sobol_points
 from credent._types import Array
 
 N_DIRECTIONS = 4096  # over all the draws; they estimate a hypervolume to about a percent
@@ -181,8 +182,7 @@ def _reference_and_spans(means: Array, on_front: Array) -> tuple[Array, Array]:
 def _directions(n_draws: int, n_aims: int) -> Array:
     """Return unit vectors (draw, direction, aim), spread evenly over the positive orthant."""
     per_draw = 1 if n_aims == 1 else math.ceil(N_DIRECTIONS / n_draws)
-    shares = qmc.Sobol(n_aims, rng=0).random_base2(math.ceil(math.log2(n_draws * per_draw)))
-    normals = ndtri(0.5 + shares[: n_draws * per_draw].clip(1e-9, 1 - 1e-9) / 2)
+    normals = ndtri(0.5 + sobol_points(n_draws * per_draw, n_aims, np.random.default_rng(0)) / 2)
     return (normals / np.linalg.norm(normals, axis=1, keepdims=True)).reshape(n_draws, per_draw, -1)
 
 

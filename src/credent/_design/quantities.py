@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
-from scipy.stats import qmc
 
 from credent._design.axes import Range
 from credent._design.goals import Goals
+from credent._design.scores import sobol_points
 from credent._design.space import Space
 from credent._design.state import Surrogate
 from credent._messages import Fix, InputError, Option
@@ -166,7 +166,7 @@ class QuantitySurrogate:
         """(sample, varying input): a Sobol' set, with each point at the middle of its stratum."""
         if not self.varies:
             return np.zeros((1, 0))
-        shares = qmc.Sobol(len(self.space._variation.names), rng=0).random(N_SAMPLES)
+        shares = sobol_points(N_SAMPLES, len(self.space._variation.names), np.random.default_rng(0))
         return ndtri((np.floor(shares * N_SAMPLES) + 0.5) / N_SAMPLES)
 
     def _varied(self, rows: pd.DataFrame, scores: Array) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, ndtri, softmax
-from scipy.stats import qmc
+from scipy.special import logsumexp, softmax
 
 from credent._design.goals import Goals
+from credent._design.scores import normal_scores
 from credent._design.sizes import N_CANDIDATES
 from credent._design.state import Surrogate, Survey
 from credent._types import Array
@@ -30,10 +30,7 @@ def stretched_scores(n: int, n_inputs: int, rng: np.random.Generator) -> tuple[A
 
     The weights are those of the whole mixture (Veach and Guibas, 1995), so they are bounded.
     """
-    if not n_inputs:
-        return np.empty((n, 0)), np.zeros(n)
-    shares = qmc.Sobol(n_inputs, rng=rng).random(n).clip(1e-12, 1 - 1e-12)
-    scores = ndtri(shares) * np.repeat(STRETCHES, n // len(STRETCHES))[:, None]
+    scores = normal_scores(n, n_inputs, rng) * np.repeat(STRETCHES, n // len(STRETCHES))[:, None]
     squares = np.sum(scores**2, axis=1, keepdims=True)
     log_ratios = squares / 2 * (1 - STRETCHES**-2.0) - n_inputs * np.log(STRETCHES)
     return scores, -logsumexp(log_ratios, axis=1)

@@ -59,7 +59,7 @@ class ChainedPosterior(Posterior):
     @property
     def is_unrelated(self) -> Array:
         """(draw,): whether it follows none of the given targets."""
-        return ~self._is_related.any(axis=(1, 2))
+        return self._is_related.sum(axis=(1, 2)) == 0
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, _ = self._with_given(inputs, draws)

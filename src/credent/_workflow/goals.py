@@ -8,7 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from credent._messages import VERBS, Fix, InputError, Option, describe_aims
+from credent._messages import VERBS, Fix, InputError, Option, describe_aims, describe_limits
 from credent._option_types import OptionType, as_list, write_value
 from credent._options import FileOptions
 
@@ -61,12 +61,7 @@ def intersection(pairs: Iterable[tuple[str, Any]]) -> Limits:
 
 def describe_goals(goals: Goals, limits: Limits) -> str:
     """Return a phrase such as "maximise yield, with cost at most 0.06"."""
-    conditions = " and ".join(
-        f"{name} {side} {end:g}"
-        for name, ends in limits.items()
-        for side, end in zip(("at least", "at most"), ends, strict=True)
-        if end is not None
-    )
+    conditions = describe_limits(limits)
     if "boundary" in goals.values():
         return f"find the boundary of the region with {conditions}"
     aims = describe_aims(goals)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credent._design.evolution import children_of
 from credent._design.goals import Goals
 from credent._design.space import Space
 from credent._types import Array
 from credent._workflow.what_if import DRAWS, DesignPoint, WhatIf
 
-# An evolutionary search: steps, categories and rules leave no gradient to follow.
-FIRST_POINTS, GENERATIONS, PARENTS, CHILDREN = 1024, 16, 12, 192
+FIRST_POINTS, GENERATIONS, CHILDREN = 1024, 16, 192  # of an evolutionary search
 SEARCH_DRAWS = 64  # behind the search. The finalists are then ranked with more.
 FINALISTS = 96
 
@@ -48,8 +48,8 @@ def best_point(
     found = np.vstack([region.candidates(FIRST_POINTS, rng), starts[region.holds(starts)]])
     found = best_of(found, FINALISTS, SEARCH_DRAWS)
     for _ in range(GENERATIONS):
-        children = region.near(np.resize(found[:PARENTS], (CHILDREN, found.shape[1])), rng)
-        found = best_of(np.vstack([found, region.rounded(children)]), FINALISTS, SEARCH_DRAWS)
+        children = children_of(found, CHILDREN, region, rng)
+        found = best_of(np.vstack([found, children]), FINALISTS, SEARCH_DRAWS)
     return as_points(best_of(found, 1, DRAWS)).iloc[0].astype(float).to_dict()
 
 

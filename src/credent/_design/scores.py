@@ -1,4 +1,4 @@
-"""Evenly spread standard normal scores, from which inputs and noise take their values."""
+"""Evenly spread points, and the standard normal scores from which inputs and noise take values."""
 
 import math
 
