@@ -88,10 +88,16 @@ def with_distances(model: Surrogate, y: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_costs(
-    state: CampaignState, fit: Fit, by_name: Mapping[str, float], budget: float, is_finite: bool
+    state: CampaignState,
+    fit: Fit,
+    X: pd.DataFrame,
+    by_name: Mapping[str, float],
+    budget: float,
+    is_finite: bool,
 ) -> CampaignState:
     """Add what each target costs, the cheapest first, and draw each given the cheaper ones.
 
+    X: the rows that were fitted.
     is_finite: whether the rows are a list of candidates. A cheap result then also reveals what the
         inputs do not explain of its row. The search of a space needs smooth functions instead.
     """
@@ -110,7 +116,7 @@ def with_costs(
             chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
             sources = dict.fromkeys([*cheaper, output], chained) | sources
             if chained.is_unrelated.any():  # useless results must not disturb the goal's model
-                alone = FitSurrogate(_fit_of_one_target(fit, output), [0])
+                alone = FitSurrogate(_fit_of_one_target(fit, X, output), [0])
                 substitutes[output] = alone, chained.is_unrelated
     sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
     model = FitSurrogate(fit, state.goals.outputs, sources=sources, substitutes=substitutes)
@@ -300,7 +306,7 @@ def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) ->
     return None
 
 
-def _fit_of_one_target(fit: Fit, target: int) -> Fit:
+def _fit_of_one_target(fit: Fit, X: pd.DataFrame, target: int) -> Fit:
     """Fit a target as if the table had no other, and no rows without it."""
     problem, stated = fit.problem, Statement.of(SimpleNamespace(**fit.parameters))
     if not isinstance(stated.noise, str):
@@ -310,7 +316,7 @@ def _fit_of_one_target(fit: Fit, target: int) -> Fit:
     observed = targets.of_target(target).decode(data)
     observed = replace(observed, weights=None if data.weights is None else data.weights[:, 0])
     groups = cast(Array, problem.clusters)[rows] if problem.has_groups else None
-    table = Rows(problem.inputs.decode(data.inputs), observed, groups)
+    table = Rows(X.iloc[problem.positions[rows]], observed, groups)
     return _fit(table, lambda settings: Regression(settings, stated), fit.parameters)
 
 

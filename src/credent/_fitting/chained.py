@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from credent._data.problem import Problem
 from credent._data.unknowns import split_unknown
 from credent._fitting.fit import Fit
 from credent._fitting.regression import MAX_ROWS, ResultRegression
+from credent._fitting.relations import Relations
 from credent._inference.sampling.blas import one_blas_thread
 from credent._models.posterior.base import EVERY_DRAW, Posterior
 from credent._models.posterior.chunks import some_rows, spread_out
@@ -22,8 +23,13 @@ from credent._types import Array
 
 CENTRAL_DRAWS = 32  # whose mean is the centre of a row's given targets
 STEP = 0.5  # of the secants from that centre, in the given target's sds
-MAX_TESTED = 100  # training rows, at which the slopes tell whether there is a relation
-MIN_SLOPE_SD = 1e-6
+# The prior on the correlation of two results that are related. One is rarely offered in place of
+# the other for a faint relation, so the density is 0 at 0 (Johnson and Rossell, 2010).
+CORRELATIONS = np.linspace(-0.99, 0.99, 100)
+CORRELATION_PRIOR = CORRELATIONS**4 / np.sum(CORRELATIONS**4)
+# A less likely relation is dropped, since even a few of the regression's wide draws would decide
+# the expected gain. Three rows alone cannot bring it so low.
+MIN_CHANCE = 0.15
 
 
 class ChainedPosterior(Posterior):
@@ -49,7 +55,7 @@ class ChainedPosterior(Posterior):
         with one_blas_thread():
             self._regression = ResultRegression.fit(self._filled(fit, rows), rows, target, given)
             self._posterior = self._regression.posterior(len(self._draws))
-        chances = self._chances_of_a_relation(data.inputs[rows[some_rows(len(rows), MAX_TESTED)]])
+            chances = [_chance_of_a_relation(fit, target, other) for other in given]
         self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < chances
 
     @property
@@ -126,23 +132,6 @@ class ChainedPosterior(Posterior):
         steps = np.moveaxis((drawn - middle) * self._is_related[draws], -1, 0) / STEP
         return np.concatenate([1 - steps.sum(axis=0, keepdims=True), steps])
 
-    def _chances_of_a_relation(self, inputs: Array) -> Array:
-        """Return (given,): the posterior probability that it has a slope at all, from even odds.
-
-        Under a standard normal prior, the Bayes factor is the ratio of the slope's prior density at
-        0 to its posterior density there (Dickey, 1971). But a result is rarely offered for a faint
-        relation, so that prior is weighted by the squared slope, which multiplies the factor by
-        its posterior mean (Johnson and Rossell, 2010). The logarithm is averaged over the rows.
-        """
-        nodes = self._nodes(inputs, self._with_given(inputs, self._central)[1])
-        values = np.array(
-            [self._regression.own.forward(self._posterior.raw(x)[..., 0]) for x in nodes]
-        )
-        slopes = (values[1:] - values[0]) / STEP
-        means, sds = slopes.mean(axis=1), slopes.std(axis=1) + MIN_SLOPE_SD
-        log_factors = (means / sds) ** 2 / 2 + np.log(sds) + np.log(means**2 + sds**2)
-        return scipy.special.expit(log_factors.mean(axis=1))
-
     def _each_given(self, method: str, values: Array) -> Array:
         """Apply a method of each given target's `Rescaling` to values (..., given)."""
         scales = enumerate(self._regression.given)
@@ -157,6 +146,23 @@ class ChainedPosterior(Posterior):
         targets = data.targets.copy()
         targets[rows] = np.where(np.isnan(targets[rows]), expected, targets[rows])
         return replace(fit.problem, data=replace(data, targets=targets))
+
+
+def _chance_of_a_relation(fit: Fit, target: int, other: int) -> float:
+    """Return 1 if the fit's errors show a relation, and otherwise judge by the rank correlation.
+
+    The odds start even, and the likelihood is Jeffreys's (1961) approximation.
+    """
+    relations, values = cast(Relations, fit.relations), on_functions_scale(fit.problem.data)
+    if relations.copula.correlation[target, other] or relations.weight(target, [other]):
+        return 1.0
+    pairs = pd.DataFrame(values[:, [target, other]]).dropna()
+    if pairs.nunique().min() < 2:
+        return 0.5
+    n, found = len(pairs), pairs.corr("spearman").to_numpy()[0, 1]
+    logs = (n - 1) / 2 * np.log1p(-(CORRELATIONS**2)) - (n - 1.5) * np.log1p(-found * CORRELATIONS)
+    chance = scipy.special.expit(scipy.special.logsumexp(logs, b=CORRELATION_PRIOR))
+    return chance if chance >= MIN_CHANCE else 0.0
 
 
 def _keys(inputs: Array) -> Array:

@@ -145,7 +145,9 @@ def _propose(
     )
     if campaign.costs:
         budget = request.budget or math.inf
-        state = with_costs(state, model._fitted, campaign.costs, budget, search.is_finite)
+        state = with_costs(
+            state, model._fitted, training.X, campaign.costs, budget, search.is_finite
+        )
     picks, choice = search.choose(state, request.batch_size, request.seed or 0)
     # Counts are predicted per unit of exposure, so the best so far must be a rate too.
     measured = training.y.div(training.fields.get("exposure", 1), axis="index")

@@ -56,8 +56,9 @@ class ConditionedProcess:
         """Return the drawn functions' gradients (draw, row, input)."""
         points = self._kernel.scaled(inputs)
         coefficients, corrections = (each[:, draws] for each in self._draws)
-        of_prior = [x @ coefficients for x in self._features.slopes(points)]
-        slopes = np.stack(of_prior, axis=1) + self._kriging.gradients(points, corrections)
+        slopes = self._kriging.gradients(points, corrections)
+        for coordinate, of_features in enumerate(self._features.slopes(points)):
+            slopes[:, coordinate] += of_features @ coefficients
         scales = self._kernel.inverse_length_scales
         gradients = np.zeros((coefficients.shape[1], *inputs.shape))
         gradients[..., scales > 0] = slopes.transpose(2, 0, 1) * scales[scales > 0]

@@ -71,11 +71,10 @@ class _Exact:
         slopes = 2 * self._kernel.slope(distances, self._kernel.covariance(distances))
         bounded = self._kernel.bounded(self._points)
         of_trend = self._kernel.trend_slope(self._kernel.bounded(points) @ bounded.T)
-        by_input = (
-            slopes * (points[:, [i]] - self._points[:, i]) + of_trend * np.outer(x, bounded[:, i])
-            for i, x in enumerate(self._kernel.bounded_slopes(points).T)
-        )
-        gradients = np.stack([each @ prepared for each in by_input], axis=1)
+        gradients = np.empty((*points.shape, prepared.shape[1]))
+        for i, own in enumerate(self._kernel.bounded_slopes(points).T):
+            of_rest = slopes * (points[:, [i]] - self._points[:, i])
+            gradients[:, i] = (of_rest + of_trend * np.outer(own, bounded[:, i])) @ prepared
         for effect in self._kernel.main_effects_of_points():
             gaps, covariance = effect.between(points, self._points)
             falls = effect.inverse_length_scale * gaps * covariance
