@@ -87,13 +87,13 @@ def judge_simulator(name, seed):
         X = 10 * stats.qmc.LatinHypercube(2, rng=rng).random(n_runs) - 5
         model = fit(X, four_branch(X), seed, **stated)
         space = Space({"a": stats.norm(), "b": stats.norm()})
-        study = model.simulate(space, limits={model.target_names_[0]: (0, None)})
+        study = model.simulate(space, limits={model.target_names_[0]: (0, None)}, seed=seed)
         return None, (*study.failure_probability, FOUR_BRANCH)
     (function, d), (truth, limit) = SIMULATORS[name], references(name)
     X = stats.qmc.LatinHypercube(d, rng=rng).random(n_runs)
     model = fit(X, function(X), seed, **stated)
     space = Space({f"x{i}": (0, 1) for i in range(d)})
-    study = model.simulate(space, limits={model.target_names_[0]: (None, limit)})
+    study = model.simulate(space, limits={model.target_names_[0]: (None, limit)}, seed=seed)
     peer = indices_of(emulator(X, function(X)), d, 2**13)
     return index_table(study, truth).assign(peer=peer), (*study.failure_probability, 0.01)
 
@@ -104,10 +104,10 @@ def judge_process(seed):
     X, y = process.runs()
     model, d = fit(X, y, seed), X.shape[1]
     truth = indices_of(lambda X: process.truth(X)[:, 0], d, 2**15)
-    indices = index_table(model.simulate(Space(dict.fromkeys(X, (0, 1)))), truth)
+    indices = index_table(model.simulate(Space(dict.fromkeys(X, (0, 1))), seed=seed), truth)
     indices["peer"] = indices_of(emulator(X.to_numpy(), y.to_numpy()[:, 0]), d, 2**13)
     at, limits, share = process.rare_failure()
-    study = model.simulate(process.space, at=at, limits=limits)
+    study = model.simulate(process.space, at=at, limits=limits, seed=seed)
     return indices, (*study.failure_probability, share)
 
 

@@ -67,7 +67,7 @@ def relevance(
     for group, index in zip(groups, indices.T, strict=True):
         shares[:, group] = np.outer(index, weights[group] / weights[group].sum())
     table = pd.DataFrame(
-        share_intervals(shares, missed, rng).T,
+        share_intervals(shares, missed[:, None], rng).T,
         columns=["relevance", "lower", "upper"],
         index=pd.Index(list(columns), name="column"),
     )

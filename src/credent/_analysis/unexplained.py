@@ -88,9 +88,9 @@ def share_intervals(shares: Array, unexplained: Array, rng: np.random.Generator)
     it. So for the interval, each draw moves up or down by a uniformly distributed part of it.
 
     shares: (draw, input).
-    unexplained: (draw,), as a share of the same variance.
+    unexplained: (draw, input or 1), as a share of the same variance.
     """
-    moved = shares + unexplained[:, None] * rng.uniform(-1, 1, shares.shape)
+    moved = shares + unexplained * rng.uniform(-1, 1, shares.shape)
     median, (_, lower, upper) = np.median(shares, axis=0), central_interval(moved.clip(0, 1))
     return np.array([median, np.minimum(lower, median), np.maximum(upper, median)])
 

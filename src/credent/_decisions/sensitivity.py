@@ -13,7 +13,9 @@ from credent._types import Array
 VALUES_PER_FACTOR = 4096  # stand for its distribution
 DESIGN_VALUES = 5120  # rows × targets of the design, if its blocks allow
 BLOCK_SIZES = (128, 256, 512, 1024)
-MISPLACED_SHARE = 0.2  # of what a fit failed to explain, by which an index may be further off
+# What a fit failed to explain may belong to any input, up to this share of it,
+MISPLACED_SHARE = 0.15
+MAX_CORRELATION = 0.1  # and may correlate this much with an input's effect, which scales that
 MAX_FACTORS = 200  # the design's memory grows as their square
 COLUMNS = [f"{kind}{end}" for kind in ("first", "total") for end in ("", "_lower", "_upper")]
 
@@ -42,12 +44,17 @@ def sobol_table(
     unexplained, tables = process.unexplained(outcomes.n_draws, rng), []
     for name, indices in zip(names, design.indices(results, rng), strict=True):
         shares = [np.zeros(outcomes.n_draws), *(unexplained[x] for x in process.noisy([name]))]
-        missed = MISPLACED_SHARE * np.max(shares, axis=0)
+        missed = np.max(shares, axis=0)[:, None]
         tables.append(np.hstack([_with_interval(kind, missed, rng) for kind in indices]))
     return pd.DataFrame(np.vstack(tables), index, COLUMNS)
 
 
 def _with_interval(indices: Array, missed: Array, rng: np.random.Generator) -> Array:
-    """Reduce (draw, factor) to (factor, 3): the mean, and the ends of an interval around it."""
-    mean, (_, lower, upper) = indices.mean(axis=0), share_intervals(indices, missed, rng)
+    """Reduce (draw, factor) to (factor, 3): the mean, and the ends of an interval around it.
+
+    missed: (draw, 1), the unexplained share of the variance.
+    """
+    mean = indices.mean(axis=0)
+    reach = MISPLACED_SHARE * missed + 2 * MAX_CORRELATION * np.sqrt(mean * (1 - mean) * missed)
+    _, lower, upper = share_intervals(indices, reach, rng)
     return np.transpose([mean, np.minimum(lower, mean), np.maximum(upper, mean)])
