@@ -153,7 +153,7 @@ def unrelated(_, seeds):
     print_header("Rows", "Error with the other known, over none", "None, over a fit of one target")
     for n in (20, 50, 150):
         ratios = []
-        for seed in range(seeds.start, seeds.start + 4 * len(seeds)):
+        for seed in range(seeds.start, seeds.start + 16 * len(seeds)):
             X, y, new, truth = simulated("plain", seed, n, correlation=0)
             model = fit("plain", X, y, seed)
             means = model.predict_dist(new, known=truth[["y0"]]).mean, model.predict(new)

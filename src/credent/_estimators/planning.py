@@ -128,9 +128,11 @@ def chained_predictions(choice: Choice) -> Iterator[tuple[str, PredictiveDistrib
     """Yield each target that was drawn given the cheaper ones, with a prediction of the picks."""
     model = cast(FitSurrogate, choice.state.model)
     targets, inputs = model.fit.problem.targets, model.fit.encode(choice.picks)
+    scales = cast(Scales, targets.scales)
     for output, source in model.sources.items():
-        if isinstance(source, ChainedPosterior) and source.target == output:
-            scales = cast(Scales, targets.scales)
+        if not isinstance(source, ChainedPosterior) or source.is_unrelated.all():
+            continue
+        if source.target == output:
             yield targets.names[output], PredictiveDistribution(source, inputs, scales=scales)
 
 
