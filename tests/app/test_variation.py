@@ -49,6 +49,7 @@ def test_a_batch_keeps_to_a_derived_limit_and_leaves_an_uncontrolled_input_blank
     tab.run("campaign")
     first = list(tab.rows().values())[-2]
     assert 144 <= float(first["heat"]) <= 147 and first["damp"] == ""  # 150 less 1.645 sds
+    assert f"cost = {0.002 * float(first['heat']):.3f}." in tab.text("campaign", "#batch-rows")
 
     tab.state("yield", aim="boundary", at_least="70")
     tab.do("edit", tab.edit("derived", 1, "at_most", ""))

@@ -128,6 +128,11 @@ class Progress:
             "limits": self._limits.get(column.name, (None, None)),
         }
 
+    def derived_values(self) -> dict[str, pd.Series]:
+        """Return each derived quantity with a goal or a limit, in the rows that settle it."""
+        names = [x.name for x in self._campaign.pursued if not x.is_target]
+        return {name: self._derived(name).dropna() for name in names}
+
     def _derived(self, name: str) -> pd.Series:
         plan, index = self._campaign.plan, self._reading.results.index
         derived = plan.space._derived

@@ -147,6 +147,7 @@ def _progress(progress: Progress, result: dict[str, Any] | None) -> dict[str, An
     choices = result["choices"] if result else []
     return {
         "bests": list(progress.bests()),
+        "derived_values": progress.derived_values(),
         "n_outside": progress.n_outside,
         "goals": progress.goals,
         "histories": for_json(list(progress.histories())) if has_results else [],
