@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from support.estimators import TINY, alloys, classifier, regressor, wave
 
-from credent import HMC, load
+from credent import HMC, BNNRegressor, load
 from credent._io.archive import read_archive, write_archive
 from credent._io.formats import FORMAT
 
@@ -49,6 +49,16 @@ def test_a_loaded_model_is_whole(model, y, tmp_path):
     assert loaded.relevance().equals(model.relevance())
     assert str(loaded.diagnostics_) == str(model.diagnostics_)
     assert getattr(loaded, "log_evidence_", None) == getattr(model, "log_evidence_", None)
+
+
+def test_a_kernels_main_effects_are_saved(tmp_path):
+    X = np.random.default_rng(0).random((50, 3))
+    model = BNNRegressor(effort=0.1, random_state=0).fit(
+        X, np.sin(14 * X[:, 0]) + X[:, 1] * X[:, 2]
+    )
+    model.save(tmp_path / "model")
+    assert model._fitted.ensemble.members["gaussian_process"].kernels[0].main_effects
+    assert_array_equal(load(tmp_path / "model").function_draws(X / 2), model.function_draws(X / 2))
 
 
 def test_a_new_process_predicts_the_same(path):
