@@ -1,6 +1,5 @@
 """What each posterior draw says of every result, at some rows of inputs."""
 
-import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, cast
 
@@ -56,19 +55,18 @@ class Outcomes:
             self._functions, variances = _functions_and_noise(cast(ValueFamily, self._family), raw)
             self._variances = variances + _known_variances(fit)
 
-    def share_errors(self, share: float) -> None:
-        """Make this share of the variance between the draws common to all the rows.
+    def share_errors(self) -> None:
+        """Move each draw to the same number of sds from the mean in every row.
 
-        A row's own distribution hardly changes. But a fit errs in the same direction throughout a
-        region more often than its draws do, as when it smooths every peak, and such an error does
-        not average out of a probability.
+        A row keeps its mean and its sd. But a fit errs in the same direction throughout a region
+        more often than its draws do, as when it smooths every peak, and such an error does not
+        average out of a probability.
         """
         if isinstance(self._family, ClassFamily):  # its probabilities must stay between 0 and 1
             return
         functions = self._functions
-        mean, sd = functions.mean(axis=0), functions.std(axis=0)
-        own, common = functions - mean, sd * _scores_by_draw(functions, seed=1)
-        self._functions = mean + math.sqrt(1 - share) * own + math.sqrt(share) * common
+        scores = _scores_by_draw(functions, seed=1)
+        self._functions = functions.mean(axis=0) + functions.std(axis=0) * scores
 
     def noise_free(self, names: Collection[str]) -> Results:
         return self._results(names, lambda i, _: self._scales[i].decode(self._functions[..., i]))

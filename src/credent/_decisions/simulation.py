@@ -19,7 +19,6 @@ from credent._messages import Note
 from credent._types import Array
 
 SAMPLES = 2048
-COMMON_ERROR = 0.5  # of the model's variance, which is taken to be shared by all the failures
 
 
 class _Failures(NamedTuple):
@@ -92,7 +91,7 @@ class Simulation:
         def margins_at(scores: Array) -> Array:
             rows = self.inputs.rows(scores[:, :n_inputs])
             outcomes = process.outcomes(rows, names, n_draws)
-            outcomes.share_errors(COMMON_ERROR)
+            outcomes.share_errors()
             results = outcomes.unrounded(names, process.noise(targets, scores[:, n_inputs:]))
             latest.update(rows=rows, margins=list(specification.margins(results, units)))
             return reduce(np.minimum, latest["margins"])
