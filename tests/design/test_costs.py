@@ -1,5 +1,7 @@
 """The choice of which result to measure, on draws that are known exactly."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,6 +59,17 @@ def test_an_informative_cheap_result_is_taken_first_and_fills_the_budget():
 @pytest.mark.parametrize(("correlation", "price"), [(0, 0.1), (0.95, 0.9)])
 def test_a_useless_or_dear_one_is_not_taken_even_with_money_left(correlation, price):
     assert [x for _, x in measurements(lab(correlation, 2.95, price))] == [COSTLY, COSTLY]
+
+
+@pytest.mark.parametrize(
+    ("chance", "price", "results"),
+    [(0.3, 0.1, [CHEAP, COSTLY]), (0.05, 0.1, [COSTLY]), (0.3, 0.6, [COSTLY])],
+)
+def test_a_cheap_result_that_may_be_related_is_taken_beside_the_goal(chance, price, results):
+    state = lab(0, 1.9, price)
+    taken = measurements(replace(state, costs=state.costs.with_trials(COSTLY, [chance])))
+    assert [result for _, result in taken] == results
+    assert len(dict(taken)) == 1
 
 
 def test_a_promising_cheap_result_is_followed_up_and_is_not_the_best_so_far():

@@ -100,11 +100,12 @@ class BudgetedBatch(Batch):
         """Return each row's `cost` and `first_step`. `is_unknown` is (row, result)."""
         prices, budget = self._costs.prices, self._costs.budget
         is_lacking = is_unknown & self._is_needed
-        direct = is_lacking @ prices
-        fits = is_affordable(direct, budget) & (is_lacking.sum(axis=1) <= self._max_measurements)
-        cost, first_step = np.where(fits, direct, np.inf), is_lacking.T.copy()
+        is_taken = is_lacking | (is_unknown & np.isin(self._costs.targets, self._costs.on_trial))
+        direct = is_taken @ prices
+        fits = is_affordable(direct, budget) & (is_taken.sum(axis=1) <= self._max_measurements)
+        cost, first_step = np.where(fits, direct, np.inf), is_taken.T.copy()
         for result, price in enumerate(prices):
-            rest = direct - price * is_lacking[:, result]
+            rest = is_lacking @ prices - price * is_lacking[:, result]
             can_screen = is_unknown[:, result] & (rest > ROUND_OFF * price)
             if not is_affordable(price, budget) or not can_screen.any():
                 continue

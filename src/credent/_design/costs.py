@@ -7,7 +7,8 @@ cost, as in the Gittins index of a job with two stages (Gittins, 1979).
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,10 @@ OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
 # make a useless result worth measuring at some of the thousands of rows that are scored.
 CORRELATION_ERRORS = 4
+# A cheaper result is on trial while its probability of a relation to a goal lies in this range.
+# Three rows cannot bring it below. One that costs over this share of the goal is not worth a trial.
+UNSETTLED = (0.1, 0.9)
+MAX_TRIAL_PRICE = 0.5
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
 
 
@@ -26,10 +31,12 @@ class Costs:
     """
     by_target: the cost of one measurement, by the target's position, the cheapest first.
     budget: the most that a round may cost.
+    on_trial: the targets that every new row gets too, since only a row with both shows a relation.
     """
 
     by_target: dict[int, float]
     budget: float = math.inf
+    on_trial: tuple[int, ...] = ()
 
     @property
     def targets(self) -> Array:
@@ -41,6 +48,13 @@ class Costs:
 
     def cheaper_than(self, target: int) -> list[int]:
         return [other for other, cost in self.by_target.items() if cost < self.by_target[target]]
+
+    def with_trials(self, target: int, chances: Array) -> Self:
+        """`chances` are those that the results `cheaper_than` this one are related to it."""
+        most = MAX_TRIAL_PRICE * self.by_target[target]
+        pairs = zip(self.cheaper_than(target), chances, strict=True)
+        new = [i for i, x in pairs if UNSETTLED[0] < x < UNSETTLED[1] and self.by_target[i] <= most]
+        return replace(self, on_trial=(*self.on_trial, *new))
 
 
 def is_affordable(cost: Array | float, budget: float) -> Array:

@@ -115,6 +115,7 @@ def with_costs(
         if cheaper := costs.cheaper_than(output):
             chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
             sources = dict.fromkeys([*cheaper, output], chained) | sources
+            costs = costs.with_trials(output, chained.chances)
             if chained.is_unrelated.any():  # useless results must not disturb the goal's model
                 alone = FitSurrogate(_fit_of_one_target(fit, X, output), [0])
                 substitutes[output] = alone, chained.is_unrelated

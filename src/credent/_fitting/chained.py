@@ -27,9 +27,9 @@ STEP = 0.5  # of the secants from that centre, in the given target's sds
 # the other for a faint relation, so the density is 0 at 0 (Johnson and Rossell, 2010).
 CORRELATIONS = np.linspace(-0.99, 0.99, 100)
 CORRELATION_PRIOR = CORRELATIONS**4 / np.sum(CORRELATIONS**4)
-# A less likely relation is dropped, since even a few of the regression's wide draws would decide
-# the expected gain. Three rows alone cannot bring it so low.
-MIN_CHANCE = 0.15
+# No draw follows a less likely relation, since even a few of the regression's wide draws would
+# decide the expected gain.
+MIN_CHANCE = 0.5
 
 
 class ChainedPosterior(Posterior):
@@ -41,6 +41,8 @@ class ChainedPosterior(Posterior):
     The regression is linearised in the given targets about their centre in each row, so that all
     the draws are evaluated at once. That is exact where they are measured. A given target may be
     useless, so only a share of the draws follow its departures from that centre.
+
+    chances: (given,), the probability that each is related to the target.
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
@@ -55,8 +57,9 @@ class ChainedPosterior(Posterior):
         with one_blas_thread():
             self._regression = ResultRegression.fit(self._filled(fit, rows), rows, target, given)
             self._posterior = self._regression.posterior(len(self._draws))
-            chances = [_chance_of_a_relation(fit, target, other) for other in given]
-        self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < chances
+            self.chances = np.array([_chance_of_a_relation(fit, target, x) for x in given])
+        shares = np.where(self.chances >= MIN_CHANCE, self.chances, 0)
+        self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < shares
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -161,8 +164,7 @@ def _chance_of_a_relation(fit: Fit, target: int, other: int) -> float:
         return 0.5
     n, found = len(pairs), pairs.corr("spearman").to_numpy()[0, 1]
     logs = (n - 1) / 2 * np.log1p(-(CORRELATIONS**2)) - (n - 1.5) * np.log1p(-found * CORRELATIONS)
-    chance = scipy.special.expit(scipy.special.logsumexp(logs, b=CORRELATION_PRIOR))
-    return chance if chance >= MIN_CHANCE else 0.0
+    return scipy.special.expit(scipy.special.logsumexp(logs, b=CORRELATION_PRIOR))
 
 
 def _keys(inputs: Array) -> Array:
