@@ -192,7 +192,7 @@ def test_only_an_input_that_oscillates_on_its_own_gets_a_main_effect():
     def fitted(function):
         y = function(X) + rng.normal(0, 0.02, 60)
         search = StandaloneSearch(rows := observed(X, y - y.mean()), [1] * 4, has_trend=True)
-        kernel = search.with_main_effects(search.fit())
+        kernel = search.add_main_effects(search.fit())
         errors = ConditionedProcess(kernel, rows, 0, 1).moments(new)[0][:, 0] - function(new)
         return [effect.position for effect in kernel.main_effects], errors.std()
 

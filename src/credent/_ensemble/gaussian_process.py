@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -152,9 +151,9 @@ def _fit(
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
     for i in measured_targets(problem):
         targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
-        search_with = partial(StandaloneSearch, targets, problem.inputs.ard_group_sizes, True)
-        kernel = start[i] if start else (plain := search_with()).with_main_effects(plain.fit())
-        search = search_with([effect.position for effect in kernel.main_effects])
+        search = StandaloneSearch(targets, problem.inputs.ard_group_sizes, has_trend=True)
+        kernel = start[i] if start else search.add_main_effects(search.fit())
+        search = search.with_main_effects([effect.position for effect in kernel.main_effects])
         kernels[i] = search.refit(kernel) if start else kernel
         if n_samples:
             for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):

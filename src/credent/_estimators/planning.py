@@ -1,9 +1,8 @@
 """Connect a fit to the design layer: the state of a campaign, and the outlook for a batch."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import permutations
-from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -13,8 +12,7 @@ from credent._analysis.predictive import PredictiveDistribution
 from credent._analysis.scores import take
 from credent._data.classes import Labels
 from credent._data.classification import Classification
-from credent._data.encoding import Rows, Task
-from credent._data.measurements import Measurements
+from credent._data.encoding import Rows
 from credent._data.observations import Observations
 from credent._data.problem import Targets
 from credent._data.regression import Regression
@@ -29,11 +27,9 @@ from credent._design.space import Space
 from credent._design.state import CampaignState, Surrogate
 from credent._estimators.goals import NO_RESULT_IN_GOALS, by_position, read_goals
 from credent._estimators.surrogate import FitSurrogate
+from credent._fitting.auxiliary import fit_one_target, quick_fit
 from credent._fitting.chained import ChainedPosterior
-from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
-from credent._fitting.steps import fit_automatically, fit_plainly
-from credent._inference.settings import DEFAULTS, Settings
 from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Option
 from credent._models.posterior.base import Posterior
@@ -117,7 +113,7 @@ def with_costs(
             sources = dict.fromkeys([*cheaper, output], chained) | sources
             costs = costs.with_trials(output, chained.chances)
             if chained.is_unrelated.any():  # useless results must not disturb the goal's model
-                alone = FitSurrogate(_fit_of_one_target(fit, X, output), [0])
+                alone = FitSurrogate(fit_one_target(fit, X, output), [0])
                 substitutes[output] = alone, chained.is_unrelated
     sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
     model = FitSurrogate(fit, state.goals.outputs, sources=sources, substitutes=substitutes)
@@ -270,7 +266,7 @@ def _success_model(
             if name in unset:  # a blank must not be what tells a failure
                 rows[name] = rows[name].fillna(column.median())
     table = Rows(rows, Labels.read(np.arange(len(rows)) < len(worked)))
-    return FitSurrogate(_quick_fit(fit, table, lambda _: Classification(ordered=False)), [1])
+    return FitSurrogate(quick_fit(fit, table, lambda _: Classification(ordered=False)), [1])
 
 
 def _unexplained(fit: Fit, output: int) -> float:
@@ -297,7 +293,7 @@ def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) ->
         return None
     table = Rows(state.design_points[is_inside], Observations.read(inside.to_numpy(dtype=float)))
     stated = Statement("auto", "constant", UNBOUNDED)
-    alone = _quick_fit(fit, table, lambda settings: Regression(settings, stated))
+    alone = quick_fit(fit, table, lambda settings: Regression(settings, stated))
     with_related = take(fit.cross_validation.own, np.flatnonzero(is_inside[fit.scored.rows]))
     for place, output in enumerate(state.goals.outputs[: len(state.goals.aims)]):
         # If the rows are too few to hold any out, their own sd stands in for the score.
@@ -307,31 +303,3 @@ def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) ->
         if score < with_related.scores(output)["crps"]:
             return alone
     return None
-
-
-def _fit_of_one_target(fit: Fit, X: pd.DataFrame, target: int) -> Fit:
-    """Fit a target as if the table had no other, and no rows without it."""
-    problem, stated = fit.problem, Statement.of(SimpleNamespace(**fit.parameters))
-    if not isinstance(stated.noise, str):
-        stated = replace(stated, noise=[stated.noise[target % len(stated.noise)]])
-    rows = np.flatnonzero(~np.isnan(problem.data.targets[:, target]))
-    data, targets = problem.data[rows].of_target(target), cast(Measurements, problem.targets)
-    observed = targets.of_target(target).decode(data)
-    observed = replace(observed, weights=None if data.weights is None else data.weights[:, 0])
-    groups = cast(Array, problem.clusters)[rows] if problem.has_groups else None
-    table = Rows(X.iloc[problem.positions[rows]], observed, groups)
-    return _fit(table, lambda settings: Regression(settings, stated), fit.parameters)
-
-
-def _quick_fit(fit: Fit, table: Rows, task_of: Callable[[Settings], Task]) -> Fit:
-    """Fit the default model to other rows, with little effort and the same kinds of column."""
-    parameters = DEFAULTS | {"effort": 0.25, "progress": False, "random_state": fit.seed}
-    parameters["columns"] = fit.parameters.get("columns")
-    parameters["n_jobs"] = fit.parameters.get("n_jobs", DEFAULTS["n_jobs"])
-    return _fit(table, task_of, parameters)
-
-
-def _fit(table: Rows, task_of: Callable[[Settings], Task], parameters: dict[str, Any]) -> Fit:
-    start = Start.find(table, parameters, task_of, None, None)
-    fit_by = fit_automatically if start.settings.is_automatic else fit_plainly
-    return fit_by(table, start, start.job())

@@ -27,9 +27,8 @@ class RandomFeatures:
         self._kernel, frequencies = kernel, [kernel.frequencies(rng, n)]
         by_frequency, n_coordinates = [np.full(n, kernel.variance / n)], len(frequencies[0])
         for coordinate, inverse_length, variance in kernel.main_effects_of_points():
-            frequencies += [
-                np.outer(np.arange(n_coordinates) == coordinate, inverse_length * NODES)
-            ]
+            axis = np.arange(n_coordinates) == coordinate
+            frequencies += [np.outer(axis, inverse_length * NODES)]
             by_frequency += [variance * NODE_SHARES]
         self._frequencies, variances = np.hstack(frequencies), 2 * by_frequency
         if kernel.has_trend:

@@ -109,6 +109,10 @@ class KernelSearch:
             logs[self._n_groups : self._first_main]
         ).tolist()
         pairs = np.exp(logs[self._first_main :]).reshape(-1, 2).tolist()
+        main_effects = tuple(
+            MainEffect(i, inverse_length / self._main_sds[i], self._unit * share)
+            for i, (inverse_length, share) in zip(self._main_sds, pairs, strict=True)
+        )
         used = self._sds > 0
         if prune:
             used &= inverse_lengths >= min(self.min_inverse_length, inverse_lengths.max())
@@ -125,12 +129,7 @@ class KernelSearch:
             quadratic=self._unit * quadratic / squared_radius**2,
             origin=self._origin,
             reach=self._reach,
-            main_effects=tuple(
-                MainEffect(i, inverse_length / sd, self._unit * share)
-                for (i, sd), (inverse_length, share) in zip(
-                    self._main_sds.items(), pairs, strict=True
-                )
-            ),
+            main_effects=main_effects,
         )
 
     def _logs_of(self, kernel: Kernel) -> Array:

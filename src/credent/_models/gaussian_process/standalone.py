@@ -73,12 +73,12 @@ class StandaloneSearch(KernelSearch):
         ]
         return self._converged(min(trials, key=lambda trial: trial[1])[0])
 
-    def with_main_effects(self, mode: Kernel) -> Kernel:
+    def add_main_effects(self, mode: Kernel) -> Kernel:
         """Add to the result of `fit` the main effects that the data support, if there are any."""
         if not (candidates := self._candidates_for_main_effects(mode)):
             return mode
         logs = self._logs_of(mode)
-        blocks, trial = self._blocks(logs, MAIN_BLOCKS), self._with(candidates)
+        blocks, trial = self._blocks(logs, MAIN_BLOCKS), self.with_main_effects(candidates)
         # The start gives the main effects the fine detail, which the mode has fitted otherwise.
         start = trial._logs_of(mode)
         start[: self._n_groups] = np.minimum(start, trial._prior_means)[: self._n_groups]
@@ -86,18 +86,19 @@ class StandaloneSearch(KernelSearch):
         found, _ = trial._minimise(start, blocks, 2 * TRIAL_STEPS)
         if not (supported := trial._supported_main_effects(found, blocks)):
             return mode
-        search = self._with(supported)
+        search = self.with_main_effects(supported)
         found, loss = search._minimise(search._logs_of(trial._kernel(found)), blocks, MAX_STEPS)
         if not loss < self._minimise(logs, blocks, TRIAL_STEPS)[1] - MIN_MAIN_GAIN:
             return mode
         return search._converged(found)
 
+    def with_main_effects(self, inputs: Sequence[int]) -> Self:
+        """Return the same search, for kernels in which these inputs have main effects."""
+        return type(self)(self._observations, [*self._group_sizes], self._has_trend, inputs)
+
     def _converged(self, logs: Array) -> Kernel:
         blocks = self._blocks(logs, FEW_BLOCKS, self.block_rows)
         return self._kernel(self._minimise(logs, blocks, MAX_STEPS)[0])
-
-    def _with(self, main_effects: Sequence[int]) -> Self:
-        return type(self)(self._observations, [*self._group_sizes], self._has_trend, main_effects)
 
     def _candidates_for_main_effects(self, mode: Kernel) -> list[int]:
         """Return the inputs that can have a curved effect, those that matter most first."""
