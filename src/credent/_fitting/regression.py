@@ -137,6 +137,12 @@ class ResultRegression:
         slopes = self._residuals(kernel, SLOPE_DRAWS, rng)[0][-len(self.given) :]
         return float(np.max(np.abs(slopes.mean(axis=1)) / slopes.std(axis=1)))
 
+    def with_given_shuffled(self) -> Self:
+        """Return the same regression, on rows that each have another row's given targets."""
+        inputs, n = self.observed.inputs.copy(), len(self.given)
+        inputs[:, -n:] = np.random.default_rng(0).permutation(inputs[:, -n:])
+        return replace(self, observed=replace(self.observed, inputs=inputs))
+
     def posterior(self, n_draws: int) -> Posterior:
         """Return the posterior of the one target. Its inputs are those of `with_given`."""
         if n_draws not in self._posteriors:

@@ -257,10 +257,13 @@ class Relations:
             x.log_densities(self._data[rows])[:, target]
             for x in (self._moments[rows], self._by_copula(rows, is_known))
         )
-        gains, counts = np.clip(own - alone, -MAX_ROW_LOSS, MAX_ROW_LOSS), self._independence(rows)
-        margin = 0 if regression.slope_score > EVIDENT_SLOPE else MIN_GAIN
-        if not gains.mean() * math.sqrt(counts.sum()) > margin * gains.std():
+        counts, is_evident = self._independence(rows), regression.slope_score > EVIDENT_SLOPE
+        if not _is_better(own, alone, counts, 0 if is_evident else MIN_GAIN):
             return None
+        if not is_evident:  # it may only be a luckier model of the inputs
+            shuffled = regression.with_given_shuffled().held_out.log_densities(regression.data)
+            if not _is_better(own, shuffled[is_held, 0], counts, MIN_GAIN):
+                return None
         weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
         return Informed(given, regression, float(weights[0]))
 
@@ -270,6 +273,12 @@ class Relations:
         ends = (data.fields.get(end, on_functions_scale(data)) for end in ("lower", "upper"))
         squares = (centres - centres.clip(*ends)) ** 2
         return np.sqrt(np.nansum(squares, axis=0) / np.sum(~np.isnan(squares), axis=0).clip(1))
+
+
+def _is_better(own: Array, other: Array, counts: Array, margin: float) -> bool:
+    """Whether log densities (row,) exceed the others by a `margin` of standard errors."""
+    gains = np.clip(own - other, -MAX_ROW_LOSS, MAX_ROW_LOSS)
+    return bool(gains.mean() * math.sqrt(counts.sum()) > margin * gains.std())
 
 
 def _squared_error(terms: Array, values: Array) -> float:
