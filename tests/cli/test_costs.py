@@ -126,7 +126,7 @@ def test_a_column_of_the_users_own_is_not_taken_for_measure(runs):
 @pytest.mark.parametrize(
     "options", [{}, {"noise": [1, 0.1], "group": "lot"}, {"method": "laplace"}]
 )
-def test_a_useless_cheap_result_is_not_taken_and_leaves_the_goals_model_alone(options):
+def test_a_useless_cheap_result_is_not_taken_and_does_not_spoil_the_picks(options):
     runs = both_results(SPACE.sample(80)).assign(lot=np.arange(80) % 10)
     runs["simulated"] = np.random.default_rng(0).permutation(runs.simulated)
     runs.loc[40:, "measured"] = np.nan

@@ -13,9 +13,9 @@ from credent._types import Array
 VALUES_PER_FACTOR = 4096  # stand for its distribution
 DESIGN_VALUES = 5120  # rows × targets of the design, if its blocks allow
 BLOCK_SIZES = (128, 256, 512, 1024)
-# What a fit failed to explain may belong to any input, up to this share of it,
-MISPLACED_SHARE = 0.15
-MAX_CORRELATION = 0.1  # and may correlate this much with an input's effect, which scales that
+# An index's interval allows for the variance that the fit failed to explain, in two ways.
+MISPLACED_SHARE = 0.15  # of that variance, which may belong to any one input
+MAX_CORRELATION = 0.1  # between the fit's error and an input's effect
 MAX_FACTORS = 200  # the design's memory grows as their square
 COLUMNS = [f"{kind}{end}" for kind in ("first", "total") for end in ("", "_lower", "_upper")]
 

@@ -149,8 +149,8 @@ def _state_of_boundary(survey: Survey) -> str:
 def _screening(outlook: Outlook, pick: int) -> Iterator[str]:
     measure, costs = outlook.choice.measure, outlook.choice.state.costs
     if measure is not None and costs and measure[pick] not in outlook.goals.outputs:
-        is_on_trial = measure[pick] in costs.on_trial
-        opening = "Tests this result as a guide to" if is_on_trial else "A cheaper look at"
+        is_unconfirmed = measure[pick] in costs.unconfirmed
+        opening = "Tests this result as a guide to" if is_unconfirmed else "A cheaper look at"
         yield f"{opening} {' and '.join(outlook.names)}"
 
 

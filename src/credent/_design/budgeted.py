@@ -100,7 +100,7 @@ class BudgetedBatch(Batch):
         """Return each row's `cost` and `first_step`. `is_unknown` is (row, result)."""
         prices, budget = self._costs.prices, self._costs.budget
         is_lacking = is_unknown & self._is_needed
-        is_taken = is_lacking | (is_unknown & np.isin(self._costs.targets, self._costs.on_trial))
+        is_taken = is_lacking | (is_unknown & np.isin(self._costs.targets, self._costs.unconfirmed))
         direct = is_taken @ prices
         fits = is_affordable(direct, budget) & (is_taken.sum(axis=1) <= self._max_measurements)
         cost, first_step = np.where(fits, direct, np.inf), is_taken.T.copy()

@@ -19,10 +19,10 @@ OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
 # make a useless result worth measuring at some of the thousands of rows that are scored.
 CORRELATION_ERRORS = 4
-# A cheaper result is on trial while its probability of a relation to a goal lies in this range.
-# Three rows cannot bring it below. One that costs over this share of the goal is not worth a trial.
-UNSETTLED = (0.1, 0.9)
-MAX_TRIAL_PRICE = 0.5
+# A cheaper result is unconfirmed while its probability of a relation to a goal lies in this range.
+# Three rows alone cannot bring the probability below it.
+UNCONFIRMED_CHANCES = (0.1, 0.9)
+MAX_UNCONFIRMED_PRICE = 0.5  # of the goal's price; a dearer result is not worth confirming
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
 
 
@@ -31,12 +31,13 @@ class Costs:
     """
     by_target: the cost of one measurement, by the target's position, the cheapest first.
     budget: the most that a round may cost.
-    on_trial: the targets that every new row gets too, since only a row with both shows a relation.
+    unconfirmed: the cheaper targets that may be related to a goal. They are measured with it,
+        since only a row that has both can show a relation.
     """
 
     by_target: dict[int, float]
     budget: float = math.inf
-    on_trial: tuple[int, ...] = ()
+    unconfirmed: tuple[int, ...] = ()
 
     @property
     def targets(self) -> Array:
@@ -49,12 +50,12 @@ class Costs:
     def cheaper_than(self, target: int) -> list[int]:
         return [other for other, cost in self.by_target.items() if cost < self.by_target[target]]
 
-    def with_trials(self, target: int, chances: Array) -> Self:
+    def with_unconfirmed(self, target: int, chances: Array) -> Self:
         """`chances` are those that the results `cheaper_than` this one are related to it."""
-        most = MAX_TRIAL_PRICE * self.by_target[target]
+        (low, high), most = UNCONFIRMED_CHANCES, MAX_UNCONFIRMED_PRICE * self.by_target[target]
         pairs = zip(self.cheaper_than(target), chances, strict=True)
-        new = [i for i, x in pairs if UNSETTLED[0] < x < UNSETTLED[1] and self.by_target[i] <= most]
-        return replace(self, on_trial=(*self.on_trial, *new))
+        new = [i for i, chance in pairs if low < chance < high and self.by_target[i] <= most]
+        return replace(self, unconfirmed=(*self.unconfirmed, *new))
 
 
 def is_affordable(cost: Array | float, budget: float) -> Array:

@@ -25,7 +25,7 @@ from credent._fitting.export import FittedTrace
 from credent._fitting.fit import Fit
 from credent._fitting.functions import posterior_functions, posterior_gradients, prior_functions
 from credent._fitting.saving import write_model
-from credent._fitting.steps import fit_automatically, fit_plainly
+from credent._fitting.steps import fit_rows
 from credent._inference.laplace import LaplaceFit
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import Settings, parameters_of
@@ -458,7 +458,6 @@ class BaseBNN(DecisionMethods):
         rows = self._read(X, y, **fields)
         start = Start.find(rows, parameters_of(self), self._task, self._fit, checkpoint)
         job = start.job()
-        fit = fit_automatically if start.settings.is_automatic else fit_plainly
         if self._fit is not None and self._table_record is not None:
             # The notation still applies to new tables, but the summary describes the earlier rows.
             self._table_record = self._table_record | {
@@ -467,7 +466,7 @@ class BaseBNN(DecisionMethods):
                 "notes": [],
             }
         try:
-            self._fit = fit(rows, start, job)
+            self._fit = fit_rows(rows, start, job)
         except KeyboardInterrupt:
             if job.drawn is not None:
                 self._fit = Fit.of_draws(start.parameters, job).as_interrupted(start.earlier)

@@ -111,7 +111,7 @@ def with_costs(
         if cheaper := costs.cheaper_than(output):
             chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
             sources = dict.fromkeys([*cheaper, output], chained) | sources
-            costs = costs.with_trials(output, chained.chances)
+            costs = costs.with_unconfirmed(output, chained.chances)
             if chained.is_unrelated.any():  # useless results must not disturb the goal's model
                 alone = FitSurrogate(fit_one_target(fit, X, output), [0])
                 substitutes[output] = alone, chained.is_unrelated

@@ -14,13 +14,13 @@ from credent._data.regression import Regression
 from credent._data.statement import Statement
 from credent._fitting.continuing import Start
 from credent._fitting.fit import Fit
-from credent._fitting.steps import fit_automatically, fit_plainly
+from credent._fitting.steps import fit_rows
 from credent._inference.settings import DEFAULTS, Settings
 from credent._types import Array
 
 
 def fit_one_target(fit: Fit, X: pd.DataFrame, target: int) -> Fit:
-    """Fit a target as if the table had no other, and no rows without it. `X` was fitted."""
+    """Fit one target alone, on the rows that have it. `X` holds the inputs that `fit` was given."""
     problem, stated = fit.problem, Statement.of(SimpleNamespace(**fit.parameters))
     if not isinstance(stated.noise, str):
         stated = replace(stated, noise=[stated.noise[target % len(stated.noise)]])
@@ -43,5 +43,4 @@ def quick_fit(fit: Fit, table: Rows, task_of: Callable[[Settings], Task]) -> Fit
 
 def _fit(table: Rows, task_of: Callable[[Settings], Task], parameters: dict[str, Any]) -> Fit:
     start = Start.find(table, parameters, task_of, None, None)
-    fit_by = fit_automatically if start.settings.is_automatic else fit_plainly
-    return fit_by(table, start, start.job())
+    return fit_rows(table, start, start.job())

@@ -96,7 +96,8 @@ class ResultRegression:
         own, *given = (
             scale.forward(values[:, i]) for i, scale in zip(columns, scales, strict=True)
         )
-        floor = cast(ValueFamily, problem.model.family).noise.of_target(target).floor[0] ** 2
+        floor = cast(ValueFamily, problem.model.family).noise.floor
+        floor = np.square(np.resize(floor, values.shape[1])[target])
         known = floor + np.broadcast_to(data.fields.get("errors", 0), values.shape)[:, target] ** 2
         if data.exposure is not None:
             known = 1 / (data.targets[:, target] + 0.5)

@@ -21,6 +21,11 @@ from credent._models.narrowing import Narrowing
 CHAINS_PER_FOLD = 2
 
 
+def fit_rows(rows: Rows, start: Start, job: Job) -> Fit:
+    """Make the kind of fit that the settings call for."""
+    return (fit_automatically if start.settings.is_automatic else fit_plainly)(rows, start, job)
+
+
 def fit_automatically(rows: Rows, start: Start, job: Job) -> Fit:
     """Encode the rows, split them into folds, and fit the ensemble."""
     problem = _with_folds(with_clusters(start.encode(rows), rows.groups), start, job)

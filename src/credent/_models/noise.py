@@ -1,7 +1,7 @@
 """The variance of the noise around a function, and how it is learned."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -47,10 +47,6 @@ class Noise:
         if not self.is_learned:
             return []
         return [ParameterBlock("noise level", (len(self.unit),), start_sd=0.1, prior_sd=LEVEL_SD)]
-
-    def of_target(self, target: int) -> Self:
-        floors = np.broadcast_to(self.floor, len(self.unit))
-        return replace(self, unit=(self.unit[target],), floor=(float(floors[target]),))
 
     def variance(self, raw: Array, ops: Operations = NUMPY) -> Array:
         """Return a variance that broadcasts to (..., target), for raw values (..., raw)."""

@@ -91,7 +91,7 @@ class AdaptiveSchedule:
     # The rule is first checked after this many steps or, on mini-batches, passes over the data.
     MIN_STEPS = 256
     MIN_PASSES = 56
-    WIDE = 32  # more numeric inputs than this take as many times more passes to sort out
+    WIDE = 32  # beyond this many numeric inputs, the passes grow in proportion to them
     HELD_SHARE = 0.45  # of that first stretch, in which the prior's scales are held
     HELD_GAIN = 0.4  # they are held twice as long while a doubling lowers the loss by this much,
     MAX_HELD = 0.1  # up to this share of the budget

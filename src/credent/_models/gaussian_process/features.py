@@ -30,7 +30,8 @@ class RandomFeatures:
             axis = np.arange(n_coordinates) == coordinate
             frequencies += [np.outer(axis, inverse_length * NODES)]
             by_frequency += [variance * NODE_SHARES]
-        self._frequencies, variances = np.hstack(frequencies), 2 * by_frequency
+        self._frequencies = np.hstack(frequencies)
+        variances = [*by_frequency, *by_frequency]  # of the cosines, and then of the sines
         if kernel.has_trend:
             self._left, self._right = rng.standard_normal((2, n_coordinates, n))
             variances += [np.full(n_coordinates, kernel.linear), np.full(n, kernel.quadratic / n)]

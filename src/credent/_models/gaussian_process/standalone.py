@@ -35,7 +35,7 @@ LOG_PRIORS = {
     "main_inverse_length": (0, 0.8),
     "main_variance": (-3, 2.5),
 }
-MAX_MAIN_EFFECTS = 12  # each adds about a fifth to the cost of a step
+MAX_MAIN_EFFECTS = 12  # each adds a covariance matrix to every step of the search
 MAIN_BLOCKS = 2  # of rows, which are enough to show an effect of one input
 MIN_MAIN_INFORMATION = 1.0  # in its log variance: about two degrees of freedom
 MIN_MAIN_GAIN = 3.0  # in log posterior, for all of them together
