@@ -20,7 +20,7 @@ from credent._models.reference import row_chunks
 from credent._models.scale import Scale, Scales
 from credent._types import Array
 
-ROWS_AT_ONCE = 512  # whose Fourier features then stay in the processor's cache
+ROWS_AT_ONCE = 1024  # whose draws then stay in the processor's cache
 
 Results = dict[str, Array]
 """Arrays by a result's name, which broadcast to (draw, *the rows' shape)."""

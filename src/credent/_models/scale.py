@@ -43,7 +43,7 @@ class Scale:
     def unscale(self, values: Array) -> Array:
         """Convert the model's values to x, which is y or, if `log`, its logarithm."""
         x = self.offset + self.unit * values
-        if math.isinf(self.ceiling):
+        if not np.any(x > self.ceiling):
             return x
         return np.minimum(x, self.ceiling) + np.log1p(np.maximum(x - self.ceiling, 0))
 

@@ -56,8 +56,8 @@ class Family(ABC):
         """Append the likelihood's parameters, the last of `parameters`, to each row's outputs."""
         if not self.n_parameters:
             return outputs
-        of_family = parameters[..., None, -self.n_parameters :]
-        return np.concatenate([outputs, of_family.repeat(outputs.shape[-2], axis=-2)], axis=-1)
+        of_family = parameters[..., -self.n_parameters :, None].repeat(outputs.shape[-2], axis=-1)
+        return np.concatenate([outputs.mT, of_family], axis=-2).mT
 
     @abstractmethod
     def log_density(self, raw: Array, data: Data, ops: Operations = NUMPY) -> Array:

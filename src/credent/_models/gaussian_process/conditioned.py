@@ -9,7 +9,6 @@ from credent._models.gaussian_process.features import RandomFeatures
 from credent._models.gaussian_process.kernel import Kernel
 from credent._models.gaussian_process.kriging import kriging
 from credent._models.gaussian_process.observations import Observations
-from credent._models.reference import row_chunks
 from credent._types import Array
 
 FREQUENCIES = 256  # of the Fourier features; they give a draw's covariance to about a tenth
@@ -86,8 +85,5 @@ class ConditionedProcess:
         clusters = np.unique(observations.clusters, return_inverse=True)[1]
         errors = observations.values - noise
         errors -= math.sqrt(kernel.cluster_variance) * antithetic(clusters.max() + 1)[clusters]
-        for rows in row_chunks(len(observations), 2 * FREQUENCIES):
-            errors[rows] -= self._features.values(
-                kernel.scaled(observations.inputs[rows]), coefficients
-            )
+        errors -= self._features.values(kernel.scaled(observations.inputs), coefficients)
         return coefficients, self._kriging.prepare(errors)

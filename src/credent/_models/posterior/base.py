@@ -84,7 +84,8 @@ class DrawnPosterior(Posterior):
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         parameters = self.parameters.reshape(-1, self.parameters.shape[-1])[draws]
         outputs = self.function.outputs_of_draws(parameters, inputs)
-        return self.family.raw_values(outputs, parameters).astype(np.float64)
+        # NumPy is slow along a short axis, so the rows are made the innermost one in memory.
+        return self.family.raw_values(outputs, parameters).mT.astype(np.float64, order="C").mT
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         parameters = self.parameters.reshape(-1, self.parameters.shape[-1])[draws]
