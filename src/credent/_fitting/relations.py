@@ -264,8 +264,17 @@ class Relations:
             shuffled = regression.with_given_shuffled().held_out.log_densities(regression.data)
             if not _is_better(own, shuffled[is_held, 0], counts, MIN_GAIN):
                 return None
+        by_copula += self._loss_to_holes(rows, is_known)[:, target]
         weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
         return Informed(given, regression, float(weights[0]))
+
+    def _loss_to_holes(self, rows: Array, is_known: Array) -> Array:
+        """Return the log density (row, target) that the copula is expected to lose in these rows.
+
+        They may lack some of the targets that a new row has, which the regression does not use.
+        """
+        variances = self.copula.conditioned(np.where(is_known, self._scores[:, rows], UNKNOWN))[1]
+        return np.log(variances / self.copula.given(is_known).variance) / 2
 
     def _errors(self, rows: Array, centres: Array) -> Array:
         """Return each target's root mean squared distance from its values or intervals."""
