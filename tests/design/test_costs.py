@@ -67,7 +67,9 @@ def test_a_useless_or_dear_one_is_not_taken_even_with_money_left(correlation, pr
 )
 def test_a_cheap_result_that_may_be_related_is_taken_beside_the_goal(chance, price, results):
     state = lab(0, 1.9, price)
-    taken = measurements(replace(state, costs=state.costs.with_unconfirmed(COSTLY, [chance])))
+    taken = measurements(
+        replace(state, costs=state.costs.with_unconfirmed(COSTLY, {CHEAP: chance}))
+    )
     assert [result for _, result in taken] == results
     assert len(dict(taken)) == 1
 

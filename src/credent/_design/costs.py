@@ -6,7 +6,7 @@ cost, as in the Gittins index of a job with two stages (Gittins, 1979).
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,9 +19,9 @@ OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
 # make a useless result worth measuring at some of the thousands of rows that are scored.
 CORRELATION_ERRORS = 4
-# A cheaper result is unconfirmed while its probability of a relation to a goal lies in this range.
-# Three rows alone cannot bring the probability below it.
-UNCONFIRMED_CHANCES = (0.1, 0.9)
+# A cheaper result guides the picks once its probability of a relation to a goal is CONFIRMED, and
+# is dropped once that is REFUTED. Three rows alone can bring it to neither.
+REFUTED, CONFIRMED = 0.1, 0.9
 MAX_UNCONFIRMED_PRICE = 0.5  # of the goal's price; a dearer result is not worth confirming
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
 
@@ -50,11 +50,12 @@ class Costs:
     def cheaper_than(self, target: int) -> list[int]:
         return [other for other, cost in self.by_target.items() if cost < self.by_target[target]]
 
-    def with_unconfirmed(self, target: int, chances: Array) -> Self:
+    def with_unconfirmed(self, target: int, chances: Mapping[int, float]) -> Self:
         """`chances` are those that the results `cheaper_than` this one are related to it."""
-        (low, high), most = UNCONFIRMED_CHANCES, MAX_UNCONFIRMED_PRICE * self.by_target[target]
-        pairs = zip(self.cheaper_than(target), chances, strict=True)
-        new = [i for i, chance in pairs if low < chance < high and self.by_target[i] <= most]
+        most = MAX_UNCONFIRMED_PRICE * self.by_target[target]
+        new = [
+            i for i, x in chances.items() if REFUTED < x < CONFIRMED and self.by_target[i] <= most
+        ]
         return replace(self, unconfirmed=(*self.unconfirmed, *new))
 
 

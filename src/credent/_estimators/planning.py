@@ -18,7 +18,7 @@ from credent._data.problem import Targets
 from credent._data.regression import Regression
 from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
-from credent._design.costs import Costs
+from credent._design.costs import CONFIRMED, Costs
 from credent._design.goals import CORRECT_GOAL
 from credent._design.outlook import Outlook
 from credent._design.quantities import N_DRAWS, Quantity, QuantitySurrogate, over_variation
@@ -28,7 +28,7 @@ from credent._design.state import CampaignState, Surrogate
 from credent._estimators.goals import NO_RESULT_IN_GOALS, by_position, read_goals
 from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.auxiliary import fit_one_target, quick_fit
-from credent._fitting.chained import ChainedPosterior
+from credent._fitting.chained import ChainedPosterior, chance_of_a_relation
 from credent._fitting.fit import Fit
 from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Option
@@ -108,13 +108,13 @@ def with_costs(
     sources: dict[int, Posterior] = {}
     substitutes = {}
     for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
-        if cheaper := costs.cheaper_than(output):
-            chained = ChainedPosterior(fit, output, cheaper, scatters=is_finite)
-            sources = dict.fromkeys([*cheaper, output], chained) | sources
-            costs = costs.with_unconfirmed(output, chained.chances)
-            if chained.is_unrelated.any():  # useless results must not disturb the goal's model
-                alone = FitSurrogate(fit_one_target(fit, X, output), [0])
-                substitutes[output] = alone, chained.is_unrelated
+        chances = {x: chance_of_a_relation(fit, output, x) for x in costs.cheaper_than(output)}
+        costs = costs.with_unconfirmed(output, chances)
+        if related := [x for x, chance in chances.items() if chance >= CONFIRMED]:
+            chained = ChainedPosterior(fit, output, related, scatters=is_finite)
+            sources = dict.fromkeys([*related, output], chained) | sources
+        elif chances:  # results that may be useless must not disturb the goal's model
+            substitutes[output] = FitSurrogate(fit_one_target(fit, X, output), [0])
     sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
     model = FitSurrogate(fit, state.goals.outputs, sources=sources, substitutes=substitutes)
     costed = replace(model, outputs=list(costs.by_target))
@@ -127,9 +127,7 @@ def chained_predictions(choice: Choice) -> Iterator[tuple[str, PredictiveDistrib
     targets, inputs = model.fit.problem.targets, model.fit.encode(choice.picks)
     scales = cast(Scales, targets.scales)
     for output, source in model.sources.items():
-        if not isinstance(source, ChainedPosterior) or source.is_unrelated.all():
-            continue
-        if source.target == output:
+        if isinstance(source, ChainedPosterior) and source.target == output:
             yield targets.names[output], PredictiveDistribution(source, inputs, scales=scales)
 
 

@@ -33,7 +33,7 @@ class FitSurrogate:
     matches: the curves to match, by the output that is the distance from each. These follow the
         targets.
     sources: the posterior of each output that is not drawn from the fit's own.
-    substitutes: for some outputs, another model, and the draws (draw,) that it supplies.
+    substitutes: for some outputs, the model of another fit that supplies their draws.
     """
 
     fit: Fit
@@ -41,7 +41,7 @@ class FitSurrogate:
     n_draws: int = MAX_DRAWS
     sources: Mapping[int, Posterior] = field(default_factory=dict)
     matches: Mapping[int, CurveMatch] = field(default_factory=dict)
-    substitutes: Mapping[int, tuple["FitSurrogate", Array]] = field(default_factory=dict)
+    substitutes: Mapping[int, "FitSurrogate"] = field(default_factory=dict)
 
     @property
     def posterior(self) -> Posterior:
@@ -106,11 +106,9 @@ class FitSurrogate:
     ) -> Array:
         """Overwrite the draws (draw, row, output, ...) that the `substitutes` supply."""
         for place, output in enumerate(self.outputs):
-            if output in self.substitutes:
-                other, is_supplied = self.substitutes[output]
-                if len(draws := np.flatnonzero(is_supplied[self._draws])):
-                    found = method(other.thinned(len(draws)), rows)
-                    own[draws, :, place] = found[np.arange(len(draws)) % len(found), :, 0]
+            if other := self.substitutes.get(output):
+                found = method(other.thinned(len(own)), rows)
+                own[:, :, place] = found[np.arange(len(own)) % len(found), :, 0]
         return own
 
     def _by_output(self, function: Callable[[Posterior, Any, Array], T], inputs: Any) -> list[T]:

@@ -27,9 +27,6 @@ STEP = 0.5  # of the secants from that centre, in the given target's sds
 # the other for a faint relation, so the density is 0 at 0 (Johnson and Rossell, 2010).
 CORRELATIONS = np.linspace(-0.99, 0.99, 100)
 CORRELATION_PRIOR = CORRELATIONS**4 / np.sum(CORRELATIONS**4)
-# No draw follows a less likely relation, since even a few of the regression's wide draws would
-# decide the expected gain.
-MIN_CHANCE = 0.5
 
 
 class ChainedPosterior(Posterior):
@@ -39,10 +36,7 @@ class ChainedPosterior(Posterior):
     draw's function, plus noise that is fixed by the draw and the row if it `scatters`.
 
     The regression is linearised in the given targets about their centre in each row, so that all
-    the draws are evaluated at once. That is exact where they are measured. A given target may be
-    useless, so only a share of the draws follow its departures from that centre.
-
-    chances: (given,), the probability that each is related to the target.
+    the draws are evaluated at once. That is exact where they are measured.
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
@@ -57,25 +51,15 @@ class ChainedPosterior(Posterior):
         with one_blas_thread():
             self._regression = ResultRegression.fit(self._filled(fit, rows), rows, target, given)
             self._posterior = self._regression.posterior(len(self._draws))
-            self.chances = np.array([_chance_of_a_relation(fit, target, x) for x in given])
-        shares = np.where(self.chances >= MIN_CHANCE, self.chances, 0)
-        self._is_related = np.random.default_rng(0).random((len(self._draws), 1, 1)) < shares
 
     @property
     def shape(self) -> tuple[int, int]:
         return self._alone.shape
 
-    @property
-    def is_unrelated(self) -> Array:
-        """(draw,): whether it follows none of the given targets."""
-        return self._is_related.sum(axis=(1, 2)) == 0
-
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, _ = self._with_given(inputs, draws)
         at_nodes = np.array([self._posterior.raw(x, draws) for x in self._nodes(inputs, centre)])
-        rescaled = self._weights(raw, centre, draws) * self._regression.own.forward(
-            at_nodes[..., 0]
-        )
+        rescaled = self._weights(raw, centre) * self._regression.own.forward(at_nodes[..., 0])
         raw[..., self.target] = self._regression.own.backward(rescaled.sum(axis=0))
         raw[..., self.target + self.family.n_functions] = at_nodes[0, ..., 1]
         return raw
@@ -90,7 +74,7 @@ class ChainedPosterior(Posterior):
         of_draws = self._each_given("slope", raw[..., self._given])[..., None]
         of_draws = of_draws * gradients[:, :, self._given]
 
-        total, values, weights = 0.0, [], self._weights(raw, centre, draws)
+        total, values, weights = 0.0, [], self._weights(raw, centre)
         for node, weight in zip(self._nodes(inputs, centre), weights, strict=True):
             value = self._posterior.raw(node, draws)[..., 0]
             slopes = self._posterior.gradients(node, draws)[:, :, 0]
@@ -98,7 +82,7 @@ class ChainedPosterior(Posterior):
             direct = direct + np.einsum("drg,rgi->dri", on_given, of_centre)
             total = total + (weight * own.slope(value))[..., None] * direct
             values.append(own.forward(value))
-        of_steps = (of_draws - of_centre) * self._is_related[draws, ..., None] / STEP
+        of_steps = (of_draws - of_centre) / STEP
         total += np.einsum("gdr,drgi->dri", values[1:] - values[0], of_steps)
         result = own.backward(np.sum(weights * values, axis=0))
         gradients[:, :, self.target] = total / own.slope(result)[..., None]
@@ -129,10 +113,10 @@ class ChainedPosterior(Posterior):
         nodes = [centre, *(self._each_given("backward", rescaled + step) for step in steps)]
         return [self._regression.with_given(inputs, node) for node in nodes]
 
-    def _weights(self, raw: Array, centre: Array, draws: slice | Array) -> Array:
+    def _weights(self, raw: Array, centre: Array) -> Array:
         """Return the weights (node, draw, row) that extrapolate to each draw's given targets."""
         drawn, middle = (self._each_given("forward", x) for x in (raw[..., self._given], centre))
-        steps = np.moveaxis((drawn - middle) * self._is_related[draws], -1, 0) / STEP
+        steps = np.moveaxis(drawn - middle, -1, 0) / STEP
         return np.concatenate([1 - steps.sum(axis=0, keepdims=True), steps])
 
     def _each_given(self, method: str, values: Array) -> Array:
@@ -151,7 +135,7 @@ class ChainedPosterior(Posterior):
         return replace(fit.problem, data=replace(data, targets=targets))
 
 
-def _chance_of_a_relation(fit: Fit, target: int, other: int) -> float:
+def chance_of_a_relation(fit: Fit, target: int, other: int) -> float:
     """Return 1 if the fit's errors show a relation, and otherwise judge by the rank correlation.
 
     The odds start even, and the likelihood is Jeffreys's (1961) approximation.
