@@ -136,4 +136,5 @@ def test_fit_writes_the_table_and_a_report_shows_it(tmp_path):
     pd.testing.assert_frame_equal(written[NUMBERS], model.effects()[NUMBERS], rtol=1e-5)
     page = paths["report"].read_text("utf-8")
     assert "aliased with c:d" in page
-    assert 'alt="The interaction a:b"' in page
+    credited = written.effect["y"][["a:b", "c:d"]].idxmax()  # the runs cannot tell which it is
+    assert f'alt="The interaction {credited}"' in page

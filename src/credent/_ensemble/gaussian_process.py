@@ -34,7 +34,7 @@ from credent._types import Array
 MAX_LENGTH_SCALES = 40  # the cost of a Newton step grows with their number
 NOISY_VARIANCE_SHARE = 0.15  # a target is noisy if the network leaves more of its variance
 FEW_CLUSTERS = 32  # up to this many design points or groups, one kernel understates the uncertainty
-KERNEL_SAMPLES = 8  # so this many are drawn from the posterior, and a quarter as many for each fold
+KERNEL_SAMPLES = 8  # so this many are drawn from the posterior
 # The network treats whatever it cannot fit as noise, so its profile of the noise is flattened.
 NOISE_EXPONENT = 0.5
 
@@ -122,11 +122,9 @@ def cross_fit(
         or _is_noisy(problem, fitted["network"].whole)
     ):
         return None
-    assert problem.clusters is not None
-    n_samples = KERNEL_SAMPLES if problem.clusters.max() < FEW_CLUSTERS else 0
-    whole = _fit(problem, fitted["network"].whole, n_samples)
+    whole = _fit(problem, fitted["network"].whole)
     without = [
-        _fit(without_fold(problem, fold), network, n_samples // 4, start=whole.kernels)
+        _refit(without_fold(problem, fold), network, whole.kernels)
         for fold, network in enumerate(fitted["network"].without)
     ]
     return CrossFit(whole, without)
@@ -140,22 +138,39 @@ def _is_noisy(problem: Problem, network: Member) -> bool:
     return bool(np.all(network.training_errors(problem) > NOISY_VARIANCE_SHARE * variances))
 
 
-def _fit(
-    problem: Problem, network: Member, n_samples: int, start: Kernels | None = None
-) -> GaussianProcessMember:
-    """Fit each target's kernel, or take one Newton step from `start` if that is given."""
+def _fit(problem: Problem, network: Member) -> GaussianProcessMember:
     assert problem.clusters is not None
-    if isinstance(network, ResidualProcessMember):
-        network = network.network
-    noise, kernels = network.thinned_posterior(problem), {}
+    n_samples = KERNEL_SAMPLES if problem.clusters.max() < FEW_CLUSTERS else 0
+    network, kernels = _without_residual_process(network), {}
     samples: list[dict[int, Kernel]] = [{} for _ in range(n_samples)]
-    for i in measured_targets(problem):
-        targets = Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
+    for i, targets in _observations(problem, network).items():
         search = StandaloneSearch(targets, problem.inputs.ard_group_sizes, has_trend=True)
-        kernel = start[i] if start else search.add_main_effects(search.fit())
-        search = search.with_main_effects([effect.position for effect in kernel.main_effects])
-        kernels[i] = search.refit(kernel) if start else kernel
+        kernels[i] = search.add_main_effects(search.fit())
         if n_samples:
+            search = search.with_main_effects(kernels[i].inputs_with_main_effects)
             for sample, kernel in zip(samples, search.sample(kernels[i], n_samples), strict=True):
                 sample[i] = kernel
     return GaussianProcessMember(kernels, samples, network)
+
+
+def _refit(problem: Problem, network: Member, start: Kernels) -> GaussianProcessMember:
+    """Adapt the whole table's kernels to a fold. Drawing several would not improve the weights."""
+    network, kernels = _without_residual_process(network), {}
+    for i, targets in _observations(problem, network).items():
+        sizes, main_effects = problem.inputs.ard_group_sizes, start[i].inputs_with_main_effects
+        search = StandaloneSearch(targets, sizes, has_trend=True, main_effects=main_effects)
+        kernels[i] = search.refit(start[i])
+    return GaussianProcessMember(kernels, [], network)
+
+
+def _without_residual_process(network: Member) -> Member:
+    return network.network if isinstance(network, ResidualProcessMember) else network
+
+
+def _observations(problem: Problem, network: Member) -> dict[int, Observations]:
+    assert problem.clusters is not None
+    noise = network.thinned_posterior(problem)
+    return {
+        i: Observations.of_targets(noise, problem.data, problem.clusters, i, NOISE_EXPONENT)
+        for i in measured_targets(problem)
+    }

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -81,13 +82,16 @@ class ParametricMember(Member):
         return self.positions.shape[0], self.positions.shape[1]
 
     def posterior(self, problem: Problem, draws: Array | None = None) -> Posterior:
-        positions, model = self.positions, self.model
+        parameters, model = self._parameters, self.model
         if draws is not None:
-            flat = positions.reshape(-1, positions.shape[-1])
-            positions = flat[None, draws % len(flat)]
-        parameters = model.prior.parameters(positions).astype(np.float32)
+            flat = parameters.reshape(-1, parameters.shape[-1])
+            parameters = flat[None, draws % len(flat)]
         function = NetworkFunction(model.network, embedding=model.embedding)
         return DrawnPosterior(model.family, function, parameters)
+
+    @cached_property
+    def _parameters(self) -> Array:
+        return self.model.prior.parameters(self.positions).astype(np.float32)
 
     def to_record(self) -> dict[str, Any]:
         return {"kind": self.kind, "model": self.model.to_record(), "positions": self.positions}

@@ -81,6 +81,10 @@ class Kernel:
     def stationary_variance(self) -> float:
         return self.variance + sum(effect.variance for effect in self.main_effects)
 
+    @property
+    def inputs_with_main_effects(self) -> list[int]:
+        return [effect.position for effect in self.main_effects]
+
     def main_effects_of_points(self) -> Iterator[MainEffect]:
         scales = self.inverse_length_scales
         for position, inverse_length, variance in self.main_effects:
@@ -146,7 +150,7 @@ class Kernel:
 
     def _shrinkage(self, points: Array) -> Array:
         """It is almost 1 until a point nears the bounds, so a line stays straight in the data."""
-        return np.hypot(1, np.square(points / self._bounds)) ** -0.5
+        return (1 + np.square(np.square(points / self._bounds))) ** -0.25
 
     @cached_property
     def _bounds(self) -> Array:
