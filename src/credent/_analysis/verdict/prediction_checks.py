@@ -154,10 +154,12 @@ class PredictionChecks:
                 f"it was overconfident: {stated:.0%} sure on average, but right for {accuracy:.0%}."
             )
             yield text, self._fixes.overconfident
+        scored = "its values and error bars" if isinstance(checks.own, ValuePredictions) else "it"
         for name, words in BASELINES.items():
             if loss := checks.loss_to(name):
                 margin = f"{loss:.0%}" if loss < 1 else "far"
-                yield f"it scored {margin} worse than {words}.", self._fixes.worse_than_baseline
+                text = f"{scored} scored {margin} worse than {words}."
+                yield text, self._fixes.worse_than_baseline
                 break
 
     def _problems_of_values(
