@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from credent._analysis.display import percent
+from credent._analysis.display import percent, probabilities
 from credent._decisions.box import largest_box
 from credent._decisions.counts import unrounded_counts
 from credent._decisions.failure import failure_probability
@@ -104,6 +104,8 @@ def test_a_percentage_never_rounds_to_all_or_nothing():
     texts = ["0%", "0.0003%", "0.22%", "2.7%", "50%", "95%", "99.91%", ">99.9999%", "100%"]
     assert list(map(percent, shares)) == texts
     assert percent(2.1e-9) == "2.1e-9"
+    assert probabilities(2e-6, 9.9e-7, 3e-5) == ["2.0e-6", "9.9e-7", "3.0e-5"]
+    assert probabilities(0.05, 1e-22, 0.27) == ["5%", "under 0.0001%", "27%"]
 
 
 def test_interpolated_counts_have_the_negative_binomials_distribution():

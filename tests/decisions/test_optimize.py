@@ -147,3 +147,22 @@ def test_a_category_gets_the_label_with_the_widest_window():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(plane())
+
+
+def test_a_value_is_hit_by_the_mean_of_a_lognormal_result():
+    X = pd.DataFrame({"a": np.linspace(0, 1, 80)})
+    life = np.exp(4 + 4 * X["a"] + np.random.default_rng(0).normal(0, 0.7, 80)).rename("life")
+    best = quick_fit(X, life, likelihood="lognormal").optimize(Space({"a": (0, 1)}), 500)
+    assert best["life_mean"][0] == pytest.approx(500, rel=0.03)
+
+
+def test_of_the_settings_that_hit_a_value_the_steadiest_is_chosen():
+    inputs = {"a": (0, 1), "b": (0, 1), "draught": stats.norm()}
+    space = Space(inputs, derived={"z": "y + draught * (b - 0.3)"})
+    best = plane().optimize(space, {"z": 1.2}).iloc[0]
+    assert best[["z_mean", "b"]].tolist() == pytest.approx([1.2, 0.3], abs=0.02)
+
+
+def test_a_value_out_of_reach_gets_a_warning():
+    with pytest.warns(UserWarning, match="No setting brings y to 50. The nearest mean is 3"):
+        plane().optimize(Space(SQUARE), 50)

@@ -181,3 +181,53 @@ def test_nothing_need_vary():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         plane().simulate(SCATTERED, **arguments)
+
+
+def test_an_uncertain_slope_widens_the_interval_for_limits_on_both_sides():
+    space, X = Space({"a": stats.norm(0, 1)}), pd.DataFrame({"a": np.linspace(-2.5, 2.5, 8)})
+    model = BNNRegressor(hidden=[], method="exact", noise=0.5, prior=10.0, random_state=0)
+    model.fit(X, X["a"].rename("y"))
+    _, lower, upper = model.simulate(space, limits={"y": (-2, 2)}).failure_probability
+    slopes = 1 + 1.645 * 0.5 / np.linalg.norm(X) * np.array([-1, 1])
+    at_least, at_most = 2 * stats.norm.sf(2 / np.hypot(slopes, 0.5))
+    assert at_least / 2 < lower < at_least and at_most < upper < 2 * at_most
+
+
+def test_the_interval_of_a_rare_failure_spans_normal_and_long_tailed_noise():
+    X = pd.DataFrame({"x": np.linspace(0, 1, 200)})
+    errors = np.random.default_rng(0).permutation(stats.norm.ppf((np.arange(200) + 0.5) / 200))
+    model = quick_fit(X, (X["x"] + 0.1 * errors).rename("y"))
+    limits = {"y": (None, 0.5 + 0.1 * stats.norm.isf(1e-6))}
+    _, lower, upper = model.simulate(Space({"x": 0.5}), limits=limits).failure_probability
+    assert lower < 1e-6 and 1e-4 < upper < 1e-3
+
+
+def test_counts_with_an_exposure_are_rates_that_scatter_as_a_typical_run_does():
+    X = pd.DataFrame({"x": np.linspace(0, 1, 200)})
+    defects = pd.Series(np.random.default_rng(0).poisson(20, 200), name="defects")
+    model = BNNRegressor(likelihood="count", effort=0.3, random_state=0)
+    model.fit(X, defects, exposure=np.full(200, 1000.0))
+    with pytest.warns(UserWarning, match="per unit of exposure.*1000"):
+        study = model.simulate(Space({"x": 0.5}), limits={"defects": (None, 0.022)})
+    expected = stats.poisson.sf(22, defects.mean())
+    assert study.failure_probability.value == pytest.approx(expected, abs=0.05)
+    assert study.samples["defects"].std() == pytest.approx(20**0.5 / 1000, rel=0.15)
+
+
+def test_a_mixture_that_scatters_keeps_its_sum_and_has_one_index():
+    inputs = {"a": (0, 1), "b": (0, 1), "c": stats.norm(0.5, 0.1)}
+    space = Space(inputs, constraints=["a + b == 1"], scatter={"a": 0.05, "b": 0.05})
+    study = plane(a=1, b=2, c=1).simulate(space, at={"a": 0.02, "b": 0.98})
+    parts = study.samples[["a", "b"]]
+    assert parts.sum(axis="columns").to_numpy() == pytest.approx(1)
+    assert parts["a"].min() >= 0 and parts["a"].std() > 0.02
+    assert study.sobol.loc["y"].index.tolist() == ["c", "a, b"]
+
+
+def test_an_input_may_appear_only_in_a_formula():
+    space = Space(SQUARE | {"price": stats.norm(10, 1)}, derived={"cost": "price * a"})
+    study = plane().simulate(space, at={"a": 0.5, "b": 0.5})
+    assert study.summary.loc["cost", ["mean", "std"]].tolist() == pytest.approx([5, 0.5], rel=0.01)
+    assert plane().operating_window(space, {"cost": (None, 6)}).high["a"] < 0.52
+    with pytest.raises(ValueError, match="also has 'price'"):
+        plane().simulate(Space(SQUARE | {"price": (1, 2)}))

@@ -30,6 +30,13 @@ def percent(share: float) -> str:
     return f"{round(100 * share, decimals):.7f}".rstrip("0").rstrip(".") + "%"
 
 
+def probabilities(value: float, *others: float) -> list[str]:
+    """Format a probability and its interval alike: all as percentages, or all as powers of ten."""
+    if 0 < value < 1e-5:
+        return [f"{x:.1e}".replace("e-0", "e-") if x else "0" for x in (value, *others)]
+    return ["under 0.0001%" if 0 < x < 1e-6 else percent(x) for x in (value, *others)]
+
+
 def to_precision(values: Iterable[float], error: float) -> list[str]:
     """Format numbers to the decimal place of the second significant digit of their `error`."""
     if not 1e-6 < error < 1e9:

@@ -21,6 +21,7 @@ class Coordinates:
     Under each equality, such as a mixture's, the input with the widest range makes up the balance.
 
     free: the range of each coordinate, by name.
+    balances: the names of the inputs that make up a balance.
     inside: the anchor in these coordinates.
     """
 
@@ -40,6 +41,7 @@ class Coordinates:
         order = qr(factors * spans, pivoting=True)[2] if n_balances else np.arange(len(places))
         balances, free = order[:n_balances], np.sort(order[n_balances:])
         self._balances, self._free = places[balances], places[free]
+        self.balances = [space._names[i] for i in self._balances]
         self._compensation = -np.linalg.pinv(factors[:, balances]) @ factors[:, free]
 
         axes = [space._axes[i] for i in self._free]
@@ -98,10 +100,9 @@ class Coordinates:
 def are_labels(process: Process, space: Space) -> Array:
     """Mark the controlled inputs that have no values in between, in the space or in the model."""
     columns = dict(zip(process.columns, process.fit.problem.inputs.columns, strict=True))
+    in_model = {name for name, column in columns.items() if not isinstance(column, Quantity)}
     pairs = zip(space._names, space._axes, strict=True)
-    return np.array(
-        [isinstance(y, Categories) or not isinstance(columns[x], Quantity) for x, y in pairs]
-    )
+    return np.array([isinstance(axis, Categories) or name in in_model for name, axis in pairs])
 
 
 def _without_round_off(values: Array, span: float) -> Array:

@@ -154,7 +154,8 @@ class CuttingPlanes:
         return Checked(box, box.at(positions[order]), indices[order], distances[order], sds[order])
 
     def _model_slacks(self, points: Array) -> tuple[Array, Array]:
-        return self._reliability.moments(self._coordinates.settings(points))[1:]
+        moments = self._reliability.moments(self._coordinates.settings(points))
+        return moments.distances, moments.sds
 
     def _constraint_slacks(self, points: Array) -> tuple[Array, Array]:
         distances = ROUND_OFF - self._coordinates.violation(points)[:, None]

@@ -40,9 +40,10 @@ class InputDistribution:
         self._tied = self._draw_tied(controlled._region, free, rng) if controlled else {}
         self._spread = [name for name in free if name not in self._tied]
         self.n_dimensions = len(self._variation.names) + len(self._spread) + bool(self._tied)
-        singles = {*self._spread, *self._variation.names} - set(self._tied)
+        together = {*self._tied}.union(*self._variation.mixtures)
+        singles = {*self._spread, *self._variation.names} - together
         self.factors = [[x] for x in space._names if x in singles]
-        self.factors += [list(self._tied)] * bool(self._tied)
+        self.factors += [[x for x in space._names if x in together]] * bool(together)
 
     def rows(self, scores: Array) -> pd.DataFrame:
         """Return a row of all the inputs for each of the scores (row, dimension)."""

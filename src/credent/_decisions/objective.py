@@ -1,16 +1,22 @@
-"""The goals of an optimisation, as one score of the results' means."""
+"""The goals of an optimisation, as one score for each setting."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from credent._decisions.process import Process
+from credent._decisions.reliability import Moments
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import by_point, joined_goals
-from credent._messages import Fix, InputError, Option, describe_aims
+from credent._messages import Fix, InputError, Note, Option, describe_aims
 from credent._types import Array
+
+# For a value to hit, an sd over the variation costs as much as a miss of this many sds. That seldom
+# moves the mean off the value, but chooses the steadiest of the settings that reach it.
+SPREAD_WEIGHT = 0.5
 
 
 class Objective:
@@ -29,26 +35,40 @@ class Objective:
     def __str__(self) -> str:
         return describe_aims(self._aims)
 
-    def scores(self, means: Array, reference: Array) -> Array:
-        """Score means (setting, result). Higher is better.
+    def scores(self, moments: Moments, reference: Moments) -> Array:
+        """Score each setting. Higher is better.
 
         Several goals are balanced by the product of their gains over the worst in the `reference`.
         That is the geometric mean of linear desirabilities (Derringer and Suich 1980).
         """
-        utilities = self._utilities(means)
+        utilities = self._utilities(moments)
         if utilities.shape[1] > 1:
             gains = utilities - np.fmin.reduce(self._utilities(reference))
             utilities = np.log(np.maximum(gains, np.finfo(float).tiny))
         return np.nan_to_num(utilities.sum(axis=1), nan=-np.inf)
 
-    def _utilities(self, means: Array) -> Array:
-        columns = [
-            match.distances(means[:, list(map(self.results.index, match.points))])
-            if (match := self._matches.get(name))
-            else means[:, self.results.index(name)]
-            for name in self._aims
-        ]
-        return self._goals.utilities(np.transpose(columns))
+    def notes_on_reach(self, moments: Moments) -> Iterator[Note]:
+        """Warn of each value to hit that lies beyond the means of all these settings."""
+        for name, aim in self._aims.items():
+            if isinstance(aim, str):
+                continue
+            means = moments.means[:, self.results.index(name)]
+            nearest = np.clip(aim, np.fmin.reduce(means), np.fmax.reduce(means))
+            if not math.isclose(nearest, aim, rel_tol=1e-3):
+                text = f"No setting brings {name} to {aim:g}. The nearest mean is {nearest:.4g}."
+                yield Note(text, Fix("Widen {}.", Option("space")))
+
+    def _utilities(self, moments: Moments) -> Array:
+        values, spreads = np.zeros((2, len(moments.means), len(self._aims)))
+        for i, (name, aim) in enumerate(self._aims.items()):
+            if match := self._matches.get(name):
+                places = list(map(self.results.index, match.points))
+                values[:, i] = match.distances(moments.means[:, places])
+            else:
+                place = self.results.index(name)
+                values[:, i] = moments.means[:, place]
+                spreads[:, i] = 0 if isinstance(aim, str) else moments.spreads[:, place]
+        return self._goals.utilities(values) - SPREAD_WEIGHT * spreads
 
 
 def _names_of(process: Process, pattern: Any) -> list[str]:

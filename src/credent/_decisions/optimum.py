@@ -43,7 +43,7 @@ class Optimisation:
         rng = np.random.default_rng(seed)
         self._reliability = Reliability(process, rng, self.objective.results)
         self._search = Search(self._space, self._reliability, rng)
-        self._reference = self._search.moments.means
+        self._reference = self._search.moments
         self._evolve(ndtri(probability), FIRST_GENERATIONS)
         self._best = calibrated(self._solve, ndtri(probability), TOLERANCE)
         self.setting = self._best.setting
@@ -57,7 +57,8 @@ class Optimisation:
         """The setting, each result's mean and 90% range, and the chance of meeting the limits."""
         process = self.process
         figures = self.simulation.distributions[["mean", "lower", "upper"]].copy()
-        is_plain = not self._reliability.varies and process.fit.problem.data.errors is None
+        has_errors = process.fit.problem.data.errors is not None
+        is_plain = not (self._reliability.varies or has_errors or process.exposures)
         if is_plain and process.fit.problem.targets.scales:  # then it is what `predict` gives
             exact = predictive_distribution(
                 process.fit, process.in_model(self.setting), None, None, 1
@@ -74,6 +75,7 @@ class Optimisation:
         process, rows = self.process, self.simulation.samples
         beyond = notes_on_settings(process, rows, "At the optimum")
         notes = process.model_notes + (beyond or notes_on_gaps(process, rows, "The optimum lies"))
+        notes += self.objective.notes_on_reach(self._search.moments)
         if self._best.spare_margin < 0:
             text = (
                 f"No setting meets the limits with a probability of {percent(self.probability)}. "
@@ -85,7 +87,7 @@ class Optimisation:
 
     def _evolve(self, required: float, generations: int) -> int:
         def order(moments: Moments) -> Any:
-            scores = self.objective.scores(moments.means, self._reference)
+            scores = self.objective.scores(moments, self._reference)
             return np.lexsort((-scores, np.maximum(required - moments.indices, 0)))
 
         return self._search.evolve(order, generations)

@@ -1,6 +1,7 @@
 """What each posterior draw says of every result, at some rows of inputs."""
 
-from collections.abc import Callable, Collection, Mapping
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -11,13 +12,13 @@ from credent._decisions.counts import unrounded_counts
 from credent._design.derived import Derived
 from credent._design.scores import normal_scores
 from credent._fitting.fit import Fit
-from credent._models import Continuous, Count, Family
+from credent._models import Continuous
 from credent._models.distributions import Grid, Recording
-from credent._models.distributions.shapes import SHAPES
+from credent._models.distributions.shapes import SHAPES, LongTailed, Shape
 from credent._models.families import ClassFamily, ValueFamily
 from credent._models.posterior.base import Posterior
 from credent._models.reference import row_chunks
-from credent._models.scale import Scale, Scales
+from credent._models.scale import Scales
 from credent._types import Array
 
 ROWS_AT_ONCE = 1024  # whose draws then stay in the processor's cache
@@ -30,6 +31,7 @@ class Outcomes:
     """The results are the targets, or the classes' probabilities, and the derived quantities.
 
     inputs: the `rows`, as the posterior takes them.
+    recordings: how each target is recorded.
     shape: into which the rows are arranged, such as (setting, sample).
     """
 
@@ -38,11 +40,12 @@ class Outcomes:
         fit: Fit,
         posterior: Posterior,
         inputs: Any,
+        recordings: Sequence[Recording],
         derived: Derived,
         rows: pd.DataFrame,
         shape: tuple[int, ...],
     ) -> None:
-        self._derived, self._rows, self._shape = derived, rows, shape
+        self._recordings, self._derived, self._rows, self._shape = recordings, derived, rows, shape
         self._family, self._scales = posterior.family, cast(Scales, fit.problem.targets.scales)
         self._places = {name: place for place, name in enumerate(output_names(fit.problem.targets))}
         chunks = row_chunks(len(rows), 1, at_most=ROWS_AT_ONCE)
@@ -55,21 +58,19 @@ class Outcomes:
             self._functions, variances = _functions_and_noise(cast(ValueFamily, self._family), raw)
             self._variances = variances + _known_variances(fit)
 
-    def share_errors(self) -> None:
-        """Move each draw to the same number of sds from the mean in every row.
-
-        A row keeps its mean and its sd. But a fit errs in the same direction throughout a region
-        more often than its draws do, as when it smooths every peak, and such an error does not
-        average out of a probability.
-        """
-        if isinstance(self._family, ClassFamily):  # its probabilities must stay between 0 and 1
-            return
-        functions = self._functions
-        scores = _scores_by_draw(functions, seed=1)
-        self._functions = functions.mean(axis=0) + functions.std(axis=0) * scores
-
     def noise_free(self, names: Collection[str]) -> Results:
         return self._results(names, lambda i, _: self._scales[i].decode(self._functions[..., i]))
+
+    def means(self, names: Collection[str]) -> Results:
+        """Like `noise_free`, but with the mean of a lognormal measurement, and not its median."""
+
+        def mean(target: int, _: str) -> Array:
+            scale, values = self._scales[target], self._functions[..., target]
+            if scale.log and isinstance(self._family, Continuous):
+                values = values + scale.unit * self._variances[..., target] / 2
+            return scale.decode(values)
+
+        return self._results(names, mean)
 
     def measurements(self, names: Collection[str], noise: Mapping[str, Array]) -> Results:
         """Return measurements, given each target's `noise` as standard normal scores."""
@@ -110,22 +111,30 @@ class Outcomes:
         functions, variances = self._functions[..., target], self._variances[..., target]
         scale = self._scales[target]
         if not isinstance(family := self._family, Continuous):
-            return unrounded_counts(scale.unscale(functions), 1 / variances, scores)
-        noise = SHAPES[family.predictive_shape_name or family.shape_name].at_scores(scores)
-        return scale.true_values(functions + np.sqrt(variances) * noise)
+            rate_of_one = cast(Grid, self._recordings[target]).step
+            log_means = scale.unscale(functions) - math.log(rate_of_one)
+            return rate_of_one * unrounded_counts(log_means, 1 / variances, scores)
+        shape = SHAPES[family.predictive_shape_name or family.shape_name]
+        return scale.true_values(functions + np.sqrt(variances) * _noise(shape, scores, functions))
 
     def _within_bounds(self, target: int, values: Array) -> Array:
-        recording = recording_of(self._family, self._scales[target])
-        return np.clip(values, recording.low, recording.high)
+        return np.clip(values, self._recordings[target].low, self._recordings[target].high)
 
     def _as_recorded(self, target: int, values: Array) -> Array:
-        recording = recording_of(self._family, self._scales[target])
-        values = self._within_bounds(target, values)
+        recording, values = self._recordings[target], self._within_bounds(target, values)
         return recording.nearest(values) if isinstance(recording, Grid) else values
 
 
-def recording_of(family: Family, scale: Scale) -> Recording:
-    return Grid(low=0) if isinstance(family, Count) else scale.recording
+def _noise(shape: Shape, scores: Array, functions: Array) -> Array:
+    """Return standardised noise that broadcasts to the `functions` (draw, ...).
+
+    The default shape's long tail is a precaution, which no table confirms. So half of the draws
+    have none, and the others twice its share: a small probability's interval then spans both.
+    """
+    if not isinstance(shape, LongTailed):
+        return shape.at_scores(scores)
+    has_tail = np.arange(len(functions)).reshape(-1, *[1] * (functions.ndim - 1)) // 2 % 2
+    return np.where(has_tail, LongTailed(2 * shape.share).at_scores(scores), scores)
 
 
 def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]:
@@ -140,7 +149,9 @@ def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]
         return functions, variances
     stated = np.broadcast_to(np.square(family.noise.floor), functions.shape)
     misfit = np.sqrt(np.maximum(variances - stated, 0))
-    return functions + misfit * _scores_by_draw(functions, seed=0), stated
+    n_draws, *rows, n_targets = functions.shape
+    scores = normal_scores(n_draws, n_targets, np.random.default_rng(0))
+    return functions + misfit * scores.reshape(n_draws, *[1] * len(rows), n_targets), stated
 
 
 def _known_variances(fit: Fit) -> Array | float:
@@ -149,10 +160,3 @@ def _known_variances(fit: Fit) -> Array | float:
     if data.errors is None:
         return 0.0
     return np.mean(data.errors**2, axis=0, where=~np.isnan(data.targets))
-
-
-def _scores_by_draw(functions: Array, seed: int) -> Array:
-    """Return a standard normal score for each draw and target, which broadcasts over the rows."""
-    n_draws, *rows, n_targets = functions.shape
-    scores = normal_scores(n_draws, n_targets, np.random.default_rng(seed))
-    return scores.reshape(n_draws, *[1] * len(rows), n_targets)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from credent._analysis.sample_sizes import MIN_DRAWS, ROWS_PER_POINT
 from credent._data.curves import matching
+from credent._data.measurements import Measurements
 from credent._data.problem import output_names
 from credent._decisions.outcomes import Outcomes
 from credent._decisions.specification import Specification
@@ -16,6 +17,8 @@ from credent._design.space import Space
 from credent._fitting.fit import Fit
 from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Note, Option, as_note
+from credent._models import Count
+from credent._models.distributions import Grid
 from credent._models.families import ValueFamily
 from credent._models.posterior.chunks import some_rows
 from credent._models.posterior.thinned import ThinnedPosterior
@@ -29,6 +32,7 @@ class Process:
     """columns: the space's name for each of the model's inputs.
 
     results: the names of the targets or the classes, and then of the derived quantities.
+    exposures: by name, for the counts that have one. Such a result is a rate.
     """
 
     def __init__(self, fit: Fit, space: Space, columns: list[str], limits: Any) -> None:
@@ -38,7 +42,14 @@ class Process:
         self.results = [*self._outputs, *space._derived.names]
         for pattern in limits if isinstance(limits, Mapping) else ():
             self.positions_of(pattern, "limits")
-        self.specification = Specification.read(limits, self.results, fit)
+        self.exposures = _typical_exposures(fit)
+        self._recordings = [
+            Grid(low=0, step=1 / self.exposures.get(name, 1))
+            if isinstance(fit.posterior.family, Count)
+            else scale.recording
+            for name, scale in zip(self._outputs, fit.problem.targets.scales or (), strict=False)
+        ]
+        self.specification = Specification.read(limits, self.results, fit, self._recordings)
 
     def outcomes(
         self,
@@ -51,7 +62,8 @@ class Process:
         posterior = ThinnedPosterior(self.fit.posterior, n_draws)
         joint = self.fit.as_joint(posterior) if len(self.noisy(names)) > 1 else posterior
         inputs = self.fit.encode(self.in_model(rows))
-        return Outcomes(self.fit, joint, inputs, self.space._derived, rows, shape or (len(rows),))
+        derived, shape = self.space._derived, shape or (len(rows),)
+        return Outcomes(self.fit, joint, inputs, self._recordings, derived, rows, shape)
 
     def in_model(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Give rows of the space's inputs the model's order and names."""
@@ -91,7 +103,7 @@ class Process:
 
     @property
     def model_notes(self) -> list[Note]:
-        """Warnings that the model failed its checks, or is a point estimate."""
+        """Warnings that the model failed its checks, is a point estimate, or gives rates."""
         notes = [
             Note(f"The model's verdict is not OK. {problem.text}", *problem.fixes)
             for problem in map(as_note, self.fit.checks.problems[:1])
@@ -99,6 +111,9 @@ class Process:
         if self.fit.trace.method == "map":
             text = "The model is a point estimate, so no figure here allows for its uncertainty."
             notes.append(Note(text, Fix("Fit again with the default {}.", Option("method"))))
+        for name, exposure in self.exposures.items():
+            text = f"{name} and any limit on it are per unit of exposure. It scatters as in a run"
+            notes.append(Note(f"{text} with the table's median exposure, {exposure:g}."))
         return notes
 
     def positions_of(self, pattern: Any, option: str) -> list[int]:
@@ -114,3 +129,15 @@ class Process:
             f"There is no result {str(pattern)!r}. The results are {list_names(self.results)}.",
             Fix("Correct {}.", Option(option)),
         )
+
+
+def _typical_exposures(fit: Fit) -> dict[str, float]:
+    """Return the median exposure of each count for which that is not 1."""
+    targets = fit.problem.targets
+    if not isinstance(targets, Measurements) or not targets.are_counts:
+        return {}
+    observed = targets.decode(fit.problem.data)
+    exposures = pd.DataFrame(observed.exposure, columns=targets.names)
+    medians = exposures.where(~np.isnan(observed.values)).median()
+    # Rounding undoes the encoding's error, which could move a limit past a whole count.
+    return {name: x for name, median in medians.items() if (x := float(f"{median:.6g}")) != 1}

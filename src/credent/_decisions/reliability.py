@@ -24,13 +24,14 @@ SEARCH_DRAWS = 32  # beside those samples. With no variation, a search can affor
 
 
 class Moments(NamedTuple):
-    """means: (setting, result), of the noise-free values of some results.
+    """means, spreads: (setting, result), the mean of some results, and their sd over the variation.
 
     distances, sds: (setting, bound). An sd is that of the side towards the bound, and includes the
         variation, the noise and the model's uncertainty.
     """
 
     means: Array
+    spreads: Array
     distances: Array
     sds: Array
 
@@ -58,7 +59,9 @@ class Reliability:
 
     def moments(self, settings: pd.DataFrame) -> Moments:
         outcomes = self._outcomes(settings, self._scores, self._search_draws)
-        means = [x.mean(axis=(0, 2)) for x in outcomes.noise_free(self._wanted).values()]
+        wanted = outcomes.means(self._wanted).values()
+        means = [x.mean(axis=(0, 2)) for x in wanted]
+        spreads = [x.std(axis=2).mean(axis=0) for x in wanted]
         results = outcomes.unrounded(self._limited, self._noise, smoothly=True)
         distances, sds = [], []
         for bound in self._process.specification.bounds:
@@ -70,7 +73,8 @@ class Reliability:
             distances.append(np.nan_to_num(mean.ravel(), nan=-1, neginf=-1, posinf=1))
             least = ROUND_OFF**2 * (np.abs(distances[-1]) + abs(bound.value)) + 1e-300
             sds.append(np.fmax(sd, least))
-        return Moments(*(np.reshape(x, (-1, len(settings))).T for x in (means, distances, sds)))
+        fields = means, spreads, distances, sds
+        return Moments(*(np.reshape(x, (-1, len(settings))).T for x in fields))
 
     def margins(self, settings: pd.DataFrame, n_samples: int, sds: Array) -> Array:
         """Simulate the distance inside the nearest bound, in these `sds` (setting, bound).

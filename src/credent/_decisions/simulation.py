@@ -91,10 +91,12 @@ class Simulation:
         def margins_at(scores: Array) -> Array:
             rows = self.inputs.rows(scores[:, :n_inputs])
             outcomes = process.outcomes(rows, names, n_draws)
-            outcomes.share_errors()
             results = outcomes.unrounded(names, process.noise(targets, scores[:, n_inputs:]))
             latest.update(rows=rows, margins=list(specification.margins(results, units)))
-            return reduce(np.minimum, latest["margins"])
+            # A fit errs towards failure, or away from it, throughout a region more often than its
+            # draws do, as when it smooths every peak. Such an error does not average out, so each
+            # draw is given the same rank at every point. That leaves the mean as it is.
+            return np.sort(reduce(np.minimum, latest["margins"]), axis=0)
 
         n_dimensions = n_inputs + len(targets)
         max_points = MAX_POINTS if process.affordable_draws(MAX_POINTS) == DRAWS else 0

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from credent._data.limits import read_limits
-from credent._decisions.outcomes import Results, recording_of
+from credent._decisions.outcomes import Results
 from credent._fitting.fit import Fit
 from credent._messages import Fix, InputError, Option, describe_limits
-from credent._models import Family
+from credent._models.distributions import Recording
 from credent._models.scale import Scale
 from credent._types import Array
 
@@ -41,7 +41,9 @@ class Specification:
     bounds: list[Bound]
 
     @classmethod
-    def read(cls, limits: Any, names: Sequence[str], fit: Fit) -> Self:
+    def read(
+        cls, limits: Any, names: Sequence[str], fit: Fit, recordings: Sequence[Recording]
+    ) -> Self:
         """`names` are those of all the results, with the fit's own first."""
         if limits is None or (isinstance(limits, Mapping) and not limits):
             return cls({}, [])
@@ -49,7 +51,7 @@ class Specification:
         by_position = read_limits(limits, names)
         for position, ends in by_position.items():
             if position < len(scales):
-                ends = _true_range(scales[position], fit.result.family, *ends)
+                ends = _true_range(scales[position], recordings[position], *ends)
             if ends[0] > ends[1] or math.inf in (ends[0], -ends[1]):
                 raise InputError(
                     f"No value that {names[position]!r} can take lies within its limits.",
@@ -68,8 +70,7 @@ class Specification:
         return describe_limits(self.limits)
 
 
-def _true_range(scale: Scale, family: Family, low: float, high: float) -> tuple[float, float]:
-    recording = recording_of(family, scale)
+def _true_range(scale: Scale, recording: Recording, low: float, high: float) -> tuple[float, float]:
     least = max(recording.low, scale.link.lowest if scale.link else -math.inf)
     if high < least or low > recording.high:
         return math.inf, -math.inf

@@ -14,7 +14,7 @@ from credent._decisions.anchor import find_anchor
 from credent._decisions.calibration import calibrated, check_probability, samples_for
 from credent._decisions.coordinates import Coordinates, are_labels
 from credent._decisions.cutting import Checked, CuttingPlanes
-from credent._decisions.extrapolation import notes_on_settings
+from credent._decisions.extrapolation import notes_on_gaps, notes_on_settings
 from credent._decisions.process import Process
 from credent._decisions.reliability import Reliability
 from credent._decisions.search import Search, controlled_inputs
@@ -72,6 +72,11 @@ class Window:
         names = list(self._coordinates.free)
         return [names[side] for side in np.argsort((high - low).round(3), kind="stable")]
 
+    @property
+    def balances(self) -> list[str]:
+        """The inputs that follow from the others, as a mixture's last ingredient does."""
+        return self._coordinates.balances
+
     def excluded(self, setting: pd.DataFrame) -> list[str]:
         """Return the inputs in which a row of settings lies outside the window."""
         ends = self.ranges.itertuples()
@@ -101,6 +106,12 @@ class Window:
             ends = self._coordinates.settings(np.array(self._best.checked.box))
             rows = self._reliability.rows(ends, SAMPLES_PER_POINT)
             remarks = notes_on_settings(self.process, rows, "At the edge of the window")
+            checked = self._reliability.rows(
+                self._coordinates.settings(self._best.checked.points), 1
+            )
+            remarks = remarks or notes_on_gaps(
+                self.process, checked, "Most of the window's edge lies"
+            )
             return [*self.process.model_notes, *remarks]
         chance = self._reliability.probabilities(self.centre, SAMPLES_PER_POINT)[0]
         text = (

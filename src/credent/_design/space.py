@@ -89,10 +89,10 @@ class Space:
         self._check_names("scatter", list(scatter))
         self._inputs = {x: declare(x, inputs[x], x in log, scatter.get(x)) for x in inputs}
         self._axes = [build_axis(*each) for each in self._inputs.items()]
-        self._variation = Variation(self._inputs, self._axes)
         axes = dict(zip(self._names, self._axes, strict=True))
         self._derived = Derived({} if derived is None else derived, axes)
         self._region = Region(self._axes, [x for text in self._texts for x in self._parse(text)])
+        self._variation = Variation(self._inputs, self._axes, self._region.equalities)
         for name, is_constrained in zip(self._names, self._region.is_constrained, strict=True):
             if is_constrained and name in self._variation.uncontrolled:
                 raise ValueError(

@@ -1,6 +1,7 @@
 """How the inputs of a space vary in practice, once the controlled ones have been set."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,22 @@ class Variation:
 
     names: the inputs that vary, by a distribution or by scatter, in the space's order.
     uncontrolled: those with a distribution.
+    mixtures: the groups of inputs with a fixed sum, of which some scatter.
     """
 
-    def __init__(self, inputs: Mapping[str, Declaration], axes: Sequence[Axis]) -> None:
+    def __init__(
+        self, inputs: Mapping[str, Declaration], axes: Sequence[Axis], equalities: Array
+    ) -> None:
         self._axes = dict(zip(inputs, axes, strict=True))
         self._scatter = {name: x["scatter"] for name, x in inputs.items() if "scatter" in x}
         self.uncontrolled = [name for name, x in inputs.items() if "distribution" in x]
         self.names = [x for x in inputs if x in self._scatter or x in self.uncontrolled]
+        sums = (list(compress(inputs, row)) for row in equalities if len(set(row[row != 0])) == 1)
+        self.mixtures = [
+            parts
+            for parts in sums
+            if self._scatter.keys() & parts and min(self._axes[x].low for x in parts) >= 0
+        ]
 
     def apply(self, settings: pd.DataFrame, normals: Array) -> pd.DataFrame:
         """Return every input, given rows of the controlled ones and scores (row, name)."""
@@ -34,6 +44,10 @@ class Variation:
             else settings[name].array
             for name in self._axes
         }
+        for parts in self.mixtures:  # a dosing error changes the proportions, and not their sum
+            amounts = np.clip([columns[x] for x in parts], np.finfo(float).tiny, None)
+            scale = settings[parts].to_numpy().sum(axis=1) / amounts.sum(axis=0)
+            columns |= dict(zip(parts, amounts * scale, strict=True))
         return pd.DataFrame(columns, settings.index if len(settings) else None)
 
     def at_samples(self, settings: pd.DataFrame, normals: Array) -> pd.DataFrame:

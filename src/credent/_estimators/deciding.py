@@ -87,7 +87,8 @@ class DecisionMethods(ABC):
             `(low, high)` by target, pattern or derived quantity, with None for an open end.
         probability : float, default 0.9
             With which a run must meet all the limits, given the variation, the noise and the
-            model's uncertainty. If no setting can, the safest is returned, with a warning.
+            model's uncertainty. It is at most 0.999. If no setting reaches it, the safest is
+            returned, with a warning.
         seed : int, default 0
             The same seed gives the same row.
 
@@ -170,7 +171,8 @@ class DecisionMethods(ABC):
         from credent._decisions.process import Process
         from credent._estimators.planning import check_space
 
-        return Process(self._fitted, space, check_space(self._fitted, space), limits)
+        columns = check_space(self._fitted, space, allows_others=True)
+        return Process(self._fitted, space, columns, limits)
 
 
 def _warn_of(notes: Iterable[str]) -> None:

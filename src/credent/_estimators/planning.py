@@ -162,14 +162,20 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     return replace(outlook, inside_only=inside_only)
 
 
-def check_space(fit: Fit, space: Any) -> list[str]:
-    """Return the space's name for each of the model's columns."""
+def check_space(fit: Fit, space: Any, allows_others: bool = False) -> list[str]:
+    """Return the space's name for each of the model's columns.
+
+    allows_others: whether the space may also have inputs that only its formulas use.
+    """
     if not isinstance(space, Space):
         raise ValueError(
             f"This needs a credent.Space; got a {type(space).__name__}. To choose from a table of "
             "candidates, use suggest."
         )
     inputs, names = fit.problem.inputs, space._names
+    if allows_others and inputs.named:
+        in_formulas = {x for name in space._derived.names for x in space._derived.inputs_in(name)}
+        names = [x for x in names if x in inputs.names or x not in in_formulas]
     if set(names) == set(inputs.names):
         return inputs.names
     if not inputs.named and len(names) == len(inputs.names):
@@ -179,11 +185,9 @@ def check_space(fit: Fit, space: Any) -> list[str]:
     )
     faults = [f"lacks {list_names(lacking)}"] * bool(lacking)
     faults += [f"also has {list_names(surplus)}"] * bool(surplus)
-    raise InputError(
-        f"The space must have the model's inputs, but it {' and '.join(faults)}. A single value "
-        "fixes an input.",
-        Fix("Correct {}.", Option("space")),
-    )
+    text = f"The space must have the model's inputs, but it {' and '.join(faults)}."
+    text += " A single value fixes an input." * bool(lacking)
+    raise InputError(text, Fix("Correct {}.", Option("space")))
 
 
 def _results_needed(

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from credent._analysis.display import percent, to_precision
+from credent._analysis.display import percent, probabilities, to_precision
 from credent._decisions.calibration import MAX_PROBABILITY
 from credent._decisions.optimum import Optimisation
 from credent._decisions.simulation import Simulation
@@ -50,7 +50,7 @@ def optimum_content(optimisation: Optimisation | None, window: Window | None) ->
 def failure_sentence(simulation: Simulation) -> str:
     if (failure := simulation.failure_probability) is None:
         return ""
-    value, lower, upper = map(percent, failure)
+    value, lower, upper = probabilities(*failure)
     interval = f" (90% interval {lower} to {upper})" if lower != upper else ""
     specification = simulation.process.specification
     return f"Out of specification: {value} of runs{interval}. A run must have {specification}."
@@ -71,6 +71,8 @@ def optimum_sentences(optimisation: Optimisation | None, window: Window | None) 
             f"Anywhere in the window, at least {percent(window.probability)} of runs have "
             f"{window.process.specification}, with {percent(window.confidence)} confidence."
         )
+        if window.balances:
+            sentences.append(f"The other inputs determine {', '.join(window.balances)}.")
         if optimisation is not None and (names := window.excluded(optimisation.setting)):
             sentences.append(f"The optimum lies outside the window in {', '.join(names)}.")
     return sentences

@@ -58,4 +58,4 @@ def open_process(request: SimulateRequest | OptimizeRequest) -> Process:
     check_outputs({"out": request.out, "report": request.report}, request.input_files())
     fit = open_model(request.model)[0]
     space = Space.read(request.space) if isinstance(request.space, Path) else request.space
-    return Process(fit, space, check_space(fit, space), dict(request.limits))
+    return Process(fit, space, check_space(fit, space, allows_others=True), dict(request.limits))

@@ -157,10 +157,14 @@ class Student(Shape):
 class LongTailed(Shape):
     """A mixture of a Gaussian and a small share of Student's t, with the same variance."""
 
-    SHARE = 0.05
     _core, _tail = Gaussian(), Student()
-    mean_absolute = (1 - SHARE) * _core.mean_absolute + SHARE * _tail.mean_absolute
-    information = 1.00678
+    information = 1.00678  # at the default share
+
+    def __init__(self, share: float = 0.05) -> None:
+        self.share = share
+        self.mean_absolute = (
+            1 - share
+        ) * self._core.mean_absolute + share * self._tail.mean_absolute
 
     def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
         return self._blend_logs(self._core.logpdf(z, ops), self._tail.logpdf(z, ops), ops)
@@ -169,7 +173,7 @@ class LongTailed(Shape):
         return self._blend_logs(self._core.log_tail(z, ops), self._tail.log_tail(z, ops), ops)
 
     def score(self, z: Array) -> Array:
-        odds = (1 / self.SHARE - 1) * np.exp(self._core.logpdf(z) - self._tail.logpdf(z))
+        odds = (1 / self.share - 1) * np.exp(self._core.logpdf(z) - self._tail.logpdf(z))
         return (odds * self._core.score(z) + self._tail.score(z)) / (odds + 1)
 
     def cdf(self, z: Array) -> Array:
@@ -189,7 +193,7 @@ class LongTailed(Shape):
         return self._blend(self._core.partial_moments(z), self._tail.partial_moments(z))
 
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        in_tail = rng.random(shape) < self.SHARE
+        in_tail = rng.random(shape) < self.share
         return np.where(in_tail, self._tail.sample(rng, shape), self._core.sample(rng, shape))
 
     def at_scores(self, scores: Array) -> Array:
@@ -198,10 +202,10 @@ class LongTailed(Shape):
         return np.sign(scores) * np.interp(np.abs(scores), of_depths, depths)
 
     def _blend(self, core: Array, tail: Array) -> Array:
-        return (1 - self.SHARE) * core + self.SHARE * tail
+        return (1 - self.share) * core + self.share * tail
 
     def _blend_logs(self, core: Array, tail: Array, ops: Operations) -> Array:
-        return ops.logaddexp(core + math.log(1 - self.SHARE), tail + math.log(self.SHARE))
+        return ops.logaddexp(core + math.log(1 - self.share), tail + math.log(self.share))
 
 
 @lru_cache
