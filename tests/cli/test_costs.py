@@ -131,6 +131,8 @@ def test_a_useless_cheap_result_is_not_taken_and_does_not_spoil_the_picks(option
     runs["simulated"] = np.random.default_rng(0).permutation(runs.simulated)
     runs.loc[40:, "measured"] = np.nan
     listed = SPACE.sample(200, seed=1)
-    batch = step(runs, candidates=listed, budget=2, **options).batch
+    batch = (done := step(runs, candidates=listed, budget=2, **options)).batch
+    assert "simulated shows no relation to measured" in str(done)
+    assert ("not used: 'lot'" in str(done)) == ("group" not in options)
     assert batch.measure.tolist() == ["measured"] * 2
     assert both_results(batch).measured[0] > both_results(listed).measured.quantile(0.97)

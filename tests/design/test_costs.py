@@ -67,11 +67,21 @@ def test_a_useless_or_dear_one_is_not_taken_even_with_money_left(correlation, pr
 )
 def test_a_cheap_result_that_may_be_related_is_taken_beside_the_goal(chance, price, results):
     state = lab(0, 1.9, price)
-    taken = measurements(
-        replace(state, costs=state.costs.with_unconfirmed(COSTLY, {CHEAP: chance}))
-    )
+    taken = measurements(replace(state, costs=state.costs.with_chances(COSTLY, {CHEAP: chance})))
     assert [result for _, result in taken] == results
     assert len(dict(taken)) == 1
+
+
+def test_an_unconfirmed_result_screens_only_where_nothing_else_fits_the_budget():
+    def taken(chance, budget, **options):
+        state = lab(0.95, budget, **options)
+        return measurements(replace(state, costs=state.costs.with_chances(COSTLY, {CHEAP: chance})))
+
+    assert [result for _, result in taken(0.8, 1.1)] == [CHEAP, COSTLY]
+    assert taken(0.8, 1, screened={1: 0.5}) == [(1, COSTLY)]
+    assert [result for _, result in taken(0.8, 0.3)] == [CHEAP] * 3
+    with pytest.raises(ValueError, match="costs more than the budget"):
+        taken(0.05, 0.3)
 
 
 def test_a_promising_cheap_result_is_followed_up_and_is_not_the_best_so_far():

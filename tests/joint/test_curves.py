@@ -133,3 +133,24 @@ def test_a_round_matches_the_curve_in_a_file(tmp_path, monkeypatch, capsys):
     assert f"so far is {distances.min():.5g}, in row {distances.argmin() + 2}" in printed
     assert printed.count("s_mean") == 3
     assert pd.read_csv("batch.csv").filter(like="_mean").shape == (2, 12)
+
+
+def test_holes_are_interpolated_only_where_they_are_not_missing_at_random():
+    whole = cure_curves(60)
+    points = ["viscosity_100s", "viscosity_110s"]
+    is_hot, options = whole["heat"] > 150, {"effort": 0.1, "seed": 0, "jobs": 1}
+
+    def fitted(lacking):
+        runs = whole.copy()
+        runs.loc[lacking, points] = np.nan
+        return credent.fit(runs, target="viscosity_*", **options)
+
+    model = fitted(is_hot)
+    predicted = credent.predict(model, whole[is_hot])["viscosity_110s_median"]
+    assert np.log(predicted.to_numpy() / whole[points[1]][is_hot]).mean() == pytest.approx(
+        0, abs=0.15
+    )
+    assert f"{2 * is_hot.sum()} holes were interpolated" in " ".join(
+        str(model.diagnostics_).split()
+    )
+    assert "interpolated" not in str(fitted(whole.index % 2 == 0).diagnostics_)

@@ -266,3 +266,11 @@ def test_only_a_related_result_has_an_evident_slope():
     problem, rows = fitted("plain")[0]._fit.problem, np.arange(N_TRAINING)
     related, unrelated = (ResultRegression.fit(problem, rows, 1, [i]).slope_score for i in (0, 2))
     assert related > 10 and unrelated < 3
+
+
+def test_a_known_result_with_a_large_error_says_less():
+    model, X, _ = fitted("plain")
+    rows = X.iloc[[0, 0, 0]].assign(quick=["0.8", "0.8 ± 1", ""])
+    exact, rough, blank = credent.predict(model, rows, known="quick").itertuples()
+    assert exact.quick_std == 0 and 0.3 < rough.quick_std <= 1.05 * blank.quick_std
+    assert 1.5 * exact.slow_std < rough.slow_std < 1.5 * blank.slow_std

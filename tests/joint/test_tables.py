@@ -36,7 +36,8 @@ def test_known_cells_are_read_as_people_write_them(model):
     assert failed == pytest.approx(blank)
     assert below < blank < rough < exact < above + 0.1
     assert between == pytest.approx(exact, abs=0.1)
-    assert rows["p_in_limits"][2:].tolist() == [0, 0, 1, 0, 0]
+    assert rows["p_in_limits"][[2, 4, 5, 6]].tolist() == [0, 1, 0, 0]
+    assert 0 < rows["p_in_limits"][3] <= rows["p_in_limits"][0] + 0.01
     assert rows["quick_upper"][4] <= 6 and rows["quick_lower"][6] >= 9
 
 

@@ -22,6 +22,9 @@ class Classification:
     def originals(self, inputs: Array, observed: Labels) -> Array:
         return np.arange(len(inputs))  # identical rows are common here, and are not duplicates
 
+    def completed(self, observed: Labels) -> tuple[Labels, list[Finding]]:
+        return observed, []
+
     def learn_targets(self, inputs: Array, observed: Labels, earlier: Classes | None) -> Classes:
         classes = Classes.learn(observed, self.ordered)
         if not (self.is_monotonic and len(classes.labels) == 2):

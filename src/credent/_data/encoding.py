@@ -37,6 +37,9 @@ class Task(Protocol):
     def originals(self, inputs: Array, observed: Any) -> Array:
         """For each row, return the position of the row that it duplicates, or its own."""
 
+    def completed(self, observed: Any) -> tuple[Any, list[Finding]]:
+        """Fill the holes that would otherwise mislead the fit, and say which."""
+
     def learn_targets(self, inputs: Array, observed: Any, earlier: Any) -> Targets:
         """Learn the targets' encoding, keeping the choices of an `earlier` one where possible."""
 
@@ -81,6 +84,7 @@ def encode(
         matrix, observed = matrix[first], observed[first]
         sources = np.where(sources < 0, -1, _renumbered(first)[originals[sources]])
 
+    observed, on_holes = task.completed(observed)
     targets = task.learn_targets(matrix, observed, earlier and earlier.targets)
     if earlier is not None:
         targets = _scaled_like(targets, earlier.targets, "y has other targets, classes or skew")
@@ -92,7 +96,7 @@ def encode(
         model = replace(earlier.model, family=family)
     else:
         raise CannotContinueError("the values of y now call for another kind of noise")
-    findings += task.findings(targets, observed)
+    findings += [*on_holes, *task.findings(targets, observed)]
     data, is_every_row = targets.encode(matrix, observed), len(sources) == len(matrix)
     return Problem(inputs, targets, model, data, tuple(findings), None if is_every_row else sources)
 

@@ -1,7 +1,9 @@
 """The results that are already measured for rows that are to be predicted."""
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from credent._data.frames import as_columns, column_names, in_pandas, refuse_row
 from credent._data.limits import positions_of
 from credent._data.measurements import Measurements
 from credent._data.observations import Observations, read_numbers
+from credent._types import Array
 
 
 def read_known(known: Any, X: Any, targets: Measurements) -> Observations:
@@ -21,6 +24,18 @@ def read_known(known: Any, X: Any, targets: Measurements) -> Observations:
         fault = f"The known count of {name!r} is negative or not whole"
         refuse_rows((y < 0) | (y % 1 > 0), fault, "Correct it, or leave it blank.")
     return known
+
+
+def with_large_errors_as_ranges(known: Observations, training: Observations) -> Observations:
+    """Turn the part of an error that exceeds any in the `training` rows into a range with that sd.
+
+    What the targets say about each other already allows for errors like the training rows' own.
+    """
+    errors = cast(Array, known.errors)
+    largest = 0.0 if training.errors is None else training.errors.max(axis=0)
+    excess = np.sqrt(np.fmax(errors**2 - largest**2, 0))
+    widths = np.fmax(0 if known.widths is None else known.widths, math.sqrt(12) * excess)
+    return replace(known, errors=np.fmin(errors, largest), widths=widths)
 
 
 def _by_target(known: Any, X: Any, names: list[str]) -> Any:

@@ -67,7 +67,7 @@ class Measurements:
             exposure = amounts * np.exp([scale.offset for scale in scales])
             return Data(inputs, values, weights=weights, exposure=exposure)
 
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):  # a known result may be 0 on a log scale
             data = Data(inputs, bounded(scales.encode(values)), weights=weights)
             if observed.errors is not None:  # to first order, on a log scale
                 errors = bounded(observed.errors / scales.map(Scale.slope, values))

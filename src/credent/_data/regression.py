@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credent._data.architecture import MANY_TARGETS
+from credent._data.curve_holes import with_holes_interpolated
 from credent._data.curves import find_curves
 from credent._data.findings import CENSORED, MAX_EXAMPLES, MISSING, Finding
 from credent._data.log_scale import Skew, find_skew
@@ -63,6 +64,11 @@ class Regression:
         if self._inspects and observed.weights is None:
             return self.settings.find_duplicates(inputs, observed)
         return np.arange(len(inputs))
+
+    def completed(self, observed: Observations) -> tuple[Observations, list[Finding]]:
+        if self._inspects and self.settings.interpolates_curves:
+            return with_holes_interpolated(observed)
+        return observed, []
 
     def learn_targets(
         self, inputs: Array, observed: Observations, earlier: Measurements | None

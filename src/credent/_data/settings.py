@@ -23,6 +23,7 @@ class ModelSettings:
     # The rules of encoding that a resumed checkpoint may replace by those that it began with.
     recognises_columns: bool = True
     keeps_positive: bool = True
+    interpolates_curves: bool = True
     find_duplicates: Callable[[Array, Observations], Array] = field(default=repeats.originals)
 
     @property

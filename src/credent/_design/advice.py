@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from credent._design.acquisition import front_of
+from credent._design.costs import CONFIRMED, REFUTED
 from credent._design.outlook import Outlook
 from credent._design.quantities import WITHIN_LIMIT, QuantitySurrogate
 from credent._design.scope import BREAKS_A_CONSTRAINT
@@ -61,6 +62,24 @@ def how_inputs_vary(outlook: Outlook) -> str | None:
         f"{text} The effect of {_listed(list(model.held))} on them is unknown and left out, since "
         "no two measured rows differ in it. Record the value that it really has."
     )
+
+
+def doubtful_results(outlook: Outlook) -> Iterator[str]:
+    """Say which cheaper results are not known to be a guide to the goals."""
+    costs, results = outlook.choice.state.costs, outlook.all_results
+    if costs is None or results is None:
+        return
+    for target, chance in costs.chances.items():
+        if target in outlook.goals.outputs or chance >= CONFIRMED:
+            continue
+        name, goals = results.columns[target], " and ".join(outlook.names)
+        if chance <= REFUTED:
+            yield f"{name} shows no relation to {goals}, so it is not measured."
+        else:
+            yield (
+                f"The chance that {name} is related to {goals} is {chance:.0%}. It needs more rows "
+                "with both results before it is used to screen rows."
+            )
 
 
 def left_to_gain(outlook: Outlook, is_trusted: bool = True) -> str:

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from credent._design.batch import TINY, Batch, Candidates, Priority, new_acquisition
-from credent._design.costs import ROUND_OFF, Costs, cost_with_screening, is_affordable, regression
+from credent._design.costs import (
+    CONFIRMED,
+    REFUTED,
+    ROUND_OFF,
+    Costs,
+    cost_with_screening,
+    is_affordable,
+    regression,
+)
 from credent._design.state import CampaignState, Surrogate
 from credent._types import Array
 
@@ -41,6 +49,8 @@ class BudgetedBatch(Batch):
         self._costs, self._results = cast(Costs, state.costs), cast(Surrogate, state.costed)
         self._max_measurements, self._spent, self._n_picks = max_measurements, 0.0, 0
         self._is_needed = np.isin(self._costs.targets, state.goals.outputs)
+        chances = [self._costs.chances.get(x, 1) for x in self._costs.targets]
+        self._chances = np.where(self._is_needed, 1, chances)
         self._goals_among_results = [[*self._costs.targets].index(x) for x in state.goals.outputs]
         self._before_any_pick = new_acquisition(state)
         # Replicates of a design point pool their results.
@@ -65,12 +75,18 @@ class BudgetedBatch(Batch):
         )
 
     def scores(self, candidates: Candidates) -> Array:
-        return super().scores(candidates) - np.log(cast(PlannedCandidates, candidates).cost)
+        cost = cast(PlannedCandidates, candidates).cost.clip(
+            max=1 / TINY
+        )  # a search subtracts scores
+        return super().scores(candidates) - np.log(cost)
 
     def priorities(self, candidates: Candidates, *, latest_only: bool = False) -> Array:
         priorities = super().priorities(candidates, latest_only=latest_only)
-        has_plan = np.isfinite(cast(PlannedCandidates, candidates).cost)
-        return np.where(has_plan, priorities, Priority.OVER_BUDGET)
+        planned = cast(PlannedCandidates, candidates)
+        # Taking only an unconfirmed result settles nothing, so any other plan comes first.
+        is_blind = self._chances @ planned.first_step < CONFIRMED
+        priorities = np.maximum(priorities, is_blind * Priority.NEAR_A_PICK)
+        return np.where(np.isfinite(planned.cost), priorities, Priority.OVER_BUDGET)
 
     def has_room_for(self, pick: Candidates, priority: int) -> bool:
         if priority >= (Priority.MEASURED if self._n_picks else Priority.OVER_BUDGET):
@@ -104,9 +120,10 @@ class BudgetedBatch(Batch):
         direct = is_taken @ prices
         fits = is_affordable(direct, budget) & (is_taken.sum(axis=1) <= self._max_measurements)
         cost, first_step = np.where(fits, direct, np.inf), is_taken.T.copy()
-        for result, price in enumerate(prices):
+        for result, (price, chance) in enumerate(zip(prices, self._chances, strict=True)):
             rest = is_lacking @ prices - price * is_lacking[:, result]
             can_screen = is_unknown[:, result] & (rest > ROUND_OFF * price)
+            can_screen &= (chance >= CONFIRMED) | (~fits & (chance > REFUTED))
             if not is_affordable(price, budget) or not can_screen.any():
                 continue
             screened = self._cost_with_screening(values, results[..., result], price, rest)

@@ -120,7 +120,7 @@ def _by_measurement(batch: Batch, picks: Array) -> tuple[Array, ...]:
         return (picks,)
     if not batch.measurements:
         raise InputError(
-            "Every result that is left to measure costs more than the budget.",
+            "Every result that is worth measuring costs more than the budget.",
             Fix("Raise {}.", Option("budget")),
         )
     places, measure, follows_up = np.transpose(batch.measurements)

@@ -7,7 +7,7 @@ cost, as in the Gittins index of a job with two stages (Gittins, 1979).
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -19,9 +19,9 @@ OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
 # make a useless result worth measuring at some of the thousands of rows that are scored.
 CORRELATION_ERRORS = 4
-# A cheaper result guides the picks once its probability of a relation to a goal is CONFIRMED, and
-# is dropped once that is REFUTED. Three rows alone can bring it to neither.
-REFUTED, CONFIRMED = 0.1, 0.9
+# By its probability of a relation to a goal, a cheaper result is dropped, guides the picks, or also
+# screens rows. Three rows alone can bring it to neither end.
+REFUTED, LIKELY, CONFIRMED = 0.1, 0.5, 0.9
 MAX_UNCONFIRMED_PRICE = 0.5  # of the goal's price; a dearer result is not worth confirming
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget
 
@@ -31,12 +31,14 @@ class Costs:
     """
     by_target: the cost of one measurement, by the target's position, the cheapest first.
     budget: the most that a round may cost.
+    chances: the probability that each cheaper target is related to some goal.
     unconfirmed: the cheaper targets that may be related to a goal. They are measured with it,
         since only a row that has both can show a relation.
     """
 
     by_target: dict[int, float]
     budget: float = math.inf
+    chances: dict[int, float] = field(default_factory=dict)
     unconfirmed: tuple[int, ...] = ()
 
     @property
@@ -50,13 +52,14 @@ class Costs:
     def cheaper_than(self, target: int) -> list[int]:
         return [other for other, cost in self.by_target.items() if cost < self.by_target[target]]
 
-    def with_unconfirmed(self, target: int, chances: Mapping[int, float]) -> Self:
+    def with_chances(self, target: int, chances: Mapping[int, float]) -> Self:
         """`chances` are those that the results `cheaper_than` this one are related to it."""
         most = MAX_UNCONFIRMED_PRICE * self.by_target[target]
         new = [
             i for i, x in chances.items() if REFUTED < x < CONFIRMED and self.by_target[i] <= most
         ]
-        return replace(self, unconfirmed=(*self.unconfirmed, *new))
+        highest = self.chances | {i: max(x, self.chances.get(i, 0)) for i, x in chances.items()}
+        return replace(self, chances=highest, unconfirmed=(*self.unconfirmed, *new))
 
 
 def is_affordable(cost: Array | float, budget: float) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import permutations
 from typing import Any, cast
 
@@ -18,8 +19,8 @@ from credent._data.problem import Targets
 from credent._data.regression import Regression
 from credent._data.statement import UNBOUNDED, Statement
 from credent._design.choosing import Choice
-from credent._design.costs import CONFIRMED, Costs
-from credent._design.goals import CORRECT_GOAL
+from credent._design.costs import LIKELY, Costs
+from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.outlook import Outlook
 from credent._design.quantities import N_DRAWS, Quantity, QuantitySurrogate, over_variation
 from credent._design.sizes import MAX_MEASURED_ROWS
@@ -66,7 +67,7 @@ def campaign_state(
     holes = with_distances(model, results).isna().to_numpy() if model.has_baseline else None
     state = CampaignState(model, goals, pending, failed, success, bool(repeats), holes=holes)
     if goals.explores:
-        state = replace(state, noise=_noise(fit, goals.outputs[: len(goals.aims)]))
+        state = replace(state, noise=_noise(fit, goals, {}))
     if space is None or (outputs == goals.outputs and not varies):
         return state
     return _with_quantities(state, space, names, varies)
@@ -109,12 +110,14 @@ def with_costs(
     substitutes = {}
     for output in sorted(state.goals.outputs, key=costs.by_target.__getitem__):
         chances = {x: chance_of_a_relation(fit, output, x) for x in costs.cheaper_than(output)}
-        costs = costs.with_unconfirmed(output, chances)
-        if related := [x for x, chance in chances.items() if chance >= CONFIRMED]:
+        costs = costs.with_chances(output, chances)
+        if related := [x for x, chance in chances.items() if chance > LIKELY]:
             chained = ChainedPosterior(fit, output, related, scatters=is_finite)
             sources = dict.fromkeys([*related, output], chained) | sources
         elif chances:  # results that may be useless must not disturb the goal's model
             substitutes[output] = FitSurrogate(fit_one_target(fit, X, output), [0])
+    if state.goals.explores:
+        state = replace(state, noise=_noise(fit, state.goals, sources))
     sources = dict.fromkeys(costs.by_target, fit.joint_posterior) | sources
     model = FitSurrogate(fit, state.goals.outputs, sources=sources, substitutes=substitutes)
     costed = replace(model, outputs=list(costs.by_target))
@@ -232,14 +235,19 @@ def _with_quantities(
     )
 
 
-def _noise(fit: Fit, outputs: list[int]) -> Array:
-    """Return the typical sd of a measurement of each output. A derived one counts as exact."""
+def _noise(fit: Fit, goals: Goals, sources: Mapping[int, Posterior]) -> Array:
+    """Return the typical sd of a measurement of each aim. A derived one counts as exact."""
+    outputs = goals.outputs[: len(goals.aims)]
     if (scales := fit.problem.targets.scales) is None:
         return np.full(len(outputs), 0.5)  # that of a class whose probability is a half
     inputs = fit.problem.data.inputs[-MAX_MEASURED_ROWS:]
-    sds = PredictiveDistribution(fit.posterior, inputs, scales=scales).noise_std
-    typical = np.median(sds.reshape(len(inputs), -1), axis=0)
-    return np.array([typical[x] if x >= 0 else 0.0 for x in outputs])
+
+    @cache
+    def typical(posterior: Posterior) -> Array:
+        sds = PredictiveDistribution(posterior, inputs, scales=scales).noise_std
+        return np.median(sds.reshape(len(inputs), -1), axis=0)
+
+    return np.array([typical(sources.get(x, fit.posterior))[x] if x >= 0 else 0.0 for x in outputs])
 
 
 def _read_rows(fit: Fit, rows: Any, what: str) -> pd.DataFrame | None:

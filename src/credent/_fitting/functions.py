@@ -10,7 +10,7 @@ import numpy as np
 from credent._analysis.predictive import PredictiveDistribution, function_draws
 from credent._analysis.tails import Tails
 from credent._checks import check_count
-from credent._data.known import read_known
+from credent._data.known import read_known, with_large_errors_as_ranges
 from credent._data.measurements import Measurements
 from credent._data.observations import read_errors, read_exposure
 from credent._data.problem import Targets
@@ -44,6 +44,8 @@ def predictive_distribution(
     posterior, relations = fit.posterior, fit.relations
     if known is not None:
         known = read_known(known, X, targets)
+        if known.errors is not None:
+            known = with_large_errors_as_ranges(known, targets.decode(fit.problem.data))
         own_errors = errors if known.errors is None else known.errors
         if relations is not None:
             posterior = InformedPosterior(relations)

@@ -10,6 +10,7 @@ from credent._analysis.copula import MIN_VARIANCE, patterns, truncated_quantiles
 from credent._analysis.moments import Moments, on_functions_scale
 from credent._fitting.relations import Relations
 from credent._models import Count, Data
+from credent._models.distributions import Grid
 from credent._models.posterior.base import EVERY_DRAW, Components, Posterior
 from credent._models.posterior.mixture import assign_draws, common_components, common_family
 from credent._types import Array
@@ -70,13 +71,31 @@ class InformedPosterior(Posterior):
     def _regressed(self, known: Data) -> Iterator[tuple[tuple[Array, Array, int], Array]]:
         """Yield the cells (draw, row, target) that a regression supplies, and their raw values."""
         values, n_draws = on_functions_scale(known), math.prod(self.shape)
+        spreads = self._spreads(known)
+        shifts = (-1, 1) if spreads.any() else (0,)  # half of the draws take each
         for rows, is_known in patterns(~np.isnan(values)):
             for target in np.flatnonzero(~is_known).tolist():
                 if (informed := self._relations.informed(target, is_known)) is None:
                     continue
                 given, regression, weight = informed
                 draws = np.flatnonzero(assign_draws(np.array([1 - weight, weight]), n_draws))
-                if len(draws):
-                    inputs = regression.with_given(known.inputs[rows], values[rows][:, given])
-                    own = regression.posterior(n_draws).raw(inputs, np.arange(len(draws)))
-                    yield (draws[:, None], rows, target), own
+                parts = np.array_split(np.arange(len(draws)), len(shifts))
+                for shift, part in zip(shifts, parts, strict=True):
+                    if len(part):
+                        shifted = (values + shift * spreads)[rows][:, given]
+                        inputs = regression.with_given(known.inputs[rows], shifted)
+                        own = regression.posterior(n_draws).raw(inputs, part)
+                        yield (draws[part, None], rows, target), own
+
+    def _spreads(self, known: Data) -> Array:
+        """Return the sd (row, target) of each value that is stated as a range, and otherwise 0.
+
+        A regression has already learned how little a rounded value says.
+        """
+        if known.lower is None or known.upper is None:
+            return np.zeros(known.targets.shape)
+        scales = self._relations.problem.targets.scales or ()
+        is_stated = np.array([not isinstance(scale.recording, Grid) for scale in scales])
+        is_range = is_stated & np.isfinite(known.lower) & np.isfinite(known.upper)
+        lower, upper = np.where(is_range, [known.lower, known.upper], 0)
+        return (upper - lower) / math.sqrt(12)

@@ -47,13 +47,18 @@ class Rescaling:
 
 
 def rescalings(scales: Sequence[Scale], values: Array) -> list[list[Rescaling]]:
-    """Rescale targets (row, target) to their own units and, where they can be, to logarithms."""
-    pairs = list(zip(scales, values.T, strict=True))
-    in_units = [Rescaling.of(scale, x, None) for scale, x in pairs]
-    in_logs = [
-        Rescaling.of(scale, x, LogLink() if _to_y(scale, x).min() > 0 else scale.link)
-        for scale, x in pairs
-    ]
+    """Rescale targets (row, target) to their own units and, where they can be, to logarithms.
+
+    All but the first are regressors. Below the least value, their logarithm continues as a line,
+    since a new value near 0 would otherwise lie absurdly far out.
+    """
+    in_units, in_logs = [], []
+    for place, (scale, x) in enumerate(zip(scales, values.T, strict=True)):
+        link, least = scale.link, _to_y(scale, x).min()
+        if least > 0:
+            link = LogLink(knee=math.log(least)) if place else LogLink()
+        in_units.append(Rescaling.of(scale, x, None))
+        in_logs.append(Rescaling.of(scale, x, link))
     return [in_units] if in_logs == in_units else [in_units, in_logs]
 
 

@@ -90,7 +90,8 @@ class Campaign:
                 "Rename that column.",
                 column=MEASURE,
             )
-        self._unused = [x for x in cells if x not in (*search.names, *self.kinds) and any(cells[x])]
+        used = {*search.names, *self.kinds, *self._columns_with_other_roles(request.group)}
+        self._unused = [x for x in cells if x not in used and any(cells[x])]
         self.inputs = pd.DataFrame(columns=list(self.kinds))
         if self.table is not None and len(self.table.cells):
             self.inputs = self._read_inputs(self.table, self.table.cells)

@@ -51,10 +51,10 @@ def intersection(pairs: Iterable[tuple[str, Any]]) -> Limits:
         low = max((float(x) for x in lows if x not in (None, -math.inf)), default=None)
         high = min((float(x) for x in highs if x not in (None, math.inf)), default=None)
         if low is not None and high is not None and low >= high:
-            raise InputError(
-                f"The limits on {name!r} leave it no values.",
-                Fix("To aim for one value, give it in {}.", Option("goal")),
-            )
+            fix = Fix("Correct {}.", Option("limits"))
+            if low == high:
+                fix = Fix("To aim for one value, give it in {}.", Option("goal"))
+            raise InputError(f"The limits on {name!r} leave it no values.", fix)
         limits[name] = low, high
     return limits
 

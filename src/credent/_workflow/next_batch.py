@@ -173,6 +173,7 @@ def _propose(
         str(last) if last.n_results else None,
         *(() if request.bounds or request.ordered else suggest_bounds(measured, predictions)),
         advice.how_inputs_vary(outlook),
+        *advice.doubtful_results(outlook),
         advice.best_so_far(outlook),
         advice.left_to_gain(outlook, is_trusted=is_trusted),
     ]

@@ -86,6 +86,13 @@ def _needs_rdkit(column: str) -> Note:
     return as_note(needs_rdkit(column), column=column)
 
 
+def _interpolated(curve: str, count: int) -> Note:
+    return Note(
+        f"Some points of {curve} are missing only in rows unlike those that have them. So "
+        f"{count:,} holes were interpolated from the points beside them, and count as measured."
+    )
+
+
 def _rounded(target: str, n_levels: int, step: float, could_be_counts: bool) -> Note:
     ordered = Option("ordered", parameter="BNNClassifier(ordered=True)")
     return Note(
@@ -182,6 +189,7 @@ _WORDINGS: dict[str, Callable[..., Note]] = {
     "outlying inputs": _outlying_inputs,
     "recognised": _recognised,
     "needs rdkit": _needs_rdkit,
+    "interpolated": _interpolated,
     "rounded": _rounded,
     "point mass": _point_mass,
     "tie": _tie,

@@ -17,7 +17,7 @@ _PRESUMED_NOISE = 0.1  # as a share of the target's sd, where no replicates diff
 
 def settings_of(choices: dict[str, Any]) -> dict[str, Any]:
     """Return the changes to the settings that a checkpoint's choices call for."""
-    rules = {"find_duplicates": _originals, "keeps_positive": False}
+    rules = {"find_duplicates": _originals, "keeps_positive": False, "interpolates_curves": False}
     return {"is_automatic": choices["is_automatic"]} | (rules if choices.get("old_rules") else {})
 
 
