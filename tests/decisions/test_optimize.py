@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from support.decisions import SQUARE, plane, quick_fit
 
-from credent import Space
+from credent import BNNRegressor, Space
 
 Z90, Z95 = stats.norm.ppf([0.9, 0.95])
 
@@ -166,3 +166,10 @@ def test_of_the_settings_that_hit_a_value_the_steadiest_is_chosen():
 def test_a_value_out_of_reach_gets_a_warning():
     with pytest.warns(UserWarning, match="No setting brings y to 50. The nearest mean is 3"):
         plane().optimize(Space(SQUARE), 50)
+
+
+def test_a_window_in_a_gap_of_the_data_gets_a_warning():
+    X = pd.DataFrame({"a": np.linspace(0, 1, 40), "b": np.linspace(0, 1, 40)})
+    model = BNNRegressor(hidden=[], method="exact", noise=0.1).fit(X, X["a"].rename("y"))
+    with pytest.warns(UserWarning, match="Most of the window's edge lies further from the data"):
+        model.operating_window(Space({"a": (0, 0.2), "b": (0.8, 1)}), {"y": (None, 10)})

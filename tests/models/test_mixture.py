@@ -40,7 +40,7 @@ def test_long_tailed_noise_is_a_mixture_of_the_other_two():
 
     def blend(method, z):
         core, tail = (getattr(reference, method)(z) for reference in REFERENCES.values())
-        return (1 - noise.share) * core + noise.share * tail
+        return (1 - noise.SHARE) * core + noise.SHARE * tail
 
     np.testing.assert_allclose(noise.cdf(z), blend("cdf", z), rtol=1e-9)
     np.testing.assert_allclose(noise.logpdf(z), np.log(blend("pdf", z)), rtol=1e-12)

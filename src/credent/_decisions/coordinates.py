@@ -100,9 +100,9 @@ class Coordinates:
 def are_labels(process: Process, space: Space) -> Array:
     """Mark the controlled inputs that have no values in between, in the space or in the model."""
     columns = dict(zip(process.columns, process.fit.problem.inputs.columns, strict=True))
-    in_model = {name for name, column in columns.items() if not isinstance(column, Quantity)}
+    labelled = {name for name, column in columns.items() if not isinstance(column, Quantity)}
     pairs = zip(space._names, space._axes, strict=True)
-    return np.array([isinstance(axis, Categories) or name in in_model for name, axis in pairs])
+    return np.array([isinstance(axis, Categories) or name in labelled for name, axis in pairs])
 
 
 def _without_round_off(values: Array, span: float) -> Array:

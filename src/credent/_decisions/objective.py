@@ -1,6 +1,5 @@
 """The goals of an optimisation, as one score for each setting."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from credent._types import Array
 # For a value to hit, an sd over the variation costs as much as a miss of this many sds. That seldom
 # moves the mean off the value, but chooses the steadiest of the settings that reach it.
 SPREAD_WEIGHT = 0.5
+NEAR_MISS = 1e-3  # of a result's range, by which a search may stop short of a value
 
 
 class Objective:
@@ -53,8 +53,8 @@ class Objective:
             if isinstance(aim, str):
                 continue
             means = moments.means[:, self.results.index(name)]
-            nearest = np.clip(aim, np.fmin.reduce(means), np.fmax.reduce(means))
-            if not math.isclose(nearest, aim, rel_tol=1e-3):
+            low, high = np.fmin.reduce(means), np.fmax.reduce(means)
+            if abs((nearest := np.clip(aim, low, high)) - aim) > NEAR_MISS * (high - low):
                 text = f"No setting brings {name} to {aim:g}. The nearest mean is {nearest:.4g}."
                 yield Note(text, Fix("Widen {}.", Option("space")))
 

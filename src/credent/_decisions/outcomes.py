@@ -134,7 +134,7 @@ def _noise(shape: Shape, scores: Array, functions: Array) -> Array:
     if not isinstance(shape, LongTailed):
         return shape.at_scores(scores)
     has_tail = np.arange(len(functions)).reshape(-1, *[1] * (functions.ndim - 1)) // 2 % 2
-    return np.where(has_tail, LongTailed(2 * shape.share).at_scores(scores), scores)
+    return np.where(has_tail, shape.at_scores(scores, 2 * shape.SHARE), scores)
 
 
 def _functions_and_noise(family: ValueFamily, raw: Array) -> tuple[Array, Array]:

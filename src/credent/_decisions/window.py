@@ -103,16 +103,7 @@ class Window:
     @cached_property
     def notes(self) -> list[Note]:
         if len(self.ranges):
-            ends = self._coordinates.settings(np.array(self._best.checked.box))
-            rows = self._reliability.rows(ends, SAMPLES_PER_POINT)
-            remarks = notes_on_settings(self.process, rows, "At the edge of the window")
-            checked = self._reliability.rows(
-                self._coordinates.settings(self._best.checked.points), 1
-            )
-            remarks = remarks or notes_on_gaps(
-                self.process, checked, "Most of the window's edge lies"
-            )
-            return [*self.process.model_notes, *remarks]
+            return [*self.process.model_notes, *self._notes_on_extrapolation()]
         chance = self._reliability.probabilities(self.centre, SAMPLES_PER_POINT)[0]
         text = (
             f"There is no window: no setting meets the limits {percent(self.probability)} of the "
@@ -123,6 +114,14 @@ class Window:
             text += " More runs near it may open one."
         fix = Fix("Widen {}, or ask for a lower probability.", Option("limits"))
         return [*self.process.model_notes, Note(text, fix)]
+
+    def _notes_on_extrapolation(self) -> list[Note]:
+        checked, settings = self._best.checked, self._coordinates.settings
+        at_ends = self._reliability.rows(settings(np.array(checked.box)), SAMPLES_PER_POINT)
+        if beyond := notes_on_settings(self.process, at_ends, "At the edge of the window"):
+            return beyond
+        at_edge = self._reliability.rows(settings(checked.points), 1)
+        return notes_on_gaps(self.process, at_edge, "Most of the window's edge lies")
 
     def _check_problem(self) -> None:
         if not self.process.specification.limits:

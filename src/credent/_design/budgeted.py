@@ -75,9 +75,8 @@ class BudgetedBatch(Batch):
         )
 
     def scores(self, candidates: Candidates) -> Array:
-        cost = cast(PlannedCandidates, candidates).cost.clip(
-            max=1 / TINY
-        )  # a search subtracts scores
+        # A row with no plan still gets a finite score, since a search subtracts scores.
+        cost = np.minimum(cast(PlannedCandidates, candidates).cost, 1 / TINY)
         return super().scores(candidates) - np.log(cost)
 
     def priorities(self, candidates: Candidates, *, latest_only: bool = False) -> Array:

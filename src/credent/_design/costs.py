@@ -55,9 +55,8 @@ class Costs:
     def with_chances(self, target: int, chances: Mapping[int, float]) -> Self:
         """`chances` are those that the results `cheaper_than` this one are related to it."""
         most = MAX_UNCONFIRMED_PRICE * self.by_target[target]
-        new = [
-            i for i, x in chances.items() if REFUTED < x < CONFIRMED and self.by_target[i] <= most
-        ]
+        undecided = (i for i, chance in chances.items() if REFUTED < chance < CONFIRMED)
+        new = [i for i in undecided if self.by_target[i] <= most]
         highest = self.chances | {i: max(x, self.chances.get(i, 0)) for i, x in chances.items()}
         return replace(self, chances=highest, unconfirmed=(*self.unconfirmed, *new))
 

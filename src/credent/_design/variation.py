@@ -29,11 +29,8 @@ class Variation:
         self.uncontrolled = [name for name, x in inputs.items() if "distribution" in x]
         self.names = [x for x in inputs if x in self._scatter or x in self.uncontrolled]
         sums = (list(compress(inputs, row)) for row in equalities if len(set(row[row != 0])) == 1)
-        self.mixtures = [
-            parts
-            for parts in sums
-            if self._scatter.keys() & parts and min(self._axes[x].low for x in parts) >= 0
-        ]
+        blends = (x for x in sums if len(x) > 1 and all(self._axes[part].low >= 0 for part in x))
+        self.mixtures = [parts for parts in blends if self._scatter.keys() & parts]
 
     def apply(self, settings: pd.DataFrame, normals: Array) -> pd.DataFrame:
         """Return every input, given rows of the controlled ones and scores (row, name)."""

@@ -157,14 +157,10 @@ class Student(Shape):
 class LongTailed(Shape):
     """A mixture of a Gaussian and a small share of Student's t, with the same variance."""
 
+    SHARE = 0.05
     _core, _tail = Gaussian(), Student()
-    information = 1.00678  # at the default share
-
-    def __init__(self, share: float = 0.05) -> None:
-        self.share = share
-        self.mean_absolute = (
-            1 - share
-        ) * self._core.mean_absolute + share * self._tail.mean_absolute
+    mean_absolute = (1 - SHARE) * _core.mean_absolute + SHARE * _tail.mean_absolute
+    information = 1.00678
 
     def logpdf(self, z: Array, ops: Operations = NUMPY) -> Array:
         return self._blend_logs(self._core.logpdf(z, ops), self._tail.logpdf(z, ops), ops)
@@ -173,7 +169,7 @@ class LongTailed(Shape):
         return self._blend_logs(self._core.log_tail(z, ops), self._tail.log_tail(z, ops), ops)
 
     def score(self, z: Array) -> Array:
-        odds = (1 / self.share - 1) * np.exp(self._core.logpdf(z) - self._tail.logpdf(z))
+        odds = (1 / self.SHARE - 1) * np.exp(self._core.logpdf(z) - self._tail.logpdf(z))
         return (odds * self._core.score(z) + self._tail.score(z)) / (odds + 1)
 
     def cdf(self, z: Array) -> Array:
@@ -193,19 +189,20 @@ class LongTailed(Shape):
         return self._blend(self._core.partial_moments(z), self._tail.partial_moments(z))
 
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        in_tail = rng.random(shape) < self.share
+        in_tail = rng.random(shape) < self.SHARE
         return np.where(in_tail, self._tail.sample(rng, shape), self._core.sample(rng, shape))
 
-    def at_scores(self, scores: Array) -> Array:
+    def at_scores(self, scores: Array, share: float = SHARE) -> Array:
         depths = np.sinh(np.linspace(0, 12, 4096))  # out to a score of 9
-        of_depths = -ndtri_exp(self.log_tail(depths))
+        core, tail = self._core.log_tail(depths), self._tail.log_tail(depths)
+        of_depths = -ndtri_exp(np.logaddexp(core + math.log(1 - share), tail + math.log(share)))
         return np.sign(scores) * np.interp(np.abs(scores), of_depths, depths)
 
     def _blend(self, core: Array, tail: Array) -> Array:
-        return (1 - self.share) * core + self.share * tail
+        return (1 - self.SHARE) * core + self.SHARE * tail
 
     def _blend_logs(self, core: Array, tail: Array, ops: Operations) -> Array:
-        return ops.logaddexp(core + math.log(1 - self.share), tail + math.log(self.share))
+        return ops.logaddexp(core + math.log(1 - self.SHARE), tail + math.log(self.SHARE))
 
 
 @lru_cache
