@@ -124,7 +124,7 @@ class DecisionMethods(ABC):
         space: "Space",
         limits: Any,
         probability: float = 0.95,
-        confidence: float = 0.9,
+        confidence: float = 0.95,
         seed: int = 0,
     ) -> pd.DataFrame:
         """Find the widest ranges in which the inputs may be set, with the limits still met.
@@ -138,7 +138,7 @@ class DecisionMethods(ABC):
         probability : float, default 0.95
             The share of runs that must meet all the limits, at any setting in the window, given
             the variation and the noise. It is at most 0.999.
-        confidence : float, default 0.9
+        confidence : float, default 0.95
             The posterior probability that the whole window has that share.
         seed : int, default 0
             The same seed gives the same window.

@@ -251,7 +251,7 @@ class OptimizeRequest(DecisionRequest):
     window: float | None = option(
         types.SHARE, None, "Find the widest ranges in which this share of runs meets the limits."
     )
-    confidence: float = option(types.SHARE, 0.9, "That the whole window has that share.")
+    confidence: float = option(types.SHARE, 0.95, "That the whole window has that share.")
     out: Path | None = option(types.PATH, None, f"Where to write the result: {WRITE_FORMATS}.")
     report: Path | None = _report("the optimum and the window")
 
