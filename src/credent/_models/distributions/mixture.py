@@ -164,12 +164,14 @@ class Mixture(Distribution):
         """Return ∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
         nodes, weights = _legendre(n_nodes)
         groups = math.ceil(n_nodes / max(CACHED_VALUES // max(self.location.size, 1), 1))
-        totals = []
+        # Relative to the centre and the width, float32 is precise enough, and twice as quick.
+        offsets = ((self.location - centre[:, None]) / width[:, None]).astype(np.float32)
+        inverse_sds, totals = (width[:, None] / self.sd).astype(np.float32), []
         for sign, start, stop in zip((1, -1), limits, limits[1:], strict=False):
             t = start + (stop - start) * (nodes[:, None] + 1) / 2
             x = centre + width * np.sinh(t)
-            per_sd, parts = sign / self.sd, np.array_split(x[..., None], groups)
-            some = (self.shape.rough_cdf((part - self.location) * per_sd) for part in parts)
+            parts = np.array_split(np.sinh(t).astype(np.float32)[..., None], groups)
+            some = (self.shape.rough_cdf((part - offsets) * (sign * inverse_sds)) for part in parts)
             tails = np.concatenate([cdf.mean(axis=-1) for cdf in some], dtype=float)
             lengths = weights[:, None] * (stop - start) / 2 * width * np.cosh(t) * self._slope(x)
             totals.append(np.cumsum(lengths * tails**2, axis=0)[-1])  # the same order for any rows
