@@ -171,6 +171,6 @@ def test_a_value_out_of_reach_gets_a_warning():
 def test_a_window_in_a_gap_of_the_data_gets_a_warning():
     X = pd.DataFrame({"a": np.linspace(0, 1, 40), "b": np.linspace(0, 1, 40)})
     y = (X["a"] + np.random.default_rng(0).normal(0, 0.1, 40)).rename("y")
-    model = BNNRegressor(hidden=[], method="exact", noise=0.1).fit(X, y)
+    model = BNNRegressor(hidden=[], method="exact", noise=0.1, random_state=0).fit(X, y)
     with pytest.warns(UserWarning, match="Most of the window's edge lies further from the data"):
         model.operating_window(Space({"a": (0, 0.2), "b": (0.8, 1)}), {"y": (None, 10)})

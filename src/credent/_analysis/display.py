@@ -25,7 +25,7 @@ def percent(share: float) -> str:
     if (distance := min(share, 1 - share)) <= 0:
         return f"{share:.0%}"
     if distance < 1e-6:
-        return ">99.9999%" if share > 0.5 else f"{share:.1e}".replace("e-0", "e-")
+        return ">99.9999%" if share > 0.5 else _scientific(share)
     decimals = max(0, -1 - math.floor(math.log10(distance) + 1e-9))
     return f"{round(100 * share, decimals):.7f}".rstrip("0").rstrip(".") + "%"
 
@@ -33,8 +33,12 @@ def percent(share: float) -> str:
 def probabilities(value: float, *others: float) -> list[str]:
     """Format a probability and its interval alike: all as percentages, or all as powers of ten."""
     if 0 < value < 1e-5:
-        return [f"{x:.1e}".replace("e-0", "e-") if x else "0" for x in (value, *others)]
+        return [_scientific(x) if x else "0" for x in (value, *others)]
     return ["under 0.0001%" if 0 < x < 1e-6 else percent(x) for x in (value, *others)]
+
+
+def _scientific(share: float) -> str:
+    return f"{share:.1e}".replace("e-0", "e-")
 
 
 def to_precision(values: Iterable[float], error: float) -> list[str]:

@@ -82,9 +82,9 @@ class BudgetedBatch(Batch):
     def priorities(self, candidates: Candidates, *, latest_only: bool = False) -> Array:
         priorities = super().priorities(candidates, latest_only=latest_only)
         planned = cast(PlannedCandidates, candidates)
-        # Taking only an unconfirmed result settles nothing, so any other plan comes first.
-        is_blind = self._chances @ planned.first_step < CONFIRMED
-        priorities = np.maximum(priorities, is_blind * Priority.NEAR_A_PICK)
+        # An unconfirmed result alone settles nothing, so such a plan ranks with near-duplicates.
+        is_unconfirmed = self._chances @ planned.first_step < CONFIRMED
+        priorities = np.maximum(priorities, is_unconfirmed * Priority.NEAR_A_PICK)
         return np.where(np.isfinite(planned.cost), priorities, Priority.OVER_BUDGET)
 
     def has_room_for(self, pick: Candidates, priority: int) -> bool:

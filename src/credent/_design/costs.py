@@ -19,8 +19,8 @@ OUTCOME_EDGES = np.array([0, 0.02, 0.07, 0.2, 0.5, 0.8, 0.93, 0.98, 1])
 # A correlation within this many Monte Carlo errors of 0 is taken as 0. Otherwise chance alone would
 # make a useless result worth measuring at some of the thousands of rows that are scored.
 CORRELATION_ERRORS = 4
-# By its probability of a relation to a goal, a cheaper result is dropped, guides the picks, or also
-# screens rows. Three rows alone can bring it to neither end.
+# The probabilities of a relation to a goal below which a cheaper result is dropped, above which it
+# guides the picks, and from which it screens rows. Three rows can neither refute nor confirm one.
 REFUTED, LIKELY, CONFIRMED = 0.1, 0.5, 0.9
 MAX_UNCONFIRMED_PRICE = 0.5  # of the goal's price; a dearer result is not worth confirming
 ROUND_OFF = 1e-9  # relative, by which a sum of costs may exceed the budget

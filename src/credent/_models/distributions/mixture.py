@@ -164,7 +164,7 @@ class Mixture(Distribution):
         """Return ∫cdf² between the first two `limits`, and ∫(1 − cdf)² between the last two."""
         nodes, weights = _legendre(n_nodes)
         groups = math.ceil(n_nodes / max(CACHED_VALUES // max(self.location.size, 1), 1))
-        # Relative to the centre and the width, float32 is precise enough, and twice as quick.
+        # Relative to the centre and the width, float32 is precise enough, and quicker.
         offsets = ((self.location - centre[:, None]) / width[:, None]).astype(np.float32)
         inverse_sds, totals = (width[:, None] / self.sd).astype(np.float32), []
         for sign, start, stop in zip((1, -1), limits, limits[1:], strict=False):
