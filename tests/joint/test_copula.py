@@ -59,7 +59,7 @@ def test_a_box_has_the_probability_that_scipy_gives():
     high = np.array([[1, 0.5, np.inf, 1], [np.inf, np.inf, -2, np.inf], [1, 1, 1, 1]])
     normal = stats.multivariate_normal(cov=CORRELATION, abseps=1e-6, seed=0)
     expected = [normal.cdf(b, lower_limit=a) for a, b in zip(low[:2], high[:2], strict=True)]
-    found = box_probability(stats.norm.cdf(low), stats.norm.cdf(high), CORRELATION)
+    found = box_probability(stats.norm.cdf(low), stats.norm.cdf(high), np.array([CORRELATION] * 3))
     assert found == pytest.approx([*expected, 0], rel=0.02)
 
 

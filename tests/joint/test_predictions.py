@@ -250,11 +250,36 @@ def test_counts_that_share_their_noise_are_not_overfitted():
     assert errors[0] < 1.1 * errors[1]
 
 
+def correlations_of_counts(y, X):
+    """Those sampled where the counts are about 1.5, and about 100."""
+    samples = (
+        automatic(likelihood="count").fit(X, y).predict_dist([[0.1], [0.9]]).sample(8000, seed=0)
+    )
+    return [np.corrcoef(samples[:, i].T)[0, 1] for i in range(2)]
+
+
+def test_small_counts_correlate_less_than_large_ones_with_the_same_rates():
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 1))
+    rates = np.exp(5.3 * X - 0.25 + rng.normal(0, 0.5, X.shape))
+    means, relative = np.exp(5.3 * np.array([0.1, 0.9]) - 0.125), np.expm1(0.25)
+    found = correlations_of_counts(rng.poisson(rates.repeat(2, axis=1)), X)
+    assert found == pytest.approx(relative / (relative + 1 / means), abs=0.1)
+
+
+def test_counts_of_the_same_events_correlate_at_every_size():
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 1))
+    total = rng.poisson(np.exp(5.3 * X - 0.125))
+    found = correlations_of_counts(np.hstack([total, rng.binomial(total, 0.6)]), X)
+    assert found == pytest.approx([0.6**0.5] * 2, abs=0.1)
+
+
 def test_samples_keep_their_correlation_when_only_one_spread_is_mostly_noise():
-    rng, correlation = np.random.default_rng(0), np.array([[1, 0.9], [0.9, 1]])
+    rng, correlations = np.random.default_rng(0), np.array([[[1, 0.9], [0.9, 1]]] * 3)
     sds = np.array([[0.1, 1], [1, 1], [2, 0.1]])  # (row, target)
     functions, noise = rng.normal(size=(2000, 3, 2)) * sds, np.ones((1, 3, 2)) * [1, 0.04]
-    blended, scores = with_correlated_noise(functions, noise, correlation, np.arange(2000), rng)
+    blended, scores = with_correlated_noise(functions, noise, correlations, np.arange(2000), rng)
     assert blended.std(axis=0) == pytest.approx(sds, rel=0.06)
     assert scores.std(axis=0) == pytest.approx(1, abs=0.06)
     sums = blended + scores * noise**0.5

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
+from credent._analysis.dilution import Dilution
 from credent._types import Array
 
 MAX_SCORE = 4.0  # of a training row, so that no single outlier sets a correlation
@@ -48,17 +49,19 @@ class Copula:
     moments: Array
     counts: Array
     completed: Array
+    dilution: Dilution
     _conditionals: dict[bytes, Conditional] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, ends: Array, weights: Array) -> Self:
-        """weights: (row,), how much each row counts as an independent one."""
+    def fit(cls, ends: Array, weights: Array, poisson_shares: Array | float = 0.0) -> Self:
+        """weights: (row,), how much each counts as independent. poisson_shares: (row, target)."""
         ends = np.where(ends[0] < ends[1], ends, ends.clip(-MAX_SCORE, MAX_SCORE))
         is_seen = is_measured(ends)
         counts = (is_seen.T * weights) @ is_seen
-        related = _related(truncated_moments(ends)[0], is_seen, weights, counts)
-        moments, completed = _complete(ends, related)
-        return cls(moments, counts, completed)
+        scores = truncated_moments(ends)[0]
+        moments, completed = _complete(ends, _related(scores, is_seen, weights, counts))
+        shares = np.where(is_seen, poisson_shares, np.nan)
+        return cls(moments, counts, completed, Dilution.fit(scores, shares, _normalised(moments)))
 
     @property
     def correlation(self) -> Array:
@@ -76,7 +79,7 @@ class Copula:
         """Return the copula of the other rows. `rows` is a mask."""
         completed = self.completed[:, ~rows]
         moments = _moments(completed.reshape(-1, len(self.moments)), self.moments != 0)
-        return type(self)(moments, self.counts * np.mean(~rows), completed)
+        return type(self)(moments, self.counts * np.mean(~rows), completed, self.dilution)
 
     def given(self, is_known: Array) -> Conditional:
         """Regress each target's score on the known ones that are related to it."""
@@ -99,13 +102,18 @@ class Copula:
             variances[rows] = np.minimum(variance + doubts[rows][:, is_known] @ slopes**2, 1)
         return means, variances
 
-    def correlation_given(self, is_known: Array) -> Array:
-        """Return the correlations (target, target) of what the known scores leave unexplained."""
+    def correlations_given(self, is_known: Array, poisson_shares: Array) -> Array:
+        """Return the correlations (row, target, target) of what known scores leave unexplained.
+
+        poisson_shares: (row, target), whose dilution replaces that of the training rows.
+        """
         residual = np.eye(len(is_known))
         residual[is_known] -= self.given(is_known).slopes
         covariance = residual.T @ self.moments @ residual
+        covariance -= np.diag(self.dilution.shares * self.moments.diagonal())
         covariance *= np.outer(~is_known, ~is_known)
-        return _normalised(covariance + MIN_VARIANCE * np.eye(len(is_known)))
+        undiluted = _normalised(covariance + MIN_VARIANCE * np.eye(len(is_known)))
+        return self.dilution.applied_to(undiluted, poisson_shares)
 
     def _ridge(self, known: Array, others: Array) -> Conditional:
         """Choose each target's ridge by generalised cross-validation (Golub et al. 1979).
@@ -158,19 +166,23 @@ def truncated_quantiles(ends: Array, shares: Array) -> Array:
     return sign * np.clip(ndtri_exp(log_cdf), low, high)
 
 
-def box_probability(below: Array, up_to: Array, correlation: Array) -> Array:
+def box_probability(below: Array, up_to: Array, correlations: Array) -> Array:
     """Return the probability (row,) that every target lies between two of its own quantiles.
 
-    below, up_to: (row, target), the cumulative probabilities at the ends. The integral is by
-    separation of variables (Genz 1992) on a fixed lattice, with the narrowest range first.
+    The integral is by separation of variables (Genz 1992) on a fixed lattice, with the narrowest
+    range first.
+
+    below, up_to: (row, target), the cumulative probabilities at the ends.
+    correlations: (row, target, target).
     """
     widths = np.maximum(up_to - below, 0)
-    if np.count_nonzero(correlation) == len(correlation):
+    if np.count_nonzero(correlations) == widths.size:
         return widths.prod(axis=1)
     order = np.argsort(widths, axis=1, kind="stable")
     ends = ndtri(np.take_along_axis(np.array([below, below + widths]).clip(0, 1), order[None], 2))
-    roots = np.linalg.cholesky(correlation[order[:, :, None], order[:, None]])
-    points, probabilities = _lattice(len(correlation)), np.empty(len(order))
+    rows = np.arange(len(order))[:, None, None]
+    roots = np.linalg.cholesky(correlations[rows, order[:, :, None], order[:, None]])
+    points, probabilities = _lattice(order.shape[1]), np.empty(len(order))
     for row, root in enumerate(roots):
         drawn, product = np.zeros(points.shape), np.ones(LATTICE_POINTS)
         for i, shares in enumerate(points):

@@ -10,6 +10,7 @@ from credent._analysis.copula import UNKNOWN
 from credent._analysis.scores import LEVEL, ValuePredictions
 from credent._data.measurements import Measurements
 from credent._models import Count, Data, Family
+from credent._models.distributions.counts import poisson_share
 from credent._models.posterior.base import Components
 from credent._models.posterior.mixture import common_components, common_family
 from credent._types import Array
@@ -105,6 +106,13 @@ class Moments:
         if not isinstance(self.family, Count):
             return np.sqrt(self.variance + data.fields.get("errors", 0) ** 2)
         return np.sqrt(np.log1p(self.variance + self._inverse_counts(self.centre, data)))
+
+    def poisson_shares(self, data: Data) -> Array:
+        """Return each count's `poisson_share`. That of any other value is 0."""
+        if not isinstance(self.family, Count):
+            return np.zeros(self.centre.shape)
+        means = 1 / self._inverse_counts(self.centre, data)
+        return poisson_share(means, means + self.variance * means**2)
 
     def given_scores(self, means: Array, variances: Array, data: Data) -> Self:
         """Return the moments of measurements whose scores have these means and variances."""

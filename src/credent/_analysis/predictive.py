@@ -16,8 +16,9 @@ from credent._checks import check_choice, check_count, check_fraction
 from credent._data.limits import read_limits
 from credent._data.observations import Observations, in_order
 from credent._messages import Fix, InputError, Option
-from credent._models import Data
+from credent._models import Count, Data
 from credent._models.distributions import Distribution
+from credent._models.distributions.counts import poisson_share
 from credent._models.distributions.known import Known
 from credent._models.distributions.stacking import Stack, stacked
 from credent._models.families import ClassFamily, ValueFamily
@@ -309,9 +310,9 @@ class PredictiveDistribution:
                 stream = np.random.default_rng([entropy, rows.start, n_targets])
                 functions, normal = raw[..., :n_targets], np.empty((n, raw.shape[1], n_targets))
                 noise = self._family.scatter(raw, self._rows[rows]) + np.zeros(functions.shape)
-                for places, correlation in self._correlations(rows):
+                for places, correlations in self._correlations(rows):
                     functions[:, places], normal[:, places] = with_correlated_noise(
-                        functions[:, places], noise[:, places], correlation, draws, stream
+                        functions[:, places], noise[:, places], correlations, draws, stream
                     )
                 scores = np.moveaxis(normal, -1, 0)
             each = enumerate(self._build(Components(raw, np.zeros(())), self._rows[rows]))
@@ -349,8 +350,8 @@ class PredictiveDistribution:
             each, n_rows = self._distributions(rows), len(self._rows[rows])
             ends = [each[i].cdf_between(*ranges[i], n_rows) for i in targets]
             (below, up_to), probabilities = np.stack(ends, axis=-1), np.empty(n_rows)
-            for places, correlation in self._correlations(rows):
-                among = correlation[np.ix_(targets, targets)]
+            for places, correlations in self._correlations(rows):
+                among = correlations[:, targets][..., targets]
                 probabilities[places] = box_probability(below[places], up_to[places], among)
             return probabilities
 
@@ -376,15 +377,18 @@ class PredictiveDistribution:
 
     def _correlations(self, rows: slice) -> Iterator[tuple[Array, Array]]:
         """Yield the rows of a chunk that have the same results known, and their correlations."""
-        new, n_targets = self._rows[rows], self._table[1]
-        is_known = np.zeros(new.targets.shape, dtype=bool)
+        new, identity = self._rows[rows], np.eye(self._table[1])
+        if self._copula is None:
+            yield np.arange(len(new)), np.tile(identity, (len(new), 1, 1))
+            return
+        is_known, shares = np.zeros(new.targets.shape, dtype=bool), np.zeros(new.targets.shape)
         if new.lower is not None:
             is_known = is_measured(np.array([new.lower, new.upper]))
+        if isinstance(self._family, Count):
+            mean, *variances = np.stack([x.moments() for x in self._distributions(rows)], axis=-1)
+            shares = poisson_share(mean, np.sum(variances, axis=0))
         for places, pattern in patterns(is_known):
-            yield (
-                places,
-                self._copula().correlation_given(pattern) if self._copula else np.eye(n_targets),
-            )
+            yield places, self._copula().correlations_given(pattern, shares[places])
 
     def _map(
         self,

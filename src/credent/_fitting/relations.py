@@ -59,7 +59,8 @@ class Relations:
     @cached_property
     def copula(self) -> Copula:
         rows = np.flatnonzero((self._folds >= 0) | (not self._overfits) | bool(self._by_pilot))
-        return Copula.fit(self._scores[:, rows], self._independence(rows))
+        shares = self._moments.poisson_shares(self._data)[rows] if len(rows) else 0.0
+        return Copula.fit(self._scores[:, rows], self._independence(rows), shares)
 
     def informed(self, target: int, is_known: Array) -> Informed | None:
         """Return the regression of a target on the known ones, if held-out rows favour it."""

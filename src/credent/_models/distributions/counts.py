@@ -41,6 +41,16 @@ def cumulative(y: Array, log_mean: Array, size: Array) -> Array:
     return np.where(y < 0, 0, probability)
 
 
+def poisson_share(mean: Array, variance: Array) -> Array:
+    """Return the share of the variance of a count's logarithm that is Poisson scatter.
+
+    The rest is the rate's, which is taken to be lognormal. The scatter is that at its median.
+    """
+    mean = np.maximum(mean, 1e-9)
+    of_rate = np.maximum(variance - mean, 0) / mean**2
+    return 1 / (1 + np.log1p(of_rate) * mean / np.sqrt(1 + of_rate))
+
+
 def quantiles_at_scores(log_mean: Array, size: Array, scores: Array) -> Array:
     """Return the quantiles at which the standard normal distribution has these values."""
     log_odds = np.minimum(log_mean, MAX_LOG_QUANTILE) - np.log(size)

@@ -36,21 +36,21 @@ class CorrelatedPosterior(Posterior):
 
 
 def with_correlated_noise(
-    functions: Array, noise: Array, correlation: Array, draws: Array, rng: np.random.Generator
+    functions: Array, noise: Array, correlations: Array, draws: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Return blended functions (draw, row, target), and normal scores of the noise for `draws`.
 
-    Their sum has the given correlations, even if one target's spread is mostly that of its function
-    and another's is mostly its `noise` variance. The former's function then varies with the
-    latter's noise.
+    Their sum has the `correlations` (row, target, target), even if one target's spread is mostly
+    that of its function and another's is mostly its `noise` variance. The former's function then
+    varies with the latter's noise.
     """
     scores, means, sds = _standardised(functions)
     angles = np.arctan2(sds, np.sqrt(noise.mean(axis=0)))
     # Rotate two independent vectors that have the correlations, the first of which is the sum.
     differences = angles[:, :, None] - angles[:, None]
-    within, between = correlation * np.cos(differences), correlation * np.sin(differences)
+    within, between = correlations * np.cos(differences), correlations * np.sin(differences)
     roots = np.linalg.cholesky(np.block([[within, between], [between.mT, within]]))
-    scores, n_targets = _shuffled(scores, correlation), len(correlation)
+    scores, n_targets = _shuffled(scores, correlations[0]), scores.shape[-1]
     of_functions = (scores.swapaxes(0, 1) @ roots[:, :, :n_targets].mT).swapaxes(0, 1)
     own = rng.normal(size=(len(roots), len(draws), n_targets)) @ roots[:, n_targets:, n_targets:].mT
     blended, shared = np.split(of_functions, 2, axis=-1)
