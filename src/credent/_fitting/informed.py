@@ -57,8 +57,11 @@ class InformedPosterior(Posterior):
         moved = alone.given_scores(*self._relations.copula.conditioned(ends), known)
         raw, variance = alone.moved_to(moved, components)
         functions, noise = np.split(raw, 2, axis=-1)  # views, through which `raw` is changed
+        is_regressed = np.zeros(functions.shape, dtype=bool)
         for cells, own in self._regressed(known):
             functions[cells], noise[cells], variance[cells] = own[..., 0], own[..., 1], 0
+            is_regressed[cells] = True
+        functions += _shifts_to_common_mean(functions, is_regressed)
         if (inexact := known.inexact).any():
             shares = np.random.default_rng(0).permutation(np.arange(n_draws) + 0.5) / n_draws
             scores = truncated_quantiles(ends[:, inexact], shares[:, None])
@@ -99,3 +102,16 @@ class InformedPosterior(Posterior):
         is_range = is_stated & np.isfinite(known.lower) & np.isfinite(known.upper)
         lower, upper = np.where(is_range, [known.lower, known.upper], 0)
         return (upper - lower) / math.sqrt(12)
+
+
+def _shifts_to_common_mean(functions: Array, is_regressed: Array) -> Array:
+    """Return the shifts (draw, row, target) that give both methods' draws the mean of all.
+
+    Each method's spread already allows for its own error. A mixture would add the distance between
+    them to that, and be too wide (Gneiting and Ranjan, arXiv 1106.1638).
+    """
+    regressed, others = (
+        np.sum(functions, axis=0, where=part) / part.sum(axis=0).clip(1)
+        for part in (is_regressed, ~is_regressed)
+    )
+    return functions.mean(axis=0) - np.where(is_regressed, regressed, others)
