@@ -67,7 +67,10 @@ class Process:
 
     def in_model(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Give rows of the space's inputs the model's order and names."""
-        return rows[self.columns].set_axis(self.fit.problem.inputs.names, axis="columns")
+        names = self.fit.problem.inputs.names
+        if list(rows) == self.columns == names:  # pandas is slow to select, for a search
+            return rows
+        return rows[self.columns].set_axis(names, axis="columns")
 
     def affordable_draws(self, n_rows: int) -> int:
         n_values = n_rows * self.fit.posterior.family.n_functions
