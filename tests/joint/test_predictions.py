@@ -79,6 +79,14 @@ def test_a_known_result_sharpens_a_related_one_with_intervals_that_hold(kind):
     assert "in slow by" in model.diagnostics_.summary[-1]
 
 
+def test_a_known_value_far_below_the_limit_that_censored_the_table_still_helps():
+    model, X, y = fitted("censored")
+    X, y = X[y.slow < 0.2], y[y.slow < 0.2]
+    errors = model.predict_dist(X, known=y[["slow"]]).mean[:, 0] - y.quick
+    assert abs(errors.mean()) < 0.15
+    assert rmse(errors, 0) < 0.35  # the noise alone is 0.5
+
+
 def test_an_unrelated_result_or_none_changes_nothing():
     model, X, y = fitted("plain")
     alone = model.predict_dist(X)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from credent._analysis.copula import UNKNOWN
+from credent._analysis.copula import UNKNOWN, truncated_moments
 from credent._analysis.scores import LEVEL, ValuePredictions
 from credent._data.measurements import Measurements
 from credent._models import Count, Data, Family
@@ -106,6 +106,14 @@ class Moments:
         if not isinstance(self.family, Count):
             return np.sqrt(self.variance + data.fields.get("errors", 0) ** 2)
         return np.sqrt(np.log1p(self.variance + self._inverse_counts(self.centre, data)))
+
+    def uncensored(self, data: Data) -> Array:
+        """Return the targets, with each censored one at its expected value, and not its limit."""
+        is_censored = np.isinf(_ends(data)).sum(axis=0) == 1
+        if not is_censored.any():
+            return data.targets
+        expected = self.centre + self.sds(data) * truncated_moments(self.scores(data))[0]
+        return np.where(is_censored, expected, data.targets)
 
     def poisson_shares(self, data: Data) -> Array:
         """Return each count's `poisson_share`. That of any other value is 0."""

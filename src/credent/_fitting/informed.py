@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class InformedPosterior(Posterior):
         raw, variance = alone.moved_to(moved, components)
         functions, noise = np.split(raw, 2, axis=-1)  # views, through which `raw` is changed
         is_regressed = np.zeros(functions.shape, dtype=bool)
-        for cells, own in self._regressed(known):
+        for cells, own in self._regressed(replace(known, targets=alone.uncensored(known))):
             functions[cells], noise[cells], variance[cells] = own[..., 0], own[..., 1], 0
             is_regressed[cells] = True
         functions += _shifts_to_common_mean(functions, is_regressed)

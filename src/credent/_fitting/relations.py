@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -250,8 +250,7 @@ class Relations:
         is_held = self._folds[rows] >= 0
         is_held |= is_held.sum() < MIN_ROWS  # the fit has seen the others, which only favours it
         if (target, given) not in self._regressions:
-            fitted = ResultRegression.fit(self._problem, self._rows[rows], target, given)
-            self._regressions[target, given] = fitted
+            self._regressions[target, given] = self._regression(rows, target, given)
         regression, rows = self._regressions[target, given], rows[is_held]
         own = regression.held_out.log_densities(regression.data)[is_held, 0]
         alone, by_copula = (
@@ -268,6 +267,14 @@ class Relations:
         by_copula += self._loss_to_holes(rows, is_known)[:, target]
         weights = weights_from(np.column_stack([own, by_copula]), counts, np.array([0.5, 0.5]))
         return Informed(given, regression, float(weights[0]))
+
+    def _regression(self, rows: Array, target: int, given: tuple[int, ...]) -> ResultRegression:
+        """A censored value at its limit would steepen the slope, so its expected value is given."""
+        is_given = np.isin(np.arange(self._n_targets), given)
+        targets = np.where(is_given, self._moments.uncensored(self._data), self._data.targets)
+        data = replace(self._data, targets=targets)
+        problem = replace(self._problem, data=data, clusters=self._clusters)
+        return ResultRegression.fit(problem, rows, target, given)
 
     def _loss_to_holes(self, rows: Array, is_known: Array) -> Array:
         """Return the log density (row, target) that the copula is expected to lose in these rows.
