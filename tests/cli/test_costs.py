@@ -69,6 +69,14 @@ def test_a_promising_cheap_result_is_followed_up_in_either_layout(runs):
     assert pick.a not in pasted.batch.a.tolist()
 
 
+@pytest.mark.parametrize("measured", [[0, 5, 10, 23], [0, 5, 10, 14, 17, 23]])
+def test_what_is_left_to_gain_rests_on_the_cheap_results_too(runs, measured):
+    runs = both_results(runs)
+    runs["measured"] = runs.measured.where(runs.index.isin(measured))
+    # The costly results alone suggest a long tail, and a gain of about 10. The truth is 0.54.
+    assert step(runs).expected_gain < 2
+
+
 def test_a_round_in_a_space_can_be_pasted_back_whole(credent, runs):
     said = credent(f"{ROUND} --report round.html").out
     first = pd.read_csv("batch.csv")

@@ -145,6 +145,10 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     else:
         recording = cast(Scales, fit.problem.targets.scales)[outputs[0]].recording
         bounds, unexplained = (recording.low, recording.high), _unexplained(fit, outputs[0])
+    chain = own.sources.get(outputs[0])
+    if isinstance(chain, ChainedPosterior) and chain.target == outputs[0]:
+        of_given = max(_unexplained(fit, x) for x in chain.given)
+        unexplained = min(unexplained, chain.unexplained + of_given)
     distances = fit.problem.inputs.label_distances
     if isinstance(wrapped := choice.state.model, QuantitySurrogate):
         if (name := wrapped.quantities[0].name) not in wrapped.results:

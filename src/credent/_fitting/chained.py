@@ -22,6 +22,7 @@ from credent._models.posterior.mixture import common_family, common_raw
 from credent._types import Array
 
 CENTRAL_DRAWS = 32  # whose mean is the centre of a row's given targets
+MIN_HELD_OUT = 3  # rows for a cross-validation, which leave two to give a slope
 STEP = 0.5  # of the secants from that centre, in the given target's sds
 # The prior on the correlation of two results that are related. One is rarely offered in place of
 # the other for a faint relation, so the density is 0 at 0 (Johnson and Rossell, 2010).
@@ -40,11 +41,11 @@ class ChainedPosterior(Posterior):
     """
 
     def __init__(self, fit: Fit, target: int, given: Sequence[int], scatters: bool) -> None:
-        self._alone, self.target, self._given = fit.posterior, target, list(given)
+        self._alone, self.target, self.given = fit.posterior, target, list(given)
         self.family, self._scatters = common_family(fit.posterior.family), scatters
         data, self._draws = fit.problem.data, np.arange(math.prod(self.shape))
         self._central = spread_out(len(self._draws), CENTRAL_DRAWS)
-        values = pd.DataFrame(on_functions_scale(data)[:, self._given])
+        values = pd.DataFrame(on_functions_scale(data)[:, self.given])
         self._measured = values.groupby(_keys(data.inputs)).mean()
         rows = np.flatnonzero(~np.isnan(data.targets[:, target]))
         rows = rows[some_rows(len(rows), MAX_ROWS)]
@@ -55,6 +56,14 @@ class ChainedPosterior(Posterior):
     @property
     def shape(self) -> tuple[int, int]:
         return self._alone.shape
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the target's variance that the regression missed in held-out rows."""
+        values = on_functions_scale(self._regression.data)
+        if len(values) < MIN_HELD_OUT or not np.ptp(values):
+            return 1.0
+        return min(np.mean((values - self._regression.held_out.centre) ** 2) / values.var(), 1.0)
 
     def raw(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, _ = self._with_given(inputs, draws)
@@ -67,12 +76,12 @@ class ChainedPosterior(Posterior):
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:
         raw, centre, is_measured = self._with_given(inputs, draws)
         gradients, own = self._alone.gradients(inputs, draws), self._regression.own
-        gradients[:, :, self._given] *= ~is_measured[..., None]
+        gradients[:, :, self.given] *= ~is_measured[..., None]
         # The gradients (..., row, given, input) of the rescaled given targets.
-        of_centre = self._alone.gradients(inputs, self._central)[:, :, self._given].mean(axis=0)
+        of_centre = self._alone.gradients(inputs, self._central)[:, :, self.given].mean(axis=0)
         of_centre *= (self._each_given("slope", centre) * ~is_measured)[..., None]
-        of_draws = self._each_given("slope", raw[..., self._given])[..., None]
-        of_draws = of_draws * gradients[:, :, self._given]
+        of_draws = self._each_given("slope", raw[..., self.given])[..., None]
+        of_draws = of_draws * gradients[:, :, self.given]
 
         total, values, weights = 0.0, [], self._weights(raw, centre)
         for node, weight in zip(self._nodes(inputs, centre), weights, strict=True):
@@ -95,27 +104,27 @@ class ChainedPosterior(Posterior):
         """
         both = self._alone.raw(inputs, np.append(self._central, self._draws[draws]))
         central, raw = np.split(common_raw(self._alone.family, both), [len(self._central)])
-        centre = central[..., self._given].mean(axis=0)
+        centre = central[..., self.given].mean(axis=0)
         keys = _keys(split_unknown(inputs)[0])
-        for i in self._given if self._scatters else ():
+        for i in self.given if self._scatters else ():
             each = (np.random.default_rng([key, i]).normal(size=len(self._draws)) for key in keys)
             noise = np.transpose([x[draws] for x in each])
             raw[..., i] += noise * np.sqrt(raw[..., i + self.family.n_functions])
         measured = self._measured.reindex(keys).to_numpy(copy=True)
         measured[split_unknown(inputs)[1]] = np.nan
         is_measured = ~np.isnan(measured)
-        raw[..., self._given] = np.where(is_measured, measured, raw[..., self._given])
+        raw[..., self.given] = np.where(is_measured, measured, raw[..., self.given])
         return raw, np.where(is_measured, measured, centre), is_measured
 
     def _nodes(self, inputs: Any, centre: Array) -> list[Any]:
         """Return the regression's inputs at the centre, and a step along each given target."""
-        rescaled, steps = self._each_given("forward", centre), STEP * np.eye(len(self._given))
+        rescaled, steps = self._each_given("forward", centre), STEP * np.eye(len(self.given))
         nodes = [centre, *(self._each_given("backward", rescaled + step) for step in steps)]
         return [self._regression.with_given(inputs, node) for node in nodes]
 
     def _weights(self, raw: Array, centre: Array) -> Array:
         """Return the weights (node, draw, row) that extrapolate to each draw's given targets."""
-        drawn, middle = (self._each_given("forward", x) for x in (raw[..., self._given], centre))
+        drawn, middle = (self._each_given("forward", x) for x in (raw[..., self.given], centre))
         steps = np.moveaxis(drawn - middle, -1, 0) / STEP
         return np.concatenate([1 - steps.sum(axis=0, keepdims=True), steps])
 
