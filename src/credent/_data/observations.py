@@ -82,6 +82,15 @@ class Observations:
         return lower, np.where(self.censored > 0, np.inf, self.values + half)
 
     @property
+    def typical_exposures(self) -> Array:
+        """(target,): the median exposure of the rows that have a result, or 1 if there is none."""
+        if self.exposure is None:
+            return np.ones(len(self.names))
+        medians = np.nanmedian(np.where(np.isnan(self.values), np.nan, self.exposure), axis=0)
+        # Rounding undoes an encoding's error, which could move a limit past a whole count.
+        return np.array([float(f"{median:.6g}") for median in medians])
+
+    @property
     def is_exact(self) -> Array:
         return ~np.less(*self.ends)
 

@@ -10,6 +10,7 @@ from credent._decisions.process import Process
 from credent._decisions.reliability import Moments
 from credent._design.goals import CORRECT_GOAL, Goals
 from credent._design.matching import by_point, joined_goals
+from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Note, Option, describe_aims
 from credent._types import Array
 
@@ -82,7 +83,7 @@ def _only_result(process: Process) -> str:
     without_limit = [name for name in targets if name not in limited]
     if len(choices := targets if len(targets) == 1 else without_limit) != 1:
         raise InputError(
-            "The model has several results, so the goal must name one.",
-            Fix("For example, set {}.", Option("goal", {targets[0]: "max"})),
+            f"The goal must name one of the model's results, which are {list_names(targets)}.",
+            Fix("For example, set {}.", Option("goal", {targets[-1]: "max"})),
         )
     return choices[0]

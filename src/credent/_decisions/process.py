@@ -139,8 +139,5 @@ def _typical_exposures(fit: Fit) -> dict[str, float]:
     targets = fit.problem.targets
     if not isinstance(targets, Measurements) or not targets.are_counts:
         return {}
-    observed = targets.decode(fit.problem.data)
-    exposures = pd.DataFrame(observed.exposure, columns=targets.names)
-    medians = exposures.where(~np.isnan(observed.values)).median()
-    # Rounding undoes the encoding's error, which could move a limit past a whole count.
-    return {name: x for name, median in medians.items() if (x := float(f"{median:.6g}")) != 1}
+    medians = targets.decode(fit.problem.data).typical_exposures.tolist()
+    return {name: x for name, x in zip(targets.names, medians, strict=True) if x != 1}

@@ -30,6 +30,7 @@ class Priority(IntEnum):
 
     NEW = 0
     NEAR_A_PICK = 1
+    ONLY_UNCONFIRMED = 1  # a cheap result that may be unrelated settles as little
     MEASURED = 2
     PENDING = 3
     FAILED = 4

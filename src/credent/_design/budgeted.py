@@ -82,9 +82,8 @@ class BudgetedBatch(Batch):
     def priorities(self, candidates: Candidates, *, latest_only: bool = False) -> Array:
         priorities = super().priorities(candidates, latest_only=latest_only)
         planned = cast(PlannedCandidates, candidates)
-        # An unconfirmed result alone settles nothing, so such a plan ranks with near-duplicates.
         is_unconfirmed = self._chances @ planned.first_step < CONFIRMED
-        priorities = np.maximum(priorities, is_unconfirmed * Priority.NEAR_A_PICK)
+        priorities = np.maximum(priorities, is_unconfirmed * Priority.ONLY_UNCONFIRMED)
         return np.where(np.isfinite(planned.cost), priorities, Priority.OVER_BUDGET)
 
     def has_room_for(self, pick: Candidates, priority: int) -> bool:

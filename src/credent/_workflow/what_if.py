@@ -28,8 +28,8 @@ from credent._design.space import Space
 from credent._fitting.fit import Fit
 from credent._fitting.functions import predictive_distribution
 from credent._models.posterior.base import Posterior
-from credent._models.posterior.chunks import spread_out
 from credent._models.posterior.one_target import OneTarget
+from credent._models.posterior.thinned import ThinnedPosterior
 from credent._models.scale import Scales
 from credent._types import Array
 
@@ -99,7 +99,7 @@ class WhatIf:
         )
         self.outputs = list(map(str, getattr(problem.targets, "labels", problem.targets.names)))
         self._measured = measured[list(self.ranges)]
-        self._thinned, self._grid_size = _Thinned(fit.posterior, DRAWS), GRID_SIZE
+        self._thinned, self._grid_size = ThinnedPosterior(fit.posterior, DRAWS), GRID_SIZE
 
     @property
     def is_of_classes(self) -> bool:
@@ -108,7 +108,8 @@ class WhatIf:
     def as_draft(self, n_draws: int = DRAFT_DRAWS) -> Self:
         """Return a copy with rougher plots, which are fast enough to follow a drag."""
         draft = copy.copy(self)
-        draft._thinned, draft._grid_size = _Thinned(self.fit.posterior, n_draws), DRAFT_GRID_SIZE
+        draft._thinned = ThinnedPosterior(self.fit.posterior, n_draws)
+        draft._grid_size = DRAFT_GRID_SIZE
         return draft
 
     def typical(self) -> DesignPoint:
@@ -271,9 +272,9 @@ class WhatIf:
 
     @cached_property
     def _exposure(self) -> Array:
-        """The median for each output, or 1 if there is none."""
-        exposure = self._observed.exposure
-        return np.ones(len(self.outputs)) * (1 if exposure is None else np.median(exposure, axis=0))
+        if self.is_of_classes:
+            return np.ones(len(self.outputs))
+        return self._observed.typical_exposures
 
     @cached_property
     def _encoded(self) -> Array:
@@ -393,24 +394,6 @@ class WhatIf:
         is_rate = self._observed.exposure is not None
         exposure = np.tile(self._exposure, (len(inputs), 1)) if is_rate else None
         return PredictiveDistribution(posterior, inputs, scales=self._scales, exposure=exposure)
-
-
-class _Thinned(Posterior):
-    """A subset of a posterior's draws, enough for a plot."""
-
-    def __init__(self, whole: Posterior, n_draws: int) -> None:
-        self.family, self._whole = whole.family, whole
-        self._draws = spread_out(math.prod(whole.shape), n_draws)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return 1, len(self._draws)
-
-    def raw(self, inputs: Any, draws: slice | Array = slice(None)) -> Array:
-        return self._whole.raw(inputs, self._draws[draws])
-
-    def gradients(self, inputs: Any, draws: slice | Array = slice(None)) -> Array:
-        return self._whole.gradients(inputs, self._draws[draws])
 
 
 def _input_range(column: Any, values: pd.Series, axis: Axis | None) -> InputRange:

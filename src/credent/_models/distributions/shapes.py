@@ -195,14 +195,14 @@ class LongTailed(Shape):
     def at_scores(self, scores: Array, share: float = SHARE) -> Array:
         depths = np.sinh(np.linspace(0, 12, 4096))  # out to a score of 9
         core, tail = self._core.log_tail(depths), self._tail.log_tail(depths)
-        of_depths = -ndtri_exp(np.logaddexp(core + math.log(1 - share), tail + math.log(share)))
+        of_depths = -ndtri_exp(self._blend_logs(core, tail, NUMPY, share))
         return np.sign(scores) * np.interp(np.abs(scores), of_depths, depths)
 
     def _blend(self, core: Array, tail: Array) -> Array:
         return (1 - self.SHARE) * core + self.SHARE * tail
 
-    def _blend_logs(self, core: Array, tail: Array, ops: Operations) -> Array:
-        return ops.logaddexp(core + math.log(1 - self.SHARE), tail + math.log(self.SHARE))
+    def _blend_logs(self, core: Array, tail: Array, ops: Operations, share: float = SHARE) -> Array:
+        return ops.logaddexp(core + math.log(1 - share), tail + math.log(share))
 
 
 @lru_cache
