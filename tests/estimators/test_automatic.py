@@ -217,6 +217,13 @@ def test_a_peak_is_found_anywhere_in_many_decades(signs, rng):
     assert not notes(model)
 
 
+def test_a_dose_over_three_decades_is_resolved_at_its_low_end(rng):
+    dose = np.geomspace(0.01, 10, 30)
+    model = automatic().fit(dose[:, None], np.log10(dose) + rng.normal(0, 0.1, 30))
+    assert_allclose(model.predict([[0.01], [0.03]]), np.log10([0.01, 0.03]), atol=0.12)
+    assert abs(model.effects().effect.iloc[1]) < 0.2  # no curvature on the log scale
+
+
 def test_labels_are_known_after_a_round_trip_through_a_file(rng):
     X = pd.DataFrame({"line": ["01", "02", "ref"] * 4, "on": ["TRUE", "FALSE"] * 6})
     model = regressor(**TINY).fit(X, rng.random(12))

@@ -10,10 +10,11 @@ from credent._types import Array
 
 # With fewer distinct values, a transform gives the network nothing new.
 MIN_DISTINCT_VALUES = 4
-# A column that spans this many powers of ten is transformed like a logarithm.
-MIN_DECADES = 3.0
-# This share is trimmed from each end first, so that one outlier does not add decades.
+# This share is trimmed from each end of a column, so that one outlier does not add decades.
 TRIMMED_SHARE = 0.05
+# If the rest spans this many powers of ten, as that of three decades does, the transform is like a
+# logarithm.
+MIN_DECADES = 2.5
 
 
 @dataclass(frozen=True)
