@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from credent._analysis.dilution import Dilution
+from credent._analysis.attenuation import Attenuation
 from credent._types import Array
 
 MAX_SCORE = 4.0  # of a training row, so that no single outlier sets a correlation
@@ -49,7 +49,7 @@ class Copula:
     moments: Array
     counts: Array
     completed: Array
-    dilution: Dilution
+    attenuation: Attenuation
     _conditionals: dict[bytes, Conditional] = field(default_factory=dict)
 
     @classmethod
@@ -61,7 +61,9 @@ class Copula:
         scores = truncated_moments(ends)[0]
         moments, completed = _complete(ends, _related(scores, is_seen, weights, counts))
         shares = np.where(is_seen, poisson_shares, np.nan)
-        return cls(moments, counts, completed, Dilution.fit(scores, shares, _normalised(moments)))
+        return cls(
+            moments, counts, completed, Attenuation.fit(scores, shares, _normalised(moments))
+        )
 
     @property
     def correlation(self) -> Array:
@@ -79,7 +81,7 @@ class Copula:
         """Return the copula of the other rows. `rows` is a mask."""
         completed = self.completed[:, ~rows]
         moments = _moments(completed.reshape(-1, len(self.moments)), self.moments != 0)
-        return type(self)(moments, self.counts * np.mean(~rows), completed, self.dilution)
+        return type(self)(moments, self.counts * np.mean(~rows), completed, self.attenuation)
 
     def given(self, is_known: Array) -> Conditional:
         """Regress each target's score on the known ones that are related to it."""
@@ -105,15 +107,15 @@ class Copula:
     def correlations_given(self, is_known: Array, poisson_shares: Array) -> Array:
         """Return the correlations (row, target, target) of what known scores leave unexplained.
 
-        poisson_shares: (row, target), whose dilution replaces that of the training rows.
+        poisson_shares: (row, target), whose attenuation replaces that of the training rows.
         """
         residual = np.eye(len(is_known))
         residual[is_known] -= self.given(is_known).slopes
         covariance = residual.T @ self.moments @ residual
-        covariance -= np.diag(self.dilution.shares * self.moments.diagonal())
+        covariance -= np.diag(self.attenuation.shares * self.moments.diagonal())
         covariance *= np.outer(~is_known, ~is_known)
-        undiluted = _normalised(covariance + MIN_VARIANCE * np.eye(len(is_known)))
-        return self.dilution.applied_to(undiluted, poisson_shares)
+        of_rates = _normalised(covariance + MIN_VARIANCE * np.eye(len(is_known)))
+        return self.attenuation.applied_to(of_rates, poisson_shares)
 
     def _ridge(self, known: Array, others: Array) -> Conditional:
         """Choose each target's ridge by generalised cross-validation (Golub et al. 1979).

@@ -16,7 +16,7 @@ from credent._types import Array
 # The table's nodes. Between them, a quantile is typically off by 0.002 in its score.
 STEP = 0.125  # in the score; the log mean and the dispersion have twice that
 LOG_STEP = 2 * STEP
-MAX_SCORE = 7.0
+MAX_SCORE = 7.0  # the table's ends, to which further scores are clipped
 MIN_LOG_MEAN = -25.0  # a lower mean gives a count of 0 at every score
 MIN_ODDS = 1e-7  # of the mean to the size, below which the distribution is Poisson's
 

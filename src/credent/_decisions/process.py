@@ -68,7 +68,7 @@ class Process:
     def in_model(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Give rows of the space's inputs the model's order and names."""
         names = self.fit.problem.inputs.names
-        if list(rows) == self.columns == names:  # pandas is slow to select, for a search
+        if list(rows) == self.columns == names:  # selecting columns would slow a search
             return rows
         return rows[self.columns].set_axis(names, axis="columns")
 

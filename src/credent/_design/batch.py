@@ -30,7 +30,7 @@ class Priority(IntEnum):
 
     NEW = 0
     NEAR_A_PICK = 1
-    ONLY_UNCONFIRMED = 1  # a cheap result that may be unrelated settles as little
+    ONLY_UNCONFIRMED = 1  # it would measure only a cheap result that may be unrelated to the goal
     MEASURED = 2
     PENDING = 3
     FAILED = 4
