@@ -48,7 +48,7 @@ def test_small_probabilities_are_found_and_their_intervals_hold(margins, n_dimen
 def test_each_draw_gets_its_own_probability():
     depths = np.linspace(2, 5, 101)[:, None]
     found = failure_probability(half_space(depths), 4, np.random.default_rng(0))[0]
-    expected = stats.norm.sf(depths).mean(), stats.norm.sf(4.85), stats.norm.sf(2.15)
+    expected = stats.norm.sf(depths).mean(), stats.norm.sf(4.925), stats.norm.sf(2.075)
     assert tuple(found) == pytest.approx(expected, rel=0.1)
 
 

@@ -16,7 +16,6 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.special import logsumexp, ndtri, stdtrit
 
-from credent._analysis.scores import central_interval
 from credent._design.scores import sobol_points
 from credent._models.gaussian_process.kernel import squared_distances
 from credent._types import Array
@@ -29,6 +28,9 @@ NEAREST_MISSES = 128  # stand in for the failures of a draw that has fewer
 COMPONENTS = (2, 6, 16)  # the sizes of mixture that are tried, for separate ways to fail
 POINTS_TO_CLUSTER = 1024
 PLAIN_SHARE = 0.1  # of a final mixture
+# Failures often lie at the edge of the runs, where a fit errs by more than its draws differ. So a
+# 90% interval takes the middle 95% of the draws; docs/benchmarks.md has the coverage.
+INTERVAL_QUANTILES = (0.025, 0.975)
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class _Sample:
         seen = self.probabilities * np.exp(stdtrit(REPLICATES - 1, shares) * relative)
         # A draw without a failure could have had one at its nearest miss.
         unseen = -np.log(shares) * self.varies * self.weights[self.margins.argmin(axis=1)]
-        _, lower, upper = central_interval(np.where(is_seen, seen, unseen).ravel())
+        lower, upper = np.quantile(np.where(is_seen, seen, unseen), INTERVAL_QUANTILES)
         value = self.probabilities.mean()
         return Estimate(*np.clip([value, min(lower, value), max(upper, value)], 0, 1).tolist())
 
