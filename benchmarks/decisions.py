@@ -8,7 +8,6 @@ processes are those of common/noisy_processes.py. The methods were chosen on see
 
 import time
 import warnings
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -52,7 +51,6 @@ def indices_of(function, d, n):
     return np.r_[found.first_order, found.total_order].clip(0)
 
 
-@cache
 def references(name):
     """Return a simulator's indices and its 99th percentile."""
     function, d = SIMULATORS[name]
@@ -79,7 +77,7 @@ def index_table(study, truth):
     return pd.DataFrame(np.vstack(kinds), columns=["value", "lower", "upper"]).assign(truth=truth)
 
 
-def judge_simulator(name, seed):
+def judge_simulator(name, reference, seed):
     """Return the indices, and the probability of failure."""
     rng, stated = np.random.default_rng([seed, 4]), {"noise": 0} if seed % 2 else {}
     n_runs = round(40 * 4 ** rng.random())
@@ -89,7 +87,7 @@ def judge_simulator(name, seed):
         space = Space({"a": stats.norm(), "b": stats.norm()})
         study = model.simulate(space, limits={model.target_names_[0]: (0, None)}, seed=seed)
         return None, (*study.failure_probability, FOUR_BRANCH)
-    (function, d), (truth, limit) = SIMULATORS[name], references(name)
+    (function, d), (truth, limit) = SIMULATORS[name], reference
     X = stats.qmc.LatinHypercube(d, rng=rng).random(n_runs)
     model = fit(X, function(X), seed, **stated)
     space = Space({f"x{i}": (0, 1) for i in range(d)})
@@ -111,17 +109,19 @@ def judge_process(seed):
     return indices, (*study.failure_probability, share)
 
 
-def judge(name, seed):
+def judge(name, reference, seed):
     with warnings.catch_warnings(action="ignore"):
-        return judge_process(seed) if name == "Noisy processes" else judge_simulator(name, seed)
+        if name == "Noisy processes":
+            return judge_process(seed)
+        return judge_simulator(name, reference, seed)
 
 
 def studies(options, seeds):
     indices, failures = {}, {}
     for name in [*SIMULATORS, "Four-branch", "Noisy processes"]:
-        tables, rows = zip(
-            *Parallel(options.jobs)(delayed(judge)(name, x) for x in seeds), strict=True
-        )
+        reference = references(name) if name in SIMULATORS else None
+        judged = Parallel(options.jobs)(delayed(judge)(name, reference, x) for x in seeds)
+        tables, rows = zip(*judged, strict=True)
         failures[name] = pd.DataFrame(rows, columns=["value", "lower", "upper", "truth"])
         if tables[0] is not None:
             indices[name] = pd.concat(tables)

@@ -7,7 +7,6 @@ Credent's time is the processor time for a fit, its verdict and a prediction. Fo
 """
 
 import time
-from functools import cache
 from unittest.mock import patch
 
 import numpy as np
@@ -16,6 +15,7 @@ from common import public_tables as tables
 from common.markdown import print_header, print_row
 from common.options import add_subset, make_parser
 from common.regressors import peer_scores
+from common.scoring import load_libraries
 from joblib import Parallel, delayed
 from scipy.stats import gmean
 
@@ -30,13 +30,6 @@ PARTS = {
     "middling-values": (tables.MIDDLING_VALUES, "random"),
     "middling-classes": (tables.MIDDLING_CLASSES, "random"),
 }
-
-
-@cache
-def load_libraries():
-    """Run a tiny fit, so that neither side's time includes imports."""
-    X = np.random.default_rng(0).random((20, 2))
-    return BNNRegressor(effort=0.01, n_jobs=1, progress=False).fit(X, X[:, 0]).diagnostics_
 
 
 def own_scores(X, y, X_test, y_test, seed, effort):

@@ -1,5 +1,7 @@
 """Fitting Credent to a split, and the scores that the peers get too."""
 
+from functools import cache
+
 import numpy as np
 from scipy.stats import sem
 
@@ -10,6 +12,13 @@ from credent._analysis.scores import LEVEL, ValuePredictions
 
 def regressor(seed, effort, **settings):
     return BNNRegressor(effort=effort, progress=False, random_state=seed, **settings)
+
+
+@cache
+def load_libraries():
+    """Run a tiny fit, so that no later time includes imports."""
+    X = np.random.default_rng(0).random((20, 2))
+    return regressor(0, 0.01, n_jobs=1).fit(X, X[:, 0]).diagnostics_
 
 
 def fit_and_score(split, seed, effort):
