@@ -148,7 +148,7 @@ def describe_limits(limits: Mapping[str, tuple[float | None, float | None]]) -> 
     """Return a phrase such as "cost at most 0.06 and pH from 7 to 8"."""
     phrases = []
     for name, ends in limits.items():
-        low, high = (None if end is None or math.isinf(end) else f"{end:g}" for end in ends)
+        low, high = (None if end is None or math.isinf(end) else f"{end:.10g}" for end in ends)
         if low and high:
             phrases.append(f"{name} from {low} to {high}")
         elif low or high:
@@ -159,6 +159,6 @@ def describe_limits(limits: Mapping[str, tuple[float | None, float | None]]) -> 
 def describe_aims(aims: Mapping[str, Any]) -> str:
     """Return a phrase such as "maximise yield and bring pH to 7.4"."""
     return " and ".join(
-        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:g}"
+        f"{VERBS[aim]} {name}" if isinstance(aim, str) else f"bring {name} to {aim:.10g}"
         for name, aim in aims.items()
     )

@@ -83,6 +83,19 @@ def test_the_optimum_becomes_the_operating_point_and_the_window_is_on_the_map(ta
     assert copy.text("decide", "#ranges").startswith("oven")
 
 
+def test_what_if_draws_the_window_only_while_the_other_inputs_lie_within_it(app):
+    table = runs().assign(gas=["air", "argon"] * 25)
+    table["purity"] = table.pop("purity") + 5 * (table.gas == "argon")
+    tab = fitted(app, table)
+    tab.state("purity", at_least="98")
+    tab.run("decide/window")
+    what_if = WhatIf(tab)
+    levels = next(x["levels"] for x in what_if.model["inputs"] if x["name"] == "gas")
+    for gas, is_drawn in [("argon", True), ("air", False)]:
+        what_if.move({"gas": levels.index(gas)})
+        assert bool(what_if.ask("map", across="heat", up="time")["ranges"]) == is_drawn
+
+
 def test_a_derived_cost_can_be_the_goal_with_or_without_scatter(tab):
     tab.do("derived", name="cost", text="heat + time")
     tab.do("edit", tab.edit("derived", 1, "aim", "min"))

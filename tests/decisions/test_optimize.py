@@ -70,6 +70,36 @@ def test_limits_that_cannot_be_met_give_the_safest_setting_and_no_window():
     assert window.empty and list(window) == ["low", "high"]
 
 
+def test_a_limit_far_out_of_reach_gives_the_nearest_setting_and_not_the_most_uncertain():
+    space = Space({"heat": (300, 500), "power": (2, 9)}, scatter={"heat": 4})
+    X, noise = space.sample(50), np.random.default_rng(0).normal(0, 0.1, 50)
+    y = np.exp(3 + ((X.heat - 420) / 80) ** 2 + (9 - X.power) / 10 + noise).rename("y")
+    with pytest.warns(UserWarning, match="comes nearest, at 0%"):
+        best = quick_fit(X, y).optimize(space, "max", {"y": (None, 5)})
+    assert best["y_mean"][0] < 25  # the least is 20, and the most 380
+
+
+def test_an_input_that_is_true_or_false_can_be_optimised():
+    space = Space({"feed": (1, 3), "coolant": [True, False]})
+    X = space.sample(20)
+    y = X.feed + X.coolant.astype(float) + np.random.default_rng(0).normal(0, 0.1, 20)
+    assert quick_fit(X, y.rename("y")).optimize(space, "max")["coolant"].tolist() == [True]
+
+
+def test_every_decision_says_when_it_rests_on_the_middle_of_a_two_level_design():
+    X = pd.DataFrame(4 * [[150, 1], [150, 3], [200, 1], [200, 3]], columns=["heat", "time"])
+    y = X.heat / 50 + X.time + np.random.default_rng(0).normal(0, 0.1, 16)
+    model, space = quick_fit(X, y.rename("y")), Space({"heat": (150, 200), "time": [1, 3]})
+    for decide in (
+        lambda: model.simulate(space, {"heat": 175}),
+        lambda: model.optimize(space, {"y": 6.5}),
+        lambda: model.operating_window(space, {"y": (5, None)}),
+    ):
+        with pytest.warns(UserWarning, match=r"No measured run has heat between 150 and 200\. "):
+            decide()
+    assert not any("between" in x for x in model.simulate(space, {"heat": 200}).notes)
+
+
 @pytest.mark.parametrize("scatter", [0, 0.05])
 def test_the_window_under_a_plane_is_the_largest(scatter):
     space = Space(SQUARE, scatter={"b": scatter} if scatter else None)

@@ -102,6 +102,21 @@ def test_it_says_when_the_runs_or_just_the_failures_lie_beyond_the_data():
         at_mean(1, {"y": (None, 5.5)})
 
 
+def test_values_below_an_input_that_spans_decades_lie_beyond_the_data():
+    X = pd.DataFrame({"x": np.geomspace(1e-3, 10, 30)})
+    model = quick_fit(X, np.log(X.x).rename("y") + np.random.default_rng(0).normal(0, 0.1, 30))
+    with pytest.warns(UserWarning, match=r"beyond the data: x \(measured from 0.001 to 10\)"):
+        model.simulate(Space({"x": 1e-5}))
+
+
+def test_a_tight_tolerance_is_written_with_enough_digits():
+    X = pd.DataFrame({"x": np.linspace(25, 25.002, 30)})
+    model = quick_fit(X, X.x.rename("y") + np.random.default_rng(0).normal(0, 1e-4, 30))
+    with pytest.warns(UserWarning, match="measured from 25 to 25.002"):
+        text = repr(model.simulate(Space({"x": (25, 25.003)}), limits={"y": (25.00005, None)}))
+    assert "at least 25.00005" in text and " 25.001" in text
+
+
 def kinds_of_target(rng, x):
     truth = 1 + 2 * x + rng.normal(0, 0.4, len(x))
     return {

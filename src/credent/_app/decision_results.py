@@ -55,5 +55,11 @@ def of_window(window: Window) -> dict[str, Any]:
     }
 
 
+def is_within(ends: list[Any], value: Any) -> bool:
+    """Whether a value lies in one of the `ranges` of `of_window`."""
+    plain: Any = _plain(value)
+    return isinstance(plain, str) == isinstance(ends[0], str) and ends[0] <= plain <= ends[1]
+
+
 def _plain(value: Any) -> float | str:
     return float(value) if pd.api.types.is_number(value) else str(value)

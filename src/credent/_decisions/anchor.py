@@ -6,6 +6,7 @@ settings until they hold no unsafe one (Friedman and Fisher 1999), and the fulle
 
 import numpy as np
 
+from credent._decisions.reliability import Moments
 from credent._decisions.search import Search
 from credent._design.evolution import PARENTS
 from credent._design.space import Space
@@ -18,15 +19,19 @@ SEEDS = 12
 
 def find_anchor(search: Search, space: Space, is_label: Array, required: float) -> Array:
     """Return a point near the middle of the fullest box, or else the safest point."""
+
+    def safest_first(moments: Moments) -> Array:
+        return np.lexsort((-moments.indices, moments.shortfalls(required)))
+
     for _ in range(MAX_GENERATIONS):
         if np.sum(search.moments.indices >= required + SPARE_INDEX) >= PARENTS:
             break
-        search.evolve(lambda moments: np.argsort(-moments.indices), 1)
+        search.evolve(safest_first, 1)
     indices, pairs = search.moments.indices, zip(space._axes, search.points.T, strict=True)
     shares = np.transpose([axis.shares(values) for axis, values in pairs])
     is_safe, has_spare = indices >= required, indices >= required + SPARE_INDEX
     if not has_spare.any():
-        return search.points[indices.argmax()]
+        return search.points[safest_first(search.moments)[0]]
 
     seeds = shares[has_spare][np.linspace(0, has_spare.sum() - 1, SEEDS).astype(int)]
     boxes = (_peeled(seed, shares, is_safe, is_label) for seed in np.unique(seeds, axis=0))

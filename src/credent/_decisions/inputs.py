@@ -80,7 +80,8 @@ class InputDistribution:
             listed = ", ".join(map(repr, list(self._axes)[:30])) or "none"
             text = f"The space has no input {name!r}. Those that can be set are: {listed}."
             raise InputError(text, CORRECT_AT)
-        number = axis.read(pd.Series([value]))[0] if isinstance(value, Real | str) else math.nan
+        is_readable = isinstance(value, Real | str | np.bool_)
+        number = axis.read(pd.Series([value]))[0] if is_readable else math.nan
         if isinstance(axis, Categories) and math.isnan(number):
             listed = ", ".join(repr(str(label)) for label in axis.labels[:30])
             raise InputError(f"{name!r} must be one of {listed}; got {value!r}.", CORRECT_AT)

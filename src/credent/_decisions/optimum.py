@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from credent._analysis.display import percent
 from credent._checks import check_count
 from credent._decisions.calibration import calibrated, check_probability, samples_for
-from credent._decisions.extrapolation import notes_on_gaps, notes_on_settings
+from credent._decisions.extrapolation import notes_on_curvature, notes_on_gaps, notes_on_settings
 from credent._decisions.objective import Objective
 from credent._decisions.process import Process
 from credent._decisions.reliability import Moments, Reliability
@@ -75,11 +75,12 @@ class Optimisation:
         process, rows = self.process, self.simulation.samples
         beyond = notes_on_settings(process, rows, "At the optimum")
         notes = process.model_notes + (beyond or notes_on_gaps(process, rows, "The optimum lies"))
+        notes += notes_on_curvature(process, rows)
         notes += self.objective.notes_on_reach(self._search.moments)
         if self._best.spare_margin < 0:
             text = (
                 f"No setting meets the limits with a probability of {percent(self.probability)}. "
-                f"This is the safest, at {percent(self._best.probability)}, whatever the goal."
+                f"This one comes nearest, at {percent(self._best.probability)}, whatever the goal."
             )
             fix = Fix("Widen {}, or lower {}.", Option("limits"), Option("probability"))
             notes.append(Note(text, fix))
@@ -88,7 +89,7 @@ class Optimisation:
     def _evolve(self, required: float, generations: int) -> int:
         def order(moments: Moments) -> Any:
             scores = self.objective.scores(moments, self._reference)
-            return np.lexsort((-scores, np.maximum(required - moments.indices, 0)))
+            return np.lexsort((-scores, moments.shortfalls(required)))
 
         return self._search.evolve(order, generations)
 

@@ -40,6 +40,14 @@ class Moments(NamedTuple):
         """(setting,): the reliability index of the nearest bound."""
         return np.min(self.distances / self.sds, axis=1, initial=1 / ROUND_OFF**2)
 
+    def shortfalls(self, required: float) -> Array:
+        """(setting,): how far the results would have to move to have the `required` index.
+
+        All settings share one unit. In its own sds, a very uncertain setting would seem nearest.
+        """
+        lacking = (required * self.sds - self.distances) / np.median(self.sds, axis=0)
+        return np.max(lacking, axis=1, initial=0)
+
 
 class Reliability:
     """`wanted` names the results whose means a search needs."""

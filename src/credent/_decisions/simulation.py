@@ -8,7 +8,12 @@ import pandas as pd
 
 from credent._analysis.scores import central_interval
 from credent._checks import check_count
-from credent._decisions.extrapolation import beyond_data, notes_on_gaps, notes_on_samples
+from credent._decisions.extrapolation import (
+    beyond_data,
+    notes_on_curvature,
+    notes_on_gaps,
+    notes_on_samples,
+)
 from credent._decisions.failure import MAX_POINTS, PLAIN_POINTS, Estimate, failure_probability
 from credent._decisions.inputs import InputDistribution
 from credent._decisions.process import DRAWS, Process
@@ -67,6 +72,7 @@ class Simulation:
         of_samples = beyond_data(self.process, self._rows).mean(axis=0)
         notes = notes_on_samples(self.process, of_samples, self._failures.beyond_data)
         notes = notes or notes_on_gaps(self.process, self._rows, "Most runs lie")
+        notes += notes_on_curvature(self.process, self._rows)
         for name, share in self.samples[self.process.results].isna().mean().items():
             if share:
                 text = f"The formula of {name} is undefined in {share:.1%} of the samples."

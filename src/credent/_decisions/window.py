@@ -14,7 +14,7 @@ from credent._decisions.anchor import find_anchor
 from credent._decisions.calibration import calibrated, check_probability, samples_for
 from credent._decisions.coordinates import Coordinates, are_labels
 from credent._decisions.cutting import Checked, CuttingPlanes
-from credent._decisions.extrapolation import notes_on_gaps, notes_on_settings
+from credent._decisions.extrapolation import notes_on_curvature, notes_on_gaps, notes_on_settings
 from credent._decisions.process import Process
 from credent._decisions.reliability import Reliability
 from credent._decisions.search import Search, controlled_inputs
@@ -118,10 +118,10 @@ class Window:
     def _notes_on_extrapolation(self) -> list[Note]:
         checked, settings = self._best.checked, self._coordinates.settings
         at_ends = self._reliability.rows(settings(np.array(checked.box)), SAMPLES_PER_POINT)
-        if beyond := notes_on_settings(self.process, at_ends, "At the edge of the window"):
-            return beyond
         at_edge = self._reliability.rows(settings(checked.points), 1)
-        return notes_on_gaps(self.process, at_edge, "Most of the window's edge lies")
+        notes = notes_on_settings(self.process, at_ends, "At the edge of the window")
+        notes = notes or notes_on_gaps(self.process, at_edge, "Most of the window's edge lies")
+        return notes + notes_on_curvature(self.process, at_edge)
 
     def _check_problem(self) -> None:
         if not self.process.specification.limits:

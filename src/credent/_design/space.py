@@ -52,7 +52,8 @@ class Space:
     shared : list of str, optional
         The inputs that have one value for a whole batch, such as the temperature of one oven.
     scatter : dict, optional
-        By input, the standard deviation of its real value around the value that is set.
+        By input, the standard deviation of its real value around the value that is set. Its
+        effect adds to the model's noise, so leave out scatter that the noise already includes.
     derived : dict, optional
         Formulas by name, such as `{"cost": "0.002 * heat + 0.01 * time"}`, for use in goals and
         limits. They may use inputs, results and earlier formulas, and are never run as code.

@@ -87,7 +87,7 @@ class DecisionMethods(ABC):
             `(low, high)` by target, pattern or derived quantity, with None for an open end.
         probability : float, default 0.9
             With which a run must meet all the limits, given the variation, the noise and the
-            model's uncertainty. It is at most 0.999. If no setting reaches it, the safest is
+            model's uncertainty. It is at most 0.999. If no setting reaches it, the nearest is
             returned, with a warning.
         seed : int, default 0
             The same seed gives the same row.

@@ -8,7 +8,7 @@ import pandas as pd
 from credent._decisions.failure import Estimate
 from credent._decisions.simulation import Simulation
 from credent._messages import Note, Wording, reworded
-from credent._report.decisions import failure_sentence, study_content
+from credent._report.decisions import failure_sentence, results_table, study_content
 from credent._report.rendering import render, write_page
 from credent._types import PathLike
 
@@ -81,7 +81,7 @@ class Study:
         write_page(path, "simulation.html", **self._content)
 
     def __repr__(self) -> str:
-        table = self.summary.to_string(float_format="{:.4g}".format, na_rep="")
+        table = pd.DataFrame(results_table(self._simulation)).to_string(index=False)
         return "\n".join(filter(None, [failure_sentence(self._simulation), *self.notes, table]))
 
     def _repr_html_(self) -> str:

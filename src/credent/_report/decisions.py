@@ -120,7 +120,8 @@ def _own_share(share: float, whole: float) -> str:
     """The samples follow the commoner failures, so they give only a bound on a much rarer one."""
     if pd.isna(share):
         return ""
-    return percent(share) if share >= whole / 100 else f"under {percent(whole / 100)}"
+    text = probabilities(whole, max(share, whole / 100))[1]
+    return text if share >= whole / 100 or text.startswith("under") else f"under {text}"
 
 
 def predictions_table(optimisation: Optimisation) -> Table:

@@ -1,7 +1,5 @@
 """Finding where to run a process, with a model that is already fitted."""
 
-from typing import Any
-
 import pandas as pd
 
 from credent._analysis.scores import LEVEL
@@ -69,8 +67,10 @@ class Optimum:
         return "\n".join([f"{aim(parts[0])}:", *lines, *optimum_sentences(*parts), *self.notes])
 
     def _as_row(self) -> pd.DataFrame:
-        ends: Any = {} if self.window is None else self.window.stack()
-        columns = {f"{name}_{end}": [value] for (name, end), value in ends.items()}
+        """Without a window, its ends are blank."""
+        names = [] if self._window is None else list(self._window.centre)
+        ends = pd.DataFrame(self.window, names).to_dict("index")
+        columns = {f"{name}_{end}": [x] for name, own in ends.items() for end, x in own.items()}
         return pd.concat([self.best, pd.DataFrame(columns)], axis="columns")
 
 

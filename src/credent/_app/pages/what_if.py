@@ -14,6 +14,7 @@ from flask import Blueprint, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from credent._app import campaign
+from credent._app.decision_results import is_within
 from credent._app.digits import percent
 from credent._app.pages.fit import is_stale, model_of, relevance, required_fit
 from credent._app.pages.shared import changing, done_and_undoable, latest, project, reading, sheet
@@ -118,7 +119,9 @@ def surface() -> ResponseReturnValue:
     what_if = profiler.what_if
     found = what_if.surface(view.point, view.across, view.up, view.output, view.locked)
     dots = {x: what_if.seen[x].to_numpy()[:: 1 + len(what_if.seen) // MAX_DOTS] for x in names}
-    ranges = {x: _window_ranges().get(x) for x in names if not what_if.ranges[x].levels}
+    window, others = _window_ranges(), what_if.row(view.point).drop(columns=list(names))
+    holds = all(is_within(window[x], others[x].iloc[0]) for x in others if x in window)
+    ranges = {x: window.get(x) for x in names if holds and not what_if.ranges[x].levels}
     return for_json(found | {"seen": dots, "ranges": ranges})
 
 

@@ -1,6 +1,6 @@
 // Plotly, in the app's colours. It is loaded only when a page first draws with it.
 
-import { decimalMark } from "./numbers.js";
+import { decimalMark, ticks } from "./numbers.js";
 
 export const [BLUE, PALE, ORANGE, GREY] = ["#1f6fb2", "#a9c8e4", "#d9670f", "#566270"];
 export const INK = "#1c2630";
@@ -18,9 +18,12 @@ export function shortened(text, most) {
 }
 
 export function axis({ title, is_log: isLog, is_percent: isPercent }, more) {
+  // Plotly would label the 2 and the 5 of each decade too, for which a small plot has no room.
+  const ends = isLog && more?.range?.map((power) => 10 ** power);
   return {
     title: title && { text: shortened(title, 40), standoff: 8 },
     type: isLog ? "log" : "linear",
+    tickvals: ends ? ticks(ends, true, 5) : undefined,
     tickformat: isPercent ? "~%" : isLog ? "~g" : "",
     exponentformat: "power",
     minexponent: 5,
