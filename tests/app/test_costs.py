@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 from support.app import Tab
 
 from credent import Space
@@ -34,3 +36,10 @@ def test_a_batch_says_which_result_to_measure_and_follows_up_in_the_same_row(app
     tab.type(row, "measured", "39.9")
     assert "Discard" not in tab.text("campaign")
     assert "39.9" in tab.text("campaign", "#progress dl")
+
+
+def test_an_untouched_space_holds_all_of_the_tables_rows(app):
+    table = pd.DataFrame({"heat": np.linspace(301.65, 358.84, 12).round(2)})
+    tab = Tab.opening(app, table.assign(y=table.heat / 10).to_csv(index=False))
+    tab.state("y", role="target", aim="max")
+    assert "0 pending, 0 failed." in tab.text("campaign")  # and none outside the space

@@ -18,6 +18,7 @@ from credent._app.table import rules
 from credent._app.table.columns import INPUT_ROLES, Column
 from credent._app.table.typed import number_in, split_list
 from credent._app.wording import LABELS
+from credent._design.axes import ROUND_OFF
 from credent._design.distributions import FAMILIES
 from credent._design.inputs import Declaration, declare
 from credent._design.mixtures import ConstantSum
@@ -70,6 +71,7 @@ class Plan:
             self._infer_step(each)
         self._share_steps()
         for each in self.inputs.values():
+            self._round_ends(each)
             try:
                 each.declaration = self._declare(each)
             except ValueError as error:
@@ -219,6 +221,21 @@ class Plan:
                 for defaults in (defaults for defaults in parts if "step" in defaults):
                     defaults["step"] = min(steps)
 
+    def _round_ends(self, each: Input) -> None:
+        """Widen the table's range to whole steps, so that its own rows lie within the space."""
+        low, high, step = (self._end(each, name) for name in ("low", "high", "step"))
+        if low is None or high is None or not step or step < 0 or low >= high:
+            return
+        if not math.isfinite((high - low) / step + high / step):
+            return
+        if not each.column.low:
+            # An input that was always positive may not work at 0.
+            low = math.floor(low / step + ROUND_OFF) * step or min(step * (low > 0), high)
+            each.defaults["low"] = float(f"{low:.12g}")
+        if not each.column.high:
+            high = low + math.ceil((high - low) / step - ROUND_OFF) * step
+            each.defaults["high"] = float(f"{high:.12g}")
+
     def _end(self, each: Input, name: str) -> float | None:
         text = getattr(each.column, name)
         return number_in(text) if text else each.defaults.get(name)
@@ -244,8 +261,6 @@ class Plan:
             raise ValueError("“From” is above “To”.")
         if step and step < 0:
             raise ValueError("The step cannot be negative. For any value, give 0.")
-        if step and low < high and not column.low:  # so that the values are round
-            low = min(float(f"{math.ceil(low / step - 1e-9) * step:.12g}"), high)
         steps = {"step": step} if step and low < high else {}
         return declare(column.name, {"low": low, "high": high, **steps}, bool(column.log), scatter)
 

@@ -127,13 +127,13 @@ def _campaign() -> Campaign:
 
 
 def _columns(current: Campaign) -> list[Column]:
-    """Where the table is too wide to see whole, the results come first."""
+    """Where the table is too wide to see whole, the results come first, unless they fill it."""
     columns = [
         column
         for column in sheet().columns.values()
         if column.id in current.plan.inputs or column.role not in ("", "ignore")
     ]
-    is_wide = len(columns) > COLUMNS_IN_SIGHT
+    is_wide = len(columns) > COLUMNS_IN_SIGHT > 2 * sum(column.is_target for column in columns)
     return sorted(columns, key=lambda column: is_wide and not column.is_target)
 
 
