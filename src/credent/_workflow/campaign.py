@@ -28,6 +28,7 @@ from credent._io.tables.notation import unescaped
 from credent._io.tables.results_table import ResultsTable
 from credent._io.tables.roles import prediction_columns
 from credent._io.tables.source import NoRowsError
+from credent._io.tables.table import list_rows
 from credent._io.tables.targets import holds_labels
 from credent._io.tables.training import Training
 from credent._messages import Fix, InputError, Note, Option
@@ -161,6 +162,11 @@ class Campaign:
             )
         if (table := self.table) is None:
             return
+        if rows := table.failed_with_results:
+            yield Note(
+                f"No result of a failed row is used, so those in {list_rows(rows)} are left out. "
+                "If only one measurement failed, leave its cell blank."
+            )
         for name in self.kinds:
             for cell, label in table.notation.known_among(table.cells[name]).items():
                 if unescaped(cell) != label:

@@ -47,16 +47,19 @@ def last_batch(results: pd.DataFrame, predicted: pd.DataFrame, n: int) -> LastBa
 
 def suggest_bounds(results: pd.DataFrame, predicted: pd.DataFrame) -> Iterator[Note]:
     """Point out intervals that pass 0 or 100 although no result does."""
+    by_fault: dict[tuple[bool, bool], list[str]] = {}
     for name, values in results.items():
         is_percent = 50 < values.max() <= 100
         is_below = predicted[name + "_lower"].min() < 0
         is_above = is_percent and predicted[name + "_upper"].max() > 100
         if values.min() >= 0 and (is_below or is_above):
-            yield Note(
-                f"Some intervals of {name} reach {'below 0' if is_below else 'above 100'}.",
-                Fix(
-                    "If that is impossible, set {}.",
-                    Option("bounds", (0, 100 if is_percent else None)),
-                ),
-                column=name,
-            )
+            by_fault.setdefault((is_below, is_percent), []).append(name)
+    for (is_below, is_percent), (name, *others) in by_fault.items():
+        names = f"{name} and of {len(others)} more" if others else name
+        yield Note(
+            f"Some intervals of {names} reach {'below 0' if is_below else 'above 100'}.",
+            Fix(
+                "If that is impossible, set {}.", Option("bounds", (0, 100 if is_percent else None))
+            ),
+            column=name,
+        )

@@ -55,6 +55,16 @@ class ResultsTable(Table):
         gaps = pd.concat(map(self.notation.gaps, self._results.values()), axis="columns")
         return gaps.all(axis="columns").astype(bool) & ~self.is_failed
 
+    @property
+    def failed_with_results(self) -> list[int]:
+        """The numbers of the failed rows in which some other target has a result."""
+        has = (
+            ~self.notation.gaps(x) & ~x.str.lower().str.startswith(FAILED)
+            for x in self._results.values()
+        )
+        has_any = pd.concat(has, axis="columns").any(axis="columns").astype(bool)
+        return self.cells.index[self.is_failed & has_any].tolist()
+
     def read(self) -> pd.DataFrame:
         """Return the finished rows only."""
         return self.cells.assign(**self._results)[~self.is_failed & ~self.is_pending]
