@@ -3,6 +3,8 @@
 known: the error in the last target when a new row's others are known, beside two layouts by hand.
     One fits that target with the others as inputs, and the other leaves them out.
 unrelated: the same for targets with independent errors, over the error without known results.
+screened: the same, where the last target was measured only in the 30% of 120 rows with the highest
+    first. Errors are the CRPS over that of a fit of the last target alone.
 correlations: a sampled correlation at one input, less that of the table's own noise (the bias). The
     largest gap is from the true correlation, and in brackets from the table's own.
 time: the processor time of a fit of all the targets, over that of a fit of each one.
@@ -163,6 +165,25 @@ def unrelated(_, seeds):
         print_row(n, *(with_error(x, ".3f") for x in np.transpose(ratios)))
 
 
+def screened(_, seeds):
+    titles = "Error", "Coverage (a fit alone)", "Error with the other known", "Its coverage"
+    print_header("Correlation of the noise", *titles)
+    for correlation in (0.9, 0.5, 0):
+        errors, held = [], []
+        for seed in range(seeds.start, seeds.start + 2 * len(seeds)):
+            X, y, new, truth = simulated("plain", seed, 120, correlation)
+            rows = y.y0 > y.y0.quantile(0.7)
+            model = fit("plain", X, y.assign(y1=y.y1[rows]), seed)
+            alone = fit("plain", X[rows], y[rows][["y1"]], seed).predict_dist(new)
+            dists = alone, model.predict_dist(new), model.predict_dist(new, known=truth[["y0"]])
+            pairs = list(zip(dists, (truth[["y1"]], truth, truth), strict=True))
+            errors.append([dist.crps(x.to_numpy())[:, -1].mean() for dist, x in pairs])
+            held.append([covered("plain", *pair) for pair in pairs])
+        errors, held = np.transpose(errors), np.mean(held, axis=0)
+        own, given = (with_error(x / errors[0]) for x in errors[1:])
+        print_row(correlation, own, f"{held[1]:.0%} ({held[0]:.0%})", given, f"{held[2]:.0%}")
+
+
 def correlation_gaps(kind, seed, n, stated):
     """The sampled correlation at one input, less the true one and that of the table's own noise."""
     X, y, *_ = simulated(kind, seed, n, stated)
@@ -237,8 +258,8 @@ def curves(data, seeds):
         print_row(f"The first {n} times", f"{factor:.3f}", with_error(by_row, ".0f"))
 
 
-PARTS = {"known": known, "unrelated": unrelated, "correlations": correlations}
-PARTS |= {"time": times, "curves": curves}
+PARTS = {"known": known, "unrelated": unrelated, "screened": screened}
+PARTS |= {"correlations": correlations, "time": times, "curves": curves}
 
 
 def main():

@@ -11,7 +11,7 @@ from support.estimators import automatic, rmse
 import credent
 from credent._data.split_rows import split_rows
 from credent._ensemble.shared_noise import with_shared_noise_counted_once
-from credent._fitting.chained import ChainedPosterior
+from credent._fitting.chained import chain_to
 from credent._fitting.regression import ResultRegression
 from credent._models import Data
 from credent._models.posterior.correlated import with_correlated_noise
@@ -183,7 +183,7 @@ def test_bad_limits_are_refused(limits):
 def test_draws_for_campaigns_are_fixed_functions_with_their_gradients(kind):
     model, X, _ = fitted("log")
     fit, draws = model._fit, np.array([3, 50, 51])
-    posterior = fit.joint_posterior if kind == "joint" else ChainedPosterior(fit, 1, [0], False)
+    posterior = fit.joint_posterior if kind == "joint" else chain_to(fit, 1, [0], False)
     inputs = fit.encode(X[:4]).astype(float)
     raw = posterior.raw(inputs)
     assert posterior.raw(inputs[1:3], draws) == pytest.approx(raw[draws, 1:3], abs=1e-4)
@@ -199,7 +199,7 @@ def test_a_chain_takes_measured_values_from_the_table():
     fit = fitted("plain")[0]._fit
     data = fit.problem.data[:40]
     inputs = fit.encode(fit.problem.inputs.decode(data.inputs))
-    raw = ChainedPosterior(fit, 1, [0], True).raw(inputs)
+    raw = chain_to(fit, 1, [0], True).raw(inputs)
     assert raw[..., 0] == pytest.approx(np.broadcast_to(data.targets[:, 0], raw.shape[:2]))
 
 

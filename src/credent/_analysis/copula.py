@@ -42,7 +42,7 @@ class Conditional(NamedTuple):
 class Copula:
     """moments: (target, target), the scores' second moments; 0 between unrelated targets.
 
-    counts: (target, target), how many independent rows had both.
+    counts: (target, target), how many independent rows had both, or else linked them.
     completed: (sweep, row, target), the scores that it was fitted to, filled in at random.
     """
 
@@ -61,9 +61,8 @@ class Copula:
         scores = truncated_moments(ends)[0]
         moments, completed = _complete(ends, _related(scores, is_seen, weights, counts))
         shares = np.where(is_seen, poisson_shares, np.nan)
-        return cls(
-            moments, counts, completed, Attenuation.fit(scores, shares, _normalised(moments))
-        )
+        attenuation = Attenuation.fit(scores, shares, _normalised(moments))
+        return cls(moments, _through_chains(counts), completed, attenuation)
 
     @property
     def correlation(self) -> Array:
@@ -226,6 +225,16 @@ def _related(scores: Array, is_seen: Array, weights: Array, counts: Array) -> Ar
     while ((wider := related * 1.0 @ related > 0) != related).any():
         related = wider
     return related
+
+
+def _through_chains(counts: Array) -> Array:
+    """Give a pair with too few rows those of the weakest link in its best chain of other pairs."""
+    if (is_enough := counts >= MIN_ROWS).all():
+        return counts
+    linked = counts
+    for via in range(len(counts)):
+        linked = np.maximum(linked, np.minimum.outer(linked[via], linked[via]))
+    return np.where(is_enough, counts, linked)
 
 
 def _complete(ends: Array, related: Array) -> tuple[Array, Array]:

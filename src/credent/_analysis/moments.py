@@ -51,6 +51,11 @@ class Moments:
     def raw(self) -> Array:
         return np.hstack([self.centre, self.variance])
 
+    def replaced(self, where: Array, other: Self) -> Self:
+        """Take the `other`'s moments where a mask, which broadcasts to (row, target), is true."""
+        centre = np.where(where, other.centre, self.centre)
+        return replace(self, centre=centre, variance=np.where(where, other.variance, self.variance))
+
     def as_predicted(self, predicted: ValuePredictions, targets: Measurements, data: Data) -> Self:
         """Take the moments from other predictions of the same rows, as far as those show them."""
         if data.exposure is not None:
@@ -83,12 +88,7 @@ class Moments:
             variance = np.expm1(variances - self._inverse_counts(means, data))
         variance = np.maximum(variance, MIN_SHARE * variances)
         centre = means if data.exposure is None else means + np.log1p(variance) / 2
-        has_none = np.isnan(means)
-        return replace(
-            self,
-            centre=np.where(has_none, self.centre, centre),
-            variance=np.where(has_none, self.variance, variance),
-        )
+        return replace(self, centre=centre, variance=variance).replaced(np.isnan(means), self)
 
     def scores(self, data: Data) -> Array:
         """Return the ends (2, row, target) of each value's normal score, as a copula takes them."""

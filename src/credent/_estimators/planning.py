@@ -29,7 +29,7 @@ from credent._design.state import CampaignState, Surrogate
 from credent._estimators.goals import NO_RESULT_IN_GOALS, by_position, read_goals
 from credent._estimators.surrogate import FitSurrogate
 from credent._fitting.auxiliary import fit_one_target, quick_fit
-from credent._fitting.chained import ChainedPosterior, chance_of_a_relation
+from credent._fitting.chained import ChainedPosterior, chain_to, chance_of_a_relation
 from credent._fitting.fit import Fit
 from credent._io.tables.names import list_names
 from credent._messages import Fix, InputError, Option
@@ -112,7 +112,7 @@ def with_costs(
         chances = {x: chance_of_a_relation(fit, output, x) for x in costs.cheaper_than(output)}
         costs = costs.with_chances(output, chances)
         if related := [x for x, chance in chances.items() if chance > LIKELY]:
-            chained = ChainedPosterior(fit, output, related, scatters=is_finite)
+            chained = chain_to(fit, output, related, scatters=is_finite)
             sources = dict.fromkeys([*related, output], chained) | sources
         elif chances:  # results that may be useless must not disturb the goal's model
             substitutes[output] = FitSurrogate(fit_one_target(fit, X, output), [0])
@@ -162,7 +162,7 @@ def outlook_of(fit: Fit, choice: Choice, y: pd.DataFrame) -> Outlook:
     goals = replace(choice.state.goals, outputs=list(model.outputs))
     inside_only = Outlook(
         choice._replace(state=CampaignState(model, goals, repeats=choice.state.repeats)),
-        results[choice.state.is_inside].iloc[alone.problem.positions],
+        results[choice.state.is_inside].dropna(how="all").iloc[alone.problem.positions],
         _unexplained(alone, 0),
         bounds,
     )
@@ -299,9 +299,9 @@ def _better_fit_inside(fit: Fit, state: CampaignState, results: pd.DataFrame) ->
     One fit gives all its rows a similar amplitude and noise, so related rows on a larger scale
     make it overstate how much the rows inside vary.
     """
-    is_inside = state.is_inside
+    is_inside = state.is_inside & results.notna().any(axis="columns").to_numpy()
     inside = results[is_inside]
-    if is_inside.all() or state.goals.explores or inside.nunique().min() < 2:
+    if state.is_inside.all() or state.goals.explores or inside.nunique().min() < 2:
         return None
     if fit.cross_validation is None or fit.scored is None:
         return None

@@ -17,20 +17,22 @@ from credent._analysis.unexplained import Unexplained
 from credent._analysis.verdict.cross_validation import CrossValidation
 from credent._analysis.verdict.diagnostics import Diagnostics
 from credent._analysis.verdict.fitted import diagnose_fit
-from credent._analysis.verdict.known_results import summarise_gains
+from credent._analysis.verdict.known_results import screening_note, summarise_gains
 from credent._data.imputation import ImputingPosterior
 from credent._data.problem import Problem
 from credent._ensemble.baselines import baselines
 from credent._ensemble.ensemble import Ensemble
 from credent._ensemble.weighing import Scored
+from credent._fitting.regressed import RegressedPosterior
 from credent._fitting.relations import Relations
+from credent._fitting.screening import corrections_for_screening
 from credent._inference.job import Job
 from credent._inference.laplace import LaplaceFit
 from credent._inference.result import Result
 from credent._inference.sampling.trace import Trace
 from credent._inference.settings import Settings, parameters_from_record, parameters_to_record
 from credent._messages import Note
-from credent._models import Model
+from credent._models import Continuous, Model
 from credent._models.narrowing import NarrowedPosterior, Narrowing
 from credent._models.posterior.base import Posterior
 from credent._models.posterior.chunks import some_rows
@@ -104,7 +106,19 @@ class Fit:
 
     @cached_property
     def posterior(self) -> Posterior:
-        """The posterior that makes predictions: the ensemble's, if there is one."""
+        """The posterior that makes predictions."""
+        return self.corrections[-1] if self.corrections else self.direct_posterior
+
+    @cached_property
+    def corrections(self) -> list[RegressedPosterior]:
+        """The corrections of an automatic fit's values, where rows were screened by others."""
+        if self.ensemble is None or not isinstance(self.problem.model.family, Continuous):
+            return []
+        return corrections_for_screening(self.direct_posterior, self.problem)
+
+    @cached_property
+    def direct_posterior(self) -> Posterior:
+        """That of each target as it was fitted to the inputs: the ensemble's, if there is one."""
         problem = self.problem
         known = self.network if self.ensemble is None else self.ensemble.posterior(problem)
         posterior = ImputingPosterior(known, problem.inputs, problem.data.inputs)
@@ -115,7 +129,8 @@ class Fit:
         """What the targets say about each other, if there are several numeric ones."""
         if len(self.problem.targets.names) < 2:
             return None
-        return Relations(self.problem, self.posterior, self.scored)
+        screened = [each.target for each in self.corrections]
+        return Relations(self.problem, self.posterior, self.scored, screened)
 
     @cached_property
     def joint_posterior(self) -> Posterior:
@@ -199,7 +214,9 @@ class Fit:
         """The verdict. It is computed on first use, so that fits in a search do not pay for it."""
         if (verdict := self.checks).held_out is None:
             return verdict
-        return replace(verdict, summary=(*verdict.summary, *self.known_gains))
+        names = self.problem.targets.names
+        screened = (screening_note(x.target, x.given, names) for x in self.corrections)
+        return replace(verdict, summary=(*verdict.summary, *screened, *self.known_gains))
 
     @cached_property
     def checks(self) -> Diagnostics:

@@ -71,8 +71,18 @@ class ResultRegression:
     _posteriors: dict[int, Posterior] = field(default_factory=dict, init=False)
 
     @classmethod
-    def fit(cls, problem: Problem, rows: Array, target: int, given: Sequence[int]) -> Self:
-        """Fit in the targets' units and in their logarithms, and keep the better one, held out."""
+    def fit(
+        cls,
+        problem: Problem,
+        rows: Array,
+        target: int,
+        given: Sequence[int],
+        keeps_scale: bool = False,
+    ) -> Self:
+        """Fit in the targets' units and in their logarithms, and keep the better one, held out.
+
+        keeps_scale: whether to take only the one in which the target itself was fitted.
+        """
         scales, values = (
             cast(Scales, problem.targets.scales),
             on_functions_scale(problem.data[rows]),
@@ -81,6 +91,8 @@ class ResultRegression:
         choices = rescalings([scales[i] for i in columns], values[:, columns])
         if isinstance(problem.model.family, Count):
             choices = choices[-1:]
+        elif keeps_scale:
+            choices = [choices[-1 if scales[target].log else 0]]
         fits = [cls._fit(problem, rows, columns, each) for each in choices]
         if len(fits) == 1 or fits[0]._n_clusters < MIN_PARTS:
             return fits[-1 if scales[target].log else 0]

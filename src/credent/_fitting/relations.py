@@ -8,8 +8,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from credent._analysis.copula import MIN_ROWS, UNKNOWN, Copula
-from credent._analysis.moments import Moments, on_functions_scale
+from credent._analysis.copula import MIN_ROWS, UNKNOWN, Copula, truncated_moments
+from credent._analysis.moments import MAX_SCORE, Moments, on_functions_scale
 from credent._analysis.pilot_predictions import pilot_predictions
 from credent._analysis.scores import ValuePredictions, take
 from credent._analysis.verdict.known_results import Gain
@@ -48,11 +48,15 @@ class Informed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Relations:
-    """Everything is computed on first use, so a fit that never needs it does not pay for it."""
+    """Everything is computed on first use, so a fit that never needs it does not pay for it.
+
+    screened: the targets that the `posterior` corrects, and the held-out predictions do not.
+    """
 
     problem: Problem
     posterior: Posterior
     scored: Scored | None
+    screened: Sequence[int]
     _regressions: dict[tuple[int, tuple[int, ...]], ResultRegression] = field(default_factory=dict)
     _informed: dict[tuple[int, bytes], Informed | None] = field(default_factory=dict)
 
@@ -83,8 +87,10 @@ class Relations:
         """
         targets, is_seen = np.arange(self._n_targets), ~np.isnan(self._data.targets)
         is_few, gains = len(targets) <= MAX_PROCESS_TARGETS, []
+        # One mistyped value would dominate the errors.
+        is_usual = np.all(np.abs(truncated_moments(self._scores)[0]) < MAX_SCORE, axis=1)
         for is_known in targets != targets[:, None] if is_few else [targets < len(targets) // 2]:
-            rows = np.flatnonzero((self._folds >= 0) & is_seen[:, is_known].any(axis=1))
+            rows = np.flatnonzero((self._folds >= 0) & is_usual & is_seen[:, is_known].any(axis=1))
             scored = np.flatnonzero(~is_known & (is_seen[rows].sum(axis=0) >= MIN_ROWS)).tolist()
             if scored:
                 before = self._errors(rows, self._moments.centre[rows])
@@ -130,7 +136,9 @@ class Relations:
 
     @cached_property
     def _moments(self) -> Moments:
-        return self._by_pilot or self._by_fit
+        moments = self._by_pilot or self._by_fit
+        is_screened = np.isin(np.arange(self._n_targets), self.screened)
+        return moments.replaced(is_screened, self._by_posterior)
 
     @cached_property
     def _by_pilot(self) -> Moments | None:
@@ -148,19 +156,22 @@ class Relations:
         return pilot if of_pilot <= own else None
 
     @cached_property
-    def _by_fit(self) -> Moments:
-        """The predictions of `_rows` from their inputs: held out, where the fit did that."""
-        family, rows, is_held = self.posterior.family, self._rows, self._folds >= 0
+    def _by_posterior(self) -> Moments:
+        family, rows = self.posterior.family, self._rows
 
         def of_chunk(chunk: slice) -> Array:
             return Moments.of(family, self.posterior.left_out(self._problem.data, rows[chunk])).raw
 
         raw = map_chunks(of_chunk, self.posterior, len(rows))
-        moments = Moments(common_family(family), *np.split(raw, 2, axis=1))
+        return Moments(common_family(family), *np.split(raw, 2, axis=1))
+
+    @cached_property
+    def _by_fit(self) -> Moments:
+        """The predictions of `_rows` from their inputs: held out, where the fit did that."""
+        moments, is_held = self._by_posterior[np.arange(len(self._rows))], self._folds >= 0
         if self.scored is not None and is_held.any():
-            predicted = cast(
-                ValuePredictions, take(self.scored.ensemble, self._places[rows[is_held]])
-            )
+            places = self._places[self._rows[is_held]]
+            predicted = cast(ValuePredictions, take(self.scored.ensemble, places))
             targets = cast(Measurements, self._problem.targets)
             held = moments[is_held].as_predicted(predicted, targets, self._data[is_held])
             moments.centre[is_held], moments.variance[is_held] = held.centre, held.variance
@@ -252,6 +263,8 @@ class Relations:
         if (target, given) not in self._regressions:
             self._regressions[target, given] = self._regression(rows, target, given)
         regression, rows = self._regressions[target, given], rows[is_held]
+        if target in self.screened:  # the copula has no held-out predictions to be weighed by
+            return Informed(given, regression, 1.0)
         own = regression.held_out.log_densities(regression.data)[is_held, 0]
         alone, by_copula = (
             x.log_densities(self._data[rows])[:, target]

@@ -1,4 +1,4 @@
-"""The verdict's sentence on how much a row's known results help to predict its others."""
+"""The verdict's sentences on how much a row's known results help to predict its others."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -43,6 +43,14 @@ def summarise_gains(gains: Sequence[Gain], names: Sequence[str]) -> list[Note]:
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     others = "other result" if len(names) == 2 else "other results"
     return [Note(f"Knowing a row's {others} cut the held-out error {listed}.", USE_THEM)]
+
+
+def screening_note(target: int, given: Sequence[int], names: Sequence[str]) -> Note:
+    name, others = names[target], " and ".join(names[i] for i in given)
+    return Note(
+        f"The rows that have {name} seem to have been chosen by their {others}, so {name} is "
+        "predicted through that relation. To check it, measure a few rows that were passed over."
+    )
 
 
 def _percent(share: float) -> str:
