@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from support.app import Tab
 
 from credent import Space
@@ -38,8 +39,9 @@ def test_a_batch_says_which_result_to_measure_and_follows_up_in_the_same_row(app
     assert "39.9" in tab.text("campaign", "#progress dl")
 
 
-def test_an_untouched_space_holds_all_of_the_tables_rows(app):
-    table = pd.DataFrame({"heat": np.linspace(301.65, 358.84, 12).round(2)})
+@pytest.mark.parametrize("ends", [(301.65, 358.84), (-58.84, -1.65), (0.00011, 0.4)])
+def test_an_untouched_space_holds_all_of_the_tables_rows(app, ends):
+    table = pd.DataFrame({"heat": np.linspace(*ends, 12)})
     tab = Tab.opening(app, table.assign(y=table.heat / 10).to_csv(index=False))
     tab.state("y", role="target", aim="max")
     assert "0 pending, 0 failed." in tab.text("campaign")  # and none outside the space

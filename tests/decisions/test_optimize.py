@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from support.decisions import SQUARE, plane, quick_fit
 
+import credent
 from credent import BNNRegressor, Space
 
 Z90, Z95 = stats.norm.ppf([0.9, 0.95])
@@ -204,3 +205,9 @@ def test_a_window_in_a_gap_of_the_data_gets_a_warning():
     model = BNNRegressor(hidden=[], method="exact", noise=0.1, random_state=0).fit(X, y)
     with pytest.warns(UserWarning, match="Most of the window's edge lies further from the data"):
         model.operating_window(Space({"a": (0, 0.2), "b": (0.8, 1)}), {"y": (None, 10)})
+
+
+def test_without_a_window_the_file_has_its_columns_and_blank_ends(tmp_path):
+    path = tmp_path / "window.csv"
+    credent.optimize(plane(), Space(SQUARE), limits="y>=9", window=0.95, out=path)
+    assert path.read_text(encoding="utf-8-sig").split() == ["a_low,a_high,b_low,b_high", ",,,"]

@@ -19,16 +19,19 @@ def table(n=N + 300):
     return X, pd.DataFrame({x: shared + rng.normal(0, 0.2, n) for x in ("quick", "middle", "slow")})
 
 
-@pytest.mark.parametrize("is_skewed", [False, True])
-def test_a_result_that_was_measured_only_in_the_best_rows_is_not_predicted_too_high(is_skewed):
+@pytest.mark.parametrize("skewed", [[], ["quick"], ["slow"]])
+def test_a_result_that_was_measured_only_in_the_best_rows_is_not_predicted_too_high(skewed):
     X, y = table()
-    y = y[["quick"]].assign(slow=np.exp(y.slow) if is_skewed else y.slow)
+    y = y[["quick", "slow"]].assign(other=np.random.default_rng(1).random(len(y)))
+    y[skewed] = np.exp(y[skewed])
     seen = y[:N].assign(slow=y.slow[:N].where(y.quick[:N] > y.quick[:N].quantile(0.7)))
     model, new = automatic().fit(X[:N], seen), y[N:]
     dist = model.predict_dist(X[N:])
     lower, median, upper = dist.quantile([0.05, 0.5, 0.95])[..., 1]
     assert np.mean(new.slow < median) == pytest.approx(0.5, abs=0.1)  # uncorrected, it is 0.9
     assert 0.85 < new.slow.between(lower, upper).mean() < 0.98
+    beside_other = model.predict_dist(X[N:], known=new[["other"]])
+    assert beside_other.mean[:, 1] == pytest.approx(dist.mean[:, 1], rel=0.05, abs=0.05)
     sampled = pd.DataFrame(dist.sample(4000, seed=0)[:, 0]).corr("spearman")
     assert sampled.iloc[0, 1] == pytest.approx(0.96, abs=0.1)
     assert "The rows that have slow seem to have been chosen by their quick" in str(

@@ -1,5 +1,6 @@
 """Predictions reduced to a centre and a variance on the model's scale, and the errors in them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -114,6 +115,11 @@ class Moments:
             return data.targets
         expected = self.centre + self.sds(data) * truncated_moments(self.scores(data))[0]
         return np.where(is_censored, expected, data.targets)
+
+    def with_uncensored(self, given: Sequence[int], data: Data) -> Data:
+        """Make these targets `uncensored`. As regressors, values at a limit would bias a slope."""
+        is_given = np.isin(np.arange(data.targets.shape[1]), given)
+        return replace(data, targets=np.where(is_given, self.uncensored(data), data.targets))
 
     def poisson_shares(self, data: Data) -> Array:
         """Return each count's `poisson_share`. That of any other value is 0."""

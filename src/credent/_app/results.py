@@ -145,7 +145,7 @@ def of_fit(model: Estimator, training: Training, ids: Ids, folder: Path) -> dict
                     }
                 )
     about = {"n_rows": len(training.y), "panels": panels, "outliers": outliers[:MAX_OUTLIERS]}
-    about["known_gains"] = " ".join(note.text for note in fit.known_gains)
+    about["known_gains"] = " ".join(note.text for note in fit.notes_on_relations)
     return for_json(about | {"verdict": _verdict(model.diagnostics_, ids)})
 
 

@@ -222,19 +222,22 @@ class Plan:
                     defaults["step"] = min(steps)
 
     def _round_ends(self, each: Input) -> None:
-        """Widen the table's range to whole steps, so that its own rows lie within the space."""
+        """Widen the table's range to whole steps, since rounding inwards would leave out rows."""
         low, high, step = (self._end(each, name) for name in ("low", "high", "step"))
         if low is None or high is None or not step or step < 0 or low >= high:
             return
         if not math.isfinite((high - low) / step + high / step):
             return
-        if not each.column.low:
-            # An input that was always positive may not work at 0.
-            low = math.floor(low / step + ROUND_OFF) * step or min(step * (low > 0), high)
-            each.defaults["low"] = float(f"{low:.12g}")
-        if not each.column.high:
-            high = low + math.ceil((high - low) / step - ROUND_OFF) * step
-            each.defaults["high"] = float(f"{high:.12g}")
+        first = low if each.column.low else math.floor(low / step + ROUND_OFF) * step
+        if low and not first:  # an input that was never 0 may not work there
+            if not each.column.step:
+                del each.defaults["step"]
+                return
+            first = min(step, high)
+        last = first + math.ceil((high - first) / step - ROUND_OFF) * step
+        for name, end in (("low", first), ("high", last)):
+            if not getattr(each.column, name):
+                each.defaults[name] = float(f"{end:.12g}")
 
     def _end(self, each: Input, name: str) -> float | None:
         text = getattr(each.column, name)

@@ -39,7 +39,7 @@ class ChainedPosterior(RegressedPosterior):
         given: Sequence[int],
         scatters: bool,
     ) -> None:
-        super().__init__(earlier, problem, target, given, keeps_scale=False)
+        super().__init__(earlier, problem, target, given, keeps_scales=False)
         before = earlier.all_given if isinstance(earlier, ChainedPosterior) else set()
         self.all_given: set[int] = {*before, *given}
         self._scattered = [i for i in given if scatters and i not in before]

@@ -129,7 +129,7 @@ class Fit:
         """What the targets say about each other, if there are several numeric ones."""
         if len(self.problem.targets.names) < 2:
             return None
-        screened = [each.target for each in self.corrections]
+        screened = {each.target: each.given for each in self.corrections}
         return Relations(self.problem, self.posterior, self.scored, screened)
 
     @cached_property
@@ -214,13 +214,11 @@ class Fit:
         """The verdict. It is computed on first use, so that fits in a search do not pay for it."""
         if (verdict := self.checks).held_out is None:
             return verdict
-        names = self.problem.targets.names
-        screened = (screening_note(x.target, x.given, names) for x in self.corrections)
-        return replace(verdict, summary=(*verdict.summary, *screened, *self.known_gains))
+        return replace(verdict, summary=(*verdict.summary, *self.notes_on_relations))
 
     @cached_property
     def checks(self) -> Diagnostics:
-        """The verdict without the `known_gains`, which take further fits."""
+        """The verdict without the `notes_on_relations`, which take further fits."""
         return diagnose_fit(
             self.problem,
             self.parameters,
@@ -232,10 +230,12 @@ class Fit:
         )
 
     @cached_property
-    def known_gains(self) -> list[Note]:
-        """The verdict's sentence on how much known results help, if held-out rows can tell."""
+    def notes_on_relations(self) -> list[Note]:
+        """The verdict's sentences on screening, and on how much known results help."""
+        names = self.problem.targets.names
         gains = self.relations.gains() if self.relations and self.scored else []
-        return summarise_gains(gains, self.problem.targets.names)
+        screened = (screening_note(x.target, x.given, names) for x in self.corrections)
+        return [*screened, *summarise_gains(gains, names)]
 
     def to_record(self) -> dict[str, Any]:
         return {

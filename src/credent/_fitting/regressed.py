@@ -26,7 +26,7 @@ class RegressedPosterior(Posterior):
     The regression is linearised in the given targets about their centre in each row, so that all
     the draws are evaluated at once.
 
-    keeps_scale: as in `ResultRegression.fit`.
+    keeps_scales: as in `ResultRegression.fit`.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class RegressedPosterior(Posterior):
         problem: Problem,
         target: int,
         given: Sequence[int],
-        keeps_scale: bool,
+        keeps_scales: bool,
     ) -> None:
         self.earlier, self.target, self.given = earlier, target, list(given)
         self.family, self._draws = common_family(earlier.family), np.arange(math.prod(self.shape))
@@ -44,7 +44,7 @@ class RegressedPosterior(Posterior):
         rows = rows[some_rows(len(rows), MAX_ROWS)]
         with one_blas_thread():
             filled = self._filled(problem, rows)
-            self.regression = ResultRegression.fit(filled, rows, target, given, keeps_scale)
+            self.regression = ResultRegression.fit(filled, rows, target, given, keeps_scales)
             self._posterior = self.regression.posterior(len(self._draws))
 
     @property
@@ -55,11 +55,14 @@ class RegressedPosterior(Posterior):
         (raw, centre, _), own = self._with_given(inputs, draws), self.regression.own
         at_nodes = np.array([self._posterior.raw(x, draws) for x in self._nodes(inputs, centre)])
         values = own.forward(at_nodes[..., 0])
-        raw[..., self.target] = own.backward(np.sum(self._weights(raw, centre) * values, axis=0))
+        middle = np.sum(self._weights(raw, centre) * values, axis=0)
         slopes = np.moveaxis(values[1:] - values[0], 0, -1) / STEP
-        slopes *= self._each_given("slope", centre) / own.slope(at_nodes[0, ..., :1])
-        inherited = np.sum(slopes**2 * self._noise_of_given(raw), axis=-1)
-        raw[..., self.target + self.family.n_functions] = at_nodes[0, ..., 1] + inherited
+        slopes *= self._each_given("slope", centre)
+        inherited_sd = np.sqrt(np.sum(slopes**2 * self._noise_of_given(raw), axis=-1))
+        # Where the model's scale is a logarithm, a tangent would overstate the upper tail.
+        function, above = own.backward(middle), own.backward(middle + 2 * inherited_sd)
+        noise = at_nodes[0, ..., 1] + ((above - function) / 2) ** 2
+        raw[..., self.target], raw[..., self.target + self.family.n_functions] = function, noise
         return raw
 
     def gradients(self, inputs: Any, draws: slice | Array = EVERY_DRAW) -> Array:

@@ -22,7 +22,7 @@ from credent._data.problem import Problem
 from credent._data.unknowns import PartlyKnown
 from credent._ensemble.gaussian_process import KERNEL_SAMPLES, MAX_LENGTH_SCALES
 from credent._ensemble.weights import MAX_ROW_LOSS
-from credent._fitting.rescaling import Rescaling, rescalings
+from credent._fitting.rescaling import Rescaling, rescalings, standardisations
 from credent._models import Continuous, Count, Data, Family, Noise
 from credent._models.families import ValueFamily
 from credent._models.gaussian_process import (
@@ -77,11 +77,12 @@ class ResultRegression:
         rows: Array,
         target: int,
         given: Sequence[int],
-        keeps_scale: bool = False,
+        keeps_scales: bool = False,
     ) -> Self:
         """Fit in the targets' units and in their logarithms, and keep the better one, held out.
 
-        keeps_scale: whether to take only the one in which the target itself was fitted.
+        keeps_scales: whether to take their `standardisations` instead. Screened rows cannot
+            show which scale would extrapolate to the others.
         """
         scales, values = (
             cast(Scales, problem.targets.scales),
@@ -91,8 +92,8 @@ class ResultRegression:
         choices = rescalings([scales[i] for i in columns], values[:, columns])
         if isinstance(problem.model.family, Count):
             choices = choices[-1:]
-        elif keeps_scale:
-            choices = [choices[-1 if scales[target].log else 0]]
+        elif keeps_scales:
+            choices = [standardisations([scales[i] for i in columns], values[:, columns])]
         fits = [cls._fit(problem, rows, columns, each) for each in choices]
         if len(fits) == 1 or fits[0]._n_clusters < MIN_PARTS:
             return fits[-1 if scales[target].log else 0]

@@ -1,7 +1,7 @@
 """What a fit's targets say about each other, learned from its errors in the training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -50,13 +50,14 @@ class Informed(NamedTuple):
 class Relations:
     """Everything is computed on first use, so a fit that never needs it does not pay for it.
 
-    screened: the targets that the `posterior` corrects, and the held-out predictions do not.
+    screened: by target, the results that chose its rows. The `posterior` corrects for that, and the
+        held-out predictions do not.
     """
 
     problem: Problem
     posterior: Posterior
     scored: Scored | None
-    screened: Sequence[int]
+    screened: Mapping[int, Sequence[int]]
     _regressions: dict[tuple[int, tuple[int, ...]], ResultRegression] = field(default_factory=dict)
     _informed: dict[tuple[int, bytes], Informed | None] = field(default_factory=dict)
 
@@ -137,7 +138,7 @@ class Relations:
     @cached_property
     def _moments(self) -> Moments:
         moments = self._by_pilot or self._by_fit
-        is_screened = np.isin(np.arange(self._n_targets), self.screened)
+        is_screened = np.isin(np.arange(self._n_targets), list(self.screened))
         return moments.replaced(is_screened, self._by_posterior)
 
     @cached_property
@@ -256,7 +257,8 @@ class Relations:
     def _weighed(self, target: int, given: tuple[int, ...], is_known: Array) -> Informed | None:
         """Weigh the regression against the copula, if it clearly beats the inputs alone."""
         rows = self._rows_with(target, given)
-        if len(np.unique(self._clusters[rows])) < MIN_ROWS:
+        is_biased = not {*given}.issuperset(self.screened.get(target, ()))
+        if is_biased or len(np.unique(self._clusters[rows])) < MIN_ROWS:
             return None
         is_held = self._folds[rows] >= 0
         is_held |= is_held.sum() < MIN_ROWS  # the fit has seen the others, which only favours it
@@ -282,12 +284,9 @@ class Relations:
         return Informed(given, regression, float(weights[0]))
 
     def _regression(self, rows: Array, target: int, given: tuple[int, ...]) -> ResultRegression:
-        """A censored value at its limit would steepen the slope, so its expected value is given."""
-        is_given = np.isin(np.arange(self._n_targets), given)
-        targets = np.where(is_given, self._moments.uncensored(self._data), self._data.targets)
-        data = replace(self._data, targets=targets)
+        data = self._moments.with_uncensored(given, self._data)
         problem = replace(self._problem, data=data, clusters=self._clusters)
-        return ResultRegression.fit(problem, rows, target, given)
+        return ResultRegression.fit(problem, rows, target, given, target in self.screened)
 
     def _loss_to_holes(self, rows: Array, is_known: Array) -> Array:
         """Return the log density (row, target) that the copula is expected to lose in these rows.

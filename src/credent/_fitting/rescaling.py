@@ -30,7 +30,8 @@ class Rescaling:
         y = _to_y(model, values)
         x, lowest = link.to_x(y) if link else y, model.link.lowest if model.link else -math.inf
         lowest = max(lowest, link.lowest) if link else lowest
-        least = lowest + LEAST_SHARE * (y.min() - lowest) if math.isfinite(lowest) else lowest
+        needs_floor = math.isfinite(lowest) and link != model.link
+        least = lowest + LEAST_SHARE * (y.min() - lowest) if needs_floor else -math.inf
         other = Scale(float(x.mean()), float(x.std()) if np.ptp(x) else 1.0, link)
         return cls(model, other, least)
 
@@ -38,8 +39,7 @@ class Rescaling:
         return self.other.encode(np.maximum(_to_y(self.model, values), self.least))
 
     def backward(self, values: Array) -> Array:
-        least = -math.inf if self.other.link == self.model.link else self.least
-        return self.model.encode(np.maximum(_to_y(self.other, values), least))
+        return self.model.encode(np.maximum(_to_y(self.other, values), self.least))
 
     def slope(self, values: Array) -> Array:
         """Return the derivative of `forward`."""
@@ -60,6 +60,17 @@ def rescalings(scales: Sequence[Scale], values: Array) -> list[list[Rescaling]]:
         in_units.append(Rescaling.of(scale, x, None))
         in_logs.append(Rescaling.of(scale, x, link))
     return [in_units] if in_logs == in_units else [in_units, in_logs]
+
+
+def standardisations(scales: Sequence[Scale], values: Array) -> list[Rescaling]:
+    """Standardise targets (row, target) of screened rows, under the links that they have.
+
+    The first loses a shifted logarithm, since cutting off a tail is what makes its rows skewed.
+    """
+    links = [scale.link for scale in scales]
+    if links[0] and math.isinf(links[0].lowest):
+        links[0] = None
+    return list(map(Rescaling.of, scales, values.T, links))
 
 
 def _to_y(scale: Scale, values: Array) -> Array:

@@ -1,5 +1,7 @@
 """Finding where to run a process, with a model that is already fitted."""
 
+import math
+
 import pandas as pd
 
 from credent._analysis.scores import LEVEL
@@ -69,7 +71,7 @@ class Optimum:
     def _as_row(self) -> pd.DataFrame:
         """Without a window, its ends are blank."""
         names = [] if self._window is None else list(self._window.centre)
-        ends = pd.DataFrame(self.window, names).to_dict("index")
+        ends = pd.DataFrame(self.window, names).replace(math.nan, None).to_dict("index")
         columns = {f"{name}_{end}": [x] for name, own in ends.items() for end, x in own.items()}
         return pd.concat([self.best, pd.DataFrame(columns)], axis="columns")
 

@@ -1,4 +1,4 @@
-"""The verdict's sentences on how much a row's known results help to predict its others."""
+"""The verdict's sentences on screening, and on how much a row's known results help."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -40,17 +40,20 @@ def summarise_gains(gains: Sequence[Gain], names: Sequence[str]) -> list[Note]:
     parts = [f"in {names[x.target]} by {_percent(x.share)}" for x in helped[:MAX_LISTED]]
     if len(helped) > MAX_LISTED:
         parts.append(f"in {len(helped) - MAX_LISTED} more by less")
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     others = "other result" if len(names) == 2 else "other results"
-    return [Note(f"Knowing a row's {others} cut the held-out error {listed}.", USE_THEM)]
+    return [Note(f"Knowing a row's {others} cut the held-out error {_listed(parts)}.", USE_THEM)]
 
 
 def screening_note(target: int, given: Sequence[int], names: Sequence[str]) -> Note:
-    name, others = names[target], " and ".join(names[i] for i in given)
+    name, others = names[target], _listed([names[i] for i in given])
     return Note(
         f"The rows that have {name} seem to have been chosen by their {others}, so {name} is "
         "predicted through that relation. To check it, measure a few rows that were passed over."
     )
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _percent(share: float) -> str:

@@ -18,7 +18,10 @@ export function ticks([low, high], isLog, count) {
       false,
       Math.min(count, Math.log10(high / low)),
     );
-    return powers.filter(Number.isInteger).map((power) => 10 ** power);
+    const decades = powers.filter(Number.isInteger).map((power) => 10 ** power);
+    if (decades.length > 1) return decades;
+    const first = 10 ** Math.floor(Math.log10(low));
+    return [2, 5, 10, 20, 50, 100].map((x) => x * first).filter((x) => low <= x && x <= high);
   }
   const rough = (high - low) / count;
   if (!(rough > 0)) return [low];
