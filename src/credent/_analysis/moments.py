@@ -52,6 +52,9 @@ class Moments:
     def raw(self) -> Array:
         return np.hstack([self.centre, self.variance])
 
+    def copy(self) -> Self:
+        return replace(self, centre=self.centre.copy(), variance=self.variance.copy())
+
     def replaced(self, where: Array, other: Self) -> Self:
         """Take the `other`'s moments where a mask, which broadcasts to (row, target), is true."""
         centre = np.where(where, other.centre, self.centre)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from credent._analysis.sample_sizes import ROWS_PER_POINT
-from credent._data.columns.quantity import Quantity
+from credent._data.columns.quantity import ROUNDING, Quantity
 from credent._decisions.process import Process
 from credent._messages import Note
 from credent._types import Array
@@ -83,11 +83,12 @@ def notes_on_curvature(process: Process, rows: pd.DataFrame) -> list[Note]:
 
 
 def _wide_gap(column: Quantity, seen: Array) -> list[float]:
-    """Return the values on either side of such a gap in the encoded column, if it has one."""
+    """Return the ends of a gap that is wide on every scale of the encoded column, if any is."""
     seen = seen[np.argsort(seen[:, 0])]
     steps = np.diff(seen[:, column.increasing_inputs], axis=0)
     places = np.flatnonzero(np.all(steps > WIDE_GAP * steps.sum(axis=0), axis=1))
-    return column.decode(seen[np.r_[places, places + 1], 0].astype(float)).tolist()
+    ends = column.decode(seen[np.r_[places, places + 1], 0].astype(float))
+    return np.where(np.abs(ends) < ROUNDING * column.scale, 0, ends).tolist()
 
 
 def _notes(process: Process, opening: str, details: dict[int, str]) -> list[Note]:

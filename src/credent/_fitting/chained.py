@@ -39,7 +39,8 @@ class ChainedPosterior(RegressedPosterior):
         given: Sequence[int],
         scatters: bool,
     ) -> None:
-        super().__init__(earlier, problem, target, given, keeps_scales=False)
+        # A campaign stays near its best rows, so those may choose the regression's scale.
+        super().__init__(earlier, problem, target, given, is_screened=False)
         before = earlier.all_given if isinstance(earlier, ChainedPosterior) else set()
         self.all_given: set[int] = {*before, *given}
         self._scattered = [i for i in given if scatters and i not in before]

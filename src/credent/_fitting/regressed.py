@@ -26,7 +26,7 @@ class RegressedPosterior(Posterior):
     The regression is linearised in the given targets about their centre in each row, so that all
     the draws are evaluated at once.
 
-    keeps_scales: as in `ResultRegression.fit`.
+    is_screened: whether the given targets chose the rows that have this one.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class RegressedPosterior(Posterior):
         problem: Problem,
         target: int,
         given: Sequence[int],
-        keeps_scales: bool,
+        is_screened: bool,
     ) -> None:
         self.earlier, self.target, self.given = earlier, target, list(given)
         self.family, self._draws = common_family(earlier.family), np.arange(math.prod(self.shape))
@@ -44,7 +44,7 @@ class RegressedPosterior(Posterior):
         rows = rows[some_rows(len(rows), MAX_ROWS)]
         with one_blas_thread():
             filled = self._filled(problem, rows)
-            self.regression = ResultRegression.fit(filled, rows, target, given, keeps_scales)
+            self.regression = ResultRegression.fit(filled, rows, target, given, is_screened)
             self._posterior = self.regression.posterior(len(self._draws))
 
     @property

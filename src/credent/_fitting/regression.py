@@ -77,12 +77,12 @@ class ResultRegression:
         rows: Array,
         target: int,
         given: Sequence[int],
-        keeps_scales: bool = False,
+        is_screened: bool = False,
     ) -> Self:
         """Fit in the targets' units and in their logarithms, and keep the better one, held out.
 
-        keeps_scales: whether to take their `standardisations` instead. Screened rows cannot
-            show which scale would extrapolate to the others.
+        is_screened: whether the given targets chose the rows. Those cannot show which scale would
+            extrapolate to the others, so only their `standardisations` are used.
         """
         scales, values = (
             cast(Scales, problem.targets.scales),
@@ -92,7 +92,7 @@ class ResultRegression:
         choices = rescalings([scales[i] for i in columns], values[:, columns])
         if isinstance(problem.model.family, Count):
             choices = choices[-1:]
-        elif keeps_scales:
+        elif is_screened:
             choices = [standardisations([scales[i] for i in columns], values[:, columns])]
         fits = [cls._fit(problem, rows, columns, each) for each in choices]
         if len(fits) == 1 or fits[0]._n_clusters < MIN_PARTS:

@@ -169,7 +169,7 @@ class Relations:
     @cached_property
     def _by_fit(self) -> Moments:
         """The predictions of `_rows` from their inputs: held out, where the fit did that."""
-        moments, is_held = self._by_posterior[np.arange(len(self._rows))], self._folds >= 0
+        moments, is_held = self._by_posterior.copy(), self._folds >= 0
         if self.scored is not None and is_held.any():
             places = self._places[self._rows[is_held]]
             predicted = cast(ValuePredictions, take(self.scored.ensemble, places))

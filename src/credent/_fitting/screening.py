@@ -43,7 +43,7 @@ def corrections_for_screening(posterior: Posterior, problem: Problem) -> list[Re
         strongest = np.argsort(-selection[target])[:MAX_GIVEN].tolist()
         if given := [x for x in strongest if selection[target, x] > MIN_SELECTION]:
             sample = replace(problem, data=moments.with_uncensored(given, data), clusters=clusters)
-            corrected = RegressedPosterior(posterior, sample, target, given, keeps_scales=True)
+            corrected = RegressedPosterior(posterior, sample, target, given, is_screened=True)
             if corrected.regression.slope_score > MIN_SLOPE:
                 corrections.append(posterior := corrected)
     return corrections
