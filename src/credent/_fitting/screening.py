@@ -23,9 +23,9 @@ from credent._models import Data
 from credent._models.posterior.base import Posterior
 from credent._types import Array
 
-# Both are in standard errors. The slope's is low, since rows are seldom screened by an unrelated
-# result, and the chosen rows span too little of it to show a slope clearly.
-MIN_SELECTION, MIN_SLOPE = 3.0, 1.5
+# The t statistics that show a selection, and a relation between the errors. The second is lower,
+# since the chosen rows span only part of the other result's errors.
+MIN_SELECTION, MIN_RELATION = 3.0, 2.5
 
 
 def corrections_for_screening(posterior: Posterior, problem: Problem) -> list[RegressedPosterior]:
@@ -43,9 +43,8 @@ def corrections_for_screening(posterior: Posterior, problem: Problem) -> list[Re
         strongest = np.argsort(-selection[target])[:MAX_GIVEN].tolist()
         if given := [x for x in strongest if selection[target, x] > MIN_SELECTION]:
             sample = replace(problem, data=moments.with_uncensored(given, data), clusters=clusters)
-            corrected = RegressedPosterior(posterior, sample, target, given, is_screened=True)
-            if corrected.regression.slope_score > MIN_SLOPE:
-                corrections.append(posterior := corrected)
+            posterior = RegressedPosterior(posterior, sample, target, given, is_screened=True)
+            corrections.append(posterior)
     return corrections
 
 
@@ -58,23 +57,26 @@ def _rows_of_every_pattern(data: Data) -> Array:
 
 
 def _selection_scores(moments: Moments, data: Data, clusters: Array) -> Array:
-    """Return t statistics (target, other) between having the target and the other's error."""
+    """Return t statistics (target, other) between having the target and the other's error.
+
+    They are 0 where the two targets' errors seem unrelated, since no bias would then follow.
+    """
     errors = truncated_moments(moments.scores(data))[0].clip(-MAX_SCORE, MAX_SCORE)
     has, counts = ~np.isnan(data.targets), 1 / rows_per_independent_row(clusters)
     scores = np.zeros((has.shape[1],) * 2)
     for target, other in np.ndindex(scores.shape):
-        seen = has[:, other]
-        if min(np.sum(seen & has[:, target]), np.sum(seen & ~has[:, target])) >= MIN_ROWS:
-            pair = np.column_stack([has[seen, target], errors[seen, other]])
-            squared = _squared_partial_correlation(pair, moments.centre[seen, other])
-            freedom = max(counts[seen].sum() - 3, 0)
-            scores[target, other] = math.sqrt(freedom * squared / (1 - squared))
+        seen, chosen = has[:, other], has[:, other] & has[:, target]
+        if MIN_ROWS <= chosen.sum() <= seen.sum() - MIN_ROWS:
+            of_other = errors[:, other], moments.centre[:, other], counts
+            if _t_statistic(*(x[chosen] for x in (errors[:, target], *of_other))) > MIN_RELATION:
+                scores[target, other] = _t_statistic(*(x[seen] for x in (chosen, *of_other)))
     return scores
 
 
-def _squared_partial_correlation(pair: Array, given: Array) -> float:
-    """Return that of two columns (row, 2), once a line in `given` is taken from each."""
-    terms = np.vander(given, 2)
+def _t_statistic(first: Array, second: Array, given: Array, counts: Array) -> float:
+    """Return that of the size of two columns' correlation, once a line in `given` is removed."""
+    pair, terms = np.column_stack([first, second]), np.vander(given, 2)
     rest = pair - terms @ np.linalg.lstsq(terms, pair)[0]
-    (first, both), (_, second) = rest.T @ rest
-    return both**2 / (first * second + 1e-9)
+    products = rest.T @ rest
+    squared = products[0, 1] ** 2 / (products[0, 0] * products[1, 1] + 1e-9)
+    return math.sqrt(max(counts.sum() - 3, 0) * squared / (1 - squared))
