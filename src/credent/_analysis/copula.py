@@ -228,7 +228,10 @@ def _related(scores: Array, is_seen: Array, weights: Array, counts: Array) -> Ar
 
 
 def _through_chains(counts: Array) -> Array:
-    """Give a pair with too few rows those of the weakest link in its best chain of other pairs."""
+    """Where two targets share too few rows, count the rows that link them through others.
+
+    A chain of targets counts as its weakest link, and the best chain is taken.
+    """
     if (is_enough := counts >= MIN_ROWS).all():
         return counts
     linked = counts

@@ -43,7 +43,7 @@ class Moments(NamedTuple):
     def shortfalls(self, required: float) -> Array:
         """(setting,): how far the results would have to move to have the `required` index.
 
-        All settings share one unit. In its own sds, a very uncertain setting would seem nearest.
+        All settings share one unit. Measured in its own sd, an uncertain one would seem nearest.
         """
         lacking = (required * self.sds - self.distances) / np.median(self.sds, axis=0)
         return np.max(lacking, axis=1, initial=0)

@@ -111,14 +111,14 @@ class Fit:
 
     @cached_property
     def corrections(self) -> list[RegressedPosterior]:
-        """The corrections of an automatic fit's values, where rows were screened by others."""
+        """A correction for each target whose rows were chosen by another result."""
         if self.ensemble is None or not isinstance(self.problem.model.family, Continuous):
             return []
         return corrections_for_screening(self.direct_posterior, self.problem)
 
     @cached_property
     def direct_posterior(self) -> Posterior:
-        """That of each target as it was fitted to the inputs: the ensemble's, if there is one."""
+        """The posterior before any correction for screening: the ensemble's, if there is one."""
         problem = self.problem
         known = self.network if self.ensemble is None else self.ensemble.posterior(problem)
         posterior = ImputingPosterior(known, problem.inputs, problem.data.inputs)

@@ -65,7 +65,7 @@ def rescalings(scales: Sequence[Scale], values: Array) -> list[list[Rescaling]]:
 def standardisations(scales: Sequence[Scale], values: Array) -> list[Rescaling]:
     """Standardise targets (row, target) of screened rows, under the links that they have.
 
-    The first loses a shifted logarithm, since cutting off a tail is what makes its rows skewed.
+    The first, which was screened, is not given a shifted logarithm: screening itself skews it.
     """
     links = [scale.link for scale in scales]
     if links[0] and math.isinf(links[0].lowest):

@@ -74,7 +74,7 @@ def _selection_scores(moments: Moments, data: Data, clusters: Array) -> Array:
 
 
 def _t_statistic(first: Array, second: Array, given: Array, counts: Array) -> float:
-    """Return that of the size of two columns' correlation, once a line in `given` is removed."""
+    """Return |t| for the partial correlation of two columns, controlling for `given`."""
     pair, terms = np.column_stack([first, second]), np.vander(given, 2)
     rest = pair - terms @ np.linalg.lstsq(terms, pair)[0]
     products = rest.T @ rest
